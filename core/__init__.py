@@ -1,0 +1,45 @@
+"""Line estimation on plain arrays, with numpy and scipy only.
+
+The names load on first use, so that QGIS starts quickly and the plugin loads without scipy.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from .errors import Cancelled, InputError
+from .options import Closing, FitOptions, Ordering
+from .progress import Progress
+
+if TYPE_CHECKING:
+    from .detection import detect_lines, detect_raster_lines
+    from .hough import fast_hough
+    from .pipeline import points_to_lines
+    from .straight import fit_straight_lines
+
+_HOMES = {
+    "detect_lines": "detection",
+    "detect_raster_lines": "detection",
+    "fast_hough": "hough",
+    "fit_straight_lines": "straight",
+    "points_to_lines": "pipeline",
+}
+
+__all__ = [
+    "Cancelled",
+    "Closing",
+    "FitOptions",
+    "InputError",
+    "Ordering",
+    "Progress",
+    "detect_lines",
+    "detect_raster_lines",
+    "fast_hough",
+    "fit_straight_lines",
+    "points_to_lines",
+]
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)

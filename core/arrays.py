@@ -1,0 +1,45 @@
+"""Array types, and points in the plane as complex numbers.
+
+Public functions take and return (n, 2) arrays. Inside, x + iy is both shorter and faster: a product
+rotates, `abs` measures, and `along * conj(direction)` gives the along-track and leftward parts at once.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+Points = NDArray[np.complexfloating[Any, Any]]
+
+TINY = 1e-150  # guards a divisor, and still has a square
+
+
+def as_points(xy: Floats) -> Points:
+    """(n, 2) coordinates as (n,) complex numbers, without a copy where the layout allows."""
+    return np.ascontiguousarray(xy, np.float64).view(np.complex128)[..., 0]
+
+
+def as_xy(points: Points) -> Floats:
+    """The inverse of `as_points`."""
+    return np.ascontiguousarray(points, np.complex128)[..., None].view(np.float64)
+
+
+def squared(vectors: Points) -> Floats:
+    return vectors.real * vectors.real + vectors.imag * vectors.imag
+
+
+def unit(vectors: Points) -> Points:
+    """Vectors scaled to length one; a zero vector points east."""
+    nudged = vectors + TINY
+    return nudged * (1 / np.abs(nudged))
+
+
+def azimuth(directions: Points) -> Floats:
+    """Degrees clockwise from the y axis, from 0 up to 360."""
+    # The second remainder catches a tiny negative angle, which the first rounds up to 360.
+    return np.degrees(np.arctan2(directions.real, directions.imag)) % 360 % 360

@@ -1,0 +1,78 @@
+"""Chains: runs of points in walking order, each of which becomes one line."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from . import runs
+from .arrays import Bools, Floats, Ints, Points
+
+FREE = -1  # in `Chains.junctions`, an end that meets no other chain
+
+
+@dataclass(frozen=True)
+class Chains:
+    """Stored order, tracing by position and cutting borders at their junctions all end in this form."""
+
+    points: Points  # (n,) metres
+    offsets: Ints  # (chains + 1,)
+    source: Ints  # (n,) each point's index in the caller's input
+    accuracy: Floats  # (n,) each point's standard deviation, up to a common factor
+    vote: Floats  # (n,) a further weight, which says nothing about the point's error
+    held: Bools  # (n,) the line has a vertex exactly there
+    is_ring: Bools  # (chains,) the last point is followed by the first, which is not repeated
+    junctions: Ints  # (chains, 2) ends with the same number share one fitted vertex; FREE on a ring
+    noise: Floats  # (chains,) metres, where the maker knows it: 0 keeps the shape, NaN has it estimated
+
+    @classmethod
+    def of(cls, points: Points, offsets: Ints) -> Chains:
+        """Open chains of equally good points. Set the rest with `dataclasses.replace`."""
+        size, count = len(points), len(offsets) - 1
+        ones = np.broadcast_to(1.0, size)
+        return cls(
+            points,
+            offsets,
+            np.arange(size),
+            ones,
+            ones,
+            np.zeros(size, bool),
+            np.zeros(count, bool),
+            np.full((count, 2), FREE),
+            np.full(count, np.nan),
+        )
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def sizes(self) -> Ints:
+        return runs.sizes_of(self.offsets)
+
+    def with_points(self, index: Ints | Bools | slice, offsets: Ints) -> Chains:
+        """The same chains, made of the points that `index` picks."""
+        return replace(
+            self,
+            points=self.points[index],
+            offsets=offsets,
+            source=self.source[index],
+            accuracy=self.accuracy[index],
+            vote=self.vote[index],
+            held=self.held[index],
+        )
+
+    def keeping(self, keep: Bools) -> Chains:
+        """The same chains without the points for which `keep` is false."""
+        return self if keep.all() else self.with_points(np.flatnonzero(keep), runs.offsets_after(keep, self.offsets))
+
+    def members(self, chosen: Ints | slice) -> Ints | slice:
+        """The indices of the points of the chosen chains."""
+        if isinstance(chosen, slice):
+            return slice(int(self.offsets[chosen.start]), int(self.offsets[chosen.stop]))
+        return runs.ranges(self.offsets[chosen], self.sizes[chosen])
+
+    def take(self, chosen: Ints | slice) -> Chains:
+        """The chosen chains, in the order given."""
+        picked = self.with_points(self.members(chosen), runs.offsets_of(self.sizes[chosen]))
+        return replace(picked, is_ring=self.is_ring[chosen], junctions=self.junctions[chosen], noise=self.noise[chosen])

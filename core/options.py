@@ -1,0 +1,50 @@
+"""What a caller may ask of a line fit. Distances are metres; None means automatic, or no limit."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from enum import IntEnum
+
+from .errors import InputError
+
+
+class Ordering(IntEnum):
+    AUTOMATIC = 0
+    AS_STORED = 1
+    BY_POSITION = 2
+
+
+class Closing(IntEnum):
+    AUTOMATIC = 0
+    ALWAYS = 1
+    NEVER = 2
+
+
+@dataclass(frozen=True)
+class FitOptions:
+    noise: float | None = None  # standard deviation of a point's error along one axis; 0 keeps every point
+    tolerance: float | None = None  # generalize, keeping every point but the outliers within this distance
+    max_gap: float | None = None  # a longer gap ends a line
+    closing: Closing = Closing.AUTOMATIC
+    ordering: Ordering = Ordering.AUTOMATIC
+    arcs: bool = False  # fit tangent circular arcs as well as straights
+    min_radius: float | None = None
+    max_radius: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.noise is not None and not 0 <= self.noise < math.inf:
+            raise InputError(f"The noise must be zero or more, not {self.noise:g}. Leave it blank to estimate it.")
+        lengths = {
+            "tolerance": self.tolerance,
+            "maximum gap": self.max_gap,
+            "minimum radius": self.min_radius,
+            "maximum radius": self.max_radius,
+        }
+        for name, length in lengths.items():
+            if length is not None and not 0 < length < math.inf:
+                raise InputError(f"The {name} must be a positive distance or blank, not {length:g}.")
+        if self.min_radius and self.max_radius and self.min_radius > self.max_radius:
+            raise InputError(
+                f"The minimum radius ({self.min_radius:g} m) is above the maximum ({self.max_radius:g} m)."
+            )

@@ -1,0 +1,45 @@
+"""Independent blocks of numpy work, on threads."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+
+from .arrays import Ints
+from .progress import SILENT, Progress
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+MAX_THREADS = 4  # beyond this, the interpreter lock between numpy calls eats the gain
+
+
+def thread_count() -> int:
+    return min(os.cpu_count() or 1, MAX_THREADS)
+
+
+def map_threads(work: Callable[[Job], Result], jobs: Sequence[Job], progress: Progress = SILENT) -> list[Result]:
+    """`work` on each job, in order. Progress is reported from the calling thread."""
+    if len(jobs) == 1:
+        return [work(jobs[0])]
+    results = []
+    pool = ThreadPoolExecutor(thread_count())
+    try:
+        for result in pool.map(work, jobs):
+            results.append(result)
+            progress.reach(len(results) / len(jobs))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return results
+
+
+def blocks_of(offsets: Ints, size: int) -> list[slice]:
+    """Slices of whole runs with about `size` members each. They do not depend on the number of threads."""
+    count = max(round(int(offsets[-1]) / size), 1)
+    inner = np.searchsorted(offsets, np.arange(1, count) * (offsets[-1] / count))
+    cuts = np.unique(np.concatenate([[0], inner, [len(offsets) - 1]])).tolist()
+    return [slice(start, stop) for start, stop in zip(cuts, cuts[1:])]

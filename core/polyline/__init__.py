@@ -1,0 +1,1 @@
+"""The engine: a continuous line through each chain of ordered points."""

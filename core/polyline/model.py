@@ -1,0 +1,65 @@
+"""The state that passes between the stages of the engine."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .. import runs
+from ..arrays import Bools, Floats, Ints, Points
+
+
+@dataclass(frozen=True)
+class Track:
+    """The good points of many chains, in order, weighted so that a squared offset is a chi-square."""
+
+    points: Points  # (n,)
+    offsets: Ints  # (chains + 1,)
+    weights: Floats  # (n,) one over the variance
+    held: Bools  # (n,)
+    is_ring: Bools  # (chains,) its points start at a vertex, and both its ends share a junction of their own
+    junctions: Ints  # (chains, 2) as in `Chains`
+    penalty: Floats  # (chains,) the chi-square that a further vertex, two parameters, must save
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+
+@dataclass(frozen=True)
+class Model:
+    """One line per chain of a track, and the points that belong to each of its segments.
+
+    A segment is known by the vertex that it leaves, so the last vertex of a line leads an empty one.
+    """
+
+    vertices: Points  # (v,)
+    offsets: Ints  # (chains + 1,) into the vertices
+    first_point: Ints  # (v,) of the segment that leaves each vertex; a held point comes first in its segment
+    sweep: Floats  # (v,) as in `Polylines`
+    radius_se: Floats  # (v,) NaN on a straight
+
+    @classmethod
+    def straight(cls, vertices: Points, offsets: Ints, first_point: Ints) -> Model:
+        return cls(vertices, offsets, first_point, np.zeros(len(vertices)), np.full(len(vertices), np.nan))
+
+    @cached_property
+    def point_offsets(self) -> Ints:
+        """(v + 1,) the run of points that each vertex leads."""
+        return np.append(self.first_point, self.first_point[-1:])
+
+    @cached_property
+    def chain(self) -> Ints:
+        """(v,) the chain of each vertex."""
+        return runs.run_of_member(self.offsets)
+
+    @cached_property
+    def is_last(self) -> Bools:
+        is_last = np.zeros(len(self.vertices), bool)
+        is_last[self.offsets[1:] - 1] = True
+        return is_last
+
+    @cached_property
+    def is_first(self) -> Bools:
+        return np.roll(self.is_last, 1)
