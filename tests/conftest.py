@@ -9,6 +9,8 @@ ROOT = Path(__file__).resolve().parents[1]
 
 os.environ["PROJ_NETWORK"] = "OFF"  # conda turns on the download of datum grids
 
-_spec = importlib.util.spec_from_file_location("linewright", ROOT / "__init__.py", submodule_search_locations=[str(ROOT)])
+_spec = importlib.util.spec_from_file_location(
+    "linewright", ROOT / "__init__.py", submodule_search_locations=[str(ROOT)]
+)
 sys.modules["linewright"] = importlib.util.module_from_spec(_spec)
 _spec.loader.exec_module(sys.modules["linewright"])
