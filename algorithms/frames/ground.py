@@ -1,0 +1,105 @@
+"""Where a CRS's coordinates lie on the earth, and how large their units are there."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+from osgeo import gdal, osr
+from qgis.core import QgsCoordinateReferenceSystem
+
+from ...core.arrays import Floats
+
+BLOCK = 50_000  # GDAL returns a Python tuple for each point
+
+
+class Ground:
+    """Longitudes and latitudes are radians on the CRS's own ellipsoid, so no datum is ever shifted."""
+
+    def __init__(self, crs: QgsCoordinateReferenceSystem) -> None:
+        self._reference = osr.SpatialReference()
+        if crs.isValid():
+            self._reference.ImportFromWkt(crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED))
+        self._reference.SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
+        self.is_geographic = crs.isValid() and bool(self._reference.IsGeographic())
+        self.is_on_earth = self.is_geographic or (crs.isValid() and bool(self._reference.IsProjected()))
+        # In radians or metres.
+        self.unit: float = self._reference.GetAngularUnits() if self.is_geographic else self._reference.GetLinearUnits()
+        if self.is_on_earth:
+            self.radius: float = self._reference.GetSemiMajor()
+            self.eccentricity = float(np.sqrt(1 - (self._reference.GetSemiMinor() / self.radius) ** 2))
+
+    def to_angles(self, xy: Floats) -> Floats:
+        """(n, 2) longitudes and latitudes; NaN where the coordinates are no place on earth."""
+        angles = xy * self.unit if self.is_geographic else self._transformed(self._to_base, xy) * self._base_unit
+        angles[~(np.abs(angles[:, 1]) <= np.pi / 2 + 1e-9)] = np.nan
+        return angles
+
+    def from_angles(self, angles: Floats) -> Floats:
+        if self.is_geographic:
+            return angles / self.unit
+        return self._transformed(self._from_base, angles / self._base_unit)
+
+    def jacobians(self, xy: Floats) -> Floats:
+        """(n, 2, 2) the matrices that turn a small step in the CRS into metres east and north."""
+        angles = self.to_angles(xy)
+        if self.is_geographic:
+            change = np.broadcast_to(np.eye(2) * self.unit, (len(xy), 2, 2))
+        else:
+            steps = [wrapped(self.to_angles(xy + step) - angles, 2 * np.pi) for step in np.eye(2) / self.unit]
+            change = np.stack(steps, axis=2) * self.unit
+        return self.metres_per_radian(angles[:, 1])[:, :, None] * change
+
+    def metres_per_radian(self, latitude: Floats) -> Floats:
+        """(n, 2) along the parallel and along the meridian."""
+        flat = 1 - (self.eccentricity * np.sin(latitude)) ** 2
+        across = self.radius / np.sqrt(flat)
+        return np.column_stack([across * np.cos(latitude), across * (1 - self.eccentricity**2) / flat])
+
+    @cached_property
+    def period(self) -> float | None:
+        """The change in x that goes once round the earth, if that is the same at all latitudes."""
+        if self.is_geographic:
+            return round(2 * np.pi / self.unit, 6)
+        longitude, latitude = np.meshgrid([-2.0, -1.9, 0.5, 0.6, 2.5, 2.6], [0.1, 1.0])
+        x = self.from_angles(np.column_stack([longitude.ravel(), latitude.ravel()]))[:, 0]
+        periods = (x[1::2] - x[::2]) * (2 * np.pi / 0.1)
+        period = float(np.median(periods))
+        return abs(period) if np.count_nonzero(np.abs(periods - period) < 1e-9 * abs(period)) >= 4 else None
+
+    @cached_property
+    def _base(self) -> osr.SpatialReference:
+        base = self._reference.CloneGeogCS()
+        base.SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
+        return base
+
+    @cached_property
+    def _base_unit(self) -> float:
+        return self._base.GetAngularUnits()
+
+    @cached_property
+    def _to_base(self) -> osr.CoordinateTransformation:
+        return osr.CoordinateTransformation(self._reference, self._base)
+
+    @cached_property
+    def _from_base(self) -> osr.CoordinateTransformation:
+        return osr.CoordinateTransformation(self._base, self._reference)
+
+    @staticmethod
+    def _transformed(operation: osr.CoordinateTransformation, xy: Floats) -> Floats:
+        result = np.full(xy.shape, np.nan)
+        finite = np.flatnonzero(np.isfinite(xy).all(axis=1))
+        gdal.PushErrorHandler("CPLQuietErrorHandler")
+        try:
+            for start in range(0, len(finite), BLOCK):
+                block = finite[start : start + BLOCK]
+                result[block] = np.array(operation.TransformPoints(xy[block].tolist()))[:, :2]
+        finally:
+            gdal.PopErrorHandler()
+        result[np.isinf(result)] = np.nan
+        return result
+
+
+def wrapped(values: Floats, period: float) -> Floats:
+    """The values, moved by whole periods to within half a period of zero."""
+    return values - period * np.round(values / period)

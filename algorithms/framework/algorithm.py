@@ -1,0 +1,114 @@
+"""The base class of every algorithm."""
+
+from __future__ import annotations
+
+from enum import Enum
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsProcessingOutputNumber,
+)
+from qgis.PyQt.QtGui import QIcon
+
+from ...core.errors import Cancelled, InputError
+from .dependencies import REQUIRED, how_to_install
+from .kinds import Count, Parameter
+from .translation import tr
+
+if TYPE_CHECKING:
+    from .job import Job
+
+ICONS = Path(__file__).parents[2] / "icons"
+
+
+def icon_path(name: str) -> str:
+    return str(ICONS / f"{name}.svg")
+
+
+class Section(Enum):
+    """The groups of the toolbox."""
+
+    FIT = tr("Fit lines")
+    DETECT = tr("Detect lines")
+    STAGES = tr("Stages for models")
+
+
+class Algorithm(QgsProcessingAlgorithm):
+    """A subclass sets the attributes below and implements `execute`. Its id is the name of its file."""
+
+    title: ClassVar[str]
+    section: ClassVar[Section]
+    keywords: ClassVar[str]  # separated by commas
+    summary: ClassVar[str]  # one sentence, for the toolbox's tooltip
+    help: ClassVar[str]  # each line becomes a paragraph
+    parameters: ClassVar[tuple[Parameter, ...]]
+    counts: ClassVar[tuple[Count, ...]] = ()
+
+    def execute(self, job: Job) -> None:
+        """Read, call the core and write. Modules that need numpy are imported in here."""
+        raise NotImplementedError
+
+    def name(self) -> str:
+        return type(self).__module__.rpartition(".")[2]
+
+    def displayName(self) -> str:
+        return self.title
+
+    def group(self) -> str:
+        return self.section.value
+
+    def groupId(self) -> str:
+        return self.section.name.lower()
+
+    def tags(self) -> list[str]:
+        return [keyword.strip() for keyword in self.keywords.split(",")]
+
+    def shortDescription(self) -> str:
+        return self.summary
+
+    def shortHelpString(self) -> str:
+        return self.help
+
+    def icon(self) -> QIcon:
+        return QIcon(self.svgIconPath())
+
+    def svgIconPath(self) -> str:
+        return icon_path(self.name())
+
+    def createInstance(self) -> Algorithm:
+        return type(self)()
+
+    def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
+        for parameter in self.parameters:
+            self.addParameter(parameter.definition())
+        for count in self.counts:
+            self.addOutput(QgsProcessingOutputNumber(count.name, count.label))
+
+    def processAlgorithm(
+        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
+    ) -> dict[str, Any]:
+        try:
+            from .job import Job
+
+            job = Job(self, parameters, context, feedback or QgsProcessingFeedback())
+            self.execute(job)
+            job.progress.reach(1)
+            return job.results
+        except InputError as error:
+            message = str(error)
+        except Cancelled:
+            message = tr("The run was cancelled, so its outputs are incomplete.")
+        except MemoryError:
+            message = tr("There is not enough memory for this input. Run it in parts, such as one selection at a time.")
+        except ModuleNotFoundError as error:
+            package = str(error.name).partition(".")[0]
+            if package not in REQUIRED:
+                raise
+            message = how_to_install(package)
+        # Raised out here, so that no traceback keeps the failed run's arrays and open files alive.
+        raise QgsProcessingException(message)

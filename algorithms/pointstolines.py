@@ -1,0 +1,56 @@
+"""Points to lines."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from .framework import Algorithm, Section, catalogue, tr
+
+if TYPE_CHECKING:
+    from .framework.job import Job
+
+
+class PointsToLines(Algorithm):
+    title = tr("Points to lines")
+    section = Section.FIT
+    keywords = tr("path,gps,gpx,track,survey,road,border,centreline,centerline,simplify,smooth,outlier,regression,arc")
+    summary = tr("Fits clean lines to noisy surveyed, digitized or GPS points.")
+    help = "\n".join(
+        [
+            tr(
+                "Turns the noisy points of roads or borders into clean lines. It estimates the noise, rejects "
+                "outliers, finds the corners, closes rings and ends a line at a gap. No parameter is required."
+            ),
+            tr(
+                "The points may be in walking order or in none, and may cover several roads, or one road many times. "
+                "Lines that meet share a vertex. Z and M values are fitted along each line."
+            ),
+            catalogue.UNITS_HELP,
+        ]
+    )
+    parameters = (
+        catalogue.INPUT,
+        catalogue.GROUP_EXPRESSION,
+        catalogue.ORDER_EXPRESSION,
+        catalogue.TOLERANCE,
+        catalogue.ARCS,
+        catalogue.NOISE.but(advanced=True),
+        catalogue.MAX_GAP,
+        catalogue.CLOSING,
+        catalogue.ORDERING,
+        catalogue.TRACK_EXPRESSION,
+        catalogue.ACCURACY_EXPRESSION,
+        catalogue.HOLD_EXPRESSION,
+        catalogue.MIN_RADIUS,
+        catalogue.MAX_RADIUS,
+        *catalogue.TABLE,
+        catalogue.OUTPUT,
+        catalogue.SEGMENTS,
+        catalogue.POINTS,
+        catalogue.REPORT,
+    )
+    counts = catalogue.FIT_COUNTS
+
+    def execute(self, job: Job) -> None:
+        points = job.read_points()
+        job.write_fit(job.fit_lines(points), points)

@@ -1,0 +1,1 @@
+"""From layers, tables and GPX files to flat arrays."""

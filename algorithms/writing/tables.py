@@ -1,0 +1,69 @@
+"""The fields of lines, segments and points. Their names fit a shapefile's ten characters."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...core.arrays import Ints
+from ...core.results import NONE, FittedLines, Status
+from .columns import Column
+
+if TYPE_CHECKING:
+    from ..reading.points import PointSet
+
+STATUS_NAMES = np.array([status.name.lower() for status in Status], object)
+KIND_NAMES = np.array(["straight", "arc"], object)
+
+
+def line_columns(fitted: FittedLines, points: PointSet) -> list[Column]:
+    lines = fitted.lines
+    return [
+        *_group_column(points, lines.group),
+        Column.of_ids("line_id", np.arange(len(lines.group))),
+        Column("n_points", lines.n_points),
+        Column("n_outliers", lines.n_outliers),
+        Column("length_m", lines.length),
+        Column("rms_m", lines.rms),
+        Column("max_off_m", lines.max_offset),
+        Column("noise_m", lines.noise),
+    ]
+
+
+def segment_columns(fitted: FittedLines, points: PointSet) -> list[Column]:
+    segments = fitted.segments
+    return [
+        *_group_column(points, fitted.lines.group[segments.line]),
+        Column.of_ids("line_id", segments.line),
+        Column.of_ids("segment_id", _places_in_line(segments.line)),
+        Column("kind", KIND_NAMES[np.isfinite(segments.radius).astype(np.intp)]),
+        Column("azimuth", segments.azimuth),
+        Column("azimuth_se", segments.azimuth_se),
+        Column("radius_m", segments.radius),
+        Column("radius_se", segments.radius_se),
+        Column("length_m", segments.length),
+        Column("chainage_m", segments.chainage),
+        Column("deflection", segments.deflection),
+        Column("rms_m", segments.rms),
+        Column("n_points", segments.n_points),
+    ]
+
+
+def point_columns(fitted: FittedLines) -> list[Column]:
+    points = fitted.points
+    return [
+        Column.of_ids("line_id", points.line),
+        Column.of_ids("segment_id", np.append(_places_in_line(fitted.segments.line), NONE)[points.segment]),
+        Column("status", STATUS_NAMES[points.status]),
+        Column("chainage_m", points.chainage),
+        Column("offset_m", points.offset),
+    ]
+
+
+def _places_in_line(line_of_segment: Ints) -> Ints:
+    return np.arange(len(line_of_segment)) - np.searchsorted(line_of_segment, line_of_segment)
+
+
+def _group_column(points: PointSet, group: Ints) -> list[Column]:
+    return [points.group_names.take(group)] if points.group_names else []
