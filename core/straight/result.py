@@ -1,0 +1,33 @@
+"""What the best-fit line and the detectors return."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats, as_points, azimuth
+from ..results import LineTable, PointTable, Polylines
+
+
+@dataclass(frozen=True)
+class StraightLines:
+    """Straight segments, each with the points that support it."""
+
+    ends: Floats  # (lines, 2, 2) the start and the end; chainage counts from the start
+    lines: LineTable
+    azimuth_se: Floats  # degrees; NaN where the points do not tell
+    signif: Floats  # -log10 of the chance of such a line in noise
+    points: PointTable  # a point's segment is its line; no entries for a raster
+
+    def __len__(self) -> int:
+        return len(self.ends)
+
+    @property
+    def azimuth(self) -> Floats:
+        """Degrees clockwise from the y axis, from the start to the end."""
+        return azimuth(as_points(self.ends[:, 1] - self.ends[:, 0]))
+
+    @property
+    def geometry(self) -> Polylines:
+        return Polylines(self.ends.reshape(-1, 2), 2 * np.arange(len(self) + 1), np.zeros(2 * len(self)))
