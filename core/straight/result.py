@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats, as_points, azimuth
-from ..results import LineTable, PointTable, Polylines
+from ..results import FittedLines, LineTable, PointTable, Polylines, SegmentTable
 
 
 @dataclass(frozen=True)
@@ -31,3 +31,20 @@ class StraightLines:
     @property
     def geometry(self) -> Polylines:
         return Polylines(self.ends.reshape(-1, 2), 2 * np.arange(len(self) + 1), np.zeros(2 * len(self)))
+
+    def as_polylines(self) -> FittedLines:
+        """The same lines as polylines of one segment each."""
+        zeros, unknown = np.zeros(len(self)), np.full(len(self), np.nan)
+        segments = SegmentTable(
+            line=np.arange(len(self)),
+            chainage=zeros,
+            length=self.lines.length,
+            azimuth=self.azimuth,
+            azimuth_se=self.azimuth_se,
+            radius=unknown,
+            radius_se=unknown,
+            deflection=zeros,
+            rms=self.lines.rms,
+            n_points=self.lines.n_points,
+        )
+        return FittedLines(self.geometry, self.lines, segments, self.points, np.zeros(len(self), bool))
