@@ -57,12 +57,21 @@ def locate_on_circle(points: Points, curvature: Floats) -> tuple[Floats, Floats]
     return np.arctan2(ahead, inward) / curvature, left
 
 
+def middles(polylines: Polylines) -> Floats:
+    """(v, 2) the middle of the arc that leaves each vertex; NaN on a straight."""
+    start = as_points(polylines.vertices)
+    middle = as_xy(position(start, np.roll(start, -1), polylines.sweep, 0.5))
+    return np.where(polylines.sweep[:, None] != 0, middle, np.nan)
+
+
 def stroke(polylines: Polylines, tolerance: float) -> Polylines:
     """The same lines in straights only, which stray at most `tolerance` from the arcs. Every vertex is kept."""
-    sweep = polylines.sweep
-    if not sweep.any():
-        return polylines
-    start = as_points(polylines.vertices)
+    return stroke_with_places(polylines, tolerance)[0] if polylines.sweep.any() else polylines
+
+
+def stroke_with_places(polylines: Polylines, tolerance: float) -> tuple[Polylines, Floats]:
+    """As `stroke`, with each new vertex's place: the index of an old vertex plus a share of its segment."""
+    start, sweep = as_points(polylines.vertices), polylines.sweep
     end = np.roll(start, -1)
     # A chord over the angle a strays r a^2 / 8 from its arc.
     step = np.sqrt(8 * tolerance * np.abs(curvatures(start, end, sweep)))
@@ -71,4 +80,4 @@ def stroke(polylines: Polylines, tolerance: float) -> Polylines:
     segment = runs.run_of_member(offsets)
     share = (np.arange(len(segment)) - offsets[segment]) / pieces[segment]
     vertices = position(start[segment], end[segment], sweep[segment], share)
-    return Polylines(as_xy(vertices), offsets[polylines.offsets], np.zeros(len(vertices)))
+    return Polylines(as_xy(vertices), offsets[polylines.offsets], np.zeros(len(vertices))), segment + share
