@@ -1,0 +1,39 @@
+"""Builds the ZIP that QGIS installs: python tools/plugin_zip.py PATH."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+
+ROOT = Path(__file__).resolve().parents[1]
+SHIPPED = (
+    "__init__.py",
+    "metadata.txt",
+    "LICENSE",
+    "README.md",
+    "CHANGELOG.md",
+    "algorithms/**/*.py",
+    "algorithms/**/*.css",
+    "core/**/*.py",
+    "plugin/**/*.py",
+    "plugin/models/*.model3",
+    "plugin/i18n/*.qm",
+    "icons/*.svg",
+)
+READABLE = 0o100644 << 16  # a regular file's Unix mode, where ZIP keeps it
+
+
+def build_zip(path: Path) -> Path:
+    """The files as they are in the work tree. The same files give the same bytes."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with ZipFile(path, "w") as archive:
+        for file in sorted(file for pattern in SHIPPED for file in ROOT.glob(pattern)):
+            entry = ZipInfo(f"linewright/{file.relative_to(ROOT).as_posix()}")
+            entry.external_attr = READABLE
+            archive.writestr(entry, file.read_bytes(), ZIP_DEFLATED)
+    return path
+
+
+if __name__ == "__main__":
+    print(build_zip(Path(sys.argv[1])))
