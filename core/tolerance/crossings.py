@@ -1,0 +1,81 @@
+"""Segments of a sketch that meet where the path that they stand for does not."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .. import runs
+from ..arrays import Bools, Floats, Ints, Points
+from ..boxes import boxes_of, overlapping
+from ..progress import Progress
+from .path import Path, Sketch, cross
+
+ROUNDING = 64 * np.finfo(float).eps  # of the coordinates: nearer than this, other software may see a contact
+
+
+def new_crossings(path: Path, sketch: Sketch, changed: Bools, progress: Progress, group: Ints | None = None) -> Ints:
+    """The segments that newly meet another, where one of the two has changed. Only chains of one `group` can meet."""
+    segments = sketch.segments(path)
+    chain = path.chain[sketch.anchors]
+    group = np.zeros(len(chain), np.intp) if group is None else group[chain]
+    start, end = sketch.vertices[segments], sketch.vertices[segments + 1]
+    pairs = _joined(contacts(start, end, group[segments], progress, changed[segments]))
+    first, second = segments[pairs]
+    if not len(first):
+        return first
+
+    # A crossing that the guide has as well may have slid onto a neighbouring segment.
+    def around(segment: Ints) -> Ints:
+        near = segment + np.array([[-1], [0], [1]])
+        return np.where(chain[near] == chain[segment], np.maximum(near, 0), segment)
+
+    owners = np.intersect1d(around(np.concatenate([first, second])), segments)
+    sizes = sketch.anchors[owners + 1] - sketch.anchors[owners]
+    edge, owner = runs.ranges(sketch.anchors[owners], sizes), np.repeat(owners, sizes)
+    old = [np.zeros(0, np.intp)]
+    for a, b in contacts(path.guide[edge], path.guide[edge + 1], group[owner], progress):
+        a, b = owner[a], owner[b]
+        old.append(np.unique(np.concatenate([a * len(chain) + b, b * len(chain) + a])[np.tile(a != b, 2)]))
+    keys = around(first)[:, None] * len(chain) + around(second)
+    is_new = ~np.isin(keys, np.concatenate(old)).any(axis=(0, 1))
+    return np.concatenate([first[is_new], second[is_new]])
+
+
+def contacts(
+    start: Points, end: Points, group: Ints, progress: Progress, among: Bools | None = None
+) -> Iterator[tuple[Ints, Ints]]:
+    """Batches of pairs of segments that have more in common than an end. With `among`, one of each pair is of those."""
+    rounding = ROUNDING * np.maximum(np.abs(start), np.abs(end))
+    boxes = boxes_of(start, end, rounding)
+    if group.any():  # set the groups side by side
+        boxes[::2] += group * (2 * np.ptp(boxes[::2]))
+    chosen = None if among is None or among.mean() > 0.3 else np.flatnonzero(among)
+    for first, second in overlapping(boxes, None if chosen is None else boxes[:, chosen]):
+        progress.check()
+        second = second if chosen is None else chosen[second]
+        meet = (first != second) & _meet(start[first], end[first], start[second], end[second], rounding[first])
+        yield first[meet], second[meet]
+
+
+def _meet(a: Points, b: Points, c: Points, d: Points, rounding: Floats) -> Bools:
+    """Whether segments ab and cd, whose boxes overlap, cross, touch or run along each other."""
+    along, other = b - a, d - c
+    margin, other_margin = rounding * np.abs(along), rounding * np.abs(other)
+    c_side, d_side = _side(cross(along, c - a), margin), _side(cross(along, d - a), margin)
+    a_side, b_side = _side(cross(other, a - c), other_margin), _side(cross(other, b - c), other_margin)
+    same_way, opposite_ways = (a == c) | (b == d), (a == d) | (b == c)
+    heading = (along * other.conj()).real
+    is_aligned = ((c_side | d_side) == 0) | ((a_side | b_side) == 0)
+    folds = is_aligned & ((same_way & (heading > 0)) | (opposite_ways & (heading < 0)))
+    straddles = (c_side * d_side <= 0) & (a_side * b_side <= 0) & (a != b) & (c != d)
+    return np.where(same_way | opposite_ways, folds, straddles)
+
+
+def _side(area: Floats, margin: Floats) -> Ints:
+    return (area > margin).view(np.int8) - (area < -margin).view(np.int8)
+
+
+def _joined(batches: Iterator[tuple[Ints, Ints]]) -> Ints:
+    return np.concatenate([np.zeros((2, 0), np.intp), *map(np.array, batches)], axis=1)

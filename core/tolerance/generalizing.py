@@ -1,0 +1,50 @@
+"""The engine's stage for a tolerance."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import connected_components
+
+from ..arrays import Ints
+from ..options import FitOptions
+from ..polyline.model import Model, Track
+from ..progress import Progress
+from .crossings import new_crossings
+from .guide import path_of, start_rings_at_corners, with_midpoints
+from .path import Sketch
+from .restoring import make_faithful, mend
+from .thinning import thin
+
+
+def generalize(track: Track, model: Model, options: FitOptions, progress: Progress) -> tuple[Track, Model]:
+    """The straight model with as few vertices as keep every point of the track within the tolerance.
+
+    Held points, junctions and free ends stay where they are. Lines that are joined do not newly cross.
+    """
+    if options.tolerance is None or not len(track):
+        return track, model
+    track, model = start_rings_at_corners(track, model)
+    path, place_of_point, _ = path_of(track, model, options.tolerance)
+    path, places = with_midpoints(path)
+    place_of_point = places[place_of_point]
+    fixed = np.zeros(len(path.guide), bool)
+    fixed[place_of_point[track.held]] = True
+
+    anchors = np.flatnonzero(fixed | path.is_first | path.is_last)
+    sketch = Sketch.straight(path.guide[anchors], anchors)
+    sketch = make_faithful(path, sketch, sketch.segments(path), progress)
+    sketch = thin(path, sketch, fixed, track.is_ring, progress.part(0.1, 0.9))
+    network = networks(path.junctions)
+    sketch = mend(path, sketch, lambda new, changed: new_crossings(path, new, changed, progress, network), progress)
+
+    is_last = path.is_last[sketch.anchors]
+    first_point = np.searchsorted(place_of_point, sketch.anchors + is_last)
+    return track, Model.straight(sketch.vertices, sketch.offsets(path), first_point)
+
+
+def networks(junctions: Ints) -> Ints:
+    """A number for each chain, the same for all that are joined."""
+    names, ends = np.unique(junctions.ravel(), return_inverse=True)
+    links = coo_matrix((np.ones(len(junctions), bool), (ends[::2], ends[1::2])), shape=(len(names), len(names)))
+    return connected_components(links, directed=False)[1][ends[::2]].astype(np.intp)

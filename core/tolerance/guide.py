@@ -1,0 +1,102 @@
+"""From the engine's points and detailed line to a path that can be generalized."""
+
+from __future__ import annotations
+
+from dataclasses import fields, replace
+
+import numpy as np
+
+from .. import runs
+from ..arrays import TINY, Floats, Ints, Points, squared
+from ..chains import FREE
+from ..polyline.model import Model, Track
+from .path import Path, ring_areas
+
+INSIDE = 0.98  # the guide passes within this share of the tolerance of each point
+LONG_EDGE = 1.5  # tolerances: a longer edge gains a point in the middle, so that a vertex can be put there
+# A ring's tolerance is at most this share of the root of its area, which keeps a small square from becoming a
+# triangle; or, for a sliver, this share of its reach.
+RING_SHARE, SLIVER_SHARE = 0.15, 0.04
+
+
+def start_rings_at_corners(track: Track, model: Model) -> tuple[Track, Model]:
+    """Turn each ring to start at a held vertex or else its outermost, which generalizing would keep anyway."""
+    if not track.is_ring.any():
+        return track, model
+    sizes, counts = runs.sizes_of(track.offsets), runs.sizes_of(model.offsets) - 1
+    centre = runs.sums(model.vertices * ~model.is_last, model.offsets) / counts
+    rank = squared(model.vertices - centre[model.chain])
+    leader = np.minimum(model.first_point, len(track.points) - 1)
+    rank[track.held[leader] & (track.points[leader] == model.vertices)] = np.inf
+    rank[model.is_last | ~track.is_ring[model.chain]] = 0
+    corner = runs.argmaxima(rank, model.offsets)
+
+    chain, shift = model.chain, model.first_point[corner] - track.offsets[:-1]
+    turned = np.arange(len(chain)) + (corner - model.offsets[:-1])[chain]
+    wraps = track.is_ring[chain] & (turned >= model.offsets[1:][chain] - 1)
+    turned -= wraps * counts[chain]
+    first_point = model.first_point[turned] + wraps * sizes[chain] - shift[chain]
+    order = np.arange(len(track.points)) + runs.spread(shift, track.offsets)
+    order -= (order >= runs.spread(track.offsets[1:], track.offsets)) * runs.spread(sizes, track.offsets)
+    return track_in_order(track, order), Model.straight(model.vertices[turned], model.offsets, first_point)
+
+
+def track_in_order(track: Track, order: Ints) -> Track:
+    names = [f.name for f in fields(track) if f.name in ("points", "weights", "held", "index")]
+    return replace(track, **{name: getattr(track, name)[order] for name in names})
+
+
+def path_of(track: Track, model: Model, tolerance: float) -> tuple[Path, Ints, Ints]:
+    """The points merged with the line's vertices; the place in that path of each point; and that of each vertex."""
+    points, vertices = track.points, model.vertices
+    nearest = np.clip(model.first_point - model.is_last, 0, len(points) - 1)
+    has_points = runs.sizes_of(model.point_offsets) > 0
+    is_point = points[nearest] == vertices
+    is_point &= np.where(model.is_last, np.roll(runs.sizes_of(model.point_offsets) > is_point, 1), has_points)
+    added = np.flatnonzero(~is_point)
+    at = model.first_point[added]
+    place_of_point = np.arange(len(points)) + np.searchsorted(at, np.arange(len(points)), "right")
+    place_of_vertex = place_of_point[nearest]
+    place_of_vertex[added] = at + np.arange(len(added))
+
+    guide = np.insert(_feet(points, model), at, vertices[added])
+    points = np.insert(points, at, vertices[added])
+    guide[place_of_vertex] = vertices
+    offsets = np.append(place_of_vertex[model.offsets[:-1]], len(points))
+    limit = runs.spread(_tolerances(model, tolerance), offsets)
+    excess = np.abs(guide - points) / (INSIDE * limit)
+    far = excess > 1
+    guide[far] = points[far] + (guide - points)[far] / excess[far]
+    junctions = np.where(track.junctions == FREE, -1 - np.arange(2 * len(track)).reshape(-1, 2), track.junctions)
+    return Path(guide, points, limit, offsets, junctions), place_of_point, place_of_vertex
+
+
+def with_midpoints(path: Path) -> tuple[Path, Ints]:
+    """The path with its long edges halved, and the new place of each of its points."""
+    is_long = np.abs(np.diff(path.guide, append=0)) > LONG_EDGE * path.tolerance
+    edges = np.flatnonzero(is_long & ~path.is_last)
+    middle = (path.guide[edges] + path.guide[edges + 1]) / 2
+    places = np.arange(len(path.guide) + 1)
+    places += np.searchsorted(edges, places)
+    guide, points = (np.insert(values, edges + 1, middle) for values in (path.guide, path.points))
+    tolerance = np.insert(path.tolerance, edges + 1, path.tolerance[edges])
+    return Path(guide, points, tolerance, places[path.offsets], path.junctions), places[:-1]
+
+
+def _feet(points: Points, model: Model) -> Points:
+    """Each point's place on its segment, never behind that of the point before it."""
+    offsets, step = model.point_offsets, np.diff(model.vertices, append=0)
+    start, chord = runs.spread(model.vertices, offsets), runs.spread(step, offsets)
+    share = np.clip(((points - start) * chord.conj()).real / (squared(chord) + TINY), 0, 1)
+    segment = runs.run_of_member(offsets)
+    rising = segment + share
+    rising = (np.maximum.accumulate(rising) + np.minimum.accumulate(rising[::-1])[::-1]) / 2
+    return start + chord * (rising - segment)
+
+
+def _tolerances(model: Model, tolerance: float) -> Floats:
+    vertices, offsets = model.vertices, model.offsets
+    reach = runs.maxima(np.abs(vertices - runs.spread(vertices[offsets[:-1]], offsets)), offsets)
+    limit = np.maximum(RING_SHARE * np.sqrt(np.abs(ring_areas(vertices, offsets))), SLIVER_SHARE * reach)
+    is_closed = (vertices[offsets[:-1]] == vertices[offsets[1:] - 1]) & (reach > 0)
+    return np.where(is_closed, np.minimum(limit, tolerance), tolerance)

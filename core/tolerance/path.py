@@ -1,0 +1,84 @@
+"""A detailed path, and a sketch of it with fewer vertices."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .. import runs
+from ..arrays import Bools, Floats, Ints, Points
+
+
+@dataclass(frozen=True)
+class Path:
+    """Chains in full detail. A ring repeats its first point, and chains that meet have the same end point."""
+
+    guide: Points  # (n,) the line to follow, and to fall back on
+    points: Points  # (n,) what must stay within the tolerance; each is within it of its place on the guide
+    tolerance: Floats  # (n,)
+    offsets: Ints  # (chains + 1,)
+    junctions: Ints  # (chains, 2) ends with the same number share a vertex; a free end has a number of its own
+
+    @cached_property
+    def is_last(self) -> Bools:
+        is_last = np.zeros(len(self.guide), bool)
+        is_last[self.offsets[1:] - 1] = True
+        return is_last
+
+    @cached_property
+    def is_first(self) -> Bools:
+        return np.roll(self.is_last, 1)
+
+    @cached_property
+    def chain(self) -> Ints:
+        return runs.run_of_member(self.offsets)
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """A line along each chain of a path. The segment that leaves a vertex stands for the path up to the next anchor.
+
+    It is faithful when each segment is within the tolerance of those points, and each vertex of its anchor.
+    """
+
+    vertices: Points  # (v,)
+    anchors: Ints  # (v,) rising indices into the path, which include both ends of every chain
+    sweep: Floats  # (v,) as in `Polylines`
+
+    @classmethod
+    def straight(cls, vertices: Points, anchors: Ints) -> Sketch:
+        return cls(vertices, anchors, np.zeros(len(anchors)))
+
+    def offsets(self, path: Path) -> Ints:
+        return np.searchsorted(self.anchors, path.offsets)
+
+    def segments(self, path: Path) -> Ints:
+        """The vertices that a segment leaves."""
+        return np.flatnonzero(~path.is_last[self.anchors])
+
+    def spans(self, first: Ints, last: Ints) -> tuple[Ints, Ints]:
+        """The path's indices from the anchor of each `first` vertex to that of `last`, both included; and their runs."""
+        sizes = self.anchors[last] - self.anchors[first] + 1
+        return runs.ranges(self.anchors[first], sizes), runs.offsets_of(sizes)
+
+
+def cross(first: Points, second: Points) -> Floats:
+    """Positive where `second` points to the left of `first`."""
+    return first.real * second.imag - first.imag * second.real
+
+
+def ring_areas(points: Points, offsets: Ints) -> Floats:
+    """The area inside each run of points, positive where it goes anticlockwise."""
+    local = points - runs.spread(points[offsets[:-1]], offsets)
+    return runs.sums(cross(local, np.roll(local, -1)), offsets) / 2
+
+
+def distances_to_segments(points: Points, offsets: Ints, start: Points, end: Points) -> Floats:
+    """The distance from each run of points to its own straight segment."""
+    length = np.abs(end - start)
+    heading = np.divide(end - start, length, out=np.ones(len(length), complex), where=length > 0)
+    local = (points - runs.spread(start, offsets)) * runs.spread(heading.conj(), offsets)
+    beyond = np.maximum(np.maximum(-local.real, local.real - runs.spread(length, offsets)), 0)
+    return np.sqrt(beyond * beyond + local.imag * local.imag)

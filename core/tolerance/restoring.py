@@ -1,0 +1,94 @@
+"""Putting detail back into a sketch, only where it is needed. At worst the sketch becomes the guide."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .. import runs
+from ..arrays import Bools, Floats, Ints, Points
+from ..progress import Progress
+from .path import Path, Sketch, distances_to_segments
+
+FREE_ROUNDS = 12  # later splits favour the middle of a segment, or a spiral would lose one turn a round
+
+# Takes a sketch and the segments that changed since it last looked; returns the segments that need more detail.
+FaultFinder = Callable[[Sketch, Bools], Ints]
+
+
+def make_faithful(path: Path, sketch: Sketch, suspects: Ints, progress: Progress) -> Sketch:
+    """Restore detail to the suspect segments until they keep the tolerance. From bare ends this is Douglas-Peucker."""
+    depth = 0
+    while len(suspects):
+        progress.check()
+        index, offsets = sketch.spans(suspects, suspects + 1)
+        strays = _deviations(path.points[index], offsets, sketch, suspects) > path.tolerance[index]
+        faulty = suspects[np.logical_or.reduceat(strays, offsets[:-1])]
+        sketch, suspects = restore(path, sketch, faulty, favour_middle=depth > FREE_ROUNDS)
+        depth += 1
+    return sketch
+
+
+def mend(path: Path, sketch: Sketch, find_faults: FaultFinder, progress: Progress) -> Sketch:
+    """Restore detail to a faithful sketch until it has no faults, and keep it faithful."""
+    changed, depth = np.ones(len(sketch.anchors), bool), 0
+    while True:
+        progress.check()
+        mended, touched = restore(path, sketch, find_faults(sketch, changed), favour_middle=depth > FREE_ROUNDS)
+        if not len(touched):
+            return sketch
+        mended = make_faithful(path, mended, touched, progress)
+        former = np.searchsorted(sketch.anchors, mended.anchors)
+        changed = (sketch.anchors[former] != mended.anchors) | (sketch.vertices[former] != mended.vertices)
+        changed |= np.roll(changed, -1) | (sketch.sweep[former] != mended.sweep)
+        sketch, depth = mended, depth + 1
+
+
+def restore(path: Path, sketch: Sketch, faulty: Ints, favour_middle: bool = False) -> tuple[Sketch, Ints]:
+    """Give each faulty segment a vertex at the guide point that it misses most; also list the segments that changed."""
+    if not len(faulty):
+        return sketch, faulty
+    faulty = np.unique(faulty)
+    index, offsets = sketch.spans(faulty, faulty + 1)
+    missed = _deviations(path.guide[index], offsets, sketch, faulty)
+    if favour_middle:
+        sizes = runs.spread(runs.sizes_of(offsets), offsets)
+        missed[np.abs(np.arange(len(index)) - runs.spread(offsets[:-1], offsets) - sizes / 2) < sizes / 4] *= 1e3
+    worst = runs.argmaxima(missed, offsets)
+    curved = sketch.sweep[faulty] != 0
+    is_exact = missed[worst] == 0
+    sweep = sketch.sweep.copy()
+    sweep[faulty] = 0
+    faulty, wanted = faulty[~is_exact | curved], index[worst[~is_exact | curved]]
+
+    at = np.searchsorted(sketch.anchors, wanted)
+    is_new = sketch.anchors[at] != wanted
+    moved = _with_partners(path, sketch, at[~is_new])
+    vertices = sketch.vertices.copy()
+    vertices[moved] = path.guide[sketch.anchors[moved]]
+    touched = np.zeros(len(vertices), bool)
+    touched[faulty] = touched[moved] = touched[moved - 1] = True
+    at, wanted = at[is_new], wanted[is_new]
+    anchors = np.insert(sketch.anchors, at, wanted)
+    restored = Sketch(np.insert(vertices, at, path.guide[wanted]), anchors, np.insert(sweep, at, 0))
+    return restored, np.flatnonzero(np.insert(touched, at, True) & ~path.is_last[anchors])
+
+
+def _deviations(points: Points, offsets: Ints, sketch: Sketch, segments: Ints) -> Floats:
+    """How far each segment passes from its run of points, whose two ends count from the vertices themselves."""
+    start, end = sketch.vertices[segments], sketch.vertices[segments + 1]
+    distance = distances_to_segments(points, offsets, start, end)
+    distance[offsets[:-1]] = np.abs(points[offsets[:-1]] - start)
+    distance[offsets[1:] - 1] = np.abs(points[offsets[1:] - 1] - end)
+    return distance
+
+
+def _with_partners(path: Path, sketch: Sketch, moved: Ints) -> Ints:
+    """The vertices, and the other chain ends that share a junction or a ring's seam with one of them."""
+    is_end = path.is_first[sketch.anchors[moved]] | path.is_last[sketch.anchors[moved]]
+    if not is_end.any():
+        return moved
+    offsets = sketch.offsets(path)
+    ends = np.column_stack([offsets[:-1], offsets[1:] - 1])
+    return np.union1d(moved, ends[np.isin(path.junctions, path.junctions[np.isin(ends, moved)])])
