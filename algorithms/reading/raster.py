@@ -1,0 +1,112 @@
+"""One band of a raster, read a window at a time.
+
+GDAL reads it, because QGIS would resample a rotated raster to north-up pixels.
+"""
+
+from __future__ import annotations
+
+from threading import Lock
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from osgeo import gdal
+from qgis.core import QgsRasterLayer
+
+from ...core.arrays import Floats
+from ...core.errors import InputError
+from ..framework import tr
+from ..framework.raster_parameters import BAND, RASTER
+
+if TYPE_CHECKING:
+    from ..framework.job import Job
+
+UNREFERENCED = (0.0, 1.0, 0.0, 0.0, 0.0, -1.0)  # where QGIS draws a picture that has no position
+LUMINANCE = (0.299, 0.587, 0.114)  # of red, green and blue, from ITU-R BT.601
+
+
+class Band:
+    """`band[rows, columns]`, with two slices, gives floats that are NaN where there is no data."""
+
+    def __init__(self, layer: QgsRasterLayer, number: int) -> None:
+        self.name, self.crs = layer.name(), layer.crs()
+        if not 1 <= number <= layer.bandCount():
+            message = tr("There is no band {number} in {name}. Its bands are 1 to {count}.")
+            raise InputError(message.format(number=number, name=self.name, count=layer.bandCount()))
+        self._dataset = dataset = _open(layer)
+        self._band = band = dataset.GetRasterBand(number)
+        if gdal.DataTypeIsComplex(band.DataType):
+            raise InputError(tr("{name} holds complex numbers. Take their amplitude first.").format(name=self.name))
+        self.shape: tuple[int, int] = (dataset.RasterYSize, dataset.RasterXSize)
+        self.geotransform: tuple[float, ...] = dataset.GetGeoTransform(can_return_null=True) or UNREFERENCED
+        provider = layer.dataProvider()
+        self._blanks = [(blank.min(), blank.max()) for blank in provider.userNoDataValues(number)]
+        flags = band.GetMaskFlags()
+        self._is_masked = not flags & (gdal.GMF_ALL_VALID | gdal.GMF_NODATA)
+        # A mask file hides the nodata value from GDAL's own mask, so that is applied separately.
+        self._nodata = band.GetNoDataValue() if provider.useSourceNoDataValue(number) else None
+        self._brightness = _brightness_of_colours(band.GetColorTable())
+        self._lock = Lock()  # a GDAL dataset serves one thread at a time
+
+    def __getitem__(self, window: tuple[slice, slice]) -> Floats:
+        rows, columns = (range(size)[part] for size, part in zip(self.shape, window))
+        box = (columns.start, rows.start, len(columns), len(rows))
+        with self._lock:
+            stored = self._read(self._band, box)
+            is_blank = self._read(self._band.GetMaskBand(), box) == 0 if self._is_masked else False
+            scale, offset = self._band.GetScale() or 1, self._band.GetOffset() or 0
+            self._dataset.FlushCache()  # GDAL would keep every block, up to a twentieth of the memory
+        values = stored.astype(np.result_type(stored, np.float32))
+        is_blank = is_blank | ~np.isfinite(values)
+        with np.errstate(over="ignore"):
+            if self._nodata is not None:
+                is_blank |= values == values.dtype.type(self._nodata)
+            if (scale, offset) != (1, 0):
+                values = values * scale + offset
+            for least, most in self._blanks:
+                is_blank |= ~((values < least) | (values > most))  # an open end is NaN
+        if self._brightness is not None:
+            values = self._brightness.take(stored.astype(np.intp), mode="clip")
+        values[is_blank] = np.nan
+        return values
+
+    def to_layer(self, pixels: Floats) -> Floats:
+        """The coordinates (..., 2) of columns and rows, with pixel centres at whole numbers."""
+        affine = np.reshape(self.geotransform, (2, 3))
+        return (pixels + 0.5) @ affine[:, 1:].T + affine[:, 0]
+
+    def _read(self, band: gdal.Band, box: tuple[int, int, int, int]) -> Any:
+        # GDAL raises or returns None, as whoever loaded it first has chosen.
+        try:
+            values = band.ReadAsArray(*box)
+        except RuntimeError:
+            values = None
+        if values is None:
+            raise InputError(tr("{name} cannot be read: {cause}").format(name=self.name, cause=gdal.GetLastErrorMsg()))
+        return values
+
+
+def open_band(job: Job) -> Band:
+    """The band that INPUT and BAND name."""
+    layer = job.value(RASTER)
+    if layer is None or not layer.isValid():
+        raise InputError(tr("The input is not a raster that QGIS can open."))
+    return Band(layer, job.value(BAND))
+
+
+def _open(layer: QgsRasterLayer) -> gdal.Dataset:
+    try:
+        dataset = gdal.Open(layer.source()) if layer.providerType() == "gdal" else None
+    except RuntimeError:
+        dataset = None
+    if dataset is None:
+        raise InputError(tr("{name} is not a raster file. Export it to a GeoTIFF first.").format(name=layer.name()))
+    if dataset.GetGCPCount() and not dataset.GetGeoTransform(can_return_null=True):
+        return gdal.Warp("", layer.source(), format="VRT", dstAlpha=True, resampleAlg="bilinear")
+    return dataset
+
+
+def _brightness_of_colours(table: gdal.ColorTable | None) -> Floats | None:
+    if table is None:
+        return None
+    colours = np.array([table.GetColorEntry(index) for index in range(table.GetCount())])
+    return np.where(colours[:, 3] > 0, np.round(colours[:, :3] @ LUMINANCE), np.nan).astype(np.float32)
