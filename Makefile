@@ -7,7 +7,7 @@ make lint        run ruff and mypy
 make zip         build the plugin, dist/linewright.zip
 make bench       time every algorithm beside its peer
 make bench-NAME  run benchmarks/NAME.py
-make generated   rebuild the algorithm reference, the models and the examples
+make generated   rebuild the algorithm reference and the example data
 make clean       remove the environments and all that was built
 
 ARGS="..."       options for pytest or a benchmark
@@ -72,7 +72,6 @@ bench-%: benchmarks/%.py $(READY) $(ENV)/peers
 
 generated: $(READY)
 	@$(RUN) python tools/example_data.py
-	@$(RUN) python tools/example_models.py
 	@$(RUN) python tools/reference.py
 
 clean:

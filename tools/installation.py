@@ -12,7 +12,7 @@ from typing import Any
 from plugin_zip import build_zip
 
 
-class RunFailed(Exception):
+class RunError(Exception):
     """qgis_process is missing, or reported an error."""
 
 
@@ -22,7 +22,7 @@ class Installation:
         program = shutil.which("qgis_process") or ""
         self.program = shutil.which(f"{program}.bin") or program
         if not self.program:
-            raise RunFailed("qgis_process is not on PATH. It comes with QGIS; on Debian, in the package qgis.")
+            raise RunError("qgis_process is not on PATH. It comes with QGIS; on Debian, in the package qgis.")
         self.environment = {
             **os.environ,
             "QGIS_CUSTOM_CONFIG_PATH": str(folder.resolve()),
@@ -35,7 +35,7 @@ class Installation:
     def call(self, *arguments: str) -> str:
         done = subprocess.run([self.program, *arguments], env=self.environment, capture_output=True, text=True)
         if done.returncode:
-            raise RunFailed(f"qgis_process {' '.join(arguments)}\n{done.stdout}{done.stderr}")
+            raise RunError(f"qgis_process {' '.join(arguments)}\n{done.stdout}{done.stderr}")
         return done.stdout
 
     def run(self, algorithm: str, **parameters: object) -> dict[str, Any]:
