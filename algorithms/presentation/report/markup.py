@@ -1,0 +1,65 @@
+"""HTML and SVG as a tree of elements. Text only ever enters as text, so it is always escaped."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from ....core.arrays import Floats, Ints
+
+WIDTH = 960  # of every figure, in pixels
+MOST_MARKS = 5000  # of one kind in one figure
+
+
+def tag(name: str, content: str | Iterable[Element] = (), kind: str = "", **attributes: object) -> Element:
+    """An element that holds text or other elements. `kind` is its CSS class."""
+    element = Element(name, {key.replace("_", "-"): _attribute(value) for key, value in attributes.items()})
+    if kind:
+        element.set("class", kind)
+    if isinstance(content, str):
+        element.text = content
+    else:
+        element.extend(list(content))
+    return element
+
+
+def _attribute(value: object) -> str:
+    return f"{value:.1f}" if isinstance(value, float) else str(value)
+
+
+def figure(parts: Sequence[Element], height: float, caption: str) -> Element:
+    picture = tag("svg", parts, viewBox=f"0 0 {WIDTH} {height:.0f}", role="img", aria_label=caption)
+    return tag("figure", [picture, tag("figcaption", caption)])
+
+
+def round_below(value: float) -> float:
+    """The largest of 1, 2, 5, 10, 20 ... (and 0.5, 0.2 ...) that is not above a positive value."""
+    power = 10.0 ** math.floor(math.log10(value))
+    return power * max((step for step in (2, 5) if step * power <= value), default=1)
+
+
+def thinned(pixels: Floats, cell: float, most: int = MOST_MARKS) -> Ints:
+    """Which rows to draw: the first in each cell of a grid, which is coarsened until few enough are left."""
+    shown = np.arange(len(pixels))
+    while True:
+        cells = np.floor(pixels[shown] / cell).astype(np.int64)
+        shown = shown[np.sort(np.unique(cells @ (1 << 15) ** np.arange(cells.shape[1]), return_index=True)[1])]
+        if len(shown) <= most:
+            return shown
+        cell *= 1.5
+
+
+def dots(pixels: Floats, kind: str) -> Element:
+    """Round caps turn these strokes of no length into dots."""
+    return _marks(pixels[thinned(pixels, 1)], "M{:.1f} {:.1f}h0", kind)
+
+
+def crosses(pixels: Floats, kind: str) -> Element:
+    return _marks(pixels[thinned(pixels, 2, MOST_MARKS // 5)] - 3, "M{:.1f} {:.1f}l6 6m0-6l-6 6", kind)
+
+
+def _marks(pixels: Floats, template: str, kind: str) -> Element:
+    return tag("path", kind=kind, d="".join(template.format(x, y) for x, y in pixels.tolist()))
