@@ -39,6 +39,18 @@ def unit(vectors: Points) -> Points:
     return nudged * (1 / np.abs(nudged))
 
 
+def segment_distance(points: Points, start: Points, end: Points) -> Floats:
+    """Distance from each point to its own straight segment."""
+    chord, offset = end - start, points - start
+    share = (offset * chord.conj()).real / (squared(chord) + TINY)
+    return np.abs(offset - chord * np.minimum(np.maximum(share, 0), 1))
+
+
+def turn_angle(before: Points, at: Points, after: Points) -> Floats:
+    """Radians that a path through three points turns to the left."""
+    return np.angle((after - at) * (at - before).conj())
+
+
 def azimuth(directions: Points) -> Floats:
     """Degrees clockwise from the y axis, from 0 up to 360."""
     # The second remainder catches a tiny negative angle, which the first rounds up to 360.

@@ -52,6 +52,34 @@ def ranges(starts: Ints, sizes: Ints) -> Ints:
     return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], sizes)
 
 
+def subdivided(offsets: Ints, size: int) -> tuple[Ints, Ints]:
+    """Each run cut evenly into blocks of about `size`: the blocks' offsets, and the runs' offsets into the blocks."""
+    sizes = sizes_of(offsets)
+    counts = np.maximum((sizes + size // 2) // size, 1)
+    first_block = offsets_of(counts)
+    place = ranges(np.zeros_like(counts), counts)
+    starts = np.repeat(offsets[:-1], counts) + place * np.repeat(sizes, counts) // np.repeat(counts, counts)
+    return np.append(starts, offsets[-1]), first_block
+
+
+def edges(offsets: Ints, head: int, tail: int) -> Ints:
+    """The indices of the first `head` and the last `tail` members of each run."""
+    sizes = sizes_of(offsets)
+    heads, tails = np.minimum(sizes, head), np.minimum(sizes, tail)
+    return ranges(np.concatenate([offsets[:-1], offsets[1:] - tails]), np.concatenate([heads, tails]))
+
+
+def run_at(index: Ints, offsets: Ints) -> Ints:
+    """The run that holds each of a few members."""
+    return np.searchsorted(offsets, index, "right") - 1
+
+
+def bounds_at(index: Ints, offsets: Ints) -> tuple[Ints, Ints]:
+    """The first and the last member of the run that holds each of a few members."""
+    run = run_at(index, offsets)
+    return offsets[run], offsets[run + 1] - 1
+
+
 def reduce(operation: np.ufunc, values: NDArray[Any], offsets: Ints, empty: float, dtype: Any = None) -> NDArray[Any]:
     """`operation.reduce` over each run, with `empty` for the runs that have no members."""
     filled = offsets[1:] > offsets[:-1]
@@ -104,3 +132,17 @@ def quantiles(values: Floats, offsets: Ints, share: float | Floats = 0.5) -> Flo
     rank = np.maximum(rank, 0)
     below, above = ordered[first + np.floor(rank).astype(np.intp)], ordered[first + np.ceil(rank).astype(np.intp)]
     return below * (1 - rank % 1) + above * (rank % 1)
+
+
+def members(offsets: Ints, chosen: Ints, backwards: Bools) -> tuple[Ints, Ints]:
+    """The indices of the chosen runs' members, some runs in reverse, and the offsets of the runs among those."""
+    sizes = sizes_of(offsets)[chosen]
+    packed = offsets_of(sizes)
+    base = np.where(backwards, offsets[chosen + 1] - 1 + packed[:-1], offsets[chosen] - packed[:-1])
+    return np.repeat(base, sizes) + np.arange(packed[-1]) * np.repeat(np.where(backwards, -1, 1), sizes), packed
+
+
+def rotated(offsets: Ints, starts: Ints) -> Ints:
+    """The order in which each run begins at its entry of `starts` and wraps around."""
+    begins = np.column_stack([starts, offsets[:-1]]).ravel()
+    return ranges(begins, np.column_stack([offsets[1:] - starts, starts - offsets[:-1]]).ravel())

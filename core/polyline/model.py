@@ -11,6 +11,11 @@ from .. import runs
 from ..arrays import Bools, Floats, Ints, Points
 
 
+def break_penalty(sizes: Ints) -> Floats:
+    """Like the Bayesian information criterion, but level on long chains, whose far parts say nothing of here."""
+    return np.clip(2 * np.log(np.maximum(sizes, 1)), 10.0, 12.0) * (1 + 4 / np.maximum(sizes, 4))
+
+
 @dataclass(frozen=True)
 class Track:
     """The good points of many chains, in order, weighted so that a squared offset is a chi-square."""
@@ -19,12 +24,26 @@ class Track:
     offsets: Ints  # (chains + 1,)
     weights: Floats  # (n,) one over the variance
     held: Bools  # (n,)
+    index: Ints  # (n,) the point of the chains that each stands for; the first, where it is a mean of several
     is_ring: Bools  # (chains,) its points start at a vertex, and both its ends share a junction of their own
     junctions: Ints  # (chains, 2) as in `Chains`
     penalty: Floats  # (chains,) the chi-square that a further vertex, two parameters, must save
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
+
+    @property
+    def redundancy(self) -> Floats:
+        """(chains,) how many of its points tell as much as one with an independent error would."""
+        return np.maximum(self.penalty / break_penalty(runs.sizes_of(self.offsets)), 1)
+
+    @cached_property
+    def reach(self) -> Floats:
+        """(n,) how far a corner between each point and the one before may lie from their middle."""
+        step = np.zeros(len(self.points) + 2)
+        np.abs(self.points[1:] - self.points[:-1], out=step[2:-1])
+        step[self.offsets + 1] = 0
+        return 0.75 * np.maximum(np.maximum(step[:-2], step[2:]), step[1:-1]) + self.weights**-0.5
 
 
 @dataclass(frozen=True)
@@ -63,3 +82,8 @@ class Model:
     @cached_property
     def is_first(self) -> Bools:
         return np.roll(self.is_last, 1)
+
+    def is_held(self, track: Track) -> Bools:
+        """(v,) the vertices at held points."""
+        nearest = self.first_point - self.is_last
+        return track.held[nearest] & (self.vertices == track.points[nearest])

@@ -52,7 +52,9 @@ class Moments(NamedTuple):
     @property
     def direction(self) -> Points:
         """The line's unit direction, 0.5 atan2(2 Sxy, Sxx - Syy), which never points west."""
-        return np.sqrt(unit(self.square))
+        # The principal square root, without the cost of a complex one: z + |z| bisects the angle of z.
+        size = np.abs(self.square)
+        return unit(np.where(self.square.real >= 0, self.square + size, (size - self.square) * _upward(self.square)))
 
     @property
     def along(self) -> Floats:
@@ -73,3 +75,7 @@ class Moments(NamedTuple):
         """-log10 of the chance that `count` points of a round Gaussian cloud are this elongated."""
         roundness = 4 * self.along * self.across / np.maximum(self.power, TINY) ** 2
         return np.maximum(count - 2, 0) / 2 * np.abs(np.log10(np.clip(roundness, np.finfo(float).eps, 1)))
+
+
+def _upward(square: Points) -> Points:
+    return np.copysign(1.0, square.imag) * 1j

@@ -1,0 +1,6 @@
+"""How noisy ordered points are, and whether they are noisy at all."""
+
+from .evidence import shows_noise
+from .roughness import Roughness, blended_accuracy, noise_floor
+
+__all__ = ["Roughness", "blended_accuracy", "noise_floor", "shows_noise"]

@@ -1,0 +1,53 @@
+"""Chains from points in their stored order: duplicates dropped, wild fixes set aside, cut at gaps, rings closed."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from .. import runs
+from ..arrays import Ints
+from ..chains import Chains
+from ..options import FitOptions
+from ..results import Status
+from .closing import close_rings
+from .gaps import cut_at_gaps
+from .spikes import find_spikes
+
+__all__ = ["chain_in_order"]
+
+
+def chain_in_order(groups: Chains, options: FitOptions, status: Ints) -> tuple[Chains, Ints]:
+    """The chains of each group, and the group of each chain.
+
+    Points that are left out as duplicates or outliers are marked in `status`, by their source.
+    """
+    groups = _without_duplicates(groups, status)
+    is_spike = find_spikes(groups) if options.noise != 0 else np.zeros(len(groups.points), bool)
+    status[groups.source[is_spike]] = Status.OUTLIER
+    groups = groups.keeping(~is_spike)
+
+    is_wild, is_first = cut_at_gaps(groups, options.max_gap)
+    status[groups.source[is_wild]] = Status.OUTLIER
+    groups = groups.keeping(~is_wild)
+    offsets = runs.offsets_at(is_first[~is_wild])
+    group = runs.run_at(offsets[:-1], groups.offsets)
+    per_chain = {name: getattr(groups, name)[group] for name in ("is_ring", "junctions", "noise")}
+    chains = _without_duplicates(replace(groups, offsets=offsets, **per_chain), status)
+    chains = close_rings(chains, options, status)
+    long_enough = np.flatnonzero(chains.sizes >= 2)
+    return (chains, group) if len(long_enough) == len(chains) else (chains.take(long_enough), group[long_enough])
+
+
+def _without_duplicates(chains: Chains, status: Ints) -> Chains:
+    """Of equal points in a row, the first that is held stays, or else the first."""
+    repeats = np.zeros(len(chains.points) + 1, bool)
+    np.equal(chains.points[1:], chains.points[:-1], out=repeats[1:-1])
+    repeats[chains.offsets] = False
+    if not repeats.any():
+        return chains
+    stays = np.zeros(len(chains.points), bool)
+    stays[runs.argmaxima(chains.held, runs.offsets_at(~repeats[:-1]))] = True
+    status[chains.source[~stays]] = Status.DUPLICATE
+    return chains.keeping(stays)

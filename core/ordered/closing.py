@@ -1,0 +1,117 @@
+"""Which chains are rings."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from .. import runs
+from ..arrays import Bools, Floats, Ints, Points
+from ..chains import Chains
+from ..noise import shows_noise
+from ..options import Closing, FitOptions
+from ..results import Status
+
+CLOSE = 2.5  # in ordinary steps; the ends of a noisy ring are no farther apart
+SAME_SHOT = 0.02  # of an ordinary step; in a survey of corners, the first was shot again
+WIDE_OPENING = 0.2  # of the chain's extent
+ENDS = 3  # points at each end, any of which may be a blunder
+LONGEST_OVERLAP = 0.25  # of the points
+
+
+def close_rings(chains: Chains, options: FitOptions, status: Ints) -> Chains:
+    """Flag the rings. A last point that repeats the first is marked in `status`, and points past it are folded in."""
+    if options.closing == Closing.NEVER or not len(chains):
+        return chains
+    first, last = chains.offsets[:-1], chains.offsets[1:] - 1
+    repeats = (chains.points[first] == chains.points[last]) & (chains.sizes >= 4)
+    is_ring = repeats | ((options.closing == Closing.ALWAYS) & (chains.sizes >= 3))
+    order = np.arange(len(chains.points))
+
+    # Cheap first: a ring's ends are nearer to each other than both are to its middle.
+    start, middle, end = chains.points[[first, (first + last) // 2, last]]
+    extent = np.minimum(np.abs(middle - start), np.abs(middle - end))
+    hopeful = np.flatnonzero(~repeats & (chains.sizes >= 4) & (np.abs(end - start) < 1.5 * extent))
+    if len(hopeful):
+        members = runs.ranges(first[hopeful], chains.sizes[hopeful])
+        closes, inner_order = _meet(chains.take(hopeful), options)
+        is_ring[hopeful] |= closes
+        order[members] = members[inner_order]
+    if not is_ring.any():
+        return chains
+
+    held = chains.held.copy()
+    held[first[repeats]] |= held[last[repeats]]
+    status[chains.source[last[repeats]]] = Status.DUPLICATE
+    keep = np.ones(len(order), bool)
+    keep[last[repeats]] = False
+    return replace(chains, is_ring=is_ring, held=held).with_points(order, chains.offsets).keeping(keep)
+
+
+def _meet(chains: Chains, options: FitOptions) -> tuple[Bools, Ints]:
+    """Whether each chain's ends meet around some area, and an order of the points that undoes any overlap."""
+    points, offsets = chains.points, chains.offsets
+    first, last = offsets[:-1], offsets[1:] - 1
+    following = points[runs.rotated(offsets, first + 1)]
+    step = runs.quantiles(np.abs(following - points), offsets, 0.85)
+    centred = points - runs.spread(points[first], offsets)
+    extent = runs.maxima(np.abs(centred), offsets)
+    area = np.abs(runs.sums((centred.conj() * (following - points)).imag, offsets)) / 2
+    lobes = runs.sums(np.abs((centred.conj() * (following - points)).imag), offsets) / 2
+    # A path that comes back the way it went encloses nothing.
+    is_wide = np.maximum(area, _width(points, offsets) * extent / 2) > np.minimum(step, extent / 10) * extent
+    is_wide &= lobes > 0
+
+    is_noisy = shows_noise(points, offsets) if options.noise is None else np.full(len(chains), options.noise > 0)
+    is_dense = is_noisy | (chains.sizes >= 20) & (_evenness(np.abs(following - points), offsets) < 1.5)
+    reach = np.where(is_dense, np.minimum(CLOSE * step, WIDE_OPENING * extent), SAME_SHOT * step)
+    reach = np.minimum(reach, options.max_gap or np.inf)
+    inward = np.arange(ENDS)[:, None] * (is_noisy & (chains.sizes >= 8 * ENDS))
+    closes = is_wide & (np.abs(points[first + inward][:, None] - points[last - inward]).min(axis=(0, 1)) <= reach)
+
+    # Walked past the start: the first point lies on the tail, and the last on the head.
+    span = np.maximum((LONGEST_OVERLAP * chains.sizes).astype(np.intp), 1)
+    passed, to_tail = _nearest(points, last + 1 - span, span, points[first])
+    reached, to_head = _nearest(points, first, span, points[last])
+    overlaps = is_wide & is_noisy & (np.maximum(to_tail, to_head) <= reach / 2) & (passed < last) & (reached > first)
+    place = np.arange(len(points), dtype=float)
+    count = (last + 1 - passed)[overlaps]
+    tail = runs.ranges(passed[overlaps], count)
+    head, size = np.repeat(first[overlaps], count), np.repeat((reached + 2 - first)[overlaps], count)
+    place[tail] = _place_along(
+        points, head, size, points[tail], np.repeat(passed[overlaps], count), tail, np.repeat(count, count)
+    )
+    return closes | overlaps, np.argsort(place, kind="stable")
+
+
+def _width(points: Points, offsets: Ints) -> Floats:
+    """How far apart the way out and the way back are, a quarter of the way round; a figure of eight has no area."""
+    first, size = offsets[:-1], runs.sizes_of(offsets)
+    widths = [_nearest(points, first + size // 2, size - size // 2, points[first + size * k // 6])[1] for k in (1, 2)]
+    return np.minimum(*widths)
+
+
+def _evenness(steps: Floats, offsets: Ints) -> Floats:
+    """The longest step of each run, the closing one included, over the median."""
+    return runs.maxima(steps, offsets) / runs.quantiles(steps, offsets)
+
+
+def _nearest(points: Points, starts: Ints, sizes: Ints, targets: Points) -> tuple[Ints, Floats]:
+    """In each range of points, the one nearest to its target, and how near."""
+    at, offsets = runs.ranges(starts, sizes), runs.offsets_of(sizes)
+    distance = np.abs(points[at] - runs.spread(targets, offsets))
+    best = runs.argmaxima(-distance, offsets)
+    return at[best], distance[best]
+
+
+def _place_along(
+    points: Points, head: Ints, size: Ints, targets: Points, passed: Ints, tail: Ints, count: Ints
+) -> Floats:
+    """Each target's place among the points of its head, as a fractional index."""
+    guess = head + (tail - passed) * size // count
+    low, high = np.maximum(guess - 32, head), np.minimum(guess + 32, head + size)
+    nearest, _ = _nearest(points, low, high - low, targets)
+    heading = points[nearest + 1] - points[np.maximum(nearest - 1, head)]
+    ahead = ((targets - points[nearest]) * heading.conj()).real / (np.abs(heading) ** 2 + 1e-30)
+    return nearest + np.clip(ahead, -0.49, 0.49)

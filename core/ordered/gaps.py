@@ -1,0 +1,103 @@
+"""Long steps: a real gap ends a line, while a wild fix leaves and comes back."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .. import runs
+from ..arrays import Bools, Floats, Ints, Points, turn_angle
+from ..chains import Chains
+from ..noise import shows_noise
+
+GAP = 15.0  # in long but ordinary steps
+ORDINARY = 0.9  # the quantile of the steps that is long but ordinary
+FEW_STEPS = 20  # fewer say little about the spacing, so the limit grows
+NEARBY = 6  # steps on each side that show the spacing where it differs from the group's
+LONGEST_EXCURSION = 30  # points
+LONGEST_FALSE_START = 5  # points before or after the track proper, as when a receiver first locks on
+HAND_SHOT = 100  # points; in a clean survey with fewer, a long step is a long side
+TANGENT = np.radians(15)
+ROUNDS = 4  # of removing wild fixes, which can hide each other
+
+
+def cut_at_gaps(groups: Chains, max_gap: float | None) -> tuple[Bools, Bools]:
+    """For each point: whether it is a wild fix and, if not, whether it starts a chain."""
+    size = len(groups.points)
+    steps = _steps(groups.points, groups.offsets)
+    limit = np.full(len(groups), max_gap) if max_gap else _automatic_limit(steps, groups.offsets)
+    is_wild, is_first = np.zeros(size, bool), np.zeros(size + 1, bool)
+    is_first[groups.offsets] = True
+
+    broken = np.flatnonzero(runs.maxima(steps, groups.offsets) > limit)
+    index, limit = runs.ranges(groups.offsets[broken], groups.sizes[broken]), limit[broken]
+    part = groups.take(broken)
+    for attempt in range(ROUNDS + 1):
+        if not len(broken):
+            break
+        gaps = _gaps(part, limit, is_automatic=not max_gap)
+        pieces = np.union1d(part.offsets, gaps)
+        wild = runs.spread(_is_wild(part, pieces, limit, is_automatic=not max_gap), pieces)
+        if attempt == ROUNDS or not wild.any():
+            is_first[index[pieces[:-1]]] = True
+            break
+        is_wild[index[wild]] = True
+        part, index = part.keeping(~wild), index[~wild]
+    return is_wild, is_first[:-1]
+
+
+def _steps(points: Points, offsets: Ints) -> Floats:
+    """The distance from each point to the one before it; zero at the start of a run."""
+    steps = np.zeros(len(points) + 1)
+    np.abs(points[1:] - points[:-1], out=steps[1:-1])
+    steps[offsets] = 0
+    return steps[:-1]
+
+
+def _automatic_limit(steps: Floats, offsets: Ints) -> Floats:
+    count = np.maximum(runs.sizes_of(offsets) - 1, 1)
+    # The two longest steps may lead to a wild fix and back. Rank 0 is the zero at the start.
+    rank = np.maximum(np.minimum(np.floor(ORDINARY * count), count - 2), 1)
+    ordinary = runs.quantiles(steps, offsets, (rank - 1e-9) / count)
+    return GAP * np.nan_to_num(ordinary) * np.maximum(FEW_STEPS / count, 1) ** 2
+
+
+def _gaps(groups: Chains, limit: Floats, is_automatic: bool) -> Ints:
+    """The points that follow a gap."""
+    points, offsets = groups.points, groups.offsets
+    steps = _steps(points, offsets)
+    is_long = steps > runs.spread(limit, offsets)
+    at = np.flatnonzero(is_long)
+    if not is_automatic:
+        return at
+
+    # Where the receiver simply moves faster, most steps on one side are long too.
+    first, last = runs.bounds_at(at, offsets)
+    sides = at + np.arange(1, NEARBY + 1)[:, None] * np.array([-1, 1])[:, None, None]
+    nearby = np.where((sides > first) & (sides <= last), steps[np.clip(sides, first, last)], 0)
+    is_gap = steps[at] > GAP * np.sort(nearby, axis=1)[:, 1].max(axis=0)
+
+    # A clean survey has no points along a straight, however long.
+    group = runs.run_at(at, offsets)
+    around = points[np.clip(at + np.arange(-2, 2)[:, None], first, last)]
+    is_tangent = np.abs(turn_angle(around[:2], around[1:3], around[2:])).max(axis=0) < TANGENT
+    is_tangent &= (at - 2 >= first) & (at < last)
+    is_side = (last - first < HAND_SHOT) & (steps[at] < runs.sums(steps * ~is_long, offsets)[group])
+    return at[is_gap & (shows_noise(points, offsets)[group] | ~(is_tangent | is_side))]
+
+
+def _is_wild(groups: Chains, pieces: Ints, limit: Floats, is_automatic: bool) -> Bools:
+    """For each piece between gaps, whether it is made of wild fixes."""
+    sizes, group = runs.sizes_of(pieces), runs.run_at(pieces[:-1], groups.offsets)
+    first_piece = np.searchsorted(pieces, groups.offsets)
+    is_minor = (4 * sizes <= runs.maxima(sizes, first_piece)[group]) & ~runs.maxima(groups.held, pieces)
+    is_single = (sizes == 1) & (runs.maxima(sizes, first_piece)[group] > 1) & ~groups.held[pieces[:-1]]
+    if is_single.any():
+        return is_single
+
+    opens, closes = pieces[:-1] == groups.offsets[group], pieces[1:] == groups.offsets[group + 1]
+    left, resumed = groups.points[pieces[:-1] - 1], groups.points[np.minimum(pieces[1:], pieces[-1] - 1)]
+    comes_back = ~opens & ~closes & (np.abs(resumed - left) < limit[group] * (1 + sizes / GAP))
+    detour = np.minimum(np.abs(groups.points[pieces[:-1]] - left), np.abs(resumed - groups.points[pieces[1:] - 1]))
+    is_excursion = comes_back & (sizes <= LONGEST_EXCURSION) & (detour > np.abs(resumed - left) / 2)
+    is_false_start = is_automatic & (opens | closes) & (sizes <= LONGEST_FALSE_START)
+    return is_minor & (is_excursion | is_false_start)

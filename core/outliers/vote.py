@@ -1,0 +1,90 @@
+"""Suspects: points that their neighbours do not vouch for. The fitted line has the last word on them."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .. import runs
+from ..arrays import TINY, Bools, Floats, Ints, Points, segment_distance, turn_angle
+from ..chains import Chains
+
+OFF_CHORD = 3.6  # in noise; about three standard deviations of the offset from a chord
+WIDER_CHORDS = np.array([(1, 2), (2, 1), (2, 2), (1, 3), (3, 1)]).T[..., None]  # points back, and ahead
+SHARP = 0.2  # a straight vouches for a corner if it aims this much better than the chord
+COUNTER_TURN = 0.25  # a blunder turns its neighbours the other way by half its own turn; a corner does not
+CORNER = np.radians(20)
+FAR_END = 60.0  # in noise; a last point farther off than this, at the usual spacing, is a last leg
+
+
+def find_suspects(chains: Chains, noise: Floats) -> Bools:
+    """`noise` is in metres, per point. At least two points of each chain are left."""
+    points = chains.points
+    off_chord = np.zeros(len(points))
+    off_chord[1:-1] = segment_distance(points[1:-1], points[:-2], points[2:])
+    off_chord[runs.edges(chains.offsets, 1, 1)] = 0
+    at = np.flatnonzero((off_chord > OFF_CHORD * noise) & ~chains.held)
+    first, last = runs.bounds_at(at, chains.offsets)
+    back, ahead = points[np.maximum(at - WIDER_CHORDS[0], first)], points[np.minimum(at + WIDER_CHORDS[1], last)]
+    at = at[segment_distance(points[at], back, ahead).min(axis=0) > OFF_CHORD * noise[at]]
+    at = at[~_is_corner(_around(points, at, chains.offsets), off_chord[at], noise[at])]
+
+    is_suspect = np.zeros(len(points), bool)
+    is_suspect[at] = True
+    is_suspect[_bad_ends(chains, noise)] = True
+    is_suspect[_among_corners(chains, is_suspect, noise)] = False
+    too_few = runs.sums(~is_suspect, chains.offsets, np.intp) < np.where(chains.is_ring, 3, 2)
+    return is_suspect & ~chains.held & ~runs.spread(too_few, chains.offsets)
+
+
+def _around(points: Points, at: Ints, offsets: Ints) -> Points:
+    """(5, len(at)) each point between the two before and the two after it."""
+    first, last = runs.bounds_at(at, offsets)
+    return points[np.minimum(np.maximum(at + np.arange(-2, 3)[:, None], first), last)]
+
+
+def _off_ray(points: Points, origin: Points, through: Points) -> tuple[Floats, Floats]:
+    """Distance from the continuation of a step, and how much extrapolating that far magnifies noise."""
+    step = through - origin
+    share = (points - through) * step.conj() / (np.abs(step) ** 2 + TINY)
+    distance = np.where(share.real > 0, np.abs(share.imag * step), np.abs(points - through))
+    return distance, np.sqrt(1 + share.real**2 + (1 + share.real) ** 2)
+
+
+def _is_corner(around: Points, off_chord: Floats, noise: Floats) -> Bools:
+    before, at, after = around[1:4]
+    miss, gain = _off_ray(at, around[[0, 4]], around[[1, 3]])
+    ends_straight = ((miss < 3 * gain * noise) & (3 * gain * noise < SHARP * off_chord)).any(axis=0)
+    turns = turn_angle(around[:3], around[1:4], around[2:])
+    chord = np.abs(after - before)
+    is_convex = (turns[[0, 2]] * turns[1] > -COUNTER_TURN * turns[1] ** 2).all(axis=0)
+    return ends_straight | (is_convex & (chord > 6 * noise) & (chord > 0.5 * off_chord))
+
+
+def _bad_ends(chains: Chains, noise: Floats) -> Ints:
+    """An end has neighbours on one side only, so it is doubted unless it clearly carries on the shape."""
+    long = np.flatnonzero(chains.sizes >= 6)
+    ends = np.concatenate([chains.offsets[long], chains.offsets[long + 1] - 1])
+    inward = chains.points[ends + np.arange(5)[:, None] * np.repeat([1, -1], len(long))]
+    steps = np.abs(inward[1:] - inward[:-1])
+    usual = np.median(steps[1:], axis=0)
+    turns = turn_angle(inward[:-2], inward[1:-1], inward[2:])
+    miss, _ = _off_ray(inward[0], inward[2], inward[1])
+    is_curving = (turns[0] * turns[1:] > turns[0] ** 2 / 4).all(axis=0)
+    is_jump = steps[0] > 3 * steps[1:].max(axis=0)
+    follows_straight = (np.abs(turns[1:]) < np.abs(turns[0]) / 4).all(axis=0)
+    is_bad = (miss < FAR_END * noise[ends]) & ~is_curving | (is_jump & follows_straight)
+    return ends[(usual < 20 * noise[ends]) | is_bad]
+
+
+def _among_corners(chains: Chains, is_suspect: Bools, noise: Floats) -> Ints:
+    """Suspects in a stretch of corners only: without them the path still turns sharply on both sides."""
+    at, good = np.flatnonzero(is_suspect), np.flatnonzero(~is_suspect)
+    first, last = runs.bounds_at(at, chains.offsets)
+    if not len(good):
+        return at
+    flanks = good[np.clip(at - np.arange(len(at)) + np.arange(-2, 2)[:, None], 0, len(good) - 1)]
+    is_inside = (flanks[0] >= first) & (flanks[3] <= last) & (flanks[1] < at) & (flanks[2] > at)
+    around = chains.points[flanks]
+    turns = np.abs(turn_angle(around[:2], around[1:3], around[2:])).min(axis=0)
+    shortest = np.abs(around[1:] - around[:-1]).min(axis=0)
+    return at[is_inside & (turns > CORNER) & (turns * shortest > 15 * noise[at])]

@@ -1,0 +1,49 @@
+"""From free pieces to a first continuous line: a vertex at each cut, and two where the pieces do not meet."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .. import runs
+from ..arrays import Bools, Floats, Points
+from ..regression import Moments
+from .model import Model
+from .pieces import Pieces, Pricing, position_variance
+
+
+def connect(pricing: Pricing, pieces: Pieces) -> Model:
+    """The vertices are rough: `place_vertices` fits them."""
+    track, moments = pricing.track, pieces.moments
+    start, end = pieces.offsets[:-1], pieces.offsets[1:]
+    head, tail = track.points[start], track.points[end - 1]
+    chain = pricing.chain[start]
+    opens, closes = start == track.offsets[chain], end == track.offsets[chain + 1]
+    is_held = track.held[start]
+    previous = moments.take(np.arange(len(pieces)) - 1)
+    price = pricing.price(start, (start + end + 1) // 2, end)
+    price[~opens] = pricing.price(np.roll(start, 1)[~opens], start[~opens], end[~opens])
+
+    steps = ~opens & ~pricing.is_fixed[start] & (pricing.step_between(previous, moments, start) ** 2 > price)
+    corner = np.where(opens | pricing.is_fixed[start], head, (head + track.points[start - 1]) / 2)
+    # A piece's line may pass a held point by, as a fence passes a monument: then it ends short of it.
+    ends_short = ~opens & (steps | (is_held & _misses(previous, head, track.weights[start], price)))
+    # A held point at the very end of a chain is the last vertex, and leads no segment.
+    is_held_end = is_held & closes & (end - start == 1) & ~opens
+
+    slots = np.column_stack(
+        [_foot(track.points[start - 1], previous), np.where(steps, _foot(head, moments), corner), tail]
+    )
+    first_point = np.column_stack([start, start, end])
+    is_used = np.column_stack([ends_short, ~is_held_end, closes])
+    counts = runs.sums(is_used.sum(axis=1), np.searchsorted(start, track.offsets))
+    return Model.straight(slots[is_used], runs.offsets_of(counts), first_point[is_used])
+
+
+def _foot(points: Points, lines: Moments) -> Points:
+    direction = lines.direction
+    return lines.centre + ((points - lines.centre) * direction.conj()).real * direction
+
+
+def _misses(lines: Moments, points: Points, weights: Floats, price: Floats) -> Bools:
+    local = (points - lines.centre) * lines.direction.conj()
+    return local.imag**2 > price * (position_variance(lines, local.real) + 1 / weights)

@@ -1,0 +1,55 @@
+"""Drift: errors that stay alike over many points, as a GPS receiver's do, and so mimic bends.
+
+A line and its corners absorb the slowest part of a drift, so it is read from the waves that are left in each
+segment's residuals. A curve of the road leaves an arch there; only drift leaves S and W shapes as well.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .. import runs
+from ..arrays import Floats, Ints
+
+FEWEST = 5  # points in a segment that can show a wave
+CLIP = 8.0  # times the chain's level; one segment cannot prove drift
+CLEAR = 4.0  # standard errors
+LEAST = 1.7  # wave power, over that of independent errors, that curves do not reach
+ARCH_TO_CORNER, WAVE_TO_CORNER = 2.5, 6.0  # drift grows towards the longer wavelength of a corner
+WORTHWHILE = 1.5  # a smaller rise is not worth another fit
+
+
+def measure_drift(residuals: Floats, segments: Ints, first_segment: Ints, drift: Floats) -> Floats:
+    """Each chain's drift, as in `Pricing`; never less than the `drift` that the fit was made with.
+
+    `residuals` are in units of the noise between neighbours, and zero for outliers. `segments` are their runs,
+    and `first_segment` each chain's run of those.
+    """
+    sizes = runs.sizes_of(segments)
+    size = np.maximum(sizes, FEWEST).astype(float)
+    place = np.arange(len(residuals)) - runs.spread((segments[:-1] + segments[1:] - 1) / 2, segments)
+    term, sums = residuals, [runs.sums(residuals, segments)]
+    for _ in range(4):
+        term = term * place
+        sums.append(runs.sums(term, segments))
+
+    # Gram's polynomials of degree two to four, which are orthogonal on evenly spaced points.
+    square = size * size
+    norm = size * (square - 1) * (square - 4) / 180
+    arch = (sums[2] - (square - 1) / 12 * sums[0]) ** 2 / norm
+    norm *= 9 * (square - 9) / 140
+    s_wave = (sums[3] - (3 * square - 7) / 20 * sums[1]) ** 2 / norm
+    norm *= 4 * (square - 16) / 63
+    w_wave = (sums[4] - (3 * square - 13) / 14 * sums[2] + 3 * (square - 1) * (square - 9) / 560 * sums[0]) ** 2 / norm
+
+    counts = sizes >= FEWEST
+    count = np.maximum(runs.sums(counts, first_segment, np.intp), 1)
+    ceiling = runs.spread(CLIP * drift, first_segment)
+
+    def level(power: Floats) -> Floats:
+        return runs.sums(np.minimum(power, ceiling) * counts, first_segment) / count
+
+    wave = (level(s_wave) + level(w_wave)) / 2
+    is_clear = wave > np.maximum(LEAST, 1 + CLEAR / np.sqrt(count))
+    found = 1 + np.minimum(ARCH_TO_CORNER * (level(arch) - 1), WAVE_TO_CORNER * (wave - 1))
+    return np.where(is_clear & (found > WORTHWHILE * drift), found, drift)

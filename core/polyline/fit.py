@@ -1,0 +1,77 @@
+"""Finished fits of some chains, and how those made apart are put together."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .. import runs
+from ..arrays import Bools, Floats, Ints
+from .model import Model, Track
+
+TRACK_POINTS = ("points", "weights", "held", "index")
+TRACK_CHAINS = ("is_ring", "junctions", "penalty")
+MODEL_VERTICES = ("vertices", "sweep", "radius_se")
+
+
+@dataclass(frozen=True)
+class Fit:
+    chain: Ints  # (chains,) which of the caller's chains these are
+    track: Track  # its index counts the caller's points
+    model: Model
+    noise: Floats  # (chains,) metres; 0 where the shape is kept
+
+    @classmethod
+    def gathered(cls, fits: Sequence[Fit]) -> Fit:
+        """One fit per chain, in the chains' order. Of several fits of a chain, the last counts."""
+        whole = fits[0] if len(fits) == 1 else cls._joined(fits)
+        if (whole.chain[1:] > whole.chain[:-1]).all():
+            return whole
+        order = np.argsort(whole.chain, kind="stable")
+        return whole._rearranged(order[runs.offsets_of_labels(whole.chain[order])[1:] - 1], np.False_)
+
+    def reversed(self, backwards: Bools) -> Fit:
+        """With the chosen lines, which must have no arcs, running the other way."""
+        return self._rearranged(np.arange(len(self.chain)), backwards) if backwards.any() else self
+
+    @classmethod
+    def _joined(cls, fits: Sequence[Fit]) -> Fit:
+        def joined(parts: Sequence[object], *names: str) -> dict:
+            return {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+
+        def offsets(parts: Sequence[Track | Model]) -> Ints:
+            return runs.offsets_of(np.concatenate([runs.sizes_of(part.offsets) for part in parts]))
+
+        tracks, models = [fit.track for fit in fits], [fit.model for fit in fits]
+        shifts = runs.offsets_of(np.array([len(track.points) for track in tracks]))
+        first_point = np.concatenate([model.first_point + shift for model, shift in zip(models, shifts)])
+        return cls(
+            track=Track(offsets=offsets(tracks), **joined(tracks, *TRACK_POINTS, *TRACK_CHAINS)),
+            model=Model(offsets=offsets(models), first_point=first_point, **joined(models, *MODEL_VERTICES)),
+            **joined(fits, "chain", "noise"),
+        )
+
+    def _rearranged(self, chosen: Ints, backwards: Bools | np.bool_) -> Fit:
+        def picked(part: object, index: Ints, *names: str) -> dict:
+            return {name: getattr(part, name)[index] for name in names}
+
+        flips = np.broadcast_to(backwards, len(chosen))
+        points, point_offsets = runs.members(self.track.offsets, chosen, flips)
+        vertices, vertex_offsets = runs.members(self.model.offsets, chosen, flips)
+        track = Track(
+            offsets=point_offsets,
+            **picked(self.track, points, *TRACK_POINTS),
+            **picked(self.track, chosen, *TRACK_CHAINS),
+        )
+        track = replace(track, junctions=np.where(flips[:, None], track.junctions[:, ::-1], track.junctions))
+
+        chain = runs.run_of_member(vertex_offsets)
+        old = self.model.first_point[vertices]
+        place = old - self.track.offsets[chosen][chain]
+        # Backwards, a held point would come last in the segment before its vertex.
+        is_held = self.model.is_held(self.track)[vertices] & ~self.model.is_last[vertices] & (place > 0)
+        first_point = np.where(flips[chain], point_offsets[chain + 1] - place - is_held, point_offsets[chain] + place)
+        model = Model(offsets=vertex_offsets, first_point=first_point, **picked(self.model, vertices, *MODEL_VERTICES))
+        return Fit(self.chain[chosen], track, model, self.noise[chosen])

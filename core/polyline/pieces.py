@@ -1,0 +1,117 @@
+"""A track cut into pieces, each with a free regression line, and what a cut between two of them costs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .. import runs
+from ..arrays import TINY, Bools, Floats, Ints, squared
+from ..regression import Moments
+from .model import Track
+
+ARM = 4  # points on each side that show a reversal
+REVERSAL = np.cos(np.radians(150))
+CLEAR_ARM = 5.0  # in noise
+WALK_GAIN = 3 / np.pi**2  # a random walk mimics a corner between legs of n points this many times n^2 as strongly
+ROUNDING = 1e-14  # share of a sum of squares that arithmetic may have lost
+
+
+@dataclass(frozen=True)
+class Pieces:
+    offsets: Ints  # (pieces + 1,) into the track; no piece spans two chains
+    moments: Moments
+
+    @classmethod
+    def of(cls, track: Track, offsets: Ints) -> Pieces:
+        return cls(offsets, Moments.of_runs(track.points, offsets, track.weights))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+
+@dataclass(frozen=True)
+class Pricing:
+    """The rules for cutting one track. A cut is known by the index of the point after it."""
+
+    track: Track
+    drift: Floats  # (chains,) how many times more readily than independent errors its errors mimic a corner
+    wander: Floats  # (chains,) the whole error over the noise between neighbours
+
+    @cached_property
+    def chain(self) -> Ints:
+        """(n,) the chain of each point."""
+        return runs.run_of_member(self.track.offsets)
+
+    @cached_property
+    def is_reversal(self) -> Bools:
+        """(n,) where the path turns back on itself, which no distance from a line would reveal."""
+        track, points = self.track, self.track.points
+        stride = points[ARM:] - points[:-ARM]
+        at = np.flatnonzero((stride[ARM:] * stride[:-ARM].conj()).real < 0) + ARM
+        first, last = runs.bounds_at(at, track.offsets)
+        at = at[(at - ARM >= first) & (at + ARM <= last)]
+        into, out = stride[at - ARM], stride[at]
+        # The inner points must agree, so that one point out of order is no reversal.
+        confirmed = ((points[at - 1] - points[at - ARM]) * (points[at + ARM] - points[at + 1]).conj()).real < 0
+        shorter = np.minimum(squared(into), squared(out)) * track.weights[at]
+        is_clear = shorter > (CLEAR_ARM * self.wander[self.chain[at]]) ** 2
+        at = at[confirmed & is_clear & ((out * into.conj()).real < REVERSAL * np.abs(out * into))]
+        is_reversal = np.zeros(len(points), bool)
+        if len(at):
+            turns = runs.offsets_at(np.r_[True, np.diff(at) > 2])
+            outward = runs.spread(runs.sums(stride[at - ARM] - stride[at], turns), turns)
+            advance = ((points[at] - runs.spread(points[at[turns[:-1]]], turns)) * outward.conj()).real
+            is_reversal[at[runs.argmaxima(advance, turns)]] = True
+        return is_reversal
+
+    @cached_property
+    def is_fixed(self) -> Bools:
+        """(n + 1,) the cuts that are always made."""
+        is_fixed = np.append(self.is_reversal | self.track.held, True)
+        is_fixed[self.track.offsets] = True
+        return is_fixed
+
+    @cached_property
+    def drifts(self) -> bool:
+        return bool((self.drift > 1).any())
+
+    def price(self, start: Ints, cut: Ints, end: Ints) -> Floats:
+        """The chi-square that a cut must save between the points from `start` up to `end`."""
+        chain = self.chain[start]
+        # Longer stretches offer chance more places for a corner.
+        price = self.track.penalty[chain] + 2 * np.log1p((end - start) / 200)
+        if not self.drifts:
+            return price
+        index = self.track.index
+        left, right = index[cut - 1] - index[start] + 1, index[end - 1] - index[np.minimum(cut, end - 1)] + 1
+        return price * drift_gain(self.drift[chain], 2 * left * right / (left + right))
+
+    def step_between(self, left: Moments, right: Moments, cut: Ints) -> Floats:
+        """How far the lines on both sides of a cut fail to meet there, in standard errors, leftward positive."""
+        points = self.track.points
+        middle = (points[cut - 1] + points[cut]) / 2
+        out_of, into = left.direction.conj(), right.direction.conj()
+        on_left, on_right = (middle - left.centre) * out_of, (middle - right.centre) * into
+        between = out_of * into.conj()
+        is_acute = between.real * on_left.real * on_right.real > 0
+        apart = on_left.imag - np.copysign(1, between.real) * on_right.imag
+        beyond = np.maximum(np.abs(apart) - np.abs(between.imag) * self.track.reach[cut] * (1 + is_acute), 0)
+        variance = position_variance(left, on_left.real) + position_variance(right, on_right.real)
+        return np.copysign(beyond / np.sqrt(variance), apart * on_left.real)
+
+    def joint_cost(self, left: Moments, right: Moments, cut: Ints, price: Floats) -> Floats:
+        """What joining two free lines adds: they bend to meet, or take a second vertex, whichever is cheaper."""
+        return np.minimum(self.step_between(left, right, cut) ** 2, price)
+
+
+def drift_gain(drift: Floats, leg_size: Floats) -> Floats:
+    """The part of a chain's drift that legs of so many points feel: no drift is wilder than a random walk."""
+    return np.minimum(drift, 1 + WALK_GAIN * leg_size**2)
+
+
+def position_variance(line: Moments, along: Floats) -> Floats:
+    """The variance of a fitted line's sideways position, at a distance from its centre."""
+    return 1 / (line.weight + TINY) + along * along / (np.abs(line.square) + 1e-100)
