@@ -21,6 +21,15 @@ def sum_patterns(strip: NDArray[Any], sums: NDArray[Any], progress: Progress) ->
 
     `strip` is (n, m). `sums` is (n, m + n - 1) or wider, and zero.
     """
+    # With its usual buffer, numpy copies short strided rows before it adds them, at twice the cost.
+    usual = np.setbufsize(16)
+    try:
+        _sum_any_rows(strip, sums, progress)
+    finally:
+        np.setbufsize(usual)
+
+
+def _sum_any_rows(strip: NDArray[Any], sums: NDArray[Any], progress: Progress) -> None:
     rows, width = strip.shape
     if rows & (rows - 1) == 0:
         _sum_power_of_two(strip, sums, progress)
@@ -29,7 +38,7 @@ def sum_patterns(strip: NDArray[Any], sums: NDArray[Any], progress: Progress) ->
     lower_rows = rows - upper_rows
     _sum_power_of_two(strip[:upper_rows], sums[:upper_rows], progress)
     lower = np.zeros((lower_rows, width + lower_rows - 1), sums.dtype)
-    sum_patterns(strip[upper_rows:], lower, progress)
+    _sum_any_rows(strip[upper_rows:], lower, progress)
     # Steepest first: a slope needs only rows at or above its own, so the upper sums can be overwritten.
     for slope in reversed(range(rows)):
         upper_slope, lower_slope = _share(slope, upper_rows, rows), _share(slope, lower_rows, rows)

@@ -100,13 +100,8 @@ def fast_hough(image: ArrayLike, progress: Progress = SILENT) -> HoughSpace:
     quadrants = list(zip([image, image[:, ::-1], turned, turned[:, ::-1]], space.quadrants))
 
     def fill(share: list[tuple[NDArray[Any], NDArray[Any]]]) -> None:
-        # With its usual buffer, numpy copies short strided rows before it adds them, at twice the cost.
-        usual = np.setbufsize(16)
-        try:
-            for strip, sums in share:
-                sum_patterns(strip, sums, progress)
-        finally:
-            np.setbufsize(usual)
+        for strip, sums in share:
+            sum_patterns(strip, sums, progress)
 
     map_threads(fill, [quadrants] if image.size < THREADED_CELLS else [[one] for one in quadrants], progress)
     return space

@@ -1,0 +1,141 @@
+"""Groups of equal size as the rows of a matrix, so that every estimator fits them all at once."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import gammaln
+
+from ..arrays import TINY, Bools, Floats, Points
+from ..progress import Progress
+from ..regression import Moments
+
+PRECISION = 3e-8  # of a line's spread: a scatter below it is lost in the rounding of its moments
+ROUNDING_SAMPLE = 1024  # points searched for tied coordinates
+STEP_PER_TIE = 2e-4  # of the extent; a coarse rounding step is believed only where many coordinates tie
+NOISE_PER_STEP = 0.4  # so that a point one rounding step off the line is never an outlier
+
+
+class Lines(NamedTuple):
+    """One infinite line for each group."""
+
+    origin: Points
+    direction: Points
+
+    def local(self, points: Points) -> Points:
+        """(groups, n) each point's distance along its line, plus i times that to the left of it."""
+        return (points - self.origin[:, None]) * self.direction.conj()[:, None]
+
+    def take(self, rows: Any) -> Lines:
+        return Lines(self.origin[rows], self.direction[rows])
+
+
+class Estimate(NamedTuple):
+    origin: Points  # (groups,)
+    direction: Points
+    inlier: Bools  # (groups, n)
+    noise: Floats  # of a point of weight one
+    angle_error: Floats  # radians
+    signif: Floats
+
+    @property
+    def lines(self) -> Lines:
+        return Lines(self.origin, self.direction)
+
+    def put(self, rows: Any, other: Estimate) -> None:
+        for mine, theirs in zip(self, other):
+            mine[rows] = theirs
+
+    def moved_to(self, lines: Lines) -> Estimate:
+        """A less efficient estimator's lines. Their departure from these adds to their standard error."""
+        turn = np.angle((lines.direction * self.direction.conj()) ** 2) / 2
+        return self._replace(
+            origin=lines.origin, direction=lines.direction, angle_error=np.hypot(self.angle_error, turn)
+        )
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Each row's points are in a scrambled order, so that its first few are a fair sample."""
+
+    points: Points  # (groups, n) from an origin near each group
+    weights: Floats  # (groups, n) one over the variance, about one for a typical point
+    pivoted: bool  # each line must pass through zero
+    direction: Points | None  # (groups,) each line must have this direction
+    progress: Progress
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    @property
+    def size(self) -> int:
+        return self.points.shape[1]
+
+    @property
+    def unknowns(self) -> int:
+        return (not self.pivoted) + (self.direction is None)
+
+    @cached_property
+    def least_noise(self) -> Floats:
+        """(groups,) the noise that rounding implies. Rounded points can line up exactly by chance."""
+        sample = self.points[:, :ROUNDING_SAMPLE]
+        ordered = np.sort(np.stack([sample.real, sample.imag], axis=1))
+        gaps = np.diff(ordered).reshape(len(self), -1)
+        quartile = sample.shape[1] // 4
+        extent = 2 * (ordered[..., -1 - quartile] - ordered[..., quartile]).max(axis=1)
+        step = gaps.min(axis=1, where=gaps > 0, initial=np.inf)
+        return NOISE_PER_STEP * np.minimum(step, STEP_PER_TIE * (gaps == 0).sum(axis=1) * extent)
+
+    def take(self, rows: Any) -> Batch:
+        direction = None if self.direction is None else self.direction[rows]
+        return replace(self, points=self.points[rows], weights=self.weights[rows], direction=direction)
+
+    def columns(self, chosen: Any) -> Batch:
+        return replace(self, points=self.points[:, chosen], weights=self.weights[:, chosen])
+
+    def residuals(self, lines: Lines) -> Floats:
+        """Offsets to the left, scaled so that all have the same variance."""
+        return lines.local(self.points).imag * np.sqrt(self.weights)
+
+    def moments(self, shares: Floats | Bools | float = 1) -> Moments:
+        """Of each row of `shares`, the part that each point takes. A lone group serves any number of rows."""
+        weights = self.weights * shares
+        points = np.broadcast_to(self.points, weights.shape)
+        return Moments.of_runs(points.ravel(), self.size * np.arange(len(weights) + 1), weights.ravel())
+
+    def anchored(self, moments: Moments) -> Moments:
+        """The moments about the point that the best line passes through."""
+        if not self.pivoted:
+            return moments
+        weight, centre, power, square = moments
+        return Moments(weight, 0 * centre, power + weight * np.abs(centre) ** 2, square + weight * centre**2)
+
+    def best_lines(self, moments: Moments) -> Lines:
+        """Euclidean regression, as far as the held points and the fixed direction leave it free."""
+        anchored = self.anchored(moments)
+        free = anchored.direction
+        return Lines(anchored.centre, free if self.direction is None else np.broadcast_to(self.direction, free.shape))
+
+    def fit(self, shares: Floats | Bools | float = 1) -> Lines:
+        return self.best_lines(self.moments(shares))
+
+    def estimate(self, inlier: Bools) -> Estimate:
+        """The Euclidean regression of the inliers, with its uncertainty."""
+        moments, count = self.moments(inlier), inlier.sum(axis=1)
+        lines = self.best_lines(moments)
+        freedom = np.where(count > self.unknowns, count - self.unknowns, np.nan)
+        noise = np.sqrt(np.sum(self.residuals(lines) ** 2 * inlier, axis=1) / freedom)
+        angle_error = self.anchored(moments).angle_error(count + self.pivoted)
+        if self.direction is not None:
+            angle_error[:] = np.nan
+        if self.pivoted:
+            moments = moments.pooled(Moments(np.ones(len(self)), *np.zeros((3, len(self)))))  # type: ignore[arg-type]
+        # The inliers were picked for lining up, which a round cloud allows in this many ways.
+        choices = gammaln(self.size + 1) - gammaln(count + 1) - gammaln(self.size - count + 1)
+        signif = np.maximum(moments.significance(count + self.pivoted) - choices / np.log(10), 0)
+        # No direction is more uncertain than a random one.
+        angle_error = np.minimum(np.where(np.abs(moments.square) > TINY, angle_error, angle_error + np.pi), np.pi / 2)
+        return Estimate(lines.origin, lines.direction.copy(), inlier, noise, angle_error, signif)

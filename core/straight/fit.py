@@ -1,0 +1,196 @@
+"""The entry point: one straight line for each group, by any of the methods."""
+
+from __future__ import annotations
+
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import runs
+from ..arrays import Bools, Floats, Ints, Points, as_points
+from ..errors import InputError
+from ..parallel import map_threads
+from ..progress import SILENT, Progress
+from ..results import Status
+from . import classic, groups
+from .automatic import automatic
+from .batch import PRECISION, Batch, Estimate, Lines
+from .result import StraightLines
+from .spans import GroupLines, describe
+from .trimming import inliers_of, majority, trim
+from .voting import hough_line
+
+MAX_COORDINATE = 1e15  # metres; beyond it, a double cannot even tell decimetres apart
+SAME_LINE = 3  # widths within which two lines count as one
+
+
+class Method(IntEnum):
+    AUTOMATIC = 0
+    EUCLIDEAN = 1
+    HUBER = 2
+    BISQUARE = 3
+    THEIL_SEN = 4
+    REPEATED_MEDIAN = 5
+    HOUGH = 6
+    SWAPPED_LEAST_SQUARES = 7
+
+
+LEAST_SQUARES = (Method.EUCLIDEAN, Method.SWAPPED_LEAST_SQUARES)  # these use every point, duplicates too
+
+
+def fit_straight_lines(
+    xy: ArrayLike,
+    *,
+    group: ArrayLike | None = None,
+    accuracy: ArrayLike | None = None,
+    held: ArrayLike | None = None,
+    method: Method = Method.AUTOMATIC,
+    azimuth: float | None = None,
+    smoothing: float | None = None,
+    progress: Progress = SILENT,
+) -> StraightLines:
+    """Fit one straight line to each group of (n, 2) points in metres, in any order.
+
+    Per point, `group` is a label, `accuracy` a standard deviation, and `held` says that the line must pass
+    through it. `azimuth` fixes the direction, in degrees clockwise from the y axis; otherwise lines point
+    east of north. `smoothing` is the Hough method's Gaussian, by default the line's estimated width.
+    A group without two distinct points gets no line, and a point that is not finite is left unused.
+    """
+    method = Method(method)
+    points, labels, accuracies, is_held = _checked(xy, group, accuracy, held)
+    if azimuth is not None and not np.isfinite(azimuth):
+        raise InputError(f"The azimuth must be a number of degrees or blank, not {azimuth:g}.")
+    if smoothing is not None and not 0 < smoothing < np.inf:
+        raise InputError(f"The smoothing must be a positive distance or blank, not {smoothing:g}.")
+    names, group_of_point = np.unique(labels, return_inverse=True)
+    usable = np.flatnonzero(np.abs(points) < MAX_COORDINATE)
+    order = usable[groups.scrambled(points[usable], group_of_point[usable], len(names))]
+
+    def offsets_of(index: Ints) -> Ints:
+        return runs.offsets_of(np.bincount(group_of_point[index], minlength=len(names)))
+
+    offsets = offsets_of(order)
+    is_apart = points[order] != points[order[np.minimum(runs.spread(offsets[:-1], offsets), len(order) - 1)]]
+    has_line = runs.sums(is_apart, offsets, np.intp) > 0
+    if not has_line.any():
+        where = "The input has no" if group is None else "No group has"
+        raise InputError(f"{where} two points at different places, and a line needs them.")
+    pinned, loose = order[is_held[order]], order[~is_held[order]]
+    constraints = groups.constraints_of(points[pinned], offsets_of(pinned), azimuth, pinned)
+    if method in LEAST_SQUARES:
+        repeats: Ints = np.arange(len(loose) + 1)
+    else:
+        repeats = groups.repeats(points[loose], group_of_point[loose])
+    distinct = runs.minima(loose, repeats)
+    progress.reach(0.1)
+
+    best_accuracy = runs.minima(accuracies[loose], repeats)
+    lines, inlier = _fit_groups(
+        points[distinct],
+        offsets_of(distinct),
+        best_accuracy,
+        constraints,
+        has_line,
+        method,
+        smoothing,
+        progress.part(0.1, 0.9),
+    )
+    status = np.full(len(points), Status.UNUSED, np.int8)
+    status[loose] = np.where(runs.spread(inlier, repeats), Status.DUPLICATE, Status.OUTLIER)
+    status[distinct[inlier]], status[pinned] = Status.USED, Status.HELD
+    return describe(points, order, offsets, status, lines, has_line, names, pointing_east=azimuth is None)
+
+
+def _checked(
+    xy: ArrayLike, group: ArrayLike | None, accuracy: ArrayLike | None, held: ArrayLike | None
+) -> tuple[Points, Ints, Floats, Bools]:
+    xy = np.asarray(xy, float)
+    if xy.ndim != 2 or xy.shape[1] != 2:
+        raise InputError(f"The points must be an (n, 2) array, not one of shape {xy.shape}.")
+
+    def per_point(name: str, values: ArrayLike | None, default: int) -> np.ndarray:
+        array = np.full(len(xy), default) if values is None else np.asarray(values)
+        if array.shape != (len(xy),):
+            raise InputError(f"`{name}` needs one value for each of the {len(xy)} points, not shape {array.shape}.")
+        return array
+
+    accuracies = per_point("accuracy", accuracy, 1).astype(float)
+    is_known = (accuracies > 0) & np.isfinite(accuracies)
+    if not is_known.all():
+        accuracies[~is_known] = np.median(accuracies[is_known]) if is_known.any() else 1
+    return as_points(xy), per_point("group", group, 0), accuracies, per_point("held", held, 0).astype(bool)
+
+
+def _fit_groups(
+    points: Points,
+    offsets: Ints,
+    accuracy: Floats,
+    constraints: groups.Constraints,
+    wanted: Bools,
+    method: Method,
+    smoothing: float | None,
+    progress: Progress,
+) -> tuple[GroupLines, Bools]:
+    """The line of each wanted group, and which of the points are its inliers."""
+    sizes, inlier = runs.sizes_of(offsets), np.zeros(len(points), bool)
+    # A group of held points alone keeps these values.
+    noise, angle_error = np.full((2, len(sizes)), np.nan)
+    lines = GroupLines(constraints.pivot.copy(), constraints.direction.copy(), noise, angle_error, np.zeros(len(sizes)))
+    lines.direction[np.isnan(lines.direction)] = 1
+    batches = groups.batches_of(sizes, constraints, wanted & (sizes > 0))
+
+    def fit(rows: Ints) -> None:
+        members = offsets[rows, None] + np.arange(sizes[rows[0]])
+        pivoted, fixed = (not np.isnan(values[rows[0]]) for values in (constraints.pivot, constraints.direction))
+        origin = constraints.pivot[rows] if pivoted else points[members[:, 0]]
+        batch = Batch(
+            points[members] - origin[:, None],
+            groups.weights_of(accuracy[members]),
+            pivoted,
+            constraints.direction[rows] if fixed else None,
+            progress if len(batches) == 1 else progress.quiet(),
+        )
+        found = _estimate(batch, method, smoothing)
+        inlier[members] = found.inlier
+        for column, values in zip(lines, (found.origin + origin, found.direction, *found[3:])):
+            column[rows] = values
+
+    map_threads(fit, batches, progress)
+    return lines, inlier
+
+
+def _estimate(batch: Batch, method: Method, smoothing: float | None) -> Estimate:
+    if method in LEAST_SQUARES or batch.size <= batch.unknowns:
+        estimate = batch.estimate(np.ones(batch.points.shape, bool))
+        is_swapped = method == Method.SWAPPED_LEAST_SQUARES
+        return estimate.moved_to(classic.swapped_least_squares(batch)) if is_swapped else estimate
+    if method == Method.AUTOMATIC or not batch.unknowns:
+        return automatic(batch)
+    if method == Method.HOUGH:
+        return _hough(batch, smoothing)
+    if method in (Method.HUBER, Method.BISQUARE):
+        weigh = classic.huber if method == Method.HUBER else classic.bisquare
+        lines = classic.reweighted(batch, batch.fit(trim(batch, majority(batch))), weigh)
+    else:
+        lines = classic.median_lines(batch, repeated=method == Method.REPEATED_MEDIAN)
+    return _around(batch, lines)
+
+
+def _around(batch: Batch, lines: Lines) -> Estimate:
+    return batch.estimate(inliers_of(batch, lines, majority(batch))).moved_to(lines)
+
+
+def _hough(batch: Batch, smoothing: float | None) -> Estimate:
+    """A peak says nothing of the line's width or inliers, so they come from the automatic fit where it agrees."""
+    guide = automatic(batch)
+    length = np.sqrt(batch.moments(guide.inlier).power / guide.inlier.sum(axis=1))
+    width = np.fmax(guide.noise, np.maximum(batch.least_noise, PRECISION * length))
+    peaks = [hough_line(batch.take([row]), smoothing or width[row]) for row in range(len(batch))]
+    lines = Lines(*map(np.concatenate, zip(*peaks)))
+    estimate = guide.moved_to(lines)
+    typical = np.sum(np.abs(batch.residuals(lines)) * guide.inlier, axis=1) / guide.inlier.sum(axis=1)
+    apart = np.flatnonzero(typical > SAME_LINE * np.maximum(width, smoothing or 0))
+    if len(apart):
+        estimate.put(apart, _around(batch.take(apart), lines.take(apart)))
+    return estimate
