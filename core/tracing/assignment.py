@@ -1,0 +1,105 @@
+"""Handing each point to the walk that passes it, at its place along that walk."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import runs
+from ..arrays import TINY, Bools, Floats, Ints, Points, squared, unit
+from ..chains import FREE, Chains
+from ..options import Closing, FitOptions
+from ..progress import Progress
+from .ends import open_and_close
+from .graph import Network
+from .search import QUERY_BLOCK, Index
+
+CANDIDATES = 3  # edges near a point that are tried
+REACH = 4.5  # in widths; a point farther from every walk is clutter
+CORNER_REACH = 3.0  # in spacings; a walk cuts the tip off a sharp corner, by this much at 20 degrees
+SPARSE = 6.0  # in widths; the spacing from which a walk runs through single points
+
+
+class Placement(NamedTuple):
+    """One entry per point; where its group has no walk, the distance is infinite."""
+
+    entry: Ints  # of the path, at the start of the nearest edge
+    station: Floats  # along the walk, running on past its ends and round the outside of its bends
+    distance: Floats
+
+
+def chains_along(
+    network: Network, width: Floats, groups: Chains, options: FitOptions, progress: Progress
+) -> tuple[Chains, Ints]:
+    """The points of the groups as chains along the walks, and the group of each chain."""
+    if not len(network):
+        return groups.take(np.zeros(0, np.intp)), np.zeros(0, np.intp)
+    group = runs.run_of_member(groups.offsets)
+    placed = place_points(network, groups.points / width[group], group, progress)
+    is_near = (placed.distance < _reach(network)[placed.entry]) | (groups.held & np.isfinite(placed.distance))
+    member = np.flatnonzero(is_near)
+    walk = network.walk[placed.entry[member]]
+    along = (np.cumsum(network.lengths + 1) - network.lengths)[walk] + placed.station[member]
+    order = np.argsort(along, kind="stable")
+    member, walk = member[order], walk[order]
+
+    node = network.path[network.ends]
+    is_ring = (node[:, 0] == node[:, 1]) & (network.degree[:, 0] == 2)
+    junctions = np.where(network.degree > 2, node, FREE)
+    offsets = runs.offsets_of(np.bincount(walk, minlength=len(network)))
+    chains = replace(
+        groups.with_points(member, offsets), is_ring=is_ring, junctions=junctions, noise=np.full(len(network), np.nan)
+    )
+    chain_group = network.nodes.group[node[:, 0]]
+    usable = np.flatnonzero(chains.sizes >= 2)
+    chains, chain_group = chains.take(usable), chain_group[usable]
+    chains, parent = open_and_close(chains, options)
+    return chains, chain_group[parent]
+
+
+def _reach(network: Network) -> Floats:
+    """How far from the edge that leaves each entry a point may lie."""
+    place, width = network.places, network.nodes.width[network.path]
+    entry, (first, last) = np.arange(len(place)), network.ends[network.walk].T
+    back, ahead = np.maximum(entry - 2, first), np.minimum(entry + 3, last)
+    way = network.station[ahead] - network.station[back]
+    spacing = way / (ahead - back)
+    is_tip = (np.abs(place[ahead] - place[back]) < 0.8 * way) & (spacing > SPARSE * width)
+    return np.maximum(REACH * width, np.where(is_tip, CORNER_REACH * spacing, 0))
+
+
+def place_points(network: Network, points: Points, group: Ints, progress: Progress) -> Placement:
+    place, steps = network.places, network.steps
+    edge = place[steps + 1] - place[steps]
+    length, direction = np.abs(edge), unit(edge)
+    tangent = np.zeros(len(place), complex)
+    tangent[steps] += direction
+    tangent[steps + 1] += direction
+    tangent = unit(tangent)
+
+    # Long edges are indexed in pieces, or a short edge nearby would hide them.
+    pieces = np.clip(np.ceil(length / (1.5 * np.median(length) + TINY)), 1, 16).astype(np.intp)
+    edge_of_piece = np.repeat(np.arange(len(steps)), pieces)
+    share = (np.arange(len(edge_of_piece)) - (np.cumsum(pieces) - pieces)[edge_of_piece] + 0.5) / pieces[edge_of_piece]
+    start = place[steps]
+    index = Index(start[edge_of_piece] + share * edge[edge_of_piece], network.nodes.group[network.path[steps]][edge_of_piece])
+
+    blocks = []
+    for first in range(0, len(points), QUERY_BLOCK):
+        progress.reach(first / len(points))
+        block = slice(first, first + QUERY_BLOCK)
+        reach, piece = index.nearest(points[block], group[block], CANDIDATES)
+        tried = edge_of_piece[piece]
+        seen = (points[block, None] - start[tried]) * direction[tried].conj()
+        along = np.clip(seen.real, 0, length[tried])
+        miss = np.where(np.isfinite(reach), squared(seen - along), np.inf)
+        best = np.arange(len(miss)), miss.argmin(axis=1)
+        tried, along, is_past = tried[best], along[best], seen.real[best] != along[best]
+        corner = steps[tried] + (along > 0)
+        beyond = ((points[block] - place[corner]) * tangent[corner].conj()).real
+        # Points off a corner share its station; a trace of their position along the bend orders them.
+        station = network.station[steps[tried]] + along + is_past * beyond * 1e-3
+        blocks.append((steps[tried], station, np.sqrt(miss[best])))
+    return Placement(*map(np.concatenate, zip(*blocks)))

@@ -1,0 +1,125 @@
+"""Whether a group's stored order walks along each of its lines once."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .. import runs
+from ..arrays import TINY, Bools, Floats, Ints, Points, squared
+from ..chains import Chains
+from ..progress import SILENT, Progress
+from ..regression import Moments
+from .search import Index, cell_keys, distinct, evenly_chosen
+from .width import estimate_width
+
+FEW = 24  # points; so few are judged by the length of their walk alone
+DETOUR = 2.2  # of a walk over the shortest tree through its points; there and back makes 2
+SLENDER = 0.02  # the variance across over that along, of points that lie on one straight line
+SCREEN_SAMPLES = 48
+SCREEN_OVERLAP = 1.25  # samples per occupied square, above which a group gets a closer look
+SAMPLES = 100  # places per group at which to count the visits
+NEIGHBOURS = 32
+VISIT = 4.0  # in widths; passing within this distance of a place is a visit
+LEAP = 8.0  # in widths; a longer step is no jitter
+
+
+def needs_tracing(groups: Chains, track: Ints | None, progress: Progress = SILENT) -> Bools:
+    """For each group: its points are shuffled, sorted by a coordinate, or cover their lines several times."""
+    needs = np.zeros(len(groups), bool)
+    if track is not None:
+        needs = runs.maxima(track, groups.offsets) != runs.minima(track, groups.offsets)
+    small = np.flatnonzero(~needs & (groups.sizes > 3) & (groups.sizes <= FEW))
+    if len(small):
+        needs[small] = _is_jumbled(groups.points[groups.members(small)], runs.offsets_of(groups.sizes[small]))
+    large = np.flatnonzero(~needs & (groups.sizes > FEW))
+    if len(large):
+        sample, sampled = evenly_chosen(groups.offsets, np.minimum(groups.sizes // 2, SCREEN_SAMPLES) * (groups.sizes > FEW))
+        sampled = np.append(sampled[large], sampled[-1])
+        needs[large] = _is_sorted_by_axis(groups, large, groups.points[sample], sampled)
+        suspect = large[~needs[large] & _overlaps(groups.points[sample], sampled)]
+        if len(suspect):
+            needs[suspect] = _revisits(groups.points[groups.members(suspect)], runs.offsets_of(groups.sizes[suspect]), progress)
+    return needs
+
+
+def _steps(points: Points, offsets: Ints) -> Points:
+    """From each point to the next of its run; zero from the last."""
+    step = np.append(np.diff(points), 0)
+    step[offsets[1:] - 1] = 0
+    return step
+
+
+def _reversals(step: Points, offsets: Ints) -> Ints:
+    """How often each run turns by more than a right angle."""
+    return runs.sums((step * np.roll(step, 1).conj()).real < 0, offsets, np.intp)
+
+
+def _is_jumbled(points: Points, offsets: Ints) -> Bools:
+    """Small groups whose walk is far longer than need be, or goes to and fro along one straight line."""
+    step = _steps(points, offsets)
+    is_jumbled = np.zeros(len(offsets) - 1, bool)
+    sizes, walked = runs.sizes_of(offsets), runs.sums(np.abs(step), offsets)
+    is_suspect = _reversals(step, offsets) >= 2
+    for size in np.unique(sizes[is_suspect]).tolist():
+        chosen = np.flatnonzero(is_suspect & (sizes == size))
+        rows = points[offsets[chosen, None] + np.arange(size)]
+        moments = Moments.of_runs(rows.ravel(), np.arange(0, rows.size + 1, size))
+        detour = np.where(moments.across < SLENDER * moments.along, 1.3, DETOUR)
+        is_jumbled[chosen] = walked[chosen] > detour * _tree_lengths(rows)
+    return is_jumbled
+
+
+def _tree_lengths(rows: Points) -> Floats:
+    """The length of the minimum spanning tree of each row of points, by Prim's method."""
+    row, total = np.arange(len(rows)), np.zeros(len(rows))
+    rest, reach, newest = rows[:, 1:].copy(), np.full((len(rows), rows.shape[1] - 1), np.inf), rows[:, 0]
+    while rest.shape[1]:
+        reach = np.minimum(reach, squared(rest - newest[:, None]))
+        nearest = reach.argmin(axis=1)
+        total += np.sqrt(reach[row, nearest])
+        newest = rest[row, nearest]
+        rest[row, nearest], reach[row, nearest] = rest[:, -1], reach[:, -1]
+        rest, reach = rest[:, :-1], reach[:, :-1]
+    return total
+
+
+def _is_monotonic(step: Points, offsets: Ints) -> Bools:
+    x, y = (runs.maxima(np.sign(axis), offsets) * runs.minima(np.sign(axis), offsets) for axis in (step.real, step.imag))
+    return (x == 0) | (y == 0)
+
+
+def _is_sorted_by_axis(groups: Chains, chosen: Ints, sample: Points, sampled: Ints) -> Bools:
+    """Groups that never go back along one axis, yet zigzag: no walk does that."""
+    is_sorted = _is_monotonic(_steps(sample, sampled), sampled)
+    suspect = chosen[is_sorted]
+    if len(suspect):
+        offsets = runs.offsets_of(groups.sizes[suspect])
+        step = _steps(groups.points[groups.members(suspect)], offsets)
+        is_sorted[is_sorted] = _is_monotonic(step, offsets) & (_reversals(step, offsets) >= 3)
+    return is_sorted
+
+
+def _overlaps(sample: Points, sampled: Ints) -> Bools:
+    """A quick screen: evenly timed samples of a single walk seldom come within a step of each other."""
+    group = runs.run_of_member(sampled)
+    step = runs.quantiles(np.minimum(np.abs(_steps(sample, sampled)), 1e30), sampled, 0.6)
+    local = (sample - sample[(sampled[:-1] + sampled[1:]) // 2][group]) / (step[group] + TINY)
+    local = np.clip(local.real, -1e4, 1e4) + 1j * np.clip(local.imag, -1e4, 1e4)
+    occupied = group[np.unique(cell_keys(local, group), return_index=True)[1]]
+    return runs.sizes_of(sampled) > SCREEN_OVERLAP * np.bincount(occupied)
+
+
+def _revisits(points: Points, offsets: Ints, progress: Progress) -> Bools:
+    """Groups whose steps leap over nearer points, or that pass most of their places more than there and back."""
+    group = runs.run_of_member(offsets)
+    kept = np.sort(distinct(points, group))
+    points, group = points[kept], group[kept]
+    offsets = runs.offsets_of(np.bincount(group))
+    width = estimate_width(points, offsets, None, progress)
+    centre, sampled = evenly_chosen(offsets, np.minimum(runs.sizes_of(offsets), SAMPLES))
+    own = group[centre]
+    distance, near = Index(points, group).nearest(points[centre], own, NEIGHBOURS, progress)
+    beside = np.clip(centre[:, None] + [-1, 1], offsets[own, None], offsets[own + 1, None] - 1)
+    step = np.abs(points[beside] - points[centre, None])
+    leaps = (step.mean(axis=1) > 2 * distance[:, 4]) & (step.min(axis=1) > LEAP * width[own])
+    return runs.sums(leaps, sampled, np.intp) > 0.3 * runs.sizes_of(sampled)

@@ -1,0 +1,57 @@
+"""The user's word on where traced chains end: the longest gap, and whether rings close."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from .. import runs
+from ..arrays import Floats, Ints
+from ..chains import FREE, Chains
+from ..options import Closing, FitOptions
+
+
+def open_and_close(chains: Chains, options: FitOptions) -> tuple[Chains, Ints]:
+    """The chains cut and closed as the options say, and the chain that each came from."""
+    parent = np.arange(len(chains))
+    if not len(chains):
+        return chains, parent
+    if options.max_gap or options.closing == Closing.NEVER:
+        chains = _opened(chains, 0 if options.closing == Closing.NEVER else options.max_gap or 0)
+    if options.max_gap:
+        chains, parent = _cut(chains, options.max_gap)
+    if options.closing == Closing.ALWAYS:
+        chains = replace(chains, is_ring=(chains.junctions == FREE).all(axis=1) & (chains.sizes > 2))
+    return chains, parent
+
+
+def _gaps_before(chains: Chains) -> Floats:
+    """The distance from the previous point, which for the first of a chain is its last."""
+    previous = np.arange(len(chains.points)) - 1
+    previous[chains.offsets[:-1]] = chains.offsets[1:] - 1
+    return np.abs(chains.points - chains.points[previous])
+
+
+def _opened(chains: Chains, least_gap: float) -> Chains:
+    """Rings opened at their widest gap, if that exceeds `least_gap`."""
+    gap, start = _gaps_before(chains), chains.offsets[:-1]
+    widest = runs.argmaxima(gap, chains.offsets)
+    opens = chains.is_ring & (gap[widest] > least_gap)
+    rank = runs.ranges(np.where(opens, widest - start, 0), chains.sizes) % runs.spread(chains.sizes, chains.offsets)
+    rolled = chains.with_points(runs.spread(start, chains.offsets) + rank, chains.offsets)
+    return replace(rolled, is_ring=chains.is_ring & ~opens)
+
+
+def _cut(chains: Chains, max_gap: float) -> tuple[Chains, Ints]:
+    is_first = _gaps_before(chains) > max_gap
+    is_first[chains.offsets[:-1]] = True
+    offsets = runs.offsets_at(is_first)
+    parent = runs.run_of_member(chains.offsets)[offsets[:-1]]
+    keeps_end = np.column_stack([offsets[:-1] == chains.offsets[parent], offsets[1:] == chains.offsets[parent + 1]])
+    junctions = np.where(keeps_end, chains.junctions[parent], FREE)
+    pieces = replace(
+        chains, offsets=offsets, is_ring=chains.is_ring[parent], junctions=junctions, noise=chains.noise[parent]
+    )
+    usable = np.flatnonzero(pieces.sizes >= 2)
+    return pieces.take(usable), parent[usable]

@@ -1,0 +1,103 @@
+"""The spanning forest of the nodes, pruned to the branches that are likelier lines than clutter."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.sparse import csgraph
+
+from .. import runs
+from ..arrays import TINY, Bools, Floats, Ints, Points, unit
+from ..progress import Progress
+from .evidence import weigh_evidence
+from .graph import Network, breadth_first, components, matrix
+from .nodes import Nodes
+from .search import Index, least_of_each
+
+NEIGHBOURS = 12
+RIDGE_PULL = 0.75  # power of the weight that shortens an edge, so that the forest follows the density's ridges
+LINE_COST = 9.0  # the evidence that a line needs
+BRANCH_COST = 6.5  # and a branch off another line
+FEW_NODES = 24  # too few to tell clutter by: without a better line, their longest path is one
+
+
+def grow_forest(nodes: Nodes, progress: Progress) -> Network:
+    count = len(nodes.place)
+    distance, near = Index(nodes.place, nodes.group).nearest(nodes.place, nodes.group, NEIGHBOURS + 1, progress)
+    distance, near = distance[:, 1:], near[:, 1:]
+    progress.reach(0.3)
+    first, second = _spanning_edges(nodes.weight, distance, near)
+    progress.reach(0.5)
+    order, parent = _rooted(first, second, nodes.weight)
+    progress.reach(0.6)
+    tip = _heaviest_tips(order, parent, nodes.weight)
+    path = order[np.argsort(tip[order], kind="stable")]
+    progress.reach(0.7)
+    evidence = weigh_evidence(nodes, parent, path, tip, distance, near)
+    progress.reach(0.9)
+    is_linked = _prune(order, parent, evidence)
+    is_bare = np.bincount(nodes.group, is_linked) == 0
+    is_small = np.bincount(nodes.group) <= FEW_NODES
+    on_trunk = np.isin(tip, tip[parent == count]) & (parent < count)
+    linked = np.flatnonzero(is_linked | (on_trunk & (is_bare & is_small)[nodes.group]))
+    return Network.of_edges(nodes, linked, parent[linked])
+
+
+def _spanning_edges(weight: Floats, distance: Floats, near: Ints) -> tuple[Ints, Ints]:
+    count = len(weight)
+    # Most pairs are listed from both sides; one is enough.
+    node, rank = np.nonzero(np.isfinite(distance) & ((near > np.arange(count)[:, None]) | (distance >= distance[:, -1][near])))
+    other = near[node, rank]
+    lightness = weight**-RIDGE_PULL
+    cost = distance[node, rank] * np.maximum(lightness[node], lightness[other]) + TINY
+    tree = csgraph.minimum_spanning_tree(matrix(node, other, count, cost), overwrite=True).tocoo()
+    return tree.row, tree.col
+
+
+def _rooted(first: Ints, second: Ints, weight: Floats) -> tuple[Ints, Ints]:
+    """Each tree hung from one end of its heaviest path."""
+    count = len(weight)
+    tree = components(first, second, count)
+    graph = matrix(first, second, count, weight[first] + weight[second])
+    depth = csgraph.dijkstra(graph, directed=False, indices=least_of_each(tree, -weight), min_only=True)
+    return breadth_first(first, second, count, least_of_each(tree, -depth))
+
+
+def _upward(order: Ints, parent: Ints) -> tuple[Ints, list[int]]:
+    """Nodes renumbered with children before parents: each node's number, and the parent of each number."""
+    number = np.full(len(order) + 1, len(order))
+    number[order] = np.arange(len(order))[::-1]
+    return number[:-1], number[parent[order[::-1]]].tolist()
+
+
+def _heaviest_tips(order: Ints, parent: Ints, weight: Floats) -> Ints:
+    """For each node, a label of the leaf to which its heaviest way down leads. Equal labels form a path."""
+    number, parents = _upward(order, parent)
+    tip, below = list(range(len(order) + 1)), [0.0] * (len(order) + 1)
+    for node, (above, own) in enumerate(zip(parents, weight[order[::-1]].tolist())):
+        if below[node] + own > below[above]:
+            below[above], tip[above] = below[node] + own, tip[node]
+    return np.array(tip)[number]
+
+
+def _prune(order: Ints, parent: Ints, evidence: Floats) -> Bools:
+    """Which nodes keep the edge to their parent, in the forest of most evidence less the costs."""
+    number, parents = _upward(order, parent)
+    count = len(order)
+    gain = [*evidence[order[::-1]].tolist(), 0.0]  # of keeping a node, with the best of what hangs from it
+    best, heir = [0.0] * (count + 1), [-1] * (count + 1)
+    for node, above in enumerate(parents):
+        gain[node] = offer = gain[node] + best[node]
+        if offer > LINE_COST:  # it would stand as a line of its own, so joining saves no more than that
+            offer = LINE_COST
+        if offer > best[above]:
+            offer, best[above], heir[above] = best[above], offer, node
+        if offer > BRANCH_COST:
+            gain[above] += offer - BRANCH_COST
+    is_kept, is_linked = [False] * (count + 1), [False] * count
+    for node in range(count - 1, -1, -1):
+        above = parents[node]
+        if is_kept[above] and (heir[above] == node or gain[node] > BRANCH_COST):
+            is_kept[node] = is_linked[node] = True
+        elif gain[node] > LINE_COST:
+            is_kept[node] = True
+    return np.array(is_linked)[number]

@@ -1,0 +1,124 @@
+"""Graphs of nodes, and the walks between their junctions."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csgraph, csr_matrix
+
+from .. import runs
+from ..arrays import Bools, Floats, Ints, Points
+from .nodes import Nodes
+
+END_EDGES = 8
+
+
+def matrix(first: Ints, second: Ints, count: int, values: Floats | None = None) -> csr_matrix:
+    return csr_matrix((np.ones(len(first)) if values is None else values, (first, second)), (count, count))
+
+
+def components(first: Ints, second: Ints, count: int) -> Ints:
+    """A label for each of `count` nodes, the same for those that the edges connect."""
+    return csgraph.connected_components(matrix(first, second, count), directed=False)[1].astype(np.intp)
+
+
+def breadth_first(first: Ints, second: Ints, count: int, roots: Ints) -> tuple[Ints, Ints]:
+    """The nodes in order of their steps from the roots, and each node's parent; `count` for a root."""
+    graph = matrix(np.r_[first, np.full(len(roots), count)], np.r_[second, roots], count + 1)
+    order, parent = csgraph.breadth_first_order(graph, count, directed=False)
+    return order[1:], parent[:-1]
+
+
+@dataclass(frozen=True)
+class Network:
+    """Walks from junction or loose end to junction or loose end. A ring's walk repeats its first node."""
+
+    nodes: Nodes
+    path: Ints  # the nodes of all walks
+    offsets: Ints  # (walks + 1,) into the path
+
+    @classmethod
+    def of_edges(cls, nodes: Nodes, first: Ints, second: Ints) -> Network:
+        """Repeated edges count once, and an edge from a node to itself not at all."""
+        count = len(nodes.place)
+        keys = np.sort((np.minimum(first, second).astype(np.int64) * count + np.maximum(first, second))[first != second])
+        ends = np.array(np.divmod(keys[runs.offsets_of_labels(keys)[:-1]], count))
+        is_stop = np.bincount(ends.ravel(), minlength=count) != 2
+        while True:
+            # Each edge gets its own copy of a junction, which leaves separate paths, and rings.
+            at_stop = is_stop[ends]
+            original = np.r_[np.arange(count), ends[at_stop]]
+            split = ends.copy()
+            split[at_stop] = np.arange(count, len(original))
+            walk = components(split[0], split[1], len(original))
+            start = np.full(len(original), -1)
+            start[walk[count:]] = np.arange(count, len(original))
+            on_ring = np.flatnonzero(~is_stop & (start[walk[:count]] < 0))
+            if not len(on_ring):
+                break
+            is_stop[on_ring[np.unique(walk[on_ring], return_index=True)[1]]] = True
+        order = breadth_first(split[0], split[1], len(original), start[start >= 0])[0]
+        order = order[np.argsort(walk[order], kind="stable")]
+        return cls(nodes, original[order], runs.offsets_of_labels(walk[order]))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @cached_property
+    def places(self) -> Points:
+        return self.nodes.place[self.path]
+
+    @cached_property
+    def walk(self) -> Ints:
+        """The walk of each entry of the path."""
+        return runs.run_of_member(self.offsets)
+
+    @cached_property
+    def steps(self) -> Ints:
+        """The entries of the path from which an edge leads to the next."""
+        return np.flatnonzero(self.walk[:-1] == self.walk[1:])
+
+    @cached_property
+    def ends(self) -> Ints:
+        """(walks, 2) the first and the last entry of each walk."""
+        return np.column_stack([self.offsets[:-1], self.offsets[1:] - 1])
+
+    @cached_property
+    def degree(self) -> Ints:
+        """(walks, 2) how many ends meet at each end."""
+        node = self.path[self.ends]
+        return np.bincount(node.ravel())[node]
+
+    @cached_property
+    def station(self) -> Floats:
+        """The distance of each entry along its walk."""
+        length = np.zeros(len(self.path))
+        length[self.steps] = np.abs(np.diff(self.places))[self.steps]
+        return runs.sums_before(length, self.offsets)
+
+    @property
+    def lengths(self) -> Floats:
+        return self.station[self.ends[:, 1]]
+
+    @cached_property
+    def end_spacing(self) -> Floats:
+        """(walks, 2) the mean length of the last few edges at each end."""
+        inner = self.inward(np.array([END_EDGES]))[..., 0]
+        return (self.station[inner] - self.station[self.ends]) / (inner - self.ends)
+
+    def inward(self, count: Ints) -> Ints:
+        """(walks, 2, len(count)) the entries `count` steps in from each end, or the other end if it is nearer."""
+        steps = np.minimum(count, runs.sizes_of(self.offsets)[:, None] - 1)
+        return self.ends[:, :, None] + np.array([[1], [-1]]) * steps[:, None]
+
+    def rewired(self, keep: Bools, added: tuple[Ints, Ints] | None = None) -> Network:
+        """The network of the edges that leave the entries marked in `keep`, and the added ones."""
+        steps = self.steps[keep[self.steps]]
+        first, second = self.path[steps], self.path[steps + 1]
+        if added is not None and len(added[0]):
+            first, second = np.r_[first, added[0]], np.r_[second, added[1]]
+        elif len(steps) == len(self.steps):
+            return self
+        return Network.of_edges(self.nodes, first, second)

@@ -1,0 +1,154 @@
+"""Tidying where lines meet: one node per junction, where its arms point, and no spurs or slivers."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import runs
+from ..arrays import TINY, Bools, Floats, Ints, Points, unit
+from ..regression import Moments
+from .graph import Network, components
+from .search import least_of_each, totals
+
+ARM = np.arange(2, 8)  # the nodes, counted from a junction, that show where a line heads; the first is often astray
+SHORT = 6.0  # in widths; two junctions so close are one, whatever their arms say
+LONGEST_OVERLAP = 30.0  # in widths; lines that cross at 20 degrees share about so much
+MISS = 2.0  # in widths; arms that pass so near one place meet there
+SPUR = 12.0  # in widths; a shorter dead end is part of its junction
+SLIVER = 4.0  # in widths; the mean breadth of a loop that is only one line drawn twice
+MAX_ROUNDS = 6
+
+
+class _Arms(NamedTuple):
+    """(walks, 2) the straight line along which each end of a walk arrives."""
+
+    centre: Points
+    direction: Points
+    slack: Floats  # how far it may miss its junction
+    trust: Floats
+
+
+def tidy(network: Network) -> Network:
+    for _ in range(MAX_ROUNDS):
+        if not (network.degree > 1).any():
+            return network
+        before = network
+        network = _merge_junctions(network.rewired(~_is_redundant(network)[network.walk]))
+        if network is before:
+            break
+    return _centre_junctions(network)
+
+
+def _widths(network: Network) -> Floats:
+    return runs.maxima(network.nodes.width[network.path], network.offsets)
+
+
+def _is_redundant(network: Network) -> Bools:
+    """The spurs, the tiny loops, and the lighter of two walks that run side by side between the same junctions."""
+    width, length, size = _widths(network), network.lengths, runs.sizes_of(network.offsets)
+    first, last = network.path[network.ends].T
+    is_spur = (network.degree.min(axis=1) == 1) & (network.degree.max(axis=1) > 2)
+    is_spur &= (length < SPUR * width) | (size <= 2)
+
+    low, high = np.minimum(first, last), np.maximum(first, last)
+    local = network.places - network.nodes.place[low][network.walk]
+    swept = (local[network.steps].conj() * local[network.steps + 1]).imag / 2
+    area = np.bincount(network.walk[network.steps], swept, len(network)) * np.where(first > last, -1, 1)
+    pair = np.unique(low * len(network.nodes.place) + high, return_inverse=True)[1]
+    inner_weight = runs.sums(network.nodes.weight[network.path], network.offsets)
+    rival = least_of_each(pair, -inner_weight)[pair]
+    is_doubled = (rival != np.arange(len(network))) & (first != last)
+    is_doubled &= (np.abs(area - area[rival]) < SLIVER * width * length) | (size + size[rival] <= 7)
+    is_tiny_loop = (first == last) & (network.degree[:, 0] > 2) & ((np.abs(area) < SLIVER * width * length / 2) | (size <= 5))
+    return is_spur | is_doubled | is_tiny_loop
+
+
+def _arms(network: Network) -> _Arms:
+    size = runs.sizes_of(network.offsets)
+    entries = np.where((size > 4)[:, None, None], network.inward(ARM), network.inward(ARM - ARM[0]))
+    moments = Moments.of_runs(network.places[entries].ravel(), np.arange(0, entries.size + 1, len(ARM)))
+    scatter = np.sqrt(moments.across / len(ARM)).reshape(-1, 2)
+    width = network.nodes.width[network.path[entries]].mean(axis=2)
+    slack = np.maximum(MISS * width, 0.1 * network.end_spacing)
+    # An arm that bends, or has only a node or two, says little about where it heads.
+    trust = np.where(size > 4, 1, 0.05)[:, None] / (1 + (scatter / width) ** 4)
+    return _Arms(moments.centre.reshape(-1, 2), moments.direction.reshape(-1, 2), slack, trust)
+
+
+def _meeting(arms: _Arms, end: Ints, label: Ints, near: Points) -> tuple[Points, Floats]:
+    """The place nearest to the arms of each label, and by how many slacks the worst of them misses it."""
+    centre, direction, slack, trust = (column.ravel()[end] for column in arms)
+    normal, count = 1j * direction, len(near)
+    offset = ((centre - near[label]) * normal.conj()).real
+    # The normal equations a z + b conj(z) = c, with a slight pull to `near` for arms that are parallel.
+    a = np.bincount(label, trust, count) / 2 + 0.005
+    b, c = totals(label, trust * normal**2, count) / 2, totals(label, trust * offset * normal, count)
+    shift = (a * c - b * c.conj()) / (a**2 - np.abs(b) ** 2)
+    miss = np.zeros(count)
+    np.maximum.at(miss, label, np.abs((shift[label] * normal.conj()).real - offset) / slack)
+    return near + shift, miss
+
+
+def _merge_junctions(network: Network) -> Network:
+    """Contract the short walks between junctions whose other arms all meet in one place."""
+    node, length, width = network.path[network.ends], network.lengths, _widths(network)
+    is_short = length < SHORT * width
+    is_near = (length < LONGEST_OVERLAP * width) | (runs.sizes_of(network.offsets) <= 5)
+    link = np.flatnonzero((network.degree.min(axis=1) > 2) & (node[:, 0] != node[:, 1]) & is_near)
+    if not len(link):
+        return network
+    by_node = np.argsort(node.ravel(), kind="stable")
+    degree = network.degree[link].ravel()
+    end = by_node[runs.ranges(np.searchsorted(node.ravel()[by_node], node[link].ravel()), degree)]
+    label = np.repeat(np.arange(len(link)).repeat(2), degree)
+    is_other = end // 2 != link[label]
+    middle = network.nodes.place[node[link]].mean(axis=1)
+    place, miss = _meeting(_arms(network), end[is_other], label[is_other], middle)
+    link = link[is_short[link] | ((miss < 1) & (np.abs(place - middle) < length[link]))]
+    # Only the shortest at each junction, so that a row of close junctions does not collapse into one.
+    shortest = np.full(len(network.nodes.place), np.inf)
+    rank = np.argsort(np.argsort(length[link])) * 1.0
+    np.minimum.at(shortest, node[link], rank[:, None])
+    link = link[shortest[node[link]].min(axis=1) == rank]
+    if not len(link):
+        return network
+    places = network.nodes.place.copy()
+    places[node[link, 0]] = places[node[link]].mean(axis=1)
+    entry = np.flatnonzero(np.isin(network.walk, link))
+    return _contracted(network, places, entry, node[network.walk[entry], 0])
+
+
+def _centre_junctions(network: Network) -> Network:
+    """Move each junction to where its arms meet, and let it take in the nodes that it passes."""
+    end = np.flatnonzero(network.degree.ravel() > 2)
+    if not len(end):
+        return network
+    junction, label = np.unique(network.path[network.ends.ravel()[end]], return_inverse=True)
+    old = network.nodes.place[junction]
+    new, miss = _meeting(_arms(network), end, label, old)
+    spacing = np.bincount(label, network.end_spacing.ravel()[end]) / np.bincount(label)
+    moved = np.abs(new - old)
+    is_sound = (miss < 2) & (moved < 4 * spacing)
+    places = network.nodes.place.copy()
+    places[junction[is_sound]] = new[is_sound]
+
+    radius = np.zeros(len(places))
+    radius[junction] = np.where(is_sound, moved + 0.7 * spacing, 0)
+    node = network.path[network.ends][network.walk]
+    remaining = network.lengths[network.walk] - network.station
+    nearer = np.where(network.station <= remaining, node[:, 0], node[:, 1])
+    # Every walk keeps its middle, so that none is lost or laid onto another.
+    limit = np.minimum(radius[nearer], network.lengths[network.walk] / 4)
+    distance = np.minimum(network.station, remaining)
+    entry = np.flatnonzero(distance < limit)
+    return _contracted(network, places, entry, nearer[entry])
+
+
+def _contracted(network: Network, places: Points, entry: Ints, into: Ints) -> Network:
+    """The network with its nodes at new places, and the nodes of some entries replaced by others."""
+    successor = np.arange(len(places))
+    successor[network.path[entry]] = into
+    path = successor[network.path]
+    return Network.of_edges(network.nodes._replace(place=places), path[network.steps], path[network.steps + 1])

@@ -1,0 +1,102 @@
+"""Condensing points into nodes, so that a dense cloud and a single file of shots look alike."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints, Points, squared
+from ..progress import Progress
+from .search import Index, cell_keys, least_of_each, totals
+
+CELL = 1.0  # in widths; bounds the number of pairs, however dense the points
+RADIUS = 3.0  # in widths; a node takes in the whole breadth of its line
+WIDENING = 1.6  # of the width, each time that the nodes still lie side by side
+MAX_WIDENINGS = 4
+CROWD = 3.2  # a line gives a node two or three close peers, and an area six
+
+
+class Nodes(NamedTuple):
+    """Lengths are in units of the group's typical width."""
+
+    place: Points
+    weight: Floats
+    width: Floats  # the local standard deviation across the line
+    group: Ints
+
+    def take(self, index: Ints | Bools) -> Nodes:
+        return Nodes(*(column[index] for column in self))
+
+    def joined(self, other: Nodes) -> Nodes:
+        return Nodes(*map(np.concatenate, zip(self, other)))
+
+    def merged(self, label: Ints) -> Nodes:
+        """One node for each label, at the centre of gravity. The labels count from 0 without a gap."""
+        weight = np.bincount(label, self.weight)
+        group = np.empty(len(weight), np.intp)
+        group[label] = self.group
+        place = totals(label, self.place * self.weight, len(weight)) / weight
+        return Nodes(place, weight, np.bincount(label, self.width * self.weight) / weight, group)
+
+
+def condense(points: Nodes, progress: Progress) -> Nodes:
+    """Nodes a few widths apart along the ridges of the density, larger where a line is broader than most."""
+    cells, done, width = points, points.take(np.zeros(0, int)), 1.0
+    for remaining in range(MAX_WIDENINGS, -1, -1):
+        if not len(cells.place):
+            break
+        progress.check()
+        cells = cells.merged(np.unique(cell_keys(cells.place / (CELL * width), cells.group), return_inverse=True)[1])
+        label = _cover(cells, width)
+        nodes = cells.merged(label)._replace(width=np.full(label.max() + 1, width))
+        progress.check()
+        is_broad = _lie_abreast(nodes, width) if remaining else np.zeros(len(nodes.place), bool)
+        done = done.joined(nodes.take(~is_broad))
+        cells, width = cells.take(is_broad[label]), width * WIDENING
+    return done
+
+
+def _cover(cells: Nodes, width: float) -> Ints:
+    """Label each cell with its nearest centre. Centres are the densest cells that lie a radius apart."""
+    count = len(cells.place)
+    first, second = Index(cells.place, cells.group).pairs(RADIUS * width)
+    distance = squared(cells.place[first] - cells.place[second])
+    kernel = 1 - distance / (RADIUS * width) ** 2
+    density = cells.weight + np.bincount(first, kernel * cells.weight[second], count)
+    density += np.bincount(second, kernel * cells.weight[first], count)
+    # A little jitter, or a steady slope of density would yield one centre per round.
+    density *= np.random.default_rng(0).uniform(1, 1.02, count)
+    swap = density[first] < density[second]
+    denser, sparser = np.where(swap, second, first), np.where(swap, first, second)
+    is_centre = np.ones(count, bool)
+    while len(denser):
+        is_beaten = np.zeros(count, bool)
+        is_beaten[sparser] = True
+        is_centre[sparser[~is_beaten[denser]]] = False
+        undecided = is_centre[denser] & is_centre[sparser]
+        denser, sparser = denser[undecided], sparser[undecided]
+    label = np.cumsum(is_centre) - 1
+    reaches = is_centre[first] | is_centre[second]
+    first, second = first[reaches], second[reaches]
+    member = np.where(is_centre[first], second, first)
+    nearest = least_of_each(member, distance[reaches])
+    label[member[nearest]] = label[(first + second - member)[nearest]]
+    return label
+
+
+def _lie_abreast(nodes: Nodes, width: float) -> Bools:
+    """Where nodes of like weight fill an area rather than a line."""
+    count = len(nodes.place)
+    first, second = Index(nodes.place, nodes.group).pairs(2 * RADIUS * width)
+    node, other = np.r_[first, second], np.r_[second, first]
+    ratio = nodes.weight[other] / nodes.weight[node]
+    peers = np.bincount(node, np.minimum(ratio, 1), count)
+    # Averaged by weight, so that the ridge decides for its flanks, and a lone crossing does not count.
+    weight = nodes.weight**2
+    crowd = (peers * weight + np.bincount(node, (peers * weight)[other], count)) / (
+        weight + np.bincount(node, weight[other], count)
+    )
+    is_broad = crowd > CROWD
+    is_broad[node[is_broad[other]]] = True
+    return is_broad

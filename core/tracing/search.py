@@ -1,0 +1,86 @@
+"""Searches among the points of many groups at once, in which no point sees another group's."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from .. import runs
+from ..arrays import Floats, Ints, Points, as_xy
+from ..parallel import thread_count
+from ..progress import SILENT, Progress
+
+GROUP_DISTANCE = 1e18  # groups lie on planes this far apart, beyond any distance within one
+QUERY_BLOCK = 100_000  # places per query, between which a cancel is answered
+THREADED_FROM = 5_000  # fewer places do not repay the start of a thread
+
+
+class Index:
+    """A k-d tree over grouped points."""
+
+    def __init__(self, points: Points, group: Ints) -> None:
+        self._only_group = group[0] if len(group) and group.min() == group.max() else None
+        self._tree = cKDTree(self._lifted(points, group), balanced_tree=False, compact_nodes=False)
+
+    def _lifted(self, points: Points, group: Ints) -> Floats:
+        if self._only_group is None:
+            return np.column_stack([points.real, points.imag, group * GROUP_DISTANCE])
+        return as_xy(points)
+
+    def nearest(self, places: Points, group: Ints, count: int, progress: Progress = SILENT) -> tuple[Floats, Ints]:
+        """(places, count) distances and indices, nearest first; infinity and 0 where a group runs out."""
+        distance, index = np.empty((len(places), count)), np.empty((len(places), count), np.int32)
+        for start in range(0, len(places), QUERY_BLOCK):
+            progress.check()
+            block = slice(start, start + QUERY_BLOCK)
+            distance[block], index[block] = self._tree.query(
+                self._lifted(places[block], group[block]),
+                range(1, count + 1),
+                distance_upper_bound=GROUP_DISTANCE / 2,
+                workers=thread_count() if len(places) > THREADED_FROM else 1,
+            )
+        if self._only_group is not None:
+            distance[group != self._only_group] = np.inf
+        index[np.isinf(distance)] = 0
+        return distance, index
+
+    def pairs(self, radius: float) -> tuple[Ints, Ints]:
+        """Every two points within `radius` of each other, once."""
+        first, second = self._tree.query_pairs(radius, output_type="ndarray").T
+        return first, second
+
+
+def cell_keys(points: Points, group: Ints) -> Ints:
+    """One number for each unit square of each group, in columns."""
+    column, row = np.floor(points.real).astype(np.int64), np.floor(points.imag).astype(np.int64)
+    # On a vast extent the products wrap around, which turns the number into a hash.
+    return (group * (np.ptp(column) + 1 | 1) + column) * (np.ptp(row) + 1 | 1) + row
+
+
+def evenly_chosen(offsets: Ints, counts: Ints) -> tuple[Ints, Ints]:
+    """The indices of `counts` evenly spread members of each run, and the offsets of those samples."""
+    sampled = runs.offsets_of(counts)
+    rank = runs.ranges(np.zeros_like(counts), counts) + 0.5
+    stride = runs.spread(runs.sizes_of(offsets) / np.maximum(counts, 1), sampled)
+    return runs.spread(offsets[:-1], sampled) + (rank * stride).astype(np.intp), sampled
+
+
+def totals(label: Ints, values: Points, count: int) -> Points:
+    """The sum of the complex values that carry each label."""
+    return np.bincount(label, values.real, count) + 1j * np.bincount(label, values.imag, count)
+
+
+def least_of_each(label: Ints, cost: Floats) -> Ints:
+    """For each label that occurs, in rising order, the index of its entry of least cost."""
+    order = np.argsort(label, kind="stable")
+    return order[runs.argmaxima(-cost[order], runs.offsets_of_labels(label[order]))]
+
+
+def distinct(points: Points, group: Ints) -> Ints:
+    """One index for each place of each group, sorted by group and place, whatever order the points came in."""
+    order = np.argsort(points)
+    if len(group) and group[0] != group[-1]:
+        order = order[np.argsort(group[order], kind="stable")]
+    is_new = np.ones(len(order), bool)
+    is_new[1:] = (np.diff(points[order]) != 0) | (np.diff(group) != 0)
+    return order[is_new]

@@ -1,0 +1,69 @@
+"""From points in no order to chains: nodes, a pruned forest, bridges, junctions, and each point's place."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from .. import runs
+from ..arrays import Floats, Ints, Points
+from ..chains import Chains
+from ..options import FitOptions
+from ..progress import Progress
+from .assignment import chains_along
+from .bridges import bridge, cut_rungs
+from .forest import grow_forest
+from .graph import Network
+from .junctions import tidy
+from .nodes import Nodes, condense
+from .passes import Passes
+from .search import distinct
+from .width import estimate_width
+
+PASS_STEP = 1.5  # in widths, between the places at which passes are sampled
+FARTHEST = 1e15  # in widths; beyond it a coordinate cannot resolve one
+
+
+def trace_chains(groups: Chains, track: Ints | None, options: FitOptions, progress: Progress) -> tuple[Chains, Ints]:
+    """Chains in walking order from the points of each group, and each chain's group. Clutter is on no chain.
+
+    `track` numbers the pass of each point. The points of a pass come in the order in which they were taken.
+    """
+    passes = None if track is None else Passes(groups, track, options.max_gap)
+    network, width = trace_network(groups, passes, options, progress.part(0, 0.8))
+    if passes is not None:
+        groups = replace(groups, vote=groups.vote * passes.votes())
+    return chains_along(network, width, groups, options, progress.part(0.8, 1))
+
+
+def trace_network(
+    groups: Chains, passes: Passes | None, options: FitOptions, progress: Progress
+) -> tuple[Network, Floats]:
+    """The rough centrelines of all groups, and each group's width, which is their unit of length."""
+    if passes is None:
+        points, group = groups.points, runs.run_of_member(groups.offsets)
+        kept = distinct(points, group)
+        points, group, number = points[kept], group[kept], None
+    else:
+        points, group, number = passes.sampled(passes.typical_step)
+    if options.noise:
+        width = np.full(len(groups), options.noise)
+    else:
+        width = estimate_width(points, runs.offsets_of(np.bincount(group, minlength=len(groups))), number, progress)
+    if passes is not None:
+        points, group, _ = passes.sampled(PASS_STEP * width)
+    progress.reach(0.15)
+    nodes = condense(_as_nodes(points, group, width), progress)
+    progress.reach(0.3)
+    network = cut_rungs(grow_forest(nodes, progress.part(0.3, 0.85)))
+    progress.reach(0.9)
+    network = bridge(network, options.max_gap / width if options.max_gap else None)
+    progress.reach(0.95)
+    return tidy(network), width
+
+
+def _as_nodes(points: Points, group: Ints, width: Floats) -> Nodes:
+    is_near = np.abs(points) < FARTHEST * width[group]
+    ones = np.ones(np.count_nonzero(is_near))
+    return Nodes(points[is_near] / width[group[is_near]], ones, ones, group[is_near])
