@@ -84,7 +84,9 @@ def place_points(network: Network, points: Points, group: Ints, progress: Progre
     edge_of_piece = np.repeat(np.arange(len(steps)), pieces)
     share = (np.arange(len(edge_of_piece)) - (np.cumsum(pieces) - pieces)[edge_of_piece] + 0.5) / pieces[edge_of_piece]
     start = place[steps]
-    index = Index(start[edge_of_piece] + share * edge[edge_of_piece], network.nodes.group[network.path[steps]][edge_of_piece])
+    index = Index(
+        start[edge_of_piece] + share * edge[edge_of_piece], network.nodes.group[network.path[steps]][edge_of_piece]
+    )
 
     blocks = []
     for first in range(0, len(points), QUERY_BLOCK):

@@ -82,7 +82,9 @@ def _targets(network: Network, walk: Ints, side: Ints, max_gap: Floats | None) -
     seen_back = -gap * heading[other].conj()
     pair_spacing = np.maximum(spacing[:, None], spacing[other])
     slack = 2.5 * width + SPLAY * length
-    in_line = (np.maximum(np.abs(seen.imag), np.abs(seen_back.imag)) < slack) & (np.minimum(seen.real, seen_back.real) > 0)
+    in_line = (np.maximum(np.abs(seen.imag), np.abs(seen_back.imag)) < slack) & (
+        np.minimum(seen.real, seen_back.real) > 0
+    )
     abreast = (heading[:, None] * heading[other].conj()).real > 0.9
     at_corner = (length < np.where(abreast, RUNG, CORNER_REACH) * pair_spacing) & (
         seen.real + seen_back.real > -pair_spacing
@@ -96,7 +98,11 @@ def _targets(network: Network, walk: Ints, side: Ints, max_gap: Floats | None) -
 
     detour = np.abs(network.station[found] - network.station[end, None])
     is_elsewhere = (network.walk[found] != walk[:, None]) | (detour > DETOUR * length + 2 * spacing[:, None])
-    is_elsewhere &= network.path[found] != network.path[network.ends[walk, 1 - side], None] + np.where(network.degree[walk, 1 - side] > 1, 0, len(nodes.place))[:, None]
+    is_elsewhere &= (
+        network.path[found]
+        != network.path[network.ends[walk, 1 - side], None]
+        + np.where(network.degree[walk, 1 - side] > 1, 0, len(nodes.place))[:, None]
+    )
     is_valid = (meets_end | meets_side) & is_elsewhere & np.isfinite(distance).reshape(found.shape)
     if max_gap is not None:
         is_valid &= length < reach[:, None]

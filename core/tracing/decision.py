@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from .. import runs
-from ..arrays import TINY, Bools, Floats, Ints, Points, squared
+from ..arrays import TINY, Bools, Floats, Ints, Points, squared, unit
 from ..chains import Chains
 from ..progress import SILENT, Progress
 from ..regression import Moments
@@ -16,10 +16,11 @@ FEW = 24  # points; so few are judged by the length of their walk alone
 DETOUR = 2.2  # of a walk over the shortest tree through its points; there and back makes 2
 SLENDER = 0.02  # the variance across over that along, of points that lie on one straight line
 SCREEN_SAMPLES = 48
-SCREEN_OVERLAP = 1.25  # samples per occupied square, above which a group gets a closer look
+SCREEN_OVERLAP = 1.35  # samples per occupied square, above which a group gets a closer look
 SAMPLES = 100  # places per group at which to count the visits
 NEIGHBOURS = 32
 VISIT = 4.0  # in widths; passing within this distance of a place is a visit
+ODD_SHARE = 0.3  # of the places, above which the stored order is given up
 LEAP = 8.0  # in widths; a longer step is no jitter
 
 
@@ -33,12 +34,16 @@ def needs_tracing(groups: Chains, track: Ints | None, progress: Progress = SILEN
         needs[small] = _is_jumbled(groups.points[groups.members(small)], runs.offsets_of(groups.sizes[small]))
     large = np.flatnonzero(~needs & (groups.sizes > FEW))
     if len(large):
-        sample, sampled = evenly_chosen(groups.offsets, np.minimum(groups.sizes // 2, SCREEN_SAMPLES) * (groups.sizes > FEW))
+        sample, sampled = evenly_chosen(
+            groups.offsets, np.minimum(groups.sizes // 2, SCREEN_SAMPLES) * (groups.sizes > FEW)
+        )
         sampled = np.append(sampled[large], sampled[-1])
         needs[large] = _is_sorted_by_axis(groups, large, groups.points[sample], sampled)
         suspect = large[~needs[large] & _overlaps(groups.points[sample], sampled)]
         if len(suspect):
-            needs[suspect] = _revisits(groups.points[groups.members(suspect)], runs.offsets_of(groups.sizes[suspect]), progress)
+            needs[suspect] = _revisits(
+                groups.points[groups.members(suspect)], runs.offsets_of(groups.sizes[suspect]), progress
+            )
     return needs
 
 
@@ -54,12 +59,17 @@ def _reversals(step: Points, offsets: Ints) -> Ints:
     return runs.sums((step * np.roll(step, 1).conj()).real < 0, offsets, np.intp)
 
 
+def _is_memoryless(points: Points, offsets: Ints) -> Bools:
+    """Steps are about as long as the group is wide: von Neumann's ratio, which is 2 for a random order."""
+    return runs.sums(squared(_steps(points, offsets)), offsets) > 0.9 * Moments.of_runs(points, offsets).power
+
+
 def _is_jumbled(points: Points, offsets: Ints) -> Bools:
     """Small groups whose walk is far longer than need be, or goes to and fro along one straight line."""
     step = _steps(points, offsets)
     is_jumbled = np.zeros(len(offsets) - 1, bool)
     sizes, walked = runs.sizes_of(offsets), runs.sums(np.abs(step), offsets)
-    is_suspect = _reversals(step, offsets) >= 2
+    is_suspect = (_reversals(step, offsets) >= 2) & _is_memoryless(points, offsets)
     for size in np.unique(sizes[is_suspect]).tolist():
         chosen = np.flatnonzero(is_suspect & (sizes == size))
         rows = points[offsets[chosen, None] + np.arange(size)]
@@ -84,7 +94,9 @@ def _tree_lengths(rows: Points) -> Floats:
 
 
 def _is_monotonic(step: Points, offsets: Ints) -> Bools:
-    x, y = (runs.maxima(np.sign(axis), offsets) * runs.minima(np.sign(axis), offsets) for axis in (step.real, step.imag))
+    x, y = (
+        runs.maxima(np.sign(axis), offsets) * runs.minima(np.sign(axis), offsets) for axis in (step.real, step.imag)
+    )
     return (x == 0) | (y == 0)
 
 
@@ -104,22 +116,49 @@ def _overlaps(sample: Points, sampled: Ints) -> Bools:
     group = runs.run_of_member(sampled)
     step = runs.quantiles(np.minimum(np.abs(_steps(sample, sampled)), 1e30), sampled, 0.6)
     local = (sample - sample[(sampled[:-1] + sampled[1:]) // 2][group]) / (step[group] + TINY)
-    local = np.clip(local.real, -1e4, 1e4) + 1j * np.clip(local.imag, -1e4, 1e4)
     occupied = group[np.unique(cell_keys(local, group), return_index=True)[1]]
     return runs.sizes_of(sampled) > SCREEN_OVERLAP * np.bincount(occupied)
 
 
 def _revisits(points: Points, offsets: Ints, progress: Progress) -> Bools:
-    """Groups whose steps leap over nearer points, or that pass most of their places more than there and back."""
+    """Groups whose steps leap over nearer points, or that pass many places more often than there and back."""
     group = runs.run_of_member(offsets)
     kept = np.sort(distinct(points, group))
     points, group = points[kept], group[kept]
     offsets = runs.offsets_of(np.bincount(group))
-    width = estimate_width(points, offsets, None, progress)
+    width, has_lines = estimate_width(points, offsets, None, progress)
+    is_memoryless = _is_memoryless(points, offsets)
+    # One point per stay in a square, so that neither a stop nor a fast receiver fills a neighbourhood.
+    local = points / (VISIT / 2 * width[group])
+    moved = runs.offsets_of_labels(cell_keys(local, group))[:-1]
+    points, group = points[moved], group[moved]
+    offsets = runs.offsets_of(np.bincount(group))
+
     centre, sampled = evenly_chosen(offsets, np.minimum(runs.sizes_of(offsets), SAMPLES))
     own = group[centre]
     distance, near = Index(points, group).nearest(points[centre], own, NEIGHBOURS, progress)
-    beside = np.clip(centre[:, None] + [-1, 1], offsets[own, None], offsets[own + 1, None] - 1)
-    step = np.abs(points[beside] - points[centre, None])
+    first, last = offsets[own, None], offsets[own + 1, None] - 1
+    step = np.abs(points[np.clip(centre[:, None] + [-1, 1], first, last)] - points[centre, None])
     leaps = (step.mean(axis=1) > 2 * distance[:, 4]) & (step.min(axis=1) > LEAP * width[own])
-    return runs.sums(leaps, sampled, np.intp) > 0.3 * runs.sizes_of(sampled)
+
+    # The step that leaves a neighbour is a visit if it comes close.
+    edge = points[np.minimum(near + 1, last)] - points[near]
+    seen = (points[centre, None] - points[near]) * unit(edge).conj()
+    radius = VISIT * width[own, None]
+    is_visit = np.isfinite(distance) & (np.abs(seen - np.clip(seen.real, 0, np.abs(edge))) < radius)
+    visit = np.sort(np.where(is_visit, near, centre[:, None]), axis=1)
+    earlier, later = visit[:, :-1], visit[:, 1:]
+    # Two visits are separate when the walk spends most of the time between them elsewhere.
+    away = sum(
+        np.abs(points[earlier + (later - earlier) * fifths // 5] - points[centre, None]) > 3 * radius
+        for fifths in range(1, 5)
+    )
+    is_return = (away >= 3) & (later - earlier >= FEW // 2)
+    heading = [points[np.minimum(at + 4, last)] - points[np.maximum(at - 4, first)] for at in (earlier, later)]
+    is_repeat = is_return & ((unit(heading[0]) * unit(heading[1]).conj()).real > 0.7)
+    is_odd = leaps | (is_return.sum(axis=1) >= 2) | is_repeat.any(axis=1)
+    # Places count by the length of line that they stand for, or a long stop would decide.
+    span = np.where(np.isfinite(distance[:, 4]), np.minimum(distance[:, 4], 1e30), 0)
+    span = np.minimum(span, runs.spread(runs.quantiles(span, sampled, 0.96), sampled))
+    is_disordered = runs.sums(is_odd * span, sampled) > ODD_SHARE * runs.sums(span, sampled)
+    return is_disordered & (has_lines | is_memoryless)

@@ -22,6 +22,8 @@ FEW_NODES = 24  # too few to tell clutter by: without a better line, their longe
 
 def grow_forest(nodes: Nodes, progress: Progress) -> Network:
     count = len(nodes.place)
+    if not count:
+        return Network(nodes, np.zeros(0, np.intp), np.zeros(1, np.intp))
     distance, near = Index(nodes.place, nodes.group).nearest(nodes.place, nodes.group, NEIGHBOURS + 1, progress)
     distance, near = distance[:, 1:], near[:, 1:]
     progress.reach(0.3)
@@ -45,7 +47,9 @@ def grow_forest(nodes: Nodes, progress: Progress) -> Network:
 def _spanning_edges(weight: Floats, distance: Floats, near: Ints) -> tuple[Ints, Ints]:
     count = len(weight)
     # Most pairs are listed from both sides; one is enough.
-    node, rank = np.nonzero(np.isfinite(distance) & ((near > np.arange(count)[:, None]) | (distance >= distance[:, -1][near])))
+    node, rank = np.nonzero(
+        np.isfinite(distance) & ((near > np.arange(count)[:, None]) | (distance >= distance[:, -1][near]))
+    )
     other = near[node, rank]
     lightness = weight**-RIDGE_PULL
     cost = distance[node, rank] * np.maximum(lightness[node], lightness[other]) + TINY

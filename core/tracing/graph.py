@@ -43,7 +43,9 @@ class Network:
     def of_edges(cls, nodes: Nodes, first: Ints, second: Ints) -> Network:
         """Repeated edges count once, and an edge from a node to itself not at all."""
         count = len(nodes.place)
-        keys = np.sort((np.minimum(first, second).astype(np.int64) * count + np.maximum(first, second))[first != second])
+        keys = np.sort(
+            (np.minimum(first, second).astype(np.int64) * count + np.maximum(first, second))[first != second]
+        )
         ends = np.array(np.divmod(keys[runs.offsets_of_labels(keys)[:-1]], count))
         is_stop = np.bincount(ends.ravel(), minlength=count) != 2
         while True:

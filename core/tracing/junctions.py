@@ -61,7 +61,9 @@ def _is_redundant(network: Network) -> Bools:
     rival = least_of_each(pair, -inner_weight)[pair]
     is_doubled = (rival != np.arange(len(network))) & (first != last)
     is_doubled &= (np.abs(area - area[rival]) < SLIVER * width * length) | (size + size[rival] <= 7)
-    is_tiny_loop = (first == last) & (network.degree[:, 0] > 2) & ((np.abs(area) < SLIVER * width * length / 2) | (size <= 5))
+    is_tiny_loop = (
+        (first == last) & (network.degree[:, 0] > 2) & ((np.abs(area) < SLIVER * width * length / 2) | (size <= 5))
+    )
     return is_spur | is_doubled | is_tiny_loop
 
 

@@ -52,7 +52,7 @@ class Index:
 
 def cell_keys(points: Points, group: Ints) -> Ints:
     """One number for each unit square of each group, in columns."""
-    column, row = np.floor(points.real).astype(np.int64), np.floor(points.imag).astype(np.int64)
+    column, row = (np.floor(np.clip(axis, -1e18, 1e18)).astype(np.int64) for axis in (points.real, points.imag))
     # On a vast extent the products wrap around, which turns the number into a hash.
     return (group * (np.ptp(column) + 1 | 1) + column) * (np.ptp(row) + 1 | 1) + row
 

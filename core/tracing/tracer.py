@@ -50,7 +50,7 @@ def trace_network(
     if options.noise:
         width = np.full(len(groups), options.noise)
     else:
-        width = estimate_width(points, runs.offsets_of(np.bincount(group, minlength=len(groups))), number, progress)
+        width = estimate_width(points, runs.offsets_of(np.bincount(group, minlength=len(groups))), number, progress)[0]
     if passes is not None:
         points, group, _ = passes.sampled(PASS_STEP * width)
     progress.reach(0.15)
