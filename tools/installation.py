@@ -39,10 +39,10 @@ class Installation:
         return done.stdout
 
     def run(self, algorithm: str, **parameters: object) -> dict[str, Any]:
-        """The results of one of the plugin's algorithms, or of another provider's when given a full id."""
-        return json.loads(self.call(*run_arguments(algorithm, parameters)))["results"]
+        """The results of one of the plugin's algorithms or models."""
+        return json.loads(self.call(*run_arguments(f"linewright:{algorithm}", parameters)))["results"]
 
 
-def run_arguments(algorithm: str, parameters: dict[str, object]) -> list[str]:
-    name = algorithm if ":" in algorithm else f"linewright:{algorithm}"
-    return ["run", name, "--json", "--", *(f"{key}={value}" for key, value in parameters.items())]
+def run_arguments(algorithm: str | Path, parameters: dict[str, object]) -> list[str]:
+    """`algorithm` is a full id, or a model's file."""
+    return ["run", str(algorithm), "--json", "--", *(f"{key}={value}" for key, value in parameters.items())]
