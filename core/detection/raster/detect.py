@@ -1,0 +1,139 @@
+"""The detector for rasters, which goes through them in tiles."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...arrays import Floats, Points, as_points, as_xy
+from ...errors import InputError
+from ...parallel import map_threads
+from ...progress import SILENT, Progress
+from ...regression import Moments
+from ...results import LineTable, PointTable
+from ...straight import StraightLines
+from ..options import NO_LIMITS, DetectOptions, Features
+from ..seeds import SEED_SLACK
+from ..strokes import Stroke, join, oriented, wanted
+from .corners import meet
+from .search import Task, TileSearch
+
+TILE = 2048  # pixels
+OVERLAP = 128  # enough for the widest stroke to lie clear of the seam in one of two tiles
+MAX_PIXELS = 10**10
+PROBED_TILES = 2  # at a time, until the kind of line is decided
+DECISIVE_LENGTH = 5000  # pixels of line
+LEAST_ASPECT = 8  # length over width, of a stroke that does not run between two others
+
+
+class Image(Protocol):
+    """An array, or anything else that gives a window for two slices. NaN is no data."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def __getitem__(self, window: tuple[slice, slice], /) -> Any: ...
+
+
+@dataclass(frozen=True)
+class RasterLines(StraightLines):
+    """A line's points are the centres of its cross-sections, and are not listed."""
+
+    features: Features  # the kind that was looked for
+    width: Floats  # at half the contrast, and no less than two pixels
+
+
+def detect_raster_lines(
+    image: Image,
+    features: Features = Features.AUTOMATIC,
+    transform: ArrayLike = ((1, 0, 0), (0, 1, 0)),
+    options: DetectOptions = NO_LIMITS,
+    progress: Progress = SILENT,
+) -> RasterLines:
+    """Find the straight lines in an image, most significant first.
+
+    `transform` (2, 3) turns a pixel centre's (column, row, 1) into the metres of the options and the result.
+    """
+    if len(image.shape) != 2:
+        raise InputError(f"The image must have rows and columns only, not the shape {image.shape}.")
+    height, width = image.shape
+    if height * width > MAX_PIXELS:
+        raise InputError(f"A raster of {width:,} x {height:,} pixels is over the limit of {MAX_PIXELS:,}. Clip it.")
+    affine = np.asarray(transform, float)
+    if affine.shape != (2, 3) or not np.isfinite(affine).all() or not np.linalg.det(affine[:, :2]):
+        raise InputError("The raster's pixels have no size on the ground. Check its georeferencing.")
+    column, row, _ = as_points(affine.T)
+
+    def on_ground(steps: Any) -> Any:
+        return steps.real * column + steps.imag * row
+
+    task = Task(
+        height * width,
+        lambda steps: options.allows(on_ground(steps), SEED_SLACK),
+        lambda direction: options.max_gap and options.max_gap / abs(on_ground(direction)),
+        progress.quiet(),
+    )
+    features, strokes = _search_tiles(image, Features(features), task, progress.part(0, 0.97))
+    return _tabulate(join(strokes, progress), features, affine, options)
+
+
+def _windows(size: int) -> list[slice]:
+    """Equal, overlapping stretches that cover a side."""
+    count = max(-(-(size - OVERLAP) // (TILE - OVERLAP)), 1)
+    starts = [(size - OVERLAP) * part // count for part in range(count + 1)]
+    return [slice(start, stop + OVERLAP) for start, stop in zip(starts, starts[1:])]
+
+
+def _search_tiles(image: Image, features: Features, task: Task, progress: Progress) -> tuple[Features, list[Stroke]]:
+    height, width = image.shape
+    windows = [(rows, columns) for rows in _windows(height) for columns in _windows(width)]
+    # The middle first: the margin of a sheet is not typical of it.
+    windows.sort(key=lambda w: abs(complex(w[0].start + w[0].stop - height, w[1].start + w[1].stop - width)))
+
+    def search(kind: Features, window: tuple[slice, slice]) -> tuple[Features, list[Stroke]]:
+        tile = np.ma.filled(np.ma.asarray(image[window]) * np.float32(1), np.nan)
+        return TileSearch(tile, complex(window[1].start, window[0].start), task).find(kind)
+
+    probed: list[tuple[Features, list[Stroke]]] = []
+    if features == Features.AUTOMATIC:
+        lengths: Counter[Features] = Counter()
+        while len(probed) < len(windows) and max(lengths.values(), default=0) < DECISIVE_LENGTH:
+            batch = map_threads(partial(search, features), windows[len(probed) : len(probed) + PROBED_TILES])
+            for kind, strokes in batch:
+                lengths[kind] += int(sum(stroke.axis.length for stroke in strokes))
+            probed += batch
+            progress.reach(len(probed) / len(windows))
+        features = lengths.most_common(1)[0][0]
+    done = [strokes for kind, strokes in probed if kind == features]
+    rest = [window for window, (kind, strokes) in zip(windows, probed) if kind != features and strokes]
+    rest += windows[len(probed) :]
+    found = map_threads(partial(search, features), rest, progress.part(len(probed) / len(windows), 1))
+    return features, [stroke for strokes in done + [strokes for _, strokes in found] for stroke in strokes]
+
+
+def _tabulate(strokes: list[Stroke], features: Features, affine: Floats, options: DetectOptions) -> RasterLines:
+    pixels: Points = np.array([stroke.axis.ends for stroke in strokes], complex).reshape(-1, 2)
+    widths, signif = np.array([(stroke.width, stroke.signif) for stroke in strokes]).reshape(-1, 2).T
+    fit = Moments(*(np.array([stroke.fit[field][0] for stroke in strokes]) for field in range(4)))
+    kept = np.arange(len(strokes))
+    if strokes:
+        pixels, is_met = meet(pixels, widths)
+        # A stout stroke is a letter or a symbol, unless it is the side of something.
+        kept = kept[(np.abs(pixels[:, 1] - pixels[:, 0]) >= LEAST_ASPECT * widths) | is_met.all(axis=1)]
+    ends = oriented(as_points(as_xy(pixels) @ affine[:, :2].T + affine[:, 2]))
+    kept = kept[wanted(ends[kept], signif[kept], options)]
+    pixels, ends, fit = pixels[kept], ends[kept], fit.take(kept)
+    length = np.abs(ends[:, 1] - ends[:, 0])
+    stretch = length / np.abs(pixels[:, 1] - pixels[:, 0])
+    across = abs(np.linalg.det(affine[:, :2])) / stretch  # metres in a pixel, across each line
+    rms = across * np.sqrt(fit.across / fit.weight)
+    zeros, none = np.zeros(len(kept), np.intp), np.empty(0, np.intp)
+    lines = LineTable(zeros, np.rint(fit.weight).astype(np.intp), zeros, length, rms, np.full(len(kept), np.nan), rms)
+    azimuth_se = np.degrees(fit.angle_error(fit.weight)) * across / stretch
+    points = PointTable(none, none, none, np.empty(0), np.empty(0))
+    return RasterLines(as_xy(ends), lines, azimuth_se, signif[kept], points, features, widths[kept] * across)

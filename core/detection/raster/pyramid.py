@@ -1,0 +1,48 @@
+"""A tile at halved resolutions, so that a stroke of any width is a few pixels wide in one of them."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy import ndimage
+
+from ...arrays import Floats, Points
+
+LEVELS = 6
+SMALLEST_SIDE = 20  # pixels
+LEAST_CONTRAST = 1e-4  # of the range of values; anything fainter is taken for rounding
+LARGEST = 1e30  # beyond this, a value is an undeclared nodata
+
+
+def pyramid_of(tile: Floats) -> tuple[list[Floats], float]:
+    """The levels, finest first and NaN without data, and the step in which their values were stored."""
+    is_valid = np.abs(tile) < LARGEST if tile.dtype.kind == "f" else np.ones(tile.shape, bool)
+    is_whole = is_valid.all()
+    values = tile.ravel() if is_whole else tile[is_valid]
+    least, most = (float(values.min()), float(values.max())) if len(values) else (0, 0)
+    if least == most or min(tile.shape) < 8:
+        return [], 0
+    sample = np.unique(values[:: len(values) // 4096 + 1]).astype(float)
+    # Few distinct values are a drawing, in which every step is meant. Many are a measurement that was rounded.
+    step = np.diff(sample).min() / (most - least) if len(sample) > 16 else 0
+    image = ((np.where(is_valid, tile, np.nan) if not is_whole else tile) - least) / (most - least)
+    levels = [image.astype(np.float32, copy=False)]
+    if not is_whole:
+        _fill_pinholes(levels[0], is_valid)
+    while len(levels) < LEVELS and min(levels[-1].shape) >= 2 * SMALLEST_SIDE:
+        height, width = levels[-1].shape
+        rows = levels[-1][: height - 1 : 2] + levels[-1][1::2]
+        levels.append((rows[:, : width - 1 : 2] + rows[:, 1::2]) / 4)
+    return levels, max(float(step), LEAST_CONTRAST)
+
+
+def _fill_pinholes(image: Floats, is_valid: np.ndarray) -> None:
+    """Give scattered missing pixels their neighbours' mean, since each would blank a whole filter's reach."""
+    share = ndimage.uniform_filter(is_valid.astype(np.float32), 5)
+    is_hole = ~is_valid & (share > 0.5)
+    if is_hole.any():
+        image[is_hole] = ndimage.uniform_filter(np.nan_to_num(image), 5)[is_hole] / share[is_hole]
+
+
+def interpolate(image: np.ndarray, places: Points, outside: float) -> Floats:
+    """The image at column + i row, bilinearly."""
+    return ndimage.map_coordinates(image, [places.imag, places.real], np.float64, order=1, cval=outside)

@@ -1,0 +1,172 @@
+"""The lines of one tile, from the thinnest to the thickest. Each line that passes claims its pixels."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import log_ndtr
+
+from ...arrays import Bools, Floats, Points
+from ...progress import Progress
+from ...regression import Moments
+from ..options import Features
+from ..seeds import Seeds
+from ..strokes import LEAST_SIGNIFICANCE, Axis, Stroke
+from .follow import LEAST_GAP, Trace, follow
+from .pyramid import pyramid_of
+from .response import Response
+
+TRIALS_PER_PIXEL = 300  # directions, lengths and widths that differ enough to count, through each pixel
+GAP_PER_LENGTH = 0.15  # a shorter gap between two long lines is a flaw in one
+CLEAR_SEED = 6.0  # standard deviations, which noise does not reach
+CLEAR_MAJORITY = 1.5
+SEED_MARKS = np.linspace(0, 1, 16)
+MOST_CLAIMED = 0.6  # of a seed, beyond which it is a known line's
+
+
+@dataclass(frozen=True)
+class Task:
+    """What all tiles of a raster share. Lengths are pixels."""
+
+    pixels: int
+    allows: Callable[[Points], Bools]  # directions
+    max_gap: Callable[[complex], float | None]  # in a direction
+    progress: Progress
+
+
+class TileSearch:
+    def __init__(self, tile: Floats, corner: complex, task: Task) -> None:
+        self._levels, self._step = pyramid_of(tile)
+        self._corner, self._task = corner, task
+        self._responses: dict[tuple[int, bool], Response] = {}
+
+    def find(self, features: Features) -> tuple[Features, list[Stroke]]:
+        """The kind of line that was asked for, or else that which the tile has most of; and those lines."""
+        if features != Features.AUTOMATIC:
+            return features, self._strokes(features)
+        features = self._brighter_or_darker()
+        strokes = self._strokes(features)
+        if self._edge_length_apart_from(strokes) > sum(stroke.axis.length for stroke in strokes):
+            return Features.EDGES, self._strokes(Features.EDGES)
+        return features, strokes
+
+    def _response(self, level: int, is_edge: bool) -> Response:
+        if (level, is_edge) not in self._responses:
+            self._responses[level, is_edge] = Response(self._levels[level], self._step, is_edge, self._task.progress)
+        return self._responses[level, is_edge]
+
+    def _seeds(self, response: Response, sign: int) -> Seeds:
+        seeds = response.seeds[sign]
+        return seeds.take(self._task.allows(seeds.end - seeds.start))
+
+    def _brighter_or_darker(self) -> Features:
+        responses = [self._response(level, False) for level in range(len(self._levels))]
+        votes = np.zeros((2, len(responses) + 1))
+        for level, response in enumerate(responses):
+            for side, sign in enumerate((1, -1)):
+                votes[side, level] = np.sum(self._seeds(response, sign).score ** 6)
+        bright, dark = votes.sum(axis=1)
+        if min(bright, dark) * CLEAR_MAJORITY > max(bright, dark):
+            # Between rows of one kind lie rows of the other. The narrower are the lines.
+            bright, dark = responses[int(votes.sum(axis=0).argmax())].skew, 0
+        return Features.BRIGHT_LINES if bright >= dark else Features.DARK_LINES
+
+    def _edge_length_apart_from(self, strokes: list[Stroke]) -> float:
+        """Roughly how much clear edge there is that is not the side of one of these lines."""
+        if not self._levels:
+            return 0
+        level = min(1, len(self._levels) - 1)
+        response, claims = self._response(level, True), self._claims(level, strokes, margin=4)
+        seeds = Seeds.ranked([self._seeds(response, sign) for sign in (1, -1)])
+        seeds = seeds.take(seeds.score > CLEAR_SEED)
+        length = 0.0
+        for start, end in zip(seeds.start.tolist(), seeds.end.tolist()):
+            if claims.is_open(start, end):
+                claims.add(Axis.between(start, end), 3)
+                length += abs(end - start)
+        return length * 2**level
+
+    def _claims(self, level: int, strokes: list[Stroke], margin: float) -> Claims:
+        claims, size = Claims(self._levels[level].shape), 2**level
+        for stroke in strokes:
+            start, end = (stroke.axis.ends - self._offset(level)) / size
+            claims.add(Axis.between(start, end), stroke.width / (2 * size) + margin)
+        return claims
+
+    def _strokes(self, features: Features) -> list[Stroke]:
+        is_edge = features == Features.EDGES
+        strokes: list[Stroke] = []
+        for level in range(len(self._levels)):
+            response, claims = self._response(level, is_edge), self._claims(level, strokes, margin=1.5)
+            for sign in (1, -1) if is_edge else (1,) if features == Features.BRIGHT_LINES else (-1,):
+                seeds = self._seeds(response, sign)
+                for start, end in zip(seeds.start.tolist(), seeds.end.tolist()):
+                    if claims.is_open(start, end) and (stroke := self._attempt(level, response, start, end, sign, claims)):
+                        strokes.append(stroke)
+        return strokes
+
+    def _attempt(
+        self, level: int, response: Response, start: complex, end: complex, sign: int, claims: Claims
+    ) -> Stroke | None:
+        self._task.progress.check()
+        seed = Axis.between(start, end)
+        if is_edge_reversed := response.is_edge and _rises_leftward(seed.direction):
+            seed = Axis.between(end, start)
+        del is_edge_reversed
+        scores = sign * response.along(places := start + (end - start) * np.linspace(0, 1, int(seed.length)), seed.direction)
+        if scores[claims.is_free(places)].sum() < 3.5 * math.sqrt(len(scores)):
+            return None
+        max_gap = self._task.max_gap(seed.direction)
+        trace = follow(response, seed, sign, max_gap and max_gap / 2**level)
+        if trace is None:
+            return None
+        is_free = claims.is_free(trace.places)
+        deviations = trace.scores[is_free].sum() / math.sqrt(max(np.count_nonzero(is_free), 1))
+        signif = float(-log_ndtr(-deviations) / math.log(10)) - math.log10(TRIALS_PER_PIXEL * self._task.pixels)
+        if signif < LEAST_SIGNIFICANCE:
+            return None
+        claims.add(trace.axis, trace.width / 2 + 1)
+        return self._stroke(trace, level, signif, max_gap)
+
+    def _offset(self, level: int) -> complex:
+        """Where the first pixel of a level lies in the raster."""
+        return self._corner + (2**level - 1) / 2 * (1 + 1j)
+
+    def _stroke(self, trace: Trace, level: int, signif: float, max_gap: float | None) -> Stroke:
+        size, offset, axis, fit = 2**level, self._offset(level), trace.axis, trace.fit
+        return Stroke(
+            Axis(axis.origin * size + offset, axis.direction, axis.low * size, axis.high * size),
+            Moments(fit.weight, fit.centre * size + offset, fit.power * size**2, fit.square * size**2),
+            max(trace.width, 2) * size,
+            signif,
+            max_gap or size * max(LEAST_GAP, GAP_PER_LENGTH * axis.length),
+        )
+
+
+def _rises_leftward(direction: complex) -> bool:
+    """Whether `1j * direction` points to lower columns, for a steep line, or to lower rows, for a flat one."""
+    return (direction.real if abs(direction.real) > abs(direction.imag) else -direction.imag) < 0
+
+
+class Claims:
+    """The pixels of one level that belong to known lines."""
+
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        self._is_free = np.ones(shape, bool)
+
+    def add(self, axis: Axis, reach: float) -> None:
+        grid = np.arange(axis.low, axis.high + 0.7, 0.7)[:, None] + 1j * np.linspace(-reach, reach, int(3 * reach) + 2)
+        self._is_free.ravel()[self._cells(axis.origin + axis.direction * grid)] = False
+
+    def is_free(self, places: Points) -> Bools:
+        return self._is_free.take(self._cells(places))
+
+    def is_open(self, start: complex, end: complex) -> bool:
+        return np.count_nonzero(self.is_free(start + (end - start) * SEED_MARKS)) > (1 - MOST_CLAIMED) * len(SEED_MARKS)
+
+    def _cells(self, places: Points) -> np.ndarray:
+        rows, columns = (np.rint(part).astype(np.intp) for part in (places.imag, places.real))
+        return np.ravel_multi_index((rows, columns), self._is_free.shape, mode="clip")

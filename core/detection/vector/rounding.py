@@ -1,0 +1,57 @@
+"""Rounded coordinates line up by themselves. Spreading each point over its cell undoes that."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ...arrays import Floats, Ints, Points, as_xy
+
+SAMPLE = 5000
+TOLERANCE = 0.02  # of a cell, which allows for a lattice that was rounded in another CRS
+MOST_OBLONG = 4  # a cell's sides: those of rounded degrees reach this at 75 degrees of latitude
+
+
+def without_rounding(points: Points, copies: Ints) -> Points:
+    """Distinct points, each moved at random within its cell if they were rounded to a lattice."""
+    sample = points[:: len(points) // SAMPLE + 1]
+    neighbours = cKDTree(as_xy(points), balanced_tree=False).query(as_xy(sample), [2, 3, 4, 5])[1]
+    steps = points[neighbours] - sample[:, None]
+    for cell in (_cell_along_axes(points), _cell_of_shortest(steps.ravel())):
+        if cell is None:
+            continue
+        counts = np.abs(_in_cells(steps, *cell))
+        is_whole = np.abs(counts - np.rint(counts)).max(axis=0) < TOLERANCE * (1 + counts.max(axis=0) / 20)
+        if is_whole.mean() > 0.9 and not _is_planted(np.rint(counts), copies):
+            shares = np.random.default_rng(0).uniform(-0.5, 0.5, (2, len(points)))
+            return points + shares[0] * cell[0] + shares[1] * cell[1]
+    return points
+
+
+def _cell_along_axes(points: Points) -> tuple[complex, complex] | None:
+    steps = [np.diff(np.unique(values)) for values in (points.real, points.imag)]
+    if not all(len(step) >= 3 for step in steps):
+        return None
+    east, north = (float(step.min()) for step in steps)
+    return (east, 1j * north) if max(east, north) <= MOST_OBLONG * min(east, north) else None
+
+
+def _cell_of_shortest(steps: Points) -> tuple[complex, complex] | None:
+    first = steps[np.abs(steps).argmin()]
+    aside = steps[np.abs((steps / first).imag) > 0.5]
+    if not len(aside):
+        return None
+    second = aside[np.abs(aside).argmin()]
+    return (first, second) if abs(second) <= MOST_OBLONG * abs(first) else None
+
+
+def _in_cells(steps: Points, first: complex, second: complex) -> Floats:
+    """The multiples (2, ...) of a cell's two sides that add up to each step."""
+    area = (np.conj(first) * second).imag
+    return np.array([(steps.conj() * second).imag, (np.conj(first) * steps).imag]) / area
+
+
+def _is_planted(counts: Floats, copies: Ints) -> bool:
+    """A planting fills most of its places, once each. Rounding that fills as many hits many of them twice."""
+    filled = max(np.count_nonzero((counts[side] == 1) & (counts[1 - side] == 0)) for side in (0, 1))
+    return bool(filled / (2 * counts.shape[1]) > 0.55 and np.mean(copies != np.median(copies)) < 0.15)
