@@ -8,7 +8,7 @@ import numpy as np
 from osgeo import gdal, osr
 from qgis.core import QgsCoordinateReferenceSystem
 
-from ...core.arrays import Floats
+from ...core.arrays import Bools, Floats, as_points, unit
 
 BLOCK = 50_000  # GDAL returns a Python tuple for each point
 
@@ -32,7 +32,7 @@ class Ground:
     def to_angles(self, xy: Floats) -> Floats:
         """(n, 2) longitudes and latitudes; NaN where the coordinates are no place on earth."""
         angles = xy * self.unit if self.is_geographic else self._transformed(self._to_base, xy) * self._base_unit
-        angles[~(np.abs(angles[:, 1]) <= np.pi / 2 + 1e-9)] = np.nan
+        angles[~is_place(angles)] = np.nan
         return angles
 
     def from_angles(self, angles: Floats) -> Floats:
@@ -40,32 +40,31 @@ class Ground:
             return angles / self.unit
         return self._transformed(self._from_base, angles / self._base_unit)
 
-    def jacobians(self, xy: Floats) -> Floats:
-        """(n, 2, 2) the matrices that turn a small step in the CRS into metres east and north."""
+    def scales(self, xy: Floats) -> Floats:
+        """(3, n) a, b and c, such that a small step (dx, dy) is a dx metres across grid north and b dx + c dy along."""
         angles = self.to_angles(xy)
+        flat = 1 - (self.eccentricity * np.sin(angles[:, 1])) ** 2
+        east = self.radius / np.sqrt(flat) * np.cos(angles[:, 1])  # metres per radian
+        north = self.radius * (1 - self.eccentricity**2) / flat**1.5
         if self.is_geographic:
-            change = np.broadcast_to(np.eye(2) * self.unit, (len(xy), 2, 2))
-        else:
-            steps = [wrapped(self.to_angles(xy + step) - angles, 2 * np.pi) for step in np.eye(2) / self.unit]
-            change = np.stack(steps, axis=2) * self.unit
-        return self.metres_per_radian(angles[:, 1])[:, :, None] * change
-
-    def metres_per_radian(self, latitude: Floats) -> Floats:
-        """(n, 2) along the parallel and along the meridian."""
-        flat = 1 - (self.eccentricity * np.sin(latitude)) ** 2
-        across = self.radius / np.sqrt(flat)
-        return np.column_stack([across * np.cos(latitude), across * (1 - self.eccentricity**2) / flat])
+            return np.array([east, 0 * east, north]) * self.unit
+        turns = (wrapped(self.to_angles(xy + metre) - angles, 2 * np.pi) for metre in np.eye(2) / self.unit)
+        along_x, along_y = (as_points(turn * np.column_stack([east, north]) * self.unit) for turn in turns)
+        relative = along_x * unit(along_y).conj()
+        return np.array([np.abs(relative.imag), relative.real, np.abs(along_y)])
 
     @cached_property
-    def period(self) -> float | None:
-        """The change in x that goes once round the earth, if that is the same at all latitudes."""
+    def period(self) -> float:
+        """The change in x that goes once round the earth, if that is the same at all latitudes; otherwise 0."""
+        if not self.is_on_earth:
+            return 0
         if self.is_geographic:
             return round(2 * np.pi / self.unit, 6)
         longitude, latitude = np.meshgrid([-2.0, -1.9, 0.5, 0.6, 2.5, 2.6], [0.1, 1.0])
         x = self.from_angles(np.column_stack([longitude.ravel(), latitude.ravel()]))[:, 0]
         periods = (x[1::2] - x[::2]) * (2 * np.pi / 0.1)
         period = float(np.median(periods))
-        return abs(period) if np.count_nonzero(np.abs(periods - period) < 1e-9 * abs(period)) >= 4 else None
+        return abs(period) if np.count_nonzero(np.abs(periods - period) < 1e-9 * abs(period)) >= 4 else 0
 
     @cached_property
     def _base(self) -> osr.SpatialReference:
@@ -103,3 +102,8 @@ class Ground:
 def wrapped(values: Floats, period: float) -> Floats:
     """The values, moved by whole periods to within half a period of zero."""
     return values - period * np.round(values / period)
+
+
+def is_place(angles: Floats) -> Bools:
+    """Longitudes may run from 0 to 360 degrees, or on past the antimeridian."""
+    return (np.abs(angles[:, 0]) <= 3 * np.pi) & (np.abs(angles[:, 1]) <= np.pi / 2 + 1e-9)

@@ -54,7 +54,7 @@ ORDER_EXPRESSION = Expression(
     tr(
         "A field or expression that gives the order along the line, such as a shot number or a time. It is always "
         "obeyed. Text sorts naturally (P2 before P10), and numbers and times stored as text sort by their value. "
-        "A point with NULL stays after the point stored before it. Blank: the order is found automatically."
+        "A point with NULL is left unused. Blank: the order is found automatically."
     ),
 )
 ORDERING = Choice(
@@ -175,6 +175,17 @@ REPORT = Page(
     tr("One self-contained HTML page with the settings, a map, the residuals, and tables of segments and outliers."),
 )
 
+# What Points to lines and its stages share, beside the input and the two main expressions.
+FIT_SETTINGS = (
+    NOISE.but(advanced=True),
+    MAX_GAP,
+    CLOSING,
+    ORDERING,
+    TRACK_EXPRESSION,
+    ACCURACY_EXPRESSION,
+    HOLD_EXPRESSION,
+)
+
 LINE_COUNT = Count("LINE_COUNT", tr("Number of lines"))
 OUTLIER_COUNT = Count("OUTLIER_COUNT", tr("Number of outliers"))
 SKIPPED_COUNT = Count("SKIPPED_COUNT", tr("Number of rows without geometry and points on no line"))
@@ -183,6 +194,6 @@ FIT_COUNTS = (LINE_COUNT, OUTLIER_COUNT, SKIPPED_COUNT, ESTIMATED_NOISE)
 
 UNITS_HELP = tr(
     "Distances are metres on the ground in every CRS, and a layer without a CRS is taken as metres. "
-    "Azimuths are degrees clockwise from grid north in a CRS that is true to scale within 1%, such as UTM, "
-    "and from true north in any other, such as degrees or Web Mercator."
+    "Azimuths are degrees clockwise from grid north, which in degrees and Web Mercator is true north. "
+    "The limit is 50 million points, and ten million need up to 4 GB of memory."
 )

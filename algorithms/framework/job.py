@@ -9,15 +9,18 @@ from typing import TYPE_CHECKING, Any
 from qgis.core import QgsProcessingContext, QgsProcessingFeedback
 
 from ... import core
+from ...core.arrays import Bools
 from ...core.options import Closing, FitOptions, Ordering
 from ...core.progress import Progress
 from ...core.results import FittedLines
 from ..reading.points import PointSet, read_points
 from ..reading.source import Source, open_source
 from ..writing.columns import Column
+from ..writing.destinations import check_destinations
 from ..writing.fit import write_fit
 from . import catalogue
 from .kinds import Count, Parameter
+from .translation import tr
 
 if TYPE_CHECKING:
     from .algorithm import Algorithm
@@ -44,6 +47,9 @@ class Job:
         self.fitting = self.progress.part(READ_END, FIT_END)
         self.writing = self.progress.part(FIT_END, 1)
 
+    def declares(self, parameter: Parameter) -> bool:
+        return any(own.name == parameter.name for own in self.algorithm.parameters)
+
     def value(self, parameter: Parameter) -> Any:
         """A parameter's value; None if it is blank, or if this algorithm does not have it."""
         declared = next((own for own in self.algorithm.parameters if own.name == parameter.name), None)
@@ -65,7 +71,9 @@ class Job:
     @cached_property
     def source(self) -> Source:
         """The features of INPUT."""
-        return open_source(self)
+        source = open_source(self)
+        check_destinations(self, source)
+        return source
 
     def read_points(self) -> PointSet:
         """The vertices of INPUT in metres, sorted by group, track and order."""
@@ -86,7 +94,7 @@ class Job:
 
     def fit_lines(self, points: PointSet) -> FittedLines:
         """The fit of Points to lines, which its stages share."""
-        return core.points_to_lines(
+        fitted = core.points_to_lines(
             points.xy,
             group=points.group,
             accuracy=points.accuracy,
@@ -95,7 +103,23 @@ class Job:
             options=self.fit_options(points),
             progress=self.fitting,
         )
+        self.log_ordering(fitted.traced)
+        return fitted
 
-    def write_fit(self, fitted: FittedLines, points: PointSet, line_columns: Sequence[Column] = ()) -> None:
-        """Write OUTPUT and whichever of SEGMENTS, POINTS and REPORT are wanted, and return the counts."""
-        write_fit(self, fitted, points, line_columns)
+    def log_ordering(self, traced: Bools) -> None:
+        """`traced` says, for each line, whether its order came from the points' positions."""
+        given = tr("by the order expression") if self.value(catalogue.ORDER_EXPRESSION) else tr("as stored")
+        if traced.all() or not traced.any():
+            self.log(tr("Ordering: {}.").format(tr("by position") if traced.any() else given))
+        else:
+            message = tr("Ordering: {given} for {kept} lines, and by position for {traced}.")
+            self.log(message.format(given=given, kept=(~traced).sum(), traced=traced.sum()))
+
+    def write_fit(
+        self, fitted: FittedLines, points: PointSet, line_columns: Sequence[Column] = (), *, straight: bool = False
+    ) -> None:
+        """Write OUTPUT and whichever of SEGMENTS, POINTS and REPORT are wanted, and return the counts.
+
+        With `straight`, Z and M are regression lines along each segment, as for a best-fit line in space.
+        """
+        write_fit(self, fitted, points, line_columns, straight)

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...core import runs
 from ...core.arrays import Bools, Floats, Ints
 from ...core.errors import InputError
 from ...core.options import Ordering
-from ..frames import Frame
+from ..frames import MAX_DISTORTION, Frame
 from ..framework import catalogue, tr
 from ..writing.columns import Column
-from .rows import Rows, read_rows
+from .meanings import Meanings, read_meanings
+from .ordering import sorted_order
+from .rows import Rows
 
 if TYPE_CHECKING:
     from ..framework.job import Job
@@ -22,7 +25,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class PointSet:
-    """Every array has one entry per point. `PointSet(frame)` serves for points that come from no layer."""
+    """The usable points; every array has an entry for each. `PointSet(frame)` serves where no layer was read."""
 
     frame: Frame
     z: Floats | None = None
@@ -33,9 +36,9 @@ class PointSet:
     held: Bools | None = None
     ordering: Ordering | None = None  # where the input settles it
     group_names: Column | None = None  # one value for each group
-    rows: Rows | None = None  # what was read
+    rows: Rows | None = None  # all that was read
     vertex: Ints | None = None  # each point's index in `rows.shapes`
-    skipped: int = 0  # rows without geometry
+    skipped: int = 0  # rows without geometry, and points that are not usable
 
     @property
     def xy(self) -> Floats:
@@ -44,30 +47,95 @@ class PointSet:
 
 
 def read_points(job: Job) -> PointSet:
-    wanted = ("GROUP", "ORDER", "TRACK", "ACCURACY", "HOLD")
-    formulas = {name: text for name in wanted if (text := job.value(getattr(catalogue, f"{name}_EXPRESSION")))}
-    rows = read_rows(job.source, job.reading, list(formulas.values()))
+    rows, meanings = read_meanings(job)
+    shapes, row = rows.shapes, rows.shapes.row_of_vertex
+    is_placed = np.isfinite(shapes.xy[:, 0]) & np.isfinite(shapes.xy[:, 1])
+    empty_rows = len(rows.ids) - (len(runs.offsets_of_labels(row)) - 1)
+    unplaced = empty_rows + int(np.count_nonzero(~is_placed))
+    if not is_placed.any():
+        raise InputError(_why_empty(job, len(rows.ids)))
+    if unplaced:
+        job.warn(tr("Rows or points without coordinates, which are skipped: {count}.").format(count=unplaced))
+
+    vertex = np.flatnonzero(is_placed & meanings.has_order[row])
+    if not len(vertex):
+        raise InputError(tr("ORDER_EXPRESSION is NULL for every point. Correct it, or leave it blank."))
+    keys = [_pick(key, row[vertex]) for key in (meanings.group, meanings.track, meanings.order) if key is not None]
+    order = sorted_order(keys)
+    points = _gather(job, rows, meanings, vertex if order is None else vertex[order])
+    points = _on_earth(job, points, rows, meanings)
+    if job.declares(catalogue.GROUP_EXPRESSION):
+        points = _in_regions(job, points, rows, meanings)
+    worst = points.frame.distortion.max()
+    if worst > MAX_DISTORTION:
+        job.warn(
+            tr(
+                "The points spread too widely for one flat map. Lengths are right, but noise, offsets and distance "
+                "parameters may be off by {share:.0%} or more. Group the points by region to avoid that."
+            ).format(share=min(worst, 1))
+        )
+    return replace(points, skipped=empty_rows + len(shapes.xy) - len(points.xy))
+
+
+def _why_empty(job: Job, row_count: int) -> str:
+    if row_count:
+        message = tr("{name} has no usable point: none of its {count} rows has coordinates.")
+    elif job.source.is_whole:
+        message = tr("{name} has no features.")
+    else:
+        message = tr("No feature of {name} is selected, or passes the filter.")
+    return message.format(name=job.source.name, count=row_count)
+
+
+def _pick(values: NDArray[Any], index: Ints) -> NDArray[Any]:
+    """`values[index]`, without a copy where that is all of them in order."""
+    is_all = len(index) == len(values) and index[0] == 0 and (index[1:] > index[:-1]).all()
+    return values if is_all else values.take(index, axis=0)
+
+
+def _gather(job: Job, rows: Rows, meanings: Meanings, vertex: Ints, region: Ints | None = None) -> PointSet:
+    """The given vertices, which are sorted by group and then by region. Each region becomes a group."""
     shapes = rows.shapes
-    if not len(shapes.xy):
-        raise InputError(tr("The input has no points."))
-    values = {name: column[shapes.row_of_vertex] for name, column in zip(formulas, rows.values)}
-    keys = [values[name] for name in ("ORDER", "TRACK", "GROUP") if name in values]
-    vertex = np.lexsort(keys) if keys else np.arange(len(shapes.xy))
-    values = {name: column[vertex] for name, column in values.items()}
-    group = names = None
-    if "GROUP" in values:
-        distinct, group = np.unique(values["GROUP"], return_inverse=True)
-        names = Column(formulas["GROUP"].strip('"'), distinct)
-    return PointSet(
-        Frame(shapes.xy[vertex], job.source.crs, None if group is None else runs.offsets_of_labels(group)),
-        None if shapes.z is None else shapes.z[vertex],
-        None if shapes.m is None else shapes.m[vertex],
-        group,
-        np.unique(values["TRACK"], return_inverse=True)[1] if "TRACK" in values else None,
-        values["ACCURACY"].astype(float) if "ACCURACY" in values else None,
-        values["HOLD"].astype(bool) if "HOLD" in values else None,
-        Ordering.AS_STORED if "ORDER" in values else None,
-        names,
-        rows,
-        vertex,
+    row = _pick(shapes.row_of_vertex, vertex)
+    z, m = (None if values is None else _pick(values, vertex) for values in (shapes.z, shapes.m))
+    group, track, accuracy, held = (
+        None if values is None else _pick(values, row)
+        for values in (meanings.group, meanings.track, meanings.accuracy, meanings.held)
     )
+    offsets = names = None
+    for labels in (group, region):
+        if labels is not None:
+            own = runs.offsets_of_labels(labels)
+            offsets = own if offsets is None else np.union1d(offsets, own)
+    if offsets is not None:
+        names = meanings.names.take(row[offsets[:-1]]) if meanings.names else None
+        group = runs.run_of_member(offsets)
+    frame = Frame(_pick(shapes.xy, vertex), job.source.crs, offsets)
+    return PointSet(frame, z, m, group, track, accuracy, held, meanings.ordering, names, rows, vertex)
+
+
+def _on_earth(job: Job, points: PointSet, rows: Rows, meanings: Meanings) -> PointSet:
+    is_off = np.isnan(points.xy[:, 0])
+    if points.vertex is None or not is_off.any():
+        return points
+    x, y = points.frame.original[is_off.argmax()]
+    facts = {"count": np.count_nonzero(is_off), "x": x, "y": y, "crs": job.source.crs.userFriendlyIdentifier()}
+    if is_off.mean() > 0.5:
+        message = tr(
+            "Coordinates such as ({x:.10g}, {y:.10g}) are no place on earth in the CRS {crs}. "
+            "Check that X and Y are not swapped, and give the right CRS in the advanced parameters."
+        )
+        raise InputError(message.format(**facts))
+    job.warn(
+        tr("Points that are no place on earth, such as ({x:.10g}, {y:.10g}), are skipped: {count}.").format(**facts)
+    )
+    return _gather(job, rows, meanings, points.vertex[~is_off])
+
+
+def _in_regions(job: Job, points: PointSet, rows: Rows, meanings: Meanings) -> PointSet:
+    """Split a group that lies on several continents, since no one plane holds it."""
+    if points.vertex is None or points.frame.distortion.max() <= MAX_DISTORTION:
+        return points
+    region = points.frame.regions()
+    order = np.lexsort([region] if points.group is None else [region, points.group])
+    return _gather(job, rows, meanings, points.vertex[order], region[order])

@@ -39,14 +39,56 @@ class Shapes:
         zeros = np.zeros(len(xy), np.int8)
         return cls(xy, z, m, np.arange(len(xy) + 1), row, zeros, zeros)
 
+    @classmethod
+    def joined(cls, blocks: Sequence[Shapes]) -> Shapes:
+        if len(blocks) == 1:
+            return blocks[0]
 
-def shapes_of(geometries: Sequence[bytes | None]) -> Shapes:
-    """Parse one WKB geometry per row."""
-    walk = _Walk()
-    for row, wkb in enumerate(geometries):
-        if wkb:
-            walk.add(row, wkb)
-    return walk.shapes()
+        def ordinate(parts: list[Floats | None]) -> Floats | None:
+            if all(part is None for part in parts):
+                return None
+            return np.concatenate([np.full(len(b.xy), np.nan) if p is None else p for p, b in zip(parts, blocks)])
+
+        return cls(
+            np.concatenate([block.xy for block in blocks]),
+            ordinate([block.z for block in blocks]),
+            ordinate([block.m for block in blocks]),
+            runs.offsets_of(np.concatenate([runs.sizes_of(block.offsets) for block in blocks])),
+            np.concatenate([block.row for block in blocks]),
+            np.concatenate([block.ring for block in blocks]),
+            np.concatenate([block.dimension for block in blocks]),
+        )
+
+
+def shapes_of(geometries: Sequence[bytes], first_row: int = 0) -> Shapes:
+    """Parse one WKB geometry per row. A row without one has empty bytes."""
+    shapes = _plain_points(geometries, first_row)
+    if shapes is None:
+        walk = _Walk()
+        for row, wkb in enumerate(geometries, first_row):
+            if wkb:
+                walk.add(row, wkb)
+        shapes = walk.shapes()
+    return shapes
+
+
+def _plain_points(geometries: Sequence[bytes], first_row: int) -> Shapes | None:
+    """The usual case, without a loop: all are points of one type, and so of one length."""
+    first = next(filter(None, geometries), None)
+    if first is None:
+        return None
+    is_little_endian, code = HEADER.unpack_from(first)
+    flat, has_z, has_m = _split(code)
+    data = b"".join(geometries)
+    if not is_little_endian or flat != POINT or len(data) % len(first):
+        return None
+    records = np.frombuffer(data, [("order", "u1"), ("code", "<u4"), ("numbers", "<f8", 2 + has_z + has_m)])
+    if (records["code"] != code).any():
+        return None
+    row = np.arange(len(records)) if len(records) == len(geometries) else np.flatnonzero(list(map(len, geometries)))
+    numbers = records["numbers"]
+    z, m = numbers[:, 2].copy() if has_z else None, numbers[:, -1].copy() if has_m else None
+    return Shapes.of_points(numbers[:, :2].copy(), z, m, first_row + row)
 
 
 def _split(code: int) -> tuple[int, bool, bool]:

@@ -3,52 +3,124 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ...core import runs
 from ...core.arrays import Bools, Floats
+from ...core.ordinates import fit_ordinate
 from ...core.progress import Progress
 from ...core.results import FittedLines, Status
-from ..framework import catalogue
+from ..frames.measuring import measured
+from ..framework import catalogue, tr
 from ..framework.kinds import Sink
+from ..presentation import write_report
 from . import tables, wkb
 from .columns import Column
+from .destinations import Destination
+from .lines import Drawing
+from .points import write_points
 from .sinks import write_layer
 
 if TYPE_CHECKING:
     from ..framework.job import Job
     from ..reading.points import PointSet
 
+MIN_STRAY = 0.001  # metres: how closely short straights follow a curve
+STRAY_PER_ERROR = 0.02  # or this share of the typical residual, if that is more
 
-def write_fit(job: Job, fitted: FittedLines, points: PointSet, line_columns: Sequence[Column] = ()) -> None:
-    lines, flat, crs = fitted.geometry, wkb.Ordinates(), points.frame.crs
-    xy = points.frame.to_layer(lines.vertices, runs.spread(fitted.lines.group, lines.offsets))
+
+def write_fit(job: Job, fitted: FittedLines, points: PointSet, line_columns: Sequence[Column], straight: bool) -> None:
+    drawing = _drawing(job, fitted, points, straight)
+    flat, fitted = fitted, measured(fitted, points.frame)
+    if fitted is not flat:  # a straight line's azimuth is that of its one segment
+        line_columns = [replace(c, values=fitted.segments.azimuth) if c.name == "azimuth" else c for c in line_columns]
+    summarize(job, fitted, points)
+
+    wants_segments, wants_points = job.value(catalogue.SEGMENTS), job.value(catalogue.POINTS)
+    report = job.value(catalogue.REPORT)
+    work = [len(fitted.geometry), len(fitted.segments.line) * bool(wants_segments), len(points.xy) * bool(wants_points)]
+    ends = np.cumsum(work) / (sum(work) + 1)
     columns = [*tables.line_columns(fitted, points), *line_columns]
-    kind = flat.layer_type(wkb.LINE_STRING)
-    write_layer(job, catalogue.OUTPUT, kind, crs, wkb.line_strings(xy, lines.offsets, flat), columns, job.writing)
-    if job.value(catalogue.SEGMENTS):
-        ends = (lines.segment_starts[:, None] + [0, 1]).ravel()
-        shapes = wkb.line_strings(xy[ends], np.arange(0, len(ends) + 1, 2), flat)
-        write_layer(job, catalogue.SEGMENTS, kind, crs, shapes, tables.segment_columns(fitted, points), job.writing)
-    if job.value(catalogue.POINTS):
-        write_points(job, catalogue.POINTS, points, tables.point_columns(fitted), job.writing)
-    job.count(catalogue.LINE_COUNT, len(lines))
-    job.count(catalogue.OUTLIER_COUNT, int(np.count_nonzero(fitted.points.status == Status.OUTLIER)))
-    job.count(catalogue.SKIPPED_COUNT, int(np.count_nonzero(fitted.points.status == Status.UNUSED)))
-    job.count(catalogue.ESTIMATED_NOISE, float(np.median(fitted.lines.noise)) if len(lines) else None)
+    _write_lines(job, catalogue.OUTPUT, drawing, columns, job.writing.part(0, ends[0]))
+    if wants_segments:
+        columns = tables.segment_columns(fitted, points)
+        _write_lines(job, catalogue.SEGMENTS, drawing.of_segments(), columns, job.writing.part(*ends[:2]))
+    if wants_points:
+        write_points(job, catalogue.POINTS, points, tables.point_columns(fitted), job.writing.part(*ends[1:]))
+    if report:
+        write_report(job, report, fitted, points, line_columns)
+        job.results[catalogue.REPORT.name] = report
 
 
-def write_points(
-    job: Job, output: Sink, points: PointSet, columns: Sequence[Column], progress: Progress, keep: Bools | None = None
-) -> None:
-    if points.rows is None or points.vertex is None:
+def summarize(job: Job, fitted: FittedLines, points: PointSet) -> None:
+    """Log what became of the points, and return the counts."""
+    counts = np.bincount(fitted.points.status, minlength=len(Status)).tolist()
+    lines = fitted.lines
+    is_known = np.isfinite(lines.noise)
+    noise = _weighted_median(lines.noise[is_known], lines.n_points[is_known]) if is_known.any() else None
+    job.count(catalogue.LINE_COUNT, len(fitted.geometry))
+    job.count(catalogue.OUTLIER_COUNT, counts[Status.OUTLIER])
+    job.count(catalogue.SKIPPED_COUNT, counts[Status.UNUSED] + points.skipped)
+    job.count(catalogue.ESTIMATED_NOISE, noise)
+
+    if noise is not None:
+        given = job.value(catalogue.NOISE) is not None
+        job.log((tr("Noise, as given: {:.3g} m.") if given else tr("Estimated noise: {:.3g} m.")).format(noise))
+    if not len(points.xy) or points.rows is None:
         return
-    order = np.argsort(points.vertex)
-    order = order if keep is None else order[keep[order]]
-    ids = points.rows.ids[points.rows.shapes.row_of_vertex[points.vertex[order]]]
-    xy: Floats = points.frame.original[order]
-    flat = wkb.Ordinates()
-    columns = [column.take(order) for column in columns]
-    write_layer(job, output, flat.layer_type(wkb.POINT), points.frame.crs, wkb.points(xy, flat), columns, progress, ids)
+    message = tr("Lines: {}. Points used: {}, outliers: {}, held: {}, duplicates: {}, on no line: {}.")
+    job.log(message.format(len(fitted.geometry), *counts))
+    if points.group is not None:
+        lineless = np.flatnonzero(np.bincount(lines.group, minlength=points.group[-1] + 1) == 0)
+        if len(lineless):
+            names = points.group_names.cells(lineless[:5]) if points.group_names else []
+            shown = ", ".join("NULL" if name is None else str(name) for name in names)
+            message = tr("Groups with too few distinct points for a line: {count}, such as {names}.")
+            job.warn(message.format(count=len(lineless), names=shown))
+
+
+def _weighted_median(values: Floats, weights: np.ndarray) -> float:
+    order = np.argsort(values)
+    running = np.cumsum(weights[order])
+    return float(values[order[np.searchsorted(running, running[-1] / 2)]])
+
+
+def _drawing(job: Job, fitted: FittedLines, points: PointSet, straight: bool) -> Drawing:
+    lines = fitted.geometry
+    z, m = (
+        _at_vertices(job, fitted, name, values, straight) for name, values in {"Z": points.z, "M": points.m}.items()
+    )
+    values = np.column_stack([np.empty((len(lines.vertices), 0)), *(v for v in (z, m) if v is not None)])
+    error = np.nan_to_num(fitted.lines.rms)
+    tolerance = max(MIN_STRAY, STRAY_PER_ERROR * float(np.median(error))) if len(lines) else MIN_STRAY
+    ordinates = wkb.Ordinates(z is not None, m is not None)
+    return Drawing(points.frame, lines, fitted.lines.group, values, ordinates, _joins_points(fitted, points), tolerance)
+
+
+def _at_vertices(job: Job, fitted: FittedLines, name: str, values: Floats | None, straight: bool) -> Floats | None:
+    if values is None or not np.isfinite(values).any():
+        return None
+    at_vertex = fit_ordinate(fitted, values, is_height=name == "Z", straight=straight)
+    job.progress.check()
+    if np.isnan(at_vertex).any():
+        job.warn(tr("Some lines have no point with a value for {}. They get 0.").format(name))
+    return np.nan_to_num(at_vertex)
+
+
+def _joins_points(fitted: FittedLines, points: PointSet) -> Bools:
+    """For each vertex: its segment runs from one input point to the next, with none in between."""
+    lines, frame = fitted.geometry, points.frame
+    joins = np.zeros(len(lines.vertices), bool)
+    if points.rows is not None and frame.bends.any():
+        is_point = frame.find(lines.vertices, runs.spread(fitted.lines.group, lines.offsets)) >= 0
+        starts = lines.segment_starts
+        joins[starts] = is_point[starts] & is_point[starts + 1] & (fitted.segments.n_points <= 2)
+    return joins
+
+
+def _write_lines(job: Job, output: Sink, drawing: Drawing, columns: Sequence[Column], progress: Progress) -> None:
+    layer_type, geometries = drawing.geometries(Destination.of(job, output).address)
+    write_layer(job, output, layer_type, drawing.frame.crs, geometries, columns, progress)

@@ -55,7 +55,7 @@ def point_columns(fitted: FittedLines) -> list[Column]:
     return [
         Column.of_ids("line_id", points.line),
         Column.of_ids("segment_id", np.append(_places_in_line(fitted.segments.line), NONE)[points.segment]),
-        Column("status", STATUS_NAMES[points.status]),
+        Column("status", STATUS_NAMES[points.status], absent=STATUS_NAMES[Status.UNUSED]),
         Column("chainage_m", points.chainage),
         Column("offset_m", points.offset),
     ]

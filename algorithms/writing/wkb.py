@@ -11,7 +11,7 @@ from qgis.core import QgsWkbTypes
 
 from ...core.arrays import Floats, Ints
 
-POINT, LINE_STRING = 1, 2
+POINT, LINE_STRING, MULTI_LINE_STRING = 1, 2, 5
 
 
 @dataclass(frozen=True)

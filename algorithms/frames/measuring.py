@@ -1,0 +1,38 @@
+"""Lengths and azimuths on the ground, for lines that were fitted in a large and therefore imperfect plane."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...core import runs
+from ...core.arrays import as_points, azimuth
+from ...core.results import NONE, FittedLines
+from .charts import MAX_DISTORTION
+from .frame import Frame
+
+
+def measured(fitted: FittedLines, frame: Frame) -> FittedLines:
+    """The same fit with true lengths, chainages and azimuths. Most frames need no correction."""
+    segments, points, geometry = fitted.segments, fitted.points, fitted.geometry
+    group = fitted.lines.group[segments.line]
+    wide = np.flatnonzero((frame.bends | (frame.distortion > MAX_DISTORTION))[group])
+    if not len(wide):
+        return fitted
+    starts = geometry.segment_starts[wide]
+    start, end = geometry.vertices[starts], geometry.vertices[starts + 1]
+    step = frame.on_ground((start + end) / 2, as_points(end - start), group[wide])
+    wide, step = wide[np.isfinite(step)], step[np.isfinite(step)]
+    scale, azimuths = np.ones(len(group)), segments.azimuth.copy()
+    scale[wide], azimuths[wide] = np.abs(step), azimuth(step)
+
+    length, offsets = segments.length * scale, runs.offsets_of_labels(segments.line)
+    chainage = runs.sums_before(length, offsets)
+    along = (points.chainage - segments.chainage[points.segment]) * scale[points.segment] + chainage[points.segment]
+    return replace(
+        fitted,
+        lines=replace(fitted.lines, length=runs.sums(length, offsets)),
+        segments=replace(segments, length=length, chainage=chainage, azimuth=azimuths),
+        points=replace(points, chainage=np.where(points.segment == NONE, points.chainage, along)),
+    )

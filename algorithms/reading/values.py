@@ -1,0 +1,96 @@
+"""Attribute values as arrays, and what they mean as numbers and conditions."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from qgis.PyQt.QtCore import QDate, QDateTime, QTime, QVariant
+
+from ...core.arrays import Bools, Floats
+
+# Booleans, integers, floats, times (datetime64) or Python objects. NULL, NaN and blank text are masked.
+Values = np.ma.MaskedArray
+
+GROUPING = str.maketrans({"\u2212": "-", **dict.fromkeys(" \u00a0\u2009\u202f'\u2019\u00b0")})
+# A number can only have a decimal point, or only a decimal comma, if its digits are grouped by the other mark.
+COMMAS_GROUP = re.compile(r"\d,\d{3}[,.]\d|\d\.\d{1,2}$|\d\.\d{4}")
+POINTS_GROUP = re.compile(r"\d\.\d{3}[,.]\d")
+GROUPED = {mark: re.compile(rf"(?<=\d)[{mark}](?=\d{{3}}(?!\d)|\d\d[{mark}]\d{{3}})") for mark in ",."}
+DIGIT = re.compile(r"\d")
+NO = {"0", "false", "f", "no", "n"}
+
+
+class NotANumberError(ValueError):
+    def __init__(self, row: int, text: str) -> None:
+        super().__init__(text)
+        self.row, self.text = row, text
+
+
+def as_values(cells: list[Any]) -> Values:
+    """From the Python objects that QGIS gives."""
+    types = set(map(type, cells))
+    is_null = np.zeros(len(cells), bool)
+    if types & {QVariant, type(None), QDate, QDateTime, QTime}:
+        is_null[:] = [cell is None or (hasattr(cell, "isNull") and cell.isNull()) for cell in cells]
+        types -= {QVariant, type(None)}
+    if types <= {bool, int, float}:
+        kind = float if float in types else np.int64 if int in types else bool
+        filled = [0 if null else cell for cell, null in zip(cells, is_null.tolist())] if is_null.any() else cells
+        return with_blanks_masked(np.ma.masked_array(np.array(filled, kind), is_null))
+    objects = np.fromiter(cells, object, len(cells))
+    objects[is_null] = ""
+    return with_blanks_masked(np.ma.masked_array(objects, is_null))
+
+
+def with_blanks_masked(values: Values) -> Values:
+    is_null = np.ma.getmaskarray(values)
+    if values.dtype.kind == "f":
+        is_null = is_null | np.isnan(values.data)
+    elif values.dtype.kind == "O":
+        is_null = is_null | np.array([type(cell) is str and not cell.strip() for cell in values.data.tolist()], bool)
+    return np.ma.masked_array(values.data, is_null)
+
+
+def as_numbers(*columns: Values) -> list[Floats]:
+    """NaN for NULL and for text without a digit, such as "n/a". The columns share one decimal mark."""
+    with suppress(ValueError, TypeError):
+        return [np.where(column.mask, np.nan, column.data).astype(float) for column in columns]
+    texts = [
+        [str(cell).translate(GROUPING) for cell in np.where(column.mask, "", column.data.astype(object)).tolist()]
+        for column in columns
+    ]
+    grouping = _grouping_mark([text for column in texts for text in column])
+    return [np.array([_number(row, text, grouping) for row, text in enumerate(column)], float) for column in texts]
+
+
+def as_conditions(values: Values) -> Bools:
+    if values.dtype.kind == "O":
+        return np.array([str(cell).strip().lower() not in NO for cell in values.data.tolist()], bool) & ~values.mask
+    return (values.data != 0) & ~values.mask
+
+
+def as_text(cell: Any) -> str:
+    if isinstance(cell, (QDateTime, QDate, QTime)):
+        return cell.toString({QDate: "yyyy-MM-dd", QTime: "HH:mm:ss.zzz"}.get(type(cell), "yyyy-MM-dd HH:mm:ss.zzz"))
+    return cell.asWkt() if hasattr(cell, "asWkt") else str(cell)
+
+
+def _grouping_mark(texts: Sequence[str]) -> str | None:
+    """The mark between thousands, if some number proves that there is one."""
+    if any(map(POINTS_GROUP.search, texts)):
+        return "."
+    return "," if any(map(COMMAS_GROUP.search, texts)) else None
+
+
+def _number(row: int, text: str, grouping: str | None) -> float:
+    try:
+        return float((GROUPED[grouping].sub("", text) if grouping else text).replace(",", "."))
+    except ValueError:
+        if DIGIT.search(text):
+            raise NotANumberError(row, text) from None
+        return math.nan

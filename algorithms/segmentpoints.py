@@ -1,0 +1,52 @@
+"""Segment points."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from .framework import Algorithm, Section, catalogue, tr
+
+if TYPE_CHECKING:
+    from .framework.job import Job
+
+OUTPUT = catalogue.POINTS.but(name="OUTPUT", label=tr("Segmented points"), optional=False)
+
+
+class SegmentPoints(Algorithm):
+    title = tr("Segment points")
+    section = Section.STAGES
+    keywords = tr("segment,split,break,corner,bend,leg,direction,gps,track,survey")
+    summary = tr("Labels each point with the straight stretch that it belongs to.")
+    help = "\n".join(
+        [
+            tr(
+                "Splits points into segments where their direction changes significantly, as Points to lines does, "
+                "and finds the number of segments itself. No parameter is required."
+            ),
+            tr(
+                "Each point gets a line_id, and a segment_id that counts from 1 along its line. For one best-fit "
+                "line per segment, group by: line_id || '-' || segment_id"
+            ),
+            catalogue.UNITS_HELP,
+        ]
+    )
+    parameters = (
+        catalogue.INPUT,
+        catalogue.GROUP_EXPRESSION,
+        catalogue.ORDER_EXPRESSION,
+        catalogue.TOLERANCE,
+        *catalogue.FIT_SETTINGS,
+        *catalogue.TABLE,
+        OUTPUT,
+    )
+    counts = catalogue.FIT_COUNTS
+
+    def execute(self, job: Job) -> None:
+        from .writing.fit import summarize
+        from .writing.points import write_points
+        from .writing.tables import point_columns
+
+        points = job.read_points()
+        fitted = job.fit_lines(points)
+        summarize(job, fitted, points)
+        write_points(job, OUTPUT, points, point_columns(fitted), job.writing)
