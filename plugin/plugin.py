@@ -2,19 +2,31 @@
 
 from __future__ import annotations
 
-from qgis.core import QgsApplication
+from pathlib import Path
 
-from .provider import LinewrightProvider
+from qgis.core import QgsApplication, QgsProcessingProvider
+from qgis.PyQt.QtCore import QCoreApplication, QLocale, QTranslator
+
+TRANSLATIONS = Path(__file__).with_name("i18n")
 
 
 class LinewrightPlugin:
     def __init__(self) -> None:
-        self.provider: LinewrightProvider | None = None
+        self.provider: QgsProcessingProvider | None = None
+        self.translator = QTranslator()
 
     def initProcessing(self) -> None:
-        if self.provider is None:
-            self.provider = LinewrightProvider()
-            QgsApplication.processingRegistry().addProvider(self.provider)
+        if self.provider is not None:
+            return
+        if self.translator.load(QLocale(QgsApplication.locale()), "linewright", "_", str(TRANSLATIONS)):
+            QCoreApplication.installTranslator(self.translator)
+        # Imported only now, because the algorithms translate their titles and help as they are imported.
+        from .provider import LinewrightProvider
+
+        self.provider = LinewrightProvider()
+        QgsApplication.processingRegistry().addProvider(self.provider)
+        self.provider.add_models()
+        self.provider.algorithmsLoaded.emit()
 
     def initGui(self) -> None:
         self.initProcessing()
@@ -22,4 +34,5 @@ class LinewrightPlugin:
     def unload(self) -> None:
         if self.provider is not None:
             QgsApplication.processingRegistry().removeProvider(self.provider)
+            QCoreApplication.removeTranslator(self.translator)
             self.provider = None

@@ -6,11 +6,12 @@ import pkgutil
 from collections.abc import Iterator
 from importlib import import_module
 
-from qgis.core import QgsProcessingProvider
+from qgis.core import QgsApplication, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from .. import algorithms
 from ..algorithms.framework import Algorithm, icon_path
+from .bundled import MODELS, BundledModel
 
 
 def algorithm_classes() -> Iterator[type[Algorithm]]:
@@ -39,3 +40,10 @@ class LinewrightProvider(QgsProcessingProvider):
     def loadAlgorithms(self) -> None:
         for algorithm in algorithm_classes():
             self.addAlgorithm(algorithm())
+        if QgsApplication.processingRegistry().providerById(self.id()):
+            self.add_models()
+
+    def add_models(self) -> None:
+        """A model looks its steps up in the registry, which takes this provider in only after its first load."""
+        for path in sorted(MODELS.glob("*.model3")):
+            self.addAlgorithm(BundledModel(path))

@@ -1,0 +1,40 @@
+"""The example models in `models/`, as algorithms of the toolbox. Edit them in the model designer."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from qgis.core import QgsProcessingModelAlgorithm
+
+from ..algorithms.framework import tr
+
+MODELS = Path(__file__).with_name("models")
+
+
+class BundledModel(QgsProcessingModelAlgorithm):
+    """Its id is the name of its file. A plain model's id is its title, which is awkward on a command line."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self.path = path
+        self.fromFile(str(path))
+
+    def name(self) -> str:
+        return self.path.stem
+
+    def group(self) -> str:
+        return tr("Example models")
+
+    def groupId(self) -> str:
+        return "models"
+
+    def tags(self) -> list[str]:
+        steps = [child.algorithm() for child in self.childAlgorithms().values()]
+        return sorted({tag for step in steps if step for tag in step.tags()})
+
+    def shortHelpString(self) -> str:
+        advice = tr("To adapt this model, open its file in the model designer and save it as your own: {path}")
+        return f"{self.helpContent()['ALG_DESC']}\n{advice.format(path=self.path)}"
+
+    def createInstance(self) -> BundledModel:
+        return BundledModel(self.path)
