@@ -19,15 +19,17 @@ from .trimming import majority, trim
 
 LEAST_FOR_MINORITY = 12  # points; among fewer, a few aligned ones are chance
 LEAST_FOR_SEARCH = 30  # below this, trying every pair of points is quicker than a transform
+PROMISING = 1  # ... so that a search needs this signif, and a sign of a blob
 SHAPE_SAMPLE = 1024  # points on which the residuals' shape is judged
 MOST, ELONGATED = 0.75, 4  # a line has this share of the points, and this ratio of spreads
-SLENDER = 50  # ... or any majority, and this ratio
-EVEN = 0.04  # no third of a line's points crowd into this share of its length, nor is half of it empty
-WANDERING, WANDERING_ELONGATED = 0.5, 8  # the correlation of neighbouring residuals on a bent or drifting line
+MANY, SLENDER = 0.55, 50  # ... or these
+EVEN, CLUMPED = 0.2, 0.03  # of a line's length, taken up by its densest third: above one, and below the other
+THIN = 8  # the ratio of spreads from which a strip is a line even if its noise wanders or its points crowd
+WANDERING = 0.5  # the correlation of neighbouring residuals on a bent or drifting line
 GAUSSIAN_DISTANCE = 1.3  # Lilliefors's statistic, which Gaussian noise exceeds once in 3,000 groups
 KURTOSIS_ERRORS = 3
 HEAVY_TAILS = 2.3  # standard errors of Geary's ratio; Gaussian noise exceeds it in 1% of groups
-CORE_SHARE = 0.6  # a search that finds this much of a line again has only found the core of its noise
+CORE_SHARE = 0.6  # a search that finds this much of a line's points, or of its width, has found nothing new
 
 
 class Verdict(NamedTuple):
@@ -35,6 +37,7 @@ class Verdict(NamedTuple):
 
     is_line: Bools  # they are most of the points, and form an evenly filled strip
     is_plain: Bools  # nothing thinner hides in the strip
+    is_even: Bools  # they do not crowd in one place along it
     has_tails: Bools  # their noise has heavier tails than a Gaussian
 
 
@@ -48,16 +51,29 @@ def automatic(batch: Batch) -> Estimate:
         estimate.origin[rows], estimate.direction[rows] = reweighted(
             batch.take(rows), estimate.lines.take(rows), _redescending
         )
+    is_doubtful = ~(verdict.is_line & verdict.is_plain)
     if batch.size < LEAST_FOR_SEARCH:
-        _try_minority(batch, estimate, np.flatnonzero(~verdict.is_line))
-        return estimate
-    doubtful = np.flatnonzero(~(verdict.is_line & verdict.is_plain)).tolist()
+        is_cluttered = estimate.inlier.mean(axis=1) < MOST
+        _try_minority(batch, estimate, np.flatnonzero(~verdict.is_line | is_cluttered))
+        is_doubtful = ~verdict.is_line & ~verdict.is_even & (estimate.signif > PROMISING)
+    doubtful = np.flatnonzero(is_doubtful).tolist()
     for done, row in enumerate(doubtful):
         batch.progress.reach(done / len(doubtful))
-        found = search_line(batch.take([row]), estimate.lines.take([row]), estimate.noise[row])
-        if found and not (verdict.is_line[row] and found.inlier.sum() > CORE_SHARE * estimate.inlier[row].sum()):
+        group, trimmed = batch.take([row]), estimate.take([row])
+        found = search_line(group, trimmed.lines, trimmed.noise[0])
+        if found and not _is_part_of(found, trimmed, group, verdict.is_line[row]):
             estimate.put([row], found)
     return estimate
+
+
+def _is_part_of(found: Estimate, trimmed: Estimate, group: Batch, is_line: bool) -> bool:
+    """Whether a search has only found the core of a line's noise, or the densest stretch of an uneven line."""
+    shared = np.sum(found.inlier & trimmed.inlier)
+    if is_line and shared > CORE_SHARE * trimmed.inlier.sum():
+        return True
+    moments = group.moments(trimmed.inlier)
+    is_thin = moments.along[0] > THIN**2 * moments.across[0]
+    return is_thin and shared > MOST * found.inlier.sum() and found.noise[0] > CORE_SHARE * trimmed.noise[0]
 
 
 def _redescending(deviations: Floats) -> Floats:
@@ -72,7 +88,7 @@ def _try_minority(batch: Batch, estimate: Estimate, rows: np.ndarray) -> None:
         part = batch.take(some)
         found = part.estimate(trim(part, max(batch.size // 3, 6), batch.size**2))
         is_better = found.signif > estimate.signif[some] + 1
-        estimate.put(some[is_better], Estimate(*(values[is_better] for values in found)))
+        estimate.put(some[is_better], found.take(is_better))
 
 
 def _judge(batch: Batch, estimate: Estimate) -> Verdict:
@@ -94,18 +110,27 @@ def _judge(batch: Batch, estimate: Estimate) -> Verdict:
     deciles = np.take_along_axis(along, np.rint(np.linspace(0.05, 0.95, 10) * (count[:, None] - 1)).astype(np.intp), 1)
     length = deciles[:, -1] - deciles[:, 0]
     elongation = length / 3.2 / scatter  # nine tenths of the points span 3.2 standard deviations
-    is_even = ((deciles[:, 3:] - deciles[:, :-3]).min(axis=1) > EVEN * length) & (
-        np.diff(deciles).max(axis=1) < length / 2
+    densest_third, share = (deciles[:, 3:] - deciles[:, :-3]).min(axis=1), estimate.inlier.mean(axis=1)
+    is_clumped = densest_third < CLUMPED * length
+    is_even = densest_third > EVEN * (1 - 3 / np.sqrt(count)) * length
+    is_line = (
+        (elongation > SLENDER)
+        & ((share >= MANY) | (batch.size < LEAST_FOR_SEARCH))
+        & (~is_clumped | (count < LEAST_FOR_SEARCH))
     )
-    is_line = (elongation > SLENDER) & (is_even | (count < LEAST_FOR_SEARCH))
-    is_line |= (elongation > ELONGATED) & is_even & (estimate.inlier.mean(axis=1) >= MOST)
+    is_line |= (elongation > ELONGATED) & (share >= MOST) & is_even & ~is_clumped
 
     expected = ndtr(np.sort(np.where(is_counted, residuals, np.inf)))
     distance = np.max(np.abs(expected - (rank + 0.5) / count[:, None]) * is_counted, axis=1) + 0.5 / count
     is_gaussian = distance * np.sqrt(count) < GAUSSIAN_DISTANCE
     is_gaussian &= mean(residuals**4) > 3 - KURTOSIS_ERRORS * np.sqrt(24 / count)
-    wanders = (mean(residuals[:, 1:] * residuals[:, :-1]) > WANDERING) & (elongation > WANDERING_ELONGATED)
+    wanders = (mean(residuals[:, 1:] * residuals[:, :-1]) > WANDERING) & (elongation > THIN)
     is_exact = scatter < np.maximum(2 * batch.least_noise, PRECISION * length)
     # Geary's ratio of the mean to the root mean square has a standard error of 0.212 / sqrt(n).
     has_tails = mean(np.abs(residuals)) < np.sqrt(2 / np.pi) - HEAVY_TAILS * 0.212 / np.sqrt(count)
-    return Verdict(is_line, is_gaussian | wanders | is_exact, has_tails & ~is_exact & ~wanders)
+    return Verdict(
+        is_line,
+        is_gaussian | wanders | is_exact,
+        is_even,
+        has_tails & ~is_exact & ~wanders,
+    )

@@ -45,6 +45,9 @@ class Estimate(NamedTuple):
     def lines(self) -> Lines:
         return Lines(self.origin, self.direction)
 
+    def take(self, rows: Any) -> Estimate:
+        return Estimate._make(values[rows] for values in self)
+
     def put(self, rows: Any, other: Estimate) -> None:
         for mine, theirs in zip(self, other):
             mine[rows] = theirs

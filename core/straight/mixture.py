@@ -11,14 +11,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import gamma
 
-from ..arrays import TINY, Floats, Points, squared
+from ..arrays import TINY, Bools, Floats, Points, squared
 from .batch import Batch, Lines
 
 # Along the line, the density falls as exp(-|t|^shape): from a Gaussian to nearly flat with sharp ends.
 SHAPES = np.geomspace(12, 2, 30)
 KURTOSES = gamma(5 / SHAPES) * gamma(1 / SHAPES) / gamma(3 / SHAPES) ** 2
 NEGLIGIBLE = -60.0  # exponents are clipped here, because exp is slow where it underflows
-SETTLED = 0.02  # a step that gains less log likelihood than this ends the fit
+SETTLED = 0.01  # a step that gains less log likelihood than this ends the fit
+LEAST_ELONGATION = 2  # a rounder component is a blob
 SEARCH_COST = 5  # log likelihood; with the terms in `Ridges.cost`, what chance gives the best line in noise
 
 
@@ -50,6 +51,10 @@ class Ridges(NamedTuple):
     @property
     def lines(self) -> Lines:
         return Lines(self.centre, self.direction)
+
+    @property
+    def is_elongated(self) -> Bools:
+        return self.spread >= LEAST_ELONGATION * self.width
 
     def take(self, rows: Any) -> Ridges:
         return Ridges(*(values[rows] for values in self))
@@ -112,7 +117,9 @@ class Mixture:
 
     def densities(self) -> tuple[Floats, Floats, Floats]:
         """At each point: of the ridge (0 or 1, n), of each blob (b, n), and in all (n,)."""
-        ridge, blobs = self.ridge.densities(self.group), self.blobs.densities(self.group.points[0])
+        absent = np.empty((0, self.group.size))
+        ridge = self.ridge.densities(self.group) if len(self.ridge.total) else absent
+        blobs = self.blobs.densities(self.group.points[0]) if len(self.blobs.total) else absent
         return ridge, blobs, ridge.sum(axis=0) + blobs.sum(axis=0) + self.clutter / self.area
 
     def score(self) -> float:

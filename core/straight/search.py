@@ -10,7 +10,7 @@ from scipy.spatial import ConvexHull
 
 from ..arrays import TINY, Floats, as_xy, squared
 from .batch import Batch, Estimate, Lines
-from .mixture import NEGLIGIBLE, NO_BLOBS, Blobs, Mixture, Ridges
+from .mixture import LEAST_ELONGATION, NEGLIGIBLE, Blobs, Mixture, Ridges
 from .voting import Window, candidate_lines
 
 SEARCH_SAMPLE = 10_000  # points on which rivals are compared; all points vote, and all enter the last fit
@@ -21,7 +21,10 @@ MAX_BLOBS = 8
 BLOB_SIDES = (64, 32, 16, 8)  # rasters on which blobs are looked for
 SCREENING = ((3, 6), (10, 2))  # steps for the candidates, and how many of them then go on
 TRIAL_STEPS, FINAL_STEPS, FULL_STEPS = 12, 100, 6
-LEAST_ELONGATION = 2  # a rounder component is a blob
+ROUGHLY = 0.3  # the gain in log likelihood at which a trial fit stops
+HOPELESS = 12  # a candidate this far short of paying for itself is dropped
+TIGHT = 1 / 40  # of the raster's side
+TOUCHING = 2  # blobs this many standard deviations each from a common point may be one line
 LEAST_SIGNIF = 1
 
 
@@ -38,14 +41,14 @@ def search_line(group: Batch, guess: Lines, guess_width: float) -> Estimate | No
 
     without = _with_blobs(Mixture(sample, _area(sample, least_width), least_width, sample.size), windows)
     candidates = [(guess, np.array([max(guess_width, least_width)]))]
-    candidates += [candidate_lines(bulk, one) for one in windows]
-    ridges = _screened(without, candidates)
-    rivals = [_with_ridge(without, ridges.take([k])) for k in range(len(ridges.total))]
-    if not rivals:
+    candidates += [candidate_lines(bulk, one, _votes(replace(without, group=bulk), one)) for one in windows]
+    rivals = [_pruned(start) for start in _screened(without, candidates) + _merged_blobs(without)]
+    best = max([without, *(rival for rival in rivals if rival.ridge.is_elongated[0])], key=Mixture.score)
+    if best is without:
         return None
-    best = _with_blobs(max(rivals, key=Mixture.score), windows).refined(FINAL_STEPS, settled=1e-3)
+    best = _with_blobs(best, windows).refined(FINAL_STEPS)
     signif = (best.score() - without.score()) / np.log(10)
-    if signif < LEAST_SIGNIF or best.ridge.spread[0] < LEAST_ELONGATION * best.ridge.width[0]:
+    if signif < LEAST_SIGNIF or not best.ridge.is_elongated[0]:
         return None
     if bulk.size > sample.size:
         best = replace(best.scaled(bulk.size / sample.size), group=bulk).refined(FULL_STEPS)
@@ -64,8 +67,34 @@ def _area(group: Batch, margin: float) -> float:
     return hull.volume + hull.area * margin
 
 
-def _screened(background: Mixture, candidates: list[tuple[Lines, Floats]]) -> Ridges:
-    """The best few candidates, after fitting them side by side against a fixed background."""
+def _votes(background: Mixture, window: Window) -> Floats:
+    """The part of each point that is not in a tight blob. Every line through such a blob would be a peak."""
+    _, blobs, density = background.densities()
+    return 1 - blobs[background.blobs.variance < (TIGHT * window.extent) ** 2].sum(axis=0) / density
+
+
+def _merged_blobs(background: Mixture) -> list[Mixture]:
+    """The background with a line in place of a blob or two: a fat or short line first shows as blobs."""
+    blobs = background.blobs
+    if not len(blobs.total):
+        return []
+    _, densities, density = background.densities()
+    first, second = np.triu_indices(len(blobs.total))
+    size = np.sqrt(blobs.variance)
+    touch = np.abs(blobs.centre[first] - blobs.centre[second]) < TOUCHING * (size[first] + size[second])
+    merged = np.eye(len(size), dtype=bool)[[first[touch], second[touch]]].any(axis=0)  # (pairs, blobs)
+    ridges = Ridges.of(background.group, merged @ densities / density, background.least_width)
+    ratio = ridges.spread / ridges.width
+    gain = ridges.total * np.log((ratio + 1 / ratio) / 2)
+    return [
+        replace(background, blobs=blobs.take(~merged[k]), ridge=ridges.take([k]))
+        for k in np.argsort(-gain)[:2]
+        if ratio[k] > (1 + LEAST_ELONGATION) / 2 and gain[k] > 2
+    ]
+
+
+def _screened(background: Mixture, candidates: list[tuple[Lines, Floats]]) -> list[Mixture]:
+    """The background with each of the best few candidates, after fitting them side by side against a fixed background."""
     group = background.group
     shares = np.concatenate([_first_shares(group, lines, widths) for lines, widths in candidates])
     ridges = Ridges.of(group, shares, background.least_width)
@@ -77,15 +106,21 @@ def _screened(background: Mixture, candidates: list[tuple[Lines, Floats]]) -> Ri
             density = on_ridge + rest * np.maximum(group.size - ridges.total, 0.5)[:, None]
             ridges = Ridges.of(group, on_ridge / density, background.least_width)
         score = np.log(density).sum(axis=1) - ridges.cost(background.area)
-        ridges = ridges.take(_distinct(ridges, np.argsort(-score))[:survivors])
-    return ridges
+        gain = score - np.log(rest * group.size).sum()
+        order = np.argsort(-gain)
+        is_hopeful = ridges.is_elongated & (gain > np.minimum(gain.max() / 4, gain.max() - 10)) & (gain > -HOPELESS)
+        ridges = ridges.take(_distinct(ridges, order[is_hopeful[order]])[:survivors])
+        if not len(ridges.total):
+            break
+    room = np.maximum(1 - ridges.total / group.size, 0.01)
+    return [replace(background.scaled(share), ridge=ridges.take([k])) for k, share in enumerate(room)]
 
 
 def _distinct(ridges: Ridges, order: np.ndarray) -> list[int]:
-    """The ridges in that order, without those that are round or have met an earlier one."""
+    """The ridges in that order, without those that have met an earlier one."""
     ends = ridges.centre[:, None] + (ridges.spread * ridges.direction)[:, None] * [-1, 1]
     kept: list[int] = []
-    for k in order[(ridges.spread >= LEAST_ELONGATION * ridges.width)[order]].tolist():
+    for k in order.tolist():
         apart = np.abs(ridges.lines.take(kept).local(ends[k]).imag).max(axis=1)
         narrower = np.minimum(ridges.width[kept], ridges.width[k])
         if not np.any((apart < narrower) & (np.maximum(ridges.width[kept], ridges.width[k]) < 2 * narrower)):
@@ -111,19 +146,18 @@ def _first_shares(group: Batch, lines: Lines, widths: Floats) -> Floats:
     return closeness * np.where((bins >= first[:, None]) & (bins < stop[:, None]), 1, 0.01)
 
 
-def _with_ridge(background: Mixture, ridge: Ridges) -> Mixture:
-    """The background with a line, and without the blobs that only stood in for it."""
-    room = max(1 - ridge.total[0] / background.group.size, 0.01)
-    mixture = replace(background.scaled(room), ridge=ridge).refined(TRIAL_STEPS)
-    local = ridge.lines.local(mixture.blobs.centre[None])[0]
-    is_clear = np.abs(local.imag) > 2 * ridge.width + np.sqrt(mixture.blobs.variance)
+def _pruned(start: Mixture) -> Mixture:
+    """The fitted mixture, without the blobs that only stood in for its line."""
+    mixture = start.refined(TRIAL_STEPS, ROUGHLY)
+    local = mixture.ridge.lines.local(mixture.blobs.centre)[0]
+    is_clear = np.abs(local.imag) > 2 * mixture.ridge.width + np.sqrt(mixture.blobs.variance)
     kept = np.ones(len(local), bool)
     blobs, score = mixture.blobs, mixture.score()
     for blob in np.argsort(blobs.total):
         if not is_clear[blob] or blobs.total[blob] < 10:
             place = kept[:blob].sum()
-            others = mixture.blobs.take(np.arange(kept.sum()) != place) if kept.sum() > 1 else NO_BLOBS
-            trial = replace(mixture, blobs=others).refined(TRIAL_STEPS // 2)
+            others = mixture.blobs.take(np.arange(kept.sum()) != place)
+            trial = replace(mixture, blobs=others).refined(TRIAL_STEPS // 2, ROUGHLY)
             if (trial_score := trial.score()) > score:
                 mixture, score, kept[blob] = trial, trial_score, False
     return mixture
@@ -137,7 +171,7 @@ def _with_blobs(mixture: Mixture, windows: list[Window]) -> Mixture:
         if blob is None:
             break
         trial = mixture.scaled(max(1 - blob.total[0] / mixture.group.size, 0.01))
-        trial = replace(trial, blobs=trial.blobs.joined(blob)).refined(TRIAL_STEPS, 0.2)
+        trial = replace(trial, blobs=trial.blobs.joined(blob)).refined(TRIAL_STEPS, ROUGHLY)
         if (trial_score := trial.score()) <= score:
             break
         mixture, score = trial, trial_score
@@ -173,8 +207,11 @@ def _next_blob(mixture: Mixture, windows: list[Window]) -> Blobs | None:
 
 def _estimate(mixture: Mixture, signif: float) -> Estimate:
     group, ridge = mixture.group, mixture.ridge
-    on_ridge, _, density = mixture.densities()
-    shares = on_ridge / density
+    on_ridge, on_blobs, density = mixture.densities()
+    # A blob on the line and no wider than it is a place where the surveyor stopped.
+    is_stop = np.abs(ridge.lines.local(mixture.blobs.centre).imag[0]) < ridge.width
+    is_stop &= mixture.blobs.variance < 2 * ridge.width**2
+    shares = (on_ridge + on_blobs[is_stop].sum(axis=0)) / density
     lines = group.fit(shares)
     local = lines.local(group.points)
     # The information in the mixture, which is less than if each point's component were known.

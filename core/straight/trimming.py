@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.special import betaln, gammaln
 
-from ..arrays import TINY, Bools, Floats, Points, squared, unit
+from ..arrays import TINY, Bools, Floats, Points, as_points, as_xy, squared, unit
 from ..regression import Moments
 from .batch import PRECISION, Batch, Lines
 
@@ -13,19 +13,24 @@ START_SAMPLE = 64  # points on which trial lines are judged
 TRIALS = 36  # every pair of nine points; with half the points bad, all 36 miss once in 30,000 groups
 OUTLIER_RANGE = 14  # an outlier's offset is as likely on either side, in any of about seven e-folds of size
 BAD_PRIOR, GOOD_PRIOR = 0.5, 4  # the beta prior of the outliers' share
-CLEAN_ODDS = 2.5  # log odds for having no outlier at all, which keep clean groups whole
+CLEAN_ODDS = 12  # over the size, log odds for having no outlier: all but 1 in 200 clean groups stay whole
+TAILS = 3.3  # standard deviations within which no point is an outlier; Student's t widens it by 3 / freedom
+MAX_LEVERAGE = 1e3  # beyond some ten lengths of a line, lying on its extension is no longer an excuse
+REMOTE, REMOTE_RATIO = 100_000, 100  # metres, and median distances, from the middle of a group
 STRAY_RATIO = 3  # beyond a line's ends, this many outliers to each inlier show that those are chance too
 
 
 def trim(batch: Batch, least: int, trials: int = TRIALS) -> Bools:
     """The inliers of the likeliest line through `least` points or more."""
     inlier = inliers_of(batch, _trial_line(batch, least / batch.size, trials), least)
+    near = ~_is_remote(batch)
+    inlier = np.where((inlier & ~near).any(axis=1, keepdims=True), near, inlier)
     # A trial line through two points ranks the far ones poorly, so rank them again from the fit.
     dirty = np.flatnonzero(~inlier.all(axis=1))
     if len(dirty):
         rest = batch.take(dirty)
         again = inliers_of(rest, rest.fit(inlier[dirty]), least, inlier[dirty])
-        inlier[dirty] = _without_strays(rest, again)
+        inlier[dirty] = _without_strays(rest, _with_tails(rest, _with_tails(rest, again))) & near[dirty]
     return inlier
 
 
@@ -44,12 +49,7 @@ def inliers_of(batch: Batch, lines: Lines, least: int, fitted_to: Bools | None =
         return np.ones(batch.points.shape, bool)
     local = lines.local(batch.points)
     offsets = np.abs(local.imag) * np.sqrt(batch.weights)
-    rank_by = offsets
-    if fitted_to is not None and batch.direction is None:
-        # The fit itself is uncertain far from its points.
-        leverage = local.real**2 * batch.weights
-        rank_by = offsets / np.sqrt(1 + ~fitted_to * leverage / (np.sum(leverage * fitted_to, axis=1)[:, None] + TINY))
-    order = np.argsort(rank_by, axis=1)
+    order = np.argsort(offsets if fitted_to is None else _surprises(batch, lines, fitted_to), axis=1)
     local, weights, offsets = (np.take_along_axis(values, order, 1) for values in (local, batch.weights, offsets))
 
     counts = np.arange(least, size + 1)
@@ -66,11 +66,40 @@ def inliers_of(batch: Batch, lines: Lines, least: int, fitted_to: Bools | None =
     score += betaln(size - counts + BAD_PRIOR, counts + GOOD_PRIOR)
     as_outlier = np.log(OUTLIER_RANGE * np.maximum(offsets[:, least:], np.sqrt(least_variance[:, :-1])))
     score[:, :-1] -= np.cumsum(as_outlier[:, ::-1], axis=1)[:, ::-1]
-    score[:, -1] += CLEAN_ODDS
+    score[:, -1] += CLEAN_ODDS / size
 
     inlier = np.empty(order.shape, bool)
     np.put_along_axis(inlier, order, np.arange(size) < counts[score.argmax(axis=1), None], 1)
     return inlier
+
+
+def _is_remote(batch: Batch) -> Bools:
+    """Points like a fix at (0, 0). Among three or four points, offsets alone cannot convict one."""
+    is_remote = np.zeros(batch.points.shape, bool)
+    wide = np.flatnonzero(squared(batch.points).max(axis=1) > (REMOTE / 2) ** 2)
+    if len(wide) and batch.size > 2:
+        points = batch.points[wide]
+        distance = np.abs(points - as_points(np.median(as_xy(points), axis=1))[:, None])
+        is_remote[wide] = distance > np.maximum(REMOTE, REMOTE_RATIO * np.median(distance, axis=1, keepdims=True))
+    return is_remote
+
+
+def _surprises(batch: Batch, lines: Lines, fitted_to: Bools) -> Floats:
+    """Offsets, less the part that the uncertainty of the fit explains far from its own points."""
+    local = lines.local(batch.points) * np.sqrt(batch.weights)
+    leverage = local.real**2 * (batch.direction is None)
+    leverage *= ~fitted_to / (
+        np.sum(leverage * fitted_to, axis=1, keepdims=True) + (PRECISION * local.real) ** 2 + TINY
+    )
+    return np.abs(local.imag) / np.sqrt(1 + np.minimum(leverage, MAX_LEVERAGE))
+
+
+def _with_tails(batch: Batch, inlier: Bools) -> Bools:
+    """Where outliers are many, the likeliest split cuts into the tails of the noise. Take those back."""
+    surprises = _surprises(batch, batch.fit(inlier), inlier)
+    freedom = np.maximum(inlier.sum(axis=1, keepdims=True) - batch.unknowns, 1)
+    noise = np.sqrt(np.sum(surprises**2 * inlier, axis=1, keepdims=True) / freedom)
+    return inlier | (surprises < TAILS * (1 + 3 / freedom) * noise)
 
 
 def _leading_moments(points: Points, weights: Floats) -> Moments:

@@ -18,7 +18,7 @@ FEW_POINTS = 100  # up to here, each point votes directly
 DIRECT_BINS = 128  # offsets across the points in the direct variant, which then climbs to the exact peak
 DIRECT_SAMPLE = 20_000
 CLIMBS = 8  # steps up the peak at each width
-SEARCH_SIDES = (256, 128, 64, 32, 16)  # each raster suits lines about a pixel wide
+SEARCH_SIDES = (256, 128, 64, 32, 16)  # each raster suits lines about a pixel wide; few points need no fine one
 PEAKS_PER_SIDE = 3
 FLANK = 4  # pixels; a line must stand out from the image blurred by this much
 
@@ -96,15 +96,16 @@ def hough_line(group: Batch, width: float) -> Lines:
     return line if width >= pixel / 2 else _climb(group, line, pixel, width)
 
 
-def candidate_lines(group: Batch, window: Window) -> tuple[Lines, Floats]:
+def candidate_lines(group: Batch, window: Window, votes: Floats) -> tuple[Lines, Floats]:
     """Lines that stand out from their flanks, at widths from a pixel up, and those widths."""
     found, widths = [], []
-    image = window.image(group.points[0], SEARCH_SIDES[0])
-    for side in SEARCH_SIDES:
+    sides = [side for side in SEARCH_SIDES if side <= max(2 * group.size, MIN_SIDE)]
+    image = window.image(group.points[0], sides[0], votes)
+    for side in sides:
         image = image.reshape(side, -1, side, len(image) // side).sum(axis=(1, 3))
         flanks = ndimage.gaussian_filter(image, FLANK, mode="nearest", truncate=2)
         # In units of the local counting noise, or a dense blob's ripples would outvote the line.
-        contrast = (image - flanks) / np.sqrt(flanks + np.mean(image))
+        contrast = (image - flanks) / np.sqrt(flanks + np.mean(image) + 1e-9)
         peaks = propose_lines(contrast, PEAKS_PER_SIDE, 0.7, 0, separation=4, progress=group.progress)
         found.append(window.lines(peaks.origin, peaks.direction, side))
         turned = found[-1].direction * np.conj(window.direction)
