@@ -5,11 +5,16 @@ from __future__ import annotations
 import numpy as np
 
 from .. import runs
-from ..arrays import TINY, Floats, Ints, unit
+from ..arrays import TINY, Floats, Ints, Points, unit
 from .graph import Network
 from .search import Index
 
 RUNG = 1.6  # in spacings; a longer edge at a junction or across a U-turn must prove itself as a bridge
+TRAIL = 6  # nodes that show where an end is heading
+STEP_REACH = 3.0  # in spacings, from an end to an unused node
+RETREAT = 3  # nodes of clutter that may hang on an end and turn it aside
+TOUCH = 2.2  # in spacings, between two corners
+MOST_STEPS = 30
 CORNER_REACH = 4.0  # in spacings, between two ends that meet at an angle
 SIDE_REACH = 5.0  # from an end straight ahead to the side of a line
 LINE_REACH = 14.0  # between two ends in line; random spacing leaves such a gap once in a million
@@ -30,26 +35,55 @@ def cut_rungs(network: Network) -> Network:
     at_junction = ((entry == first) & (network.degree[walk, 0] > 2)) | (
         (entry + 1 == last) & (network.degree[walk, 1] > 2)
     )
-    turns_back = ((place[entry] - place[back]) * (place[ahead] - place[entry + 1]).conj()).real < -0.9 * np.abs(
-        (place[entry] - place[back]) * (place[ahead] - place[entry + 1])
-    )
-    # A lone edge between two junctions is measured against the walks that meet it.
-    end_node = network.path[network.ends]
-    around = np.zeros(len(network.nodes.place))
-    np.maximum.at(around, end_node, np.where(runs.sizes_of(network.offsets)[:, None] > 2, network.end_spacing, 0))
-    spacing = np.where(others > 0, spacing, around[end_node[walk]].max(axis=1))
+    turns_back = (unit(place[entry] - place[back]) * unit(place[ahead] - place[entry + 1]).conj()).real < -0.9
+    turns_back &= (back < entry) & (ahead > entry + 1)
     keep = np.ones(len(place), bool)
     keep[entry] = ~((at_junction | turns_back) & (length > RUNG * spacing) & (spacing > 0))
     return network.rewired(keep)
 
 
+def extend(network: Network) -> Network:
+    """Carry each loose end on through the unused nodes straight ahead, which were too few to stand alone."""
+    nodes = network.nodes
+    walk, side = np.nonzero(network.degree == 1)
+    is_used = np.zeros(len(nodes.place), bool)
+    is_used[network.path] = True
+    if not len(walk) or is_used.all():
+        return network
+    index = Index(nodes.place, nodes.group)
+    trail, spacing = network.path[network.inward(np.arange(TRAIL))[walk, side]], network.end_spacing[walk, side]
+    starts, ends = [], []
+    while len(trail) and len(starts) < MOST_STEPS:
+        tip, heading = trail[:, 0], _heading(nodes.place[trail])
+        distance, near = index.nearest(nodes.place[tip] + heading * spacing, nodes.group[tip], 8)
+        seen = (nodes.place[near] - nodes.place[trail[:, :2]].mean(axis=1, keepdims=True)) * heading[:, None].conj()
+        along = ((nodes.place[near] - nodes.place[tip, None]) * heading[:, None].conj()).real
+        slack = 2 * nodes.width[tip, None] + SPLAY / 2 * along
+        is_ahead = np.isfinite(distance) & (along > 0) & (along < STEP_REACH * spacing[:, None]) & (np.abs(seen.imag) < slack)
+        following = near[np.arange(len(tip)), np.where(is_ahead, along + 2 * np.abs(seen.imag), np.inf).argmin(axis=1)]
+        # An end that has come to another line is left to the bridges.
+        has_arrived = (is_used[near] & (along > 0) & (distance < spacing[:, None])).any(axis=1) | is_used[following]
+        goes_on = np.flatnonzero(is_ahead.any(axis=1) & ~has_arrived)
+        goes_on = goes_on[np.unique(following[goes_on], return_index=True)[1]]
+        is_used[following[goes_on]] = True
+        starts.append(tip[goes_on])
+        ends.append(following[goes_on])
+        trail, spacing = np.column_stack([following, trail[:, :-1]])[goes_on], spacing[goes_on]
+    return network.rewired(np.ones(len(network.path), bool), (np.concatenate(starts), np.concatenate(ends)))
+
+
+def _heading(trail: Points) -> Points:
+    """Where lines are going, from (lines, TRAIL) places counted from the tip."""
+    return unit(trail[:, :2].mean(axis=1) - trail[:, -2:].mean(axis=1))
+
+
 def bridge(network: Network, max_gap: Floats | None) -> Network:
     """Join each loose end to what lies ahead of it. `max_gap` is per group."""
-    for mutual_only in (True, False):
+    for mutual_only, retreat in ((True, 0), (False, 0), (False, RETREAT)):
         walk, side = np.nonzero(network.degree == 1)
         if not len(walk):
             break
-        end, target = network.ends[walk, side], _targets(network, walk, side, max_gap)
+        end, target = _targets(network, walk, side, retreat, max_gap)
         choice = np.full(len(network.path) + 1, -1)
         choice[end] = target
         is_mutual = choice[target] == end
@@ -59,13 +93,36 @@ def bridge(network: Network, max_gap: Floats | None) -> Network:
     return network
 
 
-def _targets(network: Network, walk: Ints, side: Ints, max_gap: Floats | None) -> Ints:
-    """The entry of the path that each loose end should join, or -1."""
+def join_touching_corners(network: Network) -> Network:
+    """Two sharp corners that point at each other, almost touching, are a crossing."""
+    place = network.places
+    entry, (first, last) = np.arange(len(place)), network.ends[network.walk].T
+    back, ahead = place[np.maximum(entry - 3, first)], place[np.minimum(entry + 3, last)]
+    tip = unit(place - back) + unit(place - ahead)
+    corner = np.flatnonzero((np.abs(tip) > 0.9) & (entry >= first + 3) & (entry <= last - 3))
+    if not len(corner):
+        return network
+    group = network.nodes.group[network.path[corner]]
+    distance, near = Index(place[corner], group).nearest(place[corner], group, 4)
+    other, pointing = corner[near], unit(tip[corner, None])
+    spacing = (network.station[corner + 3] - network.station[corner - 3])[:, None] / 6
+    touches = (distance < TOUCH * spacing) & ((pointing * unit(tip[other]).conj()).real < -0.8)
+    touches &= (network.walk[other] != network.walk[corner, None]) | (np.abs(other - corner[:, None]) > 12)
+    touches &= ((place[other] - place[corner, None]) * pointing.conj()).real > 0
+    # Only the closest pair, as a corner may span several nodes.
+    gap = np.where(touches, distance, np.inf)
+    is_closest = np.isfinite(gap.min(axis=1)) & (gap.min(axis=1) <= gap.min(axis=1)[near].min(axis=1))
+    partner = other[np.arange(len(corner)), gap.argmin(axis=1)]
+    return network.rewired(np.ones(len(place), bool), (network.path[corner[is_closest]], network.path[partner[is_closest]]))
+
+
+def _targets(network: Network, walk: Ints, side: Ints, retreat: int, max_gap: Floats | None) -> tuple[Ints, Ints]:
+    """The entry of the path `retreat` nodes back from each loose end, and the one that it should join, or -1."""
     place, nodes = network.places, network.nodes
-    end = network.ends[walk, side]
+    trail = network.inward(retreat + np.arange(TRAIL))[walk, side]
+    end = trail[:, 0]
     group, width = nodes.group[network.path[end]], nodes.width[network.path[end], None]
-    inner = network.inward(np.arange(5))[walk, side]
-    heading = unit(place[inner[:, :2]].mean(axis=1) - place[inner[:, 3:]].mean(axis=1))
+    heading = _heading(place[trail])
     spacing = network.end_spacing[walk, side]
     reach = LINE_REACH * spacing if max_gap is None else max_gap[group] + 3 * width[:, 0]
 
@@ -86,14 +143,16 @@ def _targets(network: Network, walk: Ints, side: Ints, max_gap: Floats | None) -
         np.minimum(seen.real, seen_back.real) > 0
     )
     abreast = (heading[:, None] * heading[other].conj()).real > 0.9
-    at_corner = (length < np.where(abreast, RUNG, CORNER_REACH) * pair_spacing) & (
+    at_corner = (length < np.where(abreast, 1.1, CORNER_REACH) * pair_spacing) & (
         seen.real + seen_back.real > -pair_spacing
     )
-    meets_end = (other >= 0) & ((in_line & (length < np.maximum(reach[:, None], reach[other]))) | at_corner)
+    meets_end = (other >= 0) & (retreat == 0) & ((in_line & (length < np.maximum(reach[:, None], reach[other]))) | at_corner)
 
-    their_spacing = (network.lengths / (runs.sizes_of(network.offsets) - 1))[network.walk[found]]
+    their_spacing = network.mean_spacing[network.walk[found]]
     meets_side = (seen.real > 0) & (np.abs(seen.imag) < slack + 0.4 * their_spacing)
-    meets_side &= length < SIDE_REACH * spacing[:, None] + 3 * nodes.width[network.path[found]]
+    meets_side &= length < (SIDE_REACH + retreat) * spacing[:, None] + 3 * nodes.width[network.path[found]]
+    along_it = network.tangent[found] * heading[:, None].conj()
+    meets_side &= (np.abs(along_it.imag) > SPLAY) | (np.abs(seen.imag) < 2.5 * width + 0.4 * their_spacing)
     meets_side |= length < spacing[:, None]
 
     detour = np.abs(network.station[found] - network.station[end, None])
@@ -104,7 +163,8 @@ def _targets(network: Network, walk: Ints, side: Ints, max_gap: Floats | None) -
         + np.where(network.degree[walk, 1 - side] > 1, 0, len(nodes.place))[:, None]
     )
     is_valid = (meets_end | meets_side) & is_elsewhere & np.isfinite(distance).reshape(found.shape)
+    is_valid &= (trail[:, -1] != trail[:, -2])[:, None] | (retreat == 0)
     if max_gap is not None:
         is_valid &= length < reach[:, None]
     cost = np.where(is_valid, np.where(meets_end, 0.7 * length, length + 2 * np.abs(seen.imag)) + TINY, np.inf)
-    return np.where(is_valid.any(axis=1), found[np.arange(len(end)), cost.argmin(axis=1)], -1)
+    return end, np.where(is_valid.any(axis=1), found[np.arange(len(end)), cost.argmin(axis=1)], -1)

@@ -2,50 +2,80 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from .. import runs
 from ..arrays import TINY, Floats, Ints, Points, unit
 from .nodes import Nodes
 
-CONTRAST = 4.0  # the density of a line over its background at which a node counts neither way
+CONTRAST = 3.0  # the density of a line over its background at which a node counts neither way
 MOST_EVIDENCE = 2.5  # of one node, as the log of a likelihood ratio
-HALO = 3.0  # in widths; beyond it, the stray points of a heavy line thin out with the cube of the distance
+HALO = 2.5  # in widths; beyond it, the stray points of a heavy line thin out with the cube of the distance
 MAJORITY = 2.5  # a line this many times heavier than its neighbour may be the source of it
 STRAIGHT = 0.25  # a path that wanders by this share of its spacing is half taken for a line; clutter wanders by 0.5
 EMPTY = 1.0  # the nodes of clutter supposed in a neighbourhood where none is seen
+CAP=.7
+HEAVY=.3
+ROUGH=1.2
 BLOCK = 20_000  # nodes whose neighbourhoods fit the cache together
 
 
-def weigh_evidence(nodes: Nodes, parent: Ints, path: Ints, tip: Ints, distance: Floats, near: Ints) -> Floats:
+class Strays(NamedTuple):
+    """When a line beside a heavier one is a single pass that went astray."""
+
+    density: float  # at most this weight per width of length
+    majority: float  # and the other line this many times as much
+    reach: float  # and within so many widths
+
+
+def weigh_evidence(nodes: Nodes, parent: Ints, path: Ints, tip: Ints, distance: Floats, near: Ints, strays: Strays) -> Floats:
     """The log likelihood ratio of each node. `path` lists the nodes from the root down, for one `tip` after another."""
     count, place = len(path), nodes.place
     itself = np.arange(count)
     offsets = runs.offsets_of_labels(tip[path])
     before = np.where(parent < count, parent, itself)
+    step = np.abs(place - place[before])
     after = itself.copy()
     after[path[:-1]] = np.where(tip[path[1:]] == tip[path[:-1]], path[1:], path[:-1])
+    step = np.where(before == itself, step[after], step)
+    before = np.where(tip[before] == tip, before, itself)
     # An end is judged by the bend at its neighbour.
     middle = np.where(after == itself, before, np.where(before == itself, after, itself))
     start = place[before[before[middle]]]
     heading = unit(place[after[after[middle]]] - start)
     bend = np.abs(((place[middle] - start) * heading.conj()).imag)
-    step = np.abs(place - place[np.where(before == itself, after, before)])
 
     spacing, wander = np.empty(count), np.empty(count)
     window = path[_windows(offsets)]
     spacing[path] = np.sort(step[window], axis=1)[:, 2:5].mean(axis=1)
     wander[path] = np.sort(bend[window], axis=1)[:, 2:5].mean(axis=1)
     spacing = np.maximum(spacing, nodes.width)
-    is_long = np.empty(count, bool)
-    is_long[path] = runs.spread(runs.sizes_of(offsets), offsets) >= window.shape[1]
-    as_clutter = 1 - is_long / (1 + (wander / (STRAIGHT * spacing)) ** 4)
+    line_density, size = np.empty(count), np.empty(count)
+    line_density[path] = nodes.weight[window].mean(axis=1) / spacing[path]
+    size[path] = runs.spread(runs.sizes_of(offsets), offsets)
+    wander = np.where(size >= 5, wander, np.maximum(wander, 0.3 * spacing))
+    as_clutter = 1 - 1 / (1 + (wander / (STRAIGHT * spacing)) ** 4)
 
     blocks = (slice(first, first + BLOCK) for first in range(0, count, BLOCK))
     background = np.concatenate([_background(nodes, b, tip, heading, as_clutter, distance[b], near[b]) for b in blocks])
     breadth = 3 * np.hypot(nodes.width, wander)
     surprise = np.maximum(step / spacing - 1.5, 0)
-    return np.minimum(np.log(nodes.weight / (spacing * breadth * background * CONTRAST)) - surprise, MOST_EVIDENCE)
+    evidence = np.log(nodes.weight / (spacing * breadth * background * CONTRAST)) - surprise
+    roughness = wander**2 / (wander**2 + (1.5 * nodes.width) ** 2)
+    evidence = np.minimum(evidence - ROUGH * roughness, MOST_EVIDENCE * (1 - CAP * as_clutter))
+
+    evidence *= 1 + HEAVY * np.log(nodes.weight)
+    light = np.flatnonzero((line_density * nodes.width < strays.density) & (evidence > -1) & (size > 1))
+    heavy = near[light]
+    is_source = line_density[heavy] * (1 - as_clutter[heavy]) > strays.majority * line_density[light, None]
+    light, heavy = light[is_source.any(axis=1)], np.where(is_source, heavy, light[:, None])[is_source.any(axis=1)]
+    seen = (place[light, None] - place[heavy]) * heading[heavy].conj()
+    is_beside = (np.abs(seen.imag) > np.maximum(2 * nodes.width[heavy], np.abs(seen.real))) & (np.abs(seen.imag) < strays.reach * nodes.width[heavy])
+    is_beside &= np.abs((heading[heavy] * heading[light, None].conj()).real) > 0.8
+    evidence[light[is_beside.any(axis=1)]] = -1
+    return evidence
 
 
 def _windows(offsets: Ints) -> Ints:
@@ -65,6 +95,6 @@ def _background(
     is_aside = is_real & (across > 2 * width)
     clutter = np.minimum(other, weight) * as_clutter[near] * np.where(tip[near] == tip[block, None], 0.5, 1)
     halo = np.minimum(HALO * nodes.width[near] / (distance + TINY), 1)
-    strays = np.maximum(other - MAJORITY * weight, 0) * halo * halo * halo
+    fringe = np.maximum(other - MAJORITY * weight, 0) * halo * halo * halo
     radius = np.where(is_real, distance, width).max(axis=1) * near.shape[1] / np.maximum(is_real.sum(axis=1), 1)
-    return (((clutter + strays) * is_aside).sum(axis=1) + EMPTY * np.minimum(weight[:, 0], 1)) / (np.pi * radius**2)
+    return (((clutter + fringe) * is_aside).sum(axis=1) + EMPTY * np.minimum(weight[:, 0], 1)) / (np.pi * radius**2)

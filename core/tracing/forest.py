@@ -8,35 +8,41 @@ from scipy.sparse import csgraph
 from .. import runs
 from ..arrays import TINY, Bools, Floats, Ints, Points, unit
 from ..progress import Progress
-from .evidence import weigh_evidence
+from .evidence import Strays, weigh_evidence
 from .graph import Network, breadth_first, components, matrix
 from .nodes import Nodes
 from .search import Index, least_of_each
 
 NEIGHBOURS = 12
 RIDGE_PULL = 0.75  # power of the weight that shortens an edge, so that the forest follows the density's ridges
+LUCK = 4.0  # added to each weight first, as one point more or less is mere chance
+ACROSS = 1.5  # how much longer an edge counts that runs across the grain
 LINE_COST = 9.0  # the evidence that a line needs
 BRANCH_COST = 6.5  # and a branch off another line
+CHANCES = 5.0  # the log of the number of clutter nodes up to which those costs suffice
 FEW_NODES = 24  # too few to tell clutter by: without a better line, their longest path is one
 
 
-def grow_forest(nodes: Nodes, progress: Progress) -> Network:
+def grow_forest(nodes: Nodes, strays: Strays, progress: Progress) -> Network:
     count = len(nodes.place)
     if not count:
         return Network(nodes, np.zeros(0, np.intp), np.zeros(1, np.intp))
     distance, near = Index(nodes.place, nodes.group).nearest(nodes.place, nodes.group, NEIGHBOURS + 1, progress)
     distance, near = distance[:, 1:], near[:, 1:]
     progress.reach(0.3)
-    first, second = _spanning_edges(nodes.weight, distance, near)
+    grain = _grain(nodes, distance, near)
+    first, second = _spanning_edges(nodes, grain, distance, near)
     progress.reach(0.5)
     order, parent = _rooted(first, second, nodes.weight)
     progress.reach(0.6)
     tip = _heaviest_tips(order, parent, nodes.weight)
     path = order[np.argsort(tip[order], kind="stable")]
     progress.reach(0.7)
-    evidence = weigh_evidence(nodes, parent, path, tip, distance, near)
+    evidence = weigh_evidence(nodes, parent, path, tip, distance, near, strays)
     progress.reach(0.9)
-    is_linked = _prune(order, parent, evidence)
+    # The more clutter, the more chances it has to look like a line.
+    chances = np.log1p(np.bincount(nodes.group, evidence < 0))
+    is_linked = _prune(order, parent, evidence / np.maximum(chances / CHANCES, 1)[nodes.group])
     is_bare = np.bincount(nodes.group, is_linked) == 0
     is_small = np.bincount(nodes.group) <= FEW_NODES
     on_trunk = np.isin(tip, tip[parent == count]) & (parent < count)
@@ -44,17 +50,29 @@ def grow_forest(nodes: Nodes, progress: Progress) -> Network:
     return Network.of_edges(nodes, linked, parent[linked])
 
 
-def _spanning_edges(weight: Floats, distance: Floats, near: Ints) -> tuple[Ints, Ints]:
-    count = len(weight)
+def _spanning_edges(nodes: Nodes, grain: Points, distance: Floats, near: Ints) -> tuple[Ints, Ints]:
+    weight, count = nodes.weight, len(nodes.weight)
     # Most pairs are listed from both sides; one is enough.
     node, rank = np.nonzero(
         np.isfinite(distance) & ((near > np.arange(count)[:, None]) | (distance >= distance[:, -1][near]))
     )
     other = near[node, rank]
-    lightness = weight**-RIDGE_PULL
+    lightness = (weight + LUCK) ** -RIDGE_PULL
     cost = distance[node, rank] * np.maximum(lightness[node], lightness[other]) + TINY
+    grain = (grain[node] + grain[other]) / 2
+    cost *= 1 + ACROSS * (np.abs(grain) - (grain * unit(nodes.place[node] - nodes.place[other]).conj() ** 2).real) / 2
     tree = csgraph.minimum_spanning_tree(matrix(node, other, count, cost), overwrite=True).tocoo()
     return tree.row, tree.col
+
+
+def _grain(nodes: Nodes, distance: Floats, near: Ints) -> Points:
+    """The prevailing direction around each node, as its square; of length near 1 on a line and near 0 in clutter."""
+    ratio = nodes.weight[near] / nodes.weight[:, None]
+    say = np.minimum(ratio, 1 / ratio) / (distance + nodes.width[:, None])
+    say /= say.sum(axis=1, keepdims=True) + TINY
+    grain = (say * unit(nodes.place[near] - nodes.place[:, None]) ** 2).sum(axis=1)
+    grain = (say * grain[near]).sum(axis=1)
+    return grain * np.abs(grain) / (np.abs(grain) ** 2 + 0.2**2)
 
 
 def _rooted(first: Ints, second: Ints, weight: Floats) -> tuple[Ints, Ints]:

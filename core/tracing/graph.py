@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csgraph, csr_matrix
 
 from .. import runs
-from ..arrays import Bools, Floats, Ints, Points
+from ..arrays import Bools, Floats, Ints, Points, unit
 from .nodes import Nodes
 
 END_EDGES = 8
@@ -100,9 +100,19 @@ class Network:
         length[self.steps] = np.abs(np.diff(self.places))[self.steps]
         return runs.sums_before(length, self.offsets)
 
+    @cached_property
+    def tangent(self) -> Points:
+        """The direction of the walk at each entry, over two edges either way."""
+        entry, (first, last) = np.arange(len(self.path)), self.ends[self.walk].T
+        return unit(self.places[np.minimum(entry + 2, last)] - self.places[np.maximum(entry - 2, first)])
+
     @property
     def lengths(self) -> Floats:
         return self.station[self.ends[:, 1]]
+
+    @property
+    def mean_spacing(self) -> Floats:
+        return self.lengths / (runs.sizes_of(self.offsets) - 1)
 
     @cached_property
     def end_spacing(self) -> Floats:

@@ -10,15 +10,18 @@ from .. import runs
 from ..arrays import TINY, Bools, Floats, Ints, Points, unit
 from ..regression import Moments
 from .graph import Network, components
-from .search import least_of_each, totals
+from .search import Index, evenly_chosen, least_of_each, totals
 
 ARM = np.arange(2, 8)  # the nodes, counted from a junction, that show where a line heads; the first is often astray
 SHORT = 6.0  # in widths; two junctions so close are one, whatever their arms say
 LONGEST_OVERLAP = 30.0  # in widths; lines that cross at 20 degrees share about so much
 MISS = 2.0  # in widths; arms that pass so near one place meet there
 SPUR = 12.0  # in widths; a shorter dead end is part of its junction
-SLIVER = 4.0  # in widths; the mean breadth of a loop that is only one line drawn twice
-MAX_ROUNDS = 6
+SLIVER = 5.0  # in widths; the mean breadth of a loop that is only one line drawn twice
+SHADOW, MINORITY = 13.0, 0.6  # a branch that stays within so many widths of a line, with this share of its density
+EXCURSION, LONGEST_SPUR = 0.05, 50.0  # a longer spur is still a mere excursion if it is this share of its line
+FEW = 4  # nodes of a walk, counting its ends, that chance can supply
+MAX_ROUNDS = 16
 
 
 class _Arms(NamedTuple):
@@ -35,7 +38,10 @@ def tidy(network: Network) -> Network:
         if not (network.degree > 1).any():
             return network
         before = network
-        network = _merge_junctions(network.rewired(~_is_redundant(network)[network.walk]))
+        is_redundant = _is_spur(network) | _is_doubled(network) | _is_shadowed(network)
+        network = network.rewired(~(is_redundant if is_redundant.any() else _is_rung(network))[network.walk])
+        if network is before:
+            network = _merge_junctions(network)
         if network is before:
             break
     return _centre_junctions(network)
@@ -45,26 +51,62 @@ def _widths(network: Network) -> Floats:
     return runs.maxima(network.nodes.width[network.path], network.offsets)
 
 
-def _is_redundant(network: Network) -> Bools:
-    """The spurs, the tiny loops, and the lighter of two walks that run side by side between the same junctions."""
+def _is_spur(network: Network) -> Bools:
+    """Dead ends too short, or too weakly supported, to be more than part of their junction."""
+    width, length, node = _widths(network), network.lengths, network.path[network.ends]
+    longest = np.zeros(len(network.nodes.place))
+    np.maximum.at(longest, node, length[:, None])
+    limit = np.clip(EXCURSION * longest[node].max(axis=1), SPUR * width, LONGEST_SPUR * width)
+    is_slight = (length < limit) | (runs.sizes_of(network.offsets) <= FEW)
+    is_spur = (network.degree.min(axis=1) == 1) & (network.degree.max(axis=1) > 2) & is_slight
+    # Of a fork of spurs, the longest is the end of the line.
+    spur = np.flatnonzero(is_spur)
+    fork = node[spur, network.degree[spur].argmax(axis=1)]
+    is_last = np.bincount(fork, minlength=len(longest))[fork] >= network.degree[spur].max(axis=1) - 1
+    if is_last.any():
+        is_spur[spur[is_last][least_of_each(fork[is_last], -length[spur[is_last]])]] = False
+    return is_spur
+
+
+def _is_doubled(network: Network) -> Bools:
+    """Tiny loops, and the lighter of two walks that run side by side between the same junctions."""
     width, length, size = _widths(network), network.lengths, runs.sizes_of(network.offsets)
     first, last = network.path[network.ends].T
-    is_spur = (network.degree.min(axis=1) == 1) & (network.degree.max(axis=1) > 2)
-    is_spur &= (length < SPUR * width) | (size <= 2)
-
     low, high = np.minimum(first, last), np.maximum(first, last)
     local = network.places - network.nodes.place[low][network.walk]
     swept = (local[network.steps].conj() * local[network.steps + 1]).imag / 2
     area = np.bincount(network.walk[network.steps], swept, len(network)) * np.where(first > last, -1, 1)
     pair = np.unique(low * len(network.nodes.place) + high, return_inverse=True)[1]
-    inner_weight = runs.sums(network.nodes.weight[network.path], network.offsets)
-    rival = least_of_each(pair, -inner_weight)[pair]
-    is_doubled = (rival != np.arange(len(network))) & (first != last)
-    is_doubled &= (np.abs(area - area[rival]) < SLIVER * width * length) | (size + size[rival] <= 7)
-    is_tiny_loop = (
-        (first == last) & (network.degree[:, 0] > 2) & ((np.abs(area) < SLIVER * width * length / 2) | (size <= 5))
-    )
-    return is_spur | is_doubled | is_tiny_loop
+    weight = runs.sums(network.nodes.weight[network.path], network.offsets)
+    rival = least_of_each(pair, -weight)[pair]
+    is_doubled = (np.abs(area - area[rival]) < SLIVER * width * length) | (size + size[rival] <= 2 * FEW)
+    is_tiny = (network.degree[:, 0] > 2) & ((np.abs(area) < SLIVER * width * length / 2) | (size <= FEW + 1))
+    return np.where(first == last, is_tiny, is_doubled & (rival != np.arange(len(network))))
+
+
+def _is_shadowed(network: Network) -> Bools:
+    """Branches that run close beside a denser line all their way: a few passes that drifted off it."""
+    nodes, size = network.nodes, runs.sizes_of(network.offsets)
+    density = runs.sums(nodes.weight[network.path], network.offsets) / (network.lengths + TINY)
+    inner = runs.offsets_of(size - 2)
+    entry, sampled = evenly_chosen(inner, np.minimum(size - 2, 10) * (network.degree.max(axis=1) > 2))
+    entry += 2 * runs.run_of_member(sampled) + 1
+    group = nodes.group[network.path]
+    distance, near = Index(network.places, group).nearest(network.places[entry], group[entry], 10)
+    is_beside = distance < SHADOW * nodes.width[network.path[near]]
+    is_beside &= density[network.walk[entry], None] < MINORITY * density[network.walk[near]]
+    is_beside &= np.abs((network.tangent[near] * network.tangent[entry, None].conj()).real) > 0.9
+    is_beside &= np.abs(((network.places[entry, None] - network.places[near]) * network.tangent[near].conj()).real) < network.mean_spacing[network.walk[near]]
+    return runs.sums(is_beside.any(axis=1), sampled, np.intp) > 0.65 * runs.sizes_of(sampled)
+
+
+def _is_rung(network: Network) -> Bools:
+    """A stray node or two between parallel lines."""
+    node, count = network.path[network.ends], len(network.nodes.place)
+    is_short = (runs.sizes_of(network.offsets) <= FEW) & (network.degree == 3).all(axis=1)
+    grain = totals(node.ravel(), (_arms(network).direction ** 2 * ~is_short[:, None]).ravel(), count)[node].sum(axis=1) / 4
+    own = unit(np.diff(network.nodes.place[node], axis=1)[:, 0]) ** 2
+    return is_short & (np.abs(grain) > 0.9) & ((grain * own.conj()).real < 0.5)
 
 
 def _arms(network: Network) -> _Arms:

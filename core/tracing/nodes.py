@@ -14,7 +14,7 @@ CELL = 1.0  # in widths; bounds the number of pairs, however dense the points
 RADIUS = 3.0  # in widths; a node takes in the whole breadth of its line
 WIDENING = 1.6  # of the width, each time that the nodes still lie side by side
 MAX_WIDENINGS = 4
-CROWD = 3.2  # a line gives a node two or three close peers, and an area six
+CROWD = 3.7  # a line gives a node two or three close peers, and an area six
 
 
 class Nodes(NamedTuple):

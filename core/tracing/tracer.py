@@ -12,7 +12,8 @@ from ..chains import Chains
 from ..options import FitOptions
 from ..progress import Progress
 from .assignment import chains_along
-from .bridges import bridge, cut_rungs
+from .bridges import bridge, cut_rungs, extend, join_touching_corners
+from .evidence import Strays
 from .forest import grow_forest
 from .graph import Network
 from .junctions import tidy
@@ -22,6 +23,8 @@ from .search import distinct
 from .width import estimate_width
 
 PASS_STEP = 1.5  # in widths, between the places at which passes are sampled
+STRAY_PASSES = Strays(1.5 / PASS_STEP, 2.3, 18.0)  # one pass yields to three
+STRAY_POINTS = Strays(0.4, 5.0, 14.0)  # without passes, only a single file of points, and to a far denser line
 FARTHEST = 1e15  # in widths; beyond it a coordinate cannot resolve one
 
 
@@ -56,11 +59,11 @@ def trace_network(
     progress.reach(0.15)
     nodes = condense(_as_nodes(points, group, width), progress)
     progress.reach(0.3)
-    network = cut_rungs(grow_forest(nodes, progress.part(0.3, 0.85)))
+    network = cut_rungs(grow_forest(nodes, STRAY_POINTS if passes is None else STRAY_PASSES, progress.part(0.3, 0.85)))
     progress.reach(0.9)
-    network = bridge(network, options.max_gap / width if options.max_gap else None)
+    network = bridge(extend(network), options.max_gap / width if options.max_gap else None)
     progress.reach(0.95)
-    return tidy(network), width
+    return tidy(join_touching_corners(network)), width
 
 
 def _as_nodes(points: Points, group: Ints, width: Floats) -> Nodes:

@@ -13,13 +13,14 @@ from ..regression import Moments
 from .search import Index, evenly_chosen
 
 SAMPLES = 160  # neighbourhoods per group and size
-CHANCE = {5: 0.12, 10: 0.01, 20: 0.02}  # points per neighbourhood, and the mean score of clutter
+CHANCE = {5: 0.16, 10: 0.01, 20: 0.02}  # points per neighbourhood, and the mean score of clutter
+LUCK = {5: 0.7, 10: 0.15, 20: 0.0}  # by how much the narrowest few of that size understate the width
 LARGEST = max(CHANCE)  # still larger neighbourhoods have this size among ever fewer points
 ROUND, SLENDER = 3.0, 7.0  # ratios of length to width that count as no line, and as wholly a line
 CLEAR_SCORE = 0.93  # ends the search
 NEARLY_BEST = 0.75  # the finest size wins that scores this share of the best
 STEADY = 1.35  # a band's width grows less than this with twice the length; a bend's grows fourfold
-NO_LINES = 0.08  # a score that clutter may reach
+NO_LINES = 0.03  # a score that clutter may reach
 TWO_ROWS = 5.5  # distance between two rows of points over their scatter; one Gaussian row gives 2.7
 ONE_PASS_CREDIT = 0.5  # a single pass is smooth, and says little about how far passes differ
 LEAST_WIDTH = 0.02  # of the point spacing: the width given to exact points
@@ -71,7 +72,7 @@ def _looks(points: Points, offsets: Ints, track: Ints | None, progress: Progress
             wanted = np.minimum(-(-2 * counts // size), SAMPLES) * is_open
             centres, sampled = evenly_chosen(runs.offsets_of(counts), wanted)
             distance, near = index.nearest(local[centres], local_group[centres], size)
-            each = _judge(local[near], np.isfinite(distance), None if track is None else track[members[near]])
+            each = _judge(local[near], np.isfinite(distance), sampled, None if track is None else track[members[near]])
             score = (runs.sums(each.score, sampled) / np.maximum(wanted, 1) - CHANCE[size]) / (1 - CHANCE[size])
             clear_looks += score > CLEAR_SCORE
             is_open &= clear_looks < (2 if looks else 1)
@@ -79,41 +80,62 @@ def _looks(points: Points, offsets: Ints, track: Ints | None, progress: Progress
             score = np.maximum(score, 0) * (counts / (counts + size) if looks else 1)
             is_line = each.score >= np.minimum(0.7 - runs.spread(score, sampled), 0.5)
             width = runs.quantiles(np.where(is_line, each.width, np.nan), sampled)
+            # Where few neighbourhoods pass for lines, the small ones among them are the luckily narrow.
+            width = width * (1 + LUCK[size] * (1 - score))
             looks.append(_Look(score, width, runs.quantiles(each.spacing, sampled)))
         share, sizes = share / 2, [LARGEST]
         members = members[is_open[local_group] & (lottery[members] < share)]
     return looks
 
 
-def _judge(near: Points, is_real: Bools, track: Ints | None) -> _Look:
-    """What each row of (neighbourhoods, size) points shows."""
+def _judge(near: Points, is_real: Bools, sampled: Ints, track: Ints | None) -> _Look:
+    """What each row of (neighbourhoods, size) points shows. `sampled` says which rows belong to one group."""
     size = near.shape[1]
     near = near - near[:, :1]
     moments = Moments.of_runs(near.ravel(), np.arange(0, near.size + 1, size), is_real.ravel() * 1.0)
-    length = np.sqrt(moments.along / moments.weight)
+    length, breadth = np.sqrt(moments.along / moments.weight), np.sqrt(moments.across / moments.weight)
     width = np.sqrt(moments.across / np.maximum(moments.weight - 2, 1))
-    breadth = np.sqrt(moments.across / moments.weight)
-    passes = size if track is None else 1 + np.count_nonzero(np.diff(np.sort(track), axis=1), axis=1)
     if size == LARGEST:
-        across = np.sort(((near - moments.centre[:, None]) * moments.direction.conj()[:, None]).imag)
-        # From the fourth and the seventeenth of twenty, which a few blunders do not move.
-        width = np.minimum(width, 1.2 * (across[:, -4] - across[:, 3]) / 1.84)
-        within, apart = _two_rows(across)
-        # Two passes always make two rows, so it takes two on each side to show two carriageways.
-        is_double = (apart > TWO_ROWS * within) & (passes >= 4)
+        seen = (near - moments.centre[:, None]) * moments.direction.conj()[:, None]
+        across = np.sort(_straightened(seen, is_real))
+        # The fourth and the seventeenth of twenty, which a few blunders do not move, lie 1.7 deviations apart.
+        width = np.minimum(width, 1.2 * (across[:, -4] - across[:, 3]) / 1.7)
+        within, is_double = _two_rows(seen, sampled)
         width, breadth = np.where(is_double, within, width), np.where(is_double, within, breadth)
     slenderness = (length + TINY) / (breadth + 1e-6 * length + TINY)
     score = np.clip(np.log(slenderness / ROUND) / np.log(SLENDER / ROUND), 0, 1)
+    if track is not None:
+        score *= np.where((track == track[:, :1]).all(axis=1), ONE_PASS_CREDIT, 1)
     spacing = np.sqrt(12) * length / moments.weight
-    return _Look(score * np.where(passes > 1, 1, ONE_PASS_CREDIT), np.maximum(width, LEAST_WIDTH * spacing), spacing)
+    return _Look(score, np.maximum(width, LEAST_WIDTH * spacing), spacing)
 
 
-def _two_rows(across: Floats) -> tuple[Floats, Floats]:
-    """The best split of sorted, centred offsets into two rows: the scatter within them, and their distance."""
+def _straightened(seen: Points, is_left: Bools) -> Floats:
+    """The offsets across each neighbourhood, less the parabola that its left and its other points share."""
+
+    def within_rows(values: Floats) -> Floats:
+        left, right = ((values * side).sum(axis=1) / np.maximum(side.sum(axis=1), 1) for side in (is_left, ~is_left))
+        return values - np.where(is_left, left[:, None], right[:, None])
+
+    along, across = seen.real / (np.abs(seen.real).max(axis=1, keepdims=True) + TINY), seen.imag
+    for shape in (along, along**2):
+        varying = within_rows(shape)
+        across = across - shape * ((varying * across).sum(axis=1) / ((varying**2).sum(axis=1) + TINY))[:, None]
+    return across - across.mean(axis=1, keepdims=True)
+
+
+def _two_rows(seen: Points, sampled: Ints) -> tuple[Floats, Bools]:
+    """The scatter within the best two rows of each neighbourhood, and whether those are carriageways."""
+    across = np.sort(_straightened(seen, _straightened(seen, seen.imag > 0) > 0))
     size = across.shape[1]
     left = np.arange(size // 4, size - size // 4 + 1)
     factor = size / (left * (size - left))
     explained = np.cumsum(across, axis=1)[:, left - 1] ** 2 * factor
     most = explained.max(axis=1)
-    within = np.sqrt(np.maximum((across**2).sum(axis=1) - most, 0) / (size - 3))
-    return within, np.sqrt(most * factor[explained.argmax(axis=1)])
+    within = np.sqrt(np.maximum((across**2).sum(axis=1) - most, 0) / (size - 4))
+    apart = np.sqrt(most * factor[explained.argmax(axis=1)])
+    # Carriageways keep their distance all along. Passes that drift apart for a while do not.
+    usual = runs.spread(runs.quantiles(apart, sampled), sampled)
+    is_double = (apart > TWO_ROWS * within) & (np.abs(apart - usual) < 0.2 * usual)
+    is_typical = runs.sums(is_double, sampled, np.intp) > runs.sizes_of(sampled) / 2
+    return within, is_double & runs.spread(is_typical, sampled)
