@@ -24,6 +24,8 @@ SMOOTH_GROWTH = 5.2  # 4.4 for independent turns, as in a filtered GPS track; 9 
 
 NO_CORNER = np.radians(1.5)  # nobody shoots a corner this flat
 GENTLE = np.radians(2.5)
+SLIGHT = np.radians(15)
+BACKWARDS = np.radians(120)  # points much denser than their noise often step back
 UNLIKE_CORNERS = np.radians(17)  # a chain of corners has few turns below this
 INSTRUMENT_NOISE = 3.0  # metres; in a short chain, more than this is likelier to be shape
 WORST_RECEIVER_NOISE = 10.0  # metres; beyond it, only independent errors are believed
@@ -42,10 +44,10 @@ def shows_noise(points: Points, offsets: Ints) -> Bools:
     turn = np.abs(np.angle(bend))
     near = np.abs(bend.imag) / (np.abs(after - before) + TINY)
     is_straight = (near <= runs.spread(noise_floor(points, offsets), sample)) & (bend.real > 0)
-    far_chord = points[np.minimum(at + FAR_LAG, last)] - (start := points[np.maximum(at - FAR_LAG, first)])
-    far = np.abs(((here - start) * far_chord.conj()).imag) / (np.abs(far_chord) + TINY)
+    far = _far_offsets(points, at, first, last)
     next_bend = (points[np.minimum(at + 2, last)] - after) * (after - here).conj()
-    swerves = ~is_straight & (bend.imag * next_bend.imag < 0) & (np.abs(np.angle(next_bend)) > turn / 4)
+    signed, next_signed = np.angle(bend), np.angle(next_bend)
+    swerves = ~is_straight & (signed * next_signed < 0) & (np.abs(next_signed) > turn / 4)
 
     def tally(flags: Bools) -> Ints:
         return runs.sums(flags, sample, np.intp)
@@ -74,11 +76,34 @@ def shows_noise(points: Points, offsets: Ints) -> Bools:
     long_scatter = (count >= 30) & has_slight_turns
     long_scatter &= growth < np.where(noise < WORST_RECEIVER_NOISE, DRIFT_GROWTH, 1.35)
     filtered_track = (count >= 60) & (low_turn < GENTLE) & (growth < SMOOTH_GROWTH)
+    # An independent error turns the path one way, and its neighbour's turn the other.
+    is_slight = (np.maximum(turn, np.abs(next_signed)) < SLIGHT) & (at + 1 < last)
+    power = runs.sums((signed**2 + next_signed**2) * is_slight, sample) / 2
+    recoil = -runs.sums(signed * next_signed * is_slight, sample) / (power + TINY)
+    recoils = (recoil > 0.25) & (recoil * np.sqrt(tally(is_slight)) > 3) & has_slight_turns
+    short_step, long_step = runs.quantiles(np.abs(after - here), sample, np.array([[LOW], [HIGH]]))
+    tangled = (count >= 30) & (tally(turn > BACKWARDS) > count / 5) & (short_step < 0.45 * long_step)
     return ~is_exact & (
-        straights_between_corners
+        recoils
+        | tangled
+        | straights_between_corners
         | one_straight
         | (plausible_scatter & (tally(swerves) >= count / 5))
         | short_scatter
         | long_scatter
         | filtered_track
     )
+
+
+def is_smooth(points: Points, offsets: Ints) -> Bools:
+    """For each run, whether its wiggles grow faster with their length than those of any unfiltered error."""
+    at = np.arange(len(points))
+    first, last = runs.spread(offsets[:-1], offsets), runs.spread(offsets[1:] - 1, offsets)
+    near, far = (runs.quantiles(_far_offsets(points, at, first, last, lag), offsets, LOW) for lag in (1, FAR_LAG))
+    return far > (DRIFT_GROWTH - 0.1) * near
+
+
+def _far_offsets(points: Points, at: Ints, first: Ints, last: Ints, lag: int = FAR_LAG) -> Floats:
+    start = points[np.maximum(at - lag, first)]
+    chord = points[np.minimum(at + lag, last)] - start
+    return np.abs(((points[at] - start) * chord.conj()).imag) / (np.abs(chord) + TINY)

@@ -10,10 +10,11 @@ from .. import runs
 from ..arrays import TINY, Bools, Floats, Ints, Points
 from ..chains import Chains
 
-BLOCK = 40  # points that share one local estimate
+BLOCK = 24  # points that share one local estimate
 QUANTILE, GAUSSIAN_QUANTILE = 0.35, 0.4538  # low, since one blunder spoils three offsets
 TRIM, TRIMMED_VARIANCE = 3.0, 0.9733  # of a Gaussian cut off at that many standard deviations
 CLEAR_CHORD = 5.0  # in offsets: a shorter chord does not tell the direction of travel
+FEWEST = 3  # clean offsets in a chain, for a better estimate than the rough one
 WIDEST_LAG = 256
 ROUGHLY_UNEVEN = 2.5  # a block this much noisier than its chain is no accident of its blunders
 UNEVEN = 2.5  # spread of the blocks' log variances, over that of chance, at which noise is taken to vary
@@ -43,7 +44,6 @@ class Roughness:
     size: Floats  # (n,) each point's offset, scaled to the noise's variance; NaN where it tells nothing
     blocks: Ints  # (blocks + 1,) into the points
     first_block: Ints  # (chains + 1,)
-    floor: Floats  # (chains,)
 
     @classmethod
     def of(cls, chains: Chains) -> Roughness:
@@ -53,12 +53,16 @@ class Roughness:
         size = np.abs(_without_curvature(chains, offset, blocks)) / blended_accuracy(chains)
         # Rounded coordinates often line up exactly, which is no sign of precision.
         size[np.abs(offset) <= runs.spread(floor, chains.offsets)] = np.nan
-        return cls(size, blocks, first_block, floor)
+        return cls(size, blocks, first_block)
+
+    def of_points(self, index: Ints, offsets: Ints) -> Roughness:
+        """For some of the chains, or their points in another order."""
+        return Roughness(self.size[index], *runs.subdivided(offsets, BLOCK))
 
     def rough_noise(self) -> Floats:
         """(n,) an estimate that blunders do not upset."""
         of_block = runs.quantiles(self.size, self.blocks, QUANTILE) / GAUSSIAN_QUANTILE
-        of_chain = np.fmax(runs.quantiles(of_block, self.first_block), self.floor)
+        of_chain = np.fmax(runs.quantiles(of_block, self.first_block), FINEST)
         typical = runs.spread(of_chain, self.first_block)
         nearby = self._largest_nearby(of_block)
         # Blunders can crowd one block, but seldom two in a row.
@@ -66,17 +70,15 @@ class Roughness:
         is_uneven = (lasting > ROUGHLY_UNEVEN * typical) | (nearby * ROUGHLY_UNEVEN < typical)
         return runs.spread(np.where(is_uneven, np.fmax(lasting, typical / 100), typical), self.blocks)
 
-    def noise(self, rough: Floats, is_suspect: Bools) -> Floats:
-        """(n,) an efficient estimate, from the offsets that no suspect has a part in."""
-        is_clean = ~np.convolve(is_suspect, np.ones(3, bool))[1:-1]
-        noise = rough
-        for _ in range(2):
-            counts = is_clean & (self.size < TRIM * noise)
-            count = runs.sums(counts, self.blocks, np.intp)
-            power = runs.sums(np.where(counts, self.size, 0) ** 2, self.blocks) / TRIMMED_VARIANCE
-            variance = self._pooled(power, count)
-            noise = runs.spread(np.where(variance > 0, np.sqrt(variance), rough[self.blocks[:-1]]), self.blocks)
-        return noise
+    def noise(self, rough: Floats, is_spoilt: Bools) -> Floats:
+        """(n,) an efficient estimate, from the offsets that no outlier or corner has a part in."""
+        counts = ~is_spoilt & (self.size < TRIM * rough)
+        counts[1:] &= ~is_spoilt[:-1]
+        counts[:-1] &= ~is_spoilt[1:]
+        count = runs.sums(counts, self.blocks, np.intp)
+        variance = self._pooled(runs.sums(np.where(counts, self.size, 0) ** 2, self.blocks) / TRIMMED_VARIANCE, count)
+        is_told = runs.spread(runs.sums(count, self.first_block) >= FEWEST, self.first_block)
+        return runs.spread(np.where(is_told, np.sqrt(variance), rough[self.blocks[:-1]]), self.blocks)
 
     def _pooled(self, power: Floats, count: Ints) -> Floats:
         """Each block's variance: its chain's, unless the blocks differ by more than chance (Bartlett's test)."""

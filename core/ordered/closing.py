@@ -15,7 +15,7 @@ from ..results import Status
 
 CLOSE = 2.5  # in ordinary steps; the ends of a noisy ring are no farther apart
 SAME_SHOT = 0.02  # of an ordinary step; in a survey of corners, the first was shot again
-WIDE_OPENING = 0.2  # of the chain's extent
+WIDE_OPENING = 0.5  # of the ring's width
 ENDS = 3  # points at each end, any of which may be a blunder
 LONGEST_OVERLAP = 0.25  # of the points
 
@@ -55,17 +55,14 @@ def _meet(chains: Chains, options: FitOptions) -> tuple[Bools, Ints]:
     first, last = offsets[:-1], offsets[1:] - 1
     following = points[runs.rotated(offsets, first + 1)]
     step = runs.quantiles(np.abs(following - points), offsets, 0.85)
-    centred = points - runs.spread(points[first], offsets)
-    extent = runs.maxima(np.abs(centred), offsets)
-    area = np.abs(runs.sums((centred.conj() * (following - points)).imag, offsets)) / 2
-    lobes = runs.sums(np.abs((centred.conj() * (following - points)).imag), offsets) / 2
-    # A path that comes back the way it went encloses nothing.
-    is_wide = np.maximum(area, _width(points, offsets) * extent / 2) > np.minimum(step, extent / 10) * extent
-    is_wide &= lobes > 0
+    extent = runs.maxima(np.abs(points - runs.spread(points[first], offsets)), offsets)
+    # A path that comes back the way it went, or along the other side of the road, is no ring.
+    width = _width(points, offsets)
+    is_wide = width > np.minimum(step, extent / 10)
 
     is_noisy = shows_noise(points, offsets) if options.noise is None else np.full(len(chains), options.noise > 0)
     is_dense = is_noisy | (chains.sizes >= 20) & (_evenness(np.abs(following - points), offsets) < 1.5)
-    reach = np.where(is_dense, np.minimum(CLOSE * step, WIDE_OPENING * extent), SAME_SHOT * step)
+    reach = np.where(is_dense, np.minimum(CLOSE * step, WIDE_OPENING * width), SAME_SHOT * step)
     reach = np.minimum(reach, options.max_gap or np.inf)
     inward = np.arange(ENDS)[:, None] * (is_noisy & (chains.sizes >= 8 * ENDS))
     closes = is_wide & (np.abs(points[first + inward][:, None] - points[last - inward]).min(axis=(0, 1)) <= reach)
@@ -86,10 +83,10 @@ def _meet(chains: Chains, options: FitOptions) -> tuple[Bools, Ints]:
 
 
 def _width(points: Points, offsets: Ints) -> Floats:
-    """How far apart the way out and the way back are, a quarter of the way round; a figure of eight has no area."""
+    """How far apart the way out and the way back are, at a few places; unlike area, it suits a figure of eight."""
     first, size = offsets[:-1], runs.sizes_of(offsets)
     widths = [_nearest(points, first + size // 2, size - size // 2, points[first + size * k // 6])[1] for k in (1, 2)]
-    return np.minimum(*widths)
+    return np.maximum(*widths)
 
 
 def _evenness(steps: Floats, offsets: Ints) -> Floats:

@@ -17,6 +17,7 @@ LONGEST_EXCURSION = 30  # points
 LONGEST_FALSE_START = 5  # points before or after the track proper, as when a receiver first locks on
 HAND_SHOT = 100  # points; in a clean survey with fewer, a long step is a long side
 TANGENT = np.radians(15)
+BRIDGE = 3  # points on each side of a long step, of which some may be blunders
 ROUNDS = 4  # of removing wild fixes, which can hide each other
 
 
@@ -38,7 +39,7 @@ def cut_at_gaps(groups: Chains, max_gap: float | None) -> tuple[Bools, Bools]:
         pieces = np.union1d(part.offsets, gaps)
         wild = runs.spread(_is_wild(part, pieces, limit, is_automatic=not max_gap), pieces)
         if attempt == ROUNDS or not wild.any():
-            is_first[index[pieces[:-1]]] = True
+            is_first[index[_lasting(part, gaps, limit)]] = True
             break
         is_wild[index[wild]] = True
         part, index = part.keeping(~wild), index[~wild]
@@ -83,6 +84,16 @@ def _gaps(groups: Chains, limit: Floats, is_automatic: bool) -> Ints:
     is_tangent &= (at - 2 >= first) & (at < last)
     is_side = (last - first < HAND_SHOT) & (steps[at] < runs.sums(steps * ~is_long, offsets)[group])
     return at[is_gap & (shows_noise(points, offsets)[group] | ~(is_tangent | is_side))]
+
+
+def _lasting(groups: Chains, gaps: Ints, limit: Floats) -> Ints:
+    """The gaps that no nearby points bridge: the step between two blunders can be long, but the track goes on."""
+    first, last = runs.bounds_at(gaps, groups.offsets)
+    inward = np.arange(BRIDGE)[:, None]
+    before, after = groups.points[np.maximum(gaps - 1 - inward, first)], groups.points[np.minimum(gaps + inward, last)]
+    nearest = np.abs(before[:, None] - after).min(axis=(0, 1))
+    step = np.abs(after[0] - before[0])
+    return gaps[(nearest > limit[runs.run_at(gaps, groups.offsets)]) | (nearest > 0.7 * step)]
 
 
 def _is_wild(groups: Chains, pieces: Ints, limit: Floats, is_automatic: bool) -> Bools:

@@ -2,56 +2,111 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from .. import runs
-from ..arrays import Bools, Floats, unit
+from ..arrays import TINY, Bools, Floats, Ints, Points, squared, unit
 from ..chains import Chains
 
-LONGEST = 15  # points; a longer shift is taken for the line's own shape
-SIDESTEP = 4.5  # in noise
-LEAP = 2.0  # in usual steps
-FLANK = 2  # steps on each side of a jump that show where the path was heading
+LONGEST = 18  # points; a longer shift is taken for the line's own shape
+FLANK = 3  # steps on each side of a jump that show how the path was moving
+UNEVEN_PACE = 0.4  # standard deviation of a step's length, over the usual length
+JUMP = 6.0  # chi-square of a step against the motion on either side
+BURST = 25.0  # chi-square that a shift away and back must explain
+MISMATCH = 12.0  # chi-square that it may leave
 
 
-def find_bursts(chains: Chains, noise: Floats, keep: Bools) -> Bools:
-    """The points between a jump away and a matching jump back, among those to keep."""
-    is_burst = np.zeros(len(keep), bool)
-    index = np.flatnonzero(keep)
-    points, offsets = chains.points[index], np.searchsorted(index, chains.offsets)
-    steps = points[1:] - points[:-1]
-    change = np.abs(steps[1:] - steps[:-1])
-    # Step k leads from point k to point k + 1.
-    at = np.flatnonzero(np.minimum(change[:-1], change[1:]) > SIDESTEP * noise[index[1:-2]]) + 1
-    first, last = runs.bounds_at(at, offsets)
-    inside = (at > first) & (at + 1 < last)
-    at, first, last = at[inside], first[inside], last[inside]
+class _Jumps(NamedTuple):
+    at: Ints  # the point before
+    step: Points
+    before: Points  # the usual step on that side
+    after: Points
+    across: Floats  # variance of the step across the path
+    along: Floats
+    leaves_calmly: Bools  # the step before is no jump
+    lands_calmly: Bools  # nor that after
 
-    back, ahead = np.maximum(at - FLANK, first), np.minimum(at + 1 + FLANK, last)
-    before = (points[at] - points[back]) / (index[at] - index[back])
-    after = (points[ahead] - points[at + 1]) / (index[ahead] - index[at + 1])
-    step, skipped, limit = steps[at], index[at + 1] - index[at], SIDESTEP * noise[index[at]]
-    pace = np.maximum(np.abs(before), np.abs(after))
-    jump = step - (before + after) / 2 * skipped
-    leaving, landing = step * unit(before).conj(), step * unit(after).conj()
-    least, most = np.sort(np.abs([leaving.imag, landing.imag]), axis=0)
-    is_sidestep = (leaving.imag * landing.imag > 0) & (least > limit) & (least > most / 2)
-    is_leap = np.abs(jump) > LEAP * pace * skipped + limit
-    jumps = np.flatnonzero(is_sidestep | is_leap)
+    def take(self, index: Ints | Bools) -> _Jumps:
+        return _Jumps(*(column[index] for column in self))
 
-    away, home = jumps[:-1], jumps[1:]
-    size = index[at[home] + 1] - index[at[away]] - 1
-    is_pair = (first[away] == first[home]) & (size <= LONGEST) & (4 * size < last[away] - first[away])
-    larger = np.maximum(np.abs(jump[away]), np.abs(jump[home]))
-    cancels = np.abs(jump[away] + jump[home]) < 0.6 * larger
-    aside, back_again = leaving.imag[away], landing.imag[home]
-    steps_back = np.abs(aside + back_again) < 0.4 * np.maximum(np.abs(aside), np.abs(back_again))
-    # A receiver moves on while its fix jumps. A surveyor who walks round a square notch does not.
-    usual = np.minimum(pace[away], pace[home])
-    is_notch = (np.abs(leaving.real[away]) + np.abs(landing.real[home]) < 0.6 * usual) & (usual > 2 * limit[away])
-    is_pair &= (cancels | steps_back) & ~is_notch
-    # The way back from one burst is not the way out to another.
-    streaks = runs.offsets_of_labels(is_pair)
-    is_pair &= (np.arange(len(is_pair)) - runs.spread(streaks[:-1], streaks)) % 2 == 0
-    is_burst[runs.ranges(index[at[away[is_pair]]] + 1, size[is_pair])] = True
+
+def find_bursts(chains: Chains, noise: Floats) -> Bools:
+    """The points between a jump away and a matching jump back. `noise` is in metres, per point."""
+    jumps = _find_jumps(chains, noise)
+    first, last = runs.bounds_at(jumps.at, chains.offsets)
+    is_burst, is_free = np.zeros(len(noise), bool), np.ones(len(first), bool)
+    for lag in (1, 2):
+        free = np.flatnonzero(is_free)
+        away, home = free[:-lag], free[lag:]
+        size = jumps.at[home] - jumps.at[away]
+        is_near = (first[home] == first[away]) & (size <= LONGEST) & (4 * size < (last - first)[away])
+        away, home = away[is_near], home[is_near]
+        if len(away):
+            is_pair = _match(jumps.take(away), jumps.take(home))
+            away, home = _without_overlap(away[is_pair], home[is_pair])
+            is_free[away] = is_free[home] = False
+            is_burst[runs.ranges(jumps.at[away] + 1, jumps.at[home] - jumps.at[away])] = True
     return is_burst & ~chains.held
+
+
+def _find_jumps(chains: Chains, noise: Floats) -> _Jumps:
+    """The steps that fit neither the motion before, nor that after, nor a turn from the one to the other."""
+    steps = chains.points[1:] - chains.points[:-1]
+    power, bend = squared(steps), (steps[1:] * steps[:-1].conj()).imag
+    limit = JUMP * noise[1:-2] ** 2
+    swerves = bend[:-1] * bend[1:] < -2 * limit * np.sqrt(power[:-2] * power[2:])
+    at = np.flatnonzero(swerves | (power[1:-1] > 4 * np.maximum(power[:-2], power[2:]) + limit)) + 1
+    first, last = runs.bounds_at(at, chains.offsets)
+    at = at[(at - FLANK >= first) & (at + FLANK < last)]
+
+    flanks = steps[at + np.arange(1, FLANK + 1)[:, None] * np.array([-1, 1])[:, None, None]]
+    # The far end of a short burst can be among the flanking steps, so the odd one out is left out.
+    others = np.roll(flanks, 1, axis=1)
+    alike = squared(flanks - others).argmin(axis=1)[:, None]
+    one, other = np.take_along_axis(flanks, alike, 1)[:, 0], np.take_along_axis(others, alike, 1)[:, 0]
+    before, after = sides = (one + other) / 2
+    step, pace = steps[at], np.abs(sides).max(axis=0)
+    # On a winding path a step may stray as much as its neighbours do.
+    winding = (((one - other) * unit(sides).conj()).imag ** 2).mean(axis=0)
+    across = 2 * noise[at] ** 2 + np.maximum(noise[at] ** 2 / 2, winding / 2)
+    along = across + (UNEVEN_PACE * pace) ** 2
+    misfit = _chi_square(step - sides, sides, along, across).min(axis=0)
+    is_turn = ((step * before.conj()).imag * (after * step.conj()).imag > 0) & (np.abs(step) < 2 * pace)
+    is_jump = (misfit > JUMP) & ~is_turn & (np.abs(after - before) < np.abs(step - (before + after) / 2) + 0.5 * pace)
+    is_calm = _chi_square(flanks[:, 0] - sides, sides, along, across) < np.maximum(misfit / 60, JUMP + 2)
+    return _Jumps(at, step, before, after, across, along, *is_calm).take(is_jump)
+
+
+def _match(away: _Jumps, home: _Jumps) -> Bools:
+    out, back = away.step - away.before, home.step - home.after
+    shifts = (
+        _chi_square(out, away.before, away.along, away.across),
+        _chi_square(back, home.after, home.along, home.across),
+    )
+    shift = shifts[0] + shifts[1]
+    # Round a corner, an uneven pace shows sideways too, which makes a chance match likelier.
+    bend = (unit(home.after) * unit(away.before).conj()).imag ** 2 * (home.along - home.across)
+    left_over = _chi_square(out + back, away.before, away.along + home.along, away.across + home.across + bend)
+    pace = np.maximum(np.abs(away.before), np.abs(home.after)) + TINY
+    is_clear = (bend < 4 * away.across) | (np.minimum(np.abs(out), np.abs(back)) > 2 * pace)
+    is_clear &= np.minimum(*shifts) > np.maximum(*shifts) / 4
+    # A receiver moves on while its fix jumps. A surveyor who walks round a square notch does not.
+    advance = (away.step * unit(away.before).conj()).real + (home.step * unit(home.after).conj()).real
+    is_notch = np.abs(advance) + 2 * np.sqrt(away.across * (2 + squared(out) / pace**2)) < pace
+    # The way back from one blunder and the way out to another also cancel, now and then.
+    is_calm = away.leaves_calmly & home.lands_calmly
+    return (shift - left_over > BURST) & (left_over < MISMATCH) & is_clear & is_calm & ~is_notch
+
+
+def _chi_square(error: Points, motion: Points, along: Floats, across: Floats) -> Floats:
+    local = error * unit(motion).conj()
+    return local.real**2 / along + local.imag**2 / across
+
+
+def _without_overlap(away: Ints, home: Ints) -> tuple[Ints, Ints]:
+    """Of a string of pairs that each begin before the last has ended, every second."""
+    strings = runs.offsets_at(away > np.r_[-1, home[:-1]][: len(away)])
+    stays = (np.arange(len(away)) - runs.spread(strings[:-1], strings)) % 2 == 0
+    return away[stays], home[stays]

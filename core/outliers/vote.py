@@ -16,7 +16,7 @@ CORNER = np.radians(20)
 FAR_END = 60.0  # in noise; a last point farther off than this, at the usual spacing, is a last leg
 
 
-def find_suspects(chains: Chains, noise: Floats) -> Bools:
+def find_suspects(chains: Chains, noise: Floats, with_ends: bool = True) -> Bools:
     """`noise` is in metres, per point. At least two points of each chain are left."""
     points = chains.points
     off_chord = np.zeros(len(points))
@@ -30,7 +30,8 @@ def find_suspects(chains: Chains, noise: Floats) -> Bools:
 
     is_suspect = np.zeros(len(points), bool)
     is_suspect[at] = True
-    is_suspect[_bad_ends(chains, noise)] = True
+    if with_ends:
+        is_suspect[_bad_ends(chains, noise)] = True
     is_suspect[_among_corners(chains, is_suspect, noise)] = False
     too_few = runs.sums(~is_suspect, chains.offsets, np.intp) < np.where(chains.is_ring, 3, 2)
     return is_suspect & ~chains.held & ~runs.spread(too_few, chains.offsets)

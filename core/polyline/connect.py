@@ -23,25 +23,18 @@ def connect(pricing: Pricing, pieces: Pieces) -> Model:
     price = pricing.price(start, (start + end + 1) // 2, end)
     price[~opens] = pricing.price(np.roll(start, 1)[~opens], start[~opens], end[~opens])
 
-    steps = ~opens & ~pricing.is_fixed[start] & (pricing.step_between(previous, moments, start) ** 2 > price)
+    steps = ~opens & ~is_held & (pricing.step_between(previous, moments, start) ** 2 > price)
     corner = np.where(opens | pricing.is_fixed[start], head, (head + track.points[start - 1]) / 2)
     # A piece's line may pass a held point by, as a fence passes a monument: then it ends short of it.
     ends_short = ~opens & (steps | (is_held & _misses(previous, head, track.weights[start], price)))
     # A held point at the very end of a chain is the last vertex, and leads no segment.
     is_held_end = is_held & closes & (end - start == 1) & ~opens
 
-    slots = np.column_stack(
-        [_foot(track.points[start - 1], previous), np.where(steps, _foot(head, moments), corner), tail]
-    )
+    slots = np.column_stack([previous.foot(track.points[start - 1]), np.where(steps, moments.foot(head), corner), tail])
     first_point = np.column_stack([start, start, end])
     is_used = np.column_stack([ends_short, ~is_held_end, closes])
     counts = runs.sums(is_used.sum(axis=1), np.searchsorted(start, track.offsets))
     return Model.straight(slots[is_used], runs.offsets_of(counts), first_point[is_used])
-
-
-def _foot(points: Points, lines: Moments) -> Points:
-    direction = lines.direction
-    return lines.centre + ((points - lines.centre) * direction.conj()).real * direction
 
 
 def _misses(lines: Moments, points: Points, weights: Floats, price: Floats) -> Bools:

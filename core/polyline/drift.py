@@ -9,17 +9,20 @@ from __future__ import annotations
 import numpy as np
 
 from .. import runs
-from ..arrays import Floats, Ints
+from ..arrays import TINY, Floats, Ints
 
 FEWEST = 5  # points in a segment that can show a wave
 CLIP = 8.0  # times the chain's level; one segment cannot prove drift
 CLEAR = 4.0  # standard errors
 LEAST = 1.7  # wave power, over that of independent errors, that curves do not reach
 ARCH_TO_CORNER, WAVE_TO_CORNER = 2.5, 6.0  # drift grows towards the longer wavelength of a corner
+LAG, LEAST_GROWTH = 3, 1.18  # the second differences of a random walk grow threefold over this lag
+STRONG = 8.0  # drift that is plain to see is at least this, though the first fit has absorbed most of it
+MARKOV = 1.5  # errors that each take after the one before have a drift of about this times wander^4
 WORTHWHILE = 1.5  # a smaller rise is not worth another fit
 
 
-def measure_drift(residuals: Floats, segments: Ints, first_segment: Ints, drift: Floats) -> Floats:
+def measure_drift(residuals: Floats, segments: Ints, first_segment: Ints, drift: Floats, wander: Floats) -> Floats:
     """Each chain's drift, as in `Pricing`; never less than the `drift` that the fit was made with.
 
     `residuals` are in units of the noise between neighbours, and zero for outliers. `segments` are their runs,
@@ -50,6 +53,23 @@ def measure_drift(residuals: Floats, segments: Ints, first_segment: Ints, drift:
         return runs.sums(np.minimum(power, ceiling) * counts, first_segment) / count
 
     wave = (level(s_wave) + level(w_wave)) / 2
-    is_clear = wave > np.maximum(LEAST, 1 + CLEAR / np.sqrt(count))
-    found = 1 + np.minimum(ARCH_TO_CORNER * (level(arch) - 1), WAVE_TO_CORNER * (wave - 1))
+    is_clear = (drift > 1) | (wave > np.maximum(LEAST, 1 + CLEAR / np.sqrt(count)))
+    offsets = segments[first_segment]
+    growth = _growth(residuals, offsets)
+    chance = 1 + 6 / np.sqrt(runs.sizes_of(offsets))
+    is_clear |= growth > np.maximum(LEAST_GROWTH, chance)
+    from_waves = 1 + np.minimum(ARCH_TO_CORNER * (level(arch) - 1), WAVE_TO_CORNER * (wave - 1))
+    found = np.maximum(from_waves, MARKOV * wander**4)
+    found = np.maximum(found, np.where(growth > chance + 0.3, STRONG, 1))
     return np.where(is_clear & (found > WORTHWHILE * drift), found, drift)
+
+
+def _growth(residuals: Floats, offsets: Ints) -> Floats:
+    """Second differences over three points against those over one, in power: one for independent errors."""
+    powers = []
+    for lag in (1, LAG):
+        bulge = np.zeros(len(residuals))
+        bulge[lag:-lag] = 2 * residuals[lag:-lag] - residuals[: -2 * lag] - residuals[2 * lag :]
+        bulge[runs.edges(offsets, LAG, LAG)] = 0
+        powers.append(runs.sums(bulge * bulge, offsets))
+    return powers[1] / (powers[0] + TINY)

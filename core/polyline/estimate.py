@@ -3,28 +3,33 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from .. import runs
 from ..arrays import Bools, Floats, Ints, squared, turn_angle
 from ..chains import FREE, Chains
-from ..noise import Roughness, blended_accuracy
-from ..outliers import find_bursts, find_idle, find_suspects
+from ..noise import Roughness, blended_accuracy, is_smooth
+from ..noise.roughness import FINEST
+from ..outliers import find_idle, find_trusted
 from ..progress import Progress
-from .breaks import refine_pieces, seed_pieces
+from .breaks import FEWEST, refine_pieces, seed_pieces
 from .condense import condensed_track
 from .connect import connect
 from .drift import measure_drift
+from .excursions import find_excursions
 from .fit import Fit
 from .joint import place_vertices
 from .locate import locate_points, vertex_of_points
 from .model import Model, Track
 from .pieces import Pieces, Pricing, drift_gain
-from .review import Verdict, review
+from .review import OUTLIER, Residuals, Verdict, measure_residuals, review
 
 MAX_ROUNDS = 8  # drift is found a step at a time
-OUTLIER_ROUNDS = 3
+OUTLIER_ROUNDS = 4
+SMOOTH_DRIFT = 1.5  # metres; about half a lane
+MOST_PER_MEDIAN = 3.0  # twice the noise that a median residual stands for
 SPENT = 0.9  # of a noise that the caller gave; residuals this large leave no room for more drift
 
 
@@ -33,25 +38,41 @@ class _State:
     """What is known of the chains that are still being worked on."""
 
     chains: Chains
+    roughness: Roughness
     numbers: Ints  # (chains,)
+    given: Floats  # (chains,) the caller's noise, in units of accuracy; 0 for none
     drift: Floats  # (chains,) as in `Pricing`
     wander: Floats  # (chains,) as in `Pricing`
-    noise: Floats  # (n,) metres, between neighbours
-    scatter: Floats  # (n,) metres; as `noise`, but never less than what the points show
+    measured: Floats  # (n,) the noise between neighbours, in units of accuracy
     keep: Bools  # (n,) trusted
+    is_barred: Bools  # (n,) never to be trusted again
+    is_tip: Bools  # (n,) as in `Pricing`
     is_cut: Bools  # (n,) a piece of the last fit started here
 
+    @cached_property
+    def noise(self) -> Floats:
+        """(n,) metres; what the points are weighted by."""
+        if not self.given.any():
+            return self.scatter
+        given = runs.spread(self.given, self.chains.offsets)
+        return np.where(given > 0, given, self.measured) * self.chains.accuracy
+
+    @cached_property
+    def scatter(self) -> Floats:
+        """(n,) metres; what outliers are judged by, so that too small a given noise loses no points."""
+        least = runs.spread(self.given, self.chains.offsets) if self.given.any() else 0
+        return np.maximum(self.measured, least) * self.chains.accuracy
+
     def of_points(self, index: Ints, chains: Chains) -> _State:
-        per_point = {name: getattr(self, name)[index] for name in ("noise", "scatter", "keep", "is_cut")}
-        return replace(self, chains=chains, **per_point)
+        per_point = {name: getattr(self, name)[index] for name in ("measured", "keep", "is_barred", "is_tip", "is_cut")}
+        return replace(self, chains=chains, roughness=self.roughness.of_points(index, chains.offsets), **per_point)
 
     def take(self, chosen: Ints) -> _State:
         if len(chosen) == len(self.numbers):
             return self
-        state = self.of_points(
-            runs.ranges(self.chains.offsets[chosen], self.chains.sizes[chosen]), self.chains.take(chosen)
-        )
-        return replace(state, numbers=self.numbers[chosen], drift=self.drift[chosen], wander=self.wander[chosen])
+        index = runs.ranges(self.chains.offsets[chosen], self.chains.sizes[chosen])
+        per_chain = {name: getattr(self, name)[chosen] for name in ("numbers", "given", "drift", "wander")}
+        return replace(self.of_points(index, self.chains.take(chosen)), **per_chain)
 
 
 def estimate_lines(chains: Chains, numbers: Ints, is_outlier: Bools, progress: Progress) -> Fit:
@@ -64,20 +85,27 @@ def estimate_lines(chains: Chains, numbers: Ints, is_outlier: Bools, progress: P
     fits = []
     for attempt in range(MAX_ROUNDS):
         progress.check()
-        track, model, state = _fit(state, attempt == 0, progress)
-        verdict = review(state.chains, track, model, state.keep, state.scatter, state.drift > 1, attempt == 0)
+        pricing, pieces = _segment(state, attempt == 0, progress)
+        track, model = _join(state, pricing, pieces, attempt == 0)
+        residuals = measure_residuals(state.chains, track, model, state.scatter)
+        before, state = state, _with_better_noise(state, residuals)
+        verdict = review(state.chains, model, residuals.left, state.keep, state.scatter, state.drift > 1, state.wander)
         is_outlier[state.chains.source] = verdict.is_outlier
-        noise = runs.sums(state.noise, state.chains.offsets) / state.chains.sizes
-        noise = np.where(np.isnan(state.chains.noise), noise * verdict.wander, state.chains.noise)
         limit[np.searchsorted(numbers, state.numbers)] = verdict.limit
         if attempt:
-            fits.append(Fit(state.numbers, replace(track, index=state.chains.source[track.index]), model, noise))
+            track = replace(track, index=state.chains.source[track.index])
+            fits.append(Fit(state.numbers, track, model, _reported_noise(state, verdict)))
 
-        drift = _drift(state, model, verdict)
-        is_unsettled = (drift > state.drift) | (verdict.is_changed & (attempt + 1 < OUTLIER_ROUNDS)) | (attempt == 0)
+        state = _with_trust(_with_drift(state, model, residuals, verdict), pricing, pieces, model, verdict)
+        is_unsettled = (
+            (state.drift > before.drift)
+            | runs.maxima(state.is_tip > before.is_tip, state.chains.offsets)
+            | (attempt == 0)
+        )
+        if attempt + 1 < OUTLIER_ROUNDS:
+            is_unsettled |= _has_changed(before, state, residuals)
         if not is_unsettled.any():
             break
-        state = replace(state, drift=drift, wander=verdict.wander, keep=verdict.keep)
         if attempt == 0:
             state = _starting_at_corners(state, track, model)
         state = state.take(np.flatnonzero(is_unsettled))
@@ -119,46 +147,114 @@ def _first_state(chains: Chains, numbers: Ints) -> _State:
     given = np.nan_to_num(chains.noise)
     if given.any():
         given = given / runs.quantiles(chains.accuracy, chains.offsets)
-    least = runs.spread(given, chains.offsets)
     rough = roughness.rough_noise()
-    is_suspect = find_suspects(chains, np.maximum(rough, least) * blend)
-    measured = np.maximum(roughness.noise(rough, is_suspect), least)
-    keep = ~is_suspect & ~find_bursts(chains, measured * blend, ~is_suspect)
-    noise, ones = np.where(least > 0, least, measured) * chains.accuracy, np.ones(len(chains))
-    return _State(chains, numbers, ones, ones, noise, measured * chains.accuracy, keep, np.zeros(len(keep), bool))
+    noise = np.maximum(rough, runs.spread(given, chains.offsets)) * blend
+    keep = find_trusted(chains, noise)
+    ones, none = np.ones(len(chains)), np.zeros(len(keep), bool)
+    return _State(chains, roughness, numbers, given, ones, ones, rough, keep, none, none, none)
 
 
-def _fit(state: _State, is_first: bool, progress: Progress) -> tuple[Track, Model, _State]:
-    """The returned track's weights and penalty allow for drift."""
+def _segment(state: _State, is_first: bool, progress: Progress) -> tuple[Pricing, Pieces]:
     chains = state.chains
     wander = runs.spread(state.wander, chains.offsets) if (state.wander > 1).any() else 1.0
     track = condensed_track(chains, state.noise, state.keep, wander)
-    pricing = Pricing(track, state.drift, state.wander)
+    pricing = Pricing(
+        track,
+        state.drift,
+        state.wander,
+        np.searchsorted(track.index, np.flatnonzero(state.is_tip & state.keep), "right") - 1,
+    )
     if is_first:
         pieces = seed_pieces(pricing, progress)
     else:
         is_cut = pricing.is_fixed.copy()
         is_cut[np.searchsorted(track.index, np.flatnonzero(state.is_cut))] = True
         pieces = Pieces.of(track, np.flatnonzero(is_cut))
-    pieces = refine_pieces(pricing, pieces, progress)
-    model = connect(pricing, pieces)
-    is_cut = np.zeros_like(state.is_cut)
-    is_cut[track.index[pieces.offsets[:-1]]] = True
+    return pricing, refine_pieces(pricing, pieces, progress)
 
+
+def _join(state: _State, pricing: Pricing, pieces: Pieces, is_first: bool) -> tuple[Track, Model]:
+    """The returned track's weights and penalty allow for drift."""
+    chains, track, model = state.chains, pricing.track, connect(pricing, pieces)
     if pricing.drifts:
         gain = drift_gain(state.drift, chains.sizes / (runs.sizes_of(model.offsets) - 1))
         weights = track.weights / runs.spread(state.wander**2, track.offsets)
         track = replace(track, weights=weights, penalty=track.penalty * np.maximum(gain / state.wander**2, 1))
     # A ring stays open until it starts at a corner.
     alone = replace(track, junctions=np.full_like(track.junctions, FREE), is_ring=track.is_ring & (not is_first))
-    return track, place_vertices(alone, model), replace(state, is_cut=is_cut)
+    return track, place_vertices(alone, model)
 
 
-def _drift(state: _State, model: Model, verdict: Verdict) -> Floats:
-    residuals = verdict.residuals / state.noise
-    drift = measure_drift(residuals, verdict.segments, model.offsets, state.drift)
-    is_spent = runs.sums(residuals * residuals, state.chains.offsets) > SPENT**2 * state.chains.sizes
-    return np.where(is_spent & ~np.isnan(state.chains.noise), state.drift, drift)
+def _with_better_noise(state: _State, residuals: Residuals) -> _State:
+    """The noise again, now that the corners and most blunders are known."""
+    chains, rough = state.chains, state.measured
+    size = np.abs(residuals.left) / chains.accuracy
+    sizes, most = runs.sizes_of(residuals.segments), 2 * rough
+    # A crowd of blunders passes for a noisy stretch, but leaves most points near the line.
+    if (runs.maxima(rough, chains.offsets) > runs.minima(rough, chains.offsets)).any():
+        blocks = state.roughness.blocks
+        typical = runs.quantiles(np.where(runs.spread(sizes >= 2 * FEWEST, residuals.segments), size, np.nan), blocks)
+        most = np.fmin(most, runs.spread(MOST_PER_MEDIAN * typical, blocks))
+        rough = np.minimum(rough, most)
+    is_spoilt = (size > OUTLIER * rough * runs.spread(state.wander, chains.offsets)) | ~state.keep
+    is_spoilt[residuals.segments[:-1][sizes > 2 * FEWEST]] = True
+    return replace(state, measured=np.maximum(np.minimum(state.roughness.noise(rough, is_spoilt), most), FINEST))
+
+
+def _with_drift(state: _State, model: Model, residuals: Residuals, verdict: Verdict) -> _State:
+    chains = state.chains
+    scores = residuals.left / state.noise * (state.keep & verdict.keep)
+    scores[np.abs(scores) > runs.spread(OUTLIER * verdict.wander, chains.offsets)] = 0
+    drift = measure_drift(scores, residuals.segments, model.offsets, state.drift, verdict.wander)
+    rising = np.flatnonzero(drift > state.drift)
+    if len(rising):
+        # The given noise is the whole error, so residuals that reach it leave no room for more drift.
+        is_spent = (state.given > 0) & (runs.sums(scores * scores, chains.offsets) > SPENT**2 * chains.sizes)
+        # Smooth wiggles may as well be the road's, so only small ones are put down to drift.
+        part, most = chains.take(rising), np.full(len(chains), np.inf)
+        noise = (runs.sums(state.noise, chains.offsets) / chains.sizes)[rising]
+        most[rising] = np.where(is_smooth(part.points, part.offsets), (SMOOTH_DRIFT / noise) ** 2, np.inf)
+        drift = np.where(is_spent | (most < 1.2 * state.drift), state.drift, np.minimum(drift, most))
+    return replace(state, drift=drift, wander=np.where(drift > 1, verdict.wander, 1))
+
+
+def _with_trust(state: _State, pricing: Pricing, pieces: Pieces, model: Model, verdict: Verdict) -> _State:
+    """The points and cuts that the next fit starts from."""
+    scatter = state.scatter * runs.spread(state.wander, state.chains.offsets)
+    excursions = find_excursions(state.chains, pricing, pieces, model, state.scatter, state.keep)
+    is_barred, is_cut = state.is_barred.copy(), np.zeros_like(state.is_cut)
+    is_barred[excursions.blunders] = True
+    is_cut[pricing.track.index[pieces.offsets[:-1]]] = True
+    is_cut[excursions.at], is_cut[excursions.cuts] = False, True
+    keep, is_tip = verdict.keep.copy(), state.is_tip.copy()
+    is_tip[verdict.tips] = True
+    # The first vote knew only the noise between neighbours, and doubted too much of a drifting track.
+    drifting = np.flatnonzero(state.drift > 1)
+    if len(drifting):
+        at = state.chains.members(drifting)
+        keep[at] |= find_trusted(state.chains.take(drifting), scatter[at]) & ~state.keep[at]
+    return replace(state, keep=keep & ~is_barred, is_barred=is_barred, is_tip=is_tip, is_cut=is_cut)
+
+
+def _has_changed(before: _State, after: _State, residuals: Residuals) -> Bools:
+    """Whether another fit could give a noticeably different line."""
+    offsets = after.chains.offsets
+    changed = np.flatnonzero(before.keep != after.keep)
+    segment = runs.run_at(changed, residuals.segments)
+    start, end = residuals.segments[segment], residuals.segments[segment + 1]
+    # One point more or less in the middle of a long segment, and near it, moves nothing.
+    is_telling = (np.minimum(changed - start, end - 1 - changed) < 2) | (end - start < 12)
+    is_telling |= np.abs(residuals.left[changed]) > 2 * OUTLIER * after.scatter[changed]
+    ratio = runs.sums(after.measured / before.measured, offsets) / after.chains.sizes
+    has_changed = np.abs(np.log(ratio)) > 0.1
+    has_changed[runs.run_at(changed[is_telling], offsets)] = True
+    return has_changed
+
+
+def _reported_noise(state: _State, verdict: Verdict) -> Floats:
+    chains = state.chains
+    noise = runs.sums(state.noise, chains.offsets) / chains.sizes * np.where(state.drift > 1, verdict.wander, 1)
+    return np.where(np.isnan(chains.noise), noise, chains.noise)
 
 
 def _starting_at_corners(state: _State, track: Track, model: Model) -> _State:

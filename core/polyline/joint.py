@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import solveh_banded
 
 from .. import runs
-from ..arrays import TINY, Bools, Floats, Ints, Points, as_points, as_xy
+from ..arrays import TINY, Bools, Floats, Ints, Points, as_points, as_xy, squared
 from ..chains import FREE
 from ..regression import Moments
 from .model import Model, Track
@@ -16,6 +16,7 @@ from .model import Model, Track
 MAX_ITERATIONS = 12
 CONVERGED = 0.05  # chi-square that the last step gained at any vertex
 TETHER = 3.0  # standard deviation, in reaches, of a vertex about its starting place
+LEASH = 2.5  # in reaches; the tether of a vertex that strays farther is tightened
 DAMPING = 1e-11  # keeps the equations solvable where millimetre data meets a loose tether
 
 
@@ -29,7 +30,8 @@ def place_vertices(track: Track, model: Model, is_pinned: Bools | None = None) -
     nearest = model.first_point - model.is_last
     is_held = model.is_held(track)
     is_fixed = is_held if is_pinned is None else is_held | is_pinned
-    tether = track.redundancy[model.chain] / (TETHER * track.reach[nearest]) ** 2
+    reach = track.reach[nearest + (model.is_first & (model.first_point + 1 < track.offsets[model.chain + 1]))]
+    tether = track.redundancy[model.chain] / (TETHER * reach) ** 2
 
     node = _nodes(track, model)
     home = vertices = model.vertices
@@ -39,7 +41,7 @@ def place_vertices(track: Track, model: Model, is_pinned: Bools | None = None) -
         leader = order[runs.offsets_of_labels(node[order])[1:] - 1][node]
         vertices, is_fixed = vertices[leader], is_fixed[leader]
 
-    for _ in range(MAX_ITERATIONS):
+    for attempt in range(MAX_ITERATIONS):
         own, shared, force, length = _normal_equations(vertices, moments, model.is_last)
         stiffness = own[0] + own[2]
         own[::2] += tether + DAMPING * stiffness
@@ -48,14 +50,17 @@ def place_vertices(track: Track, model: Model, is_pinned: Bools | None = None) -
         shared[:, is_fixed | np.roll(is_fixed, -1)] = 0
         step = _solve_chains(own, shared, force) if node is None else _solve_network(own, shared, force, node)
         # The equations hold only while the segments turn little.
-        limit = np.maximum(np.minimum(length, np.roll(length, 1)) / 2, tether**-0.5 / TETHER)
+        limit = np.maximum(np.minimum(length, np.roll(length, 1)) / 2, reach)
         share = np.minimum(limit / (np.abs(step) + TINY), 1)
         if node is not None:
             least = np.ones(node.max() + 1)
             np.minimum.at(least, node, share)
             share = least[node]
         vertices = np.where(is_fixed, vertices, vertices + step * share)
-        if np.abs((step * force.conj()).real).max() < CONVERGED:
+        strain = squared(vertices - home) / (LEASH * reach) ** 2
+        is_straying = (strain > 1) & ~is_fixed & (attempt > 0)
+        tether = np.where(is_straying, tether * np.minimum(8 * strain, 1e3), tether)
+        if np.abs((step * force.conj()).real).max() < CONVERGED and not is_straying.any():
             break
     return replace(model, vertices=vertices)
 

@@ -32,8 +32,13 @@ def vertex_of_points(track: Track, model: Model, offsets: Ints) -> Ints:
     return vertex[np.maximum.accumulate(known)]
 
 
-def locate_points(points: Points, vertex: Ints, model: Model, near: Floats, is_ring: Bools) -> Places:
-    """Measure each point against the segment that leaves `vertex` or, if not `near` that, the nearest around it."""
+def locate_points(
+    points: Points, vertex: Ints, model: Model, near: Floats, is_ring: Bools, slack: Floats | None = None
+) -> Places:
+    """Measure each point against the segment that leaves `vertex` or, if not `near` that, the nearest around it.
+
+    `slack` lets the segments run on past each vertex by so much.
+    """
     start, end = model.vertices, np.roll(model.vertices, -1)
     length = elements.lengths(start, end, model.sweep)
     if model.sweep.any():
@@ -49,7 +54,10 @@ def locate_points(points: Points, vertex: Ints, model: Model, near: Floats, is_r
     other = (first + np.where(is_ring[chain], other % count, np.clip(other, 0, count - 1))).ravel()
     ahead, aside = elements.locate(np.tile(points[at], len(NEIGHBOURS)), start[other], end[other], model.sweep[other])
     within = np.minimum(np.maximum(ahead, 0), length[other])
-    distance = np.sqrt(aside * aside + (ahead - within) ** 2)
+    beyond = np.abs(ahead - within)
+    if slack is not None:
+        beyond = np.maximum(beyond - slack[other + (ahead > 0)], 0)
+    distance = np.sqrt(aside * aside + beyond * beyond)
     best = distance.reshape(len(NEIGHBOURS), -1).argmin(axis=0) * len(at) + np.arange(len(at))
     vertex = vertex.copy()
     vertex[at], along[at], left[at] = other[best], within[best], np.copysign(distance[best], aside[best])

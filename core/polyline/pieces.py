@@ -39,6 +39,7 @@ class Pricing:
     track: Track
     drift: Floats  # (chains,) how many times more readily than independent errors its errors mimic a corner
     wander: Floats  # (chains,) the whole error over the noise between neighbours
+    tips: Ints  # points that an earlier fit cut off, and that are now to be vertices
 
     @cached_property
     def chain(self) -> Ints:
@@ -54,12 +55,14 @@ class Pricing:
         first, last = runs.bounds_at(at, track.offsets)
         at = at[(at - ARM >= first) & (at + ARM <= last)]
         into, out = stride[at - ARM], stride[at]
-        # The inner points must agree, so that one point out of order is no reversal.
-        confirmed = ((points[at - 1] - points[at - ARM]) * (points[at + ARM] - points[at + 1]).conj()).real < 0
+        # Both halves of each arm must agree, so that a jump along the line is no reversal.
+        halves = np.diff(points[at + np.arange(-ARM, ARM + 1, ARM // 2)[:, None]], axis=0)
+        confirmed = ((halves * np.array([into, into, out, out]).conj()).real > 0).all(axis=0)
         shorter = np.minimum(squared(into), squared(out)) * track.weights[at]
         is_clear = shorter > (CLEAR_ARM * self.wander[self.chain[at]]) ** 2
         at = at[confirmed & is_clear & ((out * into.conj()).real < REVERSAL * np.abs(out * into))]
         is_reversal = np.zeros(len(points), bool)
+        is_reversal[self.tips] = True
         if len(at):
             turns = runs.offsets_at(np.r_[True, np.diff(at) > 2])
             outward = runs.spread(runs.sums(stride[at - ARM] - stride[at], turns), turns)
@@ -92,13 +95,16 @@ class Pricing:
     def step_between(self, left: Moments, right: Moments, cut: Ints) -> Floats:
         """How far the lines on both sides of a cut fail to meet there, in standard errors, leftward positive."""
         points = self.track.points
-        middle = (points[cut - 1] + points[cut]) / 2
+        half = (points[cut] - points[cut - 1]) / 2
+        middle = points[cut] - half
         out_of, into = left.direction.conj(), right.direction.conj()
         on_left, on_right = (middle - left.centre) * out_of, (middle - right.centre) * into
         between = out_of * into.conj()
         is_acute = between.real * on_left.real * on_right.real > 0
         apart = on_left.imag - np.copysign(1, between.real) * on_right.imag
-        beyond = np.maximum(np.abs(apart) - np.abs(between.imag) * self.track.reach[cut] * (1 + is_acute), 0)
+        # The points on both sides of a sharp corner can be close together, and yet far from its tip.
+        room = np.where(is_acute, 2 * self.track.reach[cut], np.abs(half) + self.track.weights[cut] ** -0.5)
+        beyond = np.maximum(np.abs(apart) - np.abs(between.imag) * room, 0)
         variance = position_variance(left, on_left.real) + position_variance(right, on_right.real)
         return np.copysign(beyond / np.sqrt(variance), apart * on_left.real)
 

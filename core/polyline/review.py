@@ -7,114 +7,138 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import runs
-from ..arrays import Bools, Floats, Ints, segment_distance
+from ..arrays import TINY, Bools, Floats, Ints, Points, segment_distance
 from ..chains import Chains
 from .locate import locate_points
 from .model import Model, Track
 
 OUTLIER = 3.5  # standard deviations from the line
+CUT_OFF = 1.6  # times the limit for outliers
+EASY = 0.45  # of the largest offset in a run, at its edge
 LONELY = 0.6  # of its offset; a trusted point is dropped only if it stands this far out from its neighbours
-FLIMSY = 3  # points in a segment that may owe its existence to a blunder
-NOISY_SPACING = 12.0  # in noise; with wider spacing, even a few points prove a segment
-TELLING_RUN = 3  # points in a row whose return may change the line's shape
+PAST_THE_END = 4.0  # in reaches; how far a doubted first or last point may carry the line on
+SPARSE = 20.0  # spacing in noise from which a chord can miss a curve by more than the noise
 
 
 class Verdict(NamedTuple):
     keep: Bools  # (n,) for the next fit
     is_outlier: Bools  # (n,)
-    is_changed: Bools  # (chains,) enough to fit again
+    tips: Ints  # trusted points that the line cuts off, one of each run
     wander: Floats  # (chains,) the whole error over the noise between neighbours
     limit: Floats  # (chains,) the usual offset beyond which a point is an outlier
-    residuals: Floats  # (n,) zero but for the points that are trusted both before and after
+
+
+class Residuals(NamedTuple):
+    left: Floats  # (n,) metres from the line, leftward positive
     segments: Ints  # (v + 1,) the run of points that each vertex leads
 
 
-def review(
-    chains: Chains, track: Track, model: Model, keep: Bools, noise: Floats, drifts: Bools, is_first: bool
-) -> Verdict:
-    """`keep` marks the points that the model was fitted to, and `noise` is that between neighbours, in metres."""
+def measure_residuals(chains: Chains, track: Track, model: Model, noise: Floats) -> Residuals:
     offsets = chains.offsets
     segments = np.append(track.index, 0)[model.point_offsets]
     segments[:-1][model.is_first], segments[:-1][model.is_last], segments[-1] = offsets[:-1], offsets[1:], offsets[-1]
-    vertex = runs.run_of_member(segments)
-    left = locate_points(chains.points, vertex, _extended(track, model), OUTLIER * noise, chains.is_ring).left
+    # A point that carries a segment on a little may be a corner that the line has cut, or the line's true end.
+    around = model.first_point + np.array([-3, 0, 3])[:, None]
+    slack = track.reach[np.clip(around, track.offsets[model.chain] + 1, track.offsets[model.chain + 1] - 1)].min(axis=0)
+    slack[model.is_first | model.is_last] *= PAST_THE_END
+    places = locate_points(chains.points, runs.run_of_member(segments), model, 3 * noise, chains.is_ring, slack)
+    return Residuals(places.left, segments)
+
+
+def review(
+    chains: Chains, model: Model, left: Floats, keep: Bools, noise: Floats, drifts: Bools, wander: Floats
+) -> Verdict:
+    """`keep` marks the points that the model was fitted to, and `noise` is that between neighbours, in metres."""
+    offsets, points = chains.offsets, chains.points
     score = np.abs(left) / noise
 
     # Each vertex absorbs about two residuals.
     count = runs.sums(keep, offsets, np.intp)
     freedom = np.maximum(count - 2 * runs.sizes_of(model.offsets) + 2, count / 2)
-    wander = np.ones(len(chains))
-    if drifts.any():
-        wander[drifts] = np.sqrt(np.maximum(runs.sums(score * score * keep, offsets) / freedom, 1))[drifts]
+    clipped = np.minimum(score, runs.spread(OUTLIER * wander, offsets))
+    wander = np.sqrt(np.maximum(runs.sums(clipped * clipped * keep, offsets) / freedom, 1))
     # Few points tell their noise only roughly.
-    cutoff = OUTLIER * wander * (1 + 3 / freedom)
+    cutoff = OUTLIER * np.where(drifts, wander, 1) * (1 + 3 / freedom)
     is_far = (score > runs.spread(cutoff, offsets)) & ~chains.held
 
     at = np.flatnonzero(is_far | ~keep)
-    before, after = _trusted_neighbours(at, keep & ~is_far, offsets)
+    flanks = _flanks(at, offsets)
+    before, after = flanks[1:3]
     standout = np.abs(left[at] - (left[before] + left[after]) / 2)
-    is_wrong = is_far[at] & (~keep[at] | (standout > LONELY * np.abs(left[at])) & _is_alone(at, is_far & keep))
+    # A run of trusted points far from the line is detail that the line cuts off, not a blunder.
+    is_blunder = (standout > LONELY * np.abs(left[at])) & (after - before <= 3) & ~drifts[runs.run_at(at, offsets)]
+    is_on_curve = _is_on_curve(points[at], points[flanks], noise[at]) & (after - before <= 5)
+    is_wrong = is_far[at] & (~keep[at] | is_blunder) & ~is_on_curve
+    is_detail = _is_detail(at, is_wrong, points, left, offsets)
+    is_wrong &= ~is_detail
     # A point on the line but out of turn does no harm as long as it stays out of the fit.
-    slack = np.abs(chains.points[after] - chains.points[before]) + np.where(before == after, _end_slack(track, at), 0)
-    is_in_turn = (
-        segment_distance(chains.points[at], chains.points[before], chains.points[after]) < slack + 4 * noise[at]
+    room = np.where(
+        before == after, 12 * np.abs(points[flanks[0]] - points[flanks[3]]), np.abs(points[after] - points[before])
     )
-    is_calm = np.minimum(np.abs(left[at]), standout) < (OUTLIER + 0.5) * noise[at]
-    trusted = keep.copy()
-    trusted[at] = np.where(keep[at], ~is_wrong, ~is_wrong & is_in_turn & is_calm)
-    is_outlier = np.zeros(len(keep), bool)
-    is_outlier[at] = is_wrong
+    is_in_turn = segment_distance(points[at], points[before], points[after]) < room / 2 + 4 * noise[at]
+    is_calm = (np.minimum(np.abs(left[at]), standout) < (OUTLIER + 0.5) * noise[at]) | is_on_curve
+    # A burst may cross the line. Where most of a run stays out, only the points beside trusted ones return.
+    returns = ~is_wrong & is_in_turn & is_calm
+    streaks = runs.offsets_of_labels(before * len(points) + after)
+    is_majority = runs.spread(3 * runs.sums(returns, streaks, np.intp) >= 2 * runs.sizes_of(streaks), streaks)
+    side = np.where(at - before <= after - at, 1, 2)
+    near, outer = (points[np.choose(row, flanks)] for row in (side, 3 * side - 3))
+    is_beside = (np.minimum(at - before, after - at) <= 1) & (
+        np.abs(points[at] - near) < 3 * np.abs(near - outer) + 3 * noise[at]
+    )
+    returns &= is_majority | is_beside | (after - before <= 4)
+    trusted, is_outlier = keep.copy(), np.zeros(len(keep), bool)
+    trusted[at], is_outlier[at] = ~is_wrong & (keep[at] | is_detail | returns), is_wrong
 
-    if is_first:
-        trusted[_in_flimsy_segments(chains, track, model, segments)] = False
+    # Points that double back along a segment leave no trace in its moments, so a short hairpin can be missed.
+    cut_off = at[keep[at] & ~is_wrong & (score[at] > CUT_OFF * cutoff[runs.run_at(at, offsets)])]
+    tips = cut_off[runs.argmaxima(score[cut_off], runs.offsets_at(np.diff(cut_off, prepend=-9) > 3))]
+
     too_few = runs.sums(trusted, offsets, np.intp) < np.minimum(count, 3)
     if too_few.any():
         trusted = np.where(runs.spread(too_few, offsets), keep, trusted)
         is_outlier &= ~trusted
-    is_changed = runs.maxima(keep != trusted, offsets)
     limit = cutoff * runs.sums(noise, offsets) / chains.sizes
-    return Verdict(trusted, is_outlier, is_changed, wander, limit, left * (keep & ~is_outlier), segments)
+    return Verdict(trusted, is_outlier, tips, wander, limit)
 
 
-def _extended(track: Track, model: Model) -> Model:
-    """The line carried on past its ends, where the doubted first and last points lie."""
-    first, last = model.offsets[:-1], model.offsets[1:] - 1
-    ends, inner = np.concatenate([first, last]), np.concatenate([first + 1, last - 1])
-    reach = track.reach[
-        np.concatenate([np.minimum(track.offsets[:-1] + 1, track.offsets[1:] - 1), track.offsets[1:] - 1])
-    ]
-    outward = model.vertices[ends] - model.vertices[inner]
-    vertices = model.vertices.copy()
-    vertices[ends] += outward * (4 * reach / (np.abs(outward) + 1e-12))
-    return Model.straight(vertices, model.offsets, model.first_point)
-
-
-def _end_slack(track: Track, at: Ints) -> Floats:
-    return 4 * track.reach[np.minimum(np.searchsorted(track.index, at), len(track.index) - 1)]
-
-
-def _trusted_neighbours(at: Ints, is_trusted: Bools, offsets: Ints) -> tuple[Ints, Ints]:
-    """The nearest trusted points of the same chain on both sides; at an end, the one side's twice."""
-    streaks = runs.offsets_at(np.diff(at, prepend=-2) > 1)
-    before, after = runs.spread(at[streaks[:-1]] - 1, streaks), runs.spread(at[streaks[1:] - 1] + 1, streaks)
+def _flanks(at: Ints, offsets: Ints) -> Ints:
+    """(4, len(at)) two other points of the chain on each side; at an end, the one side's serve for both."""
+    rank = at - np.arange(len(at))  # among the other points, of the next one
+    wanted = rank + np.arange(-2, 2)[:, None]
+    flanks = wanted + np.searchsorted(rank, wanted, "right")
     first, last = runs.bounds_at(at, offsets)
-    before, after = np.where(before < first, after, before), np.where(after > last, before, after)
-    return np.clip(before, first, last), np.clip(after, first, last)
+    flanks[:2] = np.where(flanks[1] < first, flanks[2], flanks[:2])
+    flanks[2:] = np.where(flanks[2] > last, flanks[1], flanks[2:])
+    return np.clip(flanks, first, last)
 
 
-def _is_alone(at: Ints, is_far: Bools) -> Bools:
-    """A run of trusted points far from the line is detail that the line cuts off, not a blunder."""
-    return ~(is_far[at - 1] & is_far[np.minimum(at + 1, len(is_far) - 1)])
+def _is_detail(at: Ints, is_wrong: Bools, points: Points, left: Floats, offsets: Ints) -> Bools:
+    """Runs of far points that ease away from the line, where outliers would jump: it was wrong to leave them out."""
+    wrong = at[is_wrong]
+    streaks = runs.offsets_at(np.diff(wrong, prepend=-2) > 1)
+    start, end = wrong[streaks[:-1]], wrong[streaks[1:] - 1]
+    first, last = runs.bounds_at(start, offsets)
+    start, end = np.maximum(start, first + 1), np.minimum(end, last - 1)
+    ahead = np.minimum(wrong + 1, len(points) - 1)
+    is_inner = ahead <= runs.spread(end, streaks)
+    deepest = runs.maxima(np.abs(left[wrong]), streaks)
+    is_even = runs.maxima(np.abs(left[ahead] - left[wrong]) * is_inner, streaks) < 0.7 * deepest
+    edges, outside = np.array([start, end]), np.array([start - 1, end + 1])
+    pace = runs.maxima(np.abs(points[ahead] - points[wrong]) * is_inner, streaks)
+    eases = np.abs(left[edges] - left[outside]) < EASY * deepest
+    no_leap = (np.abs(points[edges] - points[outside]) < 2 * pace).all(axis=0)
+    is_detail = np.zeros(len(at), bool)
+    is_detail[is_wrong] = runs.spread((end - start >= 2) & is_even & eases.any(axis=0) & no_leap, streaks)
+    return is_detail
 
 
-def _in_flimsy_segments(chains: Chains, track: Track, model: Model, segments: Ints) -> Ints:
-    """The points of very short segments between longer ones. They are trusted again if the line keeps near them."""
-    sizes = runs.sizes_of(model.point_offsets)
-    is_short = (sizes <= FLIMSY) & ~model.is_last
-    at = np.flatnonzero(is_short & (sizes > 0))
-    first = model.first_point[at]
-    spacing = np.minimum(track.reach[first], track.reach[np.maximum(first - 3, 0)]) * np.sqrt(track.weights[first])
-    is_sturdy = runs.sums(sizes * ~is_short, model.offsets) > 0.8 * runs.sizes_of(track.offsets)
-    at = at[(spacing < NOISY_SPACING) & is_sturdy[model.chain[at]]]
-    members = runs.ranges(segments[at], segments[at + 1] - segments[at])
-    return members[~chains.held[members]]
+def _is_on_curve(points: Points, flanks: Points, noise: Floats) -> Bools:
+    """Whether the flanking points lie on a parabola that passes through the point too."""
+    chord = flanks[2] - flanks[1]
+    length = np.abs(chord)
+    local = (np.vstack([points, flanks[0], flanks[3]]) - flanks[1]) * chord.conj() / (length + TINY)
+    arch = local.real * (length - local.real)
+    is_between = (arch[0] > 0) & (arch[1:] < 0).all(axis=0) & (length > SPARSE * noise)
+    expected = local[1:].imag * arch[0] / np.where(is_between, arch[1:], 1)
+    return is_between & (np.abs(expected - local[0].imag).max(axis=0) < (OUTLIER + 1) * noise)

@@ -56,6 +56,16 @@ class Moments(NamedTuple):
         size = np.abs(self.square)
         return unit(np.where(self.square.real >= 0, self.square + size, (size - self.square) * _upward(self.square)))
 
+    def heading(self, roughly: Points) -> Points:
+        """The direction, turned round where needed to point the way of `roughly`."""
+        direction = self.direction
+        return direction * np.copysign(1, (roughly * direction.conj()).real)
+
+    def foot(self, points: Points) -> Points:
+        """The nearest place on each line to its own point."""
+        direction = self.direction
+        return self.centre + ((points - self.centre) * direction.conj()).real * direction
+
     @property
     def along(self) -> Floats:
         """The weighted sum of squares along the line: the larger eigenvalue."""
