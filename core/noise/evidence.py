@@ -6,104 +6,181 @@ Noise shows in the turns between neighbouring points, in one of a few ways; with
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import numpy as np
 
 from .. import runs
 from ..arrays import TINY, Bools, Floats, Ints, Points
 from .roughness import noise_floor
 
-SAMPLE = 160  # turns looked at per chain
+GLANCE, SAMPLE = 96, 400  # turns looked at per chain: first for the plainest sign, then for all
 LOW, HIGH = 0.3, 0.85  # the low quantile ignores corners and blunders, the high one finds the corners
 NOISE_PER_LOW_OFFSET = 2.12  # Gaussian noise over the low quantile of the offsets from the neighbours' chord
 FAR_LAG = 3
 
 # How much the offset from a chord grows when the chord spans FAR_LAG times as many points.
-WHITE_GROWTH = 1.6  # 1 for independent errors
-DRIFT_GROWTH = 2.5  # 1.7 for a random walk
+WHITE_GROWTH = 1.5  # 1 for independent errors
+DRIFT_GROWTH = 2.4  # 1.7 for a random walk
 SMOOTH_GROWTH = 5.2  # 4.4 for independent turns, as in a filtered GPS track; 9 on a curve
 
 NO_CORNER = np.radians(1.5)  # nobody shoots a corner this flat
 GENTLE = np.radians(2.5)
-SLIGHT = np.radians(15)
+SLIGHT = np.radians(15)  # a chain of corners has few turns below this
+SCATTERED = np.radians(30)
 BACKWARDS = np.radians(120)  # points much denser than their noise often step back
-UNLIKE_CORNERS = np.radians(17)  # a chain of corners has few turns below this
-INSTRUMENT_NOISE = 3.0  # metres; in a short chain, more than this is likelier to be shape
-WORST_RECEIVER_NOISE = 10.0  # metres; beyond it, only independent errors are believed
+
+# Metres. Where the points alone leave it open, more noise than this is likelier to be shape.
+INSTRUMENT_NOISE = 2.5
+WORST_RECEIVER_NOISE = 15.0
 
 
 def shows_noise(points: Points, offsets: Ints) -> Bools:
     """For each run of ordered points, whether it has redundant points with noise on them."""
-    sizes = runs.sizes_of(offsets)
-    count = np.clip(sizes - 2, 0, SAMPLE)
-    sample = runs.offsets_of(count)
-    first, last = runs.spread(offsets[:-1], sample), runs.spread(offsets[1:] - 1, sample)
-    at = first + 1 + runs.ranges(np.zeros_like(count), count) * (last - first - 1) // runs.spread(count, sample)
-
-    here, before, after = points[at], points[at - 1], points[at + 1]
-    bend = (after - here) * (here - before).conj()
-    turn = np.abs(np.angle(bend))
-    near = np.abs(bend.imag) / (np.abs(after - before) + TINY)
-    is_straight = (near <= runs.spread(noise_floor(points, offsets), sample)) & (bend.real > 0)
-    far = _far_offsets(points, at, first, last)
-    next_bend = (points[np.minimum(at + 2, last)] - after) * (after - here).conj()
-    signed, next_signed = np.angle(bend), np.angle(next_bend)
-    swerves = ~is_straight & (signed * next_signed < 0) & (np.abs(next_signed) > turn / 4)
-
-    def tally(flags: Bools) -> Ints:
-        return runs.sums(flags, sample, np.intp)
-
-    def low(values: Floats) -> Floats:
-        return runs.quantiles(np.where(is_straight, np.nan, values), sample, LOW)
-
-    straight = tally(is_straight)
-    turns = count - straight
-    # Rounded coordinates also line up exactly, but leave the line and return to it at once.
-    is_rounded = (turns >= 12) & (tally(swerves) > 0.4 * turns)
-    is_exact = (4 * straight >= count) & ~is_rounded
-
-    low_turn, high_turn = runs.quantiles(turn, sample, np.array([[LOW], [HIGH]]))
-    low_offset = low(near)
-    noise, growth = NOISE_PER_LOW_OFFSET * low_offset, low(far) / (low_offset + TINY)
-    # Noise has its share of slight turns. A zigzag, a staircase or a circle of corners has none.
-    has_slight_turns = tally(turn < runs.spread(low_turn, sample) / 2) >= 0.06 * count
-
-    straights_between_corners = (tally(turn < NO_CORNER) >= 2) & (low_turn < np.minimum(NO_CORNER, high_turn / 25))
-    one_straight = (count >= 2) & (high_turn < GENTLE) & (tally(swerves) >= count / 5) & (growth < SMOOTH_GROWTH)
-    plausible_scatter = (
-        (count >= 4) & (noise < INSTRUMENT_NOISE) & (low_turn < np.radians(30)) & (growth < DRIFT_GROWTH)
-    )
-    short_scatter = (count >= 12) & (low_turn < UNLIKE_CORNERS) & (growth < WHITE_GROWTH) & has_slight_turns
-    long_scatter = (count >= 30) & has_slight_turns
-    long_scatter &= growth < np.where(noise < WORST_RECEIVER_NOISE, DRIFT_GROWTH, 1.35)
-    filtered_track = (count >= 60) & (low_turn < GENTLE) & (growth < SMOOTH_GROWTH)
-    # An independent error turns the path one way, and its neighbour's turn the other.
-    is_slight = (np.maximum(turn, np.abs(next_signed)) < SLIGHT) & (at + 1 < last)
-    power = runs.sums((signed**2 + next_signed**2) * is_slight, sample) / 2
-    recoil = -runs.sums(signed * next_signed * is_slight, sample) / (power + TINY)
-    recoils = (recoil > 0.25) & (recoil * np.sqrt(tally(is_slight)) > 3) & has_slight_turns
-    short_step, long_step = runs.quantiles(np.abs(after - here), sample, np.array([[LOW], [HIGH]]))
-    tangled = (count >= 30) & (tally(turn > BACKWARDS) > count / 5) & (short_step < 0.45 * long_step)
-    return ~is_exact & (
-        recoils
-        | tangled
-        | straights_between_corners
-        | one_straight
-        | (plausible_scatter & (tally(swerves) >= count / 5))
-        | short_scatter
-        | long_scatter
-        | filtered_track
-    )
+    glance = _Turns(points, offsets, np.arange(len(offsets) - 1), GLANCE)
+    is_noisy = glance.recoils(4.0) & ~glance.is_exact
+    doubtful = np.flatnonzero(~is_noisy)
+    if len(doubtful):
+        turns = _Turns(points, offsets, doubtful, SAMPLE)
+        is_credible = turns.noise < WORST_RECEIVER_NOISE
+        signs = _has_straights(turns) | _scatters(turns) | _jitters_on_curve(turns) | _is_filtered_track(turns)
+        is_plain = turns.recoils(4.0) | ((turns.count >= 60) & (turns.growth < 1.3) & turns.has_slight_turns)
+        is_noisy[doubtful] = ~turns.is_exact & (is_plain | (is_credible & signs))
+    return is_noisy
 
 
 def is_smooth(points: Points, offsets: Ints) -> Bools:
     """For each run, whether its wiggles grow faster with their length than those of any unfiltered error."""
-    at = np.arange(len(points))
-    first, last = runs.spread(offsets[:-1], offsets), runs.spread(offsets[1:] - 1, offsets)
-    near, far = (runs.quantiles(_far_offsets(points, at, first, last, lag), offsets, LOW) for lag in (1, FAR_LAG))
-    return far > (DRIFT_GROWTH - 0.1) * near
+    return _Turns(points, offsets, np.arange(len(offsets) - 1), 5 * SAMPLE).growth > DRIFT_GROWTH
 
 
-def _far_offsets(points: Points, at: Ints, first: Ints, last: Ints, lag: int = FAR_LAG) -> Floats:
-    start = points[np.maximum(at - lag, first)]
-    chord = points[np.minimum(at + lag, last)] - start
-    return np.abs(((points[at] - start) * chord.conj()).imag) / (np.abs(chord) + TINY)
+def _has_straights(turns: _Turns) -> Bools:
+    """Points that hardly turn at all, between real corners or along one straight."""
+    low, high = turns.spread_of_size
+    between_corners = (turns.tally(turns.size < NO_CORNER) >= 2) & (low < np.minimum(NO_CORNER, high / 25))
+    one_straight = (turns.count >= 2) & (high < GENTLE) & turns.swerves_often & (turns.growth < SMOOTH_GROWTH)
+    return between_corners | one_straight
+
+
+def _scatters(turns: _Turns) -> Bools:
+    """Points that keep coming back to a course."""
+    count, low = turns.count, turns.spread_of_size[0]
+    few = (count >= 4) & (turns.noise < INSTRUMENT_NOISE) & (low < SCATTERED) & turns.swerves_often
+    few &= turns.growth < np.where(count < 30, 1.5 * DRIFT_GROWTH, DRIFT_GROWTH)
+    few &= turns.has_slight_turns | (count < 12)
+    many = (count >= 30) & (turns.growth < DRIFT_GROWTH)
+    many |= (count >= 12) & (low < SLIGHT) & (turns.growth < WHITE_GROWTH)
+    short_step, long_step = turns.low_and_high(np.abs(turns.step(0)))
+    tangled = (count >= 30) & (turns.tally(turns.size > BACKWARDS) > count / 5) & (short_step < 0.45 * long_step)
+    return few | (many & turns.has_slight_turns) | tangled | turns.recoils(2.5)
+
+
+def _jitters_on_curve(turns: _Turns) -> Bools:
+    """Independent errors change the curvature more from one point to the next than to the one after."""
+    lengths = [np.abs(turns.step(k)) for k in range(-1, 3)]
+    bend = [turns.turn(k) / (lengths[k] + lengths[k + 1] + TINY) for k in range(3)]
+    to_next, to_second = np.abs(bend[1] - bend[0]), np.abs(bend[2] - bend[0])
+    ceiling = runs.spread(3 * np.nan_to_num(runs.quantiles(to_next, turns.sample)), turns.sample)
+    counts = turns.at + 2 < turns.last
+    near, far = (runs.sums(np.minimum(change, ceiling) ** 2 * counts, turns.sample) for change in (to_next, to_second))
+    is_steady = turns.tally(turns.turn(0) * turns.turn(1) > 0) > 0.5 * turns.count
+    is_plausible = (turns.count >= 60) | ((turns.count >= 12) & (turns.noise < INSTRUMENT_NOISE))
+    return is_steady & is_plausible & (near > far * (1.1 + 1.2 / np.sqrt(turns.count + 1)))
+
+
+def _is_filtered_track(turns: _Turns) -> Bools:
+    """A receiver smooths its errors, but a long log of them still wavers more than a road does."""
+    return (turns.count >= 60) & (turns.spread_of_size[0] < GENTLE) & (turns.growth < SMOOTH_GROWTH)
+
+
+class _Turns:
+    """The turns at a sample of each chosen run's inner points. Figures are per run unless they say otherwise."""
+
+    def __init__(self, points: Points, offsets: Ints, chosen: Ints, most: int) -> None:
+        self.points = points
+        self.count = np.clip(runs.sizes_of(offsets)[chosen] - 2, 0, most)
+        self.sample = runs.offsets_of(self.count)
+        self.first, self.last = (
+            runs.spread(offsets[chosen], self.sample),
+            runs.spread(offsets[chosen + 1] - 1, self.sample),
+        )
+        place = runs.ranges(np.zeros_like(self.count), self.count)
+        self.at = self.first + 1 + place * (self.last - self.first - 1) // runs.spread(self.count, self.sample)
+        self._steps: dict[int, Points] = {}
+        self._turns: dict[int, Floats] = {}
+        self.size = np.abs(self.turn(0))
+        self._offset = self._offsets(1)
+        floor = runs.spread(noise_floor(points, offsets)[chosen], self.sample)
+        self._is_straight = (self._offset <= floor) & (self.size < np.pi / 2)
+        self._swerves = ~self._is_straight & (self.turn(0) * self.turn(1) < -(self.size**2) / 4)
+
+    def step(self, ahead: int) -> Points:
+        """Per sample, the step that leaves the point so many ahead; zero past the end."""
+        if ahead not in self._steps:
+            start, end = (self.points[np.minimum(self.at + ahead + k, self.last)] for k in (0, 1))
+            self._steps[ahead] = end - start
+        return self._steps[ahead]
+
+    def turn(self, ahead: int) -> Floats:
+        """Per sample, radians to the left at the point so many ahead."""
+        if ahead not in self._turns:
+            # Adding zero clears a negative one, whose angle would be a half turn.
+            self._turns[ahead] = np.angle(self.step(ahead) * self.step(ahead - 1).conj() + 0.0)
+        return self._turns[ahead]
+
+    def tally(self, flags: Bools) -> Ints:
+        return runs.sums(flags, self.sample, np.intp)
+
+    def low_and_high(self, values: Floats) -> Floats:
+        return runs.quantiles(values, self.sample, np.array([[LOW], [HIGH]]))
+
+    def recoils(self, standard_errors: float) -> Bools:
+        """An independent error turns the path one way at its point, and the other way at the next."""
+        here, ahead = self.turn(0), self.turn(1)
+        counts = (np.maximum(self.size, np.abs(ahead)) < 4 * SLIGHT) & (self.at + 1 < self.last)
+        power = runs.sums((here * here + ahead * ahead) * counts, self.sample) / 2
+        correlation = runs.sums(here * ahead * counts, self.sample) / (power + TINY)
+        is_clear = -correlation * np.sqrt(self.tally(counts)) > standard_errors
+        # A zigzag recoils too, but its turns are all of a size.
+        slight = self.tally(
+            counts & (self.size**2 < runs.spread(power / (self.tally(counts) + TINY), self.sample) / 16)
+        )
+        return is_clear & (correlation < -0.25) & (slight > 0.1 * self.tally(counts))
+
+    @cached_property
+    def is_exact(self) -> Bools:
+        """Many points lie exactly on a straight."""
+        straight = self.tally(self._is_straight)
+        turns = self.count - straight
+        # Rounded coordinates also line up exactly, but leave the line and return to it at once.
+        is_rounded = (turns >= 12) & (self.tally(self._swerves) > 0.4 * turns)
+        return (4 * straight >= self.count) & ~is_rounded
+
+    @cached_property
+    def swerves_often(self) -> Bools:
+        return self.tally(self._swerves) >= self.count / 5
+
+    @cached_property
+    def spread_of_size(self) -> Floats:
+        return self.low_and_high(self.size)
+
+    @cached_property
+    def has_slight_turns(self) -> Bools:
+        """Noise has its share of them. A zigzag, a staircase or a circle of corners has none."""
+        return self.tally(self.size <= runs.spread(self.spread_of_size[0], self.sample) / 2) >= 0.06 * self.count
+
+    @cached_property
+    def noise(self) -> Floats:
+        return NOISE_PER_LOW_OFFSET * self._low(self._offset)
+
+    @cached_property
+    def growth(self) -> Floats:
+        return NOISE_PER_LOW_OFFSET * self._low(self._offsets(FAR_LAG)) / (self.noise + TINY)
+
+    def _low(self, values: Floats) -> Floats:
+        return runs.quantiles(np.where(self._is_straight, np.nan, values), self.sample, LOW)
+
+    def _offsets(self, lag: int) -> Floats:
+        start = self.points[np.maximum(self.at - lag, self.first)]
+        chord = self.points[np.minimum(self.at + lag, self.last)] - start
+        return np.abs(((self.points[self.at] - start) * chord.conj()).imag) / (np.abs(chord) + TINY)

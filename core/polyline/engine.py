@@ -31,6 +31,14 @@ def fit_polylines(chains: Chains, options: FitOptions, progress: Progress = SILE
 
     The point table follows the chains' points, and line k is of group k.
     """
+    fit, is_outlier = fit_models(chains, options, progress.part(0, 0.9))
+    progress.reach(0.9)
+    vertex = vertex_of_points(fit.track, fit.model, chains.offsets)
+    return tabulate(chains, fit.model, vertex, is_outlier, fit.noise, fit.track.redundancy)
+
+
+def fit_models(chains: Chains, options: FitOptions, progress: Progress = SILENT) -> tuple[Fit, Bools]:
+    """The lines of `fit_polylines` before anything is measured against them, and the points that are outliers."""
     chains = replace(chains, source=np.arange(len(chains.points)))
     if options.noise is not None:
         chains = replace(chains, noise=np.full(len(chains), float(options.noise)))
@@ -40,11 +48,11 @@ def fit_polylines(chains: Chains, options: FitOptions, progress: Progress = SILE
         return _fit_apart(chains.take(block), block.start, is_outlier, options, progress.quiet())
 
     later_stages = (options.tolerance is not None) + options.arcs
-    done = 0.9 / (1 + later_stages)
+    done = 1 / (1 + later_stages)
     fit = Fit.gathered(map_threads(fit_block, blocks_of(chains.offsets, BLOCK), progress.part(0, done)))
     track, model = fit.track, fit.model
     if (chains.junctions != FREE).any():
-        model = place_vertices(track, model, is_pinned=(fit.noise == 0)[model.chain])
+        model = _joined_at_junctions(fit)
     if options.tolerance is not None:
         from ..tolerance import generalize
 
@@ -54,11 +62,8 @@ def fit_polylines(chains: Chains, options: FitOptions, progress: Progress = SILE
     if options.arcs:
         from ..arcs import fit_arcs
 
-        track, model = fit_arcs(track, model, options, progress.part(later_stages * done, 0.9))
-    progress.reach(0.9)
-    return tabulate(
-        chains, model, vertex_of_points(track, model, chains.offsets), is_outlier, fit.noise, track.redundancy
-    )
+        track, model = fit_arcs(track, model, options, progress.part(later_stages * done, 1))
+    return replace(fit, track=track, model=model), is_outlier
 
 
 def _fit_apart(chains: Chains, first_number: int, is_outlier: Bools, options: FitOptions, progress: Progress) -> Fit:
@@ -83,6 +88,25 @@ def _fit_apart(chains: Chains, first_number: int, is_outlier: Bools, options: Fi
         is_outlier[kept.source] = False
         fits.append(keep_shapes(kept, first_number + clean, options.arcs))
     return Fit.gathered(fits)
+
+
+def _joined_at_junctions(fit: Fit) -> Model:
+    """Refit the lines that meet, with one vertex per junction. A line that keeps its shape keeps its ends."""
+    junctions, model = fit.track.junctions, fit.model
+    meets = junctions != FREE
+    ends = model.vertices[np.column_stack([model.offsets[:-1], model.offsets[1:] - 1])]
+    is_open = np.zeros(junctions.max() + 2, bool)  # the last entry serves the free ends
+    is_open[junctions[meets & (fit.noise > 0)[:, None]]] = True
+    place = np.zeros(len(is_open), complex)
+    place[junctions] = ends
+    is_open[junctions[meets & (place[junctions] != ends)]] = True
+    chosen = np.flatnonzero(is_open[junctions].any(axis=1))
+    if not len(chosen):
+        return model
+    part, vertices = fit.take(chosen), model.vertices.copy()
+    placed = place_vertices(part.track, part.model, is_pinned=(part.noise == 0)[part.model.chain])
+    vertices[runs.ranges(model.offsets[chosen], runs.sizes_of(part.model.offsets))] = placed.vertices
+    return replace(model, vertices=vertices)
 
 
 def _with_every_point(chains: Chains, fit: Fit, model: Model, is_outlier: Bools) -> tuple[Track, Model]:

@@ -15,7 +15,8 @@ from .fit import Fit
 from .model import Model
 
 PRECISION = 1e-6  # of the spacing; the nominal noise of exact points, for the stages that weigh them
-SMOOTH = 0.04  # of the spacing; roughness up to this is noise on a sparsely shot curve
+MOST = 0.05  # metres; more would let arcs round off real corners
+SMOOTH = 0.01  # of the spacing; roughness up to this is noise on a sparsely shot curve
 
 
 def keep_shapes(chains: Chains, numbers: Ints, for_arcs: bool) -> Fit:
@@ -65,5 +66,5 @@ def _nominal_noise(chains: Chains, floor: Floats, for_arcs: bool) -> Floats:
     noise = np.maximum(10 * floor, PRECISION * spacing)
     if for_arcs:
         rough = runs.quantiles(Roughness.of(chains).rough_noise() * chains.accuracy, chains.offsets)
-        noise = np.where(rough < SMOOTH * spacing, np.maximum(rough, noise), noise)
+        noise = np.where(rough < SMOOTH * spacing, np.maximum(np.minimum(rough, MOST), noise), noise)
     return runs.spread(noise, chains.offsets)

@@ -30,7 +30,11 @@ class Fit:
         if (whole.chain[1:] > whole.chain[:-1]).all():
             return whole
         order = np.argsort(whole.chain, kind="stable")
-        return whole._rearranged(order[runs.offsets_of_labels(whole.chain[order])[1:] - 1], np.False_)
+        return whole.take(order[runs.offsets_of_labels(whole.chain[order])[1:] - 1])
+
+    def take(self, chosen: Ints) -> Fit:
+        """The chosen lines, in the order given."""
+        return self._rearranged(chosen, np.False_)
 
     def reversed(self, backwards: Bools) -> Fit:
         """With the chosen lines, which must have no arcs, running the other way."""
