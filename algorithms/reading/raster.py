@@ -14,6 +14,7 @@ from qgis.core import QgsRasterLayer
 
 from ...core.arrays import Floats
 from ...core.errors import InputError
+from ..frames import Frame
 from ..framework import tr
 from ..framework.raster_parameters import BAND, RASTER
 
@@ -73,6 +74,11 @@ class Band:
         """The coordinates (..., 2) of columns and rows, with pixel centres at whole numbers."""
         affine = np.reshape(self.geotransform, (2, 3))
         return (pixels + 0.5) @ affine[:, 1:].T + affine[:, 0]
+
+    def frame(self) -> Frame:
+        """The plane in metres that covers the raster."""
+        rows, columns = (np.linspace(0, size - 1, 3) for size in self.shape)
+        return Frame(self.to_layer(np.dstack(np.meshgrid(columns, rows)).reshape(-1, 2)), self.crs, as_drawn=True)
 
     def _read(self, band: gdal.Band, box: tuple[int, int, int, int]) -> Any:
         # GDAL raises or returns None, as whoever loaded it first has chosen.

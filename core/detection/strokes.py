@@ -145,7 +145,8 @@ def _as_one(first: Stroke, second: Stroke) -> Stroke | None:
     local = axis.local(np.array([first.axis.ends, second.axis.ends]))
     gap = local.real.min(axis=1).max() - local.real.max(axis=1).min()
     max_gap = math.sqrt(first.max_gap * second.max_gap)
-    if gap > max_gap or np.abs(local.imag).max() > max(first.width, second.width) / 2:
+    apart = max(np.abs(local.imag).max(), np.ptp(local.imag.mean(axis=1)))
+    if gap > max_gap or apart > max(first.width, second.width) / 2:
         return None
     axis = axis.spanning(local.real.min(), local.real.max())
     least, most = sorted((first.signif, second.signif))

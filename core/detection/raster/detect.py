@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from ...arrays import Floats, Points, as_points, as_xy
+from ...arrays import Floats, Points, as_xy
 from ...errors import InputError
 from ...parallel import map_threads
 from ...progress import SILENT, Progress
@@ -18,9 +18,9 @@ from ...regression import Moments
 from ...results import LineTable, PointTable
 from ...straight import StraightLines
 from ..options import NO_LIMITS, DetectOptions, Features
-from ..seeds import SEED_SLACK
 from ..strokes import Stroke, join, oriented, wanted
 from .corners import meet
+from .ground import Ground
 from .search import Task, TileSearch
 
 TILE = 2048  # pixels
@@ -51,35 +51,25 @@ class RasterLines(StraightLines):
 def detect_raster_lines(
     image: Image,
     features: Features = Features.AUTOMATIC,
-    transform: ArrayLike = ((1, 0, 0), (0, 1, 0)),
+    to_metres: Callable[[Floats], Floats] = np.asarray,
     options: DetectOptions = NO_LIMITS,
     progress: Progress = SILENT,
 ) -> RasterLines:
     """Find the straight lines in an image, most significant first.
 
-    `transform` (2, 3) turns a pixel centre's (column, row, 1) into the metres of the options and the result.
+    `to_metres` turns (n, 2) columns and rows, with pixel centres at whole numbers, into the coordinates of the
+    options and the result. By default those are the columns and rows themselves.
     """
     if len(image.shape) != 2:
         raise InputError(f"The image must have rows and columns only, not the shape {image.shape}.")
     height, width = image.shape
     if height * width > MAX_PIXELS:
         raise InputError(f"A raster of {width:,} x {height:,} pixels is over the limit of {MAX_PIXELS:,}. Clip it.")
-    affine = np.asarray(transform, float)
-    if affine.shape != (2, 3) or not np.isfinite(affine).all() or not np.linalg.det(affine[:, :2]):
+    task = Task(height * width, Ground(to_metres), options, progress.quiet())
+    if not task.ground.pixel_area(np.array([complex(width, height) / 2]))[0] > 0:
         raise InputError("The raster's pixels have no size on the ground. Check its georeferencing.")
-    column, row, _ = as_points(affine.T)
-
-    def on_ground(steps: Any) -> Any:
-        return steps.real * column + steps.imag * row
-
-    task = Task(
-        height * width,
-        lambda steps: options.allows(on_ground(steps), SEED_SLACK),
-        lambda direction: options.max_gap and options.max_gap / abs(on_ground(direction)),
-        progress.quiet(),
-    )
     features, strokes = _search_tiles(image, Features(features), task, progress.part(0, 0.97))
-    return _tabulate(join(strokes, progress), features, affine, options)
+    return _tabulate(join(strokes, progress), features, task.ground, options)
 
 
 def _windows(size: int) -> list[slice]:
@@ -116,7 +106,7 @@ def _search_tiles(image: Image, features: Features, task: Task, progress: Progre
     return features, [stroke for strokes in done + [strokes for _, strokes in found] for stroke in strokes]
 
 
-def _tabulate(strokes: list[Stroke], features: Features, affine: Floats, options: DetectOptions) -> RasterLines:
+def _tabulate(strokes: list[Stroke], features: Features, ground: Ground, options: DetectOptions) -> RasterLines:
     pixels: Points = np.array([stroke.axis.ends for stroke in strokes], complex).reshape(-1, 2)
     widths, signif = np.array([(stroke.width, stroke.signif) for stroke in strokes]).reshape(-1, 2).T
     fit = Moments(*(np.array([stroke.fit[field][0] for stroke in strokes]) for field in range(4)))
@@ -125,12 +115,12 @@ def _tabulate(strokes: list[Stroke], features: Features, affine: Floats, options
         pixels, is_met = meet(pixels, widths)
         # A stout stroke is a letter or a symbol, unless it is the side of something.
         kept = kept[(np.abs(pixels[:, 1] - pixels[:, 0]) >= LEAST_ASPECT * widths) | is_met.all(axis=1)]
-    ends = oriented(as_points(as_xy(pixels) @ affine[:, :2].T + affine[:, 2]))
+    ends = oriented(ground(pixels))
     kept = kept[wanted(ends[kept], signif[kept], options)]
     pixels, ends, fit = pixels[kept], ends[kept], fit.take(kept)
     length = np.abs(ends[:, 1] - ends[:, 0])
     stretch = length / np.abs(pixels[:, 1] - pixels[:, 0])
-    across = abs(np.linalg.det(affine[:, :2])) / stretch  # metres in a pixel, across each line
+    across = ground.pixel_area(pixels.mean(axis=1)) / stretch  # metres in a pixel, across each line
     rms = across * np.sqrt(fit.across / fit.weight)
     zeros, none = np.zeros(len(kept), np.intp), np.empty(0, np.intp)
     lines = LineTable(zeros, np.rint(fit.weight).astype(np.intp), zeros, length, rms, np.full(len(kept), np.nan), rms)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import log_ndtr
@@ -12,10 +12,11 @@ from scipy.special import log_ndtr
 from ...arrays import Bools, Floats, Points
 from ...progress import Progress
 from ...regression import Moments
-from ..options import Features
-from ..seeds import Seeds
+from ..options import DetectOptions, Features
+from ..seeds import SEED_SLACK, Seeds
 from ..strokes import LEAST_SIGNIFICANCE, Axis, Stroke
 from .follow import LEAST_GAP, Trace, follow
+from .ground import Ground
 from .pyramid import pyramid_of
 from .response import Response
 
@@ -29,11 +30,11 @@ MOST_CLAIMED = 0.6  # of a seed, beyond which it is a known line's
 
 @dataclass(frozen=True)
 class Task:
-    """What all tiles of a raster share. Lengths are pixels."""
+    """What all tiles of a raster share."""
 
     pixels: int
-    allows: Callable[[Points], Bools]  # directions
-    max_gap: Callable[[complex], float | None]  # in a direction
+    ground: Ground
+    options: DetectOptions
     progress: Progress
 
 
@@ -41,6 +42,7 @@ class TileSearch:
     def __init__(self, tile: Floats, corner: complex, task: Task) -> None:
         self._levels, self._step = pyramid_of(tile)
         self._corner, self._task = corner, task
+        self._sides = [side[0] for side in task.ground.sides(np.array([corner + complex(*tile.shape[::-1]) / 2]))]
         self._responses: dict[tuple[int, bool], Response] = {}
 
     def find(self, features: Features) -> tuple[Features, list[Stroke]]:
@@ -53,6 +55,9 @@ class TileSearch:
             return Features.EDGES, self._strokes(Features.EDGES)
         return features, strokes
 
+    def _on_ground(self, steps: Any) -> Any:
+        return steps.real * self._sides[0] + steps.imag * self._sides[1]
+
     def _response(self, level: int, is_edge: bool) -> Response:
         if (level, is_edge) not in self._responses:
             self._responses[level, is_edge] = Response(self._levels[level], self._step, is_edge, self._task.progress)
@@ -60,7 +65,7 @@ class TileSearch:
 
     def _seeds(self, response: Response, sign: int) -> Seeds:
         seeds = response.seeds[sign]
-        return seeds.take(self._task.allows(seeds.end - seeds.start))
+        return seeds.take(self._task.options.allows(self._on_ground(seeds.end - seeds.start), SEED_SLACK))
 
     def _brighter_or_darker(self) -> Features:
         responses = [self._response(level, False) for level in range(len(self._levels))]
@@ -119,7 +124,8 @@ class TileSearch:
         scores = sign * response.along(places := start + (end - start) * np.linspace(0, 1, int(seed.length)), seed.direction)
         if scores[claims.is_free(places)].sum() < 3.5 * math.sqrt(len(scores)):
             return None
-        max_gap = self._task.max_gap(seed.direction)
+        max_gap = self._task.options.max_gap
+        max_gap = max_gap and max_gap / abs(self._on_ground(seed.direction))
         trace = follow(response, seed, sign, max_gap and max_gap / 2**level)
         if trace is None:
             return None

@@ -20,11 +20,22 @@ class Cloud:
         self.order: Ints = cKDTree(as_xy(points), BLOCK // 2).indices
         self.points = points[self.order]
         self.is_free = np.ones(len(points), bool)
+        self.as_clutter = np.ones(len(points))  # the chance that a point is on none of the known lines
         self.tree = cKDTree(as_xy(self.points), balanced_tree=False)
         self._offsets = np.append(np.arange(0, len(points), BLOCK), len(points))
         self._sizes = runs.sizes_of(self._offsets)
         self._centres = runs.sums(self.points, self._offsets) / self._sizes
         self._radii: Floats = runs.maxima(np.abs(self.points - runs.spread(self._centres, self._offsets)), self._offsets)
+
+    def claim(self, index: Ints, odds: Floats) -> None:
+        """Give points to a line, with the odds that they are not clutter that happens to lie on it."""
+        self.is_free[index], self.as_clutter[index] = False, 1 / (1 + odds)
+
+    def release(self, index: Ints) -> None:
+        self.is_free[index], self.as_clutter[index] = True, 1
+
+    def nearest(self, places: Points) -> Ints:
+        return self.tree.query(as_xy(places))[1]
 
     def around(self, axis: Axis, reach: float, beyond: float = 0) -> tuple[Ints, Points]:
         """The points within `reach` of an axis and at most `beyond` its ends, and their `axis.local` positions."""

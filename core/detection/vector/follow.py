@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Floats, Ints
+from ...arrays import Floats, Ints, Points
 from ...regression import Moments
 from ..strokes import Axis, best_run, fit_of, is_bent
 from .cloud import Cloud
@@ -17,6 +17,8 @@ CORE, FLANK = 3.0, 10.0  # in standard deviations: the line's own points end at 
 LEAST_ASPECT = 20  # length over standard deviation; anything stouter is a blob
 SHARPEST = 1e-6  # standard deviation over length, for points without noise
 GAP_EVIDENCE = 6.0  # nats: a gap is real if the line's longest would be this long once in e^6 lines
+RATE_SHARE = 0.8  # the ends were chosen to make the line dense, so its true rate is lower
+HOPELESS = 8.0  # nats of evidence, below which a line is given up
 MAX_ROUNDS = 24
 WIDENING = 3
 FLATTEST_BEND = 1 / 1400  # RMS departure over length, that of a half-degree kink
@@ -29,8 +31,13 @@ class Band:
 
     axis: Axis
     sigma: float
+    contrast: float  # the line's count of points, over the clutter's count per metre across
     members: Ints  # in order along the axis
     fit: Moments
+
+    def odds(self, points: Points) -> Floats:
+        """That each point is the line's and not clutter."""
+        return _odds(self.axis.local(points).imag, self.sigma**2, self.contrast)
 
     @property
     def spacing(self) -> float:
@@ -50,7 +57,7 @@ def follow(cloud: Cloud, seed: Axis, sigma: float, max_gap: float | None) -> Ban
         if not wider or len(wider.members) < 1.15 * len(band.members) or wider.spacing < 0.7 * band.spacing:
             break
         band = wider
-    return band
+    return None if band and max(_curving_on(cloud, band)) > 0.8 else band
 
 
 def _goes_on(cloud: Cloud, band: Band) -> bool:
@@ -62,60 +69,98 @@ def _goes_on(cloud: Cloud, band: Band) -> bool:
     return is_sharp and max(np.count_nonzero(along < band.axis.low), np.count_nonzero(along > band.axis.high)) >= 5
 
 
+def _curving_on(cloud: Cloud, band: Band) -> tuple[float, float]:
+    """Past each end of a bent band, the density of points along the same curve, as a share of the band's."""
+    axis, count = band.axis, len(band.members)
+    middle, half = (axis.low + axis.high) / 2, axis.length / 2
+    local = (axis.local(cloud.points[band.members]) - middle) / half
+    powers = np.vander(local.real, 3)
+    curve = np.linalg.solve(powers.T @ powers + 1e-9 * np.eye(3), powers.T @ local.imag)
+    if count < 8 or abs(curve[0]) * half < max(band.sigma, 6 * FLATTEST_BEND * axis.length):
+        return 0, 0
+    reach = CORE * np.std(local.imag - powers @ curve) + abs(curve[0]) / 3
+    local = (cloud.around(axis, (3 * abs(curve[0]) + reach) * half, 0.6 * half)[1] - middle) / half
+    along = local.real[np.abs(local.imag - np.polyval(curve, local.real)) < reach]
+    return np.count_nonzero(along < -1) / (0.3 * count), np.count_nonzero(along > 1) / (0.3 * count)
+
+
 def _grow(cloud: Cloud, axis: Axis, sigma: float, max_gap: float | None, hold_width: bool = False) -> Band | None:
     """Fit the line between its ends and look for its ends along the fit, in turn, until both settle."""
-    band, count = None, 0.0
+    band = None
     for turn in range(MAX_ROUNDS):
         index, local = cloud.around(axis, FLANK * sigma, axis.length + (max_gap or 0))
         is_free = cloud.is_free[index]
-        is_between = (local.real >= axis.low - 1e-9 * axis.length) & (local.real <= axis.high + 1e-9 * axis.length)
-        across = local.imag[is_between] / sigma
-        # The emptier side tells the clutter: the other may hold a parallel line.
-        flank = min(np.count_nonzero(across > CORE), np.count_nonzero(across < -CORE))
-        clutter = (flank + 0.5 + 0.5 * math.sqrt(flank)) / ((FLANK - CORE) * sigma)  # points per metre across
-        inside = cloud.points[index[is_between & is_free]]
-        offsets = local.imag[is_between & is_free]
+        weights = _unclumped(local, axis, sigma)
+        is_between = np.abs(local.real - (axis.low + axis.high) / 2) <= axis.length * (0.5 + 1e-9)
+        clutter = _clutter(cloud, axis, sigma, local.imag[is_between], (weights * cloud.as_clutter[index])[is_between])
+        inside = np.flatnonzero(is_between & is_free)
         if len(inside) < FEWEST - 1:
             return None
-        count = max(np.count_nonzero(np.abs(offsets) < 2 * sigma) - 4 * sigma * clutter, 2)
-        before = sigma
+        points, offsets, own_weights, before = cloud.points[index[inside]], local.imag[inside], weights[inside], sigma
+        count = max(float(own_weights @ (np.abs(offsets) < 2 * sigma)) - 4 * sigma * clutter, 2)
         for _ in range(3):
             odds = _odds(offsets, sigma**2, count / clutter)
-            shares = odds / (1 + odds)
+            shares = own_weights * odds / (1 + odds)
             count = float(shares.sum())
             if count < 2.5:
                 return None
-            fit = fit_of(inside, shares)
+            fit = fit_of(points, shares)
             axis = axis.onto(fit)
-            offsets = axis.local(inside).imag
+            offsets = axis.local(points).imag
             if turn or not hold_width:
                 sigma = max(math.sqrt(fit.across[0] / (count - 2)), SHARPEST * axis.length, sigma / 4)
-        index = index[is_free]
         local = axis.local(cloud.points[index])
         # Past the ends, the line's own uncertainty adds to the points' scatter.
-        variance = sigma**2 * (1 + local.real**2 / max(fit.along[0], sigma**2))
-        odds = _odds(local.imag, variance, count / clutter)
+        odds = _odds(local.imag, sigma**2 * (1 + local.real**2 / max(fit.along[0], sigma**2)), count / clutter)
+        # A point of another line carries this one over the crossing, and no further.
+        gains = weights * np.minimum(np.log1p(odds), np.where(is_free, np.inf, RATE_SHARE))
         near = np.flatnonzero(odds > 0.05)
         near = near[np.argsort(local.real[near], kind="stable")]
-        run = near[_extent(local.real[near], np.log1p(odds[near]), axis, count, max_gap)]
+        run = near[_extent(local.real[near], gains[near], axis, count, max_gap)]
+        run = run[is_free[run]]
+        evidence = gains[run].sum() - weights[run] @ (odds[run] / (1 + odds[run]))
         run = run[odds[run] > min(1, odds[run].max(initial=0) / 4)]
-        if len(run) < FEWEST - 1:
+        if len(run) < FEWEST - 1 or evidence < min(HOPELESS, 3 * turn + 2):
             return None
         axis = axis.spanning(local.real[run[0]], local.real[run[-1]])
         if axis.length < (LEAST_ASPECT if turn > 1 else LEAST_ASPECT / 4) * sigma:
             return None
-        members = index[run]
+        last, band = band, Band(axis, sigma, count / clutter, index[run], fit)
         if is_bent(local[run], FLATTEST_BEND):
-            return band if turn > 2 else None
-        is_settled = band is not None and abs(len(members) - len(band.members)) <= len(members) // 100
-        band = Band(axis, sigma, members, fit)
+            # A straight that runs into a curve ends there. A piece of a curve is no line.
+            return last if turn > 2 and min(_curving_on(cloud, band)) < 0.4 else None
+        is_settled = last is not None and abs(len(run) - len(last.members)) <= len(run) // 100
         if is_settled and abs(sigma / before - 1) < 0.05:
             break
     return band
 
 
+def _unclumped(local: Points, axis: Axis, sigma: float) -> Floats:
+    """Weights with which a stop or a blob counts for little more than the line's usual points in its place."""
+    cells = min(int(axis.length / (4 * sigma)) + 1, 4 * len(local) + 1)
+    column = np.floor((local.real - axis.low) * (cells / (axis.length * (1 + 1e-9)))).astype(np.intp)
+    lanes, first = 5, column.min(initial=0)
+    lane = np.minimum(local.imag * (lanes / 2 / FLANK / sigma) + lanes / 2, lanes - 1).astype(np.intp)
+    cell = (column - first) * lanes + lane
+    counts = np.bincount(cell, minlength=(cells - first) * lanes)
+    on_line = counts[lanes // 2 :: lanes][-first : cells - first]
+    usual = np.partition(on_line, cells * 2 // 3)[cells * 2 // 3]
+    return np.minimum((2 + 2 * usual) / counts[cell], 1)
+
+
+def _clutter(cloud: Cloud, axis: Axis, sigma: float, offsets: Floats, weights: Floats) -> float:
+    """Points per metre across, between the ends. The emptier side tells: the other may hold a parallel line."""
+    reach = FLANK * sigma
+    count = min(weights @ (offsets > CORE * sigma), weights @ (offsets < -CORE * sigma))
+    density = (count + 0.5 + 0.5 * math.sqrt(count)) / (reach - CORE * sigma)
+    if count < 0.5 and axis.length > 2 * reach:
+        reach = min(axis.length / 2, FLANK * reach)
+        index, local = cloud.around(axis, reach)
+        return min(density, (cloud.as_clutter[index] @ (np.abs(local.imag) > CORE * sigma) + 1) / (2 * reach))
+    return density
+
+
 def _odds(offsets: Floats, variance: Floats | float, contrast: float) -> Floats:
-    """That a point is the line's and not clutter. `contrast` is the line's count over the clutter per metre across."""
     return contrast / ROOT_TWO_PI / np.sqrt(variance) * np.exp(np.maximum(-0.5 * offsets**2 / variance, -50))
 
 
@@ -124,11 +169,11 @@ def _extent(along: Floats, gains: Floats, axis: Axis, count: float, max_gap: flo
     low, high = np.searchsorted(along, [axis.low - 1e-9 * axis.length, axis.high + 1e-9 * axis.length]).tolist()
     if high - low < 2:
         return slice(0)
-    rate = count / max(along[high - 1] - along[low], SHARPEST * axis.length)
+    rate = RATE_SHARE * count / max(along[high - 1] - along[low], SHARPEST * axis.length)
     steps = np.empty(2 * len(along) - 1)
     steps[::2], steps[1::2] = gains, (along[:-1] - along[1:]) * rate
-    drop = max(math.log(count) + GAP_EVIDENCE, rate * (max_gap or 0))
+    drop = max(RATE_SHARE * (math.log(count) + GAP_EVIDENCE), rate * (max_gap or 0))
     # Where there is no clutter, one point must not vouch for any length of line.
-    np.minimum(steps, drop / 2, out=steps)
+    np.minimum(steps, 0.7 * drop, out=steps)
     first, last = best_run(steps, 2 * low, 2 * high - 1, drop)
     return slice((first + 1) // 2, (last + 1) // 2)

@@ -21,8 +21,8 @@ FEWEST = 5  # points on a line
 SHORT, LONG = 64, 512  # cells along a tile: the first finds most lines, the second thin ones in heavy clutter
 # A point takes part in tiles that are this many times as wide as the distance to its fourth neighbour.
 TILE_PER_SPACING = {SHORT: 10, LONG: 50}
+EVEN_CHAIN = 0.2  # of a step, by which a point may miss the middle of its neighbours
 BATCH_CELLS = 1 << 18
-SEEDS_PER_TILE = 4
 FLANK_COLUMNS = np.arange(3, 14, 2)
 GOLDEN = (math.sqrt(5) - 1) / 2  # shifts each scale's tiles, so that no place is on a seam at all scales
 
@@ -47,7 +47,21 @@ class Tiles(NamedTuple):
 class Proposer:
     def __init__(self, cloud: Cloud) -> None:
         self.cloud = cloud
-        self._spacing = cloud.tree.query(as_xy(cloud.points), [FEWEST])[0][:, 0]
+        distances, neighbours = cloud.tree.query(as_xy(cloud.points), [2, 3, FEWEST])
+        self._spacing, self._nearest = distances[:, 2].copy(), neighbours[:, :2]
+
+    def even_chains(self) -> Seeds:
+        """Five points in a row, each midway between its two nearest: trees, poles, or fixes logged at a steady pace.
+
+        The cells of a tile are too coarse for such a row where the next is close, and too fine where it is alone.
+        """
+        points = self.cloud.points
+        before, after = points[self._nearest].T
+        error = np.abs(before + after - 2 * points) / np.abs(after - before)
+        error = np.maximum(error, error[self._nearest].max(axis=1))
+        middle = np.flatnonzero(error < EVEN_CHAIN)
+        step = after[middle] - before[middle]
+        return Seeds.ranked([Seeds(points[middle] - 1.2 * step, points[middle] + 1.2 * step, -error[middle])])
 
     def scales(self) -> list[Scale]:
         """From fine to coarse, so that close lines are found apart before they could pass for one."""
@@ -78,7 +92,7 @@ class Proposer:
         fewest = FEWEST if scale.is_whole or scale.cells == SHORT else scale.cells // 2
         tiles = np.flatnonzero(runs.sums(is_close[order], offsets, np.intp) >= fewest)
         # With many tiles, a seed must be one that noise seldom gives. With few, the doubtful are tried too.
-        least_score = 2 * math.log(scale.cells) + min(1.5 * math.log(max(len(tiles), 1)) - 4, 1.5)
+        least_score = 2 * math.log(scale.cells) + min(1.5 * math.log(max(len(tiles), 1)) - 3, 1.5)
         count = max(BATCH_CELLS // scale.cells**2, 1)
         for first in range(0, len(tiles), count):
             batch = tiles[first : first + count]

@@ -7,16 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import runs
-from ...arrays import TINY, Floats, Ints, Points
+from ...arrays import TINY, Bools, Floats, Ints, Points
 from ...progress import Progress
 from ...regression import Moments
 from ...results import NONE
 from ..strokes import Stroke
 from .cloud import Cloud
-from .follow import CORE, FLANK, ROOT_TWO_PI, SHARPEST
+from .follow import CORE, FLANK, HOPELESS, ROOT_TWO_PI, SHARPEST
 
 ROUNDS = 6
-OVERHANG = 1.5  # spacings past its end, within which a line may still gain a point
+OVERHANG = 1.2  # spacings past its end, within which a line may still gain a point
 FEWEST_IN_PIECE = 3
 
 
@@ -52,14 +52,16 @@ def settle(
     lengths, sigma, signif = np.array([(s.axis.length, s.width / (2 * CORE), s.signif) for s in strokes]).T
     flank = (FLANK - CORE) * sigma
     is_clutter = np.abs(_local(points[point], fit, line).imag) > (CORE * sigma)[line]
-    clutter = (runs.sums(is_clutter & cloud.is_free[point], offsets, np.intp) + 0.5) / (2 * flank * lengths)
+    clutter = (runs.sums(is_clutter * cloud.as_clutter[point], offsets) + 0.5) / (2 * flank * lengths)
     count, least_sigma = fit.weight, np.maximum(SHARPEST * lengths, sigma / 4)
-    for _ in range(ROUNDS):
+    for turn in range(ROUNDS):
         progress.check()
         spread = np.maximum(-0.5 * (_local(points[point], fit, line).imag / sigma[line]) ** 2, -50)
         density = (count / (lengths * ROOT_TWO_PI * sigma))[line] * np.exp(spread)
         shares = density / (np.bincount(point, density)[point] + clutter[line])
         count = runs.sums(shares, offsets)
+        if turn == ROUNDS // 2:
+            count[_is_redundant(point, offsets, shares, count)] = 0
         fit = Moments.of_runs(points[point], offsets, shares * weights[point])
         variance = fit.across / np.maximum(fit.weight, TINY) * count / np.maximum(count - 2, 1)
         sigma = np.maximum(np.sqrt(variance), least_sigma)
@@ -85,6 +87,15 @@ def settle(
     members = point[is_owned & runs.spread(is_kept, pieces)]
     parent = parent[is_kept]
     return Settled(members, runs.offsets_of(sizes[is_kept]), fit.take(parent), ends[is_kept], signif[parent])
+
+
+def _is_redundant(point: Ints, offsets: Ints, shares: Floats, count: Floats) -> Bools:
+    """The lines that add little, since much larger ones account for their points as well."""
+    evidence = runs.sums(-np.log(np.maximum(1 - shares, TINY)), offsets) - count
+    largest = np.zeros(point.max() + 1)
+    np.maximum.at(largest, point, np.where(shares > 0.1, runs.spread(count, offsets), 0))
+    shared = runs.sums(shares * (largest[point] > 2 * runs.spread(count, offsets)), offsets)
+    return (evidence < 2 * HOPELESS) & (shared > count / 3)
 
 
 def _local(points: Points, fit: Moments, line: Ints) -> Points:

@@ -1,0 +1,78 @@
+"""Detect straight lines in a raster."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from .framework import Algorithm, Section, catalogue, tr
+from .framework.detection_parameters import LIMITS, SIGNIFICANCE_HELP, detect_options, warn_of_nothing
+from .framework.kinds import Choice
+from .framework.raster_parameters import BAND, RASTER
+
+if TYPE_CHECKING:
+    from .framework.job import Job
+
+FEATURES = Choice(
+    "FEATURES",
+    tr("Look for"),
+    tr(
+        "Bright lines have higher values than the ground on both sides, and dark lines lower. An edge is a step "
+        "between two areas. Automatic takes the kind that the raster has most of, and the log says which."
+    ),
+    options=(tr("Automatic"), tr("Bright lines"), tr("Dark lines"), tr("Edges")),
+)
+
+
+class DetectRasterLines(Algorithm):
+    title = tr("Detect straight lines in a raster")
+    section = Section.DETECT
+    keywords = tr("hough,detect,vectorize,scan,plan,crop,row,edge,field,lineament,segment,straight,image,drone")
+    summary = tr("Finds straight bright lines, dark lines or edges in a raster band.")
+    help = "\n".join(
+        [
+            tr(
+                "Finds straight lines, such as crop rows, field edges or the lot lines of a scanned plan, to a "
+                "fraction of a pixel. It measures the noise and each line's width itself. No parameter is required."
+            ),
+            tr(
+                "A thick stroke gives one line along its middle. Nodata and masked pixels make no edges. "
+                "The pixels may be rotated, oblong or in degrees."
+            ),
+            tr(
+                "A line must be about 15 pixels long and at most about 100 wide. Curves are left out. "
+                "Large rasters are read in tiles, up to 10 billion pixels."
+            ),
+            SIGNIFICANCE_HELP,
+            catalogue.UNITS_HELP,
+        ]
+    )
+    parameters = (
+        RASTER,
+        BAND,
+        FEATURES,
+        *LIMITS,
+        catalogue.OUTPUT.but(help=tr("One segment for each line, with its azimuth, width and significance.")),
+        catalogue.REPORT,
+    )
+    counts = (catalogue.LINE_COUNT,)
+
+    def execute(self, job: Job) -> None:
+        from ..core.detection import detect_raster_lines
+        from .reading.points import PointSet
+        from .reading.raster import open_band
+        from .writing.columns import Column
+        from .writing.straight import write_straight_lines
+
+        options, band, wanted = detect_options(job), open_band(job), job.value(FEATURES)
+        frame = band.frame()
+        if not band.crs.isValid():
+            job.log(tr("{name} has no CRS, so its coordinates are taken as metres.").format(name=band.name))
+        found = detect_raster_lines(
+            band, wanted, lambda pixels: frame.to_metres(band.to_layer(pixels)), options, job.progress.part(0, 0.95)
+        )
+        if not len(found):
+            warn_of_nothing(job)
+        elif not wanted:
+            job.log(tr("Looked for: {kind}, chosen automatically.").format(kind=FEATURES.options[found.features]))
+        job.writing = job.progress.part(0.95, 1)
+        write_straight_lines(job, found, PointSet(frame), [Column("width_m", found.width)])

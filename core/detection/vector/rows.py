@@ -1,0 +1,86 @@
+"""What one line tells of those around it: the rows of a planting, and lines so close that they pass for one."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...arrays import Points, as_xy, unit
+from ..strokes import Axis, fit_of
+from .cloud import Cloud
+from .follow import CORE, SHARPEST, Band
+from .proposals import FEWEST
+from .significance import binomial_tail
+
+ROW_REACH = 12  # spacings along a row, within which the next one is looked for
+VALLEY = 0.25  # half the width of the strips that are compared for a valley, in standard deviations
+LEAST_VALLEY = 3.5  # -log10 of the chance of so deep a valley
+
+
+def typical_step(cloud: Cloud, band: Band) -> float:
+    return float(np.median(np.abs(np.diff(cloud.points[band.members]))))
+
+
+def crossing_rows(cloud: Cloud, band: Band) -> list[Axis]:
+    """Seeds across a line, if the nearest neighbours of its points lie beside it in one direction, as in a grid."""
+    points = cloud.points[band.members[:: len(band.members) // 64 + 1]]
+    neighbours = cloud.tree.query(as_xy(points), [2, 3])[1]
+    steps: Points = cloud.points[neighbours] - points[:, None]
+    is_aside = np.abs((steps * band.axis.direction.conjugate()).imag) > 2 * CORE * band.sigma
+    is_aside &= cloud.is_free[neighbours]
+    agreement = (unit(steps[is_aside]) ** 2).sum()
+    if abs(agreement) < 0.3 * steps.size:
+        return []
+    direction, reach = complex(np.sqrt(unit(agreement))), 5 * float(np.median(np.abs(steps[is_aside])))
+    return [Axis(complex(points[len(points) * part // 4]), direction, -reach, reach) for part in (2, 1, 3)]
+
+
+def next_rows(cloud: Cloud, row: Band, side: int) -> Iterator[Axis]:
+    """Seeds on one side of a row, nearest first: the parallel bands that hold many of the free points there."""
+    index, local = cloud.around(row.axis, ROW_REACH * row.spacing)
+    beside = local[cloud.is_free[index] & (side * local.imag > 2 * CORE * row.sigma)]
+    beside = beside[np.argsort(side * beside.imag, kind="stable")]
+    distance = side * beside.imag
+    counts = np.searchsorted(distance, distance + 6 * row.sigma) - np.arange(len(beside))
+    is_row = counts >= max(FEWEST - 1, 0.3 * counts.max(initial=0))
+    while is_row.any():
+        first = int(is_row.argmax())
+        first += int(counts[first : first + counts[first]].argmax())
+        points = beside[first : first + counts[first]]
+        is_row[: first + counts[first]] = False
+        if 0 < np.ptp(points.real) < 3 * len(points) * row.spacing:
+            origin = row.axis.origin + 1j * row.axis.direction * float(points.imag.mean())
+            yield Axis(origin, row.axis.direction, points.real.min(), points.real.max())
+
+
+def are_alike(band: Band, row: Band) -> bool:
+    """Whether a line is parallel to a row, and about as dense and sharp."""
+    drift = abs((band.axis.direction * row.axis.direction.conjugate()).imag) * min(band.axis.length, row.axis.length)
+    return drift < 4 * (row.sigma + band.sigma) and band.sigma < 3 * row.sigma and band.spacing < 1.6 * row.spacing
+
+
+def strands(cloud: Cloud, band: Band) -> list[Band]:
+    """The band, or the parallel lines that it consists of if an empty valley runs down it."""
+    local = band.axis.local(cloud.points[band.members])
+    offsets, places = np.sort(local.imag) / band.sigma, np.linspace(-1.6, 1.6, 17)
+    counts = np.searchsorted(offsets, places + VALLEY) - np.searchsorted(offsets, places - VALLEY)
+    lower_peak = np.minimum(np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1])
+    depths = np.where(lower_peak > 2 * counts, binomial_tail(lower_peak * 1.0, counts * 1.0, 0.5), 0)
+    if depths.max() < LEAST_VALLEY:
+        return [band]
+    is_left = local.imag > places[depths.argmax()] * band.sigma
+    parts = []
+    for members in (band.members[is_left], band.members[~is_left]):
+        fit = fit_of(cloud.points[members])
+        axis = band.axis.onto(fit)
+        along = axis.local(cloud.points[members]).real
+        # A line that wanders from side to side has a valley too, but fills only one side at a time.
+        steps = np.diff(along, prepend=axis.low, append=axis.high)
+        if steps[steps > 6 * axis.length / len(members)].sum() > axis.length / 4:
+            return [band]
+        sigma = max(math.sqrt(fit.across[0] / (len(members) - 2)), SHARPEST * axis.length)
+        contrast = band.contrast * len(members) / len(band.members)
+        parts += strands(cloud, Band(axis.spanning(along.min(), along.max()), sigma, contrast, members, fit))
+    return parts
