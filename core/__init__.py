@@ -11,6 +11,7 @@ from .options import Closing, FitOptions, Ordering
 from .progress import Progress
 
 if TYPE_CHECKING:
+    from .borders import refit_borders
     from .detection import detect_lines, detect_raster_lines
     from .hough import fast_hough
     from .pipeline import points_to_lines
@@ -22,6 +23,7 @@ _HOMES = {
     "fast_hough": "hough",
     "fit_straight_lines": "straight",
     "points_to_lines": "pipeline",
+    "refit_borders": "borders",
 }
 
 __all__ = [
@@ -36,6 +38,7 @@ __all__ = [
     "fast_hough",
     "fit_straight_lines",
     "points_to_lines",
+    "refit_borders",
 ]
 
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -15,14 +17,33 @@ from .path import Path, Sketch, cross
 ROUNDING = 64 * np.finfo(float).eps  # of the coordinates: nearer than this, other software may see a contact
 
 
-def new_crossings(path: Path, sketch: Sketch, changed: Bools, progress: Progress, group: Ints | None = None) -> Ints:
+@dataclass(frozen=True)
+class Strokes:
+    """A sketch as it is drawn, in straights only."""
+
+    points: Points
+    offsets: Ints  # (chains + 1,)
+    vertex: Ints  # for each point, the sketch's vertex at or before it
+
+    @classmethod
+    def of_straights(cls, path: Path, sketch: Sketch) -> Strokes:
+        return cls(sketch.vertices, sketch.offsets(path), np.arange(len(sketch.anchors)))
+
+    @cached_property
+    def steps(self) -> Ints:
+        """The points that a stroke leaves."""
+        return np.delete(np.arange(len(self.points)), self.offsets[1:] - 1)
+
+
+def new_crossings(
+    path: Path, sketch: Sketch, strokes: Strokes, changed: Bools, progress: Progress, group: Ints | None = None
+) -> Ints:
     """The segments that newly meet another, where one of the two has changed. Only chains of one `group` can meet."""
     segments = sketch.segments(path)
     chain = path.chain[sketch.anchors]
     group = np.zeros(len(chain), np.intp) if group is None else group[chain]
-    start, end = sketch.vertices[segments], sketch.vertices[segments + 1]
-    pairs = _joined(contacts(start, end, group[segments], progress, changed[segments]))
-    first, second = segments[pairs]
+    start, end, drawn = strokes.points[strokes.steps], strokes.points[strokes.steps + 1], strokes.vertex[strokes.steps]
+    first, second = drawn[_joined(contacts(start, end, group[drawn], progress, changed[drawn]))]
     if not len(first):
         return first
 

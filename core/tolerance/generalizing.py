@@ -6,11 +6,11 @@ import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 
-from ..arrays import Ints
+from ..arrays import Bools, Ints
 from ..options import FitOptions
 from ..polyline.model import Model, Track
 from ..progress import Progress
-from .crossings import new_crossings
+from .crossings import Strokes, new_crossings
 from .guide import path_of, start_rings_at_corners, with_midpoints
 from .path import Sketch
 from .restoring import make_faithful, mend
@@ -25,7 +25,7 @@ def generalize(track: Track, model: Model, options: FitOptions, progress: Progre
     if options.tolerance is None or not len(track):
         return track, model
     track, model = start_rings_at_corners(track, model)
-    path, place_of_point, _ = path_of(track, model, options.tolerance)
+    path, place_of_point = path_of(track, model, options.tolerance)
     path, places = with_midpoints(path)
     place_of_point = places[place_of_point]
     fixed = np.zeros(len(path.guide), bool)
@@ -36,7 +36,11 @@ def generalize(track: Track, model: Model, options: FitOptions, progress: Progre
     sketch = make_faithful(path, sketch, sketch.segments(path), progress)
     sketch = thin(path, sketch, fixed, track.is_ring, progress.part(0.1, 0.9))
     network = networks(path.junctions)
-    sketch = mend(path, sketch, lambda new, changed: new_crossings(path, new, changed, progress, network), progress)
+
+    def crossings(sketch: Sketch, changed: Bools) -> Ints:
+        return new_crossings(path, sketch, Strokes.of_straights(path, sketch), changed, progress, network)
+
+    sketch = mend(path, sketch, crossings, progress)
 
     is_last = path.is_last[sketch.anchors]
     first_point = np.searchsorted(place_of_point, sketch.anchors + is_last)

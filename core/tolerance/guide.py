@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 
 from .. import runs
 from ..arrays import TINY, Floats, Ints, Points, squared
 from ..chains import FREE
+from ..polyline.fit import TRACK_POINTS
 from ..polyline.model import Model, Track
 from .path import Path, ring_areas
 
@@ -26,8 +27,7 @@ def start_rings_at_corners(track: Track, model: Model) -> tuple[Track, Model]:
     sizes, counts = runs.sizes_of(track.offsets), runs.sizes_of(model.offsets) - 1
     centre = runs.sums(model.vertices * ~model.is_last, model.offsets) / counts
     rank = squared(model.vertices - centre[model.chain])
-    leader = np.minimum(model.first_point, len(track.points) - 1)
-    rank[track.held[leader] & (track.points[leader] == model.vertices)] = np.inf
+    rank[model.is_held(track)] = np.inf
     rank[model.is_last | ~track.is_ring[model.chain]] = 0
     corner = runs.argmaxima(rank, model.offsets)
 
@@ -36,18 +36,13 @@ def start_rings_at_corners(track: Track, model: Model) -> tuple[Track, Model]:
     wraps = track.is_ring[chain] & (turned >= model.offsets[1:][chain] - 1)
     turned -= wraps * counts[chain]
     first_point = model.first_point[turned] + wraps * sizes[chain] - shift[chain]
-    order = np.arange(len(track.points)) + runs.spread(shift, track.offsets)
-    order -= (order >= runs.spread(track.offsets[1:], track.offsets)) * runs.spread(sizes, track.offsets)
-    return track_in_order(track, order), Model.straight(model.vertices[turned], model.offsets, first_point)
+    order = runs.rotated(track.offsets, model.first_point[corner])
+    track = replace(track, **{name: getattr(track, name)[order] for name in TRACK_POINTS})
+    return track, Model.straight(model.vertices[turned], model.offsets, first_point)
 
 
-def track_in_order(track: Track, order: Ints) -> Track:
-    names = [f.name for f in fields(track) if f.name in ("points", "weights", "held", "index")]
-    return replace(track, **{name: getattr(track, name)[order] for name in names})
-
-
-def path_of(track: Track, model: Model, tolerance: float) -> tuple[Path, Ints, Ints]:
-    """The points merged with the line's vertices; the place in that path of each point; and that of each vertex."""
+def path_of(track: Track, model: Model, tolerance: float) -> tuple[Path, Ints]:
+    """The points merged with the line's vertices, and the place of each point in that path."""
     points, vertices = track.points, model.vertices
     nearest = np.clip(model.first_point - model.is_last, 0, len(points) - 1)
     has_points = runs.sizes_of(model.point_offsets) > 0
@@ -68,7 +63,7 @@ def path_of(track: Track, model: Model, tolerance: float) -> tuple[Path, Ints, I
     far = excess > 1
     guide[far] = points[far] + (guide - points)[far] / excess[far]
     junctions = np.where(track.junctions == FREE, -1 - np.arange(2 * len(track)).reshape(-1, 2), track.junctions)
-    return Path(guide, points, limit, offsets, junctions), place_of_point, place_of_vertex
+    return Path(guide, points, limit, offsets, junctions), place_of_point
 
 
 def with_midpoints(path: Path) -> tuple[Path, Ints]:
@@ -91,7 +86,7 @@ def _feet(points: Points, model: Model) -> Points:
     segment = runs.run_of_member(offsets)
     rising = segment + share
     rising = (np.maximum.accumulate(rising) + np.minimum.accumulate(rising[::-1])[::-1]) / 2
-    return start + chord * (rising - segment)
+    return np.asarray(start + chord * (rising - segment), complex)
 
 
 def _tolerances(model: Model, tolerance: float) -> Floats:

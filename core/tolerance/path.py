@@ -40,7 +40,7 @@ class Path:
 class Sketch:
     """A line along each chain of a path. The segment that leaves a vertex stands for the path up to the next anchor.
 
-    It is faithful when each segment is within the tolerance of those points, and each vertex of its anchor.
+    It is faithful when each segment is within the tolerance of those points.
     """
 
     vertices: Points  # (v,)
@@ -59,7 +59,7 @@ class Sketch:
         return np.flatnonzero(~path.is_last[self.anchors])
 
     def spans(self, first: Ints, last: Ints) -> tuple[Ints, Ints]:
-        """The path's indices from the anchor of each `first` vertex to that of `last`, both included; and their runs."""
+        """The path's indices from each `first` vertex's anchor to that of `last`, both included; and their runs."""
         sizes = self.anchors[last] - self.anchors[first] + 1
         return runs.ranges(self.anchors[first], sizes), runs.offsets_of(sizes)
 

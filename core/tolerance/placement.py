@@ -19,9 +19,9 @@ class Windows(NamedTuple):
 
     start: Points  # (w,)
     end: Points  # (w,)
-    index: Ints  # into the path
-    offsets: Ints  # (w + 1,) into the index
-    cuts: Ints  # (choices, w) rising places in the index, any of which may become the middle vertex's anchor
+    members: Ints  # indices into the path
+    offsets: Ints  # (w + 1,) into the members
+    cuts: Ints  # (choices, w) rising places among the members, any of which may become the middle vertex's anchor
 
 
 class Placement(NamedTuple):

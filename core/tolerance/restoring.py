@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .. import runs
+from .. import elements, runs
 from ..arrays import Bools, Floats, Ints, Points
 from ..progress import Progress
 from .path import Path, Sketch, distances_to_segments
@@ -23,7 +23,8 @@ def make_faithful(path: Path, sketch: Sketch, suspects: Ints, progress: Progress
     while len(suspects):
         progress.check()
         index, offsets = sketch.spans(suspects, suspects + 1)
-        strays = _deviations(path.points[index], offsets, sketch, suspects) > path.tolerance[index]
+        strays = _distances(path.points[index], offsets, sketch, suspects) > path.tolerance[index]
+        strays[offsets[1:] - 1] &= path.is_last[index[offsets[1:] - 1]]  # the others belong to the next segment
         faulty = suspects[np.logical_or.reduceat(strays, offsets[:-1])]
         sketch, suspects = restore(path, sketch, faulty, favour_middle=depth > FREE_ROUNDS)
         depth += 1
@@ -51,7 +52,9 @@ def restore(path: Path, sketch: Sketch, faulty: Ints, favour_middle: bool = Fals
         return sketch, faulty
     faulty = np.unique(faulty)
     index, offsets = sketch.spans(faulty, faulty + 1)
-    missed = _deviations(path.guide[index], offsets, sketch, faulty)
+    missed = _distances(path.guide[index], offsets, sketch, faulty)
+    for end, vertex in (offsets[:-1], faulty), (offsets[1:] - 1, faulty + 1):
+        missed[end] = np.abs(path.guide[index[end]] - sketch.vertices[vertex])
     if favour_middle:
         sizes = runs.spread(runs.sizes_of(offsets), offsets)
         missed[np.abs(np.arange(len(index)) - runs.spread(offsets[:-1], offsets) - sizes / 2) < sizes / 4] *= 1e3
@@ -75,13 +78,16 @@ def restore(path: Path, sketch: Sketch, faulty: Ints, favour_middle: bool = Fals
     return restored, np.flatnonzero(np.insert(touched, at, True) & ~path.is_last[anchors])
 
 
-def _deviations(points: Points, offsets: Ints, sketch: Sketch, segments: Ints) -> Floats:
-    """How far each segment passes from its run of points, whose two ends count from the vertices themselves."""
-    start, end = sketch.vertices[segments], sketch.vertices[segments + 1]
-    distance = distances_to_segments(points, offsets, start, end)
-    distance[offsets[:-1]] = np.abs(points[offsets[:-1]] - start)
-    distance[offsets[1:] - 1] = np.abs(points[offsets[1:] - 1] - end)
-    return distance
+def _distances(points: Points, offsets: Ints, sketch: Sketch, segments: Ints) -> Floats:
+    """From each run of points to its segment."""
+    start, end, sweep = sketch.vertices[segments], sketch.vertices[segments + 1], sketch.sweep[segments]
+    if not sweep.any():
+        return distances_to_segments(points, offsets, start, end)
+    length = runs.spread(elements.lengths(start, end, sweep), offsets)
+    start, end, sweep = (runs.spread(values, offsets) for values in (start, end, sweep))
+    along, left = elements.locate(points, start, end, sweep)
+    to_ends = np.minimum(np.abs(points - start), np.abs(points - end))
+    return np.where((along >= 0) & (along <= length), np.abs(left), to_ends)
 
 
 def _with_partners(path: Path, sketch: Sketch, moved: Ints) -> Ints:

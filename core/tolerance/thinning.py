@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -26,7 +27,7 @@ def thin(path: Path, sketch: Sketch, fixed: Bools, is_ring: Bools, progress: Pro
     work = _Thinning(path, sketch, fixed, is_ring, progress.quiet())
     # Pushing every vertex one way gathers the slack of many segments in one place, where a pair can then merge.
     forward, back = partial(work.push, 1), partial(work.push, -1)
-    steps = work.merge, forward, work.merge, back, work.merge, work.settle
+    steps: list[Callable[[], None]] = [work.merge, forward, work.merge, back, work.merge, work.settle]
     for done, step in enumerate(steps, 1):
         step()
         progress.reach(done / len(steps))

@@ -1,0 +1,118 @@
+"""Refit lines and borders."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from .framework import Algorithm, Section, catalogue, tr
+from .framework.kinds import Number, SourceType
+
+if TYPE_CHECKING:
+    from .framework.job import Job
+
+SNAP_DISTANCE = Number(
+    "SNAP_DISTANCE",
+    tr("Snap distance (metres)"),
+    tr(
+        "Joins borders that were digitized twice, and lines that just miss each other: a feature moves onto an "
+        "earlier one that is within this distance, in metres on the ground. A feature that this would ruin stays "
+        "where it is. Blank: only what touches, to within a millimetre, is joined."
+    ),
+)
+SQUARING_ANGLE = Number(
+    "SQUARING_ANGLE",
+    tr("Square angles within (degrees)"),
+    tr(
+        "An angle this close to 90 degrees becomes a right angle on the ground, by the least movement of its sides. "
+        "At most 30. Blank: no squaring."
+    ),
+    maximum=30,
+)
+
+
+class RefitLines(Algorithm):
+    title = tr("Refit lines and borders")
+    section = Section.FIT
+    keywords = tr(
+        "simplify,generalize,smooth,coverage,topology,polygon,parcel,boundary,staircase,polygonize,snap,orthogonalize"
+    )
+    summary = tr("Cleans up or generalizes lines and polygons without opening gaps or overlaps.")
+    help = "\n".join(
+        [
+            tr(
+                "Replaces jagged lines and outlines, such as hand-digitized borders or the staircases of a "
+                "polygonized raster, by the lines that fit them best. Geometry that shows no noise, such as a "
+                "surveyed parcel, stays as it is unless you give a tolerance. No parameter is required."
+            ),
+            tr(
+                "A border that neighbours share is fitted once, and each junction from all the lines that meet "
+                "there. Polygons stay valid and free of gaps and overlaps, networks stay connected, lines do not "
+                "newly cross, and small islands survive: where a fit would break that, more detail is kept."
+            ),
+            tr(
+                "Every feature keeps its attributes. Z and M are interpolated along the feature's own outline, "
+                "and play no part in choosing the vertices. A feature with invalid geometry is named in the log "
+                "and copied unchanged, and the borders that it shares are not moved."
+            ),
+            catalogue.UNITS_HELP,
+        ]
+    )
+    parameters = (
+        catalogue.INPUT.but(
+            label=tr("Input lines or polygons"),
+            help=tr("Lines or polygons, which may be multipart and have holes, Z and M."),
+            types=(SourceType.TypeVectorLine, SourceType.TypeVectorPolygon),
+        ),
+        catalogue.TOLERANCE.but(
+            help=tr(
+                "Use as few vertices as keep every input vertex but the outliers within this distance, in metres on "
+                "the ground, measured after snapping. Blank: keep all the detail that the vertices support."
+            )
+        ),
+        SNAP_DISTANCE,
+        SQUARING_ANGLE,
+        catalogue.ARCS,
+        catalogue.NOISE.but(
+            advanced=True,
+            help=tr(
+                "The standard deviation of a vertex's error along one axis, in metres on the ground. 0 takes every "
+                "vertex as true, even on a staircase. Blank: estimated for each stretch."
+            ),
+        ),
+        catalogue.MIN_RADIUS,
+        catalogue.MAX_RADIUS,
+        catalogue.CRS.but(help=tr("The CRS that the input's coordinates are in. Blank: the layer's own.")),
+        catalogue.OUTPUT.but(
+            label=tr("Refitted"),
+            help=tr("The same features with the same attributes, in the input's CRS."),
+            type=SourceType.TypeVectorAnyGeometry,
+        ),
+        catalogue.SEGMENTS.but(
+            help=tr(
+                "Each straight or arc once, with its azimuth, radius, length and residuals. line_id numbers the "
+                "stretches between junctions; feature_a and feature_b are the ids of input features that follow it."
+            )
+        ),
+        catalogue.REPORT,
+    )
+    counts = catalogue.FIT_COUNTS
+
+    def execute(self, job: Job) -> None:
+        from ..core.borders import refit_borders
+        from .borders import read_borders, write_borders
+
+        borders = read_borders(job)
+        refitted = refit_borders(
+            borders.xy,
+            borders.offsets,
+            options=job.fit_options(),
+            snap=job.value(SNAP_DISTANCE),
+            squaring=job.value(SQUARING_ANGLE),
+            feature=borders.row,
+            is_ring=borders.is_ring,
+            frozen=borders.frozen,
+            held=borders.held,
+            jacobians=borders.jacobians,
+            progress=job.fitting,
+        )
+        write_borders(job, borders, refitted)

@@ -1,0 +1,159 @@
+"""Tying the engine's lines to the stretches that they were fitted to, so that detail can be put back."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from .. import elements, runs
+from ..arrays import TINY, Bools, Floats, Ints, Points, as_points, as_xy, squared
+from ..polyline.fit import Fit
+from ..results import Polylines
+from ..tolerance.crossings import Strokes
+from ..tolerance.path import Path, Sketch
+from .cutting import Network
+from .metric import Metric
+from .sampling import Samples
+
+APART = 1e-3  # the share of the way between two samples that keeps a vertex's station clear of theirs
+STROKE = 0.001  # metres: how closely short straights follow an arc
+
+
+@dataclass(frozen=True)
+class Guide:
+    """The network's points, and one more wherever a fitted vertex stands. A ring starts at such a point."""
+
+    path: Path  # each chain in its plane
+    drawn: Path  # in the layer's coordinates
+    station: Floats  # (n,) as in `Network.position`
+    radius_se: Floats  # (n,) of a fitted arc that starts there
+    plane: Metric  # (chains,)
+
+    def to_layer(self, points: Points, anchors: Ints) -> Points:
+        """Points of the planes, each near its anchor. One that is on its anchor gets the layer's own coordinates."""
+        steps = points - self.path.guide[anchors]
+        return self.drawn.guide[anchors] + self.plane.take(self.path.chain[anchors]).to_layer(steps)
+
+    def to_planes(self, points: Points, anchors: Ints) -> Points:
+        steps = points - self.drawn.guide[anchors]
+        return self.path.guide[anchors] + self.plane.take(self.path.chain[anchors]).to_ground(steps)
+
+    def stroke(self, sketch: Sketch) -> tuple[Strokes, Floats]:
+        """The sketch in the layer's coordinates and in straights; and the station of each of those points."""
+        lines = Polylines(as_xy(sketch.vertices), sketch.offsets(self.path), sketch.sweep)
+        places = np.arange(len(sketch.anchors), dtype=float)
+        if sketch.sweep.any():
+            lines, places = elements.stroke_with_places(lines, STROKE)
+        vertex = places.astype(np.intp)
+        points = self.to_layer(as_points(lines.vertices), sketch.anchors[vertex])
+        station = np.interp(places, np.arange(len(sketch.anchors)), self.station[sketch.anchors])
+        return Strokes(points, lines.offsets, vertex), station
+
+    def index_at(self, chain: Ints, station: Floats) -> Ints:
+        """The last point at or before each station. Stations on a ring may be a lap behind."""
+        first, last = self.station[self.path.offsets[chain]], self.station[self.path.offsets[chain + 1] - 1]
+        station = np.where(station < first, station + np.rint(last - first), station)
+        return np.searchsorted(self._keys, self._bases[chain] + station, "right") - 1
+
+    @cached_property
+    def _bases(self) -> Ints:
+        return 4 * self.path.offsets
+
+    @cached_property
+    def _keys(self) -> Floats:
+        return self._bases[self.path.chain] + self.station
+
+
+@dataclass(frozen=True)
+class Vertices:
+    """Vertices in the planes, chain after chain."""
+
+    chain: Ints
+    station: Floats
+    points: Points
+    sweep: Floats
+    radius_se: Floats
+
+    @classmethod
+    def none(cls) -> Vertices:
+        return cls(np.zeros(0, np.intp), np.zeros(0), np.zeros(0, complex), np.zeros(0), np.zeros(0))
+
+    def where(self, chosen: Bools | Ints) -> Vertices:
+        return Vertices(*(values[chosen] for values in vars(self).values()))
+
+
+def fitted_vertices(network: Network, plane: Metric, samples: Samples, fitted: Ints, fit: Fit) -> Vertices:
+    """The engine's vertices for the chains `fitted`, each with the station nearest to it between its two samples."""
+    track, model = fit.track, fit.model
+    count, is_ring = network.edge_counts[fitted], network.is_ring[fitted]
+    station = samples.station[samples.chains.members(fitted)][track.index]
+    station = station + (station < runs.spread(station[track.offsets[:-1]], track.offsets)) * runs.spread(
+        count, track.offsets
+    )
+    first, last = station[track.offsets[:-1]], station[track.offsets[1:] - 1]
+    end = np.where(is_ring, last + APART * (first + count - last), count)
+    start = np.where(is_ring, end - count, 0)
+
+    line, leader = model.chain, model.first_point
+    low = np.where(leader > track.offsets[line], station[leader - 1], start[line])
+    high = np.where(leader < track.offsets[line + 1], station.take(leader, mode="clip"), end[line])
+    # An open chain's end stations are taken.
+    margin = np.where(is_ring, 0, APART)[line]
+    high = np.where(leader == track.offsets[line], np.maximum(high, margin), high)
+    low = np.where(leader == track.offsets[line + 1], np.minimum(low, end[line] - margin), low)
+    # Vertices with no sample between them share the way.
+    groups = runs.offsets_of_labels(leader + line)
+    width = (high - low) / runs.spread(runs.sizes_of(groups), groups)
+    low = low + width * (np.arange(len(line)) - runs.spread(groups[:-1], groups))
+    chain = fitted[line]
+    nearest = _nearest_station(network, plane, chain, model.vertices, low, low + width)
+    nearest = np.clip(nearest, low + APART * width, low + (1 - APART) * width)
+    is_sample = (model.vertices == track.points.take(leader, mode="clip")) & np.append(np.diff(leader) > 0, False)
+    nearest = np.where(is_sample, high, nearest)
+    nearest[model.offsets[:-1][~is_ring]] = 0
+    nearest[model.is_last] = nearest[model.is_first] + count
+    return Vertices(chain, nearest, model.vertices, model.sweep, model.radius_se)
+
+
+def _nearest_station(network: Network, plane: Metric, chain: Ints, points: Points, low: Floats, high: Floats) -> Floats:
+    first = np.floor(low)
+    sizes = np.maximum(np.ceil(high) - first, 1).astype(np.intp)
+    edge, owner = runs.ranges(first.astype(np.intp), sizes), np.repeat(np.arange(len(chain)), sizes)
+    edge = np.where(network.is_ring[chain[owner]], edge, np.minimum(edge, network.edge_counts[chain[owner]] - 1))
+    local = plane.take(chain[owner])
+    start, end = (local.to_ground(network.position(chain[owner], edge + step)) - points[owner] for step in (0.0, 1.0))
+    share = np.clip(-(start * (end - start).conj()).real / (squared(end - start) + TINY), 0, 1)
+    nearest = runs.argmaxima(-squared(start + share * (end - start)), runs.offsets_of(sizes))
+    return np.asarray(edge[nearest] + share[nearest], float)
+
+
+def anchor(network: Network, plane: Metric, vertices: Vertices) -> tuple[Guide, Sketch]:
+    """The guide, with no tolerance yet, and the sketch. A chain that is not among the vertices is kept as it is."""
+    count, chains = network.edge_counts, np.arange(len(network))
+    bounds = np.searchsorted(vertices.chain, np.arange(len(network) + 1))
+    is_kept = runs.sizes_of(bounds) == 0
+    first = np.zeros(len(network))
+    first[~is_kept] = vertices.station[bounds[:-1][~is_kept]]
+    sizes = count + (first == np.ceil(first))
+    between = np.flatnonzero(vertices.station != np.floor(vertices.station))
+    chain = np.concatenate([np.repeat(chains, sizes), vertices.chain[between]])
+    station = np.concatenate([runs.ranges(np.ceil(first).astype(np.intp), sizes), vertices.station[between]])
+    bases = 4 * network.offsets
+    keys = bases[chain] + station
+    order = np.argsort(keys, kind="stable")
+    chain, station = chain[order], station[order]
+
+    offsets = np.searchsorted(chain, np.arange(len(network) + 1))
+    points = network.position(chain, station)
+    points[offsets[1:][network.is_ring] - 1] = points[offsets[:-1][network.is_ring]]
+    drawn = Path(points, points, np.broadcast_to(np.inf, len(points)), offsets, network.junctions)
+    points = plane.take(chain).to_ground(points)
+    guide = Guide(replace(drawn, guide=points, points=points), drawn, station, np.full(len(points), np.nan), plane)
+
+    at = np.searchsorted(keys[order], bases[vertices.chain] + vertices.station)
+    is_anchor, placed, sweep = is_kept[chain], points.copy(), np.zeros(len(points))
+    is_anchor[at], placed[at], sweep[at] = True, vertices.points, vertices.sweep
+    guide.radius_se[at] = vertices.radius_se
+    return guide, Sketch(placed[is_anchor], np.flatnonzero(is_anchor), sweep[is_anchor])

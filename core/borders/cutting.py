@@ -1,0 +1,84 @@
+"""Cutting outlines at their junctions, so that a stretch that several share is held once."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .. import runs
+from ..arrays import Bools, Floats, Ints, Points
+from .outlines import Outlines
+
+
+@dataclass(frozen=True)
+class Network:
+    """The distinct stretches between junctions, and the pieces of the outlines, each of which follows one."""
+
+    points: Points  # (n,) a ring repeats its first
+    offsets: Ints  # (chains + 1,)
+    junctions: Ints  # (chains, 2) a number for each end, the same where they meet
+    is_ring: Bools  # (chains,) closed, and with no junction on it
+    chain: Ints  # (pieces,) path after path
+    is_reversed: Bools  # (pieces,)
+    piece_offsets: Ints  # (paths + 1,)
+    first_step: Ints  # (pieces,) into `steps`
+    steps: Ints  # the outlines' points that an edge leaves, in the order in which the pieces pass them
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @cached_property
+    def edge_counts(self) -> Ints:
+        return runs.sizes_of(self.offsets) - 1
+
+    def position(self, chain: Ints, station: Floats) -> Points:
+        """The points at some stations, which count a chain's edges from its start and may go on around a ring."""
+        count = self.edge_counts[chain]
+        whole = np.floor(station)
+        edge = self.offsets[chain] + np.where(self.is_ring[chain], whole % count, whole).astype(np.intp)
+        start = self.points[edge]
+        return start + (station - whole) * (self.points.take(edge + 1, mode="clip") - start)
+
+
+def cut(outlines: Outlines) -> Network:
+    """Every path must have an edge. The chains and their direction do not depend on the order of the paths."""
+    graph, offsets = outlines.graph, outlines.offsets
+    is_junction = _junctions(outlines)
+    # A ring starts at a junction or, if it has none, at its westernmost point.
+    rank = np.where(is_junction[graph.node], 1, -graph.node)
+    first = runs.argmaxima(rank, offsets)
+    is_cut = is_junction.copy()
+    is_cut[graph.node[first[outlines.is_ring]]] = True
+    paths = np.arange(len(offsets))
+    order = runs.rotated(offsets - paths, np.where(outlines.is_ring, first, offsets[:-1]) - paths[:-1])
+    steps, edge = outlines.steps[order], graph.edge[order]
+    start, end = graph.node[steps], graph.node[steps + 1]
+
+    pieces = runs.offsets_at(is_cut[start])
+    head, tail = pieces[:-1], pieces[1:] - 1
+    is_reversed = np.where(head == tail, start[head] > end[head], edge[head] > edge[tail])
+    _, sample, chain = np.unique(np.minimum(edge[head], edge[tail]), return_index=True, return_inverse=True)
+
+    sizes = runs.sizes_of(pieces)[sample]
+    chain_offsets = runs.offsets_of(sizes + 1)
+    nodes = np.insert(start[runs.ranges(head[sample], sizes)], np.cumsum(sizes), end[tail[sample]])
+    nodes = nodes[runs.members(chain_offsets, np.arange(len(sample)), is_reversed[sample])[0]]
+    junctions = np.column_stack([nodes[chain_offsets[:-1]], nodes[chain_offsets[1:] - 1]])
+    piece_offsets = np.searchsorted(outlines.path[steps[head]], paths)
+    is_ring = ~is_junction[junctions[:, 0]]
+    return Network(
+        graph.nodes[nodes], chain_offsets, junctions, is_ring, chain, is_reversed, piece_offsets, head, steps
+    )
+
+
+def _junctions(outlines: Outlines) -> Bools:
+    """For each node, whether paths meet, part, end or turn back there."""
+    graph, node, path = outlines.graph, outlines.graph.node, outlines.path
+    is_junction = np.bincount(graph.edges.ravel(), minlength=len(graph.nodes)) != 2
+    first, last = outlines.offsets[:-1], outlines.offsets[1:] - 1
+    ends = ~outlines.is_ring | (node[first + 1] == node[last - 1])
+    is_junction[node[first[ends]]] = is_junction[node[last[ends]]] = True
+    is_junction[node[1:-1][(node[:-2] == node[2:]) & (path[:-2] == path[2:])]] = True
+    return is_junction

@@ -1,0 +1,40 @@
+"""Spare vertices along well-fitted segments, so that putting back detail at one place does not tilt a whole side."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .. import elements, runs
+from ..arrays import TINY, Bools
+from ..tolerance.path import Path, Sketch
+
+SPACING = 8  # points of the path between two hinges
+SHORTEST = 24  # points; tilting a shorter segment does less harm than two more vertices
+
+
+def with_hinges(path: Path, sketch: Sketch) -> Sketch:
+    """The same line, with more vertices."""
+    segments = np.flatnonzero(np.diff(sketch.anchors) >= SHORTEST)
+    span = sketch.anchors[segments + 1] - sketch.anchors[segments]
+    count = span // SPACING - 1
+    owner = np.repeat(segments, count)
+    anchors = sketch.anchors[owner] + runs.ranges(np.ones_like(count), count) * np.repeat(span, count) // np.repeat(
+        count + 1, count
+    )
+    start, end, sweep = sketch.vertices[owner], sketch.vertices[owner + 1], sketch.sweep[owner]
+    share = elements.locate(path.guide[anchors], start, end, sweep)[0] / (elements.lengths(start, end, sweep) + TINY)
+    place = owner + np.clip(share, 0, 1)
+    advances = (share > 0) & (share < 1) & (place > np.maximum.accumulate(np.append(-1, place))[:-1] + 1e-6)
+    at, hinges = owner[advances] + 1, elements.position(start, end, sweep, share)[advances]
+    place = np.insert(np.arange(len(sketch.anchors), dtype=float), at, place[advances])
+    sweep = sketch.sweep[place.astype(np.intp)] * np.diff(place, append=place[-1])
+    return Sketch(np.insert(sketch.vertices, at, hinges), np.insert(sketch.anchors, at, anchors[advances]), sweep)
+
+
+def without_idle_hinges(plain: Sketch, hinged: Sketch, mended: Sketch) -> Sketch:
+    """The mended sketch without the hinges at which nothing has changed."""
+    former = np.searchsorted(hinged.anchors, mended.anchors)
+    is_same: Bools = (hinged.anchors[former] == mended.anchors) & (hinged.vertices[former] == mended.vertices)
+    is_intact = is_same & np.roll(is_same, -1) & (hinged.sweep[former] == mended.sweep)
+    kept = np.flatnonzero(np.isin(mended.anchors, plain.anchors) | ~is_intact | ~np.roll(is_intact, 1))
+    return Sketch(mended.vertices[kept], mended.anchors[kept], np.add.reduceat(mended.sweep, kept))

@@ -1,0 +1,77 @@
+"""Steps in a layer's coordinates as metres on the ground.
+
+Topology belongs to the layer's own plane, where its edges are straight. Distances belong to the ground.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import runs
+from ..arrays import Floats, Ints, Points, as_xy, squared
+
+# The (n, 2, 2) matrices that turn a small step at each of (n, 2) places into metres east and north.
+Jacobians = Callable[[Floats], Floats]
+
+ZONE = 0.01  # chains whose scales agree to this share are fitted in one plane
+
+
+class Metric(NamedTuple):
+    """Linear maps of the plane: a step z becomes `direct * z + mirrored * conj(z)`."""
+
+    direct: Points
+    mirrored: Points
+
+    @classmethod
+    def at(cls, points: Points, jacobians: Jacobians | None) -> Metric:
+        if jacobians is None:
+            return cls(np.ones(len(points), complex), np.zeros(len(points), complex))
+        (a, b), (c, d) = jacobians(as_xy(points)).transpose(1, 2, 0)
+        return cls((a + d + 1j * (c - b)) / 2, (a - d + 1j * (c + b)) / 2)
+
+    def take(self, index: Any) -> Metric:
+        return Metric(self.direct[index], self.mirrored[index])
+
+    def to_ground(self, steps: Points) -> Points:
+        return self.direct * steps + self.mirrored * steps.conj()
+
+    def to_layer(self, steps: Points) -> Points:
+        return (self.direct.conj() * steps - self.mirrored * steps.conj()) / self.area_scale
+
+    @property
+    def area_scale(self) -> Floats:
+        return squared(self.direct) - squared(self.mirrored)
+
+    @property
+    def least_scale(self) -> Floats:
+        return np.abs(np.abs(self.direct) - np.abs(self.mirrored))
+
+    @property
+    def most_scale(self) -> Floats:
+        return np.abs(self.direct) + np.abs(self.mirrored)
+
+
+def planes_of(points: Points, offsets: Ints, jacobians: Jacobians | None) -> tuple[Metric, Ints]:
+    """For each chain, the map to the plane that it is fitted in; and that plane's number.
+
+    No distance along a chain is much shorter in its plane than on the ground, so a tolerance that is kept in the
+    plane is kept on the ground.
+    """
+    local = Metric.at(points, jacobians)
+    widest = local.take(runs.argmaxima(np.abs(local.area_scale), offsets))
+    if jacobians is None:
+        return widest, np.zeros(len(offsets) - 1, np.intp)
+    size = np.abs(widest.direct) + np.abs(widest.mirrored)
+    shape = np.column_stack([np.log(size), np.log(widest.least_scale), as_xy(widest.direct / size)])
+    cells = np.floor((shape - shape.min(axis=0)) / ZONE)
+    _, first, zone = np.unique(cells, axis=0, return_index=True, return_inverse=True)
+    zone = zone.ravel()
+    plane = widest.take(first[zone])
+    at_points = plane.take(runs.run_of_member(offsets))
+    east, north = (local.to_ground(at_points.to_layer(np.array(step))) for step in (1 + 0j, 1j))
+    excess = np.zeros(len(first))
+    np.maximum.at(excess, zone, runs.maxima((np.abs(east - 1j * north) + np.abs(east + 1j * north)) / 2, offsets))
+    return Metric(plane.direct * excess[zone], plane.mirrored * excess[zone]), zone

@@ -1,0 +1,111 @@
+"""What refitting returns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from .. import elements, runs
+from ..arrays import TINY, Bools, Floats, Ints, Points, as_xy, azimuth
+from ..polyline.model import Model
+from ..polyline.tables import tabulate
+from ..results import FittedLines
+from ..tolerance.path import Sketch
+from .anchoring import Guide
+from .cutting import Network
+from .metric import Jacobians, Metric
+from .outlines import Outlines
+from .reassembly import Paths, reassemble
+from .sampling import Samples
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What the fit found out about the stretches."""
+
+    noise: Floats  # (chains,) metres; 0 where the shape is taken as true
+    redundancy: Floats  # (chains,) as in `Track`
+    cell: Floats  # (chains,) metres; 0 where the stretch is no staircase
+    is_outlier: Bools  # (samples,)
+
+
+@dataclass(frozen=True)
+class Refitted:
+    """Use `paths` for the caller's lines and rings, and `stretches` or `measure` for each shared stretch once."""
+
+    outlines: Outlines
+    network: Network
+    samples: Samples
+    findings: Findings
+    guide: Guide
+    sketch: Sketch
+    unsnapped: Bools  # (paths,) snapping would have ruined it
+    jacobians: Jacobians | None
+
+    def paths(self, *, stroked: bool = False) -> Paths:
+        """The caller's paths, refitted; if `stroked`, with short straights in the place of arcs."""
+        if stroked:
+            strokes, station = self.guide.stroke(self.sketch)
+            middles = np.full(len(station), complex(np.nan, np.nan))
+            return reassemble(self.outlines, self.network, strokes.points, strokes.offsets, station, middles)
+        station = self.guide.station[self.sketch.anchors]
+        return reassemble(self.outlines, self.network, self.vertices, self.offsets, station, self.middles)
+
+    @cached_property
+    def vertices(self) -> Points:
+        """Of the stretches, in the caller's coordinates."""
+        return self.guide.to_layer(self.sketch.vertices, self.sketch.anchors)
+
+    @cached_property
+    def offsets(self) -> Ints:
+        """(stretches + 1,) into the vertices."""
+        return self.sketch.offsets(self.guide.path)
+
+    @cached_property
+    def middles(self) -> Points:
+        """Of the arc that leaves each vertex; NaN on a straight."""
+        start, sweep = self.sketch.vertices, self.sketch.sweep
+        middles = self.guide.to_layer(elements.position(start, np.roll(start, -1), sweep, 0.5), self.sketch.anchors)
+        return np.where(sweep != 0, middles, complex(np.nan, np.nan))
+
+    @cached_property
+    def users(self) -> Ints:
+        """(2, stretches) the first and the last path that follow each stretch."""
+        network = self.network
+        path = runs.run_of_member(network.piece_offsets)[np.argsort(network.chain, kind="stable")]
+        bounds = runs.offsets_of(np.bincount(network.chain))
+        return np.array([path[bounds[:-1]], path[bounds[1:] - 1]])
+
+    @property
+    def sample_xy(self) -> Floats:
+        """The points that were fitted, in the caller's coordinates: vertices, or the middles of a staircase's edges."""
+        return as_xy(self.network.position(runs.run_of_member(self.samples.chains.offsets), self.samples.station))
+
+    def measure(self) -> FittedLines:
+        """The stretches in the caller's coordinates, with their figures in metres. Its points are `sample_xy`."""
+        chains, sketch, findings = self.samples.chains, self.sketch, self.findings
+        radius_se = np.where(sketch.sweep != 0, self.guide.radius_se[sketch.anchors], np.nan)
+        model = Model(sketch.vertices, self.offsets, sketch.anchors, sketch.sweep, radius_se)
+        index = self.guide.index_at(runs.run_of_member(chains.offsets), self.samples.station)
+        vertex = np.searchsorted(sketch.anchors, index - self.guide.path.is_last[index], "right") - 1
+        fitted = tabulate(chains, model, vertex, findings.is_outlier, findings.noise, findings.redundancy)
+        fitted = replace(fitted, geometry=replace(fitted.geometry, vertices=as_xy(self.vertices)))
+        return fitted if self.jacobians is None else self._on_the_ground(fitted)
+
+    def _on_the_ground(self, fitted: FittedLines) -> FittedLines:
+        """With lengths and directions by each segment's own scale, which on a long stretch is not its plane's."""
+        at, segments = fitted.geometry.segment_starts, fitted.segments
+        start, end = self.vertices[at], self.vertices[at + 1]
+        chord = Metric.at((start + end) / 2, self.jacobians).to_ground(end - start)
+        scale = np.abs(chord) / (np.abs(self.sketch.vertices[at + 1] - self.sketch.vertices[at]) + TINY)
+        length, bounds = segments.length * scale, self.offsets - np.arange(len(self.offsets))
+        chainage, own = runs.sums_before(length, bounds), fitted.points.segment
+        along = chainage[own] + (fitted.points.chainage - segments.chainage[own]) * scale[own]
+        return replace(
+            fitted,
+            lines=replace(fitted.lines, length=runs.sums(length, bounds)),
+            segments=replace(segments, chainage=chainage, length=length, azimuth=azimuth(chord)),
+            points=replace(fitted.points, chainage=along),
+        )

@@ -1,0 +1,71 @@
+"""The points that the engine fits for each stretch of a network, and what it is told about them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .. import runs
+from ..arrays import Bools, Floats, Ints
+from ..chains import FREE, Chains
+from . import staircases
+from .cutting import Network
+from .metric import Metric
+from .staircases import Stairs
+
+
+@dataclass(frozen=True)
+class Samples:
+    chains: Chains  # each in its plane
+    station: Floats  # (n,) as in `Network.position`
+    pinned: Ints  # the junctions that must not move
+
+
+def sample(
+    network: Network, plane: Metric, zone: Ints, stairs: Stairs, noise: Floats, frozen: Bools, held: Bools
+) -> Samples:
+    """`noise` and `frozen` are per chain and `held` per point of the network."""
+    offsets, owner = network.offsets, runs.run_of_member(network.offsets)
+    station = np.arange(len(owner)) - offsets[owner]
+    is_first, is_last = station == 0, station == network.edge_counts[owner]
+    is_stair = (stairs.cell > 0)[owner]
+    # Where a staircase was clipped, the clipping line's vertices are exact.
+    is_clipped = is_stair & ~is_last & ~stairs.on_grid
+    held = held | is_clipped | np.roll(is_clipped, 1)
+    pinned = _pinned_junctions(network, zone, frozen, held)
+    held[np.column_stack([offsets[:-1], offsets[1:] - 1])[np.isin(network.junctions, pinned)]] = True
+    is_ring = network.is_ring[owner]
+    nodes = np.flatnonzero((~is_stair | held | ((is_first | is_last) & ~is_ring)) & ~(is_last & is_ring))
+
+    chain, stations = staircases.stair_samples(network, stairs, plane)
+    # With only its two ends, a noisy chain would count as exact and pin its junctions.
+    bare = np.flatnonzero((network.edge_counts == 1) & (noise > 0) & (stairs.cell == 0))
+    chain, stations = np.append(chain, bare), np.append(stations, np.full(len(bare), 0.5))
+    accuracy = np.concatenate([np.where(is_stair[nodes], staircases.CORNER_ACCURACY, 1), np.ones(len(chain))])
+    held = np.concatenate([held[nodes], np.zeros(len(chain), bool)])
+    chain, stations = np.concatenate([owner[nodes], chain]), np.concatenate([station[nodes], stations])
+    order = np.argsort(offsets[chain] + stations, kind="stable")
+    chain, stations = chain[order], stations[order]
+
+    points = plane.take(chain).to_ground(network.position(chain, stations))
+    junctions = np.unique(network.junctions * (zone.max() + 1) + zone[:, None], return_inverse=True)[1].reshape(-1, 2)
+    is_free = (np.bincount(junctions.ravel())[junctions] == 1) | network.is_ring[:, None]
+    chains = replace(
+        Chains.of(points, np.searchsorted(chain, np.arange(len(offsets)))),
+        accuracy=accuracy[order],
+        held=held[order],
+        noise=noise,
+        is_ring=network.is_ring,
+        junctions=np.where(is_free, FREE, junctions),
+    )
+    return Samples(chains, stations, pinned)
+
+
+def _pinned_junctions(network: Network, zone: Ints, frozen: Bools, held: Bools) -> Ints:
+    """Those that are held, that a frozen chain ends in, or whose chains lie in different planes."""
+    junctions, offsets = network.junctions, network.offsets
+    is_held = held[np.column_stack([offsets[:-1], offsets[1:] - 1])]
+    any_zone = np.zeros(junctions.max() + 1, np.intp)
+    any_zone[junctions] = zone[:, None]
+    return np.unique(junctions[is_held | frozen[:, None] | (any_zone[junctions] != zone[:, None])])

@@ -1,0 +1,125 @@
+"""Joining borders that were digitized twice: each feature moves onto the earlier ones that run beside it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .. import runs
+from ..arrays import Bools, Ints
+from ..progress import Progress
+from ..tolerance.crossings import contacts
+from ..tolerance.path import ring_areas
+from .metric import Jacobians
+from .noding import Near, find_near, passes_through, uses, with_nodes
+from .outlines import Outlines
+
+ROUNDS = 3  # a vertex may snap to an edge that itself moves
+
+
+def snap(
+    outlines: Outlines, distance: float, feature: Ints, firm: Bools, jacobians: Jacobians | None, progress: Progress
+) -> tuple[Outlines, Bools]:
+    """The snapped outlines, and the paths of the features that stay where they are because it would ruin them.
+
+    `feature` and `firm` are per path. Firm paths count as the earliest, and do not change.
+    """
+    graph = outlines.graph
+    is_lone = np.zeros(len(outlines.points), bool)
+    is_lone[outlines.steps] = (np.bincount(graph.edge)[graph.edge] == 1) | ~outlines.is_ring[
+        outlines.path[outlines.steps]
+    ]
+    lone = outlines.place[is_lone], outlines.place[np.roll(is_lone, 1)]
+    tangles, area = _tangles(outlines, feature, progress), ring_areas(outlines.points, outlines.offsets)
+    ruined = np.zeros(len(outlines), bool)
+    while True:
+        snapper = _Snapper(distance, feature, firm | ruined, np.column_stack(lone).ravel(), jacobians, progress)
+        snapped = outlines
+        for _ in range(ROUNDS):
+            snapped = snapper.joined(snapper.moved(snapped))
+        has_shrunk = outlines.is_ring & (ring_areas(snapped.points, snapped.offsets) * area <= area**2 / 2)
+        is_spoilt = has_shrunk | (runs.sizes_of(snapped.offsets) < 2) | (_tangles(snapped, feature, progress) > tangles)
+        is_spoilt = np.isin(feature, feature[is_spoilt]) & ~snapper.firm
+        if not is_spoilt.any():
+            return snapped, ruined
+        ruined |= is_spoilt
+
+
+@dataclass(frozen=True)
+class _Snapper:
+    distance: float
+    feature: Ints
+    firm: Bools
+    lone: np.ndarray  # the places at which each edge that no neighbour shared starts and ends; no other edge snaps
+    jacobians: Jacobians | None
+    progress: Progress
+
+    def moved(self, outlines: Outlines) -> Outlines:
+        """With each vertex on the earliest feature within reach: at a vertex if one is near, or else on an edge."""
+        graph, near = outlines.graph, self._near(outlines)
+        rank = np.where(self.firm, -1, self.feature)[outlines.path]
+        node_rank, edge_rank = (np.full(size, np.inf) for size in (len(graph.nodes), graph.edges.shape[1]))
+        np.minimum.at(node_rank, graph.node, rank)
+        np.minimum.at(edge_rank, graph.edge, rank[outlines.steps])
+        near = near.where(edge_rank[near.edge] < node_rank[near.node])
+        order = np.lexsort((near.distance, edge_rank[near.edge], near.node))
+        near = near.where(order[runs.offsets_of_labels(near.node[order])[:-1]])
+        ends = graph.nodes[graph.edges[:, near.edge]]
+        corner = ends[near.to_ends.argmin(axis=0), np.arange(len(near.node))]
+        foot = ends[0] + near.share * (ends[1] - ends[0])
+        nodes = graph.nodes.copy()
+        nodes[near.node] = np.where(near.to_ends.min(axis=0) <= self.distance, corner, foot)
+        return self._without_spikes(replace(outlines, points=nodes[graph.node]))
+
+    def joined(self, outlines: Outlines) -> Outlines:
+        """With each path led through the vertices of other features that lie beside it."""
+        near = self._near(outlines)
+        pair, step = uses(outlines, near)
+        keys = near.node[pair] * len(outlines) + outlines.path[step]
+        order = np.lexsort((near.distance[pair], keys))
+        order = order[runs.offsets_of_labels(keys[order])[:-1]]
+        pair, step = pair[order], step[order]
+        path, share = outlines.path[step], near.share[pair]
+        wanted = (share > 0) & (share < 1) & ~self.firm[path]
+        wanted &= ~passes_through(outlines, self.feature, self.feature[path], near.node[pair])
+        return self._without_spikes(with_nodes(outlines, near, pair[wanted], step[wanted]))
+
+    def _near(self, outlines: Outlines) -> Near:
+        graph, steps = outlines.graph, outlines.steps
+        middles = (outlines.place[steps] + outlines.place[steps + 1]) / 2
+        is_lone = np.zeros(graph.edges.shape[1], bool)
+        is_lone[graph.edge[np.searchsorted(self.lone, middles, "right") % 2 == 1]] = True
+        near = find_near(outlines, self.distance, self.jacobians, self.progress)
+        near = near.where(is_lone[near.edge] & np.isin(near.node, graph.edges[:, is_lone]))
+        # Being near a vertex that its own feature passes through is no reason to move.
+        owner = np.zeros(len(graph.nodes), np.intp)
+        owner[graph.node] = self.feature[outlines.path]
+        end = graph.edges[np.rint(near.share).astype(np.intp), near.edge]
+        return near.where((near.share % 1 > 0) | ~passes_through(outlines, self.feature, owner[near.node], end))
+
+    def _without_spikes(self, outlines: Outlines) -> Outlines:
+        """Without the places where a path steps aside and straight back."""
+        while True:
+            outlines = outlines.without_repeats()
+            points, path, offsets = outlines.points, outlines.path, outlines.offsets
+            drop = np.zeros(len(points), bool)
+            drop[1:-1] = (points[:-2] == points[2:]) & (path[:-2] == path[2:]) & ~self.firm[path[1:-1]]
+            rings = np.flatnonzero(outlines.is_ring & ~self.firm & (runs.sizes_of(offsets) > 3))
+            at_seam = rings[points[offsets[rings] + 1] == points[offsets[rings + 1] - 2]]
+            if not drop.any():
+                drop[offsets[at_seam]] = drop[offsets[at_seam + 1] - 1] = True
+            if not drop.any():
+                return outlines
+            outlines = outlines.keeping(~drop)
+
+
+def _tangles(outlines: Outlines, feature: Ints, progress: Progress) -> Ints:
+    """For each path, how often the rings of its feature touch or cross themselves and each other."""
+    steps = outlines.steps[outlines.is_ring[outlines.path[outlines.steps]]]
+    owner, count = feature[outlines.path[steps]], int(feature.max()) + 1
+    visits, times = np.unique(outlines.graph.node[steps] * count + owner, return_counts=True)
+    tangles = np.bincount(visits[times > 1] % count, minlength=count)
+    for first, _ in contacts(outlines.points[steps], outlines.points[steps + 1], owner, progress):
+        np.add.at(tangles, owner[first], 1)
+    return tangles[feature]

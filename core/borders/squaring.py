@@ -1,0 +1,123 @@
+"""Making nearly right angles right, by the least sideways movement of the segments."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import splu
+
+from .. import runs
+from ..arrays import TINY, Bools, Ints, Points, unit
+from ..progress import Progress
+from ..tolerance.path import Sketch
+from .anchoring import Guide
+from .metric import Jacobians, Metric
+
+ITERATIONS = 8  # of Newton's method, which usually needs three
+EXACT = 1e-11  # radians
+SLIDING = 0.02  # what moving a vertex along a segment costs, as a share of moving it across
+DAMPING = 1e-9  # the fourth angle of a rectangle follows from the others, which leaves the equations singular
+MAX_STRETCH = 0.3  # a right angle is not worth changing a segment's length by more than this share
+
+
+def square_sketch(
+    guide: Guide,
+    sketch: Sketch,
+    held: Bools,
+    limit: float,
+    jacobians: Jacobians | None,
+    progress: Progress,
+) -> Sketch:
+    """The sketch with right angles. Arcs and vertices at the guide's `held` points stay put."""
+    path, anchors = guide.path, sketch.anchors
+    offsets = sketch.offsets(path)
+    names = np.arange(len(anchors))
+    names[np.column_stack([offsets[:-1], offsets[1:] - 1])] = len(anchors) + path.junctions
+    _, first, node = np.unique(names, return_index=True, return_inverse=True)
+    nodes = guide.to_layer(sketch.vertices, anchors)[first]
+    is_arc = sketch.sweep != 0
+    fixed = np.zeros(len(nodes), bool)
+    fixed[node[is_arc | np.roll(is_arc, 1) | held[anchors]]] = True
+    straights = np.setdiff1d(sketch.segments(path), np.flatnonzero(is_arc))
+    moved = square(
+        nodes, np.array([node[straights], node[straights + 1]]), fixed, limit, Metric.at(nodes, jacobians), progress
+    )
+    vertices = np.where((moved != nodes)[node], guide.to_planes(moved[node], anchors), sketch.vertices)
+    return replace(sketch, vertices=vertices)
+
+
+def square(nodes: Points, edges: Ints, fixed: Bools, limit: float, metric: Metric, progress: Progress) -> Points:
+    """The nodes, moved so that neighbouring edges, (2, e), within `limit` radians of a right angle make one."""
+    corners = _corners(nodes, edges, metric)
+    corners = corners[:, np.abs(_cosines(nodes, corners, metric)) <= np.sin(limit)]
+    corners = corners[:, ~fixed[corners].all(axis=0)]
+    freedom = _freedom(nodes, edges, fixed, metric)
+    while corners.size:
+        moved = _solve(nodes, corners, freedom, metric, progress)
+        # Angles can contradict each other, like two right ones in a thin triangle. Those are left alone.
+        at_start = metric.take(edges[0])
+        before, after = (at_start.to_ground(at[edges[1]] - at[edges[0]]) for at in (nodes, moved))
+        change = after / (before + TINY)
+        is_spoilt = np.zeros(len(nodes), bool)
+        is_spoilt[edges[:, (np.abs(np.angle(change)) > 2 * limit) | (np.abs(np.abs(change) - 1) > MAX_STRETCH)]] = True
+        failed = is_spoilt[corners].any(axis=0)
+        if not failed.any():
+            return moved
+        corners = corners[:, ~failed]
+    return nodes
+
+
+def _corners(nodes: Points, edges: Ints, metric: Metric) -> Ints:
+    """(3, c) a node, and the far ends of two edges that follow each other around it."""
+    near, far = edges.ravel(), edges[::-1].ravel()
+    order = np.lexsort((np.angle(metric.take(near).to_ground(nodes[far] - nodes[near])), near))
+    near, far = near[order], far[order]
+    fans = runs.offsets_of_labels(near)
+    following = np.roll(far, -1)
+    following[fans[1:] - 1] = far[fans[:-1]]
+    is_repeat = (runs.spread(runs.sizes_of(fans), fans) <= 2) & (far >= following)
+    return np.array([near, far, following])[:, ~is_repeat]
+
+
+def _arms(nodes: Points, corners: Ints, metric: Metric) -> Points:
+    return metric.take(corners[0]).to_ground(nodes[corners[1:]] - nodes[corners[0]])
+
+
+def _cosines(nodes: Points, corners: Ints, metric: Metric) -> np.ndarray:
+    first, second = unit(_arms(nodes, corners, metric))
+    return (first * second.conj()).real
+
+
+def _freedom(nodes: Points, edges: Ints, fixed: Bools, metric: Metric) -> Metric:
+    """For each node, the map from a force to its movement: it gives way least across its long edges."""
+    near, far = edges.ravel(), edges[::-1].ravel()
+    step = metric.take(near).to_ground(nodes[far] - nodes[near])
+    direct = np.bincount(near, np.abs(step), len(nodes)) * (1 + SLIDING) + TINY
+    mirrored = np.zeros(len(nodes), complex)
+    np.add.at(mirrored, near, step * unit(step) * (1 - SLIDING))
+    scale = ~fixed / (direct**2 - np.abs(mirrored) ** 2)
+    return Metric(direct * scale + 0j, mirrored * scale)
+
+
+def _solve(nodes: Points, corners: Ints, freedom: Metric, metric: Metric, progress: Progress) -> Points:
+    count = corners.shape[1]
+    index = np.tile(np.arange(count), 3), corners.ravel()
+    for _ in range(ITERATIONS):
+        progress.check()
+        first, second = _arms(nodes, corners, metric)
+        turn = unit(second * first.conj())
+        if np.abs(turn.real).max() < EXACT:
+            break
+        # The slope of each angle's cosine, for each of its three nodes.
+        slopes = 1j * turn.imag / (first.conj() + TINY), -1j * turn.imag / (second.conj() + TINY)
+        slope = np.concatenate([-slopes[0] - slopes[1], *slopes])
+        gradient, movement = (
+            sparse.csr_matrix((values, index), shape=(count, len(nodes)))
+            for values in (slope, freedom.take(index[1]).to_ground(slope))
+        )
+        normal = (gradient.conj() @ movement.T).real
+        normal = (normal + sparse.diags(normal.diagonal() * DAMPING + TINY)).tocsc()
+        nodes = nodes - metric.to_layer(movement.T @ splu(normal).solve(turn.real.copy()))
+    return nodes

@@ -1,0 +1,107 @@
+"""Borders that were traced along the edges of raster cells, and what they tell of the true line."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import runs
+from ..arrays import Bools, Floats, Ints, Points, unit
+from .cutting import Network
+from .metric import Metric
+
+PARALLEL = 0.03  # the sine of an angle that reprojecting a raster's outlines may put between its rows
+WHOLE = 0.04  # cells: how far a length may be from a whole number of them, plus a share of it for long edges
+FEWEST_STEPS = 8  # of one cell; fewer may be a building's facade
+STEP_SHARE = 0.12  # of the edges that run along the grid; a traced outline has 30% or more
+ON_GRID = 0.75  # the share of a staircase's edges; the rest may come from clipping it
+MAX_GRIDS = 4  # in one layer
+
+SAMPLES = 4  # on a longer run the errors only repeat each other
+CORNER_ACCURACY = 2.0  # of a junction's own position, beside the middle of an edge
+
+
+class Stairs(NamedTuple):
+    cell: Floats  # (chains,) metres; 0 where the chain is no staircase
+    on_grid: Bools  # (n,) the edge that leaves the point follows its chain's grid
+
+
+def find_staircases(network: Network, plane: Metric, excluded: Bools) -> Stairs:
+    """Grids of any size, shape and direction are found from the single steps that a traced border is full of."""
+    offsets, chain = network.offsets, runs.run_of_member(network.offsets)
+    step = np.diff(network.points, append=0)
+    step[offsets[1:] - 1] = 0
+    length, heading = np.abs(step), unit(step)
+    before, after = np.roll(heading, 1), np.roll(heading, -1)
+    is_step = (np.abs(before - after) < PARALLEL) & (np.abs((before * heading.conj()).imag) > 0.5)
+    is_step &= (
+        ~excluded[chain] & (length > 0) & (length <= (1 + WHOLE) * np.minimum(np.roll(length, 1), np.roll(length, -1)))
+    )
+
+    stairs = Stairs(np.zeros(len(network)), np.zeros(len(step), bool))
+    for _ in range(MAX_GRIDS):
+        steps = np.flatnonzero(is_step)
+        if len(steps) < FEWEST_STEPS:
+            break
+        riser, alike = _commonest(step[steps])
+        tread, _ = _commonest(after[steps[alike]])
+        is_riser, is_tread = (np.abs((heading * unit(axis).conj()).imag) < PARALLEL for axis in (riser, tread))
+        tread = tread * _tread_length(length[is_tread & (length > 0)], float(np.abs(riser)))
+        cells = length / np.where(is_riser, np.abs(riser), np.abs(tread))
+        on_grid = (is_riser | is_tread) & _is_whole(cells)
+        is_stair = (runs.sums(on_grid, offsets, np.intp) >= ON_GRID * network.edge_counts) & (stairs.cell == 0)
+        is_stair &= ~excluded
+        on_grid &= is_stair[chain]
+        singles = np.count_nonzero(on_grid & is_step & (cells < 1.5))
+        turns = np.count_nonzero(on_grid & (np.abs(after - heading) > PARALLEL))
+        if singles >= max(FEWEST_STEPS, STEP_SHARE * turns):
+            stairs.cell[is_stair] = np.maximum(*(np.abs(plane.to_ground(axis)) for axis in (riser, tread)))[is_stair]
+            stairs.on_grid[on_grid] = True
+        is_step &= ~on_grid
+        is_step[steps[alike]] = False
+    return stairs
+
+
+def _commonest(vectors: Points) -> tuple[Points, Bools]:
+    """The vector that occurs most often, whichever way it points; and which are like it."""
+    squares = vectors * vectors
+    bins = np.round(np.log(squares * np.exp(0.1j)) / (2 * WHOLE), 0)  # turned, so that no axis lies on the cut
+    _, first, counts = np.unique(bins, return_index=True, return_counts=True)
+    alike = np.abs(squares / squares[first[counts.argmax()]] - 1) < 3 * WHOLE
+    return np.sqrt(np.median(squares[alike].real) + 1j * np.median(squares[alike].imag)), alike
+
+
+def _tread_length(lengths: Floats, riser: float) -> float:
+    """A cell's other side: the same as its first if that fits, or else the longest that the edges are multiples of."""
+    shortest = float(np.quantile(lengths, 0.1, method="lower"))
+    sides = [riser, *(shortest / parts for parts in range(1, 5))]
+    fits = np.array([_is_whole(lengths / side).mean() for side in sides])
+    return sides[np.argmax(fits >= 0.95 * fits.max())]
+
+
+def _is_whole(cells: Floats) -> Bools:
+    return (cells > 0.5) & (np.abs(cells - np.rint(cells)) < WHOLE * (1 + cells / 4))
+
+
+def stair_samples(network: Network, stairs: Stairs, plane: Metric) -> tuple[Ints, Floats]:
+    """The chain and station of points that lie on the true line as nearly as the cells can tell.
+
+    The corners of a staircase are its worst points. The best are the middles of its cells' edges.
+    """
+    chain = runs.run_of_member(network.offsets)
+    edges = np.flatnonzero(stairs.on_grid)
+    step = np.diff(network.points, append=0)[edges]
+    # A run may have a vertex at every cell.
+    goes_on = np.abs(np.diff(unit(step), prepend=0)) < PARALLEL
+    goes_on &= np.diff(edges, prepend=-2) == 1
+    bounds = runs.offsets_at(~goes_on)
+    cells = np.zeros(len(edges) + 1)
+    np.cumsum(np.abs(plane.take(chain[edges]).to_ground(step)) / stairs.cell[chain[edges]], out=cells[1:])
+    length = np.diff(cells[bounds])
+    count = np.clip(np.rint(length), 1, SAMPLES).astype(np.intp)
+    run = np.repeat(np.arange(len(count)), count)
+    share = (runs.ranges(np.zeros_like(count), count) + 0.5) / count[run]
+    at = np.interp(cells[bounds[run]] + share * length[run], cells, np.arange(len(cells)))
+    edge = edges[at.astype(np.intp)]
+    return chain[edge], edge - network.offsets[chain[edge]] + at % 1

@@ -1,0 +1,158 @@
+"""Where a sketch of a network of borders is not arranged as the borders are.
+
+Without new crossings, with the same order of lines around each junction, with each ring the same way round and
+with each island on its own side, the sketch has the same neighbours, gaps and overlaps as the borders.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .. import runs
+from ..arrays import Bools, Floats, Ints, Points
+from ..boxes import boxes_of, overlapping
+from ..parallel import blocks_of
+from ..progress import Progress
+from ..tolerance.crossings import Strokes, new_crossings
+from ..tolerance.generalizing import networks
+from ..tolerance.path import Path, Sketch, cross, ring_areas
+from .cutting import Network
+
+AREA_FACTOR = 1.25  # a ring keeps its area to within this factor
+BATCH = 500_000  # edges tested against islands at a time
+
+
+@dataclass(frozen=True)
+class Topology:
+    path: Path  # in the layer's coordinates
+    network: Network
+    areas: Floats  # (outlines,) zero for a line
+    draw: Callable[[Sketch], Strokes]
+    progress: Progress
+
+    def faults(self, sketch: Sketch, changed: Bools) -> Ints:
+        """The segments that need more detail."""
+        strokes = self.draw(sketch)
+        steps = strokes.steps
+        return np.concatenate(
+            [
+                strokes.vertex[steps[strokes.points[steps] == strokes.points[steps + 1]]],
+                new_crossings(self.path, sketch, strokes, changed, self.progress),
+                self._twisted_junctions(strokes),
+                self._distorted_rings(strokes),
+                self._jumped_islands(sketch, strokes),
+            ]
+        )
+
+    def _twisted_junctions(self, strokes: Strokes) -> Ints:
+        segment = strokes.vertex[np.column_stack([strokes.offsets[:-1], strokes.offsets[1:] - 2])].ravel()
+        is_twisted = self._next_around(strokes.points, strokes.offsets) != self._first_next_around
+        return segment[is_twisted]
+
+    @cached_property
+    def _first_next_around(self) -> Ints:
+        return self._next_around(self.path.guide, self.path.offsets)
+
+    def _next_around(self, points: Points, offsets: Ints) -> Ints:
+        """For each chain end, the next one anticlockwise at its junction."""
+        first, last = offsets[:-1], offsets[1:] - 1
+        heading = np.angle(np.column_stack([points[first + 1] - points[first], points[last - 1] - points[last]]))
+        junction = self.path.junctions.ravel()
+        order = np.lexsort((heading.ravel(), junction))
+        fans = runs.offsets_of_labels(junction[order])
+        following = np.roll(order, -1)
+        following[fans[1:] - 1] = order[fans[:-1]]
+        return following[np.argsort(order)]
+
+    def _distorted_rings(self, strokes: Strokes) -> Ints:
+        network, origin = self.network, self.path.guide[self.path.offsets[:-1]]
+        first, last = strokes.points[strokes.offsets[:-1]], strokes.points[strokes.offsets[1:] - 1]
+        end = self.path.guide[self.path.offsets[1:] - 1]
+        between_chords = (cross(first - origin, last - origin) + cross(last - origin, end - origin)) / 2
+        gain = (ring_areas(strokes.points, strokes.offsets) + between_chords - self._first_areas)[network.chain]
+        gain = runs.sums(np.where(network.is_reversed, -gain, gain), network.piece_offsets)
+        factor = 1 + np.divide(gain, self.areas, out=np.zeros(len(gain)), where=self.areas != 0)
+        is_distorted = (factor < 1 / AREA_FACTOR) | (factor > AREA_FACTOR)
+        chains = network.chain[runs.spread(is_distorted, network.piece_offsets)]
+        return strokes.vertex[runs.ranges(strokes.offsets[chains], runs.sizes_of(strokes.offsets)[chains] - 1)]
+
+    @cached_property
+    def _first_areas(self) -> Floats:
+        return ring_areas(self.path.guide, self.path.offsets)
+
+    @cached_property
+    def _islands(self) -> tuple[Ints, Ints]:
+        """The connected part of the network that each chain is in, and a chain of each part."""
+        part = networks(self.path.junctions)
+        return part, np.unique(part, return_index=True)[1]
+
+    def _jumped_islands(self, sketch: Sketch, strokes: Strokes) -> Ints:
+        """A part has changed sides if a chain swept over its first point, or that point moved across, but not both."""
+        path, (part, leader) = self.path, self._islands
+        if len(leader) == 1:
+            return leader[:0]
+        segments = sketch.segments(path)
+        was, now = path.guide[path.offsets[leader]], strokes.points[strokes.offsets[leader]]
+        # Each segment's sliver: out along its guide, and back along its strokes.
+        first = np.searchsorted(strokes.vertex, segments)
+        counts = np.searchsorted(strokes.vertex, segments + 1) - first + 1
+        guide_boxes = _boxes_of_runs(path.guide, sketch.anchors[segments], sketch.anchors[segments + 1])
+        own_boxes = _boxes_of_runs(strokes.points, first, first + counts - 1)
+        boxes = np.vstack([np.minimum(guide_boxes, own_boxes)[:2], np.maximum(guide_boxes, own_boxes)[2:]])
+
+        found = [np.zeros((3, 0), np.intp)]
+        for slivers, islands in overlapping(boxes, boxes_of(was, now)):
+            foreign = part[path.chain[sketch.anchors[segments[slivers]]]] != islands
+            slivers, islands = slivers[foreign], islands[foreign]
+            sizes = sketch.anchors[segments[slivers] + 1] - sketch.anchors[segments[slivers]]
+            for batch in blocks_of(runs.offsets_of(sizes), BATCH):
+                self.progress.check()
+                sliver, island = slivers[batch], islands[batch]
+                index, spans = sketch.spans(segments[sliver], segments[sliver] + 1)
+                old, new = path.guide[index], strokes.points[runs.ranges(first[sliver], counts[sliver])]
+                bounds = runs.offsets_of(counts[sliver])
+                is_swept = _rays_cross(was[island], old, spans) ^ _rays_cross(was[island], new, bounds)
+                for old_end, new_end in (spans[:-1], bounds[:-1]), (spans[1:] - 1, bounds[1:] - 1):
+                    is_swept ^= _ray_crosses(old[old_end] - was[island], new[new_end] - was[island])
+                has_crossed = _moves_cross(was[island], now[island], new, bounds)
+                found.append(np.array([segments[sliver], island, has_crossed])[:, is_swept ^ has_crossed])
+        segment, island, has_crossed = np.concatenate(found, axis=1)
+        keys = path.chain[sketch.anchors[segment]] * len(leader) + island
+        _, pair, times = np.unique(keys, return_inverse=True, return_counts=True)
+        jumped = times[pair] % 2 == 1
+        return np.concatenate([segment[jumped], sketch.offsets(path)[leader[island[jumped & (has_crossed > 0)]]]])
+
+
+def _boxes_of_runs(points: Points, first: Ints, last: Ints) -> Floats:
+    """(4, runs) around the points from each `first` to its `last`, where each run reaches up to the next."""
+    low = np.minimum.reduceat(points.real, first) + 1j * np.minimum.reduceat(points.imag, first)
+    high = np.maximum.reduceat(points.real, first) + 1j * np.maximum.reduceat(points.imag, first)
+    return np.vstack([boxes_of(low, points[last])[:2], boxes_of(high, points[last])[2:]])
+
+
+def _ray_crosses(start: Points, end: Points) -> Bools:
+    """Whether each edge crosses the ray that runs east from the origin."""
+    return ((start.imag > 0) != (end.imag > 0)) & (cross(start, end) * (end.imag - start.imag) > 0)
+
+
+def _rays_cross(origin: Points, points: Points, offsets: Ints) -> Bools:
+    """Whether each line crosses the ray that runs east from its origin an odd number of times."""
+    local = points - runs.spread(origin, offsets)
+    return _is_odd(_ray_crosses(local, np.roll(local, -1)), offsets)
+
+
+def _moves_cross(was: Points, now: Points, points: Points, offsets: Ints) -> Bools:
+    """Whether each line crosses the step from `was` to `now` an odd number of times."""
+    start, move = points - runs.spread(was, offsets), runs.spread(now - was, offsets)
+    end = np.roll(start, -1)
+    straddles = (cross(move, start) > 0) != (cross(move, end) > 0)
+    return _is_odd(straddles & ((cross(start, end) > 0) != (cross(start - move, end - move) > 0)), offsets)
+
+
+def _is_odd(per_edge: Bools, offsets: Ints) -> Bools:
+    per_edge[offsets[1:] - 1] = False
+    return runs.reduce(np.logical_xor, per_edge, offsets, False)
