@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from .borders import refit_borders
     from .detection import detect_lines, detect_raster_lines
     from .hough import fast_hough
-    from .pipeline import points_to_lines
+    from .pipeline import order_points, points_to_lines
     from .straight import fit_straight_lines
 
 _HOMES = {
@@ -22,6 +22,7 @@ _HOMES = {
     "detect_raster_lines": "detection",
     "fast_hough": "hough",
     "fit_straight_lines": "straight",
+    "order_points": "pipeline",
     "points_to_lines": "pipeline",
     "refit_borders": "borders",
 }
@@ -37,6 +38,7 @@ __all__ = [
     "detect_raster_lines",
     "fast_hough",
     "fit_straight_lines",
+    "order_points",
     "points_to_lines",
     "refit_borders",
 ]

@@ -2,23 +2,36 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import runs
-from .arrays import Floats, Ints, as_points
+from .arrays import Bools, Floats, Ints, as_points
 from .chains import Chains
 from .errors import InputError
-from .options import FitOptions
+from .options import FitOptions, Ordering
 from .ordered import chain_in_order
 from .polyline import fit_polylines
 from .polyline.tables import measure_against
 from .progress import SILENT, Progress
 from .results import NONE, FittedLines, PointTable, Status
+from .tracing import needs_tracing, trace_chains
 
 FARTHEST = 1e12  # metres; a coordinate beyond it is a no-data value
+TRACING_SHARE = 0.65  # of the time of a fit whose points are traced
+
+
+@dataclass(frozen=True)
+class PointOrder:
+    """Indices count from 0."""
+
+    line: Ints  # (n,) or NONE, for clutter, wild fixes and points that form no line
+    sequence: Ints  # (n,) the place along the line, or NONE
+    group: Ints  # (lines,)
+    traced: Bools  # (lines,) the order of its points came from their positions
 
 
 def points_to_lines(
@@ -38,14 +51,85 @@ def points_to_lines(
     Points without finite coordinates, and groups too small for a line, come back as `Status.UNUSED`.
     """
     groups, codes, size = _grouped(xy, group, accuracy, held)
+    found = _chained(groups, size, track, options, progress)
+    fitted = fit_polylines(found.chains, options, progress.part(found.share_done, 1))
+    fitted = replace(fitted, lines=replace(fitted.lines, group=codes[found.group]), traced=found.traced)
+    return _with_left_out(fitted, found)
+
+
+def order_points(
+    xy: ArrayLike,
+    *,
+    group: ArrayLike | None = None,
+    track: ArrayLike | None = None,
+    options: FitOptions = FitOptions(),  # noqa: B008
+    progress: Progress = SILENT,
+) -> PointOrder:
+    """Find the line of each point and its place along it, as `points_to_lines` does before it fits them."""
+    groups, codes, size = _grouped(xy, group, None, None)
+    found = _chained(groups, size, track, options, progress)
+    chains = found.chains
+    line, place = np.full(size, NONE), np.zeros(size)
+    line[chains.source], place[chains.source] = runs.run_of_member(chains.offsets), np.arange(len(chains.source))
+    twin, host = found.groups.source[_hosts(found.groups, found.status == Status.DUPLICATE, line)]
+    line[twin], place[twin] = line[host], place[host] + 0.5
+
+    on_line = np.flatnonzero(line != NONE)
+    order = on_line[np.argsort(place[on_line], kind="stable")]
+    sequence = np.full(size, NONE)
+    sequence[order] = runs.ranges(np.zeros(len(chains), np.intp), np.bincount(line[order]))
+    return PointOrder(line, sequence, codes[found.group], found.traced)
+
+
+class _Found(NamedTuple):
+    chains: Chains
+    group: Ints  # (chains,)
+    traced: Bools  # (chains,)
+    groups: Chains  # every usable point, in the order in which its group is walked
+    status: Ints  # of each input point that is on no chain
+    share_done: float  # of the whole fit
+
+
+def _chained(groups: Chains, size: int, track: ArrayLike | None, options: FitOptions, progress: Progress) -> _Found:
+    """The chains of each group, from its stored order or from its positions."""
+    passes = None if track is None else _column("track", track, np.intp, size)[groups.source]
+    is_traced = np.full(len(groups), options.ordering == Ordering.BY_POSITION)
+    if options.ordering == Ordering.AUTOMATIC and len(groups):
+        is_traced = needs_tracing(groups, passes, progress)
     status = np.full(size, Status.UNUSED, np.int8)
-    chains, group_of_chain = chain_in_order(groups, options, status)
+    share = TRACING_SHARE if is_traced.any() else 0.1
+    if not is_traced.any():
+        chains, group = chain_in_order(groups, options, status)
+    elif is_traced.all():
+        chains, group, order = trace_chains(groups, passes, options, status, progress.part(0, share))
+        groups = groups.with_points(order, groups.offsets)
+    else:
+        stored, loose = np.flatnonzero(~is_traced), np.flatnonzero(is_traced)
+        members, order = runs.ranges(groups.offsets[loose], groups.sizes[loose]), np.arange(len(groups.points))
+        walked, walked_group = chain_in_order(groups.take(stored), options, status)
+        traced, traced_group, inner_order = trace_chains(
+            groups.take(loose), None if passes is None else passes[members], options, status, progress.part(0, share)
+        )
+        order[members] = members[inner_order]
+        group = np.r_[stored[walked_group], loose[traced_group]]
+        chains, group = _joined(walked, traced).take(np.argsort(group, kind="stable")), np.sort(group)
+        groups = groups.with_points(order, groups.offsets)
     if not len(chains):
-        raise InputError(_why_no_line(size, groups, options))
-    progress.reach(0.1)
-    fitted = fit_polylines(chains, options, progress.part(0.1, 1))
-    lines = replace(fitted.lines, group=codes[group_of_chain])
-    return _with_left_out(replace(fitted, lines=lines), chains, groups, status)
+        raise InputError(_why_no_line(size, groups, options, bool(is_traced.any())))
+    progress.reach(share)
+    return _Found(chains, group, is_traced[group], groups, status, share)
+
+
+def _joined(first: Chains, second: Chains) -> Chains:
+    columns = {name: np.concatenate([values, getattr(second, name)]) for name, values in vars(first).items()}
+    return replace(Chains(**columns), offsets=runs.offsets_of(np.r_[first.sizes, second.sizes]))
+
+
+def _column(name: str, values: ArrayLike, kind: type, size: int) -> np.ndarray:
+    array: np.ndarray = np.asarray(values, kind)
+    if array.shape != (size,):
+        raise InputError(f"`{name}` must have one entry for each of the {size} points, not the shape {array.shape}.")
+    return array
 
 
 def _grouped(
@@ -57,20 +141,12 @@ def _grouped(
         raise InputError(f"The coordinates must have the shape (n, 2), not {coordinates.shape}.")
     points, size = as_points(coordinates), len(coordinates)
 
-    def column(name: str, values: ArrayLike, kind: type) -> np.ndarray:
-        array = np.asarray(values, kind)
-        if array.shape != (size,):
-            raise InputError(
-                f"`{name}` must have one entry for each of the {size} points, not the shape {array.shape}."
-            )
-        return array
-
     chains = Chains.of(points, np.array([0, size]))
     if held is not None:
-        chains = replace(chains, held=column("held", held, bool))
+        chains = replace(chains, held=_column("held", held, bool, size))
     if accuracy is not None:
-        chains = replace(chains, accuracy=_checked_accuracy(column("accuracy", accuracy, float)))
-    codes = np.zeros(size, np.intp) if group is None else column("group", group, np.intp)
+        chains = replace(chains, accuracy=_checked_accuracy(_column("accuracy", accuracy, float, size)))
+    codes = np.zeros(size, np.intp) if group is None else _column("group", group, np.intp, size)
 
     is_usable = (np.abs(points.real) < FARTHEST) & (np.abs(points.imag) < FARTHEST)
     index: Ints | slice = slice(None)
@@ -93,17 +169,24 @@ def _checked_accuracy(accuracy: Floats) -> Floats:
     return accuracy
 
 
-def _why_no_line(size: int, groups: Chains, options: FitOptions) -> str:
+def _why_no_line(size: int, groups: Chains, options: FitOptions, is_traced: bool) -> str:
     if not len(groups.points):
         return f"None of the {size} points has usable coordinates." if size else "There are no points."
     if (groups.points == runs.spread(groups.points[groups.offsets[:-1]], groups.offsets)).all():
         where = "the points of each group are" if len(groups) > 1 else "the points are"
         return f"A line needs two distinct points, but {where} all in one place."
+    if is_traced:
+        gap = f" with no gap above {options.max_gap:g} m" if options.max_gap else ""
+        return (
+            f"The positions of the points show no line{gap}. If the points have an order, give it, "
+            "or have them taken as stored. For one straight line through a cloud, use the best-fit line."
+        )
     return f"No two points in a row are within the maximum gap of {options.max_gap:g} m. Raise it, or leave it blank."
 
 
-def _with_left_out(fitted: FittedLines, chains: Chains, groups: Chains, status: Ints) -> FittedLines:
+def _with_left_out(fitted: FittedLines, chained: _Found) -> FittedLines:
     """The result with a row for every input point, in the input's order."""
+    chains, groups, status = chained.chains, chained.groups, chained.status
     size, found = len(status), fitted.points
     if len(chains.source) == size and (chains.source[1:] > chains.source[:-1]).all():
         return fitted
@@ -115,20 +198,24 @@ def _with_left_out(fitted: FittedLines, chains: Chains, groups: Chains, status: 
 
     line, segment = scattered(found.line, NONE), scattered(found.segment, NONE)
     chainage, offset = scattered(found.chainage, np.nan), scattered(found.offset, np.nan)
-    left_out = np.flatnonzero(((status == Status.DUPLICATE) | (status == Status.OUTLIER))[groups.source])
+    left_out, host = _hosts(groups, (status == Status.DUPLICATE) | (status == Status.OUTLIER), line)
     status[chains.source] = found.status
+    at, nearest = groups.source[left_out], groups.source[host]
+    line[at] = line[nearest]
+    segment[at], chainage[at], offset[at] = measure_against(fitted, groups.points[left_out], segment[nearest])
+    n_outliers = np.bincount(line[(status == Status.OUTLIER) & (line != NONE)], minlength=len(chains))
+    points = PointTable(status, line, segment, chainage, offset)
+    return replace(fitted, points=points, lines=replace(fitted.lines, n_outliers=n_outliers))
 
-    # Duplicates and wild fixes go with the nearest point in their group's order that is on a line.
-    on_line = np.flatnonzero(line[groups.source] != NONE)
+
+def _hosts(groups: Chains, is_left_out: Bools, line: Ints) -> Ints:
+    """(2, n) the points left out, and for each the nearer of its two neighbours in the group that are on a line.
+
+    The arguments follow the input, and the result indexes `groups`. Points of a group without a line are not listed.
+    """
+    left_out, on_line = np.flatnonzero(is_left_out[groups.source]), np.flatnonzero(line[groups.source] != NONE)
     slot = np.searchsorted(on_line, left_out)
     sides = on_line[np.clip([slot - 1, slot], 0, len(on_line) - 1)]
     first, last = runs.bounds_at(left_out, groups.offsets)
     apart = np.where((sides >= first) & (sides <= last), np.abs(groups.points[sides] - groups.points[left_out]), np.inf)
-    has_line = np.isfinite(apart.min(axis=0))
-    nearest = groups.source[np.where(apart[0] <= apart[1], *sides)[has_line]]
-    at = groups.source[left_out[has_line]]
-    line[at] = line[nearest]
-    segment[at], chainage[at], offset[at] = measure_against(fitted, groups.points[left_out[has_line]], segment[nearest])
-    n_outliers = np.bincount(line[(status == Status.OUTLIER) & (line != NONE)], minlength=len(chains))
-    points = PointTable(status, line, segment, chainage, offset)
-    return replace(fitted, points=points, lines=replace(fitted.lines, n_outliers=n_outliers))
+    return np.array([left_out, np.where(apart[0] <= apart[1], *sides)])[:, np.isfinite(apart.min(axis=0))]

@@ -15,7 +15,7 @@ from .closing import close_rings
 from .gaps import cut_at_gaps
 from .spikes import find_spikes
 
-__all__ = ["chain_in_order"]
+__all__ = ["chain_in_order", "without_duplicates"]
 
 
 def chain_in_order(groups: Chains, options: FitOptions, status: Ints) -> tuple[Chains, Ints]:
@@ -23,7 +23,7 @@ def chain_in_order(groups: Chains, options: FitOptions, status: Ints) -> tuple[C
 
     Points that are left out as duplicates or outliers are marked in `status`, by their source.
     """
-    groups = _without_duplicates(groups, status)
+    groups = without_duplicates(groups, status)
     is_spike = find_spikes(groups) if options.noise != 0 else np.zeros(len(groups.points), bool)
     status[groups.source[is_spike]] = Status.OUTLIER
     groups = groups.keeping(~is_spike)
@@ -34,13 +34,13 @@ def chain_in_order(groups: Chains, options: FitOptions, status: Ints) -> tuple[C
     offsets = runs.offsets_at(is_first[~is_wild])
     group = runs.run_at(offsets[:-1], groups.offsets)
     per_chain = {name: getattr(groups, name)[group] for name in ("is_ring", "junctions", "noise")}
-    chains = _without_duplicates(replace(groups, offsets=offsets, **per_chain), status)
+    chains = without_duplicates(replace(groups, offsets=offsets, **per_chain), status)
     chains = close_rings(chains, options, status)
     long_enough = np.flatnonzero(chains.sizes >= 2)
     return (chains, group) if len(long_enough) == len(chains) else (chains.take(long_enough), group[long_enough])
 
 
-def _without_duplicates(chains: Chains, status: Ints) -> Chains:
+def without_duplicates(chains: Chains, status: Ints) -> Chains:
     """Of equal points in a row, the first that is held stays, or else the first."""
     repeats = np.zeros(len(chains.points) + 1, bool)
     np.equal(chains.points[1:], chains.points[:-1], out=repeats[1:-1])

@@ -8,10 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import runs
-from ..arrays import TINY, Bools, Floats, Ints, Points, squared, unit
+from ..arrays import TINY, Floats, Ints, Points, squared, unit
 from ..chains import FREE, Chains
-from ..options import Closing, FitOptions
+from ..options import FitOptions
+from ..ordered import without_duplicates
 from ..progress import Progress
+from ..results import Status
 from .ends import open_and_close
 from .graph import Network
 from .search import QUERY_BLOCK, Index
@@ -31,19 +33,20 @@ class Placement(NamedTuple):
 
 
 def chains_along(
-    network: Network, width: Floats, groups: Chains, options: FitOptions, progress: Progress
-) -> tuple[Chains, Ints]:
-    """The points of the groups as chains along the walks, and the group of each chain."""
+    network: Network, width: Floats, groups: Chains, options: FitOptions, status: Ints, progress: Progress
+) -> tuple[Chains, Ints, Ints]:
+    """As `trace_chains`, along the walks of the network."""
     if not len(network):
-        return groups.take(np.zeros(0, np.intp)), np.zeros(0, np.intp)
+        return groups.take(np.zeros(0, np.intp)), np.zeros(0, np.intp), np.arange(len(groups.points))
     group = runs.run_of_member(groups.offsets)
     placed = place_points(network, groups.points / width[group], group, progress)
-    is_near = (placed.distance < _reach(network)[placed.entry]) | (groups.held & np.isfinite(placed.distance))
-    member = np.flatnonzero(is_near)
-    walk = network.walk[placed.entry[member]]
-    along = (np.cumsum(network.lengths + 1) - network.lengths)[walk] + placed.station[member]
+    has_walk = np.isfinite(placed.distance)
+    is_near = (placed.distance < _reach(network)[placed.entry]) | (groups.held & has_walk)
+    walk = network.walk[placed.entry]
+    along = (np.cumsum(network.lengths + 1) - network.lengths)[walk] + placed.station
     order = np.argsort(along, kind="stable")
-    member, walk = member[order], walk[order]
+    member = order[is_near[order]]
+    walk = walk[member]
 
     node = network.path[network.ends]
     is_ring = (node[:, 0] == node[:, 1]) & (network.degree[:, 0] == 2)
@@ -52,11 +55,12 @@ def chains_along(
     chains = replace(
         groups.with_points(member, offsets), is_ring=is_ring, junctions=junctions, noise=np.full(len(network), np.nan)
     )
-    chain_group = network.nodes.group[node[:, 0]]
-    usable = np.flatnonzero(chains.sizes >= 2)
-    chains, chain_group = chains.take(usable), chain_group[usable]
-    chains, parent = open_and_close(chains, options)
-    return chains, chain_group[parent]
+    status[groups.source[has_walk & ~is_near]] = Status.OUTLIER
+    chains, chain_group = without_duplicates(chains, status), network.nodes.group[node[:, 0]]
+    usable = np.argsort(chain_group, kind="stable")
+    usable = usable[chains.sizes[usable] >= 2]
+    chains, parent = open_and_close(chains.take(usable), options)
+    return chains, chain_group[usable][parent], order[np.argsort(group[order], kind="stable")]
 
 
 def _reach(network: Network) -> Floats:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import runs
 from ..arrays import TINY, Floats, Ints, Points, unit
 from .graph import Network
 from .search import Index
@@ -52,14 +51,17 @@ def extend(network: Network) -> Network:
         return network
     index = Index(nodes.place, nodes.group)
     trail, spacing = network.path[network.inward(np.arange(TRAIL))[walk, side]], network.end_spacing[walk, side]
-    starts, ends = [], []
+    starts: list[Ints] = []
+    ends: list[Ints] = []
     while len(trail) and len(starts) < MOST_STEPS:
         tip, heading = trail[:, 0], _heading(nodes.place[trail])
         distance, near = index.nearest(nodes.place[tip] + heading * spacing, nodes.group[tip], 8)
         seen = (nodes.place[near] - nodes.place[trail[:, :2]].mean(axis=1, keepdims=True)) * heading[:, None].conj()
         along = ((nodes.place[near] - nodes.place[tip, None]) * heading[:, None].conj()).real
         slack = 2 * nodes.width[tip, None] + SPLAY / 2 * along
-        is_ahead = np.isfinite(distance) & (along > 0) & (along < STEP_REACH * spacing[:, None]) & (np.abs(seen.imag) < slack)
+        is_ahead = (
+            np.isfinite(distance) & (along > 0) & (along < STEP_REACH * spacing[:, None]) & (np.abs(seen.imag) < slack)
+        )
         following = near[np.arange(len(tip)), np.where(is_ahead, along + 2 * np.abs(seen.imag), np.inf).argmin(axis=1)]
         # An end that has come to another line is left to the bridges.
         has_arrived = (is_used[near] & (along > 0) & (distance < spacing[:, None])).any(axis=1) | is_used[following]
@@ -113,7 +115,9 @@ def join_touching_corners(network: Network) -> Network:
     gap = np.where(touches, distance, np.inf)
     is_closest = np.isfinite(gap.min(axis=1)) & (gap.min(axis=1) <= gap.min(axis=1)[near].min(axis=1))
     partner = other[np.arange(len(corner)), gap.argmin(axis=1)]
-    return network.rewired(np.ones(len(place), bool), (network.path[corner[is_closest]], network.path[partner[is_closest]]))
+    return network.rewired(
+        np.ones(len(place), bool), (network.path[corner[is_closest]], network.path[partner[is_closest]])
+    )
 
 
 def _targets(network: Network, walk: Ints, side: Ints, retreat: int, max_gap: Floats | None) -> tuple[Ints, Ints]:
@@ -146,7 +150,9 @@ def _targets(network: Network, walk: Ints, side: Ints, retreat: int, max_gap: Fl
     at_corner = (length < np.where(abreast, 1.1, CORNER_REACH) * pair_spacing) & (
         seen.real + seen_back.real > -pair_spacing
     )
-    meets_end = (other >= 0) & (retreat == 0) & ((in_line & (length < np.maximum(reach[:, None], reach[other]))) | at_corner)
+    meets_end = (
+        (other >= 0) & (retreat == 0) & ((in_line & (length < np.maximum(reach[:, None], reach[other]))) | at_corner)
+    )
 
     their_spacing = network.mean_spacing[network.walk[found]]
     meets_side = (seen.real > 0) & (np.abs(seen.imag) < slack + 0.4 * their_spacing)

@@ -14,7 +14,7 @@ from ..options import Closing, FitOptions
 
 def open_and_close(chains: Chains, options: FitOptions) -> tuple[Chains, Ints]:
     """The chains cut and closed as the options say, and the chain that each came from."""
-    parent = np.arange(len(chains))
+    parent: Ints = np.arange(len(chains))
     if not len(chains):
         return chains, parent
     if options.max_gap or options.closing == Closing.NEVER:

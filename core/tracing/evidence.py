@@ -16,9 +16,9 @@ HALO = 2.5  # in widths; beyond it, the stray points of a heavy line thin out wi
 MAJORITY = 2.5  # a line this many times heavier than its neighbour may be the source of it
 STRAIGHT = 0.25  # a path that wanders by this share of its spacing is half taken for a line; clutter wanders by 0.5
 EMPTY = 1.0  # the nodes of clutter supposed in a neighbourhood where none is seen
-CAP=.7
-HEAVY=.3
-ROUGH=1.2
+CAP = 0.7
+HEAVY = 0.3
+ROUGH = 1.2
 BLOCK = 20_000  # nodes whose neighbourhoods fit the cache together
 
 
@@ -30,7 +30,9 @@ class Strays(NamedTuple):
     reach: float  # and within so many widths
 
 
-def weigh_evidence(nodes: Nodes, parent: Ints, path: Ints, tip: Ints, distance: Floats, near: Ints, strays: Strays) -> Floats:
+def weigh_evidence(
+    nodes: Nodes, parent: Ints, path: Ints, tip: Ints, distance: Floats, near: Ints, strays: Strays
+) -> Floats:
     """The log likelihood ratio of each node. `path` lists the nodes from the root down, for one `tip` after another."""
     count, place = len(path), nodes.place
     itself = np.arange(count)
@@ -72,7 +74,9 @@ def weigh_evidence(nodes: Nodes, parent: Ints, path: Ints, tip: Ints, distance: 
     is_source = line_density[heavy] * (1 - as_clutter[heavy]) > strays.majority * line_density[light, None]
     light, heavy = light[is_source.any(axis=1)], np.where(is_source, heavy, light[:, None])[is_source.any(axis=1)]
     seen = (place[light, None] - place[heavy]) * heading[heavy].conj()
-    is_beside = (np.abs(seen.imag) > np.maximum(2 * nodes.width[heavy], np.abs(seen.real))) & (np.abs(seen.imag) < strays.reach * nodes.width[heavy])
+    is_beside = (np.abs(seen.imag) > np.maximum(2 * nodes.width[heavy], np.abs(seen.real))) & (
+        np.abs(seen.imag) < strays.reach * nodes.width[heavy]
+    )
     is_beside &= np.abs((heading[heavy] * heading[light, None].conj()).real) > 0.8
     evidence[light[is_beside.any(axis=1)]] = -1
     return evidence

@@ -5,7 +5,6 @@ from __future__ import annotations
 import numpy as np
 from scipy.sparse import csgraph
 
-from .. import runs
 from ..arrays import TINY, Bools, Floats, Ints, Points, unit
 from ..progress import Progress
 from .evidence import Strays, weigh_evidence

@@ -9,7 +9,7 @@ import numpy as np
 from .. import runs
 from ..arrays import TINY, Bools, Floats, Ints, Points, unit
 from ..regression import Moments
-from .graph import Network, components
+from .graph import Network
 from .search import Index, evenly_chosen, least_of_each, totals
 
 ARM = np.arange(2, 8)  # the nodes, counted from a junction, that show where a line heads; the first is often astray
@@ -96,7 +96,10 @@ def _is_shadowed(network: Network) -> Bools:
     is_beside = distance < SHADOW * nodes.width[network.path[near]]
     is_beside &= density[network.walk[entry], None] < MINORITY * density[network.walk[near]]
     is_beside &= np.abs((network.tangent[near] * network.tangent[entry, None].conj()).real) > 0.9
-    is_beside &= np.abs(((network.places[entry, None] - network.places[near]) * network.tangent[near].conj()).real) < network.mean_spacing[network.walk[near]]
+    is_beside &= (
+        np.abs(((network.places[entry, None] - network.places[near]) * network.tangent[near].conj()).real)
+        < network.mean_spacing[network.walk[near]]
+    )
     return runs.sums(is_beside.any(axis=1), sampled, np.intp) > 0.65 * runs.sizes_of(sampled)
 
 
@@ -104,7 +107,9 @@ def _is_rung(network: Network) -> Bools:
     """A stray node or two between parallel lines."""
     node, count = network.path[network.ends], len(network.nodes.place)
     is_short = (runs.sizes_of(network.offsets) <= FEW) & (network.degree == 3).all(axis=1)
-    grain = totals(node.ravel(), (_arms(network).direction ** 2 * ~is_short[:, None]).ravel(), count)[node].sum(axis=1) / 4
+    grain = (
+        totals(node.ravel(), (_arms(network).direction ** 2 * ~is_short[:, None]).ravel(), count)[node].sum(axis=1) / 4
+    )
     own = unit(np.diff(network.nodes.place[node], axis=1)[:, 0]) ** 2
     return is_short & (np.abs(grain) > 0.9) & ((grain * own.conj()).real < 0.5)
 
@@ -123,7 +128,7 @@ def _arms(network: Network) -> _Arms:
 
 def _meeting(arms: _Arms, end: Ints, label: Ints, near: Points) -> tuple[Points, Floats]:
     """The place nearest to the arms of each label, and by how many slacks the worst of them misses it."""
-    centre, direction, slack, trust = (column.ravel()[end] for column in arms)
+    centre, direction, slack, trust = _Arms._make(column.ravel()[end] for column in arms)
     normal, count = 1j * direction, len(near)
     offset = ((centre - near[label]) * normal.conj()).real
     # The normal equations a z + b conj(z) = c, with a slight pull to `near` for arms that are parallel.

@@ -26,10 +26,10 @@ class Nodes(NamedTuple):
     group: Ints
 
     def take(self, index: Ints | Bools) -> Nodes:
-        return Nodes(*(column[index] for column in self))
+        return Nodes(self.place[index], self.weight[index], self.width[index], self.group[index])
 
     def joined(self, other: Nodes) -> Nodes:
-        return Nodes(*map(np.concatenate, zip(self, other)))
+        return Nodes._make(map(np.concatenate, zip(self, other)))
 
     def merged(self, label: Ints) -> Nodes:
         """One node for each label, at the centre of gravity. The labels count from 0 without a gap."""

@@ -28,16 +28,19 @@ STRAY_POINTS = Strays(0.4, 5.0, 14.0)  # without passes, only a single file of p
 FARTHEST = 1e15  # in widths; beyond it a coordinate cannot resolve one
 
 
-def trace_chains(groups: Chains, track: Ints | None, options: FitOptions, progress: Progress) -> tuple[Chains, Ints]:
-    """Chains in walking order from the points of each group, and each chain's group. Clutter is on no chain.
+def trace_chains(
+    groups: Chains, track: Ints | None, options: FitOptions, status: Ints, progress: Progress
+) -> tuple[Chains, Ints, Ints]:
+    """Chains from the positions of each group's points; each chain's group; and all points' order along the chains.
 
+    Clutter and duplicates are on no chain, and are marked in `status`, by their source.
     `track` numbers the pass of each point. The points of a pass come in the order in which they were taken.
     """
     passes = None if track is None else Passes(groups, track, options.max_gap)
     network, width = trace_network(groups, passes, options, progress.part(0, 0.8))
     if passes is not None:
         groups = replace(groups, vote=groups.vote * passes.votes())
-    return chains_along(network, width, groups, options, progress.part(0.8, 1))
+    return chains_along(network, width, groups, options, status, progress.part(0.8, 1))
 
 
 def trace_network(

@@ -36,7 +36,7 @@ class _Look(NamedTuple):
 
 
 def estimate_width(points: Points, offsets: Ints, track: Ints | None, progress: Progress) -> tuple[Floats, Bools]:
-    """Each group's standard deviation across its lines, and whether it shows any. `track` numbers the pass of each point."""
+    """Each group's standard deviation across its lines, and whether it shows any. `track` numbers the passes."""
     if not len(points):
         return np.full(len(offsets) - 1, FINEST), np.zeros(len(offsets) - 1, bool)
     score, width, spacing = map(np.array, zip(*_looks(points, offsets, track, progress)))
