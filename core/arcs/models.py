@@ -1,0 +1,44 @@
+"""From an alignment back to the engine's track and model."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from .. import runs
+from ..arrays import Floats, Ints
+from ..polyline.fit import TRACK_POINTS
+from ..polyline.model import Model, Track
+from .alignment import Alignment
+from .cells import Cells
+
+
+def as_model(cells: Cells, alignment: Alignment, radius_se: Floats) -> tuple[Ints, Model]:
+    """The model of an alignment with one line per chain, and the order of the track's points that it needs.
+
+    A ring starts at its first knot after the polyline's start.
+    """
+    elements, line, is_ring = alignment.elements, alignment.line, alignment.lines.is_ring
+    origin, period = cells.origin[line], cells.period[line]
+    laps = np.floor((elements.station - origin) / period + 1e-9) * is_ring[line]
+    station = elements.station - laps * period
+    order = runs.rotated(alignment.offsets, runs.argmaxima(-station * is_ring[line], alignment.offsets))
+    low, high = cells.point_offsets[:-1], cells.point_offsets[1:]
+    first_point = np.clip(np.searchsorted(cells.point_station, station[order]), low[line], high[line])
+    first_point = np.maximum.accumulate(first_point)
+    skipped = first_point[alignment.first] - low
+
+    start, slots = elements.start[order], alignment.offsets[1:]
+    model = Model(
+        np.insert(start, slots, np.where(is_ring, start[alignment.first], alignment.lines.end)),
+        alignment.offsets + np.arange(len(alignment) + 1),
+        np.insert(first_point - skipped[line], slots, high),
+        np.insert(elements.sweep[order], slots, 0),
+        np.insert(radius_se[order], slots, np.nan),
+    )
+    return runs.rotated(cells.point_offsets, low + skipped % (high - low)), model
+
+
+def reordered(track: Track, order: Ints) -> Track:
+    return replace(track, **{name: getattr(track, name)[order] for name in TRACK_POINTS})
