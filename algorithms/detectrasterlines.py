@@ -61,7 +61,6 @@ class DetectRasterLines(Algorithm):
         from .reading.points import PointSet
         from .reading.raster import open_band
         from .writing.columns import Column
-        from .writing.straight import write_straight_lines
 
         options, band, wanted = detect_options(job), open_band(job), job.value(FEATURES)
         frame = band.frame()
@@ -75,4 +74,5 @@ class DetectRasterLines(Algorithm):
         elif not wanted:
             job.log(tr("Looked for: {kind}, chosen automatically.").format(kind=FEATURES.options[found.features]))
         job.writing = job.progress.part(0.95, 1)
-        write_straight_lines(job, found, PointSet(frame), [Column("width_m", found.width)])
+        columns = [Column(name, getattr(found, name)) for name in ("azimuth", "azimuth_se", "signif")]
+        job.write_fit(found.as_polylines(), PointSet(frame), [*columns, Column("width_m", found.width)])

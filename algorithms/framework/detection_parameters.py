@@ -34,10 +34,7 @@ MAX_LINES = Number(
 AZIMUTH = Number(
     "AZIMUTH",
     tr("Azimuth (degrees)"),
-    tr(
-        "Look only for lines in this direction or its opposite, in degrees clockwise from north. "
-        "Blank: any direction."
-    ),
+    tr("Look only for lines in this direction or its opposite, in degrees clockwise from north. Blank: any direction."),
     minimum=-360,
     maximum=360,
 )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from typing import SupportsFloat
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -43,7 +44,7 @@ class Axis:
         """Points as along + i leftward."""
         return (points - self.origin) * self.direction.conjugate()
 
-    def spanning(self, low: float, high: float) -> Axis:
+    def spanning(self, low: SupportsFloat, high: SupportsFloat) -> Axis:
         return Axis(self.origin, self.direction, float(low), float(high))
 
     def onto(self, fit: Moments) -> Axis:
@@ -91,7 +92,7 @@ def is_bent(local: Points, flattest: float) -> bool:
     length = np.ptp(local.real)
     powers = np.vander((local.real - local.real.min()) * (2 / length) - 1, 4, increasing=True)
     explained = np.linalg.solve(np.linalg.cholesky(powers.T @ powers + 1e-9 * np.eye(4)), powers.T @ local.imag) ** 2
-    bend, rest = explained[2:].sum(), local.imag @ local.imag - explained.sum()
+    bend, rest = float(explained[2:].sum()), float(local.imag @ local.imag - explained.sum())
     return bool(bend > max(rest * max(0.7, 30 / (len(local) - 4)), len(local) * (flattest * length) ** 2))
 
 
@@ -143,7 +144,7 @@ def _as_one(first: Stroke, second: Stroke) -> Stroke | None:
     fit = first.fit.pooled(second.fit)
     axis = main.axis.onto(fit)
     local = axis.local(np.array([first.axis.ends, second.axis.ends]))
-    gap = local.real.min(axis=1).max() - local.real.max(axis=1).min()
+    gap = float(local.real.min(axis=1).max() - local.real.max(axis=1).min())
     max_gap = math.sqrt(first.max_gap * second.max_gap)
     apart = max(np.abs(local.imag).max(), np.ptp(local.imag.mean(axis=1)))
     if gap > max_gap or apart > max(first.width, second.width) / 2:

@@ -25,7 +25,7 @@ def pyramid_of(tile: Floats) -> tuple[list[Floats], float]:
     # Few distinct values are a drawing, in which every step is meant. Many are a measurement that was rounded.
     step = np.diff(sample).min() / (most - least) if len(sample) > 16 else 0
     image = ((np.where(is_valid, tile, np.nan) if not is_whole else tile) - least) / (most - least)
-    levels = [image.astype(np.float32, copy=False)]
+    levels: list[Floats] = [image.astype(np.float32, copy=False)]
     if not is_whole:
         _fill_pinholes(levels[0], is_valid)
     while len(levels) < LEVELS and min(levels[-1].shape) >= 2 * SMALLEST_SIDE:

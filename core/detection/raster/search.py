@@ -109,7 +109,9 @@ class TileSearch:
             for sign in (1, -1) if is_edge else (1,) if features == Features.BRIGHT_LINES else (-1,):
                 seeds = self._seeds(response, sign)
                 for start, end in zip(seeds.start.tolist(), seeds.end.tolist()):
-                    if claims.is_open(start, end) and (stroke := self._attempt(level, response, start, end, sign, claims)):
+                    if claims.is_open(start, end) and (
+                        stroke := self._attempt(level, response, start, end, sign, claims)
+                    ):
                         strokes.append(stroke)
         return strokes
 
@@ -121,7 +123,9 @@ class TileSearch:
         if is_edge_reversed := response.is_edge and _rises_leftward(seed.direction):
             seed = Axis.between(end, start)
         del is_edge_reversed
-        scores = sign * response.along(places := start + (end - start) * np.linspace(0, 1, int(seed.length)), seed.direction)
+        scores = sign * response.along(
+            places := start + (end - start) * np.linspace(0, 1, int(seed.length)), seed.direction
+        )
         if scores[claims.is_free(places)].sum() < 3.5 * math.sqrt(len(scores)):
             return None
         max_gap = self._task.options.max_gap
@@ -130,7 +134,7 @@ class TileSearch:
         if trace is None:
             return None
         is_free = claims.is_free(trace.places)
-        deviations = trace.scores[is_free].sum() / math.sqrt(max(np.count_nonzero(is_free), 1))
+        deviations = trace.scores[is_free].sum() / math.sqrt(max(int(is_free.sum()), 1))
         signif = float(-log_ndtr(-deviations) / math.log(10)) - math.log10(TRIALS_PER_PIXEL * self._task.pixels)
         if signif < LEAST_SIGNIFICANCE:
             return None
@@ -171,7 +175,9 @@ class Claims:
         return self._is_free.take(self._cells(places))
 
     def is_open(self, start: complex, end: complex) -> bool:
-        return np.count_nonzero(self.is_free(start + (end - start) * SEED_MARKS)) > (1 - MOST_CLAIMED) * len(SEED_MARKS)
+        return int(np.count_nonzero(self.is_free(start + (end - start) * SEED_MARKS))) > (1 - MOST_CLAIMED) * len(
+            SEED_MARKS
+        )
 
     def _cells(self, places: Points) -> np.ndarray:
         rows, columns = (np.rint(part).astype(np.intp) for part in (places.imag, places.real))

@@ -24,8 +24,10 @@ class Cloud:
         self.tree = cKDTree(as_xy(self.points), balanced_tree=False)
         self._offsets = np.append(np.arange(0, len(points), BLOCK), len(points))
         self._sizes = runs.sizes_of(self._offsets)
-        self._centres = runs.sums(self.points, self._offsets) / self._sizes
-        self._radii: Floats = runs.maxima(np.abs(self.points - runs.spread(self._centres, self._offsets)), self._offsets)
+        self._centres: Points = runs.sums(self.points, self._offsets) / self._sizes
+        self._radii: Floats = runs.maxima(
+            np.abs(self.points - runs.spread(self._centres, self._offsets)), self._offsets
+        )
 
     def claim(self, index: Ints, odds: Floats) -> None:
         """Give points to a line, with the odds that they are not clutter that happens to lie on it."""
@@ -40,6 +42,7 @@ class Cloud:
     def around(self, axis: Axis, reach: float, beyond: float = 0) -> tuple[Ints, Points]:
         """The points within `reach` of an axis and at most `beyond` its ends, and their `axis.local` positions."""
         middle, half = (axis.low + axis.high) / 2, axis.length / 2 + beyond
+        index: Ints
         if len(self.points) <= FEW:
             index, local = np.arange(len(self.points)), axis.local(self.points)
         else:

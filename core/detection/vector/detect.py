@@ -60,7 +60,9 @@ def _find(samples: Samples, options: DetectOptions, progress: Progress) -> Settl
     return Settled(none, no_runs, Moments.of_runs(points[:0], no_runs), np.empty((0, 2), complex), np.empty(0))
 
 
-def _tabulate(vertices: Points, usable: Ints, samples: Samples, found: Settled, options: DetectOptions) -> StraightLines:
+def _tabulate(
+    vertices: Points, usable: Ints, samples: Samples, found: Settled, options: DetectOptions
+) -> StraightLines:
     kept = wanted(found.ends, found.signif, options)
     ends, sizes = oriented(found.ends[kept]), runs.sizes_of(found.offsets)[kept]
     members, offsets = found.members[runs.ranges(found.offsets[kept], sizes)], runs.offsets_of(sizes)

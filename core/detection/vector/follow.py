@@ -13,7 +13,10 @@ from ..strokes import Axis, best_run, fit_of, is_bent
 from .cloud import Cloud
 from .proposals import FEWEST
 
-CORE, FLANK = 3.0, 10.0  # in standard deviations: the line's own points end at the first, clutter is counted to the second
+CORE, FLANK = (
+    3.0,
+    10.0,
+)  # in standard deviations: the line's own points end at the first, clutter is counted to the second
 LEAST_ASPECT = 20  # length over standard deviation; anything stouter is a blob
 SHARPEST = 1e-6  # standard deviation over length, for points without noise
 GAP_EVIDENCE = 6.0  # nats: a gap is real if the line's longest would be this long once in e^6 lines
@@ -66,7 +69,7 @@ def _goes_on(cloud: Cloud, band: Band) -> bool:
     index, local = cloud.around(band.axis, reach, beyond)
     along = local.real[cloud.is_free[index]]
     is_sharp = 2 * WIDENING * LEAST_ASPECT * band.sigma < band.axis.length
-    return is_sharp and max(np.count_nonzero(along < band.axis.low), np.count_nonzero(along > band.axis.high)) >= 5
+    return is_sharp and max(int(np.sum(along < band.axis.low)), int(np.sum(along > band.axis.high))) >= 5
 
 
 def _curving_on(cloud: Cloud, band: Band) -> tuple[float, float]:
@@ -119,7 +122,7 @@ def _grow(cloud: Cloud, axis: Axis, sigma: float, max_gap: float | None, hold_wi
         run = near[_extent(local.real[near], gains[near], axis, count, max_gap)]
         run = run[is_free[run]]
         evidence = gains[run].sum() - weights[run] @ (odds[run] / (1 + odds[run]))
-        run = run[odds[run] > min(1, odds[run].max(initial=0) / 4)]
+        run = run[odds[run] > min(1, float(odds[run].max(initial=0)) / 4)]
         if len(run) < FEWEST - 1 or evidence < min(HOPELESS, 3 * turn + 2):
             return None
         axis = axis.spanning(local.real[run[0]], local.real[run[-1]])
@@ -151,12 +154,12 @@ def _unclumped(local: Points, axis: Axis, sigma: float) -> Floats:
 def _clutter(cloud: Cloud, axis: Axis, sigma: float, offsets: Floats, weights: Floats) -> float:
     """Points per metre across, between the ends. The emptier side tells: the other may hold a parallel line."""
     reach = FLANK * sigma
-    count = min(weights @ (offsets > CORE * sigma), weights @ (offsets < -CORE * sigma))
+    count = min(float(weights @ (side * offsets > CORE * sigma)) for side in (1, -1))
     density = (count + 0.5 + 0.5 * math.sqrt(count)) / (reach - CORE * sigma)
     if count < 0.5 and axis.length > 2 * reach:
         reach = min(axis.length / 2, FLANK * reach)
         index, local = cloud.around(axis, reach)
-        return min(density, (cloud.as_clutter[index] @ (np.abs(local.imag) > CORE * sigma) + 1) / (2 * reach))
+        return min(density, float(cloud.as_clutter[index] @ (np.abs(local.imag) > CORE * sigma) + 1) / (2 * reach))
     return density
 
 

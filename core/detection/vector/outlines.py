@@ -43,11 +43,11 @@ def sample_paths(vertices: Points, offsets: Ints) -> Samples:
     edge, first = np.repeat(np.arange(len(starts)), counts), runs.offsets_of(counts)
     spans = (steps / counts)[edge]
     points = vertices[starts[edge]] + (np.arange(len(edge)) - first[edge] + 0.5) * spans
-    of_vertex = np.empty(len(vertices), np.intp)
+    of_vertex: Ints = np.empty(len(vertices), np.intp)
     of_vertex[starts + 1] = first[1:] - 1
     of_vertex[starts] = first[:-1]
     of_vertex[lone] = len(edge) + np.arange(len(lone))
-    seeds = np.flatnonzero(counts >= FEWEST_SAMPLES)
+    seeds: Ints = np.flatnonzero(counts >= FEWEST_SAMPLES)
     seeds = starts[seeds[np.argsort(-lengths[seeds], kind="stable")]]
     return Samples(
         np.concatenate([points, vertices[lone]]),

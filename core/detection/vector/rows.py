@@ -30,10 +30,10 @@ def crossing_rows(cloud: Cloud, band: Band) -> list[Axis]:
     steps: Points = cloud.points[neighbours] - points[:, None]
     is_aside = np.abs((steps * band.axis.direction.conjugate()).imag) > 2 * CORE * band.sigma
     is_aside &= cloud.is_free[neighbours]
-    agreement = (unit(steps[is_aside]) ** 2).sum()
+    agreement = complex((unit(steps[is_aside]) ** 2).sum())
     if abs(agreement) < 0.3 * steps.size:
         return []
-    direction, reach = complex(np.sqrt(unit(agreement))), 5 * float(np.median(np.abs(steps[is_aside])))
+    direction, reach = (agreement / abs(agreement)) ** 0.5, 5 * float(np.median(np.abs(steps[is_aside])))
     return [Axis(complex(points[len(points) * part // 4]), direction, -reach, reach) for part in (2, 1, 3)]
 
 
@@ -52,7 +52,7 @@ def next_rows(cloud: Cloud, row: Band, side: int) -> Iterator[Axis]:
         is_row[: first + counts[first]] = False
         if 0 < np.ptp(points.real) < 3 * len(points) * row.spacing:
             origin = row.axis.origin + 1j * row.axis.direction * float(points.imag.mean())
-            yield Axis(origin, row.axis.direction, points.real.min(), points.real.max())
+            yield Axis(origin, row.axis.direction, float(points.real.min()), float(points.real.max()))
 
 
 def are_alike(band: Band, row: Band) -> bool:

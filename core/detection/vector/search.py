@@ -43,7 +43,9 @@ class Search:
             self._progress.reach(0.4 + 0.6 * (done + 1) / len(scales))
         self._look_again()
         max_gap = self._options.max_gap
-        return [Stroke(b.axis, b.fit, 2 * CORE * b.sigma, signif, max_gap or b.natural_gap) for b, signif in self._found]
+        return [
+            Stroke(b.axis, b.fit, 2 * CORE * b.sigma, signif, max_gap or b.natural_gap) for b, signif in self._found
+        ]
 
     def _try_sharp(self, seeds: Seeds, sharpness: float, progress: Progress) -> None:
         """Try seeds that are centred on a point and true to a share of their length, but none along a failed one."""
@@ -65,7 +67,9 @@ class Search:
             seeds, tile_of_seed = proposer.seeds(scale, tiles, self._progress)
             failures = np.zeros(len(tiles.offsets), int)
             is_allowed = self._options.allows(seeds.end - seeds.start, SEED_SLACK)
-            for start, end, tile in zip(*(part[is_allowed].tolist() for part in (seeds.start, seeds.end, tile_of_seed))):
+            for start, end, tile in zip(
+                *(part[is_allowed].tolist() for part in (seeds.start, seeds.end, tile_of_seed))
+            ):
                 if failures[tile] < FAILURES_PER_TILE and (start, end) not in tried:
                     tried.add((start, end))
                     seed = self._trimmed(Axis.between(start, end), scale.cell)
@@ -85,7 +89,11 @@ class Search:
                 self._cloud.release(band.members)
                 longer = band.axis.spanning(band.axis.low - band.axis.length / 4, band.axis.high + band.axis.length / 4)
                 again = follow(self._cloud, longer, band.sigma, self._options.max_gap)
-                if again and again.sigma < 1.5 * band.sigma and (better := significance(self._cloud, again)) > signif - 1:
+                if (
+                    again
+                    and again.sigma < 1.5 * band.sigma
+                    and (better := significance(self._cloud, again)) > signif - 1
+                ):
                     band = again
                     self._found[number] = again, max(better, signif)
                 self._cloud.claim(band.members, band.odds(self._cloud.points[band.members]))

@@ -51,7 +51,9 @@ def significance(cloud: Cloud, band: Band, trials: float | None = None) -> float
     return surprise + _evenness(axis.local(cloud.points[band.members]).real) - math.log10(trials)
 
 
-def _surprise(cloud: Cloud, index: Ints, local: Points, band: Band, half: float, reach: float, most_events: float) -> float:
+def _surprise(
+    cloud: Cloud, index: Ints, local: Points, band: Band, half: float, reach: float, most_events: float
+) -> float:
     """-log10 of the chance of so many points within `half` of the axis; 0 if they are no ridge."""
     length, lane = band.axis.length, np.rint(local.imag / (2 * half)).astype(np.int64)
     along = np.sort(local.real[(lane == 0) & cloud.is_free[index]])
@@ -79,7 +81,7 @@ def _surprise(cloud: Cloud, index: Ints, local: Points, band: Band, half: float,
 def _is_among_clusters(cloud: Cloud, band: Band) -> bool:
     """Whether many of the other points nearby sit in round clusters about as large as the band is wide."""
     count = min(12 * len(band.members), len(cloud.points))
-    others = np.setdiff1d(cloud.tree.query(as_xy(band.axis.ends.mean()), count)[1], band.members)
+    others = np.setdiff1d(cloud.tree.query(as_xy(band.axis.ends).mean(axis=0), count)[1], band.members)
     others = others[cloud.is_free[others]]
     if len(others) < len(band.members):
         return False
@@ -96,7 +98,7 @@ def _events(along: Floats, width: float) -> float:
     """The number of independent points at sorted positions, with a clump counting as about one."""
     steps = np.diff(along)
     # Two thirds of the steps between independent points exceed a fifth of the length-weighted mean step.
-    long = 1 + np.count_nonzero(steps > 0.2 * (steps @ steps) / max(steps.sum(), TINY))
+    long = 1 + np.count_nonzero(steps > 0.2 * (steps @ steps) / (steps.sum() + TINY))
     covered = np.minimum(steps, width).sum() / width
     return min(len(along), max(long * (1 + 2 * long / len(along)), covered / 3))
 
@@ -104,7 +106,7 @@ def _events(along: Floats, width: float) -> float:
 def _evenness(along: Floats) -> float:
     """-log10 of the chance of such even steps, as between poles or trees, less the price of looking."""
     steps = np.diff(along)
-    even = np.count_nonzero(np.abs(steps - np.median(steps)) <= EVEN * np.median(steps))
+    even = int(np.sum(np.abs(steps - np.median(steps)) <= EVEN * np.median(steps)))
     # Of exponential steps, at most 2 EVEN / e lie that close to any one value.
     return max(float(binomial_tail(even - 1, np.array(len(steps) - even), 2 * EVEN / math.e)) - 0.5, 0)
 
