@@ -18,6 +18,8 @@ class BundledModel(QgsProcessingModelAlgorithm):
         super().__init__()
         self.path = path
         self.fromFile(str(path))
+        for output in self.destinationParameterDefinitions():
+            output.setHelp(self.helpContent().get(output.name(), ""))
 
     def name(self) -> str:
         return self.path.stem
@@ -29,8 +31,8 @@ class BundledModel(QgsProcessingModelAlgorithm):
         return "models"
 
     def tags(self) -> list[str]:
-        steps = [child.algorithm() for child in self.childAlgorithms().values()]
-        return sorted({tag for step in steps if step for tag in step.tags()})
+        steps = {child.algorithmId().partition(":")[2] for child in self.childAlgorithms().values()}
+        return [*tr("example,model,survey,road").split(","), *sorted(steps)]
 
     def shortHelpString(self) -> str:
         advice = tr("To adapt this model, open its file in the model designer and save it as your own: {path}")

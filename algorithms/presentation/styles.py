@@ -65,7 +65,7 @@ def _status_rules() -> list[Rule]:
     triangle = QgsMarkerSymbol.createSimple(
         {"name": "triangle", "color": HELD, "outline_color": "white", "size": "3.4"}
     )
-    ring = QgsMarkerSymbol.createSimple({"color": "white", "outline_color": MUTED, "size": "1.4"})
+    ring = QgsMarkerSymbol.createSimple({"color": "white", "outline_color": MUTED, "size": "2"})
     return [
         (tr("Outlier"), "status = 'outlier'", _cross()),
         (tr("Held"), "status = 'held'", triangle),
@@ -132,7 +132,8 @@ def _colour_by(layer: QgsVectorLayer, number: str) -> None:
 
 
 def _dot(colour: str) -> QgsMarkerSymbol:
-    return QgsMarkerSymbol.createSimple({"color": colour, "outline_style": "no", "size": "1.8"})
+    """Large enough to hide the default marker of the input, which lies beneath it."""
+    return QgsMarkerSymbol.createSimple({"color": colour, "outline_style": "no", "size": "2.3"})
 
 
 def _cross() -> QgsMarkerSymbol:

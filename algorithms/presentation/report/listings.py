@@ -4,21 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from xml.etree.ElementTree import Element
 
 import numpy as np
-from qgis.core import NULL
+from qgis.core import NULL, QgsExpression, QgsFeatureRequest
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
 from ....core.arrays import Floats, Ints
 from ....core.results import FittedLines, Status
-from ...framework import tr
+from ...framework import catalogue, tr
 from ...reading.points import PointSet
 from ...writing import tables
 from ...writing.columns import Column
 from .markup import tag
 from .reasons import multiples_of_noise, reasons
+
+if TYPE_CHECKING:
+    from ...framework.job import Job
 
 MOST_ROWS = 500  # of one table; the output layers hold the rest
 LONGEST_TEXT = 200  # characters of one cell
@@ -74,7 +77,7 @@ class Listings:
         cells += self._coordinates(xy, tr("Start X"), tr("Start Y"))
         return _section(tr("Segments"), cells, len(line), tr("The first {shown:,} of {total:,}."))
 
-    def outliers(self, walked: bool) -> list[Element]:
+    def outliers(self, job: Job, walked: bool) -> list[Element]:
         table, rows, vertex = self.fitted.points, self.points.rows, self.points.vertex
         if rows is None or vertex is None:
             return []
@@ -82,8 +85,10 @@ class Listings:
         shown = np.sort(every[np.argsort(-np.abs(table.offset[every]), kind="stable")[:MOST_ROWS]])
         layer_xy = rows.shapes.xy[vertex]
         place = [column for column in tables.point_columns(self.fitted) if column.name in HEADINGS]
+        ids = rows.ids[rows.shapes.row_of_vertex[vertex[shown]]].tolist()
         cells = [
-            _cells(tr("Feature id"), rows.ids[rows.shapes.row_of_vertex[vertex[shown]]].tolist(), 0),
+            _cells(tr("Feature id"), ids, 0),
+            *_names(job, ids),
             *self._coordinates(layer_xy[shown], tr("X"), tr("Y")),
             *(self._field(column, shown) for column in place),
             _cells(tr("Times the noise"), multiples_of_noise(self.fitted, shown).tolist(), 1),
@@ -100,6 +105,21 @@ class Listings:
     def _coordinates(self, xy: Floats, *headings: str) -> list[Cells]:
         decimals = DEGREE_DECIMALS if self.points.frame.crs.isGeographic() else self.decimals
         return [_cells(heading, values, decimals) for heading, values in zip(headings, xy.T.tolist())]
+
+
+def _names(job: Job, ids: list[int]) -> list[Cells]:
+    """What the user knows features by: the fields that order them, or else the first text or time that differs."""
+    fields = job.source.fields
+    request = QgsFeatureRequest().setFilterFids(ids)
+    found = {feature.id(): feature.attributes() for feature in job.source.features(request)}
+    columns = [
+        Cells(field.name(), [as_text(found[key][index]) for key in ids], field.isNumeric())
+        for index, field in enumerate(fields)
+    ]
+    order = job.value(catalogue.ORDER_EXPRESSION) or ""
+    ordering = {order, *QgsExpression(order).referencedColumns()}
+    telling = [own for own in columns if not own.is_number and any(own.texts) and len(set(own.texts)) == len(found)]
+    return [own for own in columns if own.heading in ordering] or telling[:1]
 
 
 def as_text(value: Any) -> str:

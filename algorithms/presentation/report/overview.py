@@ -12,9 +12,11 @@ from qgis.PyQt.QtCore import QBuffer, QSize
 from qgis.PyQt.QtGui import QImage, QPainter
 
 from ....core import runs
-from ....core.arrays import TINY, Bools, Floats
+from ....core.arrays import TINY, Bools, Floats, Ints
 from ....core.elements import stroke
 from ....core.results import FittedLines, Polylines, Status
+from ...frames.drawing import densify
+from ...frames.ground import wrapped
 from ...framework import tr
 from ...reading.points import PointSet
 from .markup import WIDTH, crosses, dots, figure, round_below, tag, thinned
@@ -48,11 +50,16 @@ class View:
 
 
 def draw_map(fitted: FittedLines, points: PointSet, raster: QgsRasterLayer | None) -> list[Element]:
-    frame, status = points.frame, fitted.points.status
-    lines = stroke(fitted.geometry, float(fitted.lines.length.max(initial=TINY)) / (10 * WIDTH))
-    vertices = frame.to_layer(lines.vertices, runs.spread(fitted.lines.group, lines.offsets))
-    # Mapped back like the lines, so that both lie on the same side of the antimeridian.
-    xy = frame.to_layer(points.xy, 0 if points.group is None else points.group) if len(status) else np.empty((0, 2))
+    frame, status, group = points.frame, fitted.points.status, fitted.lines.group
+    unseen = float(fitted.lines.length.max(initial=TINY)) / (10 * WIDTH)  # metres
+    lines = stroke(fitted.geometry, unseen)
+    lines = densify(lines, group, frame, unseen)[0]
+    vertices, corners = (
+        frame.to_layer(own.vertices, runs.spread(group, own.offsets)) for own in (lines, fitted.geometry)
+    )
+    xy = frame.original[: len(status)]  # a raster's frame has corners, but no points
+    if frame.wraps.any() and len(vertices):  # keep both sides of the antimeridian together
+        vertices, corners, xy = (_beside(vertices[0, 0], own, frame.ground.period) for own in (vertices, corners, xy))
     wanted = _corners(raster.extent()) if raster else _with_nearby(vertices, xy)
     if not len(wanted):
         return []
@@ -66,18 +73,21 @@ def draw_map(fitted: FittedLines, points: PointSet, raster: QgsRasterLayer | Non
         crosses(pixels[shown & (status == Status.OUTLIER)], "outlier"),
         _strokes(drawn, "line on-raster" if raster else "line"),
     ]
-    if len(fitted.geometry.vertices) <= MOST_MARKED_VERTICES and not raster:
-        corners = frame.to_layer(fitted.geometry.vertices, runs.spread(fitted.lines.group, fitted.geometry.offsets))
+    if len(corners) <= MOST_MARKED_VERTICES and not raster:
         parts += [dots(view.pixels(corners), kind) for kind in ("vertex", "vertex hole")]
     parts.append(dots(pixels[shown & (status == Status.HELD)], "held"))
     if len(lines):
-        step = frame.to_metres(vertices[0] + [[0, 0], [1 / view.scale[0], 0]], fitted.lines.group[0])
+        step = frame.to_metres(vertices[0] + [[0, 0], [1 / view.scale[0], 0]], group[0])
         parts += [*_numbers(drawn), *_scale_bar(float(np.linalg.norm(step[1] - step[0])), view)]
     return [figure(parts, view.height, _caption(status, shown))]
 
 
 def _corners(extent: QgsRectangle) -> Floats:
     return np.array([[extent.xMinimum(), extent.yMinimum()], [extent.xMaximum(), extent.yMaximum()]])
+
+
+def _beside(x: float, xy: Floats, period: float) -> Floats:
+    return np.column_stack([x + wrapped(xy[:, 0] - x, period), xy[:, 1]])
 
 
 def _with_nearby(vertices: Floats, xy: Floats) -> Floats:
@@ -144,7 +154,7 @@ def _backdrop(raster: QgsRasterLayer, view: View) -> Element:
     return tag("image", kind="backdrop", href=data, preserveAspectRatio="none", **place)
 
 
-def _caption(status: np.ndarray, shown: Bools) -> str:
+def _caption(status: Ints, shown: Bools) -> str:
     sentences = [tr("The lines in the layer's CRS, with y up. A number is a line's id, near its start.")]
     if len(status):
         sentences.append(tr("Grey dots are points, thinned where they crowd. Red crosses are outliers."))

@@ -48,7 +48,7 @@ def write_report(job: Job, path: str, fitted: FittedLines, points: PointSet, lin
     body += _titled(tr("Log"), [tag("p", note, "note") for note in job.notes[:MOST_NOTES]])
     body += listings.lines(line_columns)
     body += listings.segments() if has_segments else []
-    body += listings.outliers(walked=has_segments)
+    body += listings.outliers(job, walked=has_segments)
     head = [
         tag("meta", charset="utf-8"),
         Element("meta", name="viewport", content="width=device-width, initial-scale=1"),
