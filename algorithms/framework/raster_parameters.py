@@ -5,7 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from qgis.core import QgsProcessingParameterBand, QgsProcessingParameterDefinition, QgsProcessingParameterRasterLayer
+from qgis.core import (
+    QgsProcessingParameterBand,
+    QgsProcessingParameterDefinition,
+    QgsProcessingParameterRasterDestination,
+    QgsProcessingParameterRasterLayer,
+)
 
 from .kinds import Parameter
 from .translation import tr
@@ -30,6 +35,17 @@ class BandNumber(Parameter):
 
     def read(self, job: Job) -> int:
         return job.algorithm.parameterAsInt(job.values, self.name, job.context)
+
+
+@dataclass(frozen=True)
+class RasterFile(Parameter):
+    """An output raster. Reads as its path."""
+
+    def create(self) -> QgsProcessingParameterDefinition:
+        return QgsProcessingParameterRasterDestination(self.name, self.label)
+
+    def read(self, job: Job) -> str:
+        return job.algorithm.parameterAsOutputLayer(job.values, self.name, job.context)
 
 
 RASTER = Raster(

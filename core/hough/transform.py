@@ -54,7 +54,7 @@ class HoughSpace:
         One of them may lie beside the image. Fractional cells give the lines in between.
         """
         rows, columns = np.broadcast_arrays(np.asarray(rows, float), np.asarray(columns, float))
-        quadrant = np.searchsorted(self.quadrant_offsets[1:-1], rows + 0.5, side="right")
+        quadrant = self._quadrant(rows)
         steps, width = self._extents(quadrant)
         across = np.stack([columns - (rows - self.quadrant_offsets[quadrant]), columns])
         across = np.where(quadrant % 2, width - 1 - across, across)
@@ -67,15 +67,27 @@ class HoughSpace:
 
         A line that misses the image may have a column outside the sums.
         """
-        start = np.asarray(start, float)
-        step = end - start
+        step = np.subtract(end, start, dtype=float)
         is_flat = np.abs(step[..., 0]) > np.abs(step[..., 1])
-        start, step = (np.where(is_flat[..., None], pair[..., ::-1], pair) for pair in (start, step))
-        slope = step[..., 0] / step[..., 1]
+        slope = np.where(is_flat, step[..., 1], step[..., 0]) / np.where(is_flat, step[..., 0], step[..., 1])
         quadrant = 2 * is_flat + (slope < 0)
+        rows = self.quadrant_offsets[quadrant] + np.abs(slope) * self._extents(quadrant)[0]
+        return rows, self._columns(quadrant, np.abs(slope), start)
+
+    def columns(self, rows: Floats, points: ArrayLike) -> Floats:
+        """The fractional column of the line that has the slope of each row and passes through each point (..., 2)."""
+        quadrant = self._quadrant(rows)
+        slope = (rows - self.quadrant_offsets[quadrant]) / np.maximum(self._extents(quadrant)[0], 1)
+        return self._columns(quadrant, slope, points)
+
+    def _columns(self, quadrant: Ints, slope: Floats, points: ArrayLike) -> Floats:
+        x, y = np.moveaxis(np.asarray(points, float), -1, 0)
+        across, along = np.where(quadrant < 2, x, y), np.where(quadrant < 2, y, x)
         steps, width = self._extents(quadrant)
-        last = start[..., 0] + slope * (steps - start[..., 1])
-        return self.quadrant_offsets[quadrant] + np.abs(slope) * steps, np.where(slope < 0, width - 1 - last, last)
+        return np.where(quadrant % 2, width - 1 - across, across) + slope * (steps - along)
+
+    def _quadrant(self, rows: Floats) -> Ints:
+        return np.searchsorted(self.quadrant_offsets[1:-1], rows + 0.5, side="right")
 
     def _extents(self, quadrant: Ints) -> tuple[Ints, Ints]:
         """The steps that the quadrant's lines take, and the pixels across them."""

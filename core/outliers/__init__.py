@@ -6,22 +6,40 @@ from .. import runs
 from ..arrays import Bools, Floats
 from ..chains import Chains
 from .bursts import find_bursts
+from .detours import find_detours
 from .stops import find_idle
 from .vote import find_suspects
 
 __all__ = ["find_idle", "find_trusted"]
 
-CROWDED = 0.04  # share of suspects
+DIRTY, CROWDED = 0.01, 0.04  # shares of suspects
 
 
 def find_trusted(chains: Chains, noise: Floats) -> Bools:
-    """The points that are neither suspects nor in a burst. `noise` is in metres, per point."""
-    keep = ~(find_suspects(chains, noise) | find_bursts(chains, noise))
+    """The points that are not suspects, nor in a burst or on a detour. `noise` is in metres, per point."""
+    is_burst = find_bursts(chains, noise)
+    keep = ~(find_suspects(chains, noise) | is_burst)
+    # The two ends are nearly always suspects.
+    share = (runs.sums(~keep, chains.offsets, np.intp) - 2) / chains.sizes
+    dirty = np.flatnonzero(share > DIRTY)
+    if not len(dirty):
+        return keep
+    at = chains.members(dirty)
+    is_detour = np.zeros_like(keep)
+    is_detour[at] = find_detours(chains.take(dirty), noise[at], keep[at])
+    # Those whom the detours spoke against get a fresh vote.
+    misled = runs.maxima(is_detour & keep, chains.offsets)
+    keep = np.where(runs.spread(misled, chains.offsets), ~(is_burst | is_detour), keep)
+    _vote_again(chains, noise, keep, misled, with_ends=True)
     # Where blunders crowd, one can pass on the word of another that has since been voted out.
-    is_crowded = runs.sums(~keep, chains.offsets, np.intp) - 2 > CROWDED * chains.sizes
-    if is_crowded.any():
-        crowded = np.flatnonzero(is_crowded)
-        at = np.flatnonzero(keep & runs.spread(is_crowded, chains.offsets))
-        survivors = chains.take(crowded).keeping(keep[chains.members(crowded)])
-        keep[at] = ~find_suspects(survivors, noise[at], with_ends=False)
+    _vote_again(chains, noise, keep, share > CROWDED, with_ends=False)
     return keep
+
+
+def _vote_again(chains: Chains, noise: Floats, keep: Bools, is_chosen: Bools, with_ends: bool) -> None:
+    """Clear `keep` for the suspects among the chosen chains' points that are still kept."""
+    if is_chosen.any():
+        chosen = np.flatnonzero(is_chosen)
+        at = np.flatnonzero(keep & runs.spread(is_chosen, chains.offsets))
+        survivors = chains.take(chosen).keeping(keep[chains.members(chosen)])
+        keep[at] = ~find_suspects(survivors, noise[at], with_ends)

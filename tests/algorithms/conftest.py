@@ -11,3 +11,9 @@ def plugin(qgis_app, qgis_processing):
     plugin.initProcessing()
     yield plugin
     plugin.unload()
+
+
+@pytest.fixture
+def without_window(monkeypatch):
+    """Processing loads results as it does in a script, since pytest-qgis has no real layer panel to offer."""
+    monkeypatch.setattr("processing.gui.Postprocessing.iface", None, raising=False)

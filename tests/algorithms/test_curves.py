@@ -32,7 +32,9 @@ def test_a_ring_of_arcs_makes_a_curve_polygon():
     ring = Polylines(np.array([[10.0, 0], [-10, 0], [10, 0]]), np.array([0, 3]), np.array([np.pi, np.pi, 0]))
     rings = list(curves.compound_curves(ring.vertices, elements.middles(ring), ring.offsets, Ordinates()))
     polygon = curves.nested(curves.CURVE_POLYGON, rings, Ordinates())
-    assert geometry_of(curves.nested(curves.MULTI_SURFACE, [polygon], Ordinates())).area() == pytest.approx(100 * np.pi, rel=1e-3)
+    assert geometry_of(curves.nested(curves.MULTI_SURFACE, [polygon], Ordinates())).area() == pytest.approx(
+        100 * np.pi, rel=1e-3
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,124 @@
+"""What holds for every algorithm in the toolbox, and for the plugin's life in QGIS."""
+
+import gc
+import weakref
+from pathlib import Path
+
+import pytest
+import reference
+import translations
+from qgis.core import QgsApplication, QgsProcessingAlgorithm, QgsProcessingParameterDefinition
+from qgis.PyQt.QtSvg import QSvgRenderer
+from qgis_helpers import features
+
+ROOT = Path(__file__).parents[2]
+ALGORITHMS = {
+    "pointstolines": ("Points to lines", {"SEGMENTS", "POINTS", "REPORT"}),
+    "fitline": ("Best-fit line", {"POINTS", "REPORT"}),
+    "refitlines": ("Refit lines and borders", {"SEGMENTS", "REPORT"}),
+    "detectlines": ("Detect straight lines in a vector layer", {"POINTS", "REPORT"}),
+    "detectrasterlines": ("Detect straight lines in a raster", {"REPORT"}),
+    "houghtransform": ("Fast Hough transform", set()),
+    "orderpoints": ("Order points along lines", set()),
+    "removeoutliers": ("Remove outliers", {"OUTLIERS"}),
+    "segmentpoints": ("Segment points", set()),
+}
+MODELS = ("checksurvey", "curvetable", "straightsbystages")
+Flag = QgsProcessingParameterDefinition.Flag
+
+
+def in_toolbox(name):
+    return QgsApplication.processingRegistry().algorithmById(f"linewright:{name}")
+
+
+def test_the_toolbox_holds_the_algorithms_and_the_models(plugin):
+    for _ in range(2):
+        assert {algorithm.name() for algorithm in plugin.provider.algorithms()} == {*ALGORITHMS, *MODELS}
+        plugin.provider.refreshAlgorithms()
+
+
+@pytest.mark.parametrize("name", ALGORITHMS)
+def test_names_that_models_store_stay(name):
+    algorithm, (title, optional) = in_toolbox(name), ALGORITHMS[name]
+    assert algorithm.displayName() == title
+    assert {output.name() for output in algorithm.destinationParameterDefinitions()} == {"OUTPUT", *optional}
+
+
+@pytest.mark.parametrize("name", [*ALGORITHMS, *MODELS])
+def test_everything_is_explained(name):
+    algorithm = in_toolbox(name)
+    assert algorithm.canExecute()[0]
+    assert len(algorithm.tags()) >= 3
+    assert algorithm.shortDescription().endswith(".")
+    assert "metres" in algorithm.shortHelpString() or "pixels" in algorithm.shortHelpString()
+    assert [own.name() for own in algorithm.parameterDefinitions() if not own.help().endswith(".")] == []
+
+
+@pytest.mark.parametrize("name", ALGORITHMS)
+def test_help_states_the_limit(name):
+    assert "limit" in in_toolbox(name).shortHelpString()
+
+
+@pytest.mark.parametrize("name", ALGORITHMS)
+def test_each_algorithm_has_an_icon_of_its_own(name):
+    algorithm = in_toolbox(name)
+    assert Path(algorithm.svgIconPath()).stem == name
+    assert QSvgRenderer(algorithm.svgIconPath()).isValid()
+    assert not algorithm.icon().pixmap(16).isNull()
+
+
+@pytest.mark.parametrize("name", ALGORITHMS)
+def test_a_dialog_is_short_and_needs_only_the_input(name):
+    inputs = [own for own in in_toolbox(name).parameterDefinitions() if not own.isDestination()]
+    assert len([own for own in inputs if not own.flags() & Flag.FlagAdvanced]) <= 5
+    assert [own.name() for own in inputs if not own.checkValueIsAcceptable(own.defaultValue())] == ["INPUT"]
+
+
+@pytest.mark.parametrize("name", [*ALGORITHMS, *MODELS])
+def test_runs_leave_the_window_free(name):
+    assert not in_toolbox(name).flags() & QgsProcessingAlgorithm.Flag.FlagNoThreading
+
+
+def test_batch_mode_runs_every_row(tmp_path, without_window):
+    from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
+
+    dialog = BatchAlgorithmDialog(in_toolbox("pointstolines").create())
+    corners = {"road.gpx": 9, "parcel.csv": 7}
+    outputs = [str(tmp_path / f"{example}.gpkg") for example in corners]
+    dialog.execute([{"INPUT": str(ROOT / "examples" / own), "OUTPUT": out} for own, out in zip(corners, outputs)])
+    while not dialog.runButton().isEnabled() or QgsApplication.taskManager().countActiveTasks():
+        QgsApplication.processEvents()
+    assert [len(list(features(output)[0].geometry().vertices())) for output in outputs] == list(corners.values())
+
+
+def test_unloading_leaves_nothing_and_reloading_works(plugin):
+    provider = weakref.ref(plugin.provider)
+    plugin.unload()
+    gc.collect()
+    try:
+        assert provider() is None
+        assert not [own for own in QgsApplication.processingRegistry().algorithms() if "linewright" in own.id()]
+    finally:
+        plugin.initGui()
+    assert len(plugin.provider.algorithms()) == len(ALGORITHMS) + len(MODELS)
+
+
+@pytest.mark.parametrize("name", ALGORITHMS)
+def test_a_translator_sees_all_that_a_dialog_shows(name, source_texts):
+    algorithm = in_toolbox(name)
+    shown = [algorithm.displayName(), algorithm.group(), algorithm.shortDescription(), algorithm.shortHelpString()]
+    for parameter in algorithm.parameterDefinitions():
+        shown += [parameter.description(), parameter.help(), *getattr(parameter, "options", list)()]
+    untranslated = "\n".join(shown)
+    for text in sorted(source_texts, key=len, reverse=True):
+        untranslated = untranslated.replace(text, "")
+    assert untranslated.split() == []
+
+
+@pytest.fixture(scope="module")
+def source_texts():
+    return set(translations.source_texts())
+
+
+def test_the_reference_page_is_current(plugin):
+    assert reference.PAGE.read_text("utf-8") == reference.page(plugin.provider), "run: make generated"

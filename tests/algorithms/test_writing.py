@@ -1,0 +1,138 @@
+"""Every output reaches every format whole, or the run fails."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scenes
+from qgis.core import QgsProcessingException, QgsWkbTypes
+from qgis_helpers import TEMPORARY, UTM, Log, as_layer, column, features, paths, point_layer, run, saved, wkt_layer
+
+OUTPUTS = ("OUTPUT", "SEGMENTS", "POINTS")
+FORMATS = [".gpkg", ".shp", ".geojson", None]
+
+
+@pytest.fixture(scope="module")
+def survey():
+    rng = np.random.default_rng(0)
+    xy = scenes.survey(rng, scenes.angular_road(rng, 3), blunders=0.05).points
+    return point_layer(np.column_stack([xy, np.arange(len(xy))]), road=["Große Straße"] * len(xy))
+
+
+def destinations(folder, suffix, prefix=""):
+    return {name: str(folder / f"{prefix}{name}{suffix}") if suffix else TEMPORARY for name in OUTPUTS}
+
+
+@pytest.mark.parametrize("suffix", FORMATS[:-1])
+def test_files_hold_what_memory_holds(suffix, survey, tmp_path):
+    memory, files = (
+        run("pointstolines", survey, GROUP_EXPRESSION="road", **destinations(tmp_path, s)) for s in (None, suffix)
+    )
+    for name in OUTPUTS:
+        assert as_layer(files[name]).crs().authid() == UTM
+        assert np.concatenate(paths(files[name])) == pytest.approx(np.concatenate(paths(memory[name])), abs=1e-6)
+        for field in memory[name].fields().names():
+            assert column(files[name], field) == pytest.approx(column(memory[name], field))
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_a_second_run_keeps_the_old_fields_beside_the_new(suffix, survey, tmp_path):
+    first = run("pointstolines", survey, **destinations(tmp_path, suffix))
+    second = run(
+        "pointstolines", first["POINTS"], NOISE=100, GROUP_EXPRESSION="line_id", **destinations(tmp_path, suffix, "b")
+    )
+    assert column(second["POINTS"], "status_1") == column(first["POINTS"], "status")
+    assert column(second["POINTS"], "chainage_1") == pytest.approx(column(first["POINTS"], "chainage_m"))
+    assert "outlier" in column(second["POINTS"], "status_1")
+    assert "outlier" not in column(second["POINTS"], "status")
+    assert column(second["OUTPUT"], "line_id_1") == column(second["OUTPUT"], "line_id") == [1]
+
+
+def test_a_long_name_does_not_push_ours_out_of_a_shapefile(tmp_path):
+    layer = point_layer([[0, 0], [3, 4]], chainage_m_old=[7.0, 8.0], STATUS=["a", "b"])
+    points = run("pointstolines", layer, POINTS=str(tmp_path / "a.shp"))["POINTS"]
+    assert [column(points, name) for name in ("chainage_m", "chainage_1", "STATUS_1")] == [[0, 5], [7, 8], ["a", "b"]]
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_a_key_that_would_repeat(suffix, tmp_path):
+    source = saved(wkt_layer(["MultiPoint ((0 0),(90 5),(120 80))"], fid=[5]), tmp_path / "in.gpkg")
+    result = run("pointstolines", source, GROUP_EXPRESSION="fid", **destinations(tmp_path, suffix))
+    name = "fid_1" if suffix == ".gpkg" else "fid"
+    assert [column(result[output], name) for output in OUTPUTS] == [[5], [5, 5], [5, 5, 5]]
+
+
+def test_a_key_that_stays_unique_is_kept(tmp_path):
+    source = saved(point_layer([[0, 0], [3, 4]], fid=[5, 9]), tmp_path / "in.gpkg")
+    assert column(run("pointstolines", source, POINTS=str(tmp_path / "a.gpkg"))["POINTS"], "fid") == [5, 9]
+
+
+def test_fields_named_like_the_key_or_geometry_of_a_geopackage(tmp_path):
+    layer = point_layer([[0, 0], [3, 4]], FID=["a", "a"], geom=["b", "c"])
+    points = run("pointstolines", layer, POINTS=str(tmp_path / "a.gpkg"))["POINTS"]
+    assert (column(points, "FID_1"), column(points, "geom_1")) == (["a", "a"], ["b", "c"])
+
+
+@pytest.mark.parametrize(("suffix", "is_curved"), [(None, True), (".gpkg", True), (".shp", False), (".geojson", False)])
+def test_arcs_are_true_curves_where_the_format_holds_them(suffix, is_curved, tmp_path):
+    angles = np.linspace(0, 2, 120)
+    xy = 200 * scenes.unit(angles) + np.random.default_rng(0).normal(0, 0.02, (120, 2))
+    result = run(
+        "pointstolines", point_layer(np.column_stack([xy, angles])), ARCS=True, **destinations(tmp_path, suffix)
+    )
+    for name in OUTPUTS[:2]:
+        assert QgsWkbTypes.isCurvedType(features(result[name])[0].geometry().wkbType()) == is_curved
+        x, y, z = np.concatenate(paths(result[name])).T
+        assert np.hypot(x, y) == pytest.approx(200, abs=0.03)
+        assert z == pytest.approx(np.arctan2(y, x), abs=0.01)
+
+
+def test_outputs_can_be_layers_of_the_geopackage_that_is_read(survey, tmp_path):
+    path = saved(survey, tmp_path / "in.gpkg")
+    tables = {name: f"ogr:dbname='{path}' table=\"{name}\" (geom)" for name in OUTPUTS}
+    result = run("pointstolines", f"{path}|layername=in", **tables)
+    assert len(features(result["POINTS"])) == len(features(f"{path}|layername=in")) == survey.featureCount()
+
+
+@pytest.mark.parametrize("address", ["{}", "ogr:dbname='{}' table=\"in\" (geom)"])
+def test_the_input_is_never_overwritten(address, survey, tmp_path):
+    path = saved(survey, tmp_path / "in.gpkg")
+    with pytest.raises(QgsProcessingException, match="POINTS would overwrite INPUT"):
+        run("pointstolines", path, POINTS=address.format(path))
+    assert len(features(path)) == survey.featureCount()
+
+
+def test_two_outputs_cannot_share_a_file(survey, tmp_path):
+    with pytest.raises(QgsProcessingException, match="SEGMENTS would overwrite OUTPUT"):
+        run("pointstolines", survey, OUTPUT=str(tmp_path / "a.gpkg"), SEGMENTS=str(tmp_path / "a.gpkg"))
+
+
+@pytest.mark.parametrize("output", [*OUTPUTS, "REPORT"])
+def test_an_unwritable_destination_fails(output, survey, tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(QgsProcessingException) as error:
+        run("pointstolines", survey, **{output: str(tmp_path / "file" / "a.gpkg")})
+    assert "a.gpkg" in str(error.value)
+    assert "Traceback" not in str(error.value)
+
+
+@pytest.mark.parametrize("suffix", [".gpkg", ".shp", ".geojson", ".csv"])
+def test_a_full_disk_fails(suffix, tmp_path):
+    resource = pytest.importorskip("resource")
+    layer = point_layer(np.outer(np.arange(800), [1, 2]), note=["x" * 250] * 800)
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, before[1]))
+    try:
+        with pytest.raises(QgsProcessingException, match="POINTS could not be written"):
+            run("pointstolines", layer, POINTS=str(tmp_path / f"a{suffix}"))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+@pytest.mark.parametrize("percent", [0, 30, 80])
+def test_a_cancelled_run_reports_no_success(percent, survey, tmp_path):
+    log = Log()
+    log.progressChanged.connect(lambda done: done >= percent and log.cancel())
+    with pytest.raises(QgsProcessingException, match="cancelled"):
+        run("pointstolines", survey, log, POINTS=TEMPORARY, REPORT=str(tmp_path / "a.html"))
+    assert not Path(tmp_path / "a.html").exists()
