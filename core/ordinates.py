@@ -14,7 +14,7 @@ from .results import NONE, FittedLines, Status
 SCREENINGS = 2  # the second one sees residuals that the worst values no longer bend
 BLUNDER = 4.5  # standard deviations from the median of its neighbours
 NEIGHBOURS = 3  # on each side, so that a burst of three is still outvoted
-MEDIAN_STEP = 0.954  # the median difference between two values of unit Gaussian noise
+MEDIAN_SIZE = 0.6745  # of unit Gaussian noise
 ROUNDING = 1e-12  # of the values: smaller residuals are no evidence
 STIFFNESS = 1e-9  # settles a vertex that no point does, by interpolation
 WINDOWS = 10  # around a vertex, each half as wide as the last
@@ -103,18 +103,21 @@ def _solve(samples: _Samples, is_kept: Bools, fitted: FittedLines) -> Floats:
     return solution + runs.spread(means, offsets)
 
 
-def _noise(residuals: Floats, offsets: Ints) -> Floats:
-    """For each run, from the steps between neighbours, which a smooth misfit hardly affects."""
-    steps = np.abs(np.diff(residuals, append=np.nan))
-    steps[offsets[1:] - 1] = np.nan
-    return np.nan_to_num(runs.quantiles(steps.clip(max=1e30), offsets)) / MEDIAN_STEP
+def _noise(samples: _Samples, residuals: Floats) -> Floats:
+    """For each line, from each value's offset from its neighbours' chord, which a smooth misfit hardly affects."""
+    steps = np.diff(samples.start + samples.share) + TINY
+    share, bulge = steps[:-1] / (steps[:-1] + steps[1:]), np.full(len(residuals), np.nan)
+    bulge[1:-1] = residuals[1:-1] - residuals[:-2] * (1 - share) - residuals[2:] * share
+    bulge[1:-1] /= np.sqrt(1 + share**2 + (1 - share) ** 2)
+    bulge[runs.edges(samples.offsets, 1, 1)] = np.nan
+    return np.nan_to_num(runs.quantiles(np.abs(bulge).clip(max=1e30), samples.offsets)) / MEDIAN_SIZE
 
 
 def _screen(samples: _Samples, residuals: Floats) -> Bools:
     offsets = samples.offsets
     sizes = runs.sizes_of(offsets)
     # Noise is underestimated from few values, so a short line asks for more.
-    limit = runs.spread(BLUNDER * (1 + 4 / np.maximum(sizes, 1)) * _noise(residuals, offsets), offsets)
+    limit = runs.spread(BLUNDER * (1 + 4 / np.maximum(sizes, 1)) * _noise(samples, residuals), offsets)
     limit += ROUNDING * np.abs(samples.values) + 100 * STIFFNESS * np.abs(np.diff(samples.values)).max(initial=0)
     suspect = np.flatnonzero((np.abs(residuals) > limit) & ~samples.held)
     line = np.searchsorted(offsets, suspect, "right") - 1
@@ -122,14 +125,17 @@ def _screen(samples: _Samples, residuals: Floats) -> Bools:
     start = np.maximum(np.minimum(suspect - NEIGHBOURS, last - 2 * NEIGHBOURS), first)
     window = np.minimum(start[:, None] + np.arange(2 * NEIGHBOURS + 1), last[:, None])
     is_good = np.ones(len(residuals), bool)
-    is_good[suspect] = np.abs(residuals[suspect] - np.median(residuals[window], axis=1)) <= limit[suspect]
+    # On a hill that the segment cuts through, the residuals themselves have a slope.
+    slope = np.sort(np.abs(np.diff(residuals[window], axis=1)), axis=1)[:, 1]
+    expected = np.median(residuals[window], axis=1)
+    is_good[suspect] = np.abs(residuals[suspect] - expected) <= limit[suspect] + NEIGHBOURS * slope
     return is_good
 
 
 def _local_corrections(samples: _Samples, is_kept: Bools, at_vertex: Floats) -> Floats:
     """Where the residuals near a vertex contradict the fit, what the widest window that agrees with them adds."""
     residuals = samples.residuals(at_vertex)
-    noise = runs.spread(_noise(residuals, samples.offsets), samples.offsets)
+    noise = runs.spread(_noise(samples, residuals), samples.offsets)
     is_used = is_kept & (np.bincount(samples.start)[samples.start] >= 2 * MIN_WINDOW)
     start, share, residuals = samples.start[is_used], samples.share[is_used], residuals[is_used]
     # Each half of a segment informs the vertex at its end.

@@ -181,7 +181,9 @@ def _why_no_line(size: int, groups: Chains, options: FitOptions, is_traced: bool
             f"The positions of the points show no line{gap}. If the points have an order, give it, "
             "or have them taken as stored. For one straight line through a cloud, use the best-fit line."
         )
-    return f"No two points in a row are within the maximum gap of {options.max_gap:g} m. Raise it, or leave it blank."
+    if options.max_gap:
+        return f"No two points in a row are within {options.max_gap:g} m. Raise the maximum gap, or leave it blank."
+    return "No two distinct points in a row are near enough to each other for a line. Give a maximum gap."
 
 
 def _with_left_out(fitted: FittedLines, chained: _Found) -> FittedLines:

@@ -94,7 +94,7 @@ def dense_cloud(rng):
 
 
 def separate_roads(rng):
-    lines = [scenes.walk(rng.uniform(80, 200, 4), rng.uniform(-0.4, 0.4, 4)) + [0, 500 * k] for k in range(3)]
+    lines = [scenes.walk(rng.uniform(80, 200, 4), rng.uniform(-0.4, 0.4, 4)) + np.array([0, 500 * k]) for k in range(3)]
     return shuffled(rng, lines, 3, clutter=0.1)
 
 

@@ -11,6 +11,7 @@ from qgis.core import QgsCoordinateReferenceSystem
 from ...core.arrays import Bools, Floats, as_points, unit
 
 BLOCK = 50_000  # GDAL returns a Python tuple for each point
+FARTHEST = 1e10  # in any CRS's units; PROJ can spin for hours on a coordinate far beyond it
 
 
 class Ground:
@@ -87,7 +88,7 @@ class Ground:
     @staticmethod
     def _transformed(operation: osr.CoordinateTransformation, xy: Floats) -> Floats:
         result = np.full(xy.shape, np.nan)
-        finite = np.flatnonzero(np.isfinite(xy).all(axis=1))
+        finite = np.flatnonzero((np.abs(xy) < FARTHEST).all(axis=1))
         gdal.PushErrorHandler("CPLQuietErrorHandler")
         try:
             for start in range(0, len(finite), BLOCK):

@@ -138,7 +138,8 @@ class Expression(Parameter):
         return QgsProcessingParameterExpression(self.name, self.label, None, "INPUT", optional=True)
 
     def read(self, job: Job) -> str | None:
-        return job.algorithm.parameterAsExpression(job.values, self.name, job.context).strip() or None
+        # parameterAsExpression would silently drop one that has a syntax error.
+        return job.algorithm.parameterAsString(job.values, self.name, job.context).strip() or None
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,7 @@ def fit_arcs(track: Track, model: Model, options: FitOptions, progress: Progress
             aligned = _align(polylines, chains, is_pinned, options, progress.quiet() if attempt else progress)
         else:
             aligned = polylines
-        fit, attempt = Fit.gathered([fit, aligned._rearranged(chains, np.False_)]), attempt + 1
+        fit, attempt = Fit.gathered([fit, aligned.take(chains)]), attempt + 1
         is_beside = tolerance.beside_new_crossings(model, fit.model, track.junctions, options.tolerance, progress)
         chains = np.flatnonzero(
             runs.maxima(is_beside, model.offsets) & runs.maxima(fit.model.sweep != 0, fit.model.offsets)
@@ -88,9 +88,7 @@ def _align(polylines: Fit, chains: Ints, is_pinned: Bools, options: FitOptions, 
 
     def draft(block: Ints) -> _Draft:
         pins = is_pinned[runs.ranges(model.offsets[block], sizes[block])]
-        return _draft(
-            polylines._rearranged(block, np.False_), pins, options, searching if len(blocks) == 1 else searching.quiet()
-        )
+        return _draft(polylines.take(block), pins, options, searching if len(blocks) == 1 else searching.quiet())
 
     drafts = map_threads(draft, blocks, searching)
     home = model.vertices[np.column_stack([model.offsets[:-1], model.offsets[1:] - 1])]
@@ -147,7 +145,9 @@ def _junction_places(drafts: list[_Draft], chains: Ints, home: Points, junctions
     is_left_out[chains] = False
     row, side = np.nonzero(meets[chains] & ~np.isin(junctions[chains], junctions[is_left_out]))
     places, at = home.copy(), (chains[row], side)
-    places[at] = meeting_places(Ends(*(column[row, side] for column in ends)), home[at], junctions[at], has_arcs[row])
+    places[at] = meeting_places(
+        Ends._make(column[row, side] for column in ends), home[at], junctions[at], has_arcs[row]
+    )
     return places
 
 
@@ -168,4 +168,4 @@ def _finish(draft: _Draft, changed: Ints, limits: Limits, reach: float | None, p
         model = tolerance.reach_every_point(track, model, limits, np.full(len(track), reach), progress)
         changed = changed[(runs.sizes_of(model.offsets) <= runs.sizes_of(polylines.model.offsets))[changed]]
     model = replace(model, radius_se=np.where(model.sweep == 0, np.nan, model.radius_se))
-    return replace(polylines, track=track, model=model)._rearranged(changed, np.False_)
+    return replace(polylines, track=track, model=model).take(changed)

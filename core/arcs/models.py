@@ -34,7 +34,7 @@ def as_model(cells: Cells, alignment: Alignment, radius_se: Floats) -> tuple[Int
         np.insert(start, slots, np.where(is_ring, start[alignment.first], alignment.lines.end)),
         alignment.offsets + np.arange(len(alignment) + 1),
         np.insert(first_point - skipped[line], slots, high),
-        np.insert(elements.sweep[order], slots, 0),
+        np.insert(np.where(elements.is_arc, elements.sweep, 0)[order], slots, 0),
         np.insert(radius_se[order], slots, np.nan),
     )
     return runs.rotated(cells.point_offsets, low + skipped % (high - low)), model

@@ -55,7 +55,9 @@ def seed(cells: Cells, polyline: Alignment, may_go: Bools, limits: Limits, progr
             break
         # A handicap on every second cut: along a smooth trend there would be a single winner in each round.
         cut = cut[
-            winners((cut[:, None] - [1, 0]).ravel(), 2 * np.arange(len(cut) + 1), gain + 0.05 * (cut & 1), passes=1)
+            winners(
+                np.column_stack([cut - 1, cut]).ravel(), 2 * np.arange(len(cut) + 1), gain + 0.05 * (cut & 1), passes=1
+            )
         ]
         misfit[bounds[cut - 1]] = joint_misfit[bounds[cut]]
         is_stale[:] = False

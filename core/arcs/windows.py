@@ -55,7 +55,7 @@ def claims(alignment: Alignment, windows: Windows, changed: Alignment) -> tuple[
     """Runs of the halves of elements that each changed window needs to itself."""
     old_span = alignment.end_station - alignment.elements.station
     span = changed.end_station - changed.elements.station
-    slots = 2 * windows.element[:, :, None] + [0, 1]
+    slots = 2 * windows.element[:, :, None] + np.arange(2)
     is_claimed = slots >= 0
     for side, (element, now) in enumerate(((windows.first, changed.first), (windows.last, changed.last))):
         is_spare = (span[now] > SPARE * old_span[element]) & ~windows.is_whole_ring

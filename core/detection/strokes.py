@@ -89,7 +89,7 @@ def is_bent(local: Points, flattest: float) -> bool:
     """Whether a cubic explains most of the offsets, more than chance would, and more than `flattest` of the length."""
     if len(local) < 8:
         return False
-    length = np.ptp(local.real)
+    length = float(np.ptp(local.real))
     powers = np.vander((local.real - local.real.min()) * (2 / length) - 1, 4, increasing=True)
     explained = np.linalg.solve(np.linalg.cholesky(powers.T @ powers + 1e-9 * np.eye(4)), powers.T @ local.imag) ** 2
     bend, rest = float(explained[2:].sum()), float(local.imag @ local.imag - explained.sum())

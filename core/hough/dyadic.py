@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ..progress import Progress
 
-SMALL_STRIP = 1 << 16  # cells; a strip and its sums this small stay in the processor's cache
+SMALL_STRIP = 1 << 19  # cells; a strip and its sums this small stay in the processor's cache
 
 
 def sum_patterns(strip: NDArray[Any], sums: NDArray[Any], progress: Progress) -> None:

@@ -15,7 +15,7 @@ from ..progress import SILENT, Progress
 from .dyadic import sum_patterns
 
 MAX_SIDES = 20_000  # width plus height; the sums then take 3.2 GB in single precision
-THREADED_CELLS = 100_000  # below this, starting threads costs more than they save
+THREADED_CELLS = 300_000  # below this, starting threads costs more than they save
 TILE = 128  # rows transposed at a time, to stay in the cache
 
 

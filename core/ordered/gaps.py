@@ -39,7 +39,7 @@ def cut_at_gaps(groups: Chains, max_gap: float | None) -> tuple[Bools, Bools]:
         pieces = np.union1d(part.offsets, gaps)
         wild = runs.spread(_is_wild(part, pieces, limit, is_automatic=not max_gap), pieces)
         if attempt == ROUNDS or not wild.any():
-            is_first[index[_lasting(part, gaps, limit)]] = True
+            is_first[index[np.append(part.offsets[:-1], _lasting(part, gaps, limit))]] = True
             break
         is_wild[index[wild]] = True
         part, index = part.keeping(~wild), index[~wild]

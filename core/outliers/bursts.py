@@ -29,7 +29,7 @@ class _Jumps(NamedTuple):
     lands_calmly: Bools  # nor that after
 
     def take(self, index: Ints | Bools) -> _Jumps:
-        return _Jumps(*(column[index] for column in self))
+        return self._make(column[index] for column in self)
 
 
 def find_bursts(chains: Chains, noise: Floats) -> Bools:
@@ -45,7 +45,9 @@ def find_bursts(chains: Chains, noise: Floats) -> Bools:
         away, home = away[is_near], home[is_near]
         if len(away):
             is_pair = _match(jumps.take(away), jumps.take(home))
-            away, home = _without_overlap(away[is_pair], home[is_pair])
+            away, home = away[is_pair], home[is_pair]
+            stays = _without_overlap(away, home)
+            away, home = away[stays], home[stays]
             is_free[away] = is_free[home] = False
             is_burst[runs.ranges(jumps.at[away] + 1, jumps.at[home] - jumps.at[away])] = True
     return is_burst & ~chains.held
@@ -105,8 +107,7 @@ def _chi_square(error: Points, motion: Points, along: Floats, across: Floats) ->
     return local.real**2 / along + local.imag**2 / across
 
 
-def _without_overlap(away: Ints, home: Ints) -> tuple[Ints, Ints]:
+def _without_overlap(away: Ints, home: Ints) -> Bools:
     """Of a string of pairs that each begin before the last has ended, every second."""
     strings = runs.offsets_at(away > np.r_[-1, home[:-1]][: len(away)])
-    stays = (np.arange(len(away)) - runs.spread(strings[:-1], strings)) % 2 == 0
-    return away[stays], home[stays]
+    return (np.arange(len(away)) - runs.spread(strings[:-1], strings)) % 2 == 0

@@ -64,9 +64,9 @@ def _skipped(points: Points, toll: Floats, is_inside: Bools) -> Bools:
         best = arrivals.argmin(axis=0)
         previous[row] = np.where(best > 0, low + best - 1, -1)
         cost[row] = np.where(is_inside[row], arrivals[best, columns] - toll[row], np.inf)
-    is_skipped, row = np.ones((size, count), bool), cost.argmin(axis=0)
+    is_skipped, at = np.ones((size, count), bool), cost.argmin(axis=0)
     while len(columns):
-        is_skipped[row, columns] = False
-        row = previous[row, columns]
-        row, columns = row[row >= 0], columns[row >= 0]
+        is_skipped[at, columns] = False
+        at = previous[at, columns]
+        at, columns = at[at >= 0], columns[at >= 0]
     return is_skipped

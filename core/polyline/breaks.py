@@ -129,7 +129,8 @@ def _dissolve(pricing: Pricing, pieces: Pieces) -> Pieces:
     hopeful = (second - first <= SHORT) | (np.minimum(to_left, to_right) - middle.across < WORTH_A_TRY * price)
     if not hopeful.any():
         return pieces
-    at, start, first, second, end, price = (values[hopeful] for values in (at, start, first, second, end, price))
+    at, price = at[hopeful], price[hopeful]
+    start, first, second, end = (offsets[at + k] for k in range(-1, 3))
     left, middle, right = left.take(hopeful), middle.take(hopeful), right.take(hopeful)
     cost = left.across + middle.across + right.across
     cost += pricing.joint_cost(left, middle, first, price) + pricing.joint_cost(middle, right, second, price)

@@ -41,10 +41,10 @@ def best_cuts(pricing: Pricing, stretches: Stretches, lowest: Ints, highest: Int
     pull = offset * weight
     terms = (weight, pull, squared(offset) * weight, pull * offset)
     left_sums, right_sums = [], []
-    for term, left, right in zip(terms, _sums(stretches.left, origin), _sums(stretches.right, origin)):
+    for term, before, after in zip(terms, _sums(stretches.left, origin), _sums(stretches.right, origin)):
         moved = _running_sums(term, windows)
-        left_sums.append(runs.spread(left - moved[known], windows) + moved)
-        right_sums.append(runs.spread(right + moved[known], windows) - moved)
+        left_sums.append(runs.spread(before - moved[known], windows) + moved)
+        right_sums.append(runs.spread(after + moved[known], windows) - moved)
     left, right = _moments(*left_sums), _moments(*right_sums)
 
     origins = runs.spread(origin, windows)

@@ -73,7 +73,7 @@ def _is_part_of(found: Estimate, trimmed: Estimate, group: Batch, is_line: bool)
         return True
     moments = group.moments(trimmed.inlier)
     is_thin = moments.along[0] > THIN**2 * moments.across[0]
-    return is_thin and shared > MOST * found.inlier.sum() and found.noise[0] > CORE_SHARE * trimmed.noise[0]
+    return bool(is_thin and shared > MOST * found.inlier.sum() and found.noise[0] > CORE_SHARE * trimmed.noise[0])
 
 
 def _redescending(deviations: Floats) -> Floats:

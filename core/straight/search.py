@@ -94,7 +94,7 @@ def _merged_blobs(background: Mixture) -> list[Mixture]:
 
 
 def _screened(background: Mixture, candidates: list[tuple[Lines, Floats]]) -> list[Mixture]:
-    """The background with each of the best few candidates, after fitting them side by side against a fixed background."""
+    """The background with each of the best few candidates, fitted side by side against a fixed background."""
     group = background.group
     shares = np.concatenate([_first_shares(group, lines, widths) for lines, widths in candidates])
     ridges = Ridges.of(group, shares, background.least_width)

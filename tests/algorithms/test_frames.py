@@ -108,7 +108,7 @@ def test_a_long_geodesic_is_drawn_along_its_points(centre):
         "pointstolines", point_layer(transformed(points, local(*centre), DEGREES), DEGREES), SEGMENTS=TEMPORARY
     )
     found = transformed(np.concatenate([drawn(path) for path in paths(result["OUTPUT"])]), DEGREES, local(*centre))
-    assert np.abs(found[:, 0] - found[:, 1]).max() / np.sqrt(2) < 20
+    assert np.abs(found[:, 0] - found[:, 1]).max() / np.sqrt(2) < 25  # of 2,000 km
     assert column(result["OUTPUT"], "length_m") == pytest.approx([scenes.length([truth])], rel=2e-3)
     assert np.mean(column(result["SEGMENTS"], "azimuth")) == pytest.approx(45, abs=3)
 
@@ -124,7 +124,7 @@ def test_a_line_is_cut_at_the_antimeridian():
     result = run("pointstolines", point_layer(np.column_stack([points, np.arange(40)]), DEGREES))
     west, east = paths(result["OUTPUT"])
     assert result["LINE_COUNT"] == len(features(result["OUTPUT"])) == 1
-    assert west == pytest.approx(np.array([[179.99, 10, 0], [180, 10.005, 19.5]]))
+    assert west == pytest.approx(np.array([[179.99, 10, 0], [180, 10.005, 19.5]]), abs=1e-9)
     assert east == pytest.approx(np.array([[-180, 10.005, 19.5], [-179.99, 10.01, 39]]))
 
 

@@ -18,7 +18,7 @@ def survey():
     return scenes.survey(rng, scenes.angular_road(rng, 5), blunders=0.04)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def layer(survey):
     return point_layer(survey.points, shot=range(len(survey.points)))
 

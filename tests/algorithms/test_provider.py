@@ -9,7 +9,7 @@ import reference
 import translations
 from qgis.core import QgsApplication, QgsProcessingAlgorithm, QgsProcessingParameterDefinition
 from qgis.PyQt.QtSvg import QSvgRenderer
-from qgis_helpers import features
+from qgis_helpers import paths
 
 ROOT = Path(__file__).parents[2]
 ALGORITHMS = {
@@ -88,7 +88,7 @@ def test_batch_mode_runs_every_row(tmp_path, without_window):
     dialog.execute([{"INPUT": str(ROOT / "examples" / own), "OUTPUT": out} for own, out in zip(corners, outputs)])
     while not dialog.runButton().isEnabled() or QgsApplication.taskManager().countActiveTasks():
         QgsApplication.processEvents()
-    assert [len(list(features(output)[0].geometry().vertices())) for output in outputs] == list(corners.values())
+    assert [len(paths(output)[0]) for output in outputs] == list(corners.values())
 
 
 def test_unloading_leaves_nothing_and_reloading_works(plugin):

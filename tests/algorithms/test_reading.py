@@ -159,7 +159,7 @@ def test_unsaved_edits_are_seen(layer):
 
 def test_a_crs_override_is_obeyed(layer, monkeypatch):
     metres = column(run("pointstolines", layer, **KEYS)["OUTPUT"], "length_m")
-    layer.setCrs(QgsCoordinateReferenceSystem("+proj=tmerc +datum=WGS84 +units=ft"))
+    layer.setCrs(QgsCoordinateReferenceSystem("PROJ:+proj=tmerc +x_0=152400 +datum=WGS84 +units=ft"))
     feet = column(run("pointstolines", layer, **KEYS)["OUTPUT"], "length_m")
     assert feet == pytest.approx(np.multiply(metres, 0.3048), rel=1e-3)
     bulk, loop = both_ways(layer, monkeypatch, **KEYS)

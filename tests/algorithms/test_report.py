@@ -120,10 +120,11 @@ def test_points_and_lines_share_a_side_of_the_antimeridian(report_of):
 def test_text_stays_text(report_of):
     xy, text = corner(), "</td><script>alert('é')</script> & {count}"
     xy[30, 1] += 20
-    layer = point_layer(xy, note=[text] * len(xy), road=[text] * len(xy))
+    layer = point_layer(xy, note=[f"{text} {k}" for k in range(len(xy))], road=[text] * len(xy))
     layer.setName("<img src=x>")
     report = report_of("pointstolines", layer, GROUP_EXPRESSION="road", HOLD_EXPRESSION="road = '<b>'")
-    assert report.column("Lines", "road") == report.column("Outliers", "note") == [text]
+    assert report.column("Lines", "road") == [text]
+    assert report.column("Outliers", "note")[0].startswith(text)
     assert "Points to lines: <img src=x>" in report.texts
     assert not {"script", "img", "b"} & set(report.tags)
 

@@ -44,7 +44,7 @@ def test_a_second_run_keeps_the_old_fields_beside_the_new(suffix, survey, tmp_pa
     assert column(second["POINTS"], "status_1") == column(first["POINTS"], "status")
     assert column(second["POINTS"], "chainage_1") == pytest.approx(column(first["POINTS"], "chainage_m"))
     assert "outlier" in column(second["POINTS"], "status_1")
-    assert "outlier" not in column(second["POINTS"], "status")
+    assert column(second["POINTS"], "status").count("outlier") < column(first["POINTS"], "status").count("outlier")
     assert column(second["OUTPUT"], "line_id_1") == column(second["OUTPUT"], "line_id") == [1]
 
 

@@ -7,6 +7,7 @@ from scipy.spatial import cKDTree
 
 from ... import runs
 from ...arrays import Floats, Ints, Points, as_xy
+from ...regression import Moments
 from ..strokes import Axis
 
 BLOCK = 128  # neighbouring points that a query takes or leaves together
@@ -24,7 +25,7 @@ class Cloud:
         self.tree = cKDTree(as_xy(self.points), balanced_tree=False)
         self._offsets = np.append(np.arange(0, len(points), BLOCK), len(points))
         self._sizes = runs.sizes_of(self._offsets)
-        self._centres: Points = runs.sums(self.points, self._offsets) / self._sizes
+        self._centres = Moments.of_runs(self.points, self._offsets).centre
         self._radii: Floats = runs.maxima(
             np.abs(self.points - runs.spread(self._centres, self._offsets)), self._offsets
         )

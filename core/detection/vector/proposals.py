@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import runs
-from ...arrays import Ints, Points, as_xy
+from ...arrays import Ints, as_xy
 from ...progress import Progress
 from ..seeds import Seeds, StripSums
 from .cloud import Cloud
@@ -121,7 +121,7 @@ class Proposer:
         expected = np.maximum(np.maximum(*sides), 0.25)
         score = np.where(total > expected, total * np.log(total / expected) - total + expected, 0)
         tile = strip % count
-        ends: Points = np.array([start, end]) + 0.5j
+        ends: np.ndarray = np.array([start, end]) + 0.5j
         ends = np.where(strip < count, ends, 1j * ends.conj()) * scale.cell
         ends += scale.corner + (corners[tile] @ [1, 1j]) * scale.size
         good = np.flatnonzero(score > tiles.least_score)
