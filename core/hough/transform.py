@@ -113,6 +113,7 @@ def fast_hough(image: ArrayLike, progress: Progress = SILENT) -> HoughSpace:
 
     def fill(share: list[tuple[NDArray[Any], NDArray[Any]]]) -> None:
         for strip, sums in share:
+            progress.check()
             sum_patterns(strip, sums, progress)
 
     map_threads(fill, [quadrants] if image.size < THREADED_CELLS else [[one] for one in quadrants], progress)

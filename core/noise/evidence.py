@@ -27,6 +27,7 @@ SMOOTH_GROWTH = 5.2  # 4.4 for independent turns, as in a filtered GPS track; 9 
 NO_CORNER = np.radians(1.5)  # nobody shoots a corner this flat
 GENTLE = np.radians(2.5)
 SLIGHT = np.radians(15)  # a chain of corners has few turns below this
+USUAL_TURN = 6.0  # in low quantiles; 2.3 standard deviations, or more among corners
 SCATTERED = np.radians(30)
 BACKWARDS = np.radians(120)  # points much denser than their noise often step back
 
@@ -44,7 +45,7 @@ def shows_noise(points: Points, offsets: Ints) -> Bools:
         turns = _Turns(points, offsets, doubtful, SAMPLE)
         is_credible = turns.noise < WORST_RECEIVER_NOISE
         signs = _has_straights(turns) | _scatters(turns) | _jitters_on_curve(turns) | _is_filtered_track(turns)
-        is_plain = turns.recoils(4.0) | ((turns.count >= 60) & (turns.growth < 1.3) & turns.has_slight_turns)
+        is_plain = turns.recoils(3.3) | ((turns.count >= 60) & (turns.growth < 1.3) & turns.has_slight_turns)
         is_noisy[doubtful] = ~turns.is_exact & (is_plain | (is_credible & signs))
     return is_noisy
 
@@ -137,7 +138,9 @@ class _Turns:
     def recoils(self, standard_errors: float) -> Bools:
         """An independent error turns the path one way at its point, and the other way at the next."""
         here, ahead = self.turn(0), self.turn(1)
-        counts = (np.maximum(self.size, np.abs(ahead)) < 4 * SLIGHT) & (self.at + 1 < self.last)
+        # Real corners would drown that, so only the turns of about the usual size count.
+        usual = runs.spread(np.minimum(USUAL_TURN * np.nan_to_num(self.spread_of_size[0]), 4 * SLIGHT), self.sample)
+        counts = (np.maximum(self.size, np.abs(ahead)) < usual) & (self.at + 1 < self.last)
         power = runs.sums((here * here + ahead * ahead) * counts, self.sample) / 2
         correlation = runs.sums(here * ahead * counts, self.sample) / (power + TINY)
         is_clear = -correlation * np.sqrt(self.tally(counts)) > standard_errors

@@ -16,6 +16,7 @@ UNEVEN_PACE = 0.4  # standard deviation of a step's length, over the usual lengt
 JUMP = 6.0  # chi-square of a step against the motion on either side
 BURST = 25.0  # chi-square that a shift away and back must explain
 MISMATCH = 12.0  # chi-square that it may leave
+TOWERING = 3.5
 
 
 class _Jumps(NamedTuple):
@@ -27,9 +28,10 @@ class _Jumps(NamedTuple):
     along: Floats
     leaves_calmly: Bools  # the step before is no jump
     lands_calmly: Bools  # nor that after
+    longest: Floats  # of those two steps and the usual ones
 
     def take(self, index: Ints | Bools) -> _Jumps:
-        return self._make(column[index] for column in self)
+        return _Jumps._make(column[index] for column in self)
 
 
 def find_bursts(chains: Chains, noise: Floats) -> Bools:
@@ -78,7 +80,8 @@ def _find_jumps(chains: Chains, noise: Floats) -> _Jumps:
     is_turn = ((step * before.conj()).imag * (after * step.conj()).imag > 0) & (np.abs(step) < 2 * pace)
     is_jump = (misfit > JUMP) & ~is_turn & (np.abs(after - before) < np.abs(step - (before + after) / 2) + 0.5 * pace)
     is_calm = _chi_square(flanks[:, 0] - sides, sides, along, across) < np.maximum(misfit / 60, JUMP + 2)
-    return _Jumps(at, step, before, after, across, along, *is_calm).take(is_jump)
+    longest = np.maximum(np.abs(flanks[:, 0]).max(axis=0), pace)
+    return _Jumps(at, step, before, after, across, along, is_calm[0], is_calm[1], longest).take(is_jump)
 
 
 def _match(away: _Jumps, home: _Jumps) -> Bools:
@@ -99,7 +102,11 @@ def _match(away: _Jumps, home: _Jumps) -> Bools:
     is_notch = np.abs(advance) + 2 * np.sqrt(away.across * (2 + squared(out) / pace**2)) < pace
     # The way back from one blunder and the way out to another also cancel, now and then.
     is_calm = away.leaves_calmly & home.lands_calmly
-    return (shift - left_over > BURST) & (left_over < MISMATCH) & is_clear & is_calm & ~is_notch
+    is_match = (shift - left_over > BURST) & (left_over < MISMATCH) & is_clear & is_calm
+    # Leaps that dwarf the steps beside them need not match so well.
+    leap = np.minimum(np.abs(out), np.abs(back))
+    is_towering = (leap > TOWERING * np.maximum(away.longest, home.longest)) & (np.abs(out + back) < leap / 2)
+    return (is_match | is_towering) & ~is_notch
 
 
 def _chi_square(error: Points, motion: Points, along: Floats, across: Floats) -> Floats:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from .. import runs
-from ..arrays import Bools, Floats, Ints, Points
+from ..arrays import Bools, Floats, Ints, Points, turn_angle
 from ..chains import Chains
 
 WINDOW = 12  # points on each side of a leap among which the path is sought
@@ -17,6 +17,7 @@ TRUSTED = 7  # of those, where the window's cut ends do not affect it
 MOST_SKIPPED = 6  # in a row
 HELD_TOLL = 1e6  # times the usual one
 NEARBY = 5  # points on each side that show the pace
+STRAIGHT_ON = np.radians(25)
 
 
 def find_detours(chains: Chains, noise: Floats, keep: Bools) -> Bools:
@@ -30,9 +31,12 @@ def find_detours(chains: Chains, noise: Floats, keep: Bools) -> Bools:
     is_inside = (wanted >= first) & (wanted <= last)
     window = np.clip(wanted, first, last)
     points = chains.points[window]
-    steps = np.sort(np.where(is_inside[1:] & is_inside[:-1], np.abs(np.diff(points, axis=0)), np.inf), axis=0)
-    short_step = np.take_along_axis(steps, (0.3 * is_inside.sum(axis=0)).astype(np.intp)[None], 0)[0]
-    toll = (1.5 * short_step + 2.5 * noise[window]) * np.where(chains.held[window], HELD_TOLL, 1)
+    steps = np.where(is_inside[1:] & is_inside[:-1], np.abs(np.diff(points, axis=0)), np.inf)
+    pace = np.take_along_axis(np.sort(steps, axis=0), (0.3 * is_inside.sum(axis=0)).astype(np.intp)[None], 0)[0]
+    # Some receivers log at uneven intervals. A long step that goes straight on is travel, not a leap.
+    goes_on = (np.abs(turn_angle(points[:-2], points[1:-1], points[2:])) < STRAIGHT_ON) & is_inside[:-2] & is_inside[2:]
+    pace = np.maximum(1.5 * pace, np.where(goes_on[:-1] & goes_on[1:], steps[1:-1], 0).max(axis=0))
+    toll = (pace + 2.5 * noise[window]) * np.where(chains.held[window], HELD_TOLL, 1)
     is_skipped = _skipped(points, toll, is_inside) & is_inside
     is_detour[window[is_skipped & (np.abs(wanted - leaps) <= TRUSTED)]] = True
     return is_detour

@@ -102,8 +102,7 @@ def estimate_lines(chains: Chains, numbers: Ints, is_outlier: Bools, progress: P
             | runs.maxima(state.is_tip > before.is_tip, state.chains.offsets)
             | (attempt == 0)
         )
-        if attempt + 1 < OUTLIER_ROUNDS:
-            is_unsettled |= _has_changed(before, state, residuals)
+        is_unsettled |= _has_changed(before, state, residuals) & ((attempt + 1 < OUTLIER_ROUNDS) | (state.drift > 1))
         if not is_unsettled.any():
             break
         if attempt == 0:
@@ -221,13 +220,16 @@ def _with_drift(state: _State, model: Model, residuals: Residuals, verdict: Verd
 def _with_trust(state: _State, pricing: Pricing, pieces: Pieces, model: Model, verdict: Verdict) -> _State:
     """The points and cuts that the next fit starts from."""
     scatter = state.scatter * runs.spread(state.wander, state.chains.offsets)
-    excursions = find_excursions(state.chains, pricing, pieces, model, state.scatter, state.keep)
-    is_barred, is_cut = state.is_barred.copy(), np.zeros_like(state.is_cut)
+    excursions = find_excursions(state.chains, pricing, pieces, model, scatter, state.keep, verdict.is_outlier)
+    # What seemed an excursion before the drift was known may be a part of it.
+    is_barred = state.is_barred & runs.spread(state.drift == pricing.drift, state.chains.offsets)
+    is_cut = np.zeros_like(state.is_cut)
     is_barred[excursions.blunders] = True
     is_cut[pricing.track.index[pieces.offsets[:-1]]] = True
     is_cut[excursions.at], is_cut[excursions.cuts] = False, True
     keep, is_tip = verdict.keep.copy(), state.is_tip.copy()
-    is_tip[verdict.tips] = True
+    keep[excursions.wronged] = is_tip[verdict.tips] = True
+    is_tip[excursions.at] = False
     # The first vote knew only the noise between neighbours, and doubted too much of a drifting track.
     drifting = np.flatnonzero(state.drift > 1)
     if len(drifting):

@@ -1,7 +1,7 @@
 """Excursions: a few points between two sturdy legs that have bought themselves vertices they do not deserve.
 
-A blunder beside a corner passes for a chamfer, and one in line with a leg for a longer leg, so neither fails the
-neighbours' vote. Both show once the legs on either side are known and join well without them.
+A blunder beside a corner passes for a chamfer, one in line with a leg for a longer leg, and a burst for a notch, so
+none fails the neighbours' vote. All show once the legs on either side are known and join well without them.
 """
 
 from __future__ import annotations
@@ -19,11 +19,14 @@ from .pieces import Pieces, Pricing
 STURDY = 5  # points in a leg that can be relied on
 LONG = 12
 TRIMMED = 2  # points at each end of a leg that are judged with those between the legs
-LONGEST = 12  # points between two legs
-FAR = 3.5  # in noise
+LONGEST = 18  # points between two legs
+FAR, NEAR = 3.5, 2.5  # in noise
 DETAIL = 50.0  # in noise; a point that far off which passed the vote is a real corner
-RARE_BLUNDER, COMMON_BLUNDER = 13.0, 8.0  # chi-square; a point is no less likely than a blunder
+RARE_BLUNDER, COMMON_BLUNDER = 13.0, 7.0  # chi-square; a point is no less likely than a blunder
 DIRTY = 0.01  # share of outliers from which a point inside a corner is likelier a blunder than a chamfer
+UNEVEN_PACE = 0.3  # standard deviation of a step's length, over the usual length
+RUSHED = 7.0  # chi-square by which the bypass must suit the pace better than the way through the points
+ON_PACE = 9.0  # chi-square that the bypass itself may have
 
 
 class Excursions(NamedTuple):
@@ -31,6 +34,7 @@ class Excursions(NamedTuple):
 
     at: Ints
     blunders: Ints  # those among them that had bought vertices
+    wronged: Ints  # and those that were taken for outliers because of that
     cuts: Ints  # one point per excursion, at which the second leg starts
 
 
@@ -42,12 +46,14 @@ class _Bypasses(NamedTuple):
     start: Points
     corner: Points
     end: Points
+    spacing: Floats  # of the points on the legs
     is_long: Bools  # both legs are too long to be chords of a curve that the points between them follow
+    skips_leg: Bools  # it passes a sturdy piece by, which can only be a burst
     saved: Floats  # the price of the vertices that it does without
 
 
 def find_excursions(
-    chains: Chains, pricing: Pricing, pieces: Pieces, model: Model, noise: Floats, keep: Bools
+    chains: Chains, pricing: Pricing, pieces: Pieces, model: Model, noise: Floats, keep: Bools, is_outlier: Bools
 ) -> Excursions:
     """`keep` marks the points that the pieces were fitted to. `noise` is in metres, per point."""
     index, points = pricing.track.index, chains.points
@@ -58,69 +64,67 @@ def find_excursions(
     start, corner, end = (runs.spread(place, spans) for place in (ways.start, ways.corner, ways.end))
     to_first, to_second = segment_distance(points[at], start, corner), segment_distance(points[at], corner, end)
     depth = np.minimum(to_first, to_second) / noise[at]
-    hijacks = (depth > FAR) & keep[at]
+    hijacks, is_wronged = (depth > FAR) & keep[at], (depth < NEAR) & is_outlier[at]
 
-    hijackers, deepest = runs.sums(hijacks, spans, np.intp), runs.maxima(depth * hijacks, spans)
-    first = at[runs.argmaxima(hijacks, spans)]
-    last = at[runs.argmaxima(at * hijacks, spans)]
+    hijackers, wronged = runs.sums(hijacks, spans, np.intp), runs.sums(is_wronged, spans, np.intp)
+    marks = np.array([runs.argmaxima(rank, spans) for rank in (hijacks, depth * hijacks, at * hijacks)])
+    first, deepest, last = depth[marks] * (hijackers > 0)
     direct = np.abs(ways.corner - ways.start) + np.abs(ways.end - ways.corner)
-    taken = np.abs(points[first] - ways.start) + np.abs(points[last] - points[first]) + np.abs(ways.end - points[last])
-    is_detour = taken > direct
+    taken = np.abs(np.diff([ways.start, *points[at[marks]], ways.end], axis=0)).sum(axis=0)
+
+    # As in the choice of cuts, but with a ceiling on what one point can cost: that of being a blunder.
     chain = runs.run_at(begin, chains.offsets)
     is_dirty = (runs.sums(~keep, chains.offsets, np.intp) - 2 > DIRTY * chains.sizes)[chain]
-    # As in the choice of cuts, but with a ceiling on what one point can cost: that of being a blunder.
-    ceiling = runs.spread(np.where(is_dirty, COMMON_BLUNDER, RARE_BLUNDER), spans)
-    cost = runs.sums((np.minimum(depth * depth, ceiling) - 1) * keep[at], spans)
-    is_cheaper = (cost < ways.saved) & (deepest < DETAIL) & (is_detour | (hijackers <= is_dirty * (1 + ways.is_long)))
+    is_dirty &= pricing.drift[chain] == 1  # the vote doubts many good points of a drifting track
+    ceiling = np.where(is_dirty, COMMON_BLUNDER, RARE_BLUNDER)
+    cost = runs.sums((np.minimum(depth * depth, runs.spread(ceiling, spans)) - 1) * keep[at], spans)
+    # Among clear blunders, the chance misfit of the other points should not decide.
+    cost = np.where(deepest > 2 * FAR, np.minimum(cost, hijackers * (ceiling - 1)), cost)
+    is_cheaper = (cost - wronged * (ceiling - 1) < ways.saved) & ~ways.skips_leg
+    is_cheaper &= hijackers - wronged <= np.where(taken > direct, 1 + 2 * is_dirty, is_dirty * (1 + ways.is_long))
 
-    chosen = np.flatnonzero(is_cheaper & ~runs.maxima(chains.held[at], spans))
+    # A real detour takes its share of the points. One that fits between two of them would have needed a sprint.
+    paced = (count + 1) * ways.spacing
+    variance = (count + 1) * (UNEVEN_PACE * ways.spacing) ** 2 + 4 * noise[begin] ** 2
+    off_pace = (direct - paced) ** 2 / variance
+    is_rushed = (taken > paced) & (off_pace < ON_PACE) & ((taken - paced) ** 2 / variance > off_pace + RUSHED)
+    is_abrupt = np.minimum(first, last) > np.where(is_dirty, FAR, np.maximum(deepest / 2, FAR))
+
+    is_false = (is_cheaper | (is_rushed & is_abrupt)) & (deepest < DETAIL)
+    chosen = np.flatnonzero(is_false & ~runs.maxima(chains.held[at], spans))
     members = runs.ranges(spans[chosen], count[chosen])
     cuts = begin + runs.sums(to_first < to_second, spans, np.intp)
-    return Excursions(at[members], at[members][hijacks[members]], cuts[chosen])
+    return Excursions(at[members], at[members[hijacks[members]]], at[members[is_wronged[members]]], cuts[chosen])
 
 
 def _bypasses(pricing: Pricing, pieces: Pieces, model: Model) -> _Bypasses:
     track, offsets = pricing.track, pieces.offsets
     sturdy = np.flatnonzero(runs.sizes_of(offsets) >= STURDY)
-    first, second = sturdy[:-1], sturdy[1:]
-    between = offsets[second] - offsets[first + 1]
-    vertices = np.searchsorted(model.first_point, offsets[second], "right") - np.searchsorted(
-        model.first_point, offsets[first + 1]
-    )
-    is_pair = (vertices > 1) & (between <= LONGEST) & (pricing.chain[offsets[first]] == pricing.chain[offsets[second]])
-    first, second, vertices = first[is_pair], second[is_pair], vertices[is_pair]
+    first, second = np.r_[sturdy[:-1], sturdy[:-2], sturdy[:-3]], np.r_[sturdy[1:], sturdy[2:], sturdy[3:]]
+    stop, resume = offsets[first + 1], offsets[second]
+    pair = np.flatnonzero((resume - stop <= LONGEST) & (pricing.chain[stop - 1] == pricing.chain[resume]))
+    vertices = np.searchsorted(model.first_point, resume[pair], "right") - np.searchsorted(model.first_point, stop[pair])
+    pair, vertices = pair[vertices > 1], vertices[vertices > 1]
+    first, second = first[pair], second[pair]
 
-    head, leaves, lands, tail = (
-        offsets[first],
-        offsets[first + 1] - 1 - TRIMMED,
-        offsets[second] + TRIMMED,
-        offsets[second + 1] - 1,
-    )
+    head, leaves = offsets[first], stop[pair] - 1 - TRIMMED
+    lands, tail = resume[pair] + TRIMMED, offsets[second + 1] - 1
     one, other = pieces.moments.take(first), pieces.moments.take(second)
-    out, back = (
-        one.heading(track.points[leaves] - track.points[head]),
-        other.heading(track.points[tail] - track.points[lands]),
-    )
+    out = one.heading(track.points[leaves] - track.points[head])
+    back = other.heading(track.points[tail] - track.points[lands])
     start, end = one.foot(track.points[leaves]), other.foot(track.points[lands])
     span = np.abs(track.points[leaves] - track.points[head]) + np.abs(track.points[tail] - track.points[lands])
     spacing = span / (track.index[leaves] - track.index[head] + track.index[tail] - track.index[lands])
 
     price, bend = pricing.price(head, lands, tail + 1), one.pooled(other).across - one.across - other.across
-    is_straight = bend < price
-    is_straight &= (out * back.conj()).real > 0
+    is_straight = (bend < price) & ((out * back.conj()).real > 0)
     sine = (back * out.conj()).imag + TINY
     ahead, behind = -((end - start) * back.conj()).imag / sine, ((end - start) * out.conj()).imag / sine
     reach = spacing * (track.index[lands] - track.index[leaves])
     meets = (np.minimum(ahead, behind) > 0) & (np.abs(ahead) + np.abs(behind) < 1.4 * reach + 2 * spacing)
     corner = np.where(is_straight, (start + end) / 2, start + out * np.where(meets, ahead, 0))
-    joins = is_straight | meets
-    ways = _Bypasses(
-        leaves,
-        lands,
-        start,
-        corner,
-        end,
-        np.minimum(leaves - head, tail - lands) >= LONG,
-        (vertices - 1) * price + np.maximum(price - bend, 0),
-    )
-    return _Bypasses(*(column[joins] for column in ways))
+    is_long = np.minimum(leaves - head, tail - lands) >= LONG
+    # Drift makes a vertex dearer, but a blunder no likelier.
+    saved = ((vertices - 1) + np.maximum(1 - bend / price, 0)) * np.minimum(price, 1.2 * track.penalty[pricing.chain[head]])
+    ways = _Bypasses(leaves, lands, start, corner, end, spacing, is_long, pair >= len(sturdy) - 1, saved)
+    return _Bypasses._make(column[is_straight | meets] for column in ways)

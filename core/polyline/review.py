@@ -14,9 +14,9 @@ from .model import Model, Track
 
 OUTLIER = 3.5  # standard deviations from the line
 CUT_OFF = 1.6  # times the limit for outliers
-EASY = 0.45  # of the largest offset in a run, at its edge
+EASY = 0.6  # of the largest offset in a run, at its edge
 LONELY = 0.6  # of its offset; a trusted point is dropped only if it stands this far out from its neighbours
-PAST_THE_END = 4.0  # in reaches; how far a doubted first or last point may carry the line on
+PAST_THE_END = 3.5  # in reaches; how far the line may be carried on, beside the steps of its doubted end points
 SPARSE = 20.0  # spacing in noise from which a chord can miss a curve by more than the noise
 
 
@@ -40,9 +40,14 @@ def measure_residuals(chains: Chains, track: Track, model: Model, noise: Floats)
     # A point that carries a segment on a little may be a corner that the line has cut, or the line's true end.
     around = model.first_point + np.array([-3, 0, 3])[:, None]
     slack = track.reach[np.clip(around, track.offsets[model.chain] + 1, track.offsets[model.chain + 1] - 1)].min(axis=0)
-    slack[model.is_first | model.is_last] *= PAST_THE_END
-    places = locate_points(chains.points, runs.run_of_member(segments), model, 3 * noise, chains.is_ring, slack)
-    return Residuals(places.left, segments)
+    ends, outer = np.array([model.offsets[:-1], model.offsets[1:] - 1]), np.array([offsets[:-1], offsets[1:] - 1])
+    doubted = np.abs(track.index[np.array([track.offsets[:-1], track.offsets[1:] - 1])] - outer)
+    slack[ends] *= PAST_THE_END + 1.5 * np.minimum(doubted, 5)
+    left = locate_points(chains.points, runs.run_of_member(segments), model, 3 * noise, chains.is_ring, slack).left
+    # A segment of few points aims only roughly at an end that it was fitted without.
+    count = np.maximum(runs.sizes_of(model.point_offsets)[ends - np.arange(2)[:, None]], 2)
+    left[outer] /= np.sqrt(1 + (doubted > 0) * (4 * count + 2) / (count * (count - 1)))
+    return Residuals(left, segments)
 
 
 def review(

@@ -22,6 +22,7 @@ NEIGHBOURS = 32
 VISIT = 4.0  # in widths; passing within this distance of a place is a visit
 ODD_SHARE = 0.3  # of the places, above which the stored order is given up
 LEAP = 8.0  # in widths; a longer step is no jitter
+ZIGZAG = 2.5  # in median steps; the same, before the width is known
 
 
 def needs_tracing(groups: Chains, track: Ints | None, progress: Progress = SILENT) -> Bools:
@@ -107,7 +108,10 @@ def _is_sorted_by_axis(groups: Chains, chosen: Ints, sample: Points, sampled: In
     if len(suspect):
         offsets = runs.offsets_of(groups.sizes[suspect])
         step = _steps(groups.points[groups.members(suspect)], offsets)
-        is_sorted[is_sorted] = _is_monotonic(step, offsets) & (_reversals(step, offsets) >= 3)
+        # Noise alone turns a short step back now and then.
+        is_long = np.abs(step) > runs.spread(ZIGZAG * runs.quantiles(np.abs(step), offsets), offsets)
+        zigzags = (_reversals(step * is_long, offsets) >= 2) | (_reversals(step, offsets) > groups.sizes[suspect] / 8)
+        is_sorted[is_sorted] = _is_monotonic(step, offsets) & zigzags
     return is_sorted
 
 

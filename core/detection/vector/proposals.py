@@ -121,9 +121,9 @@ class Proposer:
         expected = np.maximum(np.maximum(*sides), 0.25)
         score = np.where(total > expected, total * np.log(total / expected) - total + expected, 0)
         tile = strip % count
-        ends: np.ndarray = np.array([start, end]) + 0.5j
-        ends = np.where(strip < count, ends, 1j * ends.conj()) * scale.cell
-        ends += scale.corner + (corners[tile] @ [1, 1j]) * scale.size
+        in_strip = np.array([start, end]) + 0.5j
+        in_tile = np.where(strip < count, in_strip, 1j * in_strip.conj()) * scale.cell
+        ends = in_tile + scale.corner + (corners[tile] @ [1, 1j]) * scale.size
         good = np.flatnonzero(score > tiles.least_score)
         good = good[np.argsort(-score[good], kind="stable")]
         return Seeds(ends[0], ends[1], score).take(good), tile[good]
