@@ -10,6 +10,7 @@ from . import runs
 from .arrays import Bools, Floats, Ints, Points
 
 FREE = -1  # in `Chains.junctions`, an end that meets no other chain
+PER_CHAIN = ("is_ring", "junctions", "noise", "is_traced")
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Chains:
     is_ring: Bools  # (chains,) the last point is followed by the first, which is not repeated
     junctions: Ints  # (chains, 2) ends with the same number share one fitted vertex; FREE on a ring
     noise: Floats  # (chains,) metres, where the maker knows it: 0 keeps the shape, NaN has it estimated
+    is_traced: Bools  # (chains,) the order comes from the positions, so the points never double back
 
     @classmethod
     def of(cls, points: Points, offsets: Ints) -> Chains:
@@ -41,6 +43,7 @@ class Chains:
             np.zeros(count, bool),
             np.full((count, 2), FREE),
             np.full(count, np.nan),
+            np.zeros(count, bool),
         )
 
     def __len__(self) -> int:
@@ -74,5 +77,12 @@ class Chains:
 
     def take(self, chosen: Ints | slice) -> Chains:
         """The chosen chains, in the order given."""
-        picked = self.with_points(self.members(chosen), runs.offsets_of(self.sizes[chosen]))
-        return replace(picked, is_ring=self.is_ring[chosen], junctions=self.junctions[chosen], noise=self.noise[chosen])
+        return self.with_points(self.members(chosen), runs.offsets_of(self.sizes[chosen]))._like(chosen)
+
+    def cut(self, offsets: Ints) -> tuple[Chains, Ints]:
+        """The same points in shorter chains, each like the one that it came from; and that one."""
+        parent = runs.run_at(offsets[:-1], self.offsets)
+        return replace(self, offsets=offsets)._like(parent), parent
+
+    def _like(self, chosen: Ints | slice) -> Chains:
+        return replace(self, **{name: getattr(self, name)[chosen] for name in PER_CHAIN})

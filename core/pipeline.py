@@ -53,7 +53,7 @@ def points_to_lines(
     groups, codes, size = _grouped(xy, group, accuracy, held)
     found = _chained(groups, size, track, options, progress)
     fitted = fit_polylines(found.chains, options, progress.part(found.share_done, 1))
-    fitted = replace(fitted, lines=replace(fitted.lines, group=codes[found.group]), traced=found.traced)
+    fitted = replace(fitted, lines=replace(fitted.lines, group=codes[found.group]))
     return _with_left_out(fitted, found)
 
 
@@ -78,13 +78,12 @@ def order_points(
     order = on_line[np.argsort(place[on_line], kind="stable")]
     sequence = np.full(size, NONE)
     sequence[order] = runs.ranges(np.zeros(len(chains), np.intp), np.bincount(line[order]))
-    return PointOrder(line, sequence, codes[found.group], found.traced)
+    return PointOrder(line, sequence, codes[found.group], chains.is_traced)
 
 
 class _Found(NamedTuple):
     chains: Chains
     group: Ints  # (chains,)
-    traced: Bools  # (chains,)
     groups: Chains  # every usable point, in the order in which its group is walked
     status: Ints  # of each input point that is on no chain
     share_done: float  # of the whole fit
@@ -117,7 +116,7 @@ def _chained(groups: Chains, size: int, track: ArrayLike | None, options: FitOpt
     if not len(chains):
         raise InputError(_why_no_line(size, groups, options, bool(is_traced.any())))
     progress.reach(share)
-    return _Found(chains, group, is_traced[group], groups, status, share)
+    return _Found(chains, group, groups, status, share)
 
 
 def _joined(first: Chains, second: Chains) -> Chains:

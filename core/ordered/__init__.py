@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
 from .. import runs
@@ -31,10 +29,8 @@ def chain_in_order(groups: Chains, options: FitOptions, status: Ints) -> tuple[C
     is_wild, is_first = cut_at_gaps(groups, options.max_gap)
     status[groups.source[is_wild]] = Status.OUTLIER
     groups = groups.keeping(~is_wild)
-    offsets = runs.offsets_at(is_first[~is_wild])
-    group = runs.run_at(offsets[:-1], groups.offsets)
-    per_chain = {name: getattr(groups, name)[group] for name in ("is_ring", "junctions", "noise")}
-    chains = without_duplicates(replace(groups, offsets=offsets, **per_chain), status)
+    chains, group = groups.cut(runs.offsets_at(is_first[~is_wild]))
+    chains = without_duplicates(chains, status)
     chains = close_rings(chains, options, status)
     long_enough = np.flatnonzero(chains.sizes >= 2)
     return (chains, group) if len(long_enough) == len(chains) else (chains.take(long_enough), group[long_enough])

@@ -14,6 +14,8 @@ SHARP = 0.2  # a straight vouches for a corner if it aims this much better than 
 COUNTER_TURN = 0.25  # a blunder turns its neighbours the other way by half its own turn; a corner does not
 CORNER = np.radians(20)
 FAR_END = 60.0  # in noise; a last point farther off than this, at the usual spacing, is a last leg
+PACE_STEPS = 15  # on each side
+THIN = 5.0  # a chord over two steps that is this many usual steps long
 
 
 def find_suspects(chains: Chains, noise: Floats, with_ends: bool = True) -> Bools:
@@ -27,6 +29,7 @@ def find_suspects(chains: Chains, noise: Floats, with_ends: bool = True) -> Bool
     back, ahead = points[np.maximum(at - WIDER_CHORDS[0], first)], points[np.minimum(at + WIDER_CHORDS[1], last)]
     at = at[segment_distance(points[at], back, ahead).min(axis=0) > OFF_CHORD * noise[at]]
     at = at[~_is_corner(_around(points, at, chains.offsets), off_chord[at], noise[at])]
+    at = at[~_is_in_thin_stretch(chains, at, off_chord[at])]
 
     is_suspect = np.zeros(len(points), bool)
     is_suspect[at] = True
@@ -59,6 +62,17 @@ def _is_corner(around: Points, off_chord: Floats, noise: Floats) -> Bools:
     chord = np.abs(after - before)
     is_convex = (turns[[0, 2]] * turns[1] > -COUNTER_TURN * turns[1] ** 2).all(axis=0)
     return ends_straight | (is_convex & (chord > 6 * noise) & (chord > 0.5 * off_chord))
+
+
+def _is_in_thin_stretch(chains: Chains, at: Ints, off_chord: Floats) -> Bools:
+    """Where a log drops fixes, the neighbours are too far away to judge a point that merely bends the way."""
+    points = chains.points
+    first, last = runs.bounds_at(at, chains.offsets)
+    back, ahead = np.maximum(at - PACE_STEPS, first), np.minimum(at + PACE_STEPS, last)
+    chord = np.abs(points[at + 1] - points[at - 1])
+    pace = np.abs(points[ahead] - points[back]) / (ahead - back)
+    wider = np.abs(points[np.minimum(at + 2, last)] - points[np.maximum(at - 2, first)])
+    return (chord > THIN * pace) & (wider > chord) & (off_chord < chord / 4)
 
 
 def _bad_ends(chains: Chains, noise: Floats) -> Ints:

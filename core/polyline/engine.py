@@ -52,7 +52,7 @@ def fit_models(chains: Chains, options: FitOptions, progress: Progress = SILENT)
     fit = Fit.gathered(map_threads(fit_block, blocks_of(chains.offsets, BLOCK), progress.part(0, done)))
     track, model = fit.track, fit.model
     if (chains.junctions != FREE).any():
-        model = _joined_at_junctions(fit)
+        model = _joined_at_junctions(fit, is_exact=(fit.noise == 0) & ~(chains.noise > 0))
     if options.tolerance is not None:
         from ..tolerance import generalize
 
@@ -90,13 +90,13 @@ def _fit_apart(chains: Chains, first_number: int, is_outlier: Bools, options: Fi
     return Fit.gathered(fits)
 
 
-def _joined_at_junctions(fit: Fit) -> Model:
-    """Refit the lines that meet, with one vertex per junction. A line that keeps its shape keeps its ends."""
+def _joined_at_junctions(fit: Fit, is_exact: Bools) -> Model:
+    """Refit the lines that meet, with one vertex per junction. An exact line keeps its ends."""
     junctions, model = fit.track.junctions, fit.model
     meets = junctions != FREE
     ends = model.vertices[np.column_stack([model.offsets[:-1], model.offsets[1:] - 1])]
     is_open = np.zeros(junctions.max() + 2, bool)  # the last entry serves the free ends
-    is_open[junctions[meets & (fit.noise > 0)[:, None]]] = True
+    is_open[junctions[meets & ~is_exact[:, None]]] = True
     place = np.zeros(len(is_open), complex)
     place[junctions] = ends
     is_open[junctions[meets & (place[junctions] != ends)]] = True
@@ -104,7 +104,7 @@ def _joined_at_junctions(fit: Fit) -> Model:
     if not len(chosen):
         return model
     part, vertices = fit.take(chosen), model.vertices.copy()
-    placed = place_vertices(part.track, part.model, is_pinned=(part.noise == 0)[part.model.chain])
+    placed = place_vertices(part.track, part.model, is_pinned=is_exact[chosen][part.model.chain])
     vertices[runs.ranges(model.offsets[chosen], runs.sizes_of(part.model.offsets))] = placed.vertices
     return replace(model, vertices=vertices)
 

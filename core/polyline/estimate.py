@@ -161,6 +161,7 @@ def _segment(state: _State, is_first: bool, progress: Progress) -> tuple[Pricing
         track,
         state.drift,
         state.wander,
+        ~chains.is_traced,
         np.searchsorted(track.index, np.flatnonzero(state.is_tip & state.keep), "right") - 1,
     )
     if is_first:
@@ -228,7 +229,8 @@ def _with_trust(state: _State, pricing: Pricing, pieces: Pieces, model: Model, v
     is_cut[pricing.track.index[pieces.offsets[:-1]]] = True
     is_cut[excursions.at], is_cut[excursions.cuts] = False, True
     keep, is_tip = verdict.keep.copy(), state.is_tip.copy()
-    keep[excursions.wronged] = is_tip[verdict.tips] = True
+    keep[excursions.wronged] = True
+    is_tip[verdict.tips] = ~state.chains.is_traced[runs.run_at(verdict.tips, state.chains.offsets)]
     is_tip[excursions.at] = False
     # The first vote knew only the noise between neighbours, and doubted too much of a drifting track.
     drifting = np.flatnonzero(state.drift > 1)

@@ -67,4 +67,4 @@ def _nominal_noise(chains: Chains, floor: Floats, for_arcs: bool) -> Floats:
     if for_arcs:
         rough = runs.quantiles(Roughness.of(chains).rough_noise() * chains.accuracy, chains.offsets)
         noise = np.where(rough < SMOOTH * spacing, np.maximum(np.minimum(rough, MOST), noise), noise)
-    return runs.spread(noise, chains.offsets)
+    return runs.spread(np.fmax(noise, chains.noise), chains.offsets)

@@ -35,11 +35,16 @@ def place_vertices(track: Track, model: Model, is_pinned: Bools | None = None) -
 
     node = _nodes(track, model)
     home = vertices = model.vertices
+    leash = LEASH * reach
     if node is not None:
         rank = is_fixed + 2.0 * is_held + tether / (1 + tether)
         order = np.lexsort((rank, node))
         leader = order[runs.offsets_of_labels(node[order])[1:] - 1][node]
         vertices, is_fixed = vertices[leader], is_fixed[leader]
+        # Each line ends at its last point, which may be well short of the junction.
+        apart = np.zeros(node.max() + 1)
+        np.maximum.at(apart, node, np.abs(home - vertices))
+        leash = leash + LEASH * apart[node]
 
     for attempt in range(MAX_ITERATIONS):
         own, shared, force, length = _normal_equations(vertices, moments, model.is_last)
@@ -57,7 +62,7 @@ def place_vertices(track: Track, model: Model, is_pinned: Bools | None = None) -
             np.minimum.at(least, node, share)
             share = least[node]
         vertices = np.where(is_fixed, vertices, vertices + step * share)
-        strain = squared(vertices - home) / (LEASH * reach) ** 2
+        strain = squared(vertices - home) / leash**2
         is_straying = (strain > 1) & ~is_fixed & (attempt > 0)
         tether = np.where(is_straying, tether * np.minimum(8 * strain, 1e3), tether)
         if np.abs((step * force.conj()).real).max() < CONVERGED and not is_straying.any():

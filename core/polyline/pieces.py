@@ -9,6 +9,7 @@ import numpy as np
 
 from .. import runs
 from ..arrays import TINY, Bools, Floats, Ints, squared
+from ..chains import FREE
 from ..regression import Moments
 from .model import Track
 
@@ -16,6 +17,8 @@ ARM = 4  # points on each side that show a reversal
 REVERSAL = np.cos(np.radians(150))
 CLEAR_ARM = 5.0  # in noise
 WALK_GAIN = 3 / np.pi**2  # a random walk mimics a corner between legs of n points this many times n^2 as strongly
+# A chance bend in the last few points would drag a junction along the lines that pass through it.
+NEAR_JUNCTION, NEAR_JUNCTION_PRICE = 10, 8.0  # points, and chi-square
 ROUNDING = 1e-14  # share of a sum of squares that arithmetic may have lost
 
 
@@ -39,6 +42,7 @@ class Pricing:
     track: Track
     drift: Floats  # (chains,) how many times more readily than independent errors its errors mimic a corner
     wander: Floats  # (chains,) the whole error over the noise between neighbours
+    may_reverse: Bools  # (chains,)
     tips: Ints  # points that an earlier fit cut off, and that are now to be vertices
 
     @cached_property
@@ -53,7 +57,7 @@ class Pricing:
         stride = points[ARM:] - points[:-ARM]
         at = np.flatnonzero((stride[ARM:] * stride[:-ARM].conj()).real < 0) + ARM
         first, last = runs.bounds_at(at, track.offsets)
-        at = at[(at - ARM >= first) & (at + ARM <= last)]
+        at = at[(at - ARM >= first) & (at + ARM <= last) & self.may_reverse[self.chain[at]]]
         into, out = stride[at - ARM], stride[at]
         # Both halves of each arm must agree, so that a jump along the line is no reversal.
         halves = np.diff(points[at + np.arange(-ARM, ARM + 1, ARM // 2)[:, None]], axis=0)
@@ -81,11 +85,20 @@ class Pricing:
     def drifts(self) -> bool:
         return bool((self.drift > 1).any())
 
+    @cached_property
+    def meets(self) -> Bools | None:
+        """(2, chains) the ends at junctions, if there are any."""
+        meets = self.track.junctions.T != FREE
+        return meets if meets.any() else None
+
     def price(self, start: Ints, cut: Ints, end: Ints) -> Floats:
         """The chi-square that a cut must save between the points from `start` up to `end`."""
         chain = self.chain[start]
         # Longer stretches offer chance more places for a corner.
         price = self.track.penalty[chain] + 2 * np.log1p((end - start) / 200)
+        if self.meets is not None:
+            to_ends = np.array([cut - self.track.offsets[chain], self.track.offsets[chain + 1] - cut])
+            price += NEAR_JUNCTION_PRICE * ((to_ends <= NEAR_JUNCTION) & self.meets[:, chain]).any(axis=0)
         if not self.drifts:
             return price
         index = self.track.index

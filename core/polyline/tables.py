@@ -77,7 +77,7 @@ def tabulate(
         n_points=count[at].astype(np.intp),
     )
     geometry = Polylines(as_xy(model.vertices), model.offsets, model.sweep)
-    return FittedLines(geometry, lines, segments, points, np.zeros(len(chains), bool))
+    return FittedLines(geometry, lines, segments, points, chains.is_traced)
 
 
 def measure_against(fitted: FittedLines, points: Points, segment: Ints) -> tuple[Ints, Floats, Floats]:

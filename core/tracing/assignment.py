@@ -10,18 +10,22 @@ import numpy as np
 from .. import runs
 from ..arrays import TINY, Floats, Ints, Points, squared, unit
 from ..chains import FREE, Chains
+from ..noise import shows_noise
 from ..options import FitOptions
 from ..ordered import without_duplicates
 from ..progress import Progress
 from ..results import Status
 from .ends import open_and_close
-from .graph import Network
+from .graph import Network, components
 from .search import QUERY_BLOCK, Index
 
 CANDIDATES = 3  # edges near a point that are tried
 REACH = 4.5  # in widths; a point farther from every walk is clutter
 CORNER_REACH = 3.0  # in spacings; a walk cuts the tip off a sharp corner, by this much at 20 degrees
 SPARSE = 6.0  # in widths; the spacing from which a walk runs through single points
+SHARED = 6.0  # in widths; so near a junction, its lines overlap or its rough place misleads
+FEWEST = 2  # points
+NOISY_SHARE = 0.2  # of a group's points
 
 
 class Placement(NamedTuple):
@@ -50,17 +54,37 @@ def chains_along(
 
     node = network.path[network.ends]
     is_ring = (node[:, 0] == node[:, 1]) & (network.degree[:, 0] == 2)
-    junctions = np.where(network.degree > 2, node, FREE)
     offsets = runs.offsets_of(np.bincount(walk, minlength=len(network)))
-    chains = replace(
-        groups.with_points(member, offsets), is_ring=is_ring, junctions=junctions, noise=np.full(len(network), np.nan)
-    )
+    # A link between two junctions with too few points for a line of its own makes them one.
+    is_void = (runs.sizes_of(offsets) < FEWEST) & (network.degree > 2).all(axis=1)
+    merged = components(node[is_void, 0], node[is_void, 1], len(network.nodes.place))
+    junctions = np.where(network.degree > 2, merged[node], FREE)
+    chains = groups.with_points(member, offsets)
+    unknown, is_traced = np.full(len(network), np.nan), np.ones(len(network), bool)
+    vote = chains.vote * _certainty(network, placed.entry[member], placed.station[member])
+    chains = replace(chains, vote=vote, is_ring=is_ring, junctions=junctions, noise=unknown, is_traced=is_traced)
     status[groups.source[has_walk & ~is_near]] = Status.OUTLIER
     chains, chain_group = without_duplicates(chains, status), network.nodes.group[node[:, 0]]
     usable = np.argsort(chain_group, kind="stable")
-    usable = usable[chains.sizes[usable] >= 2]
+    usable = usable[(chains.sizes >= 2)[usable] & ~is_void[usable]]
     chains, parent = open_and_close(chains.take(usable), options)
-    return chains, chain_group[usable][parent], order[np.argsort(group[order], kind="stable")]
+    chain_group = chain_group[usable][parent]
+    chains = replace(chains, noise=_borrowed_noise(chains, chain_group, width))
+    return chains, chain_group, order[np.argsort(group[order], kind="stable")]
+
+
+def _certainty(network: Network, entry: Ints, station: Floats) -> Floats:
+    """A weight that fades towards a junction, where a point may as well belong to another of its lines."""
+    walk, width = network.walk[entry], network.nodes.width[network.path[entry]]
+    to_ends = np.abs([station, network.lengths[walk] - station]) / (SHARED * width)
+    return np.clip(np.where(network.degree[walk].T > 2, to_ends, 1).min(axis=0), 0.3, 1) ** 3
+
+
+def _borrowed_noise(chains: Chains, group: Ints, width: Floats) -> Floats:
+    """A chain too short to show its noise has that of its group, if the others show any. NaN has it estimated."""
+    shows = shows_noise(chains.points, chains.offsets)
+    is_noisy = np.bincount(group, chains.sizes * (shows - NOISY_SHARE), len(width)) > 0
+    return np.where(is_noisy[group] & ~shows, width[group], np.nan)
 
 
 def _reach(network: Network) -> Floats:

@@ -8,7 +8,8 @@ from ..arrays import TINY, Floats, Ints, Points, unit
 from .graph import Network
 from .search import Index
 
-RUNG = 1.6  # in spacings; a longer edge at a junction or across a U-turn must prove itself as a bridge
+# In spacings; a longer edge at a junction or across a U-turn must prove itself as a bridge.
+RUNG, BARE_TURN, ROUND_TURN = 1.6, 1.2, 2.0
 TRAIL = 6  # nodes that show where an end is heading
 STEP_REACH = 3.0  # in spacings, from an end to an unused node
 RETREAT = 3  # nodes of clutter that may hang on an end and turn it aside
@@ -37,7 +38,11 @@ def cut_rungs(network: Network) -> Network:
     turns_back = (unit(place[entry] - place[back]) * unit(place[ahead] - place[entry + 1]).conj()).real < -0.9
     turns_back &= (back < entry) & (ahead > entry + 1)
     keep = np.ones(len(place), bool)
-    keep[entry] = ~((at_junction | turns_back) & (length > RUNG * spacing) & (spacing > 0))
+    # A real U-turn has a node in its bend.
+    into, out = place[entry] - place[np.maximum(entry - 1, first)], place[np.minimum(entry + 2, last)] - place[entry + 1]
+    is_bare = (unit(into) * unit(out).conj()).real < -0.75
+    limit = np.where(at_junction, RUNG, np.where(turns_back, np.where(is_bare, BARE_TURN, ROUND_TURN), np.inf))
+    keep[entry] = (length / (spacing + TINY) <= limit) | (others == 0)
     return network.rewired(keep)
 
 
@@ -62,6 +67,10 @@ def extend(network: Network) -> Network:
         is_ahead = (
             np.isfinite(distance) & (along > 0) & (along < STEP_REACH * spacing[:, None]) & (np.abs(seen.imag) < slack)
         )
+        # A node as heavy as those of a dense line is no clutter, so it may lie round a bend.
+        heavy = np.maximum(nodes.weight[trail].mean(axis=1, keepdims=True) / 2, 1.5)
+        is_close = np.abs(nodes.place[near] - nodes.place[tip, None]) < np.minimum(1.7 * spacing[:, None], 2.5 * along)
+        is_ahead |= np.isfinite(distance) & is_close & (nodes.weight[near] > heavy)
         following = near[np.arange(len(tip)), np.where(is_ahead, along + 2 * np.abs(seen.imag), np.inf).argmin(axis=1)]
         # An end that has come to another line is left to the bridges.
         has_arrived = (is_used[near] & (along > 0) & (distance < spacing[:, None])).any(axis=1) | is_used[following]
@@ -105,10 +114,10 @@ def join_touching_corners(network: Network) -> Network:
     if not len(corner):
         return network
     group = network.nodes.group[network.path[corner]]
-    distance, near = Index(place[corner], group).nearest(place[corner], group, 4)
+    distance, near = Index(place[corner], group).nearest(place[corner], group, 8)
     other, pointing = corner[near], unit(tip[corner, None])
     spacing = (network.station[corner + 3] - network.station[corner - 3])[:, None] / 6
-    touches = (distance < TOUCH * spacing) & ((pointing * unit(tip[other]).conj()).real < -0.8)
+    touches = (distance < TOUCH * spacing) & ((pointing * unit(tip[other]).conj()).real < -0.6)
     touches &= (network.walk[other] != network.walk[corner, None]) | (np.abs(other - corner[:, None]) > 12)
     touches &= ((place[other] - place[corner, None]) * pointing.conj()).real > 0
     # Only the closest pair, as a corner may span several nodes.

@@ -47,11 +47,8 @@ def _cut(chains: Chains, max_gap: float) -> tuple[Chains, Ints]:
     is_first = _gaps_before(chains) > max_gap
     is_first[chains.offsets[:-1]] = True
     offsets = runs.offsets_at(is_first)
-    parent = runs.run_of_member(chains.offsets)[offsets[:-1]]
+    pieces, parent = chains.cut(offsets)
     keeps_end = np.column_stack([offsets[:-1] == chains.offsets[parent], offsets[1:] == chains.offsets[parent + 1]])
-    junctions = np.where(keeps_end, chains.junctions[parent], FREE)
-    pieces = replace(
-        chains, offsets=offsets, is_ring=chains.is_ring[parent], junctions=junctions, noise=chains.noise[parent]
-    )
+    pieces = replace(pieces, junctions=np.where(keeps_end, pieces.junctions, FREE))
     usable = np.flatnonzero(pieces.sizes >= 2)
     return pieces.take(usable), parent[usable]

@@ -17,7 +17,7 @@ RIDGE_PULL = 0.75  # power of the weight that shortens an edge, so that the fore
 LUCK = 4.0  # added to each weight first, as one point more or less is mere chance
 ACROSS = 1.5  # how much longer an edge counts that runs across the grain
 LINE_COST = 9.0  # the evidence that a line needs
-BRANCH_COST = 6.5  # and a branch off another line
+BRANCH_COST = 4.5  # and a branch off another line
 CHANCES = 5.0  # the log of the number of clutter nodes up to which those costs suffice
 FEW_NODES = 24  # too few to tell clutter by: without a better line, their longest path is one
 

@@ -38,8 +38,10 @@ def tidy(network: Network) -> Network:
         if not (network.degree > 1).any():
             return network
         before = network
-        is_redundant = _is_spur(network) | _is_doubled(network) | _is_shadowed(network)
-        network = network.rewired(~(is_redundant if is_redundant.any() else _is_rung(network))[network.walk])
+        # One rule at a time: of two walks that stand in for each other, each may break a different one.
+        for is_redundant in (_is_doubled, _is_spur, _is_shadowed, _is_rung):
+            if network is before:
+                network = network.rewired(~is_redundant(network)[network.walk])
         if network is before:
             network = _merge_junctions(network)
         if network is before:
@@ -96,10 +98,8 @@ def _is_shadowed(network: Network) -> Bools:
     is_beside = distance < SHADOW * nodes.width[network.path[near]]
     is_beside &= density[network.walk[entry], None] < MINORITY * density[network.walk[near]]
     is_beside &= np.abs((network.tangent[near] * network.tangent[entry, None].conj()).real) > 0.9
-    is_beside &= (
-        np.abs(((network.places[entry, None] - network.places[near]) * network.tangent[near].conj()).real)
-        < network.mean_spacing[network.walk[near]]
-    )
+    seen = (network.places[entry, None] - network.places[near]) * network.tangent[near].conj()
+    is_beside &= np.abs(seen.real) < np.minimum(network.mean_spacing[network.walk[near]], 2 * np.abs(seen.imag))
     return runs.sums(is_beside.any(axis=1), sampled, np.intp) > 0.65 * runs.sizes_of(sampled)
 
 

@@ -13,6 +13,7 @@ from ..options import FitOptions
 from ..progress import Progress
 from .assignment import chains_along
 from .bridges import bridge, cut_rungs, extend, join_touching_corners
+from .clutter import shed_clutter, trim_hooks
 from .evidence import Strays
 from .forest import grow_forest
 from .graph import Network
@@ -64,9 +65,12 @@ def trace_network(
     progress.reach(0.3)
     network = cut_rungs(grow_forest(nodes, STRAY_POINTS if passes is None else STRAY_PASSES, progress.part(0.3, 0.85)))
     progress.reach(0.9)
-    network = bridge(extend(network), options.max_gap / width if options.max_gap else None)
+    max_gap = options.max_gap / width if options.max_gap else None
+    network = bridge(extend(trim_hooks(shed_clutter(network))), max_gap)
+    network = shed_clutter(tidy(join_touching_corners(network)))
     progress.reach(0.95)
-    return tidy(join_touching_corners(network)), width
+    # Tidying frees ends that a spur or a hook had hidden.
+    return tidy(bridge(network, max_gap)), width
 
 
 def _as_nodes(points: Points, group: Ints, width: Floats) -> Nodes:
