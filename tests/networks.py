@@ -134,6 +134,14 @@ def uneven_grid(rng):
     return shuffled(rng, streets, rng.choice([0.04, 4], len(streets)))
 
 
+def uneven_noise(rng):
+    """One road whose last third is five times as noisy."""
+    truth = scenes.angular_road(rng, 9)
+    points = scenes.survey(rng, truth, 0.2, 0).points
+    noise = np.where(np.arange(len(points)) < len(points) * 2 / 3, 1, 5)[:, None]
+    return Scene([truth], rng.permutation(points + noise * rng.normal(size=points.shape)), 5)
+
+
 def carriageways(rng):
     lines = turned(rng, [[[0, side], [400, side], [800, 150 + side]] for side in (0, 9)])
     return shuffled(rng, lines, 1)
@@ -187,6 +195,7 @@ SCENES = (
     grid,
     sparse_grid,
     uneven_grid,
+    uneven_noise,
     carriageways,
     many_passes,
     named_passes,

@@ -9,9 +9,10 @@ from .graph import Network
 from .search import Index
 
 # In spacings; a longer edge at a junction or across a U-turn must prove itself as a bridge.
-RUNG, BARE_TURN, ROUND_TURN = 1.6, 1.2, 2.0
+RUNG, BARE_TURN, ROUND_TURN = 1.6, 1.5, 2.0
 TRAIL = 6  # nodes that show where an end is heading
 STEP_REACH = 3.0  # in spacings, from an end to an unused node
+HALO = 0.15  # of an end's weight
 RETREAT = 3  # nodes of clutter that may hang on an end and turn it aside
 TOUCH = 2.2  # in spacings, between two corners
 MOST_STEPS = 30
@@ -71,6 +72,10 @@ def extend(network: Network) -> Network:
         heavy = np.maximum(nodes.weight[trail].mean(axis=1, keepdims=True) / 2, 1.5)
         is_close = np.abs(nodes.place[near] - nodes.place[tip, None]) < np.minimum(1.7 * spacing[:, None], 2.5 * along)
         is_ahead |= np.isfinite(distance) & is_close & (nodes.weight[near] > heavy)
+        # A dense line does not go on through its own halo, nor does any line double back.
+        is_ahead &= nodes.weight[near] > HALO * nodes.weight[trail[:, :3]].mean(axis=1, keepdims=True)
+        last_step = nodes.place[tip] - nodes.place[trail[:, 1]]
+        is_ahead &= ((nodes.place[near] - nodes.place[tip, None]) * last_step[:, None].conj()).real > 0
         following = near[np.arange(len(tip)), np.where(is_ahead, along + 2 * np.abs(seen.imag), np.inf).argmin(axis=1)]
         # An end that has come to another line is left to the bridges.
         has_arrived = (is_used[near] & (along > 0) & (distance < spacing[:, None])).any(axis=1) | is_used[following]
@@ -92,6 +97,9 @@ def bridge(network: Network, max_gap: Floats | None) -> Network:
     """Join each loose end to what lies ahead of it. `max_gap` is per group."""
     for mutual_only, retreat in ((True, 0), (False, 0), (False, RETREAT)):
         walk, side = np.nonzero(network.degree == 1)
+        if len(walk):
+            is_open = ~_end_side_by_side(network, walk, side)
+            walk, side = walk[is_open], side[is_open]
         if not len(walk):
             break
         end, target = _targets(network, walk, side, retreat, max_gap)
@@ -102,6 +110,23 @@ def bridge(network: Network, max_gap: Floats | None) -> Network:
         added = network.path[end[chosen]], network.path[target[chosen]]
         network = network.rewired(np.ones(len(network.path), bool), added)
     return network
+
+
+def _end_side_by_side(network: Network, walk: Ints, side: Ints) -> Bools:
+    """The loose ends of parallel lines that stop together, as carriageways do at the edge of a survey."""
+    trail = network.places[network.inward(np.arange(2 * TRAIL))[walk, side]]
+    centre, spacing = trail[:, 1:TRAIL].mean(axis=1), network.end_spacing[walk, side, None]
+    heading = unit(centre - trail[:, TRAIL:].mean(axis=1))
+    group = network.nodes.group[network.path[network.ends[walk, side]]]
+    distance, near = Index(centre, group).nearest(centre, group, 3)
+    seen = (centre[near] - centre[:, None]) * heading[:, None].conj()
+    is_parallel = ((heading[near] * heading[:, None].conj()).real > 0.95) & np.isfinite(distance)
+    is_beside = (np.abs(seen.imag) > 1.2 * spacing) & (distance < SIDE_REACH * spacing)
+    # Two streets may also end together at a third.
+    ahead = trail[:, :1] + heading[:, None] * spacing * np.array([2, 3.5])
+    index = Index(network.places, network.nodes.group[network.path])
+    is_clear = (index.nearest(ahead.ravel(), group.repeat(2), 1)[0].reshape(-1, 2) > 1.2 * spacing).all(axis=1)
+    return (is_parallel & is_beside).any(axis=1) & is_clear
 
 
 def join_touching_corners(network: Network) -> Network:
@@ -117,9 +142,10 @@ def join_touching_corners(network: Network) -> Network:
     distance, near = Index(place[corner], group).nearest(place[corner], group, 8)
     other, pointing = corner[near], unit(tip[corner, None])
     spacing = (network.station[corner + 3] - network.station[corner - 3])[:, None] / 6
-    touches = (distance < TOUCH * spacing) & ((pointing * unit(tip[other]).conj()).real < -0.6)
+    facing = -(pointing * unit(tip[other]).conj()).real
+    touches = (distance < TOUCH * spacing) & (facing > 0.6)
     touches &= (network.walk[other] != network.walk[corner, None]) | (np.abs(other - corner[:, None]) > 12)
-    touches &= ((place[other] - place[corner, None]) * pointing.conj()).real > 0
+    touches &= ((place[other] - place[corner, None]) * pointing.conj()).real > -0.3 * spacing
     # Only the closest pair, as a corner may span several nodes.
     gap = np.where(touches, distance, np.inf)
     is_closest = np.isfinite(gap.min(axis=1)) & (gap.min(axis=1) <= gap.min(axis=1)[near].min(axis=1))

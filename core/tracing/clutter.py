@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from .. import runs
-from ..arrays import unit
+from ..arrays import Floats, unit
 from ..regression import Moments
 from .graph import Network
 
@@ -14,9 +14,13 @@ ROUGH = 2.0, 0.06  # a node is astray beyond both: in widths, and as a share of 
 CLUTTERED = 0.02  # share of a group's weight that is on no line; with less, a sparse line is just that
 LONGEST = 30  # nodes
 PROOF = 6  # more edges in line than astray, which a dead end needs
+FLUKE, FLUKE_SPACING = 8, 1.6  # points, and times the usual edge
 HOOK, SHAFT = 6, 6  # nodes that a hook may have, and nodes behind it that show the line's course
 LIGHT = 0.25  # of the shaft's weight
 OFF_COURSE = 2.5  # in widths
+DETOUR = 1.5  # times the short cut
+THIN = 0.6  # of the density beside it
+SHORT_CUT = 3.0  # in edges beside it
 
 
 def shed_clutter(network: Network) -> Network:
@@ -26,14 +30,12 @@ def shed_clutter(network: Network) -> Network:
     nodes, place, entry = network.nodes, network.places, network.steps
     group, length = nodes.group[network.path[entry]], np.abs(place[entry + 1] - place[entry])
     weight = nodes.weight[network.path]
-    count = nodes.group.max() + 1
-    on_lines = np.bincount(group, weight[entry], count)
-    is_cluttered = on_lines < (1 - CLUTTERED) * np.bincount(nodes.group, nodes.weight)
-    usual = np.exp(np.bincount(group, weight[entry] * np.log(length + 1), count) / np.maximum(on_lines, 1)) - 1
+    usual = _usual_edge(network)
 
     # Two clutter points can be close by chance, so an edge between sparse ones is sparse too.
     is_sparse = np.zeros(len(place) + 1, bool)
-    is_sparse[entry] = (length > SPARSE * usual[group]) & is_cluttered[group]
+    is_sparse[entry] = length > SPARSE * usual[group]
+    is_sparse[entry] &= np.minimum(weight[entry], weight[entry + 1]) < 2.5
     is_long = is_sparse.copy()
     for _ in range(2):
         is_sparse[entry] |= (is_sparse[entry - 1] | is_sparse[entry + 1]) & (weight[entry] + weight[entry + 1] < 3.5)
@@ -59,6 +61,57 @@ def shed_clutter(network: Network) -> Network:
     keep = np.ones(len(place), bool)
     keep[sparse] = ~runs.spread(is_clutter, stretches)
     return network.rewired(keep)
+
+
+def drop_flukes(network: Network) -> Network:
+    """Remove the walks of a few single points that are sparse or stand alone: amid clutter, chance makes such."""
+    if not len(network):
+        return network
+    size, group = runs.sizes_of(network.offsets), network.nodes.group[network.path[network.ends[:, 0]]]
+    weight = network.nodes.weight[network.path]
+    weight[network.ends[network.degree > 1]] = 0
+    usual, is_alone = _usual_edge(network)[group], (network.degree == 1).all(axis=1)
+    is_sparse = (network.mean_spacing > FLUKE_SPACING * usual) | (is_alone & np.isfinite(usual))
+    is_fluke = is_sparse & (runs.sums(weight, network.offsets) <= FLUKE) & ((size > 2) | is_alone)
+    return network.rewired(~(is_fluke & (np.bincount(group, ~is_fluke) > 0)[group])[network.walk])
+
+
+def _usual_edge(network: Network) -> Floats:
+    """For each group, the length of an edge where most of its points are; infinite if it has no clutter."""
+    nodes, entry = network.nodes, network.steps
+    group, weight = nodes.group[network.path[entry]], nodes.weight[network.path[entry + 1]]
+    logs = np.log1p(np.abs(network.places[entry + 1] - network.places[entry]))
+    count = nodes.group.max() + 1
+    usual = np.expm1(np.bincount(group, weight * logs, count) / np.maximum(np.bincount(group, weight, count), 1))
+    is_unused = np.ones(len(nodes.place), bool)
+    is_unused[network.path] = False
+    is_cluttered = np.bincount(nodes.group, nodes.weight * is_unused) > CLUTTERED * np.bincount(nodes.group, nodes.weight)
+    return np.where(is_cluttered, usual, np.inf)
+
+
+def straighten(network: Network) -> Network:
+    """Cut short the detours through a few light nodes, where the line itself goes straight on or round a corner."""
+    for skipped in (1, 2, 3, 1):
+        place, weight, station = network.places, network.nodes.weight[network.path], network.station
+        start = np.flatnonzero(network.walk[: -skipped - 1] == network.walk[skipped + 1 :])
+        direct = np.abs(place[start + skipped + 1] - place[start])
+        excess = station[start + skipped + 1] - station[start] - DETOUR * direct
+        start, direct, excess = start[excess > 0], direct[excess > 0], excess[excess > 0]
+        end, (first, last) = start + skipped + 1, network.ends[network.walk[start]].T
+        back, ahead = np.maximum(start - SHAFT, first), np.minimum(end + SHAFT, last)
+        edges, total = start - back + ahead - end, np.append(0, np.cumsum(weight))
+        beside = station[start] - station[back] + station[ahead] - station[end]
+        flanks = total[start + 1] - total[back] + total[ahead + 1] - total[end]
+        # A real hairpin or corner has as many points to the metre as the line on either side of it.
+        density = (total[end] - total[start + 1] + flanks / (edges + 2)) / (station[end] - station[start])
+        is_thin = density * beside < THIN * flanks * edges / (edges + 2)
+        is_detour = is_thin & (edges >= SHAFT // 2) & (direct * edges < SHORT_CUT * beside) & (direct > 0)
+        start, excess = start[is_detour], excess[is_detour]
+        start = start[runs.argmaxima(excess, runs.offsets_at(np.diff(start, prepend=-9) > skipped))]
+        keep = np.ones(len(place), bool)
+        keep[start[:, None] + np.arange(skipped + 1)] = False
+        network = network.rewired(keep, (network.path[start], network.path[start + skipped + 1]))
+    return network
 
 
 def trim_hooks(network: Network) -> Network:

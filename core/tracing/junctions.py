@@ -80,9 +80,10 @@ def _is_doubled(network: Network) -> Bools:
     area = np.bincount(network.walk[network.steps], swept, len(network)) * np.where(first > last, -1, 1)
     pair = np.unique(low * len(network.nodes.place) + high, return_inverse=True)[1]
     weight = runs.sums(network.nodes.weight[network.path], network.offsets)
-    rival = least_of_each(pair, -weight)[pair]
+    rival = least_of_each(pair, -weight / (length + TINY))[pair]
     is_doubled = (np.abs(area - area[rival]) < SLIVER * width * length) | (size + size[rival] <= 2 * FEW)
-    is_tiny = (network.degree[:, 0] > 2) & ((np.abs(area) < SLIVER * width * length / 2) | (size <= FEW + 1))
+    is_sliver = (np.abs(area) < SLIVER * width * length / 2) & (length < 2 * LONGEST_SPUR * width)
+    is_tiny = (network.degree[:, 0] > 2) & (is_sliver | (size <= FEW + 1))
     return np.where(first == last, is_tiny, is_doubled & (rival != np.arange(len(network))))
 
 

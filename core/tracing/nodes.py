@@ -14,7 +14,8 @@ CELL = 1.0  # in widths; bounds the number of pairs, however dense the points
 RADIUS = 3.0  # in widths; a node takes in the whole breadth of its line
 WIDENING = 1.6  # of the width, each time that the nodes still lie side by side
 MAX_WIDENINGS = 4
-CROWD = 3.7  # a line gives a node two or three close peers, and an area six
+CLIMBS = 2  # steps towards the ridge with each widening
+CROWD = 3.2  # a line gives a node two or three close peers, and an area six
 
 
 class Nodes(NamedTuple):
@@ -48,6 +49,8 @@ def condense(points: Nodes, progress: Progress) -> Nodes:
             break
         progress.check()
         cells = cells.merged(np.unique(cell_keys(cells.place / (CELL * width), cells.group), return_inverse=True)[1])
+        for _ in range(CLIMBS if width > 1 else 0):
+            cells = _climbed(cells, width)
         label = _cover(cells, width)
         nodes = cells.merged(label)._replace(width=np.full(label.max() + 1, width))
         progress.check()
@@ -55,6 +58,17 @@ def condense(points: Nodes, progress: Progress) -> Nodes:
         done = done.joined(nodes.take(~is_broad))
         cells, width = cells.take(is_broad[label]), width * WIDENING
     return done
+
+
+def _climbed(cells: Nodes, width: float) -> Nodes:
+    """Each cell moved to the centre of those around it, which draws a broad band in towards its ridge."""
+    count = len(cells.place)
+    first, second = Index(cells.place, cells.group).pairs(RADIUS * width)
+    cell, other = np.r_[first, second], np.r_[second, first]
+    apart = cells.place[other] - cells.place[cell]
+    pull = cells.weight[other] * (1 - squared(apart) / (RADIUS * width) ** 2)
+    shift = totals(cell, pull * apart, count) / (cells.weight + np.bincount(cell, pull, count))
+    return cells._replace(place=cells.place + shift)
 
 
 def _cover(cells: Nodes, width: float) -> Ints:

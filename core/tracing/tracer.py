@@ -13,7 +13,7 @@ from ..options import FitOptions
 from ..progress import Progress
 from .assignment import chains_along
 from .bridges import bridge, cut_rungs, extend, join_touching_corners
-from .clutter import shed_clutter, trim_hooks
+from .clutter import drop_flukes, shed_clutter, straighten, trim_hooks
 from .evidence import Strays
 from .forest import grow_forest
 from .graph import Network
@@ -70,7 +70,8 @@ def trace_network(
     network = shed_clutter(tidy(join_touching_corners(network)))
     progress.reach(0.95)
     # Tidying frees ends that a spur or a hook had hidden.
-    return tidy(bridge(network, max_gap)), width
+    network = drop_flukes(tidy(join_touching_corners(bridge(network, max_gap))))
+    return straighten(tidy(network)), width
 
 
 def _as_nodes(points: Points, group: Ints, width: Floats) -> Nodes:
