@@ -17,7 +17,7 @@ from ..results import FittedLines
 from .estimate import estimate_lines
 from .exact import keep_shapes
 from .fit import Fit
-from .joint import place_vertices
+from .junctions import join_at_junctions
 from .locate import vertex_of_points
 from .model import Model, Track
 from .tables import tabulate
@@ -52,7 +52,7 @@ def fit_models(chains: Chains, options: FitOptions, progress: Progress = SILENT)
     fit = Fit.gathered(map_threads(fit_block, blocks_of(chains.offsets, BLOCK), progress.part(0, done)))
     track, model = fit.track, fit.model
     if (chains.junctions != FREE).any():
-        model = _joined_at_junctions(fit, is_exact=(fit.noise == 0) & ~(chains.noise > 0))
+        model = join_at_junctions(fit, (fit.noise == 0) & ~(chains.noise > 0), chains.is_traced)
     if options.tolerance is not None:
         from ..tolerance import generalize
 
@@ -88,25 +88,6 @@ def _fit_apart(chains: Chains, first_number: int, is_outlier: Bools, options: Fi
         is_outlier[kept.source] = False
         fits.append(keep_shapes(kept, first_number + clean, options.arcs))
     return Fit.gathered(fits)
-
-
-def _joined_at_junctions(fit: Fit, is_exact: Bools) -> Model:
-    """Refit the lines that meet, with one vertex per junction. An exact line keeps its ends."""
-    junctions, model = fit.track.junctions, fit.model
-    meets = junctions != FREE
-    ends = model.vertices[np.column_stack([model.offsets[:-1], model.offsets[1:] - 1])]
-    is_open = np.zeros(junctions.max() + 2, bool)  # the last entry serves the free ends
-    is_open[junctions[meets & ~is_exact[:, None]]] = True
-    place = np.zeros(len(is_open), complex)
-    place[junctions] = ends
-    is_open[junctions[meets & (place[junctions] != ends)]] = True
-    chosen = np.flatnonzero(is_open[junctions].any(axis=1))
-    if not len(chosen):
-        return model
-    part, vertices = fit.take(chosen), model.vertices.copy()
-    placed = place_vertices(part.track, part.model, is_pinned=is_exact[chosen][part.model.chain])
-    vertices[runs.ranges(model.offsets[chosen], runs.sizes_of(part.model.offsets))] = placed.vertices
-    return replace(model, vertices=vertices)
 
 
 def _with_every_point(chains: Chains, fit: Fit, model: Model, is_outlier: Bools) -> tuple[Track, Model]:

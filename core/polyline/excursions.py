@@ -103,7 +103,9 @@ def _bypasses(pricing: Pricing, pieces: Pieces, model: Model) -> _Bypasses:
     first, second = np.r_[sturdy[:-1], sturdy[:-2], sturdy[:-3]], np.r_[sturdy[1:], sturdy[2:], sturdy[3:]]
     stop, resume = offsets[first + 1], offsets[second]
     pair = np.flatnonzero((resume - stop <= LONGEST) & (pricing.chain[stop - 1] == pricing.chain[resume]))
-    vertices = np.searchsorted(model.first_point, resume[pair], "right") - np.searchsorted(model.first_point, stop[pair])
+    vertices = np.searchsorted(model.first_point, resume[pair], "right") - np.searchsorted(
+        model.first_point, stop[pair]
+    )
     pair, vertices = pair[vertices > 1], vertices[vertices > 1]
     first, second = first[pair], second[pair]
 
@@ -125,6 +127,8 @@ def _bypasses(pricing: Pricing, pieces: Pieces, model: Model) -> _Bypasses:
     corner = np.where(is_straight, (start + end) / 2, start + out * np.where(meets, ahead, 0))
     is_long = np.minimum(leaves - head, tail - lands) >= LONG
     # Drift makes a vertex dearer, but a blunder no likelier.
-    saved = ((vertices - 1) + np.maximum(1 - bend / price, 0)) * np.minimum(price, 1.2 * track.penalty[pricing.chain[head]])
+    saved = ((vertices - 1) + np.maximum(1 - bend / price, 0)) * np.minimum(
+        price, 1.2 * track.penalty[pricing.chain[head]]
+    )
     ways = _Bypasses(leaves, lands, start, corner, end, spacing, is_long, pair >= len(sturdy) - 1, saved)
     return _Bypasses._make(column[is_straight | meets] for column in ways)

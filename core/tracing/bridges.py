@@ -40,7 +40,10 @@ def cut_rungs(network: Network) -> Network:
     turns_back &= (back < entry) & (ahead > entry + 1)
     keep = np.ones(len(place), bool)
     # A real U-turn has a node in its bend.
-    into, out = place[entry] - place[np.maximum(entry - 1, first)], place[np.minimum(entry + 2, last)] - place[entry + 1]
+    into, out = (
+        place[entry] - place[np.maximum(entry - 1, first)],
+        place[np.minimum(entry + 2, last)] - place[entry + 1],
+    )
     is_bare = (unit(into) * unit(out).conj()).real < -0.75
     limit = np.where(at_junction, RUNG, np.where(turns_back, np.where(is_bare, BARE_TURN, ROUND_TURN), np.inf))
     keep[entry] = (length / (spacing + TINY) <= limit) | (others == 0)

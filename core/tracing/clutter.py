@@ -85,7 +85,9 @@ def _usual_edge(network: Network) -> Floats:
     usual = np.expm1(np.bincount(group, weight * logs, count) / np.maximum(np.bincount(group, weight, count), 1))
     is_unused = np.ones(len(nodes.place), bool)
     is_unused[network.path] = False
-    is_cluttered = np.bincount(nodes.group, nodes.weight * is_unused) > CLUTTERED * np.bincount(nodes.group, nodes.weight)
+    is_cluttered = np.bincount(nodes.group, nodes.weight * is_unused) > CLUTTERED * np.bincount(
+        nodes.group, nodes.weight
+    )
     return np.where(is_cluttered, usual, np.inf)
 
 

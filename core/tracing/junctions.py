@@ -46,7 +46,7 @@ def tidy(network: Network) -> Network:
             network = _merge_junctions(network)
         if network is before:
             break
-    return _centre_junctions(network)
+    return network
 
 
 def _widths(network: Network) -> Floats:
@@ -127,6 +127,14 @@ def _arms(network: Network) -> _Arms:
     return _Arms(moments.centre.reshape(-1, 2), moments.direction.reshape(-1, 2), slack, trust)
 
 
+def _curves(network: Network) -> Bools:
+    """(walks, 2) whether the nodes near each end bulge from their chord by more than their noise."""
+    entries = network.inward(np.array([1, 2, 5, 6, 9, 10]))
+    start, middle, end = np.moveaxis(network.places[entries].reshape(-1, 2, 3, 2).mean(axis=3), 2, 0)
+    bulge = np.abs(((middle - start) * unit(end - start).conj()).imag)
+    return bulge > MISS * network.nodes.width[network.path[network.ends]]
+
+
 def _meeting(arms: _Arms, end: Ints, label: Ints, near: Points) -> tuple[Points, Floats]:
     """The place nearest to the arms of each label, and by how many slacks the worst of them misses it."""
     centre, direction, slack, trust = _Arms._make(column.ravel()[end] for column in arms)
@@ -170,7 +178,7 @@ def _merge_junctions(network: Network) -> Network:
     return _contracted(network, places, entry, node[network.walk[entry], 0])
 
 
-def _centre_junctions(network: Network) -> Network:
+def centre_junctions(network: Network) -> Network:
     """Move each junction to where its arms meet, and let it take in the nodes that it passes."""
     end = np.flatnonzero(network.degree.ravel() > 2)
     if not len(end):
@@ -180,7 +188,11 @@ def _centre_junctions(network: Network) -> Network:
     new, miss = _meeting(_arms(network), end, label, old)
     spacing = np.bincount(label, network.end_spacing.ravel()[end]) / np.bincount(label)
     moved = np.abs(new - old)
-    is_sound = (miss < 2) & (moved < 4 * spacing)
+    # Arms that curve, as on a roundabout, point at the wrong place, so they may move it only a little.
+    width = network.nodes.width[junction]
+    is_sound = (miss < 2) & (
+        moved < np.where(np.bincount(label, _curves(network).ravel()[end]) > 0, 2 * width, 4 * spacing)
+    )
     places = network.nodes.place.copy()
     places[junction[is_sound]] = new[is_sound]
 

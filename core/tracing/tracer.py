@@ -17,7 +17,7 @@ from .clutter import drop_flukes, shed_clutter, straighten, trim_hooks
 from .evidence import Strays
 from .forest import grow_forest
 from .graph import Network
-from .junctions import tidy
+from .junctions import centre_junctions, tidy
 from .nodes import Nodes, condense
 from .passes import Passes
 from .search import distinct
@@ -71,7 +71,7 @@ def trace_network(
     progress.reach(0.95)
     # Tidying frees ends that a spur or a hook had hidden.
     network = drop_flukes(tidy(join_touching_corners(bridge(network, max_gap))))
-    return straighten(tidy(network)), width
+    return straighten(centre_junctions(tidy(network))), width
 
 
 def _as_nodes(points: Points, group: Ints, width: Floats) -> Nodes:
