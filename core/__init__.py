@@ -12,12 +12,17 @@ from .progress import Progress
 
 if TYPE_CHECKING:
     from .borders import refit_borders
-    from .detection import detect_lines, detect_raster_lines
+    from .detection import DetectOptions, Features, detect_lines, detect_raster_lines
     from .hough import fast_hough
     from .pipeline import order_points, points_to_lines
-    from .straight import fit_straight_lines
+    from .results import Status
+    from .straight import Method, fit_straight_lines
 
 _HOMES = {
+    "DetectOptions": "detection",
+    "Features": "detection",
+    "Method": "straight",
+    "Status": "results",
     "detect_lines": "detection",
     "detect_raster_lines": "detection",
     "fast_hough": "hough",
@@ -30,10 +35,14 @@ _HOMES = {
 __all__ = [
     "Cancelled",
     "Closing",
+    "DetectOptions",
+    "Features",
     "FitOptions",
     "InputError",
+    "Method",
     "Ordering",
     "Progress",
+    "Status",
     "detect_lines",
     "detect_raster_lines",
     "fast_hough",

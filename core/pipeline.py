@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import runs
-from .arrays import Bools, Floats, Ints, as_points
+from .arrays import Bools, Ints
 from .chains import Chains
 from .errors import InputError
+from .inputs import checked_accuracy, checked_points, per_point
 from .options import FitOptions, Ordering
 from .ordered import chain_in_order
 from .polyline import fit_polylines
@@ -20,7 +21,6 @@ from .progress import SILENT, Progress
 from .results import NONE, FittedLines, PointTable, Status
 from .tracing import needs_tracing, trace_chains
 
-FARTHEST = 1e12  # metres; a coordinate beyond it is a no-data value
 TRACING_SHARE = 0.65  # of the time of a fit whose points are traced
 
 
@@ -91,7 +91,7 @@ class _Found(NamedTuple):
 
 def _chained(groups: Chains, size: int, track: ArrayLike | None, options: FitOptions, progress: Progress) -> _Found:
     """The chains of each group, from its stored order or from its positions."""
-    passes = None if track is None else _column("track", track, np.intp, size)[groups.source]
+    passes = None if track is None else per_point("track", track, np.intp, size)[groups.source]
     is_traced = np.full(len(groups), options.ordering == Ordering.BY_POSITION)
     if options.ordering == Ordering.AUTOMATIC and len(groups):
         is_traced = needs_tracing(groups, passes, progress)
@@ -124,30 +124,20 @@ def _joined(first: Chains, second: Chains) -> Chains:
     return replace(Chains(**columns), offsets=runs.offsets_of(np.r_[first.sizes, second.sizes]))
 
 
-def _column(name: str, values: ArrayLike, kind: type, size: int) -> np.ndarray:
-    array: np.ndarray = np.asarray(values, kind)
-    if array.shape != (size,):
-        raise InputError(f"`{name}` must have one entry for each of the {size} points, not the shape {array.shape}.")
-    return array
-
-
 def _grouped(
     xy: ArrayLike, group: ArrayLike | None, accuracy: ArrayLike | None, held: ArrayLike | None
 ) -> tuple[Chains, Ints, int]:
     """The usable points with one chain per group, the groups' codes, and the number of all points."""
-    coordinates = np.asarray(xy, float)
-    if coordinates.ndim != 2 or coordinates.shape[1] != 2:
-        raise InputError(f"The coordinates must have the shape (n, 2), not {coordinates.shape}.")
-    points, size = as_points(coordinates), len(coordinates)
+    points, is_usable = checked_points(xy)
+    size = len(points)
 
     chains = Chains.of(points, np.array([0, size]))
     if held is not None:
-        chains = replace(chains, held=_column("held", held, bool, size))
+        chains = replace(chains, held=per_point("held", held, bool, size))
     if accuracy is not None:
-        chains = replace(chains, accuracy=_checked_accuracy(_column("accuracy", accuracy, float, size)))
-    codes = np.zeros(size, np.intp) if group is None else _column("group", group, np.intp, size)
+        chains = replace(chains, accuracy=checked_accuracy(accuracy, size))
+    codes = np.zeros(size, np.intp) if group is None else per_point("group", group, np.intp, size)
 
-    is_usable = (np.abs(points.real) < FARTHEST) & (np.abs(points.imag) < FARTHEST)
     index: Ints | slice = slice(None)
     if not is_usable.all() or (codes[1:] < codes[:-1]).any():
         usable = np.flatnonzero(is_usable)
@@ -159,13 +149,6 @@ def _grouped(
         Chains.of(picked.points, offsets), source=picked.source, accuracy=picked.accuracy, held=picked.held
     )
     return groups, codes[offsets[:-1]], size
-
-
-def _checked_accuracy(accuracy: Floats) -> Floats:
-    is_bad = ~(np.isfinite(accuracy) & (accuracy > 0))
-    if is_bad.any():
-        raise InputError(f"An accuracy must be a positive distance, not {accuracy[is_bad][0]:g}.")
-    return accuracy
 
 
 def _why_no_line(size: int, groups: Chains, options: FitOptions, is_traced: bool) -> str:

@@ -1,12 +1,13 @@
 """Layers from arrays, runs of the algorithms, and arrays from layers."""
 
 import numpy as np
-from osgeo import osr
+from osgeo import gdal, osr
 from qgis.core import (
     NULL,
     QgsCoordinateReferenceSystem,
     QgsFeature,
     QgsGeometry,
+    QgsLineString,
     QgsProcessingFeedback,
     QgsVectorFileWriter,
     QgsVectorLayer,
@@ -15,6 +16,7 @@ from qgis.core import (
 
 UTM = "EPSG:32633"
 TEMPORARY = "TEMPORARY_OUTPUT"
+NORTH_UP = (500_000, 2, 0, 5_000_000, 0, -2)
 FIELD_TYPES = {int: "long", float: "double", bool: "boolean", str: "string"}
 
 
@@ -60,9 +62,23 @@ def point_layer(coordinates, crs=UTM, **fields):
     return wkt_layer([f"{kind} ({' '.join(map(repr, row))})" for row in rows.tolist()], crs, **fields)
 
 
+def line_geometry(line):
+    return QgsGeometry(QgsLineString(*np.asarray(line, float).T.tolist()))
+
+
 def line_layer(lines, crs=UTM, **fields):
     texts = (",".join(" ".join(map(repr, row)) for row in np.asarray(line, float).tolist()) for line in lines)
     return wkt_layer([f"LineString ({text})" for text in texts], crs, **fields)
+
+
+def raster_file(path, values, geotransform=NORTH_UP, crs=UTM, nodata=None):
+    dataset = gdal.GetDriverByName("GTiff").Create(str(path), *values.shape[::-1], 1, gdal.GDT_Float32)
+    dataset.SetProjection(osr.GetUserInputAsWKT(crs))
+    dataset.SetGeoTransform(geotransform)
+    if nodata is not None:
+        dataset.GetRasterBand(1).SetNoDataValue(nodata)
+    dataset.GetRasterBand(1).WriteArray(values)
+    return str(path)
 
 
 def saved(layer, path):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 from scipy.signal import lfilter
 from scipy.spatial import cKDTree
 
@@ -32,7 +33,7 @@ def turns(rng, count, least, most):
     heading, result = 0.0, []
     for size in np.radians(rng.uniform(least, most, count)):
         turn = size * rng.choice([-1, 1])
-        result.append(turn if abs(heading + turn) < 1.5 else -np.sign(heading) * size)
+        result.append(turn if abs(heading + turn) < 1.5 else -np.copysign(size, heading))
         heading += result[-1]
     return np.array(result)
 
@@ -48,6 +49,12 @@ def curved_road(rng, bends=8):
         curvature += [0] * rng.integers(100, 300) + [np.sign(turn) / radius] * int(radius * abs(turn))
     curvature += [0] * 150
     return walk(np.ones(len(curvature)), rng.uniform(0, 7) + np.cumsum(curvature)), radii
+
+
+def river(rng, count=1500):
+    """A border without noise that meanders at several scales, with a vertex about every 10 m."""
+    waves = sum(gaussian_filter1d(rng.normal(size=count), width) * np.sqrt(width) for width in (2, 8, 30))
+    return walk(rng.uniform(6, 14, count), rng.uniform(0, 7) + 0.9 * waves)
 
 
 def parcel(rng, corners=6):

@@ -15,4 +15,4 @@ if TYPE_CHECKING:
 def write_straight_lines(job: Job, found: StraightLines, points: PointSet) -> None:
     """Write OUTPUT and whichever of POINTS and REPORT are wanted, and return the counts."""
     columns = [Column(name, getattr(found, name)) for name in ("azimuth", "azimuth_se", "signif")]
-    job.write_fit(found.as_polylines(), points, columns)
+    job.write_fit(found.as_polylines(), points, columns, straight=True)

@@ -7,8 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from .. import runs
-from ..arrays import Bools, Floats, Ints, as_points
+from ..arrays import Bools, Floats, Ints
 from ..errors import InputError
+from ..inputs import checked_points
 from ..options import FitOptions
 from ..polyline.engine import fit_models
 from ..progress import SILENT, Progress
@@ -56,7 +57,9 @@ def refit_borders(
     each of (n, 2) places into metres east and north.
     """
     options = options or FitOptions()
-    points, offsets = as_points(xy), np.asarray(offsets, np.intp)
+    (points, is_usable), offsets = checked_points(xy), np.asarray(offsets, np.intp)
+    if not is_usable.all():
+        raise InputError(f"Vertex {is_usable.argmin()} has no usable coordinates.")
     frozen = np.zeros(len(offsets) - 1, bool) if frozen is None else frozen
     outlines = _checked_outlines(points, offsets, is_ring, snap, squaring)
     unsnapped = np.zeros(len(outlines), bool)
@@ -97,8 +100,6 @@ def _checked_outlines(
         raise InputError(f"The snap distance must be zero or more, not {snap:g}.")
     if squaring is not None and not 0 <= squaring <= MAX_SQUARING:
         raise InputError(f"The squaring angle must be from 0 to {MAX_SQUARING:g} degrees, not {squaring:g}.")
-    if not np.isfinite(points).all():
-        raise InputError("Every vertex must have finite coordinates.")
     outlines = Outlines(points, np.arange(len(points), dtype=float), offsets, np.zeros(len(offsets) - 1, bool))
     outlines = outlines.without_repeats()
     if not len(outlines) or runs.sizes_of(outlines.offsets).min() < 2:

@@ -45,7 +45,8 @@ def shows_noise(points: Points, offsets: Ints) -> Bools:
         turns = _Turns(points, offsets, doubtful, SAMPLE)
         is_credible = turns.noise < WORST_RECEIVER_NOISE
         signs = _has_straights(turns) | _scatters(turns) | _jitters_on_curve(turns) | _is_filtered_track(turns)
-        is_plain = turns.recoils(3.3) | ((turns.count >= 60) & (turns.growth < 1.3) & turns.has_slight_turns)
+        is_white = (turns.count >= 60) & (turns.growth < 1.3) & (turns.tally(turns.size < SLIGHT) > turns.count / 30)
+        is_plain = turns.recoils(3.3) | (is_white & turns.has_slight_turns)
         is_noisy[doubtful] = ~turns.is_exact & (is_plain | (is_credible & signs))
     return is_noisy
 

@@ -30,6 +30,7 @@ MAX_ROUNDS = 8  # drift is found a step at a time
 OUTLIER_ROUNDS = 4
 SMOOTH_DRIFT = 1.5  # metres; about half a lane
 MOST_PER_MEDIAN = 3.0  # twice the noise that a median residual stands for
+SHORT_CHAIN, MOST_EXCESS = 250, 2.0  # points; and the residuals' variance over the noise's that chance may explain
 SPENT = 0.9  # of a noise that the caller gave; residuals this large leave no room for more drift
 
 
@@ -198,7 +199,13 @@ def _with_better_noise(state: _State, residuals: Residuals) -> _State:
         rough = np.minimum(rough, most)
     is_spoilt = (size > OUTLIER * rough * runs.spread(state.wander, chains.offsets)) | ~state.keep
     is_spoilt[residuals.segments[:-1][sizes > 2 * FEWEST]] = True
-    return replace(state, measured=np.maximum(np.minimum(state.roughness.noise(rough, is_spoilt), most), FINEST))
+    measured = np.maximum(np.minimum(state.roughness.noise(rough, is_spoilt), most), FINEST)
+    # A short chain can be smooth by chance, which would invent corners. Its residuals are a second opinion.
+    offsets = chains.offsets
+    freedom = runs.sums(~is_spoilt, offsets, np.intp) - 2 * np.diff(np.searchsorted(residuals.segments[1:-1], offsets))
+    excess = np.clip(runs.sums((size / measured) ** 2 * ~is_spoilt, offsets) / np.maximum(freedom, 1), 1, MOST_EXCESS)
+    say = (state.drift == 1) / (3 + 3 * (chains.sizes / SHORT_CHAIN) ** 4)
+    return replace(state, measured=measured * runs.spread(excess**say, offsets))
 
 
 def _with_drift(state: _State, model: Model, residuals: Residuals, verdict: Verdict) -> _State:

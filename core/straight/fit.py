@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import runs
-from ..arrays import Bools, Floats, Ints, Points, as_points
+from ..arrays import Bools, Floats, Ints, Points
 from ..errors import InputError
+from ..inputs import checked_accuracy, checked_points, per_point
 from ..parallel import map_threads
 from ..progress import SILENT, Progress
 from ..results import Status
@@ -21,7 +22,6 @@ from .spans import GroupLines, describe
 from .trimming import inliers_of, majority, trim
 from .voting import hough_line
 
-MAX_COORDINATE = 1e15  # metres; beyond it, a double cannot even tell decimetres apart
 SAME_LINE = 3  # widths within which two lines count as one
 
 
@@ -52,19 +52,23 @@ def fit_straight_lines(
 ) -> StraightLines:
     """Fit one straight line to each group of (n, 2) points in metres, in any order.
 
-    Per point, `group` is a label, `accuracy` a standard deviation, and `held` says that the line must pass
+    Per point, `group` is an integer code, `accuracy` a standard deviation, and `held` says that the line must pass
     through it. `azimuth` fixes the direction, in degrees clockwise from the y axis; otherwise lines point
     east of north. `smoothing` is the Hough method's Gaussian, by default the line's estimated width.
     A group without two distinct points gets no line, and a point that is not finite is left unused.
     """
     method = Method(method)
-    points, labels, accuracies, is_held = _checked(xy, group, accuracy, held)
+    points, is_usable = checked_points(xy)
+    size = len(points)
+    labels = np.zeros(size, np.intp) if group is None else per_point("group", group, np.intp, size)
+    accuracies = np.ones(size) if accuracy is None else checked_accuracy(accuracy, size)
+    is_held = np.zeros(size, bool) if held is None else per_point("held", held, bool, size)
     if azimuth is not None and not np.isfinite(azimuth):
         raise InputError(f"The azimuth must be a number of degrees or blank, not {azimuth:g}.")
     if smoothing is not None and not 0 < smoothing < np.inf:
         raise InputError(f"The smoothing must be a positive distance or blank, not {smoothing:g}.")
     names, group_of_point = np.unique(labels, return_inverse=True)
-    usable = np.flatnonzero(np.abs(points) < MAX_COORDINATE)
+    usable = np.flatnonzero(is_usable)
     order = usable[groups.scrambled(points[usable], group_of_point[usable], len(names))]
 
     def offsets_of(index: Ints) -> Ints:
@@ -100,26 +104,6 @@ def fit_straight_lines(
     status[loose] = np.where(runs.spread(inlier, repeats), Status.DUPLICATE, Status.OUTLIER)
     status[distinct[inlier]], status[pinned] = Status.USED, Status.HELD
     return describe(points, order, offsets, status, lines, has_line, names, pointing_east=azimuth is None)
-
-
-def _checked(
-    xy: ArrayLike, group: ArrayLike | None, accuracy: ArrayLike | None, held: ArrayLike | None
-) -> tuple[Points, Ints, Floats, Bools]:
-    xy = np.asarray(xy, float)
-    if xy.ndim != 2 or xy.shape[1] != 2:
-        raise InputError(f"The points must be an (n, 2) array, not one of shape {xy.shape}.")
-
-    def per_point(name: str, values: ArrayLike | None, default: int) -> np.ndarray:
-        array = np.full(len(xy), default) if values is None else np.asarray(values)
-        if array.shape != (len(xy),):
-            raise InputError(f"`{name}` needs one value for each of the {len(xy)} points, not shape {array.shape}.")
-        return array
-
-    accuracies = per_point("accuracy", accuracy, 1).astype(float)
-    is_known = (accuracies > 0) & np.isfinite(accuracies)
-    if not is_known.all():
-        accuracies[~is_known] = np.median(accuracies[is_known]) if is_known.any() else 1
-    return as_points(xy), per_point("group", group, 0), accuracies, per_point("held", held, 0).astype(bool)
 
 
 def _fit_groups(

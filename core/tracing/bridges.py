@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..arrays import TINY, Floats, Ints, Points, unit
+from ..arrays import TINY, Bools, Floats, Ints, Points, unit
 from .graph import Network
 from .search import Index
 

@@ -110,7 +110,7 @@ def _is_sorted_by_axis(groups: Chains, chosen: Ints, sample: Points, sampled: In
         step = _steps(groups.points[groups.members(suspect)], offsets)
         # Noise alone turns a short step back now and then.
         is_long = np.abs(step) > runs.spread(ZIGZAG * runs.quantiles(np.abs(step), offsets), offsets)
-        zigzags = (_reversals(step * is_long, offsets) >= 2) | (_reversals(step, offsets) > groups.sizes[suspect] / 8)
+        zigzags = (_reversals(step * is_long, offsets) >= 2) | (_reversals(step, offsets) > groups.sizes[suspect] / 3)
         is_sorted[is_sorted] = _is_monotonic(step, offsets) & zigzags
     return is_sorted
 

@@ -1,23 +1,10 @@
 import numpy as np
 import pytest
-from osgeo import gdal, osr
+from osgeo import gdal
 from qgis.core import QgsProcessingException, QgsRasterLayer
-from qgis_helpers import UTM, Log, run, transformed
+from qgis_helpers import NORTH_UP, UTM, Log, raster_file, run, transformed
 
-NORTH_UP = (500_000, 2, 0, 5_000_000, 0, -2)
 SHAPE = (140, 181)
-
-
-def raster(path, values, geotransform=NORTH_UP, crs=UTM, nodata=None):
-    dataset = gdal.GetDriverByName("GTiff").Create(str(path), *values.shape[::-1], 1, gdal.GDT_Float32)
-    reference = osr.SpatialReference()
-    reference.SetFromUserInput(crs)
-    dataset.SetProjection(reference.ExportToWkt())
-    dataset.SetGeoTransform(geotransform)
-    if nodata is not None:
-        dataset.GetRasterBand(1).SetNoDataValue(nodata)
-    dataset.GetRasterBand(1).WriteArray(values)
-    return str(path)
 
 
 def sums_of(result):
@@ -51,7 +38,7 @@ def stroke(geotransform=NORTH_UP, crs=UTM, azimuth=62, offset=40):
     ids=["north up", "turned and oblong", "degrees", "Web Mercator"],
 )
 def test_the_axes_are_azimuth_and_metres_on_the_ground(tmp_path, geotransform, crs):
-    result = run("houghtransform", raster(tmp_path / "in.tif", stroke(geotransform, crs), geotransform, crs))
+    result = run("houghtransform", raster_file(tmp_path / "in.tif", stroke(geotransform, crs), geotransform, crs))
     azimuth, offset = peak_of(result)
     assert azimuth == pytest.approx(62, abs=0.6)
     assert offset == pytest.approx(40, abs=1.5)
@@ -64,7 +51,7 @@ def test_the_axes_are_azimuth_and_metres_on_the_ground(tmp_path, geotransform, c
 def test_a_dark_line_on_paper_is_a_pit_and_nodata_adds_nothing(tmp_path):
     values = 200 - 60 * stroke() + np.random.default_rng(0).normal(0, 30, SHAPE)
     values[:30] = -9999
-    source = raster(tmp_path / "in.tif", values, nodata=-9999)
+    source = raster_file(tmp_path / "in.tif", values, nodata=-9999)
     np.testing.assert_allclose(sums_of(run("houghtransform", source)).sum(axis=0), values[30:].sum(), rtol=1e-4)
     result = run("houghtransform", source, SUBTRACT_MEAN=True, SMOOTHING=2.5)
     assert peak_of(result, np.argmin) == pytest.approx([62, 40], abs=1.1)
@@ -72,7 +59,7 @@ def test_a_dark_line_on_paper_is_a_pit_and_nodata_adds_nothing(tmp_path):
 
 @pytest.mark.parametrize("suffix", ["tif", "img", "gpkg", "asc"])
 def test_the_steps_can_be_chosen_in_any_format(tmp_path, suffix):
-    source, output = raster(tmp_path / "in.tif", stroke()), str(tmp_path / f"out.{suffix}")
+    source, output = raster_file(tmp_path / "in.tif", stroke()), str(tmp_path / f"out.{suffix}")
     result = run("houghtransform", source, AZIMUTH_STEP=2, OFFSET_STEP=5, OUTPUT=output)
     assert sums_of(result).shape[1] == 90
     assert peak_of(result) == pytest.approx([62, 40])
@@ -83,7 +70,7 @@ def test_the_steps_can_be_chosen_in_any_format(tmp_path, suffix):
     [("in.tif", "overwrite INPUT"), ("out.png", "GeoTIFF"), ("out.vrt", "GeoTIFF"), ("in.tif/out.tif", "out.tif")],
 )
 def test_refuses_a_destination(tmp_path, output, cause):
-    source = raster(tmp_path / "in.tif", np.ones((5, 5)))
+    source = raster_file(tmp_path / "in.tif", np.ones((5, 5)))
     with pytest.raises(QgsProcessingException, match=cause):
         run("houghtransform", source, OUTPUT=str(tmp_path / output))
     assert gdal.Open(source).ReadAsArray().shape == (5, 5)
@@ -94,7 +81,7 @@ def test_refuses_a_destination(tmp_path, output, cause):
 )
 def test_refuses_a_band(tmp_path, values, cause):
     with pytest.raises(QgsProcessingException, match=cause):
-        run("houghtransform", raster(tmp_path / "in.tif", values))
+        run("houghtransform", raster_file(tmp_path / "in.tif", values))
 
 
 @pytest.mark.parametrize("percent", [10, 85])
@@ -102,4 +89,4 @@ def test_a_cancelled_run_reports_no_success(tmp_path, percent):
     feedback = Log()
     feedback.progressChanged.connect(lambda done: done > percent and feedback.cancel())
     with pytest.raises(QgsProcessingException, match="cancelled"):
-        run("houghtransform", raster(tmp_path / "in.tif", stroke()), feedback)
+        run("houghtransform", raster_file(tmp_path / "in.tif", stroke()), feedback)

@@ -120,12 +120,10 @@ class TileSearch:
     ) -> Stroke | None:
         self._task.progress.check()
         seed = Axis.between(start, end)
-        if is_edge_reversed := response.is_edge and _rises_leftward(seed.direction):
+        if response.is_edge and _rises_leftward(seed.direction):
             seed = Axis.between(end, start)
-        del is_edge_reversed
-        scores = sign * response.along(
-            places := start + (end - start) * np.linspace(0, 1, int(seed.length)), seed.direction
-        )
+        places = start + (end - start) * np.linspace(0, 1, int(seed.length))
+        scores = sign * response.along(places, seed.direction)
         if scores[claims.is_free(places)].sum() < 3.5 * math.sqrt(len(scores)):
             return None
         max_gap = self._task.options.max_gap
@@ -175,9 +173,7 @@ class Claims:
         return self._is_free.take(self._cells(places))
 
     def is_open(self, start: complex, end: complex) -> bool:
-        return int(np.count_nonzero(self.is_free(start + (end - start) * SEED_MARKS))) > (1 - MOST_CLAIMED) * len(
-            SEED_MARKS
-        )
+        return bool(self.is_free(start + (end - start) * SEED_MARKS).mean() > 1 - MOST_CLAIMED)
 
     def _cells(self, places: Points) -> np.ndarray:
         rows, columns = (np.rint(part).astype(np.intp) for part in (places.imag, places.real))

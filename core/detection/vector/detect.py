@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ... import runs
-from ...arrays import Floats, Ints, Points, as_points, as_xy, unit
+from ...arrays import Floats, Ints, Points, as_xy, unit
 from ...errors import InputError
+from ...inputs import checked_points
 from ...progress import SILENT, Progress
 from ...regression import Moments
 from ...results import NONE, LineTable, PointTable, Status
@@ -22,7 +23,6 @@ from .search import Search
 from .settle import Settled, settle
 
 MAX_POINTS = 5_000_000
-LARGEST = 1e15  # metres; a coordinate beyond this is a placeholder, and its square would swamp all others
 
 
 def detect_lines(
@@ -33,16 +33,15 @@ def detect_lines(
     With `offsets`, path k is `xy[offsets[k]:offsets[k + 1]]`, and counts by its length. Points that are not
     finite are unused. The order of the points has no effect.
     """
-    xy = np.asarray(xy, float)
-    if xy.ndim != 2 or xy.shape[1] != 2:
-        raise InputError(f"The points must be an array of shape (n, 2), not {xy.shape}.")
-    if len(xy) > MAX_POINTS:
-        raise InputError(f"Lines are detected among {MAX_POINTS:,} points at most, not {len(xy):,}. Run it in parts.")
-    is_usable = (np.abs(xy) < LARGEST).all(axis=1)
-    paths = runs.offsets_after(is_usable, np.arange(len(xy) + 1) if offsets is None else np.asarray(offsets))
-    samples = sample_paths(as_points(xy[is_usable]), paths)
+    points, is_usable = checked_points(xy)
+    if len(points) > MAX_POINTS:
+        raise InputError(
+            f"Lines are detected among {MAX_POINTS:,} points at most, not {len(points):,}. Run it in parts."
+        )
+    paths = runs.offsets_after(is_usable, np.arange(len(points) + 1) if offsets is None else np.asarray(offsets))
+    samples = sample_paths(points[is_usable], paths)
     found = _find(samples, options, progress)
-    return _tabulate(as_points(xy), np.flatnonzero(is_usable), samples, found, options)
+    return _tabulate(points, np.flatnonzero(is_usable), samples, found, options)
 
 
 def _find(samples: Samples, options: DetectOptions, progress: Progress) -> Settled:

@@ -13,10 +13,8 @@ from ..strokes import Axis, best_run, fit_of, is_bent
 from .cloud import Cloud
 from .proposals import FEWEST
 
-CORE, FLANK = (
-    3.0,
-    10.0,
-)  # in standard deviations: the line's own points end at the first, clutter is counted to the second
+# In standard deviations: the line's own points end at the first, and clutter is counted up to the second.
+CORE, FLANK = 3.0, 10.0
 LEAST_ASPECT = 20  # length over standard deviation; anything stouter is a blob
 SHARPEST = 1e-6  # standard deviation over length, for points without noise
 GAP_EVIDENCE = 6.0  # nats: a gap is real if the line's longest would be this long once in e^6 lines

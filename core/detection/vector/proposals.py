@@ -12,9 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import runs
-from ...arrays import Ints, as_xy
+from ...arrays import Ints, Points, as_xy
 from ...progress import Progress
-from ..seeds import Seeds, StripSums
+from ..options import DetectOptions
+from ..seeds import SEED_SLACK, Seeds, StripSums
 from .cloud import Cloud
 
 FEWEST = 5  # points on a line
@@ -22,6 +23,7 @@ SHORT, LONG = 64, 512  # cells along a tile: the first finds most lines, the sec
 # A point takes part in tiles that are this many times as wide as the distance to its fourth neighbour.
 TILE_PER_SPACING = {SHORT: 10, LONG: 50}
 EVEN_CHAIN = 0.2  # of a step, by which a point may miss the middle of its neighbours
+NEIGHBOURS = 24  # reach the next row of a planting whose rows are ten steps apart
 BATCH_CELLS = 1 << 18
 FLANK_COLUMNS = np.arange(3, 14, 2)
 GOLDEN = (math.sqrt(5) - 1) / 2  # shifts each scale's tiles, so that no place is on a seam at all scales
@@ -45,10 +47,20 @@ class Tiles(NamedTuple):
 
 
 class Proposer:
-    def __init__(self, cloud: Cloud) -> None:
+    def __init__(self, cloud: Cloud, options: DetectOptions) -> None:
         self.cloud = cloud
         distances, neighbours = cloud.tree.query(as_xy(cloud.points), [2, 3, FEWEST])
         self._spacing, self._nearest = distances[:, 2].copy(), neighbours[:, :2]
+        if options.azimuth is not None:
+            blocks = np.array_split(cloud.points, len(cloud.points) // 100_000 + 1)
+            self._nearest = np.concatenate([self._nearest_towards(block, options) for block in blocks])
+
+    def _nearest_towards(self, points: Points, options: DetectOptions) -> Ints:
+        """Each point's two nearest neighbours in a wanted direction: across a planting, others are nearer."""
+        ranks = range(2, min(NEIGHBOURS, len(self.cloud.points)) + 1)
+        near = self.cloud.tree.query(as_xy(points), ranks)[1]
+        is_wanted = options.allows(self.cloud.points[near] - points[:, None], SEED_SLACK)
+        return np.take_along_axis(near, np.argsort(~is_wanted, axis=1, kind="stable")[:, :2], 1)
 
     def even_chains(self) -> Seeds:
         """Five points in a row, each midway between its two nearest: trees, poles, or fixes logged at a steady pace.

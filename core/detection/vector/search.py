@@ -33,7 +33,7 @@ class Search:
 
     def run(self, edges: Points) -> list[Stroke]:
         """Search at all scales, after trying the segments (k, 2) that are likely to be lines."""
-        proposer = Proposer(self._cloud)
+        proposer = Proposer(self._cloud, self._options)
         self._try_sharp(Seeds(edges[:, 0], edges[:, 1], np.ones(len(edges))), 1 / SHORT**2, self._progress.part(0, 0.2))
         self._try_sharp(proposer.even_chains(), 1 / 40, self._progress.part(0.2, 0.4))
         scales = proposer.scales()

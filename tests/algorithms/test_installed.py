@@ -1,0 +1,58 @@
+"""The ZIP, installed in a profile of its own and run through qgis_process."""
+
+import shutil
+import zipfile
+from pathlib import Path
+
+import pytest
+from installation import Installation, RunError
+from plugin_zip import build_zip
+from qgis_helpers import column, paths
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+@pytest.fixture(scope="module")
+def installation(tmp_path_factory):
+    return Installation(tmp_path_factory.mktemp("profile"))
+
+
+def test_the_zip_holds_the_plugin_and_nothing_else(tmp_path):
+    names = zipfile.ZipFile(build_zip(tmp_path / "linewright.zip")).namelist()
+    assert {"linewright/metadata.txt", "linewright/LICENSE", "linewright/__init__.py"} <= set(names)
+    assert not [name for name in names if not name.startswith("linewright/") or "test" in name or "pycache" in name]
+
+
+@pytest.mark.installed
+def test_a_gpx_track_becomes_a_line(installation, tmp_path):
+    results = installation.run("pointstolines", INPUT=EXAMPLES / "road.gpx", OUTPUT=tmp_path / "road.gpkg")
+    assert list(map(len, paths(results["OUTPUT"]))) == [9]
+
+
+@pytest.mark.installed
+def test_bad_input_is_a_failure_that_names_the_cause(installation, tmp_path):
+    source = shutil.copy(EXAMPLES / "parcel.csv", tmp_path)
+    with pytest.raises(RunError, match="raod"):
+        installation.run("pointstolines", INPUT=source, GROUP_EXPRESSION="raod", OUTPUT=tmp_path / "out.gpkg")
+
+
+@pytest.mark.installed
+def test_the_model_of_stages_finds_the_sides_of_a_parcel(installation, tmp_path):
+    outputs = {name: tmp_path / f"{name}.gpkg" for name in ("straights", "points")}
+    results = installation.run("straightsbystages", INPUT=EXAMPLES / "parcel.csv", **outputs)
+    assert len(paths(results["straights"])) == 6
+    assert "P31" not in column(results["points"], "name")
+
+
+@pytest.mark.installed
+def test_the_model_of_a_curve_table_lists_the_radii(installation, tmp_path):
+    outputs = {name: tmp_path / f"{name}.gpkg" for name in ("curves", "alignment")}
+    results = installation.run("curvetable", INPUT=EXAMPLES / "centreline.csv", **outputs)
+    assert sorted(column(results["curves"], "radius_m")) == pytest.approx([90, 140], rel=0.02)
+
+
+@pytest.mark.installed
+def test_the_model_of_a_check_picks_the_mistyped_shot(installation, tmp_path):
+    outputs = {name: tmp_path / f"{name}.gpkg" for name in ("lines", "rechecks")}
+    results = installation.run("checksurvey", INPUT=EXAMPLES / "parcel.csv", LIMIT=0.15, **outputs)
+    assert column(results["rechecks"], "name") == ["P31"]

@@ -1,0 +1,155 @@
+"""Refit lines and borders, judged by GEOS."""
+
+from pathlib import Path
+
+import mosaics
+import numpy as np
+import pytest
+import scenes
+from mosaics import polygon_wkt
+from qgis.core import QgsApplication, QgsFeatureRequest, QgsGeometry, QgsProcessingException, QgsVectorLayer
+from qgis_helpers import TEMPORARY, Log, column, features, line_layer, paths, point_layer, run, transformed, wkt_layer
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+def shapes(layer):
+    return [feature.geometry() for feature in features(layer)]
+
+
+def overlap_and_holes(layer):
+    union = QgsGeometry.unaryUnion(shapes(layer))
+    overlap = sum(shape.area() for shape in shapes(layer)) / union.area() - 1
+    return round(overlap, 9), sum(part.numInteriorRings() for part in union.constParts())
+
+
+def refitted(layer, **parameters):
+    """The result, checked to be the same valid coverage."""
+    result = run("refitlines", layer, **parameters)["OUTPUT"]
+    assert [feature.attributes() for feature in features(result)] == [f.attributes() for f in features(layer)]
+    assert all(shape.isGeosValid() and not shape.isEmpty() for shape in shapes(result))
+    assert overlap_and_holes(result) == overlap_and_holes(layer)
+    return result
+
+
+def coverage(rings, crs="EPSG:32633"):
+    return wkt_layer([polygon_wkt(ring) for ring in rings], crs, name=[f"lot {k}" for k in range(len(rings))])
+
+
+def angles(ring):
+    sides = np.diff(ring[:, :2] @ [1, 1j])
+    return np.degrees(np.abs(np.angle(sides / np.roll(sides, 1))))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_digitized_parcels_get_their_corners_back(seed):
+    rng = np.random.default_rng(seed)
+    truth = mosaics.fields(rng)
+    rings = paths(refitted(coverage(mosaics.digitized(rng, truth))))
+    assert scenes.rms_error(rings, truth) < 0.12
+    assert np.mean(list(map(len, rings))) < 5.7
+
+
+@pytest.mark.parametrize("grid", [{}, {"height": 3, "angle": 0.4}], ids=["square cells", "turned, oblong cells"])
+def test_staircases_are_recognized_and_their_t_junctions_noded(grid):
+    truth, log = mosaics.fields(np.random.default_rng(0)), Log()
+    stairs = wkt_layer(mosaics.traced(truth, 5, **grid))
+    assert scenes.rms_error(paths(refitted(stairs, feedback=log)), truth) < 0.25 * scenes.rms_error(
+        paths(stairs), truth
+    )
+    assert "Cell size of the staircases: 5 m" in log.text
+
+
+@pytest.mark.parametrize("parameters", [{}, {"TOLERANCE": 40}, {"SQUARING_ANGLE": 20}])
+def test_nested_patches_and_single_cells_survive(parameters):
+    layer = wkt_layer(mosaics.land_cover(np.random.default_rng(0), 50))
+    result = refitted(layer, **parameters)
+    assert [shape.area() for shape in shapes(result)] == pytest.approx([s.area() for s in shapes(layer)], rel=0.26)
+    assert sum(map(len, paths(result))) < 0.8 * sum(map(len, paths(layer)))
+
+
+def test_clean_parcels_stay_as_they_are():
+    layer = coverage(mosaics.fields(np.random.default_rng(0)))
+    assert [ring.tolist() for ring in paths(refitted(layer))] == [ring.tolist() for ring in paths(layer)]
+
+
+def test_the_tolerance_holds_on_the_ground_in_degrees():
+    river = scenes.river(np.random.default_rng(0), 500)
+    layer = line_layer([transformed(river, "EPSG:32633", "EPSG:4326")], "EPSG:4326")
+    (line,) = paths(run("refitlines", layer, TOLERANCE=20)["OUTPUT"])
+    assert len(line) < 100
+    assert 15 < scenes.distances(river, [transformed(line, "EPSG:4326", "EPSG:32633")]).max() < 20.2
+
+
+def test_countries_stay_a_coverage():
+    world = QgsVectorLayer(f"{Path(QgsApplication.pkgDataPath(), 'resources/data/world_map.gpkg')}|layername=countries")
+    benelux = world.materialize(QgsFeatureRequest().setFilterExpression("ISO_A2 IN ('BE', 'NL', 'LU', 'DE')"))
+    assert sum(map(len, paths(refitted(benelux, TOLERANCE=5000)))) < 0.5 * sum(map(len, paths(benelux)))
+
+
+def test_a_network_stays_connected():
+    rng = np.random.default_rng(0)
+    centre = scenes.ORIGIN
+    arms = mosaics.digitized(rng, [np.array([centre, centre + 200 * scenes.unit(np.array(a))]) for a in (0, 2, 4)])
+    lines = paths(run("refitlines", line_layer([np.r_[arms[0][:0:-1], arms[1]], arms[2]]))["OUTPUT"])
+    assert list(map(len, lines)) == [3, 2]
+    assert lines[0][1].tolist() == lines[1][0].tolist() == pytest.approx(centre, abs=0.3)
+
+
+def test_parts_holes_z_and_m_are_kept():
+    rng = np.random.default_rng(0)
+    square = np.array([[0, 0], [1, 0], [1, 1], [0, 1], [0, 0]])
+    truth = [scenes.ORIGIN + corner + side * square for corner, side in ((0, 300), (100, 100), (400, 100))]
+    outer, hole, other = (np.c_[ring, ring[:, 0] - 5e5, 0 * ring[:, 0] + 7] for ring in mosaics.digitized(rng, truth))
+    parts = [QgsGeometry.fromWkt(wkt) for wkt in (polygon_wkt(outer, hole), polygon_wkt(other))]
+    rings = paths(refitted(wkt_layer([QgsGeometry.collectGeometry(parts).asWkt()])))
+    assert list(map(len, rings)) == [5, 5, 5]
+    vertices = np.concatenate(rings)
+    assert vertices[:, 2] == pytest.approx(vertices[:, 0] - 5e5, abs=2)
+    assert set(vertices[:, 3]) == {7}
+
+
+def test_snapping_joins_borders_that_were_digitized_twice():
+    rng = np.random.default_rng(0)
+    layer = coverage([mosaics.digitized(rng, [ring], noise=0.2)[0] for ring in mosaics.fields(rng, 2)])
+    assert overlap_and_holes(layer)[1] > 10
+    assert overlap_and_holes(run("refitlines", layer, SNAP_DISTANCE=1.5)["OUTPUT"]) == (0, 0)
+
+
+def test_squaring_changes_only_the_nearly_right_angles():
+    house = scenes.ORIGIN + np.array([[0, 0], [20, 0.5], [20.3, 10], [10, 16], [-0.4, 10], [0, 0]])
+    (ring,) = paths(refitted(coverage([house]), SQUARING_ANGLE=5))
+    assert angles(ring)[:2] == pytest.approx([90, 90], abs=1e-6)
+    assert angles(ring)[2:] == pytest.approx(angles(house)[2:], abs=3.5)
+
+
+def test_arcs_are_shared_true_curves():
+    ring = (
+        scenes.ORIGIN
+        + 60 * scenes.unit(np.linspace(0, 2 * np.pi, 150))
+        + np.random.default_rng(0).normal(0, 0.1, (150, 2))
+    )
+    ring[-1] = ring[0]
+    frame = scenes.ORIGIN + np.array([[-99, -99], [99, -99], [99, 99], [-99, 99], [-99, -99]])
+    result = run(
+        "refitlines", wkt_layer([polygon_wkt(ring), polygon_wkt(frame, ring[::-1])]), ARCS=True, SEGMENTS=TEMPORARY
+    )
+    island, sea = shapes(result["OUTPUT"])
+    assert island.asWkt().startswith("CurvePolygon")
+    assert island.area() + sea.area() == pytest.approx(198**2)
+    radii = [radius for radius in column(result["SEGMENTS"], "radius_m") if radius]
+    assert np.median(radii) == pytest.approx(60, rel=0.01)
+
+
+def test_an_invalid_feature_is_named_and_copied():
+    rng, log = np.random.default_rng(0), Log()
+    bow_tie = np.array([[0, 0], [9, 9], [9, 0], [0, 9], [0, 0]]) + scenes.ORIGIN - 900
+    result = run("refitlines", coverage([*mosaics.digitized(rng, mosaics.fields(rng, 1)), bow_tie]), log)
+    assert "Feature 2 has invalid geometry" in log.text
+    assert paths(result["OUTPUT"])[1].tolist() == bow_tie.tolist()
+    assert result["SKIPPED_COUNT"] == 1
+
+
+def test_points_are_refused():
+    with pytest.raises(QgsProcessingException, match="no lines or polygons"):
+        run("refitlines", point_layer([[0, 0], [1, 1]]))

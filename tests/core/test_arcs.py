@@ -1,0 +1,111 @@
+"""Straights and tangent arcs."""
+
+import networks
+import numpy as np
+import pytest
+import scenes
+
+from linewright.core import FitOptions, Status, elements, points_to_lines
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def aligned(points, held=None, **more):
+    return points_to_lines(points, held=held, options=FitOptions(arcs=True, **more))
+
+
+def drawn(fitted):
+    return list(elements.stroke(fitted.geometry, 0.001))
+
+
+def radii(fitted):
+    return fitted.segments.radius[np.isfinite(fitted.segments.radius)]
+
+
+def road(*curvatures):
+    """One-metre steps, from pairs of a length and a curvature."""
+    steps = np.concatenate([np.broadcast_to(curvature, length) for length, curvature in curvatures])
+    return scenes.walk(np.ones(len(steps)), 0.3 + np.cumsum(steps))
+
+
+def shots(truth, seed=0, noise=0.05, **more):
+    return scenes.survey(np.random.default_rng(seed), truth, noise=noise, **more).points
+
+
+def test_the_radii_are_recovered_and_their_errors_are_honest():
+    scores, errors = [], []
+    for seed in range(12):
+        truth, true_radii = scenes.curved_road(np.random.default_rng(seed), 6)
+        fitted = aligned(shots(truth, seed, 0.2, blunders=0.03))
+        errors.append(scenes.rms_error(drawn(fitted), [truth]) / 0.2)
+        if len(radii(fitted)) == 6:
+            scores += [(radii(fitted) - true_radii) / fitted.segments.radius_se[np.isfinite(fitted.segments.radius)]]
+    assert np.mean(errors) < 0.25
+    assert len(scores) >= 10
+    assert np.mean(np.abs(scores) < 2) > 0.85
+
+
+@pytest.mark.parametrize(
+    ("parts", "expected"),
+    [
+        ([(150, 0), (100, 1 / 120), (100, -1 / 80), (150, 0)], [120, 80]),
+        ([(150, 0), (150, 1 / 300), (100, 1 / 90), (150, 0)], [300, 90]),
+        ([(200, 0), (120, 1 / 1500), (200, 0)], [1500]),
+        ([(100, 0), (95, 1 / 30), (100, 0)], [30]),
+    ],
+    ids=["reverse", "compound", "short and flat", "hairpin"],
+)
+def test_elements_are_tangent(parts, expected):
+    fitted = aligned(shots(road(*parts), noise=0.02))
+    assert radii(fitted) == pytest.approx(expected, rel=0.03)
+    chords, sweep = np.diff(fitted.geometry[0] @ [1, 1j]), fitted.geometry.sweep[:-1]
+    assert np.angle(chords[1:] / chords[:-1]) == pytest.approx((sweep[1:] + sweep[:-1]) / 2, abs=1e-4)
+
+
+def test_a_corner_stays_a_corner_beside_arcs():
+    fitted = aligned(shots(road((150, 0), (100, 1 / 100), (150, 0), (1, -1.0), (150, 0))))
+    assert radii(fitted) == pytest.approx([100], rel=0.02)
+    assert fitted.segments.deflection[-1] == pytest.approx(np.degrees(1), abs=0.2)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_road_of_corners_gets_no_arcs(seed):
+    truth = scenes.angular_road(np.random.default_rng(seed))
+    assert not len(radii(aligned(shots(truth, seed, 0.2))))
+    assert aligned(truth).geometry[0].tolist() == truth.tolist()
+
+
+def test_a_ring_becomes_a_circle():
+    fitted = aligned(shots(scenes.ORIGIN + networks.circle(40), spacing=2)[:-1])
+    assert radii(fitted) == pytest.approx([40] * len(fitted.segments.line), rel=0.005)
+    assert abs(fitted.geometry.sweep.sum()) == pytest.approx(2 * np.pi, abs=0.01)
+
+
+def test_a_spiral_becomes_a_few_arcs():
+    easing = np.linspace(0, 1 / 100, 80)
+    truth = road((150, 0), (80, easing), (80, 1 / 100), (80, easing[::-1]), (150, 0))
+    fitted = aligned(shots(truth))
+    assert 1 <= len(radii(fitted)) <= 5
+    assert scenes.rms_error(drawn(fitted), [truth]) < 0.04
+
+
+def test_the_limits_on_the_radius_hold():
+    points = shots(road((100, 0), (60, 1 / 40), (100, 0), (200, -1 / 400), (100, 0)))
+    assert radii(aligned(points, min_radius=100)).min() >= 100
+    assert radii(aligned(points, max_radius=100)).max() <= 100
+
+
+def test_held_points_and_the_tolerance_hold():
+    points = shots(scenes.curved_road(np.random.default_rng(0), 4)[0], noise=0.3, blunders=0.02)
+    held = np.arange(len(points)) == 100
+    fitted = aligned(points, held, tolerance=1)
+    assert len(radii(fitted))
+    assert tuple(points[100]) in map(tuple, fitted.geometry[0])
+    assert scenes.distances(points[fitted.points.status != Status.OUTLIER], drawn(fitted)).max() < 1.002
+
+
+def test_a_roundabout_keeps_its_junctions():
+    scene = networks.roundabout(np.random.default_rng(0))
+    fitted = aligned(scene.points)
+    assert networks.topology(list(fitted.geometry)) == networks.topology(scene.truth)
+    assert np.median(radii(fitted)) == pytest.approx(30, rel=0.15)

@@ -1,0 +1,121 @@
+"""Straight lines among points and in rasters."""
+
+import numpy as np
+import pytest
+import scenes
+import sketches
+
+from linewright.core import DetectOptions, Features, detect_lines, detect_raster_lines
+from linewright.core.detection.raster import detect as raster_detect
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def assert_found(found, truth, within):
+    """Each true segment once, with both its ends in place."""
+    assert len(found) == len(truth)
+    ends, true_ends = found.ends @ [1, 1j], np.asarray(truth, float) @ [1, 1j]
+    apart = np.minimum(*(np.abs(own[:, None] - true_ends).max(axis=2) for own in (ends, ends[:, ::-1])))
+    assert apart.min(axis=0).max() < within
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_crossing_lines_in_clutter_come_out_once_each(seed):
+    rng = np.random.default_rng(seed)
+    truth = sketches.segments(rng, 6, 500)
+    points = sketches.points_on(rng, truth, clutter=600)
+    found = detect_lines(points)
+    assert_found(found, truth, 25)
+    assert np.mean(found.points.line[:-600] >= 0) > 0.93
+    assert np.mean(found.points.line[-600:] >= 0) < 0.08
+    assert detect_lines(rng.permutation(points)).ends.tolist() == found.ends.tolist()
+
+
+def test_close_parallel_lines_stay_two():
+    truth = [[[0, 0], [300, 100]], [[0, 4], [300, 104]]]
+    assert len(detect_lines(sketches.points_on(np.random.default_rng(0), truth, each=150))) == 2
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_ten_aligned_points_among_twenty(seed):
+    rng = np.random.default_rng(seed)
+    poles = np.linspace([10, 20], [90, 70], 10) + rng.normal(0, 0.1, (10, 2))
+    assert_found(detect_lines(np.r_[poles, rng.uniform(0, 100, (10, 2))]), [poles[[0, -1]]], 15)
+
+
+def test_short_lines_in_a_layer_a_thousand_times_their_length():
+    rng = np.random.default_rng(0)
+    truth = rng.uniform(0, 50_000, (5, 1, 2)) + np.array([[0, 0], [40, 30]])
+    points = np.r_[sketches.points_on(rng, truth, 30, 0.1), rng.uniform(0, 50_000, (1000, 2))]
+    assert_found(detect_lines(points), truth, 25)
+
+
+def test_a_gap_splits_a_line_unless_it_is_allowed():
+    truth = [[[0, 0], [100, 50]], [[200, 100], [300, 150]]]
+    points = sketches.points_on(np.random.default_rng(0), truth)
+    assert_found(detect_lines(points), truth, 6)
+    assert_found(detect_lines(points, options=DetectOptions(max_gap=150)), [[[0, 0], [300, 150]]], 6)
+
+
+def test_a_planted_grid_gives_rows_and_an_azimuth_gives_the_columns():
+    rng = np.random.default_rng(0)
+    trees = np.dstack(np.meshgrid(np.arange(30) * 3.0, np.arange(12) * 7.5))
+    points = trees.reshape(-1, 2) + rng.normal(0, 0.15, (360, 2))
+    assert_found(detect_lines(points), trees[:, [0, -1]], 3.5)
+    assert_found(detect_lines(points, options=DetectOptions(azimuth=0)), trees[[0, -1]].swapaxes(0, 1), 8)
+
+
+def test_the_limits_keep_the_longest_and_the_most_significant():
+    truth = [[[0, 0], [300, 0]], [[0, 50], [0, 150]]]
+    points = np.concatenate([sketches.points_on(np.random.default_rng(0), [own], n) for own, n in zip(truth, (90, 30))])
+    for options in (DetectOptions(min_length=200), DetectOptions(max_lines=1)):
+        assert_found(detect_lines(points, options=options), truth[:1], 12)
+
+
+def test_outlines_count_by_their_length():
+    ring = np.array([[0, 0], [100, 0], [100, 60], [0, 60], [0, 0]])
+    assert_found(detect_lines(ring, np.array([0, 5])), np.stack([ring[:-1], ring[1:]], axis=1), 1e-3)
+
+
+@pytest.mark.parametrize("make", sketches.WITHOUT_LINES, ids=lambda make: make.__name__)
+def test_there_are_no_lines_where_there_are_none(make):
+    assert sum(len(detect_lines(make(np.random.default_rng(seed)))) for seed in range(4)) == 0
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_faint_lines_in_a_raster(sign):
+    rng = np.random.default_rng(0)
+    truth = sketches.segments(rng, 5, 400)
+    found = detect_raster_lines(sign * 1.5 * sketches.ink(truth, (400, 430)) + rng.normal(size=(400, 430)))
+    assert found.features == (Features.BRIGHT_LINES if sign > 0 else Features.DARK_LINES)
+    assert_found(found, truth, 25)
+
+
+@pytest.mark.parametrize("width", [1, 4, 15])
+def test_a_stroke_of_any_width_is_one_line_along_its_middle(width):
+    corners = np.array([[60.3, 50.2], [330.1, 90.6], [300.4, 290.2], [30.6, 249.8]])
+    truth = np.stack([corners, np.roll(corners, -1, axis=0)], axis=1)
+    found = detect_raster_lines(sketches.ink(truth, (340, 380), width))
+    assert_found(found, truth, 0.5 + width / 10)
+    assert scenes.rms_error(list(found.ends), list(truth), 1) < 0.1 + width / 50
+
+
+def test_edges_are_found_but_not_at_nodata():
+    rows, columns = np.indices((300, 300))
+    image = np.clip(columns - 0.3 * rows - 100 + 0.5, 0, 1) + np.random.default_rng(0).normal(0, 0.1, (300, 300))
+    image[:, 250:] = np.nan
+    found = detect_raster_lines(image)
+    assert found.features == Features.EDGES
+    assert_found(found, [[[100, 0], [189.7, 299]]], 3)
+
+
+@pytest.mark.parametrize("features", Features)
+def test_noise_has_no_lines(features):
+    assert not len(detect_raster_lines(np.random.default_rng(0).normal(size=(400, 400)), features))
+
+
+def test_lines_are_joined_across_the_seams_of_tiles(monkeypatch):
+    monkeypatch.setattr(raster_detect, "TILE", 320)
+    truth = [[[20, 30], [680, 560]], [[30, 400], [670, 380]]]
+    image = sketches.ink(truth, (600, 700), 2) + np.random.default_rng(0).normal(0, 0.1, (600, 700))
+    assert_found(detect_raster_lines(image), truth, 2)

@@ -1,0 +1,130 @@
+"""One straight line for each group."""
+
+import numpy as np
+import pytest
+import scenes
+from scipy import stats
+
+from linewright.core import InputError, Method, Status, fit_straight_lines
+
+pytestmark = pytest.mark.filterwarnings("error")
+ROBUST = [method for method in Method if method not in (Method.EUCLIDEAN, Method.SWAPPED_LEAST_SQUARES)]
+
+
+def along(rng, azimuth, count=50, noise=1.0):
+    direction = scenes.unit(np.radians(90 - azimuth))
+    return scenes.ORIGIN + np.outer(np.linspace(-50, 50, count), direction) + rng.normal(0, noise, (count, 2))
+
+
+def turn(found, azimuth):
+    return (found.azimuth - azimuth + 90) % 180 - 90
+
+
+def many(rng, groups, count, **more):
+    """The azimuths' errors, and the fit."""
+    azimuths = rng.uniform(0, 180, groups)
+    points = np.concatenate([along(rng, azimuth, count) for azimuth in azimuths])
+    found = fit_straight_lines(points, group=np.arange(groups).repeat(count), **more)
+    return turn(found, azimuths), found
+
+
+@pytest.mark.parametrize("method", Method)
+@pytest.mark.parametrize("azimuth", [0, 37, 90, 135])
+def test_every_method_finds_a_clean_line_in_any_direction(method, azimuth):
+    found = fit_straight_lines(along(np.random.default_rng(0), azimuth), method=method)
+    assert abs(turn(found, azimuth)[0]) < 1
+    assert found.lines.length[0] == pytest.approx(100, abs=5)
+
+
+@pytest.mark.parametrize("method", ROBUST)
+def test_the_robust_methods_ignore_a_fifth_of_outliers(method):
+    rng = np.random.default_rng(0)
+    points = np.r_[along(rng, 60, 80, 0.2), scenes.ORIGIN + rng.normal([-20, 40], 5, (20, 2))]
+    found = fit_straight_lines(points, method=method)
+    assert abs(turn(found, 60)[0]) < 1
+    assert (found.points.status[80:] == Status.OUTLIER).all()
+
+
+@pytest.mark.parametrize("method", [Method.THEIL_SEN, Method.REPEATED_MEDIAN])
+def test_the_medians_do_not_depend_on_the_axes(method):
+    points = along(np.random.default_rng(0), 20, 31, 4) - scenes.ORIGIN
+    axes = scenes.unit(np.radians([-70, 20]))
+    first, second = (fit_straight_lines(own, method=method) for own in (points, points @ axes))
+    assert turn(second, first.azimuth + 70)[0] == pytest.approx(0, abs=1e-6)
+
+
+def test_swapped_least_squares_is_ordinary_least_squares_on_a_flat_line():
+    points = along(np.random.default_rng(0), 70, noise=5) - scenes.ORIGIN
+    found = fit_straight_lines(points, method=Method.SWAPPED_LEAST_SQUARES)
+    assert 1 / np.tan(np.radians(found.azimuth[0])) == pytest.approx(np.polyfit(*points.T, 1)[0])
+
+
+@pytest.mark.parametrize("method", [Method.AUTOMATIC, Method.EUCLIDEAN])
+def test_clean_points_reach_the_cramer_rao_bound(method):
+    errors, _ = many(np.random.default_rng(0), 2000, 50, method=method)
+    assert np.radians(errors).std() < 1.06 / np.linalg.norm(np.linspace(-50, 50, 50))
+
+
+@pytest.mark.parametrize("method", [Method.AUTOMATIC, Method.EUCLIDEAN])
+@pytest.mark.parametrize("count", [5, 9, 60])
+def test_the_95_percent_intervals_cover_95_percent(method, count):
+    errors, found = many(np.random.default_rng(count), 3000, count, method=method)
+    reach = stats.t.ppf(0.975, found.lines.n_points - 2) * found.azimuth_se
+    assert np.mean(np.abs(errors) < reach) == pytest.approx(0.95, abs=0.015)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("clutter", "blob"), [(2700, 0), (600, 1200)])
+def test_the_default_finds_a_line_in_clutter_or_beside_a_heavier_blob(clutter, blob, seed):
+    rng = np.random.default_rng(seed)
+    others = np.r_[rng.uniform(-70, 70, (clutter, 2)), rng.normal([30, -35], 5, (blob, 2))]
+    found = fit_straight_lines(np.r_[along(rng, 40, 300), scenes.ORIGIN + others])
+    assert abs(turn(found, 40)[0]) < 0.7
+    assert found.signif[0] > 10
+
+
+def test_a_round_cloud_shows_as_one():
+    points = np.random.default_rng(0).normal(size=(4000, 2))
+    found = fit_straight_lines(points, group=np.arange(40).repeat(100))
+    assert len(found) == 40
+    assert np.mean(found.signif < 2) > 0.9
+
+
+@pytest.mark.parametrize("method", Method)
+@pytest.mark.parametrize("monuments", [[3], [3, 49]])
+def test_held_points_are_on_the_line(method, monuments):
+    points = along(np.random.default_rng(0), 70, noise=0.1)
+    points[monuments[-1], 1] += 3
+    found = fit_straight_lines(points, held=np.isin(np.arange(50), monuments), method=method)
+    assert found.points.offset[monuments] == pytest.approx(0, abs=1e-6)
+    assert (found.points.status[monuments] == Status.HELD).all()
+
+
+def test_three_held_points_out_of_line_are_refused():
+    with pytest.raises(InputError, match="held"):
+        fit_straight_lines([[0, 0], [5, 1], [10, 0]], held=[True] * 3)
+
+
+@pytest.mark.parametrize("method", Method)
+def test_a_fixed_azimuth_leaves_only_the_position_to_fit(method):
+    found = fit_straight_lines(along(np.random.default_rng(0), 70, noise=0.1), azimuth=250, method=method)
+    assert found.azimuth[0] == pytest.approx(250)
+    assert scenes.distances(scenes.ORIGIN[None], list(found.geometry))[0] < 0.1
+
+
+def test_accurate_points_weigh_more():
+    rng = np.random.default_rng(0)
+    points, accuracy = np.r_[along(rng, 70, 5, 0.001), along(rng, 70, 50)], np.repeat([0.001, 1], [5, 50])
+    assert abs(turn(fit_straight_lines(points, accuracy=accuracy), 70)[0]) < 0.005
+
+
+def test_offsets_are_positive_to_the_right_and_chainage_counts_from_the_start():
+    found = fit_straight_lines([[0, 0], [1, 4], [-1, 4], [0, 9]], method=Method.EUCLIDEAN)
+    assert found.points.offset == pytest.approx([0, 1, -1, 0], abs=1e-9)
+    assert found.points.chainage == pytest.approx([0, 4, 4, 9])
+
+
+def test_only_a_group_without_two_distinct_points_gets_no_line():
+    found = fit_straight_lines([[0, 0], [3, 4], [5, 5], [5, 5], [7, 7]], group=[1, 1, 2, 2, 3])
+    assert (found.lines.group.tolist(), found.lines.length.tolist()) == ([1], [pytest.approx(5)])
+    assert (found.points.status[2:] == Status.UNUSED).all()

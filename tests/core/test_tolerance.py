@@ -1,0 +1,58 @@
+"""Generalizing to a tolerance."""
+
+import numpy as np
+import pytest
+import scenes
+from qgis_helpers import line_geometry
+
+from linewright.core import FitOptions, Status, points_to_lines
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def generalized(points, tolerance, held=None, **more):
+    return points_to_lines(points, held=held, options=FitOptions(tolerance=tolerance, **more))
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("tolerance", [5, 40])
+def test_a_river_stays_within_the_tolerance_with_fewer_vertices_than_douglas_peucker(tolerance, seed):
+    river = scenes.river(np.random.default_rng(seed))
+    fitted = generalized(river, tolerance)
+    (line,) = fitted.geometry
+    assert fitted.lines.n_outliers.tolist() == [0]
+    assert scenes.distances(river, [line], 5).max() <= tolerance * (1 + 1e-6)
+    assert len(line) < 0.85 * len(line_geometry(river).simplify(tolerance).asPolyline())
+    assert line_geometry(line).isSimple() == line_geometry(river).isSimple()
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("tolerance", [0.5, 3, 30])
+def test_every_point_but_the_outliers_is_within_the_tolerance(tolerance, seed):
+    rng = np.random.default_rng(seed)
+    points = scenes.survey(rng, scenes.curved_road(rng, 4)[0], blunders=0.03).points
+    fitted = generalized(points, tolerance)
+    is_outlier = fitted.points.status == Status.OUTLIER
+    assert 0 < is_outlier.mean() < 0.06
+    assert scenes.distances(points[~is_outlier], list(fitted.geometry)).max() <= tolerance * (1 + 1e-6)
+
+
+def test_a_round_border_keeps_its_area():
+    ring = 500 * scenes.unit(np.linspace(0, 2 * np.pi, 1000, endpoint=False))
+    (line,) = generalized(np.r_[ring, ring[:1]], 20).geometry
+    corners = line @ [1, 1j]
+    assert len(line) < 15
+    assert abs((corners[:-1].conj() * corners[1:]).imag.sum() / 2) == pytest.approx(np.pi * 500**2, rel=0.01)
+
+
+def test_a_narrow_spiral_does_not_cross_itself():
+    angles = np.linspace(0, 8 * np.pi, 1500)
+    spiral = (40 + 1.2 * angles)[:, None] * scenes.unit(angles)
+    (line,) = generalized(spiral, 15, ordering=1).geometry
+    assert line_geometry(line).isSimple()
+
+
+def test_held_points_stay_vertices():
+    river = scenes.river(np.random.default_rng(0))
+    held = np.arange(len(river)) % 300 == 7
+    assert set(map(tuple, river[held])) <= set(map(tuple, generalized(river, 50, held).geometry[0]))

@@ -1,0 +1,79 @@
+"""Lines from points without an order."""
+
+import networks
+import numpy as np
+import pytest
+import scenes
+
+from linewright.core import Closing, FitOptions, InputError, Ordering, Status, order_points, points_to_lines
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+@pytest.mark.parametrize("make", networks.SCENES, ids=lambda make: make.__name__)
+def test_the_lines_and_their_junctions_are_recovered(make):
+    """How often each scene comes out right is measured by the accuracy benchmark."""
+    right, errors = [], []
+    for seed in range(100, 105):
+        scene = make(np.random.default_rng(seed))
+        lines = list(points_to_lines(scene.points, track=scene.track).geometry)
+        right.append(networks.topology(lines) == networks.topology(scene.truth))
+        errors.append(scenes.rms_error(lines, scene.truth) / scene.noise)
+    assert sum(right) >= 3
+    assert np.median(errors) < 1
+
+
+def test_the_stored_order_is_used_only_where_it_walks_the_line():
+    rng = np.random.default_rng(0)
+    points = scenes.survey(rng, scenes.angular_road(rng, 8)).points
+    orders = [points, rng.permutation(points), points[np.argsort(points[:, 0])], np.tile(points, (3, 1))]
+    orders[-1] = orders[-1] + rng.normal(size=orders[-1].shape)
+    group = np.repeat(range(4), list(map(len, orders)))
+    fitted = points_to_lines(np.concatenate(orders), group=group)
+    assert fitted.lines.group.tolist() == [0, 1, 2, 3]
+    assert fitted.traced.tolist() == [False, True, True, True]
+    assert fitted.lines.length == pytest.approx(fitted.lines.length[0], rel=0.01)
+
+
+def test_the_shuffle_makes_no_difference():
+    rng = np.random.default_rng(1)
+    points = networks.grid(rng).points
+    first, second = (points_to_lines(own).geometry for own in (points, rng.permutation(points)))
+    assert first.vertices == pytest.approx(second.vertices, abs=1e-6)
+
+
+def test_a_fast_receiver_cannot_outvote_five_slow_ones():
+    scene = networks.fast_receiver(np.random.default_rng(0))
+    weighed, unweighed = (points_to_lines(scene.points, track=track).geometry for track in (scene.track, None))
+    assert scenes.rms_error(list(weighed), scene.truth) < 0.5 * scenes.rms_error(list(unweighed), scene.truth)
+
+
+def test_clutter_is_outliers():
+    scene = networks.road_in_clutter(np.random.default_rng(0))
+    is_outlier = points_to_lines(scene.points).points.status == Status.OUTLIER
+    distance = scenes.distances(scene.points, scene.truth)
+    assert is_outlier[distance > 8].all()
+    assert is_outlier[distance < 2].mean() < 0.01
+
+
+def test_gaps_and_closing_are_obeyed():
+    points = networks.ring(np.random.default_rng(0)).points
+    (opened,) = points_to_lines(points, options=FitOptions(closing=Closing.NEVER)).geometry
+    assert opened[0].tolist() != opened[-1].tolist()
+    parted = points[np.abs(points[:, 0] - scenes.ORIGIN[0]) > 10]
+    assert len(points_to_lines(parted, options=FitOptions(max_gap=15)).geometry) == 2
+    assert len(points_to_lines(parted, options=FitOptions(max_gap=60)).geometry) == 1
+
+
+def test_a_cloud_without_lines_is_refused():
+    with pytest.raises(InputError, match="show no line"):
+        points_to_lines(np.random.default_rng(0).uniform(0, 500, (2000, 2)))
+
+
+def test_points_are_numbered_along_their_line():
+    rng = np.random.default_rng(0)
+    points = scenes.survey(rng, scenes.angular_road(rng, 5), noise=0.1).points
+    shuffle = rng.permutation(len(points))
+    order = order_points(points[shuffle], options=FitOptions(ordering=Ordering.BY_POSITION))
+    assert order.line.tolist() == [0] * len(points)
+    assert order.sequence.tolist() in (shuffle.tolist(), (len(points) - 1 - shuffle).tolist())
