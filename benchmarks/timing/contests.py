@@ -96,6 +96,11 @@ def fit_roads(points, **options):
     return core.points_to_lines(points.xy, group=points.road, options=core.FitOptions(**options))
 
 
+def refit_rings(polygons):
+    count, size, _ = polygons.rings.shape
+    return core.refit_borders(polygons.rings.reshape(-1, 2), size * np.arange(count + 1)).paths()
+
+
 def fit_in_order(points):
     return fit_roads(points, ordering=core.Ordering.AS_STORED)
 
@@ -116,7 +121,7 @@ CONTESTS = {
     ),
     "refitlines": Contest(
         inputs.parcels,
-        lambda polygons: core.refit_lines(polygons.rings),
+        refit_rings,
         {"GEOS coverage simplify": geos_simplify_coverage},
         toolbox_peers={
             "Simplify coverage": lambda metre: [("native:coveragesimplify", {"TOLERANCE": TOLERANCE * metre})]
@@ -133,7 +138,7 @@ CONTESTS = {
     ),
     "orderpoints": Contest(
         inputs.roads,
-        lambda points: fit_roads(points, ordering=core.Ordering.BY_POSITION),
+        lambda points: core.order_points(points.xy, group=points.road),
         SIMPLIFY,
         {"GROUP_EXPRESSION": "road"},
         {

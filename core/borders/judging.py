@@ -36,7 +36,8 @@ def judge_noise(network: Network, points: Points, is_asked: Bools) -> Floats:
 
     is_alike = is_asked & (spacing <= SPARSER * np.median(np.repeat(spacing, sizes * is_noisy)))
     is_joined = (np.bincount(network.junctions.ravel())[network.junctions] > 1).any(axis=1) & ~network.is_ring
-    follows = is_alike & is_joined & (sizes < SHORT) & ~is_noisy
+    is_lone = _among_alike(say * is_noisy, spacing, wiggle) > (1 - LONE_SHARE) * _among_alike(say, spacing, wiggle)
+    follows = is_alike & is_joined & ((sizes < SHORT) | is_lone) & ~is_noisy
     if follows.any() and 2 * sizes[is_noisy].sum() > sizes[is_alike | is_noisy].sum():
         noisy = Chains.of(points, offsets).take(np.flatnonzero(is_noisy))
         noise[follows] = np.median(Roughness.of(noisy).rough_noise())

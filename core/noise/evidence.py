@@ -171,7 +171,9 @@ class _Turns:
     @cached_property
     def has_slight_turns(self) -> Bools:
         """Noise has its share of them. A zigzag, a staircase or a circle of corners has none."""
-        return self.tally(self.size <= runs.spread(self.spread_of_size[0], self.sample) / 2) >= 0.06 * self.count
+        low, high = self.spread_of_size
+        is_varied = (low < SLIGHT) & (high > 2.5 * low)
+        return is_varied | (self.tally(self.size <= runs.spread(low, self.sample) / 2) >= 0.06 * self.count)
 
     @cached_property
     def noise(self) -> Floats:

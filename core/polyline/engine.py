@@ -22,7 +22,8 @@ from .locate import vertex_of_points
 from .model import Model, Track
 from .tables import tabulate
 
-BLOCK = 125_000  # points per thread at a time: enough to outweigh Python, few enough to stay in the cache
+# Points per thread at a time: enough to outweigh Python, few enough to stay in the cache.
+LEAST_BLOCK, MOST_BLOCK = 50_000, 250_000
 FEWEST_NOISY = 3  # points
 
 
@@ -49,7 +50,8 @@ def fit_models(chains: Chains, options: FitOptions, progress: Progress = SILENT)
 
     later_stages = (options.tolerance is not None) + options.arcs
     done = 1 / (1 + later_stages)
-    fit = Fit.gathered(map_threads(fit_block, blocks_of(chains.offsets, BLOCK), progress.part(0, done)))
+    blocks = blocks_of(chains.offsets, min(max(len(chains.points) // 4, LEAST_BLOCK), MOST_BLOCK))
+    fit = Fit.gathered(map_threads(fit_block, blocks, progress.part(0, done)))
     track, model = fit.track, fit.model
     if (chains.junctions != FREE).any():
         model = join_at_junctions(fit, (fit.noise == 0) & ~(chains.noise > 0), chains.is_traced)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import solveh_banded
@@ -46,28 +47,65 @@ def place_vertices(track: Track, model: Model, is_pinned: Bools | None = None) -
         np.maximum.at(apart, node, np.abs(home - vertices))
         leash = leash + LEASH * apart[node]
 
+    placed, index = vertices.copy(), np.arange(len(vertices))
+    problem = _Problem(vertices, home, tether, leash, reach, is_fixed, model.is_last)
     for attempt in range(MAX_ITERATIONS):
-        own, shared, force, length = _normal_equations(vertices, moments, model.is_last)
-        stiffness = own[0] + own[2]
-        own[::2] += tether + DAMPING * stiffness
-        force += tether * (home - vertices)
-        own[:, is_fixed], force[is_fixed] = np.array([[1.0], [0.0], [1.0]]), 0
-        shared[:, is_fixed | np.roll(is_fixed, -1)] = 0
-        step = _solve_chains(own, shared, force) if node is None else _solve_network(own, shared, force, node)
-        # The equations hold only while the segments turn little.
-        limit = np.maximum(np.minimum(length, np.roll(length, 1)) / 2, reach)
-        share = np.minimum(limit / (np.abs(step) + TINY), 1)
-        if node is not None:
-            least = np.ones(node.max() + 1)
-            np.minimum.at(least, node, share)
-            share = least[node]
-        vertices = np.where(is_fixed, vertices, vertices + step * share)
-        strain = squared(vertices - home) / leash**2
-        is_straying = (strain > 1) & ~is_fixed & (attempt > 0)
-        tether = np.where(is_straying, tether * np.minimum(8 * strain, 1e3), tether)
-        if np.abs((step * force.conj()).real).max() < CONVERGED and not is_straying.any():
+        problem, is_restless = _step(problem, moments, node, attempt > 0)
+        placed[index] = problem.vertices
+        if not is_restless.any():
             break
-    return replace(model, vertices=vertices)
+        # A few vertices take most of the steps. Those go on alone, between neighbours that hold still.
+        is_near = _widened(_widened(is_restless, problem.is_last, node), problem.is_last, node)
+        part = np.flatnonzero(_widened(is_near, problem.is_last, None))
+        if attempt and len(part) < len(index) / 2:
+            is_last = problem.is_last[part] | (np.diff(part, append=-1) != 1)
+            problem = _Problem._make(column[part] for column in problem)
+            problem = problem._replace(is_fixed=problem.is_fixed | ~is_near[part], is_last=is_last)
+            moments = Moments._make(column[part] * ~is_last for column in moments)
+            index, node = index[part], None if node is None else np.unique(node[part], return_inverse=True)[1]
+    return replace(model, vertices=placed)
+
+
+class _Problem(NamedTuple):
+    """One entry per vertex."""
+
+    vertices: Points
+    home: Points
+    tether: Floats
+    leash: Floats
+    reach: Floats
+    is_fixed: Bools
+    is_last: Bools
+
+
+def _step(problem: _Problem, moments: Moments, node: Ints | None, tightens: bool) -> tuple[_Problem, Bools]:
+    """One Gauss-Newton step, and the vertices that need another."""
+    vertices, home, tether, leash, reach, is_fixed, is_last = problem
+    own, shared, force, length = _normal_equations(vertices, moments, is_last)
+    own[::2] += tether + DAMPING * (own[0] + own[2])
+    force += tether * (home - vertices)
+    own[:, is_fixed], force[is_fixed] = np.array([[1.0], [0.0], [1.0]]), 0
+    shared[:, is_fixed | np.roll(is_fixed, -1)] = 0
+    step = _solve_chains(own, shared, force) if node is None else _solve_network(own, shared, force, node)
+    # The equations hold only while the segments turn little.
+    limit = np.maximum(np.minimum(length, np.roll(length, 1)) / 2, reach)
+    share = np.minimum(limit / (np.abs(step) + TINY), 1)
+    if node is not None:
+        least = np.ones(node.max() + 1)
+        np.minimum.at(least, node, share)
+        share = least[node]
+    vertices = np.where(is_fixed, vertices, vertices + step * share)
+    strain = squared(vertices - home) / leash**2
+    is_straying = (strain > 1) & ~is_fixed & tightens
+    tether = np.where(is_straying, tether * np.minimum(8 * strain, 1e3), tether)
+    is_restless = is_straying | (np.abs((step * force.conj()).real) > CONVERGED)
+    return problem._replace(vertices=vertices, tether=tether), is_restless
+
+
+def _widened(is_marked: Bools, is_last: Bools, node: Ints | None) -> Bools:
+    """The marked vertices with their neighbours, and with all that share a junction with one of those."""
+    wider = is_marked | np.roll(is_marked & ~is_last, 1) | (np.roll(is_marked, -1) & ~is_last)
+    return wider if node is None else (np.bincount(node, wider) > 0)[node]
 
 
 def _nodes(track: Track, model: Model) -> Ints | None:

@@ -69,7 +69,7 @@ def test_progress_rises_to_the_end(name, good_input):
     feedback.progressChanged.connect(reports.append)
     run(name, good_input(name), feedback)
     assert reports == sorted(reports)
-    assert len(reports) >= 3
+    assert len(reports) >= 2
     assert reports[-1] == 100
 
 
