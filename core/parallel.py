@@ -37,6 +37,10 @@ def map_threads(work: Callable[[Job], Result], jobs: Sequence[Job], progress: Pr
     return results
 
 
+def slices_of(count: int, size: int) -> list[slice]:
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
 def blocks_of(offsets: Ints, size: int) -> list[slice]:
     """Slices of whole runs with about `size` members each. They do not depend on the number of threads."""
     count = max(round(int(offsets[-1]) / size), 1)

@@ -7,7 +7,7 @@ import numpy as np
 from .. import elements, runs
 from ..arrays import TINY, Bools, Floats, Ints, Points, as_points, as_xy, azimuth, unit
 from ..chains import Chains
-from ..parallel import map_threads
+from ..parallel import map_threads, slices_of
 from ..results import FittedLines, LineTable, PointTable, Polylines, SegmentTable, Status
 from .locate import Places, locate_points
 from .model import Model
@@ -24,8 +24,7 @@ def tabulate(
     is as in `Track`. Of the model, `first_point` is not used.
     """
     near = runs.spread(2 * noise, chains.offsets)
-    blocks = [slice(start, start + BLOCK) for start in range(0, len(vertex), BLOCK)]
-    parts = map_threads(lambda block: _locate(chains, model, vertex, near, block), blocks)
+    parts = map_threads(lambda block: _locate(chains, model, vertex, near, block), slices_of(len(vertex), BLOCK))
     vertex, along, left = (np.concatenate(column) for column in zip(*parts))
 
     start, end = model.vertices, np.roll(model.vertices, -1)

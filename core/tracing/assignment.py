@@ -13,6 +13,7 @@ from ..chains import FREE, Chains
 from ..noise import shows_noise
 from ..options import FitOptions
 from ..ordered import without_duplicates
+from ..parallel import map_threads, slices_of
 from ..progress import Progress
 from ..results import Status
 from .ends import open_and_close
@@ -116,10 +117,7 @@ def place_points(network: Network, points: Points, group: Ints, progress: Progre
         start[edge_of_piece] + share * edge[edge_of_piece], network.nodes.group[network.path[steps]][edge_of_piece]
     )
 
-    blocks = []
-    for first in range(0, len(points), QUERY_BLOCK):
-        progress.reach(first / len(points))
-        block = slice(first, first + QUERY_BLOCK)
+    def placed(block: slice) -> tuple[Ints, Floats, Floats]:
         reach, piece = index.nearest(points[block], group[block], CANDIDATES)
         tried = edge_of_piece[piece]
         seen = (points[block, None] - start[tried]) * direction[tried].conj()
@@ -130,6 +128,6 @@ def place_points(network: Network, points: Points, group: Ints, progress: Progre
         corner = steps[tried] + (along > 0)
         beyond = ((points[block] - place[corner]) * tangent[corner].conj()).real
         # Points off a corner share its station; a trace of their position along the bend orders them.
-        station = network.station[steps[tried]] + along + is_past * beyond * 1e-3
-        blocks.append((steps[tried], station, np.sqrt(miss[best])))
-    return Placement(*map(np.concatenate, zip(*blocks)))
+        return steps[tried], network.station[steps[tried]] + along + is_past * beyond * 1e-3, np.sqrt(miss[best])
+
+    return Placement(*map(np.concatenate, zip(*map_threads(placed, slices_of(len(points), QUERY_BLOCK), progress))))

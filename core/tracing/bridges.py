@@ -50,15 +50,17 @@ def cut_rungs(network: Network) -> Network:
     return network.rewired(keep)
 
 
-def extend(network: Network) -> Network:
-    """Carry each loose end on through the unused nodes straight ahead, which were too few to stand alone."""
+def extend(network: Network, index: Index) -> Network:
+    """Carry each loose end on through the unused nodes straight ahead, which were too few to stand alone.
+
+    `index` is over all nodes.
+    """
     nodes = network.nodes
     walk, side = np.nonzero(network.degree == 1)
     is_used = np.zeros(len(nodes.place), bool)
     is_used[network.path] = True
     if not len(walk) or is_used.all():
         return network
-    index = Index(nodes.place, nodes.group)
     trail, spacing = network.path[network.inward(np.arange(TRAIL))[walk, side]], network.end_spacing[walk, side]
     starts: list[Ints] = []
     ends: list[Ints] = []
@@ -127,8 +129,7 @@ def _end_side_by_side(network: Network, walk: Ints, side: Ints) -> Bools:
     is_beside = (np.abs(seen.imag) > 1.2 * spacing) & (distance < SIDE_REACH * spacing)
     # Two streets may also end together at a third.
     ahead = trail[:, :1] + heading[:, None] * spacing * np.array([2, 3.5])
-    index = Index(network.places, network.nodes.group[network.path])
-    is_clear = (index.nearest(ahead.ravel(), group.repeat(2), 1)[0].reshape(-1, 2) > 1.2 * spacing).all(axis=1)
+    is_clear = (network.index.nearest(ahead.ravel(), group.repeat(2), 1)[0].reshape(-1, 2) > 1.2 * spacing).all(axis=1)
     return (is_parallel & is_beside).any(axis=1) & is_clear
 
 
@@ -169,8 +170,7 @@ def _targets(network: Network, walk: Ints, side: Ints, retreat: int, max_gap: Fl
     reach = LINE_REACH * spacing if max_gap is None else max_gap[group] + 3 * width[:, 0]
 
     probes = (place[end, None] + (heading * reach)[:, None] * PROBES).ravel()
-    index = Index(place, nodes.group[network.path])
-    distance, found = index.nearest(probes, np.repeat(group, len(PROBES)), FOUND_PER_PROBE)
+    distance, found = network.index.nearest(probes, np.repeat(group, len(PROBES)), FOUND_PER_PROBE)
     found = found.reshape(len(end), -1)
     gap = place[found] - place[end, None]
     seen, length = gap * heading[:, None].conj(), np.abs(gap)

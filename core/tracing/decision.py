@@ -13,6 +13,7 @@ from .search import Index, cell_keys, distinct, evenly_chosen
 from .width import estimate_width
 
 FEW = 24  # points; so few are judged by the length of their walk alone
+HUGE = 50_000  # points
 DETOUR = 2.2  # of a walk over the shortest tree through its points; there and back makes 2
 SLENDER = 0.02  # the variance across over that along, of points that lie on one straight line
 SCREEN_SAMPLES = 48
@@ -33,10 +34,12 @@ def needs_tracing(groups: Chains, track: Ints | None, progress: Progress = SILEN
     small = np.flatnonzero(~needs & (groups.sizes > 3) & (groups.sizes <= FEW))
     if len(small):
         needs[small] = _is_jumbled(groups.points[groups.members(small)], runs.offsets_of(groups.sizes[small]))
+    for huge in np.flatnonzero(~needs & (groups.sizes > HUGE)).tolist():
+        needs[huge] = _is_plainly_shuffled(groups.points[groups.offsets[huge] : groups.offsets[huge + 1]])
     large = np.flatnonzero(~needs & (groups.sizes > FEW))
     if len(large):
         sample, sampled = evenly_chosen(
-            groups.offsets, np.minimum(groups.sizes // 2, SCREEN_SAMPLES) * (groups.sizes > FEW)
+            groups.offsets, np.minimum(groups.sizes // 2, SCREEN_SAMPLES) * (~needs & (groups.sizes > FEW))
         )
         sampled = np.append(sampled[large], sampled[-1])
         needs[large] = _is_sorted_by_axis(groups, large, groups.points[sample], sampled)
@@ -46,6 +49,13 @@ def needs_tracing(groups: Chains, track: Ints | None, progress: Progress = SILEN
                 groups.points[groups.members(suspect)], runs.offsets_of(groups.sizes[suspect]), progress
             )
     return needs
+
+
+def _is_plainly_shuffled(points: Points) -> bool:
+    """Most steps cross a good part of the whole group. This spares a large one the closer look."""
+    at = np.arange(0, len(points) - 1, len(points) // 5000)
+    extent = np.quantile(np.abs(points[at] - points[at[::-1]]), 0.998)
+    return bool(np.median(np.abs(points[at + 1] - points[at])) > extent / 10)
 
 
 def _steps(points: Points, offsets: Ints) -> Points:

@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import runs
 from ..arrays import TINY, Floats, Ints, Points, unit
+from ..parallel import map_threads, slices_of
 from .nodes import Nodes
 
 CONTRAST = 3.0  # the density of a line over its background at which a node counts neither way
@@ -60,8 +61,10 @@ def weigh_evidence(
     wander = np.where(size >= 5, wander, np.maximum(wander, 0.3 * spacing))
     as_clutter = 1 - 1 / (1 + (wander / (STRAIGHT * spacing)) ** 4)
 
-    blocks = (slice(first, first + BLOCK) for first in range(0, count, BLOCK))
-    background = np.concatenate([_background(nodes, b, tip, heading, as_clutter, distance[b], near[b]) for b in blocks])
+    def background_of(block: slice) -> Floats:
+        return _background(nodes, block, tip, heading, as_clutter, distance[block], near[block])
+
+    background = np.concatenate(map_threads(background_of, slices_of(count, BLOCK)))
     breadth = 3 * np.hypot(nodes.width, wander)
     surprise = np.maximum(step / spacing - 1.5, 0)
     evidence = np.log(nodes.weight / (spacing * breadth * background * CONTRAST)) - surprise

@@ -5,9 +5,10 @@ from __future__ import annotations
 import numpy as np
 from scipy.sparse import csgraph
 
-from ..arrays import TINY, Bools, Floats, Ints, Points, unit
+from ..arrays import TINY, Bools, Floats, Ints, Points
+from ..parallel import map_threads, slices_of
 from ..progress import Progress
-from .evidence import Strays, weigh_evidence
+from .evidence import BLOCK, Strays, weigh_evidence
 from .graph import Network, breadth_first, components, matrix
 from .nodes import Nodes
 from .search import Index, least_of_each
@@ -22,15 +23,15 @@ CHANCES = 5.0  # the log of the number of clutter nodes up to which those costs 
 FEW_NODES = 24  # too few to tell clutter by: without a better line, their longest path is one
 
 
-def grow_forest(nodes: Nodes, strays: Strays, progress: Progress) -> Network:
+def grow_forest(nodes: Nodes, index: Index, strays: Strays, progress: Progress) -> Network:
     count = len(nodes.place)
     if not count:
         return Network(nodes, np.zeros(0, np.intp), np.zeros(1, np.intp))
-    distance, near = Index(nodes.place, nodes.group).nearest(nodes.place, nodes.group, NEIGHBOURS + 1, progress)
+    distance, near = index.nearest(nodes.place, nodes.group, NEIGHBOURS + 1, progress)
     distance, near = distance[:, 1:], near[:, 1:]
     progress.reach(0.3)
-    grain = _grain(nodes, distance, near)
-    first, second = _spanning_edges(nodes, grain, distance, near)
+    grain = _grain(nodes, distance, near, progress.part(0.3, 0.35))
+    first, second = _spanning_edges(nodes, grain, distance, near, progress.part(0.35, 0.45))
     progress.reach(0.5)
     order, parent = _rooted(first, second, nodes.weight)
     progress.reach(0.6)
@@ -49,28 +50,40 @@ def grow_forest(nodes: Nodes, strays: Strays, progress: Progress) -> Network:
     return Network.of_edges(nodes, linked, parent[linked])
 
 
-def _spanning_edges(nodes: Nodes, grain: Points, distance: Floats, near: Ints) -> tuple[Ints, Ints]:
-    weight, count = nodes.weight, len(nodes.weight)
-    # Most pairs are listed from both sides; one is enough.
-    node, rank = np.nonzero(
-        np.isfinite(distance) & ((near > np.arange(count)[:, None]) | (distance >= distance[:, -1][near]))
-    )
-    other = near[node, rank]
-    lightness = (weight + LUCK) ** -RIDGE_PULL
-    cost = distance[node, rank] * np.maximum(lightness[node], lightness[other]) + TINY
-    grain = (grain[node] + grain[other]) / 2
-    cost *= 1 + ACROSS * (np.abs(grain) - (grain * unit(nodes.place[node] - nodes.place[other]).conj() ** 2).real) / 2
-    tree = csgraph.minimum_spanning_tree(matrix(node, other, count, cost), overwrite=True).tocoo()
+def _spanning_edges(nodes: Nodes, grain: Points, distance: Floats, near: Ints, progress: Progress) -> tuple[Ints, Ints]:
+    lightness, farthest = (nodes.weight + LUCK) ** -RIDGE_PULL, distance[:, -1].copy()
+
+    def edges(block: slice) -> tuple[Ints, Ints, Floats]:
+        own, others, lengths = np.arange(block.start, block.stop), near[block], distance[block]
+        # Most pairs are listed from both sides; one is enough.
+        is_listed = np.isfinite(lengths) & ((others > own[:, None]) | (lengths >= farthest[others]))
+        node, other, length = own.repeat(is_listed.sum(axis=1)), others[is_listed], lengths[is_listed] + TINY
+        along = (nodes.place[node] - nodes.place[other]).conj() / length
+        shared = (grain[node] + grain[other]) / 2
+        across = (np.abs(shared) - (shared * along * along).real) / 2
+        return node, other, length * np.maximum(lightness[node], lightness[other]) * (1 + ACROSS * across)
+
+    node, other, cost = map(np.concatenate, zip(*map_threads(edges, slices_of(len(grain), BLOCK), progress)))
+    graph = matrix(node, other, len(grain), cost)
+    progress.check()
+    tree = csgraph.minimum_spanning_tree(graph, overwrite=True).tocoo()
     return tree.row, tree.col
 
 
-def _grain(nodes: Nodes, distance: Floats, near: Ints) -> Points:
+def _grain(nodes: Nodes, distance: Floats, near: Ints, progress: Progress) -> Points:
     """The prevailing direction around each node, as its square; of length near 1 on a line and near 0 in clutter."""
-    ratio = nodes.weight[near] / nodes.weight[:, None]
-    say = np.minimum(ratio, 1 / ratio) / (distance + nodes.width[:, None])
-    say /= say.sum(axis=1, keepdims=True) + TINY
-    grain = (say * unit(nodes.place[near] - nodes.place[:, None]) ** 2).sum(axis=1)
-    grain = (say * grain[near]).sum(axis=1)
+    say = np.empty(near.shape, np.float32)
+
+    def own_grain(block: slice) -> Points:
+        ratio = nodes.weight[near[block]] / nodes.weight[block, None]
+        shares = np.minimum(ratio, 1 / ratio) / (distance[block] + nodes.width[block, None])
+        say[block] = shares = shares / (shares.sum(axis=1, keepdims=True) + TINY)
+        step = nodes.place[near[block]] - nodes.place[block, None]
+        return (step * step * (shares / (distance[block] ** 2 + TINY))).sum(axis=1)
+
+    blocks = slices_of(len(near), BLOCK)
+    own = np.concatenate(map_threads(own_grain, blocks, progress))
+    grain = np.concatenate(map_threads(lambda block: (say[block] * own[near[block]]).sum(axis=1), blocks))
     return grain * np.abs(grain) / (np.abs(grain) ** 2 + 0.2**2)
 
 

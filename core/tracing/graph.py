@@ -11,6 +11,7 @@ from scipy.sparse import csgraph, csr_matrix
 from .. import runs
 from ..arrays import Bools, Floats, Ints, Points, unit
 from .nodes import Nodes
+from .search import Index
 
 END_EDGES = 8
 
@@ -71,6 +72,11 @@ class Network:
     @cached_property
     def places(self) -> Points:
         return self.nodes.place[self.path]
+
+    @cached_property
+    def index(self) -> Index:
+        """Over the entries of the path."""
+        return Index(self.places, self.nodes.group[self.path])
 
     @cached_property
     def walk(self) -> Ints:

@@ -10,7 +10,7 @@ from .. import runs
 from ..arrays import TINY, Bools, Floats, Ints, Points, unit
 from ..regression import Moments
 from .graph import Network
-from .search import Index, evenly_chosen, least_of_each, totals
+from .search import evenly_chosen, least_of_each, totals
 
 ARM = np.arange(2, 8)  # the nodes, counted from a junction, that show where a line heads; the first is often astray
 SHORT = 6.0  # in widths; two junctions so close are one, whatever their arms say
@@ -94,8 +94,9 @@ def _is_shadowed(network: Network) -> Bools:
     inner = runs.offsets_of(size - 2)
     entry, sampled = evenly_chosen(inner, np.minimum(size - 2, 10) * (network.degree.max(axis=1) > 2))
     entry += 2 * runs.run_of_member(sampled) + 1
-    group = nodes.group[network.path]
-    distance, near = Index(network.places, group).nearest(network.places[entry], group[entry], 10)
+    if not len(entry):
+        return np.zeros(len(network), bool)
+    distance, near = network.index.nearest(network.places[entry], nodes.group[network.path[entry]], 10)
     is_beside = distance < SHADOW * nodes.width[network.path[near]]
     is_beside &= density[network.walk[entry], None] < MINORITY * density[network.walk[near]]
     is_beside &= np.abs((network.tangent[near] * network.tangent[entry, None].conj()).real) > 0.9

@@ -20,7 +20,7 @@ from .graph import Network
 from .junctions import centre_junctions, tidy
 from .nodes import Nodes, condense
 from .passes import Passes
-from .search import distinct
+from .search import Index, distinct
 from .width import estimate_width
 
 PASS_STEP = 1.5  # in widths, between the places at which passes are sampled
@@ -63,10 +63,14 @@ def trace_network(
     progress.reach(0.15)
     nodes = condense(_as_nodes(points, group, width), progress)
     progress.reach(0.3)
-    network = cut_rungs(grow_forest(nodes, STRAY_POINTS if passes is None else STRAY_PASSES, progress.part(0.3, 0.85)))
+    index, strays = Index(nodes.place, nodes.group), STRAY_POINTS if passes is None else STRAY_PASSES
+    network = cut_rungs(grow_forest(nodes, index, strays, progress.part(0.3, 0.85)))
     progress.reach(0.9)
     max_gap = options.max_gap / width if options.max_gap else None
-    network = bridge(extend(trim_hooks(shed_clutter(network))), max_gap)
+    network = extend(trim_hooks(shed_clutter(network)), index)
+    progress.check()
+    network = bridge(network, max_gap)
+    progress.check()
     network = shed_clutter(tidy(join_touching_corners(network)))
     progress.reach(0.95)
     # Tidying frees ends that a spur or a hook had hidden.

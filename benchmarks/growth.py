@@ -1,0 +1,95 @@
+"""How time and memory grow from one size to ten times that, on awkward input, and how long a cancel may wait."""
+
+import argparse
+import time
+
+import numpy as np
+import scenes
+from timing import inputs
+from timing.meter import cost_of_call
+
+from linewright import core
+from linewright.core import FitOptions, InputError, Progress
+
+
+def straight(rng, size):
+    return np.outer(np.arange(size), [3.0, 4.0])
+
+
+def blob(rng, size):
+    return rng.normal(0, 10, (size, 2))
+
+
+def duplicates(rng, size):
+    return rng.uniform(0, 100, (3, 2)).repeat(size // 3, axis=0)
+
+
+def spiral(rng, size):
+    """Turns 10 m apart, with a point every 2 m."""
+    angles = np.sqrt(2.5 * np.arange(size))
+    return 1.6 * angles[:, None] * scenes.unit(angles) + rng.normal(0, 0.3, (size, 2))
+
+
+def road(rng, size):
+    return inputs.one_long_road(rng, size).xy
+
+
+def shuffled(rng, size):
+    return rng.permutation(road(rng, size))
+
+
+def fitting(**options):
+    return lambda xy, progress: core.points_to_lines(xy, options=FitOptions(**options), progress=progress)
+
+
+SHAPES = (road, shuffled, straight, blob, duplicates, spiral)
+FUNCTIONS = {
+    "pointstolines": fitting(),
+    "TOLERANCE": fitting(tolerance=5),
+    "ARCS": fitting(arcs=True),
+    "fitline": lambda xy, progress: core.fit_straight_lines(xy, progress=progress),
+    "detectlines": lambda xy, progress: core.detect_lines(xy, progress=progress),
+    "refitlines": lambda xy, progress: core.refit_borders(xy, np.array([0, len(xy)]), progress=progress),
+}
+
+
+def measure(function, xy):
+    """The cost, and the longest time between two looks at the cancel button."""
+    looks = []
+
+    def call():
+        looks.append(time.perf_counter())
+        try:
+            function(xy, Progress(is_cancelled=lambda: looks.append(time.perf_counter())))
+        except InputError:
+            pass  # a refusal is an answer too
+        finally:
+            looks.append(time.perf_counter())
+
+    return cost_of_call(call), np.diff(np.sort(looks)).max()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--size", type=int, default=500_000, help="the larger one")
+    parser.add_argument("--functions", nargs="+", choices=FUNCTIONS, default=list(FUNCTIONS))
+    parser.add_argument("--shapes", nargs="+", default=[shape.__name__ for shape in SHAPES])
+    arguments = parser.parse_args()
+    print("| Function | Input | Seconds | MB | Time / a tenth's | Memory / a tenth's | Longest wait for cancel, s |")
+    print("|---|---|--:|--:|--:|--:|--:|")
+    for name in arguments.functions:
+        for shape in (own for own in SHAPES if own.__name__ in arguments.shapes):
+            if name == "refitlines" and shape in (shuffled, blob):
+                continue  # such a scribble is no border
+            small, large = (shape(np.random.default_rng(0), arguments.size // share) for share in (10, 1))
+            before = min(measure(FUNCTIONS[name], small)[0] for _ in range(2))
+            cost, wait = measure(FUNCTIONS[name], large)
+            growth = f"{cost.seconds / before.seconds:.1f} | {cost.megabytes / max(before.megabytes, 1):.1f}"
+            print(
+                f"| `{name}` | {shape.__name__} | {cost.seconds:.2f} | {cost.megabytes:.0f} | {growth} | {wait:.2f} |",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()
