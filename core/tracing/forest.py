@@ -84,7 +84,7 @@ def _grain(nodes: Nodes, distance: Floats, near: Ints, progress: Progress) -> Po
     blocks = slices_of(len(near), BLOCK)
     own = np.concatenate(map_threads(own_grain, blocks, progress))
     grain = np.concatenate(map_threads(lambda block: (say[block] * own[near[block]]).sum(axis=1), blocks))
-    return grain * np.abs(grain) / (np.abs(grain) ** 2 + 0.2**2)
+    return np.asarray(grain * np.abs(grain) / (np.abs(grain) ** 2 + 0.2**2), complex)
 
 
 def _rooted(first: Ints, second: Ints, weight: Floats) -> tuple[Ints, Ints]:
