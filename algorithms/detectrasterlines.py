@@ -40,7 +40,7 @@ class DetectRasterLines(Algorithm):
             ),
             tr(
                 "A line must be about 15 pixels long and at most about 100 wide. Curves are left out. "
-                "Large rasters are read in tiles, up to 10 billion pixels."
+                "Large rasters are read in tiles, and the limit is 10 billion pixels."
             ),
             SIGNIFICANCE_HELP,
             catalogue.UNITS_HELP,

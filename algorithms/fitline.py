@@ -71,6 +71,7 @@ class FitLine(Algorithm):
                 "For several lines in one group, use Detect straight lines; for a line with bends, Points to lines."
             ),
             catalogue.UNITS_HELP,
+            catalogue.SIZE_HELP,
         ]
     )
     parameters = (

@@ -45,6 +45,7 @@ class OrderPoints(Algorithm):
                 "Clutter is on no line, and gets NULL in both."
             ),
             catalogue.UNITS_HELP,
+            catalogue.SIZE_HELP,
         ]
     )
     parameters = (

@@ -26,6 +26,7 @@ class PointsToLines(Algorithm):
                 "Lines that meet share a vertex. Z and M values are fitted along each line."
             ),
             catalogue.UNITS_HELP,
+            catalogue.SIZE_HELP,
         ]
     )
     parameters = (

@@ -55,6 +55,7 @@ class RefitLines(Algorithm):
                 "and copied unchanged, and the borders that it shares are not moved."
             ),
             catalogue.UNITS_HELP,
+            catalogue.SIZE_HELP,
         ]
     )
     parameters = (

@@ -38,6 +38,7 @@ class RemoveOutliers(Algorithm):
             ),
             tr("Duplicates, rows without geometry, and points that form no line are kept."),
             catalogue.UNITS_HELP,
+            catalogue.SIZE_HELP,
         ]
     )
     parameters = (

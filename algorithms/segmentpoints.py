@@ -28,6 +28,7 @@ class SegmentPoints(Algorithm):
                 "line per segment, group by: line_id || '-' || segment_id"
             ),
             catalogue.UNITS_HELP,
+            catalogue.SIZE_HELP,
         ]
     )
     parameters = (

@@ -19,7 +19,8 @@ class BundledModel(QgsProcessingModelAlgorithm):
         self.path = path
         self.fromFile(str(path))
         for output in self.destinationParameterDefinitions():
-            output.setHelp(self.helpContent().get(output.name(), ""))
+            # By its label, because QGIS 3.22 puts the step's id in front of an output's name.
+            output.setHelp(self.helpContent().get(output.description().lower(), ""))
 
     def name(self) -> str:
         return self.path.stem

@@ -8,6 +8,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 
 os.environ["PROJ_NETWORK"] = "OFF"  # conda turns on the download of datum grids
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 _spec = importlib.util.spec_from_file_location(
     "linewright", ROOT / "__init__.py", submodule_search_locations=[str(ROOT)]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
-from qgis.core import QgsFeatureRequest, QgsGeometry, QgsWkbTypes
+from qgis.core import Qgis, QgsFeatureRequest, QgsGeometry, QgsWkbTypes
 
 from ...core import runs
 from ...core.arrays import Bools, Floats, Ints, as_points
@@ -115,7 +115,7 @@ def _inspect(job: Job, problems: dict[int, str]) -> dict[int, QgsGeometry]:
 
 
 def _why_invalid(geometry: QgsGeometry) -> str:
-    errors = geometry.validateGeometry(QgsGeometry.ValidationMethod.ValidatorGeos)
+    errors = geometry.validateGeometry(Qgis.GeometryValidationEngine.Geos)
     if not errors:
         return tr("a ring has too few vertices or is not closed")
     what, where = errors[0].what().lower(), errors[0].where()

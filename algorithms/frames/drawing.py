@@ -13,6 +13,7 @@ from .ground import wrapped
 PROBES = (0.25, 0.5, 0.75)  # shares of a segment; the middle alone misses the S-curve across the equator
 ROUNDS = 5
 MAX_PIECES = 64  # in one round, so that pieces gather where the bend is
+MAX_VERTICES = 50_000  # for one segment; more is asked only where the CRS cannot draw it at all
 SPARE = 1.2  # more pieces than a parabola needs, which mostly saves a round
 
 
@@ -37,6 +38,8 @@ def densify(
         stray = _straying(vertices[starts], vertices[starts + 1], runs.spread(group, offsets)[starts], frame)
         pieces = np.ones(len(vertices), np.intp)
         pieces[starts] = np.where(stray > tolerance, np.ceil(SPARE * np.sqrt(stray / tolerance)).clip(2, MAX_PIECES), 1)
+        original = place.astype(np.intp)
+        pieces[np.bincount(original, pieces)[original] > MAX_VERTICES] = 1
         bounds = runs.offsets_of(pieces)
         segment = runs.run_of_member(bounds)
         within = segment + (np.arange(len(segment)) - bounds[segment]) / pieces[segment]

@@ -194,6 +194,6 @@ FIT_COUNTS = (LINE_COUNT, OUTLIER_COUNT, SKIPPED_COUNT, ESTIMATED_NOISE)
 
 UNITS_HELP = tr(
     "Distances are metres on the ground in every CRS, and a layer without a CRS is taken as metres. "
-    "Azimuths are degrees clockwise from grid north, which in degrees and Web Mercator is true north. "
-    "The limit is 50 million points, and ten million need up to 4 GB of memory."
+    "Azimuths are degrees clockwise from grid north, which in degrees and Web Mercator is true north."
 )
+SIZE_HELP = tr("The limit is 50 million points or vertices, and ten million need about 4 GB of memory.")

@@ -31,7 +31,8 @@ class Raster(Parameter):
 @dataclass(frozen=True)
 class BandNumber(Parameter):
     def create(self) -> QgsProcessingParameterDefinition:
-        return QgsProcessingParameterBand(self.name, self.label, 1, "INPUT")
+        # QGIS 3.22 takes the default of a band only if it is optional.
+        return QgsProcessingParameterBand(self.name, self.label, 1, "INPUT", optional=True)
 
     def read(self, job: Job) -> int:
         return job.algorithm.parameterAsInt(job.values, self.name, job.context)

@@ -73,7 +73,7 @@ def find_coordinates(
 
 def no_coordinates(name: str, table: QgsFeatureSource, takes_tables: bool) -> InputError:
     headers = table.fields().names()
-    if not takes_tables:
+    if not takes_tables or not headers:
         message = tr("{name} is a table without geometry.")
     elif any("\ufffd" in header for header in headers):
         message = tr("The header of {name} is not readable as UTF-8. Save the file as UTF-8.")

@@ -57,7 +57,7 @@ def with_blanks_masked(values: Values) -> Values:
 
 
 def as_numbers(*columns: Values) -> list[Floats]:
-    """NaN for NULL and for text without a digit, such as "n/a". The columns share one decimal mark."""
+    """NaN for NULL and for text without a digit, such as "n/a", or "#DIV/0!". The columns share a decimal mark."""
     with suppress(ValueError, TypeError):
         return [np.where(column.mask, np.nan, column.data).astype(float) for column in columns]
     texts = [
@@ -91,6 +91,6 @@ def _number(row: int, text: str, grouping: str | None) -> float:
     try:
         return float((GROUPED[grouping].sub("", text) if grouping else text).replace(",", "."))
     except ValueError:
-        if DIGIT.search(text):
+        if DIGIT.search(text) and not text.startswith("#"):
             raise NotANumberError(row, text) from None
         return math.nan

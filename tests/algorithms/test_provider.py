@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import reference
 import translations
-from qgis.core import QgsApplication, QgsProcessingAlgorithm, QgsProcessingParameterDefinition
+from qgis.core import Qgis, QgsApplication, QgsProcessingAlgorithm, QgsProcessingParameterDefinition
 from qgis.PyQt.QtSvg import QSvgRenderer
 from qgis_helpers import paths
 
@@ -25,6 +25,7 @@ ALGORITHMS = {
 }
 MODELS = ("checksurvey", "curvetable", "straightsbystages")
 Flag = QgsProcessingParameterDefinition.Flag
+IS_OLD = Qgis.versionInt() < 34000
 
 
 def in_toolbox(name):
@@ -74,11 +75,12 @@ def test_a_dialog_is_short_and_needs_only_the_input(name):
     assert [own.name() for own in inputs if not own.checkValueIsAcceptable(own.defaultValue())] == ["INPUT"]
 
 
-@pytest.mark.parametrize("name", [*ALGORITHMS, *MODELS])
+@pytest.mark.parametrize("name", [*ALGORITHMS, *(() if IS_OLD else MODELS)])  # QGIS 3.22 runs no model on a thread
 def test_runs_leave_the_window_free(name):
     assert not in_toolbox(name).flags() & QgsProcessingAlgorithm.Flag.FlagNoThreading
 
 
+@pytest.mark.skipif(IS_OLD, reason="its batch dialog cannot be given rows")
 def test_batch_mode_runs_every_row(tmp_path, without_window):
     from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
 
@@ -120,5 +122,6 @@ def source_texts():
     return set(translations.source_texts())
 
 
+@pytest.mark.skipif(IS_OLD, reason="it names the outputs of models differently")
 def test_the_reference_page_is_current(plugin):
     assert reference.PAGE.read_text("utf-8") == reference.page(plugin.provider), "run: make generated"

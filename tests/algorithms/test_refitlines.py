@@ -85,6 +85,8 @@ def test_the_tolerance_holds_on_the_ground_in_degrees():
 
 def test_countries_stay_a_coverage():
     world = QgsVectorLayer(f"{Path(QgsApplication.pkgDataPath(), 'resources/data/world_map.gpkg')}|layername=countries")
+    if not world.isValid():
+        pytest.skip("this QGIS comes without the world map")
     benelux = world.materialize(QgsFeatureRequest().setFilterExpression("ISO_A2 IN ('BE', 'NL', 'LU', 'DE')"))
     assert sum(map(len, paths(refitted(benelux, TOLERANCE=5000)))) < 0.5 * sum(map(len, paths(benelux)))
 

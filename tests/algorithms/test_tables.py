@@ -28,7 +28,7 @@ TABLES = {
     "tabs": "x\ty\n" + rows("{x}\t{y}"),
     "padding": " x , y \n" + rows(" {x} , {y} "),
     "byte order mark and CRLF": "\ufeffx,y\r\n" + rows("{x},{y}\r"),
-    "empty rows and a footer": "x,y\n,\n\n" + rows("{x},{y}") + "n/a,\nend of survey\n",
+    "empty rows and a footer": "x,y\n,\n\n" + rows("{x},{y}") + "n/a,\n#DIV/0!,#DIV/0!\nend of survey\n",
     "a title": "Survey of the north fence\n\nx;y\n" + rows("{x};{y}", ",."),
     "a padded title": "Survey,2024,\n,,\nid,x,y\n" + rows("{n},{x},{y}"),
 }
@@ -129,3 +129,10 @@ def test_each_segment_of_a_bare_gpx_path_is_a_line(tmp_path):
 def test_a_gpx_file_without_tracks_gives_its_routes_or_waypoints(body, tmp_path):
     (line,) = paths(run("pointstolines", gpx(tmp_path, body))["OUTPUT"])
     assert line[:, 0].tolist() == [10, 10.002, 10.003]
+
+
+@pytest.mark.parametrize("name", ["a.geojson", "a.gpkg", "a.gpx"])
+def test_an_empty_file_is_not_called_missing(name, tmp_path):
+    (tmp_path / name).touch()
+    with pytest.raises(QgsProcessingException, match=f"cannot read {name}"):
+        run("pointstolines", str(tmp_path / name))

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scenes
+from osgeo import gdal
 from qgis.core import QgsProcessingException, QgsWkbTypes
 from qgis_helpers import TEMPORARY, UTM, Log, as_layer, column, features, paths, point_layer, run, saved, wkt_layer
 
@@ -119,6 +120,8 @@ def test_an_unwritable_destination_fails(output, survey, tmp_path):
 @pytest.mark.parametrize("suffix", [".gpkg", ".shp", ".geojson", ".csv"])
 def test_a_full_disk_fails(suffix, tmp_path):
     resource = pytest.importorskip("resource")
+    if suffix == ".geojson" and int(gdal.VersionInfo()) < 3_09_0000:
+        pytest.skip("this GDAL does not notice that a GeoJSON file was cut short")
     layer = point_layer(np.outer(np.arange(800), [1, 2]), note=["x" * 250] * 800)
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, before[1]))
