@@ -89,6 +89,15 @@ class Algorithm(QgsProcessingAlgorithm):
         for count in self.counts:
             self.addOutput(QgsProcessingOutputNumber(count.name, count.label))
 
+    def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[bool, str]:
+        is_valid, message = super().checkParameterValues(parameters, context)
+        given = parameters.get("INPUT")
+        if not is_valid and isinstance(given, str) and given in message and Path(given).is_file():
+            # QGIS would say that the file was not found.
+            message = tr("QGIS cannot read {name} as this tool's input. It may be empty, cut short or of another kind.")
+            return False, message.format(name=Path(given).name)
+        return is_valid, message
+
     def processAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
     ) -> dict[str, Any]:

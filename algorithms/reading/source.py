@@ -59,14 +59,9 @@ class Source:
 
 def open_source(job: Job) -> Source:
     provider = job.value(catalogue.INPUT)
-    given, is_whole = _unwrap(job.values.get(catalogue.INPUT.name), job)
-    if provider is None and isinstance(given, str) and Path(given).is_file():
-        message = tr(
-            "QGIS cannot read {name} as a vector layer or table. It may be empty, cut short or another format."
-        )
-        raise InputError(message.format(name=Path(given).name))
     if provider is None:
         raise InputError(job.algorithm.invalidSourceError(job.values, catalogue.INPUT.name))
+    given, is_whole = _unwrap(job.values[catalogue.INPUT.name], job)
     layer = given if isinstance(given, QgsVectorLayer) else QgsProcessingUtils.mapLayerFromString(given, job.context)
     path = address_of(layer).get("path") or ""
     name = Path(path).name or provider.sourceName()

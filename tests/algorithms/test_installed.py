@@ -1,5 +1,7 @@
 """The ZIP, installed in a profile of its own and run through qgis_process."""
 
+import re
+import shlex
 import shutil
 import zipfile
 from pathlib import Path
@@ -56,3 +58,14 @@ def test_the_model_of_a_check_picks_the_mistyped_shot(installation, tmp_path):
     outputs = {name: tmp_path / f"{name}.gpkg" for name in ("lines", "rechecks")}
     results = installation.run("checksurvey", INPUT=EXAMPLES / "parcel.csv", LIMIT=0.15, **outputs)
     assert column(results["rechecks"], "name") == ["P31"]
+
+
+@pytest.mark.installed
+def test_the_worked_examples_give_what_the_manual_says(installation, tmp_path, monkeypatch):
+    shutil.copytree(EXAMPLES, tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    page = (EXAMPLES.parent / "docs" / "examples.md").read_text("utf-8")
+    for command in re.findall(r"```sh\nqgis_process (.*?)```", page, re.DOTALL):
+        installation.call(*shlex.split(command.replace("\\\n", "")))
+    counts = {"road": 1, "sides": 6, "elements": 5, "districts": 3, "strokes": 6}
+    assert {name: len(paths(str(tmp_path / f"{name}.gpkg"))) for name in counts} == counts
