@@ -83,10 +83,11 @@ def test_there_are_no_lines_where_there_are_none(make):
 
 
 @pytest.mark.parametrize("sign", [1, -1])
-def test_faint_lines_in_a_raster(sign):
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize(("contrast", "seed"), [(1.5, 0), (8, 1), (8, 2), (8, 3), (50, 4)])
+def test_faint_and_clear_lines_in_a_raster_are_not_taken_for_edges(sign, contrast, seed):
+    rng = np.random.default_rng(seed)
     truth = sketches.segments(rng, 5, 400)
-    found = detect_raster_lines(sign * 1.5 * sketches.ink(truth, (400, 430)) + rng.normal(size=(400, 430)))
+    found = detect_raster_lines(sign * contrast * sketches.ink(truth, (400, 430)) + rng.normal(size=(400, 430)))
     assert found.features == (Features.BRIGHT_LINES if sign > 0 else Features.DARK_LINES)
     assert_found(found, truth, 25)
 

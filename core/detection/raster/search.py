@@ -23,6 +23,7 @@ from .response import Response
 TRIALS_PER_PIXEL = 300  # directions, lengths and widths that differ enough to count, through each pixel
 GAP_PER_LENGTH = 0.15  # a shorter gap between two long lines is a flaw in one
 CLEAR_SEED = 6.0  # standard deviations, which noise does not reach
+PROMISING_SEED = 3.5
 CLEAR_MAJORITY = 1.5
 SEED_MARKS = np.linspace(0, 1, 16)
 MOST_CLAIMED = 0.6  # of a seed, beyond which it is a known line's
@@ -89,7 +90,8 @@ class TileSearch:
         seeds = seeds.take(seeds.score > CLEAR_SEED)
         length = 0.0
         for start, end in zip(seeds.start.tolist(), seeds.end.tolist()):
-            if claims.is_open(start, end):
+            # A seed that crosses one of the lines at a slant owes its score to that line.
+            if claims.is_open(start, end) and abs(_unclaimed_score(response, start, end, claims)) > CLEAR_SEED:
                 claims.add(Axis.between(start, end), 3)
                 length += abs(end - start)
         return length * 2**level
@@ -121,10 +123,8 @@ class TileSearch:
         self._task.progress.check()
         seed = Axis.between(start, end)
         if response.is_edge and _rises_leftward(seed.direction):
-            seed = Axis.between(end, start)
-        places = start + (end - start) * np.linspace(0, 1, int(seed.length))
-        scores = sign * response.along(places, seed.direction)
-        if scores[claims.is_free(places)].sum() < 3.5 * math.sqrt(len(scores)):
+            seed, start, end = Axis.between(end, start), end, start
+        if sign * _unclaimed_score(response, start, end, claims) < PROMISING_SEED:
             return None
         max_gap = self._task.options.max_gap
         max_gap = max_gap and max_gap / abs(self._on_ground(seed.direction))
@@ -152,6 +152,14 @@ class TileSearch:
             signif,
             max_gap or size * max(LEAST_GAP, GAP_PER_LENGTH * axis.length),
         )
+
+
+def _unclaimed_score(response: Response, start: complex, end: complex, claims: Claims) -> float:
+    """The standard deviations that a seed scores without the pixels of known lines."""
+    length = abs(end - start)
+    places = start + (end - start) * np.linspace(0, 1, int(length))
+    scores = response.along(places, (end - start) / length)
+    return float(scores[claims.is_free(places)].sum()) / math.sqrt(len(scores))
 
 
 def _rises_leftward(direction: complex) -> bool:
