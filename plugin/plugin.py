@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import sys
 from pathlib import Path
 
+import qgis.utils
 from qgis.core import QgsApplication, QgsProcessingProvider
 from qgis.PyQt.QtCore import QCoreApplication, QLocale, QTranslator
 
+PACKAGE = __name__.partition(".")[0]
 TRANSLATIONS = Path(__file__).with_name("i18n")
 
 
@@ -36,3 +39,8 @@ class LinewrightPlugin:
             QgsApplication.processingRegistry().removeProvider(self.provider)
             QCoreApplication.removeTranslator(self.translator)
             self.provider = None
+        if qgis.utils.plugins.get(PACKAGE) is self:
+            # QGIS forgets only the modules that it saw in an import statement. After a reload or an upgrade,
+            # the others would be stale.
+            for name in [name for name in sys.modules if name.startswith(f"{PACKAGE}.")]:
+                del sys.modules[name]

@@ -3,6 +3,8 @@
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
@@ -69,3 +71,30 @@ def test_the_worked_examples_give_what_the_manual_says(installation, tmp_path, m
         installation.call(*shlex.split(command.replace("\\\n", "")))
     counts = {"road": 1, "sides": 6, "elements": 5, "districts": 3, "strokes": 6}
     assert {name: len(paths(str(tmp_path / f"{name}.gpkg"))) for name in counts} == counts
+
+
+RELOADING = """
+import os, sys
+import qgis.utils as utils
+from qgis.core import QgsApplication, QgsProcessingContext, QgsProcessingFeedback
+
+application = QgsApplication([], False)
+application.initQgis()
+sys.path.insert(0, sys.argv[1])
+utils.plugin_paths = [sys.argv[1]]
+utils.updateAvailablePlugins()
+for _ in range(2):
+    assert utils.loadPlugin("linewright") and utils.startPlugin("linewright")
+    tool = application.processingRegistry().createAlgorithmById("linewright:pointstolines")
+    results, _ = tool.run({"INPUT": sys.argv[2], "OUTPUT": "memory:"}, QgsProcessingContext(), QgsProcessingFeedback())
+    assert utils.unloadPlugin("linewright")
+    print(results["LINE_COUNT"], [name for name in sys.modules if name.startswith("linewright")], flush=True)
+os._exit(0)
+"""
+
+
+def test_qgis_can_unload_every_module_and_load_them_again(tmp_path):
+    shutil.unpack_archive(build_zip(tmp_path / "linewright.zip"), tmp_path)
+    command = [sys.executable, "-c", RELOADING, tmp_path, EXAMPLES / "road.gpx"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert done.stdout.splitlines() == ["1 []", "1 []"], done.stderr
