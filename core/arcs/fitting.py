@@ -14,8 +14,9 @@ from ..parallel import blocks_of, map_threads
 from ..polyline.fit import Fit
 from ..polyline.model import Model, Track
 from ..progress import Progress
-from . import exact, tolerance
+from . import exact, held, tolerance
 from .alignment import Alignment
+from .bulges import find_bulges
 from .cells import Cells, lay_out
 from .joint import adjust
 from .junctions import Ends, meeting_places
@@ -31,7 +32,7 @@ BLOCK = 10_000  # vertices of the polylines per thread at a time
 FINAL_ITERATIONS = 8
 # In penalties, what a line must gain to have arcs at all: among many corners, chance makes some look round.
 FIRST_ARC, PER_CORNER = 0.75, 0.04
-CROSSING_ATTEMPTS = 3
+ATTEMPTS = 5  # at a chain that crosses or bulges, each with more of its vertices pinned
 
 
 @dataclass(frozen=True)
@@ -53,20 +54,24 @@ def fit_arcs(track: Track, model: Model, options: FitOptions, progress: Progress
     With a tolerance, which the model must keep, the result keeps it too and has no more vertices or crossings.
     """
     polylines = Fit(np.arange(len(track)), track, model, np.zeros(len(track)))
-    is_pinned = model.is_held(track)
+    is_end = (model.is_first | model.is_last) & ~track.is_ring[model.chain]
+    is_pinned = model.is_held(track) & is_end
     if options.tolerance is None:
         fit = _align(polylines, polylines.chain, is_pinned, options, progress)
         return fit.track, fit.model
 
-    is_pinned |= (model.is_first | model.is_last) & ~track.is_ring[model.chain]
+    is_pinned |= is_end
     fit, chains, attempt = polylines, polylines.chain, 0
     while len(chains):
-        if attempt < CROSSING_ATTEMPTS:
+        if attempt < ATTEMPTS:
             aligned = _align(polylines, chains, is_pinned, options, progress.quiet() if attempt else progress)
         else:
             aligned = polylines
         fit, attempt = Fit.gathered([fit, aligned.take(chains)]), attempt + 1
-        is_beside = tolerance.beside_new_crossings(model, fit.model, track.junctions, options.tolerance, progress)
+        crossings = tolerance.new_crossings(model, fit.model, track.junctions, options.tolerance, progress)
+        bulges = find_bulges(fit.track, fit.model, model, options.tolerance)
+        is_beside = tolerance.beside(model, *crossings, options.tolerance)
+        is_beside |= tolerance.beside(model, *bulges, options.tolerance)
         chains = np.flatnonzero(
             runs.maxima(is_beside, model.offsets) & runs.maxima(fit.model.sweep != 0, fit.model.offsets)
         )
@@ -110,6 +115,7 @@ def _align(polylines: Fit, chains: Ints, is_pinned: Bools, options: FitOptions, 
 def _draft(polylines: Fit, is_pinned: Bools, options: FitOptions, progress: Progress) -> _Draft:
     track, model, limits = polylines.track, polylines.model, Limits.of(options)
     cells, polyline = lay_out(track, model)
+    is_pinned = is_pinned | (model.is_held(track) & cells.is_exact[model.chain])
     polyline = polyline.pinning(is_pinned[~model.is_last], is_pinned[model.is_last])
     may_go = ~cells.is_exact[polyline.line]
     if cells.is_exact.any():
@@ -132,7 +138,7 @@ def _draft(polylines: Fit, is_pinned: Bools, options: FitOptions, progress: Prog
         )
         is_worth_it &= straight - curved > cells.penalty * (FIRST_ARC + PER_CORNER * polyline.sizes)
     plain = np.flatnonzero(~is_worth_it)
-    return _Draft(polylines, cells, alignment.replacing(plain, polyline.take(plain)))
+    return _Draft(polylines, held.pulling(track, model, cells), alignment.replacing(plain, polyline.take(plain)))
 
 
 def _junction_places(drafts: list[_Draft], chains: Ints, home: Points, junctions: Ints, meets: Bools) -> Points:
@@ -162,6 +168,7 @@ def _finish(draft: _Draft, changed: Ints, limits: Limits, reach: float | None, p
     order, model = as_model(cells, alignment, errors)
     model = replace(model, sweep=limits.sweeps(model.vertices, np.roll(model.vertices, -1), model.sweep))
     track = reordered(polylines.track, order)
+    model = held.through_held(track, model, limits, ~cells.is_exact)
     if reach is None and cells.is_exact.any():
         model = tolerance.reach_every_point(track, model, limits, exact.tolerances(cells), progress)
     elif reach is not None:

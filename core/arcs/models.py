@@ -12,6 +12,7 @@ from ..polyline.fit import TRACK_POINTS
 from ..polyline.model import Model, Track
 from .alignment import Alignment
 from .cells import Cells
+from .limits import Limits
 
 
 def as_model(cells: Cells, alignment: Alignment, radius_se: Floats) -> tuple[Ints, Model]:
@@ -25,7 +26,7 @@ def as_model(cells: Cells, alignment: Alignment, radius_se: Floats) -> tuple[Int
     station = elements.station - laps * period
     order = runs.rotated(alignment.offsets, runs.argmaxima(-station * is_ring[line], alignment.offsets))
     low, high = cells.point_offsets[:-1], cells.point_offsets[1:]
-    first_point = np.clip(np.searchsorted(cells.point_station, station[order]), low[line], high[line])
+    first_point = np.clip(np.searchsorted(cells.point_station, station[order]), low[line], high[line] - 1)
     first_point = np.maximum.accumulate(first_point)
     skipped = first_point[alignment.first] - low
 
@@ -38,6 +39,23 @@ def as_model(cells: Cells, alignment: Alignment, radius_se: Floats) -> tuple[Int
         np.insert(radius_se[order], slots, np.nan),
     )
     return runs.rotated(cells.point_offsets, low + skipped % (high - low)), model
+
+
+def cut_at(track: Track, model: Model, vertex: Ints, point: Ints, limits: Limits) -> Model:
+    """The model with the element that leaves each vertex cut in two, at one of its points."""
+    start, cut, end = model.vertices[vertex], track.points[point], model.vertices[vertex + 1]
+    # By the law of sines, these sweeps give both parts the same radius.
+    whole = model.sweep[vertex]
+    ratio = np.abs(cut - start) * np.sin(whole / 2), np.abs(end - cut) + np.abs(cut - start) * np.cos(whole / 2)
+    before, sweep = 2 * np.arctan2(*ratio), model.sweep.copy()
+    sweep[vertex] = limits.sweeps(start, cut, before)
+    return Model(
+        np.insert(model.vertices, vertex + 1, cut),
+        model.offsets + np.searchsorted(vertex, model.offsets),
+        np.insert(model.first_point, vertex + 1, point),
+        np.insert(sweep, vertex + 1, limits.sweeps(cut, end, whole - before)),
+        np.insert(model.radius_se, vertex + 1, model.radius_se[vertex]),
+    )
 
 
 def reordered(track: Track, order: Ints) -> Track:

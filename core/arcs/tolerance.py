@@ -18,7 +18,7 @@ from ..tolerance.generalizing import networks
 from .alignment import Alignment
 from .cells import Cells, lay_out
 from .limits import Limits
-from .models import as_model, reordered
+from .models import as_model, cut_at, reordered
 from .search import improve
 
 DETAIL = 0.1  # an element must save this mean square, in squared tolerances, over the points of a segment
@@ -68,27 +68,24 @@ def reach_every_point(track: Track, model: Model, limits: Limits, tolerance: Flo
             return model
         members, offsets = runs.members(model.point_offsets, broken, np.zeros(len(broken), bool))
         worst = members[runs.argmaxima(distance[members], offsets)]
-        start, cut, end = model.vertices[broken], track.points[worst], model.vertices[broken + 1]
-        share = np.abs(cut - start) / (np.abs(cut - start) + np.abs(end - cut))
-        sweep = model.sweep.copy()
-        sweep[broken] = limits.sweeps(start, cut, model.sweep[broken] * share)
-        model = Model(
-            np.insert(model.vertices, broken + 1, cut),
-            model.offsets + np.searchsorted(broken, model.offsets),
-            np.insert(model.first_point, broken + 1, worst),
-            np.insert(sweep, broken + 1, limits.sweeps(cut, end, model.sweep[broken] * (1 - share))),
-            np.insert(model.radius_se, broken + 1, model.radius_se[broken]),
-        )
+        model = cut_at(track, model, broken, worst, limits)
 
 
-def beside_new_crossings(polyline: Model, model: Model, junctions: Ints, tolerance: float, progress: Progress) -> Bools:
-    """The vertices of the polyline whose segments pass a place where joined lines meet only in `model`."""
+def new_crossings(
+    polyline: Model, model: Model, junctions: Ints, tolerance: float, progress: Progress
+) -> tuple[Points, Ints]:
+    """The places where joined lines meet only in `model`, and their chains."""
     network = networks(junctions)
     places, chain = _meetings(model, network, tolerance, progress)
     if len(places):
         old, _ = _meetings(polyline, network, tolerance, progress)
         is_new = cKDTree(as_xy(old)).query(as_xy(places))[0] > 3 * tolerance if len(old) else slice(None)
         places, chain = places[is_new], chain[is_new]
+    return places, chain
+
+
+def beside(polyline: Model, places: Points, chain: Ints, tolerance: float) -> Bools:
+    """The vertices of the polyline whose segments pass one of the places, each of which is on a chain."""
     is_beside = np.zeros(len(polyline.vertices), bool)
     if len(places):
         legs = np.flatnonzero(np.isin(polyline.chain, chain) & ~polyline.is_last)

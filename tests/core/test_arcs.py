@@ -104,6 +104,25 @@ def test_held_points_and_the_tolerance_hold():
     assert scenes.distances(points[fitted.points.status != Status.OUTLIER], drawn(fitted)).max() < 1.002
 
 
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize(
+    "pieces", [[(80, 0), (70, 1 / 60), (70, -1 / 60), (80, 0)], [(377, 1 / 60)]], ids=["S", "ring"]
+)
+def test_held_points_are_vertices_and_change_no_radius(pieces, seed):
+    points = shots(road(*pieces), seed)
+    held = np.random.default_rng(seed).permutation(len(points)) < 3
+    fitted = aligned(points, held)
+    assert set(map(tuple, points[held])) <= set(map(tuple, fitted.geometry[0]))
+    assert len(radii(fitted)) >= 2
+    assert radii(fitted) == pytest.approx(60, rel=0.05)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_tolerance_puts_no_circle_through_corners(seed):
+    ring = scenes.parcel(np.random.default_rng(seed), 4 + seed % 3)
+    assert scenes.distances(scenes.samples(drawn(aligned(ring, tolerance=3)), 1), [ring]).max() < 3
+
+
 def test_a_roundabout_keeps_its_junctions():
     scene = networks.roundabout(np.random.default_rng(0))
     fitted = aligned(scene.points)
