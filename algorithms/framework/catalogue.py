@@ -61,8 +61,8 @@ ORDERING = Choice(
     "ORDERING",
     tr("Order without an expression"),
     tr(
-        "Automatic uses the stored order where it walks along each line once, and otherwise traces the lines "
-        "from the points' positions. The log says which was used."
+        "Automatic uses the stored order where it walks along each line once, or out and back, and otherwise "
+        "traces the lines from the points' positions. The log says which was used."
     ),
     advanced=True,
     options=(tr("Automatic"), tr("As stored"), tr("By position")),

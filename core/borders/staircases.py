@@ -15,6 +15,7 @@ PARALLEL = 0.03  # the sine of an angle that reprojecting a raster's outlines ma
 WHOLE = 0.04  # cells: how far a length may be from a whole number of them, plus a share of it for long edges
 FEWEST_STEPS = 8  # of one cell; fewer may be a building's facade
 STEP_SHARE = 0.12  # of the edges that run along the grid; a traced outline has 30% or more
+FLIGHT_SHARE = 0.1  # of the single steps
 ON_GRID = 0.75  # the share of a staircase's edges; the rest may come from clipping it
 MAX_GRIDS = 4  # in one layer
 
@@ -53,9 +54,14 @@ def find_staircases(network: Network, plane: Metric, excluded: Bools) -> Stairs:
         is_stair = (runs.sums(on_grid, offsets, np.intp) >= ON_GRID * network.edge_counts) & (stairs.cell == 0)
         is_stair &= ~excluded
         on_grid &= is_stair[chain]
-        singles = np.count_nonzero(on_grid & is_step & (cells < 1.5))
+        is_single = on_grid & is_step & (cells < 1.5)
+        singles = np.count_nonzero(is_single)
         turns = np.count_nonzero(on_grid & (np.abs(after - heading) > PARALLEL))
-        if singles >= max(FEWEST_STEPS, STEP_SHARE * turns):
+        # The two steps of a house's bay lead out and back. Most of a staircase's lead on.
+        flights = np.count_nonzero(
+            is_single & np.roll(is_single, -2) & (np.abs(np.roll(heading, -2) - heading) < PARALLEL)
+        )
+        if singles >= max(FEWEST_STEPS, STEP_SHARE * turns) and flights >= FLIGHT_SHARE * singles:
             stairs.cell[is_stair] = np.maximum(*(np.abs(plane.to_ground(axis)) for axis in (riser, tread)))[is_stair]
             stairs.on_grid[on_grid] = True
         is_step &= ~on_grid

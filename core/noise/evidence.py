@@ -34,6 +34,7 @@ BACKWARDS = np.radians(120)  # points much denser than their noise often step ba
 # Metres. Where the points alone leave it open, more noise than this is likelier to be shape.
 INSTRUMENT_NOISE = 2.5
 WORST_RECEIVER_NOISE = 15.0
+ROUNDING, ROUNDING_SHARE = 0.001, 0.005  # metres, and of a step
 
 
 def shows_noise(points: Points, offsets: Ints) -> Bools:
@@ -87,6 +88,9 @@ def _jitters_on_curve(turns: _Turns) -> Bools:
     near, far = (runs.sums(np.minimum(change, ceiling) ** 2 * counts, turns.sample) for change in (to_next, to_second))
     is_steady = turns.tally(turns.turn(0) * turns.turn(1) > 0) > 0.5 * turns.count
     is_plausible = (turns.count >= 60) | ((turns.count >= 12) & (turns.noise < INSTRUMENT_NOISE))
+    # The curve of a drawing program jitters too, by the rounding of its coordinates.
+    step = runs.quantiles(lengths[1], turns.sample)
+    is_plausible &= runs.quantiles(to_next, turns.sample) * step**2 > np.minimum(ROUNDING, ROUNDING_SHARE * step)
     return is_steady & is_plausible & (near > far * (1.1 + 1.2 / np.sqrt(turns.count + 1)))
 
 

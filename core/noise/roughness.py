@@ -18,6 +18,8 @@ FEWEST = 3  # clean offsets in a chain, for a better estimate than the rough one
 WIDEST_LAG = 256
 ROUGHLY_UNEVEN = 2.5  # a block this much noisier than its chain is no accident of its blunders
 UNEVEN = 2.5  # spread of the blocks' log variances, over that of chance, at which noise is taken to vary
+SMEARED = 3.0  # how much larger than the second differences the third may come out by chance
+SHORT = 14  # offsets; the low quantile of so few is often far too low
 FINEST = 1e-7  # metres; what a change of CRS leaves on exact coordinates
 
 
@@ -62,6 +64,7 @@ class Roughness:
     def rough_noise(self) -> Floats:
         """(n,) an estimate that blunders do not upset."""
         of_block = runs.quantiles(self.size, self.blocks, QUANTILE) / GAUSSIAN_QUANTILE
+        of_block = self._steadied(of_block)
         of_chain = np.fmax(runs.quantiles(of_block, self.first_block), FINEST)
         typical = runs.spread(of_chain, self.first_block)
         nearby = self._largest_nearby(of_block)
@@ -69,6 +72,19 @@ class Roughness:
         lasting = self._largest_nearby(np.fmin(of_block, self._largest_neighbour(of_block)))
         is_uneven = (lasting > ROUGHLY_UNEVEN * typical) | (nearby * ROUGHLY_UNEVEN < typical)
         return runs.spread(np.where(is_uneven, np.fmax(lasting, typical / 100), typical), self.blocks)
+
+    def _steadied(self, of_block: Floats) -> Floats:
+        """On a short chain, at least the root mean square of the offsets that could be noise beside the quantile."""
+        sizes = runs.sizes_of(self.blocks)
+        short = self.first_block[:-1][runs.sizes_of(self.first_block) == 1]
+        short = short[sizes[short] <= SHORT + 2]
+        size, bounds = self.size[runs.ranges(self.blocks[short], sizes[short])], runs.offsets_of(sizes[short])
+        doubt = 1 + (SHORT / np.maximum(sizes[short] - 2, 4)) ** 2
+        counts = size < runs.spread(TRIM * doubt * of_block[short], bounds)
+        power = runs.sums(np.where(counts, size, 0) ** 2, bounds) / np.maximum(runs.sums(counts, bounds, np.intp), 1)
+        steadied = of_block.copy()
+        steadied[short] = np.maximum(of_block[short], np.sqrt(power))
+        return steadied
 
     def noise(self, rough: Floats, is_spoilt: Bools) -> Floats:
         """(n,) an efficient estimate, from the offsets that no outlier or corner has a part in."""
@@ -142,4 +158,9 @@ def _without_curvature(chains: Chains, offset: Floats, blocks: Ints) -> Floats:
     gain = (1 - here) ** 2 + (1 + ratio * (1 - there)) ** 2 + (here + ratio) ** 2 + (ratio * there) ** 2
     flattened = offset.copy()
     flattened[at] = (offset[at] - ratio * offset[at + 1]) * np.sqrt(1.5 / gain)
+    # A few corners among a few points agree by chance, and third differences would smear them over the straights.
+    bounds = np.searchsorted(at, blocks[np.append(curving, len(blocks) - 1)])
+    second, third = (runs.quantiles(np.abs(own[at]), bounds, QUANTILE) for own in (offset, flattened))
+    undone = at[runs.spread(~(third < SMEARED * second), bounds)]
+    flattened[undone] = offset[undone]
     return flattened

@@ -16,6 +16,7 @@ from ..results import Status
 CLOSE = 2.5  # in ordinary steps; the ends of a noisy ring are no farther apart
 SAME_SHOT = 0.02  # of an ordinary step; in a survey of corners, the first was shot again
 WIDE_OPENING = 0.5  # of the ring's width
+ONE_STEP, NARROWING = 1.25, 0.8  # an opening of about one step may be this share of it; that of a U is all of it
 ENDS = 3  # points at each end, any of which may be a blunder
 LONGEST_OVERLAP = 0.25  # of the points
 
@@ -62,7 +63,8 @@ def _meet(chains: Chains, options: FitOptions) -> tuple[Bools, Ints]:
 
     is_noisy = shows_noise(points, offsets) if options.noise is None else np.full(len(chains), options.noise > 0)
     is_dense = is_noisy | (chains.sizes >= 20) & (_evenness(np.abs(following - points), offsets) < 1.5)
-    reach = np.where(is_dense, np.minimum(CLOSE * step, WIDE_OPENING * width), SAME_SHOT * step)
+    opening = np.maximum(WIDE_OPENING * width, np.minimum(ONE_STEP * step, NARROWING * width))
+    reach = np.where(is_dense, np.minimum(CLOSE * step, opening), SAME_SHOT * step)
     reach = np.minimum(reach, options.max_gap or np.inf)
     inward = np.arange(ENDS)[:, None] * (is_noisy & (chains.sizes >= 8 * ENDS))
     closes = is_wide & (np.abs(points[first + inward][:, None] - points[last - inward]).min(axis=(0, 1)) <= reach)

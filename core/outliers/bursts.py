@@ -99,7 +99,7 @@ def _match(away: _Jumps, home: _Jumps) -> Bools:
     is_clear &= np.minimum(*shifts) > np.maximum(*shifts) / 4
     # A receiver moves on while its fix jumps. A surveyor who walks round a square notch does not.
     advance = (away.step * unit(away.before).conj()).real + (home.step * unit(home.after).conj()).real
-    is_notch = np.abs(advance) + 2 * np.sqrt(away.across * (2 + squared(out) / pace**2)) < pace
+    is_notch = np.abs(advance) + np.sqrt(away.across * (2 + squared(out) / pace**2)) < pace
     # The way back from one blunder and the way out to another also cancel, now and then.
     is_calm = away.leaves_calmly & home.lands_calmly
     is_match = (shift - left_over > BURST) & (left_over < MISMATCH) & is_clear & is_calm

@@ -13,6 +13,7 @@ WIDER_CHORDS = np.array([(1, 2), (2, 1), (2, 2), (1, 3), (3, 1)]).T[..., None]  
 SHARP = 0.2  # a straight vouches for a corner if it aims this much better than the chord
 COUNTER_TURN = 0.25  # a blunder turns its neighbours the other way by half its own turn; a corner does not
 CORNER = np.radians(20)
+SQUARE, EVEN_PACE = np.radians(60), 2.0  # the least turn at a notch, and its longest step over its shortest
 FAR_END = 60.0  # in noise; a last point farther off than this, at the usual spacing, is a last leg
 PACE_STEPS = 15  # on each side
 THIN = 5.0  # a chord over two steps that is this many usual steps long
@@ -61,7 +62,11 @@ def _is_corner(around: Points, off_chord: Floats, noise: Floats) -> Bools:
     turns = turn_angle(around[:3], around[1:4], around[2:])
     chord = np.abs(after - before)
     is_convex = (turns[[0, 2]] * turns[1] > -COUNTER_TURN * turns[1] ** 2).all(axis=0)
-    return ends_straight | (is_convex & (chord > 6 * noise) & (chord > 0.5 * off_chord))
+    # Round a notch the pace stays even, where a blunder this sharp would need a leap.
+    steps = np.abs(around[1:] - around[:-1])
+    is_walked = (np.abs(turns[1]) > SQUARE) & (steps.max(axis=0) < EVEN_PACE * steps.min(axis=0))
+    is_walked &= (off_chord > 2 * OFF_CHORD * noise) & (miss < np.minimum(3 * gain * noise, off_chord / 2)).any(axis=0)
+    return ends_straight | is_walked | (is_convex & (chord > 6 * noise) & (chord > 0.5 * off_chord))
 
 
 def _is_in_thin_stretch(chains: Chains, at: Ints, off_chord: Floats) -> Bools:

@@ -82,6 +82,7 @@ def review(
     )
     is_in_turn = segment_distance(points[at], points[before], points[after]) < room / 2 + 4 * noise[at]
     is_calm = (np.minimum(np.abs(left[at]), standout) < (OUTLIER + 0.5) * noise[at]) | is_on_curve
+    is_calm |= before == after  # an end that stayed out would leave the line short
     # A burst may cross the line. Where most of a run stays out, only the points beside trusted ones return.
     returns = ~is_wrong & is_in_turn & is_calm
     streaks = runs.offsets_of_labels(before * len(points) + after)
