@@ -67,7 +67,12 @@ class DetectRasterLines(Algorithm):
         if not band.crs.isValid():
             job.log(tr("{name} has no CRS, so its coordinates are taken as metres.").format(name=band.name))
         found = detect_raster_lines(
-            band, wanted, lambda pixels: frame.to_metres(band.to_layer(pixels)), options, job.progress.part(0, 0.95)
+            band,
+            wanted,
+            lambda pixels: frame.to_metres(band.to_layer(pixels)),
+            options,
+            job.progress.part(0, 0.95),
+            band.resolution,
         )
         if not len(found):
             warn_of_nothing(job)

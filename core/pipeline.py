@@ -19,7 +19,7 @@ from .polyline import fit_polylines
 from .polyline.tables import measure_against
 from .progress import SILENT, Progress
 from .results import NONE, FittedLines, PointTable, Status
-from .tracing import needs_tracing, trace_chains
+from .tracing import has_passes, needs_tracing, tour_single_files, trace_chains
 
 TRACING_SHARE = 0.65  # of the time of a fit whose points are traced
 
@@ -95,6 +95,11 @@ def _chained(groups: Chains, size: int, track: ArrayLike | None, options: FitOpt
     is_traced = np.full(len(groups), options.ordering == Ordering.BY_POSITION)
     if options.ordering == Ordering.AUTOMATIC and len(groups):
         is_traced = needs_tracing(groups, passes, progress)
+    is_toured = np.zeros(len(groups), bool)
+    if options.ordering != Ordering.AS_STORED:
+        toured, is_toured = tour_single_files(groups, is_traced, ~has_passes(groups, passes), progress)
+        if is_toured.any():
+            groups, is_traced = groups.with_points(toured, groups.offsets), is_traced & ~is_toured
     status = np.full(size, Status.UNUSED, np.int8)
     share = TRACING_SHARE if is_traced.any() else 0.1
     if not is_traced.any():
@@ -116,6 +121,7 @@ def _chained(groups: Chains, size: int, track: ArrayLike | None, options: FitOpt
     if not len(chains):
         raise InputError(_why_no_line(size, groups, options, bool(is_traced.any())))
     progress.reach(share)
+    chains = replace(chains, is_traced=chains.is_traced | is_toured[group])
     return _Found(chains, group, groups, status, share)
 
 

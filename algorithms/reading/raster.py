@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from ..framework.job import Job
 
 UNREFERENCED = (0.0, 1.0, 0.0, 0.0, 0.0, -1.0)  # where QGIS draws a picture that has no position
+JPEG_RIPPLE = 5  # grey levels; its blocks leave straight steps of that height on blank paper
 LUMINANCE = (0.299, 0.587, 0.114)  # of red, green and blue, from ITU-R BT.601
 
 
@@ -46,6 +47,8 @@ class Band:
         # A mask file hides the nodata value from GDAL's own mask, so that is applied separately.
         self._nodata = band.GetNoDataValue() if provider.useSourceNoDataValue(number) else None
         self._brightness = _brightness_of_colours(band.GetColorTable())
+        compression = dataset.GetMetadataItem("COMPRESSION", "IMAGE_STRUCTURE") or dataset.GetDriver().ShortName
+        self.resolution = JPEG_RIPPLE if "JPEG" in compression else 0  # smaller differences are artefacts
         self._lock = Lock()  # a GDAL dataset serves one thread at a time
 
     def __getitem__(self, window: tuple[slice, slice]) -> Floats:

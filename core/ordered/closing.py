@@ -36,7 +36,7 @@ def close_rings(chains: Chains, options: FitOptions, status: Ints) -> Chains:
     hopeful = np.flatnonzero(~repeats & (chains.sizes >= 4) & (np.abs(end - start) < 1.5 * extent))
     if len(hopeful):
         members = runs.ranges(first[hopeful], chains.sizes[hopeful])
-        closes, inner_order = _meet(chains.take(hopeful), options)
+        closes, inner_order = ends_meet(chains.take(hopeful), options)
         is_ring[hopeful] |= closes
         order[members] = members[inner_order]
     if not is_ring.any():
@@ -50,7 +50,7 @@ def close_rings(chains: Chains, options: FitOptions, status: Ints) -> Chains:
     return replace(chains, is_ring=is_ring, held=held).with_points(order, chains.offsets).keeping(keep)
 
 
-def _meet(chains: Chains, options: FitOptions) -> tuple[Bools, Ints]:
+def ends_meet(chains: Chains, options: FitOptions) -> tuple[Bools, Ints]:
     """Whether each chain's ends meet around some area, and an order of the points that undoes any overlap."""
     points, offsets = chains.points, chains.offsets
     first, last = offsets[:-1], offsets[1:] - 1

@@ -88,11 +88,13 @@ def _bad_ends(chains: Chains, noise: Floats) -> Ints:
     steps = np.abs(inward[1:] - inward[:-1])
     usual = np.median(steps[1:], axis=0)
     turns = turn_angle(inward[:-2], inward[1:-1], inward[2:])
-    miss, _ = _off_ray(inward[0], inward[2], inward[1])
+    miss, gain = _off_ray(inward[0], inward[2], inward[1])
     is_curving = (turns[0] * turns[1:] > turns[0] ** 2 / 4).all(axis=0)
     is_jump = steps[0] > 3 * steps[1:].max(axis=0)
     follows_straight = (np.abs(turns[1:]) < np.abs(turns[0]) / 4).all(axis=0)
     is_bad = (miss < FAR_END * noise[ends]) & ~is_curving | (is_jump & follows_straight)
+    # A straight may have its last shot far ahead, where the fitted line would not reach it again.
+    is_bad &= (steps[0] < 2 * steps[1]) | (miss > 3 * gain * noise[ends])
     return ends[(usual < 20 * noise[ends]) | is_bad]
 
 

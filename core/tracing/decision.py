@@ -26,11 +26,16 @@ LEAP = 8.0  # in widths; a longer step is no jitter
 ZIGZAG = 2.5  # in median steps; the same, before the width is known
 
 
+def has_passes(groups: Chains, track: Ints | None) -> Bools:
+    """For each group: its points are of more than one pass."""
+    if track is None:
+        return np.zeros(len(groups), bool)
+    return runs.maxima(track, groups.offsets) != runs.minima(track, groups.offsets)
+
+
 def needs_tracing(groups: Chains, track: Ints | None, progress: Progress = SILENT) -> Bools:
     """For each group: its points are shuffled, sorted by a coordinate, or cover their lines several times."""
-    needs = np.zeros(len(groups), bool)
-    if track is not None:
-        needs = runs.maxima(track, groups.offsets) != runs.minima(track, groups.offsets)
+    needs = has_passes(groups, track)
     small = np.flatnonzero(~needs & (groups.sizes > 3) & (groups.sizes <= FEW))
     if len(small):
         needs[small] = _is_jumbled(groups.points[groups.members(small)], runs.offsets_of(groups.sizes[small]))
@@ -86,11 +91,11 @@ def _is_jumbled(points: Points, offsets: Ints) -> Bools:
         rows = points[offsets[chosen, None] + np.arange(size)]
         moments = Moments.of_runs(rows.ravel(), np.arange(0, rows.size + 1, size))
         detour = np.where(moments.across < SLENDER * moments.along, 1.3, DETOUR)
-        is_jumbled[chosen] = walked[chosen] > detour * _tree_lengths(rows)
+        is_jumbled[chosen] = walked[chosen] > detour * tree_lengths(rows)
     return is_jumbled
 
 
-def _tree_lengths(rows: Points) -> Floats:
+def tree_lengths(rows: Points) -> Floats:
     """The length of the minimum spanning tree of each row of points, by Prim's method."""
     row, total = np.arange(len(rows)), np.zeros(len(rows))
     rest, reach, newest = rows[:, 1:].copy(), np.full((len(rows), rows.shape[1] - 1), np.inf), rows[:, 0]

@@ -1,4 +1,4 @@
-"""The user's word on where traced chains end: the longest gap, and whether rings close."""
+"""Where traced chains end: at the user's longest gap, or nowhere if they are rings."""
 
 from __future__ import annotations
 
@@ -10,6 +10,9 @@ from .. import runs
 from ..arrays import Floats, Ints
 from ..chains import FREE, Chains
 from ..options import Closing, FitOptions
+from ..ordered.closing import ends_meet
+
+FEWEST_IN_RING = 6  # points
 
 
 def open_and_close(chains: Chains, options: FitOptions) -> tuple[Chains, Ints]:
@@ -17,6 +20,11 @@ def open_and_close(chains: Chains, options: FitOptions) -> tuple[Chains, Ints]:
     parent: Ints = np.arange(len(chains))
     if not len(chains):
         return chains, parent
+    free = np.flatnonzero(~chains.is_ring & (chains.junctions == FREE).all(axis=1) & (chains.sizes >= FEWEST_IN_RING))
+    if options.closing == Closing.AUTOMATIC and len(free):
+        is_ring = chains.is_ring.copy()
+        is_ring[free] = ends_meet(chains.take(free), options)[0]
+        chains = replace(chains, is_ring=is_ring)
     if options.max_gap or options.closing == Closing.NEVER:
         chains = _opened(chains, 0 if options.closing == Closing.NEVER else options.max_gap or 0)
     if options.max_gap:

@@ -54,18 +54,20 @@ def detect_raster_lines(
     to_metres: Callable[[Floats], Floats] = np.asarray,
     options: DetectOptions = NO_LIMITS,
     progress: Progress = SILENT,
+    resolution: float = 0,
 ) -> RasterLines:
     """Find the straight lines in an image, most significant first.
 
     `to_metres` turns (n, 2) columns and rows, with pixel centres at whole numbers, into the coordinates of the
-    options and the result. By default those are the columns and rows themselves.
+    options and the result. By default those are the columns and rows themselves. Differences in value below
+    `resolution` are taken for artefacts, such as those of lossy compression.
     """
     if len(image.shape) != 2:
         raise InputError(f"The image must have rows and columns only, not the shape {image.shape}.")
     height, width = image.shape
     if height * width > MAX_PIXELS:
         raise InputError(f"A raster of {width:,} x {height:,} pixels is over the limit of {MAX_PIXELS:,}. Clip it.")
-    task = Task(height * width, Ground(to_metres), options, progress.quiet())
+    task = Task(height * width, resolution, Ground(to_metres), options, progress.quiet())
     if not task.ground.pixel_area(np.array([complex(width, height) / 2]))[0] > 0:
         raise InputError("The raster's pixels have no size on the ground. Check its georeferencing.")
     features, strokes = _search_tiles(image, Features(features), task, progress.part(0, 0.97))

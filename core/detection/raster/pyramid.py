@@ -10,13 +10,16 @@ from ...arrays import Floats, Points
 LEVELS = 6
 SMALLEST_SIDE = 20  # pixels
 LEAST_CONTRAST = 1e-4  # of the range of values; anything fainter is taken for rounding
+LINEWORK_SHARE, LINEWORK_WIDTH = 0.3, 7  # of the pixels, in strokes that are less than this wide
 LARGEST = 1e30  # beyond this, a value is an undeclared nodata
 
 
-def pyramid_of(tile: Floats) -> tuple[list[Floats], float]:
+def pyramid_of(tile: Floats, resolution: float) -> tuple[list[Floats], float]:
     """The levels, finest first and NaN without data, and the step in which their values were stored."""
     is_valid = np.abs(tile) < LARGEST if tile.dtype.kind == "f" else np.ones(tile.shape, bool)
     is_whole = is_valid.all()
+    if not is_whole and _is_linework(is_valid):
+        return pyramid_of(is_valid.astype(np.float32), 0)
     values = tile.ravel() if is_whole else tile[is_valid]
     least, most = (float(values.min()), float(values.max())) if len(values) else (0, 0)
     if least == most or min(tile.shape) < 8:
@@ -32,7 +35,15 @@ def pyramid_of(tile: Floats) -> tuple[list[Floats], float]:
         height, width = levels[-1].shape
         rows = levels[-1][: height - 1 : 2] + levels[-1][1::2]
         levels.append((rows[:, : width - 1 : 2] + rows[:, 1::2]) / 4)
-    return levels, max(float(step), LEAST_CONTRAST)
+    return levels, max(float(step), resolution / (most - least), LEAST_CONTRAST)
+
+
+def _is_linework(is_valid: np.ndarray) -> bool:
+    """Lines that were burnt into nodata have no ground beside them. All other nodata is only missing."""
+    count = np.count_nonzero(is_valid)
+    if not 0 < count < LINEWORK_SHARE * is_valid.size:
+        return False
+    return bool(np.count_nonzero(ndimage.minimum_filter(is_valid, LINEWORK_WIDTH)) < count / 10)
 
 
 def _fill_pinholes(image: Floats, is_valid: np.ndarray) -> None:

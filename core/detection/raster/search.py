@@ -34,6 +34,7 @@ class Task:
     """What all tiles of a raster share."""
 
     pixels: int
+    resolution: float
     ground: Ground
     options: DetectOptions
     progress: Progress
@@ -41,7 +42,7 @@ class Task:
 
 class TileSearch:
     def __init__(self, tile: Floats, corner: complex, task: Task) -> None:
-        self._levels, self._step = pyramid_of(tile)
+        self._levels, self._step = pyramid_of(tile, task.resolution)
         self._corner, self._task = corner, task
         self._sides = [side[0] for side in task.ground.sides(np.array([corner + complex(*tile.shape[::-1]) / 2]))]
         self._responses: dict[tuple[int, bool], Response] = {}

@@ -1,0 +1,87 @@
+"""Small surveys in single file. They show no density to trace, but the shortest path through them is their order."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints, Points, turn_angle
+from ..chains import Chains
+from ..parallel import slices_of
+from ..progress import Progress
+from .decision import FEW, tree_lengths
+
+FEWEST, MOST = 4, 60  # points
+BATCH_CELLS = 1 << 20
+LONGEST_STEP = 4.0  # in usual steps; a longer one may lead to another line, or to clutter
+GENTLE, GENTLE_SHARE = np.radians(25), 1 / 3  # shots along a line, as against corners only
+DETOUR, LEAP = 1.1, 1.5  # a stored order's length, and its longest step, over the tour's
+
+
+def tour_single_files(groups: Chains, is_loose: Bools, is_asked: Bools, progress: Progress) -> tuple[Ints, Bools]:
+    """An order of all points, and the groups that it puts in single file.
+
+    Of the groups that are asked, a loose one has no order to lose. Any other keeps its own unless that is plainly
+    wrong, as when a table is sorted by a coordinate, or by name with P10 before P2.
+    """
+    order, is_toured = np.arange(len(groups.points)), np.zeros(len(groups), bool)
+    is_asked = is_asked & (groups.sizes >= FEWEST) & (groups.sizes <= MOST)
+    for size in np.unique(groups.sizes[is_asked]).tolist():
+        alike = np.flatnonzero(is_asked & (groups.sizes == size))
+        for batch in slices_of(len(alike), BATCH_CELLS // size**2):
+            progress.check()
+            members = groups.offsets[alike[batch], None] + np.arange(size)
+            rows, tours = _tours(groups.points[members], is_loose[alike[batch]])
+            order[members[rows]], is_toured[alike[batch][rows]] = members[rows, :1] + tours, True
+    return order, is_toured
+
+
+def _tours(points: Points, is_loose: Bools) -> tuple[Ints, Ints]:
+    """The rows of (groups, size) points that are to follow their tours, and those tours."""
+    size, stored = points.shape[1], np.diff(points)
+    rows = np.flatnonzero(is_loose | ((stored[:, 1:] * stored[:, :-1].conj()).real < 0).any(axis=1))
+    tree = tree_lengths(points[rows])
+    is_long = is_loose[rows] | (np.abs(stored[rows]).sum(axis=1) > DETOUR * tree)
+    rows, tree = rows[is_long], tree[is_long]
+    points, stored = points[rows], np.abs(stored[rows])
+
+    tours = _shortest_paths(points)
+    toured = np.take_along_axis(points, tours, 1)
+    steps, turns = np.abs(np.diff(toured)), _turns(toured)
+    usual, longest, length = np.median(steps, axis=1), steps.max(axis=1), steps.sum(axis=1)
+    is_file = (length - tree < usual) & (longest < LONGEST_STEP * usual)
+    is_line = (turns < GENTLE).mean(axis=1) >= GENTLE_SHARE
+    is_wrong = (stored.sum(axis=1) > DETOUR * length) & (stored.max(axis=1) > LEAP * longest)
+    is_wrong &= turns.sum(axis=1) + np.pi / 2 < _turns(points).sum(axis=1)
+    # A ring that is only opened at another side has no new neighbours.
+    is_wrong &= (~np.isin(np.abs(np.diff(tours)), (1, size - 1))).sum(axis=1) >= 2
+    is_chosen = is_file & np.where(is_loose[rows], is_line | (size <= FEW), is_line & is_wrong)
+    return rows[is_chosen], tours[is_chosen]
+
+
+def _turns(points: Points) -> Floats:
+    return np.abs(turn_angle(points[:, :-2], points[:, 1:-1], points[:, 2:]))
+
+
+def _shortest_paths(points: Points) -> Ints:
+    """For each row, a short open path: from nearest to nearest, then with stretches reversed while that helps."""
+    (count, size), row = points.shape, np.arange(len(points))
+    distance = np.zeros((count, size + 1, size + 1))  # a further point, no way from any other, closes the path
+    distance[:, :size, :size] = np.abs(points[:, :, None] - points[:, None])
+    path, is_visited = np.full((count, size + 1), size), np.zeros((count, size), bool)
+    cost = -distance[:, :size].sum(axis=2)  # it starts at the remotest point
+    for place in range(size):
+        path[:, place] = nearest = np.where(is_visited, np.inf, cost).argmin(axis=1)
+        is_visited[row, nearest], cost = True, distance[row, nearest, :size]
+    places = np.arange(size + 1)
+    while len(row):
+        own, here, ahead = row[:, None, None], path[row, :, None], np.roll(path[row], -1, axis=1)[:, :, None]
+        step = distance[own, here, ahead]
+        gain = step + step.swapaxes(1, 2)
+        gain -= distance[own, here, here.swapaxes(1, 2)] + distance[own, ahead, ahead.swapaxes(1, 2)]
+        gain = np.triu(gain, 2).reshape(len(row), -1)
+        first, last = np.divmod(gain.argmax(axis=1)[:, None], size + 1)
+        turned = np.where((places > first) & (places <= last), first + 1 + last - places, places)
+        helps = gain.max(axis=1) > 1e-9 * step.sum(axis=(1, 2))
+        row = row[helps]
+        path[row] = np.take_along_axis(path[row], turned[helps], 1)
+    return np.take_along_axis(path, ((path == size).argmax(axis=1)[:, None] + places[1:]) % (size + 1), 1)
