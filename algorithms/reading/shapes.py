@@ -130,8 +130,8 @@ class _Walk:
             geometry = QgsGeometry()
             geometry.fromWkb(wkb[start:])
             end = start + geometry.constGet().wkbSize()
-            geometry.convertToStraightSegment()
-            self.add(row, bytes(geometry.asWkb()))
+            # convertToStraightSegment would leave a curve type that has no arc as it is.
+            self.add(row, bytes(geometry.constGet().segmentize().asWkb()))
             return end
         at, count = start + HEADER.size, 1
         if flat >= POLYGON:

@@ -74,13 +74,11 @@ def pin_corners(cells: Cells, polyline: Alignment, is_steady: Bools) -> Alignmen
 
 
 def snap_corners(cells: Cells, alignment: Alignment) -> Alignment:
-    """Pin each corner that is within the noise of a point to that point."""
+    """Pin each corner to the nearer of the points beside it: an exact line has no others."""
     elements, chain = alignment.elements, alignment.lines.chain[alignment.line]
     at = np.flatnonzero(cells.is_exact[chain] & alignment.is_joint & ~elements.is_smooth)
     leg = np.minimum(np.searchsorted(cells.leg_station, elements.station[at]) - [[1], [0]], len(cells.leg_start) - 1)
     apart = np.abs(cells.leg_start[leg] - elements.start[at])
-    is_close = apart.min(axis=0) * np.sqrt(cells.point_weight[chain[at]]) < SNAP
     start, is_snapped = elements.start.copy(), np.zeros(len(chain), bool)
-    start[at[is_close]] = cells.leg_start[np.where(apart[0] < apart[1], *leg)[is_close]]
-    is_snapped[at[is_close]] = True
+    start[at], is_snapped[at] = cells.leg_start[np.where(apart[0] < apart[1], *leg)], True
     return alignment.with_elements(start=start).pinning(is_snapped, np.False_)

@@ -34,6 +34,7 @@ BACKWARDS = np.radians(120)  # points much denser than their noise often step ba
 # Metres. Where the points alone leave it open, more noise than this is likelier to be shape.
 INSTRUMENT_NOISE = 2.5
 WORST_RECEIVER_NOISE = 15.0
+SHORT_STEP = 0.4  # of the usual one
 ROUNDING, ROUNDING_SHARE = 0.001, 0.005  # metres, and of a step
 
 
@@ -91,6 +92,8 @@ def _jitters_on_curve(turns: _Turns) -> Bools:
     # The curve of a drawing program jitters too, by the rounding of its coordinates.
     step = runs.quantiles(lengths[1], turns.sample)
     is_plausible &= runs.quantiles(to_next, turns.sample) * step**2 > np.minimum(ROUNDING, ROUNDING_SHARE * step)
+    # So does a contour, whose vertices lie on a grid's lines and now and then almost coincide.
+    is_plausible &= runs.quantiles(lengths[1], turns.sample, 0.1) > SHORT_STEP * step
     return is_steady & is_plausible & (near > far * (1.1 + 1.2 / np.sqrt(turns.count + 1)))
 
 

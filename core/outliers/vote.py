@@ -73,9 +73,9 @@ def _is_in_thin_stretch(chains: Chains, at: Ints, off_chord: Floats) -> Bools:
     """Where a log drops fixes, the neighbours are too far away to judge a point that merely bends the way."""
     points = chains.points
     first, last = runs.bounds_at(at, chains.offsets)
-    back, ahead = np.maximum(at - PACE_STEPS, first), np.minimum(at + PACE_STEPS, last)
+    marks = np.clip(at + np.arange(-PACE_STEPS, PACE_STEPS + 1, 5)[:, None], first, last)
     chord = np.abs(points[at + 1] - points[at - 1])
-    pace = np.abs(points[ahead] - points[back]) / (ahead - back)
+    pace = np.abs(np.diff(points[marks], axis=0)).sum(axis=0) / (marks[-1] - marks[0])
     wider = np.abs(points[np.minimum(at + 2, last)] - points[np.maximum(at - 2, first)])
     return (chord > THIN * pace) & (wider > chord) & (off_chord < chord / 4)
 

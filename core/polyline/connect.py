@@ -30,9 +30,17 @@ def connect(pricing: Pricing, pieces: Pieces) -> Model:
     # A held point at the very end of a chain is the last vertex, and leads no segment.
     is_held_end = is_held & closes & (end - start == 1) & ~opens
 
-    slots = np.column_stack([previous.foot(track.points[start - 1]), np.where(steps, moments.foot(head), corner), tail])
-    first_point = np.column_stack([start, start, end])
-    is_used = np.column_stack([ends_short, ~is_held_end, closes])
+    # A ring ends on its first point. Where that is held, the last piece may have to end short of it too.
+    origin = track.offsets[chain]
+    rejoins = closes & ~opens & track.is_ring[chain] & (track.held[origin] | track.held[end - 1])
+    is_held_end &= ~rejoins
+    stops_short = rejoins & (end - start > 1) & _misses(moments, track.points[origin], track.weights[origin], price)
+
+    lead = np.where(steps, moments.foot(head), corner)
+    last = np.where(rejoins, track.points[origin], tail)
+    slots = np.column_stack([previous.foot(track.points[start - 1]), lead, moments.foot(tail), last])
+    first_point = np.column_stack([start, start, end - 1, end])
+    is_used = np.column_stack([ends_short, ~is_held_end, stops_short, closes])
     counts = runs.sums(is_used.sum(axis=1), np.searchsorted(start, track.offsets))
     return Model.straight(slots[is_used], runs.offsets_of(counts), first_point[is_used])
 

@@ -20,6 +20,7 @@ from .fit import Fit
 from .junctions import join_at_junctions
 from .locate import vertex_of_points
 from .model import Model, Track
+from .soundness import is_unsound
 from .tables import tabulate
 
 # Points per thread at a time: enough to outweigh Python, few enough to stay in the cache.
@@ -77,13 +78,9 @@ def _fit_apart(chains: Chains, first_number: int, is_outlier: Bools, options: Fi
     fits = []
     noisy = np.flatnonzero(is_noisy)
     if len(noisy):
-        fits.append(
-            estimate_lines(chains if is_noisy.all() else chains.take(noisy), first_number + noisy, is_outlier, progress)
-        )
-        # A loop that is small beside the noise would be flattened to a stroke.
-        start, end = chains.junctions[noisy].T
-        is_loop = chains.is_ring[noisy] | ((start == end) & (start != FREE))
-        is_noisy[noisy[is_loop & (runs.sizes_of(fits[0].model.offsets) < 4)]] = False
+        part = chains if is_noisy.all() else chains.take(noisy)
+        fits.append(estimate_lines(part, first_number + noisy, is_outlier, progress))
+        is_noisy[noisy[is_unsound(part, fits[0], is_outlier[part.source])]] = False
     clean = np.flatnonzero(~is_noisy)
     if len(clean):
         kept = chains.take(clean)

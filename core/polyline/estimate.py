@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from .. import runs
-from ..arrays import Bools, Floats, Ints, squared, turn_angle
+from ..arrays import Bools, Floats, Ints, segment_distance, squared, turn_angle
 from ..chains import FREE, Chains
 from ..noise import Roughness, blended_accuracy, is_smooth
 from ..noise.roughness import FINEST
@@ -31,6 +31,7 @@ OUTLIER_ROUNDS = 4
 SMOOTH_DRIFT = 1.5  # metres; about half a lane
 MOST_PER_MEDIAN = 3.0  # twice the noise that a median residual stands for
 SHORT_CHAIN, MOST_EXCESS = 250, 2.0  # points; and the residuals' variance over the noise's that chance may explain
+SMALL_RING = 40  # points
 SPENT = 0.9  # of a noise that the caller gave; residuals this large leave no room for more drift
 
 
@@ -129,14 +130,20 @@ def _runs_backwards(chains: Chains) -> Bools:
 
 
 def _in_canonical_order(chains: Chains, backwards: Bools) -> Chains:
-    """Rings also start where their shape says: at the point farthest from their centre."""
+    """Rings also start where their shape says: at the point farthest from their centre, which is mostly a corner.
+
+    Ends are doubted, and a small ring cannot spare a corner's shot, so it starts in its straightest stretch.
+    """
     order, offsets = runs.members(chains.offsets, np.arange(len(chains)), backwards)
     if chains.is_ring.any():
         points = chains.points[order]
+        ahead, behind = runs.rotated(offsets, offsets[:-1] + 1), runs.rotated(offsets, offsets[1:] - 1)
+        turning = np.abs(turn_angle(points[behind], points, points[ahead]))
+        for _ in range(2):
+            turning = turning + turning[ahead] + turning[behind]
         remoteness = squared(points - runs.spread(runs.sums(points, offsets) / chains.sizes, offsets))
-        order = order[
-            runs.rotated(offsets, np.where(chains.is_ring, runs.argmaxima(remoteness, offsets), offsets[:-1]))
-        ]
+        rank = np.where(runs.spread(chains.sizes < SMALL_RING, offsets), -turning, remoteness)
+        order = order[runs.rotated(offsets, np.where(chains.is_ring, runs.argmaxima(rank, offsets), offsets[:-1]))]
     junctions = np.where(backwards[:, None], chains.junctions[:, ::-1], chains.junctions)
     return replace(chains.with_points(order, offsets), junctions=junctions)
 
@@ -277,7 +284,12 @@ def _starting_at_corners(state: _State, track: Track, model: Model) -> _State:
     turn = np.abs(np.sin(turn_angle(np.roll(model.vertices, 1), model.vertices, np.roll(model.vertices, -1)) / 2))
     clarity = np.where(model.is_held(track), np.inf, turn * np.minimum(sizes, np.roll(sizes, 1)))
     clarity[model.is_last] = -1
-    corner = track.index[model.first_point[runs.argmaxima(clarity, model.offsets)]]
+    vertex = runs.argmaxima(clarity, model.offsets)
+    corner = track.index[model.first_point[vertex]]
+    # The point before it may have been doubted, and belong to the leg after it.
+    around = model.vertices[vertex + np.arange(-1, 2)[:, None]]
+    to_before, to_after = segment_distance(chains.points[corner - 1], around[:2], around[1:])
+    corner -= (to_after < to_before) & ~model.is_first[vertex] & ~chains.held[corner]
     order = runs.rotated(chains.offsets, np.where(chains.is_ring, corner, chains.offsets[:-1]))
     return state.of_points(order, chains.with_points(order, chains.offsets))
 

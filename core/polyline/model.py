@@ -85,5 +85,5 @@ class Model:
 
     def is_held(self, track: Track) -> Bools:
         """(v,) the vertices at held points."""
-        nearest = self.first_point - self.is_last
+        nearest = np.minimum(self.first_point, track.offsets[self.chain + 1] - 1)
         return track.held[nearest] & (self.vertices == track.points[nearest])

@@ -17,6 +17,7 @@ CUT_OFF = 1.6  # times the limit for outliers
 EASY = 0.6  # of the largest offset in a run, at its edge
 LONELY = 0.6  # of its offset; a trusted point is dropped only if it stands this far out from its neighbours
 PAST_THE_END = 3.5  # in reaches; how far the line may be carried on, beside the steps of its doubted end points
+SPARSE_END = 100.0  # an end's step, in noise
 SPARSE = 20.0  # spacing in noise from which a chord can miss a curve by more than the noise
 
 
@@ -47,6 +48,9 @@ def measure_residuals(chains: Chains, track: Track, model: Model, noise: Floats)
     # A segment of few points aims only roughly at an end that it was fitted without.
     count = np.maximum(runs.sizes_of(model.point_offsets)[ends - np.arange(2)[:, None]], 2)
     left[outer] /= np.sqrt(1 + (doubted > 0) * (4 * count + 2) / (count * (count - 1)))
+    # Among sparse shots, rejecting an end shortens the line by far more than keeping it could bend it.
+    step = np.abs(chains.points[outer] - chains.points[outer + np.array([[1], [-1]])])
+    left[outer] /= np.where((doubted > 0) & (step > SPARSE_END * noise[outer]), 2, 1)
     return Residuals(left, segments)
 
 

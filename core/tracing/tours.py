@@ -14,7 +14,8 @@ FEWEST, MOST = 4, 60  # points
 BATCH_CELLS = 1 << 20
 LONGEST_STEP = 4.0  # in usual steps; a longer one may lead to another line, or to clutter
 GENTLE, GENTLE_SHARE = np.radians(25), 1 / 3  # shots along a line, as against corners only
-DETOUR, LEAP = 1.1, 1.5  # a stored order's length, and its longest step, over the tour's
+PLAIN_SHARE = 0.8
+DETOUR, LONG_DETOUR, LEAP = 1.1, 1.3, 1.5  # a stored order's length, and its longest step, over the tour's
 
 
 def tour_single_files(groups: Chains, is_loose: Bools, is_asked: Bools, progress: Progress) -> tuple[Ints, Bools]:
@@ -44,14 +45,20 @@ def _tours(points: Points, is_loose: Bools) -> tuple[Ints, Ints]:
     rows, tree = rows[is_long], tree[is_long]
     points, stored = points[rows], np.abs(stored[rows])
 
-    tours = _shortest_paths(points)
+    # The shortest open path through a ring takes short cuts across its sharp corners.
+    both = np.array([_shortest_paths(points, is_closed) for is_closed in (False, True)])
+    turning = [_turns(np.take_along_axis(points, own, 1)).sum(axis=1) for own in both]
+    tours = both[np.argmin(turning, axis=0), np.arange(len(points))]
     toured = np.take_along_axis(points, tours, 1)
     steps, turns = np.abs(np.diff(toured)), _turns(toured)
     usual, longest, length = np.median(steps, axis=1), steps.max(axis=1), steps.sum(axis=1)
-    is_file = (length - tree < usual) & (longest < LONGEST_STEP * usual)
-    is_line = (turns < GENTLE).mean(axis=1) >= GENTLE_SHARE
+    gentle = (turns < GENTLE).mean(axis=1)
+    # Branches make any one path longer than the tree. So does a sharp corner, between sides that are plain to see.
+    is_file = (length - tree < usual * np.where(gentle > PLAIN_SHARE, 2, 1)) & (longest < LONGEST_STEP * usual)
+    is_line = gentle >= GENTLE_SHARE
     is_wrong = (stored.sum(axis=1) > DETOUR * length) & (stored.max(axis=1) > LEAP * longest)
-    is_wrong &= turns.sum(axis=1) + np.pi / 2 < _turns(points).sum(axis=1)
+    saved_turns = _turns(points).sum(axis=1) - turns.sum(axis=1)
+    is_wrong &= saved_turns > np.where(stored.sum(axis=1) > LONG_DETOUR * length, 0, np.pi / 2)
     # A ring that is only opened at another side has no new neighbours.
     is_wrong &= (~np.isin(np.abs(np.diff(tours)), (1, size - 1))).sum(axis=1) >= 2
     is_chosen = is_file & np.where(is_loose[rows], is_line | (size <= FEW), is_line & is_wrong)
@@ -62,8 +69,11 @@ def _turns(points: Points) -> Floats:
     return np.abs(turn_angle(points[:, :-2], points[:, 1:-1], points[:, 2:]))
 
 
-def _shortest_paths(points: Points) -> Ints:
-    """For each row, a short open path: from nearest to nearest, then with stretches reversed while that helps."""
+def _shortest_paths(points: Points, is_closed: bool) -> Ints:
+    """For each row, a short path: from nearest to nearest, then with stretches reversed while that helps.
+
+    A closed one starts after its longest step.
+    """
     (count, size), row = points.shape, np.arange(len(points))
     distance = np.zeros((count, size + 1, size + 1))  # a further point, no way from any other, closes the path
     distance[:, :size, :size] = np.abs(points[:, :, None] - points[:, None])
@@ -72,16 +82,18 @@ def _shortest_paths(points: Points) -> Ints:
     for place in range(size):
         path[:, place] = nearest = np.where(is_visited, np.inf, cost).argmin(axis=1)
         is_visited[row, nearest], cost = True, distance[row, nearest, :size]
-    places = np.arange(size + 1)
+    nodes = size if is_closed else size + 1
+    path, places = path[:, :nodes], np.arange(nodes)
     while len(row):
         own, here, ahead = row[:, None, None], path[row, :, None], np.roll(path[row], -1, axis=1)[:, :, None]
         step = distance[own, here, ahead]
         gain = step + step.swapaxes(1, 2)
         gain -= distance[own, here, here.swapaxes(1, 2)] + distance[own, ahead, ahead.swapaxes(1, 2)]
         gain = np.triu(gain, 2).reshape(len(row), -1)
-        first, last = np.divmod(gain.argmax(axis=1)[:, None], size + 1)
+        first, last = np.divmod(gain.argmax(axis=1)[:, None], nodes)
         turned = np.where((places > first) & (places <= last), first + 1 + last - places, places)
         helps = gain.max(axis=1) > 1e-9 * step.sum(axis=(1, 2))
         row = row[helps]
         path[row] = np.take_along_axis(path[row], turned[helps], 1)
-    return np.take_along_axis(path, ((path == size).argmax(axis=1)[:, None] + places[1:]) % (size + 1), 1)
+    last = (distance[np.arange(count)[:, None], path, np.roll(path, -1, axis=1)] if is_closed else path).argmax(axis=1)
+    return np.take_along_axis(path, (last[:, None] + 1 + places[:size]) % nodes, 1)

@@ -157,3 +157,9 @@ def test_an_invalid_feature_is_named_and_copied():
 def test_points_are_refused():
     with pytest.raises(QgsProcessingException, match="no lines or polygons"):
         run("refitlines", point_layer([[0, 0], [1, 1]]))
+
+
+@pytest.mark.parametrize("wkt", ["CompoundCurve((0 0,10 0,20 5))", "MultiSurface(Polygon((0 0,10 0,20 5,0 0)))"])
+def test_a_curve_type_without_an_arc_is_read(wkt):
+    layer = wkt_layer([wkt])
+    assert paths(run("refitlines", layer)["OUTPUT"])[0].tolist() == paths(layer)[0].tolist()

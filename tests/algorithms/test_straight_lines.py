@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import scenes
 import sketches
+from osgeo import gdal
 from qgis.core import QgsProcessingException
 from qgis_helpers import TEMPORARY, Log, column, paths, point_layer, raster_file, run, transformed, wkt_layer
 
@@ -80,3 +81,20 @@ def test_a_rasters_lines_are_georeferenced(crs, transform, tmp_path):
 def test_a_missing_band_is_named(tmp_path):
     with pytest.raises(QgsProcessingException, match="no band 3"):
         run("detectrasterlines", raster_file(tmp_path / "a.tif", np.eye(30)), BAND=3)
+
+
+FRAME = np.array([[40, 50], [150, 30], [165, 130], [55, 150], [40, 50]])
+SIDES = np.stack([FRAME[:-1], FRAME[1:]], axis=1)
+
+
+def test_lines_that_were_burnt_into_nodata_are_found(tmp_path):
+    path = raster_file(tmp_path / "a.tif", np.round(sketches.ink(SIDES, (200, 200), 2)), nodata=0)
+    assert run("detectrasterlines", path)["LINE_COUNT"] == 4
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_blocks_of_a_jpeg_scan_are_no_lines(seed, tmp_path):
+    paper = np.random.default_rng(seed).normal(200, 2, (200, 200)) + np.arange(200) / 8
+    plain = raster_file(tmp_path / "a.tif", paper - 150 * sketches.ink(SIDES, paper.shape, 2))
+    gdal.Translate(str(tmp_path / "a.jpg"), plain, outputType=gdal.GDT_Byte, creationOptions=["QUALITY=75"])
+    assert run("detectrasterlines", str(tmp_path / "a.jpg"))["LINE_COUNT"] == 4

@@ -28,16 +28,59 @@ def refitted(*paths):
     return np.split(result.xy, result.offsets[1:-1])
 
 
+def shots_of(rng, name):
+    """The true line, and shots at its corners and along its sides."""
+    corners, spacing = SHAPES[name]
+    truth = placed(rng, corners)
+    counts = np.rint(np.hypot(*np.diff(truth, axis=0).T) / spacing).astype(int)
+    sides = [np.linspace(start, end, count, endpoint=False) for start, end, count in zip(truth, truth[1:], counts)]
+    shots = np.concatenate(sides if corners[0] == corners[-1] else [*sides, truth[-1:]])
+    return truth, shots + rng.normal(0, 0.02, shots.shape)
+
+
+def farthest(line, truth):
+    return max(scenes.distances(scenes.samples([a], 0.5), [b]).max() for a, b in ((line, truth), (truth, line)))
+
+
 @pytest.mark.parametrize("name", SHAPES)
 def test_a_few_shots_along_each_side_give_the_shape(name):
-    corners, spacing = SHAPES[name]
     for rng in map(np.random.default_rng, range(25)):
-        truth = placed(rng, corners)
-        counts = np.rint(np.hypot(*np.diff(truth, axis=0).T) / spacing).astype(int)
-        sides = [np.linspace(start, end, count, endpoint=False) for start, end, count in zip(truth, truth[1:], counts)]
-        shots = np.concatenate(sides if corners[0] == corners[-1] else [*sides, truth[-1:]])
-        (line,) = points_to_lines(shots + rng.normal(0, 0.02, shots.shape)).geometry
-        assert scenes.distances(scenes.samples([truth], 0.5), [line]).max() < 0.2
+        truth, shots = shots_of(rng, name)
+        (line,) = points_to_lines(shots).geometry
+        assert farthest(line, truth) < 0.2
+
+
+@pytest.mark.parametrize("name", ["narrow lot", "triangle", "house with a bay"])
+@pytest.mark.parametrize("sorting", ["shuffled", "easting", "name"])
+def test_a_table_in_another_order_gives_the_same_shape(name, sorting):
+    for rng in map(np.random.default_rng, range(8)):
+        truth, shots = shots_of(rng, name)
+        keys = {"shuffled": rng.random(len(shots)), "easting": shots[:, 0], "name": 1 + np.arange(len(shots))}[sorting]
+        fitted = points_to_lines(shots[np.argsort(keys.astype(str) if sorting == "name" else keys)])
+        assert fitted.traced.tolist() == [True]
+        assert farthest(fitted.geometry[0], truth) < 0.2
+
+
+@pytest.mark.parametrize("name", ["narrow lot", "triangle", "house with a bay"])
+def test_a_ring_passes_through_all_its_held_points(name):
+    for rng in map(np.random.default_rng, range(15)):
+        truth, shots = shots_of(rng, name)
+        held = rng.random(len(shots)) < 0.3
+        (line,) = points_to_lines(shots, held=held).geometry
+        assert set(map(tuple, shots[held])) <= set(map(tuple, line))
+        assert farthest(line, truth) < 0.2
+
+
+def test_a_last_shot_far_ahead_ends_the_straight():
+    for rng in map(np.random.default_rng, range(15)):
+        shots = placed(rng, np.outer([0, 5, 10, 15, 20, 25, 30, 35, 60], [1, 0])) + rng.normal(0, 0.02, (9, 2))
+        assert points_to_lines(shots).lines.length == pytest.approx([60], abs=0.2)
+
+
+def test_a_sparsely_shot_circle_gets_no_corners_outside_it():
+    for rng in map(np.random.default_rng, range(15)):
+        shots = placed(rng, 15 * scenes.unit(np.radians(np.arange(0, 360, 20)))) + rng.normal(0, 0.02, (18, 2))
+        assert np.hypot(*(points_to_lines(shots).geometry[0] - scenes.ORIGIN).T).max() < 15.3
 
 
 @pytest.mark.parametrize("decimals", [3, 12])
