@@ -19,6 +19,7 @@ MISS = 2.0  # in widths; arms that pass so near one place meet there
 SPUR = 12.0  # in widths; a shorter dead end is part of its junction
 SLIVER = 5.0  # in widths; the mean breadth of a loop that is only one line drawn twice
 SHADOW, MINORITY = 13.0, 0.6  # a branch that stays within so many widths of a line, with this share of its density
+STRAYED = 1 / 3
 EXCURSION, LONGEST_SPUR = 0.05, 50.0  # a longer spur is still a mere excursion if it is this share of its line
 FEW = 4  # nodes of a walk, counting its ends, that chance can supply
 MAX_ROUNDS = 16
@@ -79,9 +80,13 @@ def _is_doubled(network: Network) -> Bools:
     swept = (local[network.steps].conj() * local[network.steps + 1]).imag / 2
     area = np.bincount(network.walk[network.steps], swept, len(network)) * np.where(first > last, -1, 1)
     pair = np.unique(low * len(network.nodes.place) + high, return_inverse=True)[1]
-    weight = runs.sums(network.nodes.weight[network.path], network.offsets)
-    rival = least_of_each(pair, -weight / (length + TINY))[pair]
-    is_doubled = (np.abs(area - area[rival]) < SLIVER * width * length) | (size + size[rival] <= 2 * FEW)
+    density = runs.sums(network.nodes.weight[network.path], network.offsets) / (length + TINY)
+    rival = least_of_each(pair, -density)[pair]
+    # A carriageway takes half of the road's passes. Fewer have only strayed from the others, and may go farther off.
+    densest = np.zeros(len(network.nodes.place))
+    np.maximum.at(densest, network.path[network.ends], density[:, None])
+    breadth = width * np.where(density < STRAYED * np.minimum(densest[first], densest[last]), SHADOW, SLIVER)
+    is_doubled = (np.abs(area - area[rival]) < breadth * length) | (size + size[rival] <= 2 * FEW)
     is_sliver = (np.abs(area) < SLIVER * width * length / 2) & (length < 2 * LONGEST_SPUR * width)
     is_tiny = (network.degree[:, 0] > 2) & (is_sliver | (size <= FEW + 1))
     return np.where(first == last, is_tiny, is_doubled & (rival != np.arange(len(network))))

@@ -58,7 +58,7 @@ def _tours(points: Points, is_loose: Bools) -> tuple[Ints, Ints]:
     is_line = gentle >= GENTLE_SHARE
     is_wrong = (stored.sum(axis=1) > DETOUR * length) & (stored.max(axis=1) > LEAP * longest)
     saved_turns = _turns(points).sum(axis=1) - turns.sum(axis=1)
-    is_wrong &= saved_turns > np.where(stored.sum(axis=1) > LONG_DETOUR * length, 0, np.pi / 2)
+    is_wrong &= saved_turns > np.where(stored.sum(axis=1) > LONG_DETOUR * length, -GENTLE, np.pi / 2)
     # A ring that is only opened at another side has no new neighbours.
     is_wrong &= (~np.isin(np.abs(np.diff(tours)), (1, size - 1))).sum(axis=1) >= 2
     is_chosen = is_file & np.where(is_loose[rows], is_line | (size <= FEW), is_line & is_wrong)
