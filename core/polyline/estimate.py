@@ -178,6 +178,7 @@ def _segment(state: _State, is_first: bool, progress: Progress) -> tuple[Pricing
         is_cut = pricing.is_fixed.copy()
         is_cut[np.searchsorted(track.index, np.flatnonzero(state.is_cut))] = True
         pieces = Pieces.of(track, np.flatnonzero(is_cut))
+        pricing = pricing.knowing(pieces)
     return pricing, refine_pieces(pricing, pieces, progress)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -19,6 +19,7 @@ CLEAR_ARM = 5.0  # in noise
 WALK_GAIN = 3 / np.pi**2  # a random walk mimics a corner between legs of n points this many times n^2 as strongly
 # A chance bend in the last few points would drag a junction along the lines that pass through it.
 NEAR_JUNCTION, NEAR_JUNCTION_PRICE = 10, 8.0  # points, and chi-square
+CLEAR_CORNER, ANGULAR_PRICE = 400.0, 5.0  # chi-square; a vertex on a curve saves far less than the first
 ROUNDING = 1e-14  # share of a sum of squares that arithmetic may have lost
 
 
@@ -44,6 +45,7 @@ class Pricing:
     wander: Floats  # (chains,) the whole error over the noise between neighbours
     may_reverse: Bools  # (chains,)
     tips: Ints  # points that an earlier fit cut off, and that are now to be vertices
+    is_angular: Bools | None = None  # (chains,) known to consist of clear corners
 
     @cached_property
     def chain(self) -> Ints:
@@ -96,6 +98,8 @@ class Pricing:
         chain = self.chain[start]
         # Longer stretches offer chance more places for a corner.
         price = self.track.penalty[chain] + 2 * np.log1p((end - start) / 200)
+        if self.is_angular is not None:
+            price += ANGULAR_PRICE * self.is_angular[chain]
         if self.meets is not None:
             to_ends = np.array([cut - self.track.offsets[chain], self.track.offsets[chain + 1] - cut])
             price += NEAR_JUNCTION_PRICE * ((to_ends <= NEAR_JUNCTION) & self.meets[:, chain]).any(axis=0)
@@ -104,6 +108,16 @@ class Pricing:
         index = self.track.index
         left, right = index[cut - 1] - index[start] + 1, index[end - 1] - index[np.minimum(cut, end - 1)] + 1
         return price * drift_gain(self.drift[chain], 2 * left * right / (left + right))
+
+    def knowing(self, pieces: Pieces) -> Pricing:
+        """With what an earlier segmentation tells: among clear corners, a doubtful one is likelier to be chance."""
+        moments, cut = pieces.moments, pieces.offsets[1:-1]
+        saving = moments.take(slice(-1)).pooled(moments.take(slice(1, None))).across
+        saving -= moments.across[:-1] + moments.across[1:]
+        saving[self.is_fixed[cut]] = np.nan
+        bounds = np.searchsorted(cut, self.track.offsets)
+        is_clear = runs.quantiles(saving, bounds, 0.3) > CLEAR_CORNER * self.drift
+        return replace(self, is_angular=is_clear & (runs.sums(saving > 0, bounds, np.intp) >= 3))
 
     def step_between(self, left: Moments, right: Moments, cut: Ints) -> Floats:
         """How far the lines on both sides of a cut fail to meet there, in standard errors, leftward positive."""
