@@ -42,6 +42,7 @@ def fitting(**options):
     return lambda xy, progress: core.points_to_lines(xy, options=FitOptions(**options), progress=progress)
 
 
+PATIENCE = 5  # seconds
 SHAPES = (road, shuffled, straight, blob, duplicates, spiral)
 FUNCTIONS = {
     "pointstolines": fitting(),
@@ -71,7 +72,7 @@ def measure(function, xy):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--size", type=int, default=500_000, help="the larger one")
+    parser.add_argument("--size", type=int, default=300_000, help="the larger one")
     parser.add_argument("--functions", nargs="+", choices=FUNCTIONS, default=list(FUNCTIONS))
     parser.add_argument("--shapes", nargs="+", default=[shape.__name__ for shape in SHAPES])
     arguments = parser.parse_args()
@@ -84,6 +85,8 @@ def main():
             small, large = (shape(np.random.default_rng(0), arguments.size // share) for share in (10, 1))
             before = min(measure(FUNCTIONS[name], small)[0] for _ in range(2))
             cost, wait = measure(FUNCTIONS[name], large)
+            if cost.seconds < PATIENCE:  # the first use of fresh memory is slow
+                cost, wait = min((cost, wait), measure(FUNCTIONS[name], large))
             growth = f"{cost.seconds / before.seconds:.1f} | {cost.megabytes / max(before.megabytes, 1):.1f}"
             print(
                 f"| `{name}` | {shape.__name__} | {cost.seconds:.2f} | {cost.megabytes:.0f} | {growth} | {wait:.2f} |",
