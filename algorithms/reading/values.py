@@ -91,6 +91,6 @@ def _number(row: int, text: str, grouping: str | None) -> float:
     try:
         return float((GROUPED[grouping].sub("", text) if grouping else text).replace(",", "."))
     except ValueError:
-        if DIGIT.search(text) and not text.startswith("#"):
+        if DIGIT.search(text) and text != "#DIV/0!":
             raise NotANumberError(row, text) from None
         return math.nan

@@ -10,6 +10,7 @@ SHUFFLE = [2, 0, 3, 1]
 ASCENDING = {
     "names": ["P2", "p9", "P10", "Q1"],
     "padded names": ["A-008", "A-9", " A-10", "A-011b"],
+    "numbers behind a hash": ["#2", "#9", "#10", "#11"],
     "integers": ["-3", "2", "10", "100"],
     "decimals": ["-0.5", "1.25", "1.5", "1e1"],
     "decimal commas": ["1,25", "1,5", "2", "10,1"],
