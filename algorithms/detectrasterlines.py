@@ -35,7 +35,8 @@ class DetectRasterLines(Algorithm):
                 "fraction of a pixel. It measures the noise and each line's width itself. No parameter is required."
             ),
             tr(
-                "A thick stroke gives one line along its middle. Nodata and masked pixels make no edges. "
+                "A thick stroke gives one line along its middle. Nodata and masked pixels make no edges, "
+                "but lines that were burnt into nodata are found. "
                 "The pixels may be rotated, oblong or in degrees."
             ),
             tr(
@@ -61,11 +62,10 @@ class DetectRasterLines(Algorithm):
         from .reading.points import PointSet
         from .reading.raster import open_band
         from .writing.columns import Column
+        from .writing.straight import straight_columns
 
         options, band, wanted = detect_options(job), open_band(job), job.value(FEATURES)
         frame = band.frame()
-        if not band.crs.isValid():
-            job.log(tr("{name} has no CRS, so its coordinates are taken as metres.").format(name=band.name))
         found = detect_raster_lines(
             band,
             wanted,
@@ -79,5 +79,5 @@ class DetectRasterLines(Algorithm):
         elif not wanted:
             job.log(tr("Looked for: {kind}, chosen automatically.").format(kind=FEATURES.options[found.features]))
         job.writing = job.progress.part(0.95, 1)
-        columns = [Column(name, getattr(found, name)) for name in ("azimuth", "azimuth_se", "signif")]
-        job.write_fit(found.as_polylines(), PointSet(frame), [*columns, Column("width_m", found.width)])
+        columns = [*straight_columns(found), Column("width_m", found.width)]
+        job.write_fit(found.as_polylines(), PointSet(frame), columns)

@@ -80,7 +80,7 @@ class HoughTransform(Algorithm):
         band = open_band(job)
         check_size(*band.shape)
         destination = raster_destination(job, OUTPUT)
-        origin, pixel = pixel_steps(job, band, middle_pixel(band.shape))
+        origin, pixel = pixel_steps(band, middle_pixel(band.shape))
         accumulator = hough_accumulator(
             read_whole(band, job.value(SUBTRACT_MEAN), job.reading),
             pixel=pixel,

@@ -146,3 +146,13 @@ def rotated(offsets: Ints, starts: Ints) -> Ints:
     """The order in which each run begins at its entry of `starts` and wraps around."""
     begins = np.column_stack([starts, offsets[:-1]]).ravel()
     return ranges(begins, np.column_stack([offsets[1:] - starts, starts - offsets[:-1]]).ravel())
+
+
+def following(offsets: Ints) -> Ints:
+    """The next member of each, round to the first of its run. No run is empty."""
+    return rotated(offsets, offsets[:-1] + 1)
+
+
+def preceding(offsets: Ints) -> Ints:
+    """The member before each, round to the last of its run. No run is empty."""
+    return rotated(offsets, offsets[1:] - 1)

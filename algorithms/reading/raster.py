@@ -99,7 +99,10 @@ def open_band(job: Job) -> Band:
     layer = job.value(RASTER)
     if layer is None or not layer.isValid():
         raise InputError(tr("The input is not a raster that QGIS can open."))
-    return Band(layer, job.value(BAND))
+    band = Band(layer, job.value(BAND))
+    if not band.crs.isValid():
+        job.log(tr("{name} has no CRS, so its coordinates are taken as metres.").format(name=band.name))
+    return band
 
 
 def _open(layer: QgsRasterLayer) -> gdal.Dataset:

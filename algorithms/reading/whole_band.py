@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from ...core.arrays import Floats, as_points, as_xy
@@ -12,9 +10,6 @@ from ...core.progress import Progress
 from ..frames import Frame
 from ..framework import tr
 from .raster import Band
-
-if TYPE_CHECKING:
-    from ..framework.job import Job
 
 BLOCK_PIXELS = 4_000_000  # read between two reports of progress
 
@@ -36,10 +31,8 @@ def read_whole(band: Band, less_mean: bool, progress: Progress) -> Floats:
     return image
 
 
-def pixel_steps(job: Job, band: Band, pixel: complex) -> tuple[list[float], tuple[complex, complex]]:
+def pixel_steps(band: Band, pixel: complex) -> tuple[list[float], tuple[complex, complex]]:
     """A pixel's centre in the layer's CRS, and the metres east + i north from there to the next column and row."""
-    if not band.crs.isValid():
-        job.log(tr("{name} has no CRS, so its coordinates are taken as metres.").format(name=band.name))
     around = band.to_layer(as_xy(pixel + np.array([0, 1, -1, 1j, -1j]) / 8))
     _, right, left, below, above = as_points(Frame(around, band.crs, as_drawn=True).metres)
     return around[0].tolist(), (4 * (right - left), 4 * (below - above))

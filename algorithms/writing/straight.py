@@ -12,7 +12,10 @@ if TYPE_CHECKING:
     from ..reading.points import PointSet
 
 
+def straight_columns(found: StraightLines) -> list[Column]:
+    return [Column(name, getattr(found, name)) for name in ("azimuth", "azimuth_se", "signif")]
+
+
 def write_straight_lines(job: Job, found: StraightLines, points: PointSet) -> None:
     """Write OUTPUT and whichever of POINTS and REPORT are wanted, and return the counts."""
-    columns = [Column(name, getattr(found, name)) for name in ("azimuth", "azimuth_se", "signif")]
-    job.write_fit(found.as_polylines(), points, columns, straight=True)
+    job.write_fit(found.as_polylines(), points, straight_columns(found), straight=True)

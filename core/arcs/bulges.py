@@ -15,7 +15,7 @@ PROBES = np.arange(8) / 8  # shares of an element
 def find_bulges(track: Track, model: Model, polyline: Model, tolerance: float) -> tuple[Points, Ints]:
     """A place on the path beside each bulge, and its chain. What the polyline has too is no bulge."""
     start, first, stop = track.points, track.offsets[:-1], track.offsets[1:]
-    ahead, behind = (runs.rotated(track.offsets, own) for own in (first + 1, stop - 1))
+    ahead, behind = runs.following(track.offsets), runs.preceding(track.offsets)
     ahead[stop[~track.is_ring] - 1], behind[first[~track.is_ring]] = stop[~track.is_ring] - 1, first[~track.is_ring]
     end = start[ahead]
     # Between sparse points of a gentle curve, an arc rightly stands off their chord.

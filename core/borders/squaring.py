@@ -75,8 +75,7 @@ def _corners(nodes: Points, edges: Ints, metric: Metric) -> Ints:
     order = np.lexsort((np.angle(metric.take(near).to_ground(nodes[far] - nodes[near])), near))
     near, far = near[order], far[order]
     fans = runs.offsets_of_labels(near)
-    following = np.roll(far, -1)
-    following[fans[1:] - 1] = far[fans[:-1]]
+    following = far[runs.following(fans)]
     is_repeat = (runs.spread(runs.sizes_of(fans), fans) <= 2) & (far >= following)
     return np.array([near, far, following])[:, ~is_repeat]
 

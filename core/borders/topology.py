@@ -63,9 +63,7 @@ class Topology:
         heading = np.angle(np.column_stack([points[first + 1] - points[first], points[last - 1] - points[last]]))
         junction = self.path.junctions.ravel()
         order = np.lexsort((heading.ravel(), junction))
-        fans = runs.offsets_of_labels(junction[order])
-        following = np.roll(order, -1)
-        following[fans[1:] - 1] = order[fans[:-1]]
+        following = order[runs.following(runs.offsets_of_labels(junction[order]))]
         return following[np.argsort(order)]
 
     def _distorted_rings(self, strokes: Strokes) -> Ints:

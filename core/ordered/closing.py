@@ -54,7 +54,7 @@ def ends_meet(chains: Chains, options: FitOptions) -> tuple[Bools, Ints]:
     """Whether each chain's ends meet around some area, and an order of the points that undoes any overlap."""
     points, offsets = chains.points, chains.offsets
     first, last = offsets[:-1], offsets[1:] - 1
-    following = points[runs.rotated(offsets, first + 1)]
+    following = points[runs.following(offsets)]
     step = runs.quantiles(np.abs(following - points), offsets, 0.85)
     extent = runs.maxima(np.abs(points - runs.spread(points[first], offsets)), offsets)
     # A path that comes back the way it went, or along the other side of the road, is no ring.

@@ -124,7 +124,7 @@ def _runs_backwards(chains: Chains) -> Bools:
     backwards = squared(points[offsets[:-1]] - centre) > squared(points[offsets[1:] - 1] - centre)
     if chains.is_ring.any():
         centred = points - runs.spread(centre, offsets)
-        area = runs.sums((centred.conj() * centred[runs.rotated(offsets, offsets[:-1] + 1)]).imag, offsets)
+        area = runs.sums((centred.conj() * centred[runs.following(offsets)]).imag, offsets)
         backwards = np.where(chains.is_ring, area < 0, backwards)
     return backwards
 
@@ -137,7 +137,7 @@ def _in_canonical_order(chains: Chains, backwards: Bools) -> Chains:
     order, offsets = runs.members(chains.offsets, np.arange(len(chains)), backwards)
     if chains.is_ring.any():
         points = chains.points[order]
-        ahead, behind = runs.rotated(offsets, offsets[:-1] + 1), runs.rotated(offsets, offsets[1:] - 1)
+        ahead, behind = runs.following(offsets), runs.preceding(offsets)
         turning = np.abs(turn_angle(points[behind], points, points[ahead]))
         for _ in range(2):
             turning = turning + turning[ahead] + turning[behind]

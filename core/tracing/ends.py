@@ -36,9 +36,7 @@ def open_and_close(chains: Chains, options: FitOptions) -> tuple[Chains, Ints]:
 
 def _gaps_before(chains: Chains) -> Floats:
     """The distance from the previous point, which for the first of a chain is its last."""
-    previous = np.arange(len(chains.points)) - 1
-    previous[chains.offsets[:-1]] = chains.offsets[1:] - 1
-    return np.abs(chains.points - chains.points[previous])
+    return np.abs(chains.points - chains.points[runs.preceding(chains.offsets)])
 
 
 def _opened(chains: Chains, least_gap: float) -> Chains:
@@ -46,8 +44,7 @@ def _opened(chains: Chains, least_gap: float) -> Chains:
     gap, start = _gaps_before(chains), chains.offsets[:-1]
     widest = runs.argmaxima(gap, chains.offsets)
     opens = chains.is_ring & (gap[widest] > least_gap)
-    rank = runs.ranges(np.where(opens, widest - start, 0), chains.sizes) % runs.spread(chains.sizes, chains.offsets)
-    rolled = chains.with_points(runs.spread(start, chains.offsets) + rank, chains.offsets)
+    rolled = chains.with_points(runs.rotated(chains.offsets, np.where(opens, widest, start)), chains.offsets)
     return replace(rolled, is_ring=chains.is_ring & ~opens)
 
 
