@@ -3,43 +3,43 @@
 import numpy as np
 
 from .. import runs
-from ..arrays import Bools, Floats
+from ..arrays import Bools, Floats, Ints
 from ..chains import Chains
-from .bursts import find_bursts
-from .detours import find_detours
+from .bursts import find_bursts, without_false_bursts
 from .stops import find_idle
+from .tangles import untangle
 from .vote import find_suspects
 
 __all__ = ["find_idle", "find_trusted"]
 
-DIRTY, CROWDED = 0.01, 0.04  # shares of suspects
+DIRTY = 0.01  # share of suspects
 
 
 def find_trusted(chains: Chains, noise: Floats) -> Bools:
-    """The points that are not suspects, nor in a burst or on a detour. `noise` is in metres, per point."""
+    """The points that are not suspects, nor in a burst, nor blunders in a tangle. `noise` is in metres, per point."""
     is_burst = find_bursts(chains, noise)
     keep = ~(find_suspects(chains, noise) | is_burst)
     # The two ends are nearly always suspects.
     share = (runs.sums(~keep, chains.offsets, np.intp) - 2) / chains.sizes
-    dirty = np.flatnonzero(share > DIRTY)
-    if not len(dirty):
-        return keep
-    at = chains.members(dirty)
-    is_detour = np.zeros_like(keep)
-    is_detour[at] = find_detours(chains.take(dirty), noise[at], keep[at])
-    # Those whom the detours spoke against get a fresh vote.
-    misled = runs.maxima(is_detour & keep, chains.offsets)
-    keep = np.where(runs.spread(misled, chains.offsets), ~(is_burst | is_detour), keep)
-    _vote_again(chains, noise, keep, misled, with_ends=True)
-    # Where blunders crowd, one can pass on the word of another that has since been voted out.
-    _vote_again(chains, noise, keep, share > CROWDED, with_ends=False)
+    # An order that comes from the positions has no pace to judge by.
+    dirty = np.flatnonzero((share > DIRTY) & ~chains.is_traced)
+    if len(dirty):
+        at = chains.members(dirty)
+        judged, is_blunder = untangle(chains.take(dirty), noise[at], keep[at])
+        judged, is_skipped = at[judged], np.zeros_like(keep)
+        is_skipped[judged] = is_blunder
+        keep[judged] = ~(is_blunder | without_false_bursts(chains.points, is_burst, is_skipped)[judged])
+        # The vote has a finer eye for single points, and doubts the ends.
+        _vote_again(chains, noise, keep, judged)
     return keep
 
 
-def _vote_again(chains: Chains, noise: Floats, keep: Bools, is_chosen: Bools, with_ends: bool) -> None:
-    """Clear `keep` for the suspects among the chosen chains' points that are still kept."""
-    if is_chosen.any():
-        chosen = np.flatnonzero(is_chosen)
-        at = np.flatnonzero(keep & runs.spread(is_chosen, chains.offsets))
-        survivors = chains.take(chosen).keeping(keep[chains.members(chosen)])
-        keep[at] = ~find_suspects(survivors, noise[at], with_ends)
+def _vote_again(chains: Chains, noise: Floats, keep: Bools, among: Ints) -> None:
+    """Clear `keep` for the suspects among some points, by the word of the points that are still kept."""
+    is_asked = np.zeros_like(keep)
+    is_asked[among] = True
+    chosen = np.flatnonzero(runs.maxima(is_asked, chains.offsets))
+    if len(chosen):
+        members = runs.ranges(chains.offsets[chosen], chains.sizes[chosen])
+        at = members[keep[members]]
+        keep[at] = ~(find_suspects(chains.take(chosen).keeping(keep[members]), noise[at]) & is_asked[at])

@@ -16,7 +16,8 @@ UNEVEN_PACE = 0.4  # standard deviation of a step's length, over the usual lengt
 JUMP = 6.0  # chi-square of a step against the motion on either side
 BURST = 25.0  # chi-square that a shift away and back must explain
 MISMATCH = 12.0  # chi-square that it may leave
-TOWERING = 3.5
+TOWERING = 3.5  # times the steps beside it
+RIVAL = 0.7  # of the jumps of a burst; a further step as odd as this is a jump too
 
 
 class _Jumps(NamedTuple):
@@ -53,6 +54,23 @@ def find_bursts(chains: Chains, noise: Floats) -> Bools:
             is_free[away] = is_free[home] = False
             is_burst[runs.ranges(jumps.at[away] + 1, jumps.at[home] - jumps.at[away])] = True
     return is_burst & ~chains.held
+
+
+def without_false_bursts(points: Points, is_burst: Bools, is_blunder: Bools) -> Bools:
+    """The jumps of two blunders can match, with good points between them. Then there are further jumps near by."""
+    start, end = np.flatnonzero(np.diff(is_burst, prepend=False, append=False)).reshape(-1, 2).T
+    is_doubtful = is_blunder[np.array([start - 1, start, end - 1, end])].any(axis=0) & (end - start > 1)
+    start, end = start[is_doubtful], end[is_doubtful]
+    spans = runs.offsets_of(end - start + 2 * FLANK + 1)
+    at = runs.ranges(start - FLANK, runs.sizes_of(spans))
+    usual = (points[end - 1] - points[start]) / (end - start - 1)
+    oddness = np.abs(points[at] - points[at - 1] - runs.spread(usual, spans))
+    own = np.array([spans[:-1] + FLANK, spans[1:] - 1 - FLANK])
+    least, oddness[own] = oddness[own].min(axis=0), 0
+    is_false = runs.maxima(oddness, spans) > RIVAL * least
+    is_burst = is_burst.copy()
+    is_burst[runs.ranges(start[is_false], (end - start)[is_false])] = False
+    return is_burst
 
 
 def _find_jumps(chains: Chains, noise: Floats) -> _Jumps:

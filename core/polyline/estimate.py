@@ -91,7 +91,7 @@ def estimate_lines(chains: Chains, numbers: Ints, is_outlier: Bools, progress: P
         track, model = _join(state, pricing, pieces, attempt == 0)
         residuals = measure_residuals(state.chains, track, model, state.scatter)
         before, state = state, _with_better_noise(state, residuals)
-        verdict = review(state.chains, model, residuals.left, state.keep, state.scatter, state.drift > 1, state.wander)
+        verdict = review(state.chains, model, residuals, state.keep, state.scatter, state.drift > 1, state.wander)
         is_outlier[state.chains.source] = verdict.is_outlier
         limit[np.searchsorted(numbers, state.numbers)] = verdict.limit
         if attempt:

@@ -32,6 +32,7 @@ class Verdict(NamedTuple):
 class Residuals(NamedTuple):
     left: Floats  # (n,) metres from the line, leftward positive
     segments: Ints  # (v + 1,) the run of points that each vertex leads
+    vertex: Ints  # (n,) that leads the nearest segment
 
 
 def measure_residuals(chains: Chains, track: Track, model: Model, noise: Floats) -> Residuals:
@@ -44,21 +45,22 @@ def measure_residuals(chains: Chains, track: Track, model: Model, noise: Floats)
     ends, outer = np.array([model.offsets[:-1], model.offsets[1:] - 1]), np.array([offsets[:-1], offsets[1:] - 1])
     doubted = np.abs(track.index[np.array([track.offsets[:-1], track.offsets[1:] - 1])] - outer)
     slack[ends] *= PAST_THE_END + 1.5 * np.minimum(doubted, 5)
-    left = locate_points(chains.points, runs.run_of_member(segments), model, 3 * noise, chains.is_ring, slack).left
+    places = locate_points(chains.points, runs.run_of_member(segments), model, 3 * noise, chains.is_ring, slack)
+    left = places.left
     # A segment of few points aims only roughly at an end that it was fitted without.
     count = np.maximum(runs.sizes_of(model.point_offsets)[ends - np.arange(2)[:, None]], 2)
     left[outer] /= np.sqrt(1 + (doubted > 0) * (4 * count + 2) / (count * (count - 1)))
     # Among sparse shots, rejecting an end shortens the line by far more than keeping it could bend it.
     step = np.abs(chains.points[outer] - chains.points[outer + np.array([[1], [-1]])])
     left[outer] /= np.where((doubted > 0) & (step > SPARSE_END * noise[outer]), 2, 1)
-    return Residuals(left, segments)
+    return Residuals(left, segments, places.vertex)
 
 
 def review(
-    chains: Chains, model: Model, left: Floats, keep: Bools, noise: Floats, drifts: Bools, wander: Floats
+    chains: Chains, model: Model, residuals: Residuals, keep: Bools, noise: Floats, drifts: Bools, wander: Floats
 ) -> Verdict:
     """`keep` marks the points that the model was fitted to, and `noise` is that between neighbours, in metres."""
-    offsets, points = chains.offsets, chains.points
+    offsets, points, left = chains.offsets, chains.points, residuals.left
     score = np.abs(left) / noise
 
     # Each vertex absorbs about two residuals.
@@ -78,13 +80,18 @@ def review(
     is_blunder = (standout > LONELY * np.abs(left[at])) & (after - before <= 3) & ~drifts[runs.run_at(at, offsets)]
     is_on_curve = _is_on_curve(points[at], points[flanks], noise[at]) & (after - before <= 5)
     is_wrong = is_far[at] & (~keep[at] | is_blunder) & ~is_on_curve
-    is_detail = _is_detail(at, is_wrong, points, left, offsets)
+    outer_steps = np.abs(points[flanks[::2]] - points[flanks[1::2]]) / np.maximum(flanks[1::2] - flanks[::2], 1)
+    vertex = residuals.vertex[at]
+    start, end = model.vertices[vertex], model.vertices[vertex + 1]
+    spacing = np.abs(end - start) / np.maximum(runs.sizes_of(residuals.segments)[vertex], 1)
+    pace = np.maximum(outer_steps.max(axis=0), spacing)
+    is_detail = _is_detail(at, is_wrong, points, left, offsets, 1.5 * pace + 2 * noise[at])
     is_wrong &= ~is_detail
     # A point on the line but out of turn does no harm as long as it stays out of the fit.
-    room = np.where(
-        before == after, 12 * np.abs(points[flanks[0]] - points[flanks[3]]), np.abs(points[after] - points[before])
-    )
-    is_in_turn = segment_distance(points[at], points[before], points[after]) < room / 2 + 4 * noise[at]
+    is_outermost = (np.array(runs.bounds_at(at, offsets)) == at).any(axis=0)
+    past_end = np.maximum(1.5 * np.abs(at - before), 6 * is_outermost) * pace
+    room = np.where(before == after, past_end, np.abs(points[after] - points[before]) / 2)
+    is_in_turn = segment_distance(points[at], points[before], points[after]) < room + 4 * noise[at]
     is_calm = (np.minimum(np.abs(left[at]), standout) < (OUTLIER + 0.5) * noise[at]) | is_on_curve
     is_calm |= before == after  # an end that stayed out would leave the line short
     # A burst may cross the line. Where most of a run stays out, only the points beside trusted ones return.
@@ -98,7 +105,9 @@ def review(
     )
     returns &= is_majority | is_beside | (after - before <= 4)
     trusted, is_outlier = keep.copy(), np.zeros(len(keep), bool)
-    trusted[at], is_outlier[at] = ~is_wrong & (keep[at] | is_detail | returns), is_wrong
+    trusted[at] = ~is_wrong & (keep[at] | is_detail | returns)
+    is_past = segment_distance(points[at], start, end) > cutoff[runs.run_at(at, offsets)] * noise[at]
+    is_outlier[at] = is_wrong | (is_past & ~trusted[at] & ~is_on_curve)
 
     # Points that double back along a segment leave no trace in its moments, so a short hairpin can be missed.
     cut_off = at[keep[at] & ~is_wrong & (score[at] > CUT_OFF * cutoff[runs.run_at(at, offsets)])]
@@ -123,7 +132,7 @@ def _flanks(at: Ints, offsets: Ints) -> Ints:
     return np.clip(flanks, first, last)
 
 
-def _is_detail(at: Ints, is_wrong: Bools, points: Points, left: Floats, offsets: Ints) -> Bools:
+def _is_detail(at: Ints, is_wrong: Bools, points: Points, left: Floats, offsets: Ints, longest_step: Floats) -> Bools:
     """Runs of far points that ease away from the line, where outliers would jump: it was wrong to leave them out."""
     wrong = at[is_wrong]
     streaks = runs.offsets_at(np.diff(wrong, prepend=-2) > 1)
@@ -138,6 +147,7 @@ def _is_detail(at: Ints, is_wrong: Bools, points: Points, left: Floats, offsets:
     pace = runs.maxima(np.abs(points[ahead] - points[wrong]) * is_inner, streaks)
     eases = np.abs(left[edges] - left[outside]) < EASY * deepest
     no_leap = (np.abs(points[edges] - points[outside]) < 2 * pace).all(axis=0)
+    no_leap &= pace < runs.maxima(longest_step[is_wrong], streaks)
     is_detail = np.zeros(len(at), bool)
     is_detail[is_wrong] = runs.spread((end - start >= 2) & is_even & eases.any(axis=0) & no_leap, streaks)
     return is_detail

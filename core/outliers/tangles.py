@@ -1,0 +1,90 @@
+"""Tangles: blunders so crowded that they vouch for each other, or speak against the good points among them."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .. import runs
+from ..arrays import Bools, Floats, Ints, turn_angle
+from ..chains import Chains
+from ..parallel import slices_of
+from .likeliest import Windows, skipped
+
+CORE, MARGIN = 16, 8  # points that a window judges, and that it sees on each side of those
+CLOSE = 4  # suspects so near each other may be part of a tangle
+CROWDED = 0.04  # and so may anything in a chain with this share of them
+NEARBY = 5  # points on each side that show the pace
+UNEVEN_PACE = 0.3  # the least standard deviation of a step's length, over the usual length
+FINEST = 1 / 6  # of the pace; among sparser points a small blunder is left to the vote, which knows their corners
+BLUNDER, HELD = 16.0, 1e6  # the cost of skipping a point: one in ten lands anywhere within 30 times the noise
+STRAIGHT_ON = np.radians(25)
+UNSTEADY = 0.1  # share of its windows from which a whole chain has no pace
+BATCH = 1500  # windows that fit the cache together
+
+
+def untangle(chains: Chains, noise: Floats, keep: Bools) -> tuple[Ints, Bools]:
+    """The points in and around tangles, and which of them are blunders. `noise` is in metres, per point."""
+    cores = runs.subdivided(chains.offsets, CORE)[0]
+    doubted = np.flatnonzero(~keep)
+    is_close = (np.diff(doubted) <= CLOSE) & (np.diff(runs.run_at(doubted, chains.offsets)) == 0)
+    signs = np.r_[doubted[1:][is_close], _leaps(chains, noise, keep)]
+    chain = runs.run_at(cores[:-1], chains.offsets)
+    is_crowded = np.diff(np.searchsorted(doubted, chains.offsets)) - 2 > CROWDED * chains.sizes
+    is_due = is_crowded[chain]
+    is_due[runs.run_at(np.clip([signs - CLOSE, signs + CLOSE], *runs.bounds_at(signs, chains.offsets)), cores)] = True
+    is_due &= chains.sizes[chain] > CORE
+    start, end, chain = cores[:-1][is_due], cores[1:][is_due], chain[is_due]
+    if not len(start):
+        return start, np.zeros(0, bool)
+    verdicts = [_judge(chains, noise, keep, start[batch], end[batch]) for batch in slices_of(len(start), BATCH)]
+    is_blunder, is_unsteady = map(np.concatenate, zip(*verdicts))
+    # One such step, which two windows see, may be the work of blunders.
+    is_unsteady &= (np.bincount(chain, is_unsteady) > 2)[chain] | ~is_crowded[chain]
+    is_unsteady |= (np.bincount(chain, is_unsteady - UNSTEADY) > 1)[chain]
+    is_sound = np.repeat(~is_unsteady, end - start)
+    return runs.ranges(start, end - start)[is_sound], is_blunder[is_sound]
+
+
+def _leaps(chains: Chains, noise: Floats, keep: Bools) -> Ints:
+    """The points to keep that are followed by a step well above the pace around them."""
+    index = np.flatnonzero(keep)
+    points, offsets = chains.points[index], np.searchsorted(index, chains.offsets)
+    steps = np.abs(points[1:] - points[:-1])
+    smaller_neighbour = np.minimum(np.r_[np.inf, steps[:-1]], np.r_[steps[1:], np.inf])
+    at = np.flatnonzero(steps > smaller_neighbour + 4 * noise[index[:-1]])
+    first, last = runs.bounds_at(at, offsets)
+    back, ahead = np.maximum(at - NEARBY, first), np.minimum(at + NEARBY, last)
+    pace = np.abs(points[ahead] - points[back]) / (index[ahead] - index[back])
+    expected = pace * (index[at + 1] - index[at] + 0.6)
+    return index[at[(steps[at] > expected + 4 * noise[index[at]]) & (at < last)]]
+
+
+def _judge(chains: Chains, noise: Floats, keep: Bools, start: Ints, end: Ints) -> tuple[Bools, Bools]:
+    """Which points from each `start` up to its `end` the likeliest way skips; and the windows without a steady pace."""
+    first, last = runs.bounds_at(start, chains.offsets)
+    last = np.minimum(last, end + MARGIN - 1)
+    wanted = start + np.arange(-MARGIN, (end - start).max() + MARGIN)[:, None]
+    is_inside, window = (wanted >= first) & (wanted <= last), np.clip(wanted, first, last)
+    points, is_kept = chains.points[window] - chains.points[start], keep[window] & is_inside
+
+    pace = _median(np.abs(points[3:] - points[:-3]) / 3, is_kept[3:] & is_kept[:-3])
+    scatter = 1.48 * _median(np.abs(np.abs(np.diff(points, axis=0)) - pace), is_kept[1:] & is_kept[:-1])
+    sigma = np.maximum(noise[window], FINEST * pace)
+    scale = _median(sigma, is_inside)
+    unevenness = np.maximum((scatter / scale) ** 2 - 2, (UNEVEN_PACE * pace / scale) ** 2)
+    toll = np.where(is_inside, np.where(chains.held[window], HELD, BLUNDER), -np.inf)
+    is_skipped = skipped(Windows(points / scale, (sigma / scale) ** 2, toll, pace / scale, unevenness))
+
+    # Some receivers log at uneven intervals. A long step that goes straight on is travel, not a leap.
+    goes_on = (np.abs(turn_angle(points[:-2], points[1:-1], points[2:])) < STRAIGHT_ON) & is_inside[:-2] & is_inside[2:]
+    is_long = np.abs(points[2:-1] - points[1:-2]) > 2 * pace + 4 * noise[window[1:-2]]
+    is_travel = is_long & goes_on[:-1] & goes_on[1:]
+    is_travel[2:-2] &= np.abs(points[7:] - points[:-7]) > 7 * pace
+    is_unsteady = is_travel.any(axis=0)
+    return is_skipped.T[((wanted >= start) & (wanted < end)).T], is_unsteady
+
+
+def _median(values: Floats, counts: Bools) -> Floats:
+    """Of each column's values that count; the least of all if none does."""
+    ordered = np.sort(np.where(counts | ~counts.any(axis=0), values, np.inf), axis=0)
+    return np.take_along_axis(ordered, counts.sum(axis=0)[None] // 2, 0)[0]
