@@ -10,7 +10,7 @@ from . import runs
 from .arrays import Bools, Floats, Ints, Points
 
 FREE = -1  # in `Chains.junctions`, an end that meets no other chain
-PER_CHAIN = ("is_ring", "junctions", "noise", "is_traced")
+PER_CHAIN = ("is_ring", "junctions", "noise", "is_traced", "is_cluttered")
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Chains:
     junctions: Ints  # (chains, 2) ends with the same number share one fitted vertex; FREE on a ring
     noise: Floats  # (chains,) metres, where the maker knows it: 0 keeps the shape, NaN has it estimated
     is_traced: Bools  # (chains,) the order comes from the positions, so the points never double back
+    is_cluttered: Bools  # (chains,) clutter around it has been set aside, so some will be left
 
     @classmethod
     def of(cls, points: Points, offsets: Ints) -> Chains:
@@ -43,6 +44,7 @@ class Chains:
             np.zeros(count, bool),
             np.full((count, 2), FREE),
             np.full(count, np.nan),
+            np.zeros(count, bool),
             np.zeros(count, bool),
         )
 

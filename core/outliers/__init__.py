@@ -18,13 +18,15 @@ DIRTY = 0.01  # share of suspects
 def find_trusted(chains: Chains, noise: Floats) -> Bools:
     """The points that are not suspects, nor in a burst, nor blunders in a tangle. `noise` is in metres, per point."""
     is_burst = find_bursts(chains, noise)
+    if chains.is_traced.any():
+        is_burst &= runs.spread(~chains.is_traced, chains.offsets)
     keep = ~(find_suspects(chains, noise) | is_burst)
     # The two ends are nearly always suspects.
     share = (runs.sums(~keep, chains.offsets, np.intp) - 2) / chains.sizes
     # An order that comes from the positions has no pace to judge by.
     dirty = np.flatnonzero((share > DIRTY) & ~chains.is_traced)
     if len(dirty):
-        at = chains.members(dirty)
+        at = runs.ranges(chains.offsets[dirty], chains.sizes[dirty])
         judged, is_blunder = untangle(chains.take(dirty), noise[at], keep[at])
         judged, is_skipped = at[judged], np.zeros_like(keep)
         is_skipped[judged] = is_blunder

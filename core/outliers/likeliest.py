@@ -7,31 +7,54 @@ are minus twice a log likelihood, and lengths are in units of the window's noise
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import TINY, Bools, Floats, Points, unit
+from .. import runs
+from ..arrays import TINY, Bools, Floats, Ints, Points, unit
 
+CORE, MARGIN = 16, 8  # points that a window judges, and that it sees on each side of those
+BATCH = 1500  # windows that fit the cache together
+FINEST = (
+    1 / 6
+)  # the noise counts as at least this share of the pace, or every step of a sparse survey would be a corner
+HELD = 1e6  # the toll of a point that must not be skipped
 STEPS = np.arange(8, 0, -1)[:, None]  # back to each point that a way may come from
 START = 10.0  # for the first point of a way
-CORNER = 6.0  # one step in twenty
-LEAP = 28.0  # a shift of all that follows, as into a burst
+CORNER = 7.0  # one step in thirty
 TURN = 1.2  # variance of a corner's angle
 NEW_COURSE = 0.1  # variance of the angle just after a corner, which lies anywhere between two points
 WAVERING = 0.03**2  # variance that each step adds to the angle
-PACE_ERROR = 0.08  # of the window's pace, as an estimate of the local one
-SHORTENING, SHORTENING_ERROR = 0.95, 0.1  # the chord round a corner, over the way
+SHORTENING = 0.95  # the chord round a corner, over the way
+
+# The cost of going so far in so many steps, between two points whose variances add up to so much.
+Stride = Callable[[Floats, Ints, Floats], Floats]
 
 
 class Windows(NamedTuple):
-    """(rows, windows), or (windows,) where a window has one value."""
+    """(rows, windows) indices of points, one window in each column."""
 
-    points: Points
-    variance: Floats
-    toll: Floats  # for skipping each point; minus infinity beyond the ends of the chain
-    pace: Floats
-    unevenness: Floats  # variance of a step's true length
+    at: Ints
+    is_inside: Bools  # false beyond the ends of the run, where the end is repeated
+    is_judged: Bools
+
+    @classmethod
+    def around(cls, start: Ints, end: Ints, offsets: Ints) -> Windows:
+        """The windows that judge the points from each `start` up to its `end`."""
+        first, last = runs.bounds_at(start, offsets)
+        last = np.minimum(last, end + MARGIN - 1)
+        wanted = start + np.arange(-MARGIN, (end - start).max() + MARGIN)[:, None]
+        return cls(
+            np.clip(wanted, first, last), (wanted >= first) & (wanted <= last), (wanted >= start) & (wanted < end)
+        )
+
+
+def column_medians(values: Floats, counts: Bools) -> Floats:
+    """Of each column's values that count; the least of all if none does."""
+    ordered = np.sort(np.where(counts | ~counts.any(axis=0), values, np.inf), axis=0)
+    return np.take_along_axis(ordered, counts.sum(axis=0)[None] // 2, 0)[0]
 
 
 class _Course(NamedTuple):
@@ -44,37 +67,39 @@ class _Course(NamedTuple):
     angle_variance: Floats
 
 
-def skipped(windows: Windows) -> Bools:
-    """The points that the likeliest way down each column leaves out. It may start late and end early."""
-    points, variance, toll, pace, unevenness = windows
+def skipped(
+    windows: Windows, points: Points, variance: Floats, toll: Floats, pace: Floats, stride: Stride, leap: float
+) -> Bools:
+    """For the judged points of one window after another, whether the likeliest way leaves them out.
+
+    It may start late and end early. Skipping a point costs its `toll`, and no step costs more than `leap`.
+    """
+    toll = np.where(windows.is_inside, toll, -np.inf)
     size, count = points.shape
     columns, previous = np.arange(count), np.full((size, count), -1)
     # Earning each toll for a visit comes to the same as paying it for a skip.
     cost = START - toll
     courses = _Course(points.copy(), np.ones_like(points), variance.copy(), *np.zeros((2, size, count)))
-    travel = STEPS * pace
-    spread = STEPS * unevenness + (PACE_ERROR * travel) ** 2
     for row in range(1, size):
-        known, lags = slice(max(row - len(STEPS), 0), row), slice(max(len(STEPS) - row, 0), None)
-        way, has_course = travel[lags], previous[known] >= 0
-        ahead = _carried_on(_Course._make(column[known] for column in courses), way, STEPS[lags])
-        seen = (points[row] - ahead.place) * ahead.heading.conj()
-        along, across = spread[lags] + variance[known] + variance[row], ahead.place_variance + variance[row]
-        straight = (seen.real - way) ** 2 / along + seen.imag**2 / across + np.log(along * across)
+        known, steps = slice(max(row - len(STEPS), 0), row), STEPS[-row:]
+        seen, has_course = (points[row] - courses.place[known]) * courses.heading[known].conj(), previous[known] >= 0
+        length, both = np.abs(seen), variance[known] + variance[row]
+        ahead = _carried_on(_Course._make(column[known] for column in courses), length, length / pace)
+        across = ahead.place_variance + variance[row]
+        straight = stride(seen.real, steps, both) + seen.imag**2 / across + np.log(across)
         straight[~has_course] = np.inf
-        along, length = along + (SHORTENING_ERROR * way) ** 2, np.abs(seen)
         # The angle's square, near enough, without an arc tangent.
-        turn = np.where(has_course, CORNER + 2.5 * (1 - seen.real / (length + TINY)) / TURN, 1)
-        turned = turn + (length - SHORTENING * way) ** 2 / along
-        turned += np.log(along * (TURN * length**2 + 2 * variance[row]) / STEPS[lags] ** 2)
+        versine = 1 - seen.real / (length + TINY)
+        turn = np.where(has_course, CORNER + versine * (2 + versine) / TURN, 1)
+        turned = turn + stride(length / SHORTENING, steps, both) + np.log(TURN * np.minimum(length, pace) ** 2 + both)
 
-        step = np.minimum(np.minimum(straight, turned), LEAP)
+        step = np.minimum(np.minimum(straight, turned), leap)
         best = (cost[known] + step).argmin(axis=0), columns
         arrival = cost[known][best] + step[best]
         previous[row] = np.where(arrival < START, known.start + best[0], -1)
         cost[row] = np.minimum(arrival, START) - toll[row]
         ahead, step = _Course._make(column[best] for column in ahead), step[best]
-        kind = np.where((step == LEAP) | (arrival >= START), 2, step < straight[best])
+        kind = np.where((step == leap) | (arrival >= START), 2, step < straight[best])
         for column, *choices in zip(courses, *_arrivals(ahead, points[row], seen[best], variance[row])):
             column[row] = np.choose(kind, choices)
 
@@ -83,7 +108,7 @@ def skipped(windows: Windows) -> Bools:
         is_skipped[at, columns] = False
         at = previous[at, columns]
         at, columns = at[at >= 0], columns[at >= 0]
-    return is_skipped
+    return is_skipped.T[windows.is_judged.T]
 
 
 def _carried_on(course: _Course, way: Floats, steps: Floats) -> _Course:

@@ -5,21 +5,20 @@ from __future__ import annotations
 import numpy as np
 
 from .. import runs
-from ..arrays import Bools, Floats, Ints, turn_angle
+from ..arrays import TINY, Bools, Floats, Ints, turn_angle
 from ..chains import Chains
 from ..parallel import slices_of
-from .likeliest import Windows, skipped
+from .likeliest import BATCH, CORE, FINEST, HELD, Windows, column_medians, skipped
 
-CORE, MARGIN = 16, 8  # points that a window judges, and that it sees on each side of those
 CLOSE = 4  # suspects so near each other may be part of a tangle
 CROWDED = 0.04  # and so may anything in a chain with this share of them
 NEARBY = 5  # points on each side that show the pace
 UNEVEN_PACE = 0.3  # the least standard deviation of a step's length, over the usual length
-FINEST = 1 / 6  # of the pace; among sparser points a small blunder is left to the vote, which knows their corners
-BLUNDER, HELD = 16.0, 1e6  # the cost of skipping a point: one in ten lands anywhere within 30 times the noise
+PACE_ERROR = 0.1  # of a window's pace, as an estimate of the local one
+BLUNDER = 16.0  # the cost of skipping a point: one in ten lands anywhere within 30 times the noise
+LEAP = 28.0  # and of a shift of all that follows, as into a burst
 STRAIGHT_ON = np.radians(25)
 UNSTEADY = 0.1  # share of its windows from which a whole chain has no pace
-BATCH = 1500  # windows that fit the cache together
 
 
 def untangle(chains: Chains, noise: Floats, keep: Bools) -> tuple[Ints, Bools]:
@@ -61,19 +60,23 @@ def _leaps(chains: Chains, noise: Floats, keep: Bools) -> Ints:
 
 def _judge(chains: Chains, noise: Floats, keep: Bools, start: Ints, end: Ints) -> tuple[Bools, Bools]:
     """Which points from each `start` up to its `end` the likeliest way skips; and the windows without a steady pace."""
-    first, last = runs.bounds_at(start, chains.offsets)
-    last = np.minimum(last, end + MARGIN - 1)
-    wanted = start + np.arange(-MARGIN, (end - start).max() + MARGIN)[:, None]
-    is_inside, window = (wanted >= first) & (wanted <= last), np.clip(wanted, first, last)
+    windows = Windows.around(start, end, chains.offsets)
+    window, is_inside = windows.at, windows.is_inside
     points, is_kept = chains.points[window] - chains.points[start], keep[window] & is_inside
 
-    pace = _median(np.abs(points[3:] - points[:-3]) / 3, is_kept[3:] & is_kept[:-3])
-    scatter = 1.48 * _median(np.abs(np.abs(np.diff(points, axis=0)) - pace), is_kept[1:] & is_kept[:-1])
+    pace = column_medians(np.abs(points[3:] - points[:-3]) / 3, is_kept[3:] & is_kept[:-3]) + TINY
+    scatter = 1.48 * column_medians(np.abs(np.abs(np.diff(points, axis=0)) - pace), is_kept[1:] & is_kept[:-1])
     sigma = np.maximum(noise[window], FINEST * pace)
-    scale = _median(sigma, is_inside)
-    unevenness = np.maximum((scatter / scale) ** 2 - 2, (UNEVEN_PACE * pace / scale) ** 2)
-    toll = np.where(is_inside, np.where(chains.held[window], HELD, BLUNDER), -np.inf)
-    is_skipped = skipped(Windows(points / scale, (sigma / scale) ** 2, toll, pace / scale, unevenness))
+    scale = column_medians(sigma, is_inside)
+    usual = pace / scale
+    unevenness = np.maximum((scatter / scale) ** 2 - 2, (UNEVEN_PACE * usual) ** 2)
+
+    def stride(distance: Floats, steps: Ints, variance: Floats) -> Floats:
+        variance = variance + steps * unevenness + (PACE_ERROR * steps * usual) ** 2
+        return (distance - steps * usual) ** 2 / variance + np.log(variance)
+
+    toll = np.where(chains.held[window], HELD, BLUNDER)
+    is_skipped = skipped(windows, points / scale, (sigma / scale) ** 2, toll, usual, stride, LEAP)
 
     # Some receivers log at uneven intervals. A long step that goes straight on is travel, not a leap.
     goes_on = (np.abs(turn_angle(points[:-2], points[1:-1], points[2:])) < STRAIGHT_ON) & is_inside[:-2] & is_inside[2:]
@@ -81,10 +84,4 @@ def _judge(chains: Chains, noise: Floats, keep: Bools, start: Ints, end: Ints) -
     is_travel = is_long & goes_on[:-1] & goes_on[1:]
     is_travel[2:-2] &= np.abs(points[7:] - points[:-7]) > 7 * pace
     is_unsteady = is_travel.any(axis=0)
-    return is_skipped.T[((wanted >= start) & (wanted < end)).T], is_unsteady
-
-
-def _median(values: Floats, counts: Bools) -> Floats:
-    """Of each column's values that count; the least of all if none does."""
-    ordered = np.sort(np.where(counts | ~counts.any(axis=0), values, np.inf), axis=0)
-    return np.take_along_axis(ordered, counts.sum(axis=0)[None] // 2, 0)[0]
+    return is_skipped, is_unsteady

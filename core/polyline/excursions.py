@@ -74,7 +74,9 @@ def find_excursions(
 
     # As in the choice of cuts, but with a ceiling on what one point can cost: that of being a blunder.
     chain = runs.run_at(begin, chains.offsets)
-    is_dirty = (runs.sums(~keep, chains.offsets, np.intp) - 2 > DIRTY * chains.sizes)[chain]
+    is_dirty = (runs.sums(~keep, chains.offsets, np.intp) - 2 > DIRTY * chains.sizes)[chain] | chains.is_cluttered[
+        chain
+    ]
     is_dirty &= pricing.drift[chain] == 1  # the vote doubts many good points of a drifting track
     ceiling = np.where(is_dirty, COMMON_BLUNDER, RARE_BLUNDER)
     cost = runs.sums((np.minimum(depth * depth, runs.spread(ceiling, spans)) - 1) * keep[at], spans)

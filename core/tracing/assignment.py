@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import runs
-from ..arrays import TINY, Floats, Ints, Points, squared, unit
+from ..arrays import TINY, Bools, Floats, Ints, Points, squared, unit
 from ..chains import FREE, Chains
 from ..noise import shows_noise
 from ..options import FitOptions
@@ -19,6 +19,7 @@ from ..results import Status
 from .ends import open_and_close
 from .graph import Network, components
 from .search import QUERY_BLOCK, Index
+from .sifting import WIDE, Candidates, sift
 
 CANDIDATES = 3  # edges near a point that are tried
 REACH = 4.5  # in widths; a point farther from every walk is clutter
@@ -26,7 +27,7 @@ CORNER_REACH = 3.0  # in spacings; a walk cuts the tip off a sharp corner, by th
 SPARSE = 6.0  # in widths; the spacing from which a walk runs through single points
 SHARED = 6.0  # in widths; so near a junction, its lines overlap or its rough place misleads
 FEWEST = 2  # points
-NOISY_SHARE = 0.2  # of a group's points
+NOISY_SHARE, CLUTTERED = 0.2, 0.01  # of a group's points
 
 
 class Placement(NamedTuple):
@@ -44,13 +45,14 @@ def chains_along(
     if not len(network):
         return groups.take(np.zeros(0, np.intp)), np.zeros(0, np.intp), np.arange(len(groups.points))
     group = runs.run_of_member(groups.offsets)
-    placed = place_points(network, groups.points / width[group], group, progress)
-    has_walk = np.isfinite(placed.distance)
-    is_near = (placed.distance < _reach(network)[placed.entry]) | (groups.held & has_walk)
+    points = groups.points / width[group]
+    placed = place_points(network, points, group, progress)
     walk = network.walk[placed.entry]
-    along = (np.cumsum(network.lengths + 1) - network.lengths)[walk] + placed.station
-    order = np.argsort(along, kind="stable")
-    member = order[is_near[order]]
+    order = np.argsort((np.cumsum(network.lengths + 1) - network.lengths)[walk] + placed.station, kind="stable")
+    is_member = _is_member(network, placed, order, points, group, groups.held, progress)
+    is_clutter = np.isfinite(placed.distance) & ~is_member
+    status[groups.source[is_clutter]] = Status.OUTLIER
+    member = order[is_member[order]]
     walk = walk[member]
 
     node = network.path[network.ends]
@@ -60,12 +62,19 @@ def chains_along(
     is_void = (runs.sizes_of(offsets) < FEWEST) & (network.degree > 2).all(axis=1)
     merged = components(node[is_void, 0], node[is_void, 1], len(network.nodes.place))
     junctions = np.where(network.degree > 2, merged[node], FREE)
-    chains = groups.with_points(member, offsets)
-    unknown, is_traced = np.full(len(network), np.nan), np.ones(len(network), bool)
-    vote = chains.vote * _certainty(network, placed.entry[member], placed.station[member])
-    chains = replace(chains, vote=vote, is_ring=is_ring, junctions=junctions, noise=unknown, is_traced=is_traced)
-    status[groups.source[has_walk & ~is_near]] = Status.OUTLIER
-    chains, chain_group = without_duplicates(chains, status), network.nodes.group[node[:, 0]]
+    chain_group = network.nodes.group[node[:, 0]]
+    # The vote fades towards a junction, where a point may as well belong to another of its lines.
+    certainty = np.clip(_to_junction(network, placed.entry[member], placed.station[member]), 0.3, 1) ** 3
+    chains = replace(
+        groups.with_points(member, offsets),
+        vote=groups.vote[member] * certainty,
+        is_ring=is_ring,
+        junctions=junctions,
+        noise=np.full(len(network), np.nan),
+        is_traced=np.ones(len(network), bool),
+        is_cluttered=(np.bincount(group, is_clutter - CLUTTERED) > 2)[chain_group],
+    )
+    chains = without_duplicates(chains, status)
     usable = np.argsort(chain_group, kind="stable")
     usable = usable[(chains.sizes >= 2)[usable] & ~is_void[usable]]
     chains, parent = open_and_close(chains.take(usable), options)
@@ -74,11 +83,26 @@ def chains_along(
     return chains, chain_group, order[np.argsort(group[order], kind="stable")]
 
 
-def _certainty(network: Network, entry: Ints, station: Floats) -> Floats:
-    """A weight that fades towards a junction, where a point may as well belong to another of its lines."""
+def _is_member(
+    network: Network, placed: Placement, order: Ints, points: Points, group: Ints, held: Bools, progress: Progress
+) -> Bools:
+    """Which points are on a line. `order` is that along the walks."""
+    width = network.nodes.width[network.path[placed.entry]]
+    is_member = (placed.distance < _reach(network)[placed.entry]) | (held & np.isfinite(placed.distance))
+    # At a junction the arms have set the walk's course, which a few stray points should not change.
+    is_sought = (placed.distance < WIDE * width) & (_to_junction(network, placed.entry, placed.station) > 1.5)
+    at = order[(is_member | is_sought)[order]]
+    offsets = runs.offsets_of_labels(network.walk[placed.entry[at]])
+    found = Candidates(points[at], offsets, placed.station[at], width[at], group[at], is_member[at], held[at])
+    is_member[at] = sift(found, progress)
+    return is_member
+
+
+def _to_junction(network: Network, entry: Ints, station: Floats) -> Floats:
+    """The way along the walk to its nearer junction, in shared stretches; infinite without one."""
     walk, width = network.walk[entry], network.nodes.width[network.path[entry]]
     to_ends = np.abs([station, network.lengths[walk] - station]) / (SHARED * width)
-    return np.clip(np.where(network.degree[walk].T > 2, to_ends, 1).min(axis=0), 0.3, 1) ** 3
+    return np.where(network.degree[walk].T > 2, to_ends, np.inf).min(axis=0)
 
 
 def _borrowed_noise(chains: Chains, group: Ints, width: Floats) -> Floats:

@@ -14,7 +14,8 @@ TRAIL = 6  # nodes that show where an end is heading
 STEP_REACH = 3.0  # in spacings, from an end to an unused node
 HALO = 0.15  # of an end's weight
 RETREAT = 3  # nodes of clutter that may hang on an end and turn it aside
-TOUCH = 2.2  # in spacings, between two corners
+BLUNT, SHARP = 0.55, 0.9  # about the turn of a corner, in radians
+TOUCH = np.array([0, 1.6, 2.2])  # in spacings, between two corners of which none, one or both are sharp
 MOST_STEPS = 30
 CORNER_REACH = 4.0  # in spacings, between two ends that meet at an angle
 SIDE_REACH = 5.0  # from an end straight ahead to the side of a line
@@ -50,10 +51,10 @@ def cut_rungs(network: Network) -> Network:
     return network.rewired(keep)
 
 
-def extend(network: Network, index: Index) -> Network:
+def extend(network: Network, index: Index, trail_nodes: int = TRAIL) -> Network:
     """Carry each loose end on through the unused nodes straight ahead, which were too few to stand alone.
 
-    `index` is over all nodes.
+    `index` is over all nodes. The heading is that of the last `trail_nodes`.
     """
     nodes = network.nodes
     walk, side = np.nonzero(network.degree == 1)
@@ -61,7 +62,7 @@ def extend(network: Network, index: Index) -> Network:
     is_used[network.path] = True
     if not len(walk) or is_used.all():
         return network
-    trail, spacing = network.path[network.inward(np.arange(TRAIL))[walk, side]], network.end_spacing[walk, side]
+    trail, spacing = network.path[network.inward(np.arange(trail_nodes))[walk, side]], network.end_spacing[walk, side]
     starts: list[Ints] = []
     ends: list[Ints] = []
     while len(trail) and len(starts) < MOST_STEPS:
@@ -94,7 +95,7 @@ def extend(network: Network, index: Index) -> Network:
 
 
 def _heading(trail: Points) -> Points:
-    """Where lines are going, from (lines, TRAIL) places counted from the tip."""
+    """Where lines are going, from (lines, nodes) places counted from the tip."""
     return unit(trail[:, :2].mean(axis=1) - trail[:, -2:].mean(axis=1))
 
 
@@ -139,7 +140,7 @@ def join_touching_corners(network: Network) -> Network:
     entry, (first, last) = np.arange(len(place)), network.ends[network.walk].T
     back, ahead = place[np.maximum(entry - 3, first)], place[np.minimum(entry + 3, last)]
     tip = unit(place - back) + unit(place - ahead)
-    corner = np.flatnonzero((np.abs(tip) > 0.9) & (entry >= first + 3) & (entry <= last - 3))
+    corner = np.flatnonzero((np.abs(tip) > BLUNT) & (entry >= first + 3) & (entry <= last - 3))
     if not len(corner):
         return network
     group = network.nodes.group[network.path[corner]]
@@ -147,7 +148,8 @@ def join_touching_corners(network: Network) -> Network:
     other, pointing = corner[near], unit(tip[corner, None])
     spacing = (network.station[corner + 3] - network.station[corner - 3])[:, None] / 6
     facing = -(pointing * unit(tip[other]).conj()).real
-    touches = (distance < TOUCH * spacing) & (facing > 0.6)
+    sharp = (np.abs(tip[corner, None]) > SHARP).astype(int) + (np.abs(tip[other]) > SHARP)
+    touches = (distance < TOUCH[sharp] * spacing) & (facing > 0.6)
     touches &= (network.walk[other] != network.walk[corner, None]) | (np.abs(other - corner[:, None]) > 12)
     touches &= ((place[other] - place[corner, None]) * pointing.conj()).real > -0.3 * spacing
     # Only the closest pair, as a corner may span several nodes.
@@ -197,6 +199,9 @@ def _targets(network: Network, walk: Ints, side: Ints, retreat: int, max_gap: Fl
     meets_side &= length < (SIDE_REACH + retreat) * spacing[:, None] + 3 * nodes.width[network.path[found]]
     along_it = network.tangent[found] * heading[:, None].conj()
     meets_side &= (np.abs(along_it.imag) > SPLAY) | (np.abs(seen.imag) < 2.5 * width + 0.4 * their_spacing)
+    # Two ends that face each other across a line both join that.
+    is_across = meets_side & (np.abs(along_it.imag) > 0.6) & (network.walk[found] != walk[:, None]) & (other < 0)
+    meets_end &= ~in_line | (seen.real < np.where(is_across, seen.real, np.inf).min(axis=1, keepdims=True))
     meets_side |= length < spacing[:, None]
 
     detour = np.abs(network.station[found] - network.station[end, None])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from .. import runs
-from ..arrays import Floats, unit
+from ..arrays import TINY, Floats, unit
 from ..regression import Moments
 from .graph import Network
 
@@ -15,6 +15,7 @@ CLUTTERED = 0.02  # share of a group's weight that is on no line; with less, a s
 LONGEST = 30  # nodes
 PROOF = 6  # more edges in line than astray, which a dead end needs
 FLUKE, FLUKE_SPACING = 8, 1.6  # points, and times the usual edge
+FLUKE_DENSITY = 0.6  # of the points to the metre on the group's lines
 HOOK, SHAFT = 6, 6  # nodes that a hook may have, and nodes behind it that show the line's course
 LIGHT = 0.25  # of the shaft's weight
 OFF_COURSE = 2.5  # in widths
@@ -72,7 +73,14 @@ def drop_flukes(network: Network) -> Network:
     weight[network.ends[network.degree > 1]] = 0
     usual, is_alone = _usual_edge(network)[group], (network.degree == 1).all(axis=1)
     is_sparse = (network.mean_spacing > FLUKE_SPACING * usual) | (is_alone & np.isfinite(usual))
-    is_fluke = is_sparse & (runs.sums(weight, network.offsets) <= FLUKE) & ((size > 2) | is_alone)
+    own = runs.sums(weight, network.offsets)
+    density = np.bincount(group, own) / (np.bincount(group, network.lengths) + TINY)
+    is_sparse |= (
+        np.isfinite(usual)
+        & (own < FLUKE_DENSITY * density[group] * network.lengths)
+        & (network.degree == 1).any(axis=1)
+    )
+    is_fluke = is_sparse & (own <= FLUKE) & ((size > 2) | is_alone)
     return network.rewired(~(is_fluke & (np.bincount(group, ~is_fluke) > 0)[group])[network.walk])
 
 
@@ -130,6 +138,8 @@ def trim_hooks(network: Network) -> Network:
     course = Moments.of_runs(network.places[shaft].ravel(), np.arange(0, shaft.size + 1, SHAFT))
     aside = np.abs(((network.places[trail] - course.centre[:, None]) * course.direction.conj()[:, None]).imag)
     is_off = (aside > OFF_COURSE * network.nodes.width[network.path[shaft[:, :1]]]) & (np.arange(HOOK + SHAFT) < count)
+    last_steps = np.diff(network.places[trail[:, :3]])
+    is_off[:, 0] |= (last_steps[:, 0] * last_steps[:, 1].conj()).real < 0
     goes = np.maximum.accumulate(is_off[:, ::-1], axis=1)[:, ::-1]
     keep = np.ones(len(network.path), bool)
     keep[(trail - side[:, None])[goes]] = False

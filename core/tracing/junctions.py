@@ -13,6 +13,7 @@ from .graph import Network
 from .search import evenly_chosen, least_of_each, totals
 
 ARM = np.arange(2, 8)  # the nodes, counted from a junction, that show where a line heads; the first is often astray
+LONG_ARM, STRAIGHT = np.arange(3, 19), 1.1  # more nodes, and the scatter in widths up to which they are in line
 SHORT = 6.0  # in widths; two junctions so close are one, whatever their arms say
 LONGEST_OVERLAP = 30.0  # in widths; lines that cross at 20 degrees share about so much
 MISS = 2.0  # in widths; arms that pass so near one place meet there
@@ -21,6 +22,7 @@ SLIVER = 5.0  # in widths; the mean breadth of a loop that is only one line draw
 SHADOW, MINORITY = 13.0, 0.6  # a branch that stays within so many widths of a line, with this share of its density
 STRAYED = 1 / 3
 EXCURSION, LONGEST_SPUR = 0.05, 50.0  # a longer spur is still a mere excursion if it is this share of its line
+STRAY_WEIGHT = 2.0
 FEW = 4  # nodes of a walk, counting its ends, that chance can supply
 MAX_ROUNDS = 16
 
@@ -124,13 +126,26 @@ def _is_rung(network: Network) -> Bools:
 def _arms(network: Network) -> _Arms:
     size = runs.sizes_of(network.offsets)
     entries = np.where((size > 4)[:, None, None], network.inward(ARM), network.inward(ARM - ARM[0]))
-    moments = Moments.of_runs(network.places[entries].ravel(), np.arange(0, entries.size + 1, len(ARM)))
-    scatter = np.sqrt(moments.across / len(ARM)).reshape(-1, 2)
     width = network.nodes.width[network.path[entries]].mean(axis=2)
-    slack = np.maximum(MISS * width, 0.1 * network.end_spacing)
+    centre, direction, scatter = _courses(network, entries)
+    # A long straight aims far better than its last few nodes.
+    far_centre, far_direction, far_scatter = _courses(network, network.inward(LONG_ARM))
+    is_long = (far_scatter < STRAIGHT * width) & (size > LONG_ARM[-1] // 2)[:, None]
+    centre, direction = np.where(is_long, far_centre, centre), np.where(is_long, far_direction, direction)
+    scatter = np.where(is_long, np.minimum(scatter, far_scatter), scatter)
+    slack = np.maximum(MISS * width, 0.1 * network.end_spacing) * np.where(size > 4, 1, 2)[:, None]
     # An arm that bends, or has only a node or two, says little about where it heads.
     trust = np.where(size > 4, 1, 0.05)[:, None] / (1 + (scatter / width) ** 4)
-    return _Arms(moments.centre.reshape(-1, 2), moments.direction.reshape(-1, 2), slack, trust)
+    return _Arms(centre, direction, slack, trust)
+
+
+def _courses(network: Network, entries: Ints) -> tuple[Points, Points, Floats]:
+    """The centre, direction and scatter of the line through each (walks, 2) row of entries."""
+    path = network.path[entries].ravel()
+    offsets = np.arange(0, entries.size + 1, entries.shape[2])
+    moments = Moments.of_runs(network.nodes.place[path], offsets, np.minimum(network.nodes.weight[path], 3))
+    scatter = np.sqrt(moments.across / moments.weight)
+    return moments.centre.reshape(-1, 2), moments.direction.reshape(-1, 2), scatter.reshape(-1, 2)
 
 
 def _curves(network: Network) -> Bools:
@@ -158,7 +173,7 @@ def _meeting(arms: _Arms, end: Ints, label: Ints, near: Points) -> tuple[Points,
 def _merge_junctions(network: Network) -> Network:
     """Contract the short walks between junctions whose other arms all meet in one place."""
     node, length, width = network.path[network.ends], network.lengths, _widths(network)
-    is_short = length < SHORT * width
+    is_short = (length < 2 * SHORT * width) & (np.abs(np.diff(network.places[network.ends])[:, 0]) < SHORT * width)
     is_near = (length < LONGEST_OVERLAP * width) | (runs.sizes_of(network.offsets) <= 5)
     link = np.flatnonzero((network.degree.min(axis=1) > 2) & (node[:, 0] != node[:, 1]) & is_near)
     if not len(link):
@@ -170,7 +185,12 @@ def _merge_junctions(network: Network) -> Network:
     is_other = end // 2 != link[label]
     middle = network.nodes.place[node[link]].mean(axis=1)
     place, miss = _meeting(_arms(network), end[is_other], label[is_other], middle)
-    link = link[is_short[link] | ((miss < 1) & (np.abs(place - middle) < length[link]))]
+    spacing = np.bincount(label[is_other], network.end_spacing.ravel()[end[is_other]], len(link)) / (
+        np.bincount(label[is_other], minlength=len(link)) + TINY
+    )
+    # A link of a few nodes that is far longer than those steps is a string of clutter between two streets.
+    is_overlap = length[link] < np.maximum(LONGEST_OVERLAP * width[link], 5 * spacing)
+    link = link[is_short[link] | ((miss < 1) & is_overlap & (np.abs(place - middle) < length[link]))]
     # Only the shortest at each junction, so that a row of close junctions does not collapse into one.
     shortest = np.full(len(network.nodes.place), np.inf)
     rank = np.argsort(np.argsort(length[link])) * 1.0
@@ -210,7 +230,20 @@ def centre_junctions(network: Network) -> Network:
     # Every walk keeps its middle, so that none is lost or laid onto another.
     limit = np.minimum(radius[nearer], network.lengths[network.walk] / 4)
     distance = np.minimum(network.station, remaining)
-    entry = np.flatnonzero(distance < limit)
+    is_taken = distance < limit
+    # So it does with stray points by which a straight arm swerves at the last moment.
+    arms, side = _arms(network), (network.walk, (network.station > remaining).astype(np.intp))
+    aside = np.abs(((network.places - arms.centre[side]) * arms.direction[side].conj()).imag)
+    is_astray = (
+        (aside > arms.slack[side]) & (network.nodes.weight[network.path] <= STRAY_WEIGHT) & (arms.trust[side] > 0.5)
+    )
+    is_astray &= (distance < np.minimum(3.5 * network.end_spacing[side], network.lengths[network.walk] / 4)) & (
+        radius[nearer] > 0
+    )
+    end_of = 2 * side[0] + side[1]
+    swerve = np.zeros(2 * len(network))
+    np.maximum.at(swerve, end_of[is_astray], distance[is_astray])
+    entry = np.flatnonzero(is_taken | (distance <= swerve[end_of]))
     return _contracted(network, places, entry, nearer[entry])
 
 

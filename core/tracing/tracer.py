@@ -26,6 +26,7 @@ from .width import estimate_width
 PASS_STEP = 1.5  # in widths, between the places at which passes are sampled
 STRAY_PASSES = Strays(1.5 / PASS_STEP, 2.3, 18.0)  # one pass yields to three
 STRAY_POINTS = Strays(0.4, 5.0, 14.0)  # without passes, only a single file of points, and to a far denser line
+LONG_TRAIL = 14  # nodes
 FARTHEST = 1e15  # in widths; beyond it a coordinate cannot resolve one
 
 
@@ -73,7 +74,8 @@ def trace_network(
     progress.check()
     network = shed_clutter(tidy(join_touching_corners(network)))
     progress.reach(0.95)
-    # Tidying frees ends that a spur or a hook had hidden.
+    # Tidying frees ends that a spur or a hook had hidden. One whose last few nodes misled gets a longer view.
+    network = extend(network, index, LONG_TRAIL)
     network = drop_flukes(tidy(join_touching_corners(bridge(network, max_gap))))
     return straighten(centre_junctions(tidy(network))), width
 
