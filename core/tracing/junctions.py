@@ -42,7 +42,7 @@ def tidy(network: Network) -> Network:
             return network
         before = network
         # One rule at a time: of two walks that stand in for each other, each may break a different one.
-        for is_redundant in (_is_doubled, _is_spur, _is_shadowed, _is_rung):
+        for is_redundant in (_is_doubled, _is_rung, _is_spur, _is_shadowed):
             if network is before:
                 network = network.rewired(~is_redundant(network)[network.walk])
         if network is before:
@@ -88,7 +88,8 @@ def _is_doubled(network: Network) -> Bools:
     densest = np.zeros(len(network.nodes.place))
     np.maximum.at(densest, network.path[network.ends], density[:, None])
     breadth = width * np.where(density < STRAYED * np.minimum(densest[first], densest[last]), SHADOW, SLIVER)
-    is_doubled = (np.abs(area - area[rival]) < breadth * length) | (size + size[rival] <= 2 * FEW)
+    is_doubled = (np.abs(area - area[rival]) < breadth * length) & (length < 2 * length[rival] + LONGEST_SPUR * width)
+    is_doubled |= size + size[rival] <= 2 * FEW
     is_sliver = (np.abs(area) < SLIVER * width * length / 2) & (length < 2 * LONGEST_SPUR * width)
     is_tiny = (network.degree[:, 0] > 2) & (is_sliver | (size <= FEW + 1))
     return np.where(first == last, is_tiny, is_doubled & (rival != np.arange(len(network))))

@@ -15,7 +15,8 @@ RADIUS = 3.0  # in widths; a node takes in the whole breadth of its line
 WIDENING = 1.6  # of the width, each time that the nodes still lie side by side
 MAX_WIDENINGS = 4
 CLIMBS = 2  # steps towards the ridge with each widening
-CROWD = 3.2  # a line gives a node two or three close peers, and an area six
+SMOOTHING = 4  # rounds; or chance would leave patches of a broad band as they are
+CROWD = 2.7  # a line gives a node about two close peers, and a broad band three or more
 
 
 class Nodes(NamedTuple):
@@ -108,9 +109,10 @@ def _lie_abreast(nodes: Nodes, width: float) -> Bools:
     peers = np.bincount(node, np.minimum(ratio, 1), count)
     # Averaged by weight, so that the ridge decides for its flanks, and a lone crossing does not count.
     weight = nodes.weight**2
-    crowd = (peers * weight + np.bincount(node, (peers * weight)[other], count)) / (
-        weight + np.bincount(node, weight[other], count)
-    )
+    total = weight + np.bincount(node, weight[other], count)
+    crowd = peers
+    for _ in range(SMOOTHING):
+        crowd = (crowd * weight + np.bincount(node, (crowd * weight)[other], count)) / total
     is_broad = crowd > CROWD
     is_broad[node[is_broad[other]]] = True
     return is_broad

@@ -11,17 +11,20 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import runs
-from ..arrays import TINY, Bools, Floats, Ints, Points
-from ..outliers.likeliest import BATCH, CORE, FINEST, HELD, Windows, skipped
+from ..arrays import TINY, Bools, Floats, Ints, Points, segment_distance
+from ..outliers.likeliest import BATCH, CORE, FINEST, HELD, MARGIN, Windows, skipped
 from ..parallel import map_threads, slices_of
 from ..progress import Progress
 
 WIDE = 40.0  # in widths; how far from a walk its points are sought
-FEWEST_STRAYS = 3
+FEWEST_STRAYS = 3  # in a group, for any sifting
 DENSEST = 1.2  # the pace, in widths, below which a few stray points have no say anyway
 LONG, LONGER = 0.75, 0.95  # quantiles of the steps, which show how quickly long ones become rare
 LEAST_TAIL = 0.3  # in paces
 GAP = 24.0  # the most that a long step costs, as lines do have gaps
+LEAST_GAIN = 7.0  # of a point that is in step and in line, however thick the clutter
+ODD_STEP = 3.0  # in tails beyond a long step
+SWERVE = 4.0  # in widths, from the chord of the points two before and two after
 
 
 class Candidates(NamedTuple):
@@ -47,42 +50,47 @@ class _Habits(NamedTuple):
 def sift(found: Candidates, progress: Progress) -> Bools:
     """Which of the candidates are on their line."""
     is_member = found.is_near.copy()
-    cores = runs.subdivided(found.offsets, CORE)[0]
-    start, end = cores[:-1], cores[1:]
     strays = np.bincount(found.group, ~found.is_near)
-    if not (strays >= FEWEST_STRAYS).any():
+    if not (strays >= FEWEST_STRAYS).any() or not is_member.any():
         return is_member
-
-    near = np.flatnonzero(found.is_near)
-    steps = np.diff(found.station[near], append=-1)
-    bounds = np.searchsorted(near, found.offsets)
-    steps[bounds[1:] - 1] = np.nan
+    cores, near = runs.subdivided(found.offsets, CORE)[0], np.flatnonzero(found.is_near)
+    start, end, walks = cores[:-1], cores[1:], np.searchsorted(near, found.offsets)
+    steps = np.diff(found.station[near], append=np.nan)
+    steps[walks[1:] - 1] = np.nan
     middle = np.minimum(np.searchsorted(near, (start + end) // 2), len(near) - 1)
-    first, last = runs.bounds_at(middle, bounds)
-    back, ahead = np.clip([middle - CORE, middle + CORE], first, last)
-    pace = (found.station[near[ahead]] - found.station[near[back]]) / np.maximum(ahead - back, 1) + TINY
-    groups = runs.offsets_of(np.bincount(found.group[near], minlength=len(strays)))
-    by_group = np.argsort(found.group[near], kind="stable")
-    long, longer = runs.quantiles(
-        (steps / runs.spread(pace, cores)[near])[by_group], groups, np.array([[LONG], [LONGER]])
-    )
-    area = np.bincount(found.group[near], np.nan_to_num(steps) * 2 * WIDE * found.width[near], len(strays))
-    tail = np.maximum((longer - long) / np.log((1 - LONG) / (1 - LONGER)), LEAST_TAIL) + 10 / (
-        runs.sizes_of(groups) + 1
-    )
-    habits = _Habits(strays / (area + TINY), long, tail)
+    back, ahead = np.clip([middle - CORE, middle + CORE], *runs.bounds_at(middle, walks))
+    pace = (found.station[near[ahead]] - found.station[near[back]]) / np.maximum(ahead - back, 1) + 1e-9
+    paces = steps / runs.spread(pace, cores)[near]
+    habits = _habits(found.group[near], steps * found.width[near], paces, strays)
 
-    is_due = (strays[found.group[start]] >= FEWEST_STRAYS) & (pace > DENSEST * found.width[start]) & (ahead - back >= 8)
+    # A walk can only have gone wrong where it ends, leaps or swerves, or passes several strays in a row.
+    points, is_odd = found.points[near], ~(paces < (habits.long_step + ODD_STEP * habits.tail)[found.group[near]])
+    is_odd[2:-2] |= segment_distance(points[2:-2], points[:-4], points[4:]) > SWERVE * found.width[near[2:-2]]
+    is_odd[walks[:-1][walks[:-1] < len(near)]] = True
+    signs = np.union1d(near[is_odd], np.flatnonzero(~(found.is_near[1:] | found.is_near[:-1])))
+    is_due = np.searchsorted(signs, end + MARGIN // 2) > np.searchsorted(signs, start - MARGIN // 2)
+    is_due &= (strays >= FEWEST_STRAYS)[found.group[start]] & (pace > DENSEST * found.width[start])
+    is_due &= ahead - back >= MARGIN
     start, end, pace = start[is_due], end[is_due], pace[is_due]
+
+    def judged(batch: slice) -> Bools:
+        return _skipped(found, habits, start[batch], end[batch], pace[batch])
+
     if len(start):
-
-        def judged(batch: slice) -> Bools:
-            return _skipped(found, habits, start[batch], end[batch], pace[batch])
-
-        is_member[runs.ranges(start, end - start)] = ~np.concatenate(
-            map_threads(judged, slices_of(len(start), BATCH), progress.quiet())
-        )
+        verdicts = map_threads(judged, slices_of(len(start), BATCH), progress.quiet())
+        is_member[runs.ranges(start, end - start)] = ~np.concatenate(verdicts)
     return is_member
+
+
+def _habits(group: Ints, areas: Floats, paces: Floats, strays: Floats) -> _Habits:
+    """From the step after each near point, times its width and in paces; NaN after the last of a walk."""
+    sizes = np.bincount(group, minlength=len(strays))
+    by_group = np.argsort(group, kind="stable")
+    long, longer = runs.quantiles(paces[by_group], runs.offsets_of(sizes), np.array([[LONG], [LONGER]]))
+    # A few steps say little about the rare ones.
+    tail = np.maximum((longer - long) / np.log((1 - LONG) / (1 - LONGER)), LEAST_TAIL) + 10 / (sizes + 1)
+    area = 2 * WIDE * np.bincount(group, np.nan_to_num(areas), len(strays))
+    return _Habits(strays / (area + TINY), np.fmax(long, LEAST_TAIL), tail)
 
 
 def _skipped(found: Candidates, habits: _Habits, start: Ints, end: Ints, pace: Floats) -> Bools:
@@ -91,11 +99,13 @@ def _skipped(found: Candidates, habits: _Habits, start: Ints, end: Ints, pace: F
     scale = np.maximum(found.width[start], FINEST * pace)
     pace = pace / scale
     long_step, tail = long_step * pace, tail * pace
+    # Steps up to a long one are all as likely, and longer ones ever rarer.
     usual, long = (-2 * np.log(density * np.sqrt(2 * np.pi)) for density in (LONG / long_step, (1 - LONG) / tail))
 
     def stride(distance: Floats, steps: Ints, variance: Floats) -> Floats:
         return np.clip(long + 2 * (distance - long_step) / tail, usual, GAP) + np.minimum(distance, 0) ** 2 / variance
 
-    toll = np.where(found.held[windows.at], HELD, -2 * np.log(2 * np.pi * clutter * scale**2))
+    toll = np.maximum(-2 * np.log(2 * np.pi * clutter * scale**2), usual + LEAST_GAIN)
+    toll = np.where(found.held[windows.at], HELD, toll)
     points = (found.points[windows.at] - found.points[start]) / scale
     return skipped(windows, points, np.ones(points.shape), toll, pace, stride, np.inf)

@@ -12,13 +12,15 @@ from ..chains import Chains
 from ..options import FitOptions
 from ..progress import Progress
 from .assignment import chains_along
-from .bridges import bridge, cut_rungs, extend, join_touching_corners
+from .bridges import bridge, join_touching_corners
 from .clutter import drop_flukes, shed_clutter, straighten, trim_hooks
 from .evidence import Strays
+from .extension import extend
 from .forest import grow_forest
 from .graph import Network
 from .junctions import centre_junctions, tidy
 from .nodes import Nodes, condense
+from .parallels import cut_rungs
 from .passes import Passes
 from .search import Index, distinct
 from .width import estimate_width
@@ -65,7 +67,7 @@ def trace_network(
     nodes = condense(_as_nodes(points, group, width), progress)
     progress.reach(0.3)
     index, strays = Index(nodes.place, nodes.group), STRAY_POINTS if passes is None else STRAY_PASSES
-    network = cut_rungs(grow_forest(nodes, index, strays, progress.part(0.3, 0.85)))
+    network = cut_rungs(grow_forest(nodes, index, strays, progress.part(0.3, 0.85)), index)
     progress.reach(0.9)
     max_gap = options.max_gap / width if options.max_gap else None
     network = extend(trim_hooks(shed_clutter(network)), index)
