@@ -97,6 +97,10 @@ def _find_jumps(chains: Chains, noise: Floats) -> _Jumps:
     misfit = _chi_square(step - sides, sides, along, across).min(axis=0)
     is_turn = ((step * before.conj()).imag * (after * step.conj()).imag > 0) & (np.abs(step) < 2 * pace)
     is_jump = (misfit > JUMP) & ~is_turn & (np.abs(after - before) < np.abs(step - (before + after) / 2) + 0.5 * pace)
+    # A step of the usual length that starts a new course is a short leg.
+    swerve = np.abs((step * unit(before + after).conj()).imag)
+    new_course = np.abs((after * unit(before).conj()).imag) - 2 * noise[at]
+    is_jump &= (np.abs(step) > 1.5 * pace) | (new_course < swerve / 2)
     is_calm = _chi_square(flanks[:, 0] - sides, sides, along, across) < np.maximum(misfit / 60, JUMP + 2)
     longest = np.maximum(np.abs(flanks[:, 0]).max(axis=0), pace)
     return _Jumps(at, step, before, after, across, along, is_calm[0], is_calm[1], longest).take(is_jump)

@@ -17,9 +17,7 @@ from ..arrays import TINY, Bools, Floats, Ints, Points, unit
 
 CORE, MARGIN = 16, 8  # points that a window judges, and that it sees on each side of those
 BATCH = 1500  # windows that fit the cache together
-FINEST = (
-    1 / 6
-)  # the noise counts as at least this share of the pace, or every step of a sparse survey would be a corner
+FINEST = 1 / 12  # of the pace, the least noise; or every step of a sparse survey would be a corner
 HELD = 1e6  # the toll of a point that must not be skipped
 STEPS = np.arange(8, 0, -1)[:, None]  # back to each point that a way may come from
 START = 10.0  # for the first point of a way

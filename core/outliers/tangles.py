@@ -26,7 +26,7 @@ def untangle(chains: Chains, noise: Floats, keep: Bools) -> tuple[Ints, Bools]:
     cores = runs.subdivided(chains.offsets, CORE)[0]
     doubted = np.flatnonzero(~keep)
     is_close = (np.diff(doubted) <= CLOSE) & (np.diff(runs.run_at(doubted, chains.offsets)) == 0)
-    signs = np.r_[doubted[1:][is_close], _leaps(chains, noise, keep)]
+    signs = np.r_[doubted[1:][is_close], chains.offsets[:-1], chains.offsets[1:] - 1, _leaps(chains, noise, keep)]
     chain = runs.run_at(cores[:-1], chains.offsets)
     is_crowded = np.diff(np.searchsorted(doubted, chains.offsets)) - 2 > CROWDED * chains.sizes
     is_due = is_crowded[chain]
@@ -41,7 +41,18 @@ def untangle(chains: Chains, noise: Floats, keep: Bools) -> tuple[Ints, Bools]:
     is_unsteady &= (np.bincount(chain, is_unsteady) > 2)[chain] | ~is_crowded[chain]
     is_unsteady |= (np.bincount(chain, is_unsteady - UNSTEADY) > 1)[chain]
     is_sound = np.repeat(~is_unsteady, end - start)
-    return runs.ranges(start, end - start)[is_sound], is_blunder[is_sound]
+    judged, is_blunder = runs.ranges(start, end - start)[is_sound], is_blunder[is_sound]
+    is_blunder[is_blunder] = _turns_aside(chains, judged[is_blunder])
+    return judged, is_blunder
+
+
+def _turns_aside(chains: Chains, skipped: Ints) -> Bools:
+    """Whether the path turns anywhere in or beside each point's run. If not, the run is merely out of step."""
+    first, last = runs.bounds_at(skipped, chains.offsets)
+    at = np.clip(skipped + np.arange(-1, 2)[:, None], first + 1, last - 1)
+    turns = np.abs(turn_angle(chains.points[at - 1], chains.points[at], chains.points[at + 1])).max(axis=0)
+    streaks = runs.offsets_at(np.diff(skipped, prepend=-2) > 1)
+    return runs.spread(runs.maxima(turns, streaks) > STRAIGHT_ON, streaks)
 
 
 def _leaps(chains: Chains, noise: Floats, keep: Bools) -> Ints:

@@ -25,6 +25,7 @@ DETAIL = 50.0  # in noise; a point that far off which passed the vote is a real 
 RARE_BLUNDER, COMMON_BLUNDER = 13.0, 7.0  # chi-square; a point is no less likely than a blunder
 DIRTY = 0.01  # share of outliers from which a point inside a corner is likelier a blunder than a chamfer
 UNEVEN_PACE = 0.3  # standard deviation of a step's length, over the usual length
+SPRINT = 1.6  # in usual steps
 RUSHED = 7.0  # chi-square by which the bypass must suit the pace better than the way through the points
 ON_PACE = 9.0  # chi-square that the bypass itself may have
 
@@ -74,7 +75,7 @@ def find_excursions(
 
     # As in the choice of cuts, but with a ceiling on what one point can cost: that of being a blunder.
     chain = runs.run_at(begin, chains.offsets)
-    is_dirty = (runs.sums(~keep, chains.offsets, np.intp) - 2 > DIRTY * chains.sizes)[chain] | chains.is_cluttered[
+    is_dirty = (runs.sums(is_outlier, chains.offsets, np.intp) - 1 > DIRTY * chains.sizes)[chain] | chains.is_cluttered[
         chain
     ]
     is_dirty &= pricing.drift[chain] == 1  # the vote doubts many good points of a drifting track
@@ -90,6 +91,8 @@ def find_excursions(
     variance = (count + 1) * (UNEVEN_PACE * ways.spacing) ** 2 + 4 * noise[begin] ** 2
     off_pace = (direct - paced) ** 2 / variance
     is_rushed = (taken > paced) & (off_pace < ON_PACE) & ((taken - paced) ** 2 / variance > off_pace + RUSHED)
+    steps = np.maximum(np.abs(points[at] - points[at - 1]), np.abs(points[at + 1] - points[at]))
+    is_rushed &= runs.maxima(steps, spans) > SPRINT * ways.spacing + 2 * noise[begin]
     is_abrupt = np.minimum(first, last) > np.where(is_dirty, FAR, np.maximum(deepest / 2, FAR))
 
     is_false = (is_cheaper | (is_rushed & is_abrupt)) & (deepest < DETAIL)
