@@ -13,13 +13,14 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import runs
-from ..arrays import TINY, Bools, Floats, Ints, Points, unit
+from ..arrays import Bools, Floats, Ints, Points
 
 CORE, MARGIN = 16, 8  # points that a window judges, and that it sees on each side of those
 BATCH = 1500  # windows that fit the cache together
 FINEST = 1 / 12  # of the pace, the least noise; or every step of a sparse survey would be a corner
-HELD = 1e6  # the toll of a point that must not be skipped
-STEPS = np.arange(8, 0, -1)[:, None]  # back to each point that a way may come from
+SMALL, FAR = 1e-9, 1e6
+HELD = 1e3  # the toll of a point that must not be skipped
+STEPS = np.arange(8, 0, -1, dtype=np.float32)[:, None]  # back to each point that a way may come from
 START = 10.0  # for the first point of a way
 CORNER = 7.0  # one step in thirty
 TURN = 1.2  # variance of a corner's angle
@@ -28,7 +29,7 @@ WAVERING = 0.03**2  # variance that each step adds to the angle
 SHORTENING = 0.95  # the chord round a corner, over the way
 
 # The cost of going so far in so many steps, between two points whose variances add up to so much.
-Stride = Callable[[Floats, Ints, Floats], Floats]
+Stride = Callable[[Floats, Floats, Floats], Floats]
 
 
 class Windows(NamedTuple):
@@ -49,12 +50,6 @@ class Windows(NamedTuple):
         )
 
 
-def column_medians(values: Floats, counts: Bools) -> Floats:
-    """Of each column's values that count; the least of all if none does."""
-    ordered = np.sort(np.where(counts | ~counts.any(axis=0), values, np.inf), axis=0)
-    return np.take_along_axis(ordered, counts.sum(axis=0)[None] // 2, 0)[0]
-
-
 class _Course(NamedTuple):
     """The filter of a way as it leaves a point. Only the errors across the course are tracked."""
 
@@ -72,12 +67,14 @@ def skipped(
 
     It may start late and end early. Skipping a point costs its `toll`, and no step costs more than `leap`.
     """
-    toll = np.where(windows.is_inside, toll, -np.inf)
+    # Single precision is twice as fast, and enough about a nearby origin.
+    toll, variance, pace = (x.astype(np.float32) for x in (np.where(windows.is_inside, toll, -np.inf), variance, pace))
+    points = (np.clip(points.real, -FAR, FAR) + 1j * np.clip(points.imag, -FAR, FAR)).astype(np.complex64)
     size, count = points.shape
     columns, previous = np.arange(count), np.full((size, count), -1)
     # Earning each toll for a visit comes to the same as paying it for a skip.
     cost = START - toll
-    courses = _Course(points.copy(), np.ones_like(points), variance.copy(), *np.zeros((2, size, count)))
+    courses = _Course(points.copy(), np.ones_like(points), variance.copy(), *np.zeros((2, size, count), np.float32))
     for row in range(1, size):
         known, steps = slice(max(row - len(STEPS), 0), row), STEPS[-row:]
         seen, has_course = (points[row] - courses.place[known]) * courses.heading[known].conj(), previous[known] >= 0
@@ -87,7 +84,7 @@ def skipped(
         straight = stride(seen.real, steps, both) + seen.imag**2 / across + np.log(across)
         straight[~has_course] = np.inf
         # The angle's square, near enough, without an arc tangent.
-        versine = 1 - seen.real / (length + TINY)
+        versine = 1 - seen.real / (length + SMALL)
         turn = np.where(has_course, CORNER + versine * (2 + versine) / TURN, 1)
         turned = turn + stride(length / SHORTENING, steps, both) + np.log(TURN * np.minimum(length, pace) ** 2 + both)
 
@@ -97,9 +94,9 @@ def skipped(
         previous[row] = np.where(arrival < START, known.start + best[0], -1)
         cost[row] = np.minimum(arrival, START) - toll[row]
         ahead, step = _Course._make(column[best] for column in ahead), step[best]
-        kind = np.where((step == leap) | (arrival >= START), 2, step < straight[best])
-        for column, *choices in zip(courses, *_arrivals(ahead, points[row], seen[best], variance[row])):
-            column[row] = np.choose(kind, choices)
+        is_leap, is_turn = (step == leap) | (arrival >= START), step < straight[best]
+        for column, on, round_corner, leapt in zip(courses, *_arrivals(ahead, points[row], seen[best], variance[row])):
+            column[row] = np.where(is_leap, leapt, np.where(is_turn, round_corner, on))
 
     is_skipped, at = np.ones((size, count), bool), cost.argmin(axis=0)
     while len(columns):
@@ -121,12 +118,16 @@ def _arrivals(ahead: _Course, point: Points, seen: Points, variance: Floats) -> 
     """The course from a point that was reached straight on, round a corner, and by a leap."""
     total, length = ahead.place_variance + variance, np.abs(seen)
     doubt, gain, lever = variance / total, ahead.covariance / total, variance / (length**2 + variance)
+    on: Points = 1 + 1j * gain * seen.imag
+    turn: Points = seen + SMALL
     straight = _Course(
         point - 1j * ahead.heading * seen.imag * doubt,
-        ahead.heading * unit(1 + 1j * gain * seen.imag),
+        ahead.heading * on * (1 / np.abs(on)),
         variance * (1 - doubt),
         ahead.covariance * doubt,
-        ahead.angle_variance - ahead.covariance * gain,
+        np.maximum(ahead.angle_variance - ahead.covariance * gain, 0),
     )
-    turned = _Course(point, ahead.heading * unit(seen), variance, lever * length, 2 * lever + NEW_COURSE)
+    turned = _Course(
+        point, ahead.heading * turn * (1 / (length + SMALL)), variance, lever * length, 2 * lever + NEW_COURSE
+    )
     return straight, turned, _Course(point, ahead.heading, variance, 0 * variance, ahead.angle_variance)

@@ -5,10 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from .. import runs
-from ..arrays import TINY, Bools, Floats, Ints, turn_angle
+from ..arrays import Bools, Floats, Ints, segment_distance, turn_angle
 from ..chains import Chains
 from ..parallel import slices_of
-from .likeliest import BATCH, CORE, FINEST, HELD, Windows, column_medians, skipped
+from .likeliest import BATCH, CORE, FINEST, HELD, Windows, skipped
+from .vote import OFF_CHORD
 
 CLOSE = 4  # suspects so near each other may be part of a tangle
 CROWDED = 0.04  # and so may anything in a chain with this share of them
@@ -26,11 +27,13 @@ def untangle(chains: Chains, noise: Floats, keep: Bools) -> tuple[Ints, Bools]:
     cores = runs.subdivided(chains.offsets, CORE)[0]
     doubted = np.flatnonzero(~keep)
     is_close = (np.diff(doubted) <= CLOSE) & (np.diff(runs.run_at(doubted, chains.offsets)) == 0)
-    signs = np.r_[doubted[1:][is_close], chains.offsets[:-1], chains.offsets[1:] - 1, _leaps(chains, noise, keep)]
+    signs = np.r_[
+        doubted[:-1][is_close], doubted[1:][is_close], _crooked_ends(chains, noise), _leaps(chains, noise, keep)
+    ]
     chain = runs.run_at(cores[:-1], chains.offsets)
     is_crowded = np.diff(np.searchsorted(doubted, chains.offsets)) - 2 > CROWDED * chains.sizes
     is_due = is_crowded[chain]
-    is_due[runs.run_at(np.clip([signs - CLOSE, signs + CLOSE], *runs.bounds_at(signs, chains.offsets)), cores)] = True
+    is_due[runs.run_at(np.clip([signs - 2, signs + 2], *runs.bounds_at(signs, chains.offsets)), cores)] = True
     is_due &= chains.sizes[chain] > CORE
     start, end, chain = cores[:-1][is_due], cores[1:][is_due], chain[is_due]
     if not len(start):
@@ -55,6 +58,13 @@ def _turns_aside(chains: Chains, skipped: Ints) -> Bools:
     return runs.spread(runs.maxima(turns, streaks) > STRAIGHT_ON, streaks)
 
 
+def _crooked_ends(chains: Chains, noise: Floats) -> Ints:
+    """The last points but one that are off their neighbours' chord, where the vote cannot tell which is to blame."""
+    long = np.flatnonzero(chains.sizes > CORE)
+    at, points = np.r_[chains.offsets[long] + 1, chains.offsets[long + 1] - 2], chains.points
+    return at[segment_distance(points[at], points[at - 1], points[at + 1]) > OFF_CHORD * noise[at]]
+
+
 def _leaps(chains: Chains, noise: Floats, keep: Bools) -> Ints:
     """The points to keep that are followed by a step well above the pace around them."""
     index = np.flatnonzero(keep)
@@ -75,14 +85,14 @@ def _judge(chains: Chains, noise: Floats, keep: Bools, start: Ints, end: Ints) -
     window, is_inside = windows.at, windows.is_inside
     points, is_kept = chains.points[window] - chains.points[start], keep[window] & is_inside
 
-    pace = column_medians(np.abs(points[3:] - points[:-3]) / 3, is_kept[3:] & is_kept[:-3]) + TINY
-    scatter = 1.48 * column_medians(np.abs(np.abs(np.diff(points, axis=0)) - pace), is_kept[1:] & is_kept[:-1])
+    pace = _medians(np.abs(points[3:] - points[:-3]) / 3, is_kept[3:] & is_kept[:-3])
+    scatter = 1.48 * _medians(np.abs(np.abs(np.diff(points, axis=0)) - pace), is_kept[1:] & is_kept[:-1])
     sigma = np.maximum(noise[window], FINEST * pace)
-    scale = column_medians(sigma, is_inside)
-    usual = pace / scale
-    unevenness = np.maximum((scatter / scale) ** 2 - 2, (UNEVEN_PACE * usual) ** 2)
+    scale = _medians(sigma, is_inside)
+    usual = np.maximum(pace / scale, 0.1).astype(np.float32)
+    unevenness = np.maximum((scatter / scale) ** 2 - 2, (UNEVEN_PACE * usual) ** 2).astype(np.float32)
 
-    def stride(distance: Floats, steps: Ints, variance: Floats) -> Floats:
+    def stride(distance: Floats, steps: Floats, variance: Floats) -> Floats:
         variance = variance + steps * unevenness + (PACE_ERROR * steps * usual) ** 2
         return (distance - steps * usual) ** 2 / variance + np.log(variance)
 
@@ -96,3 +106,9 @@ def _judge(chains: Chains, noise: Floats, keep: Bools, start: Ints, end: Ints) -
     is_travel[2:-2] &= np.abs(points[7:] - points[:-7]) > 7 * pace
     is_unsteady = is_travel.any(axis=0)
     return is_skipped, is_unsteady
+
+
+def _medians(values: Floats, counts: Bools) -> Floats:
+    """Of each column's values that count, or of all if none does."""
+    counts = counts | ~counts.any(axis=0)
+    return np.take_along_axis(np.sort(np.where(counts, values, np.inf), axis=0), counts.sum(axis=0)[None] // 2, 0)[0]

@@ -98,11 +98,11 @@ def _skipped(found: Candidates, habits: _Habits, start: Ints, end: Ints, pace: F
     clutter, long_step, tail = (column[found.group[start]] for column in habits)
     scale = np.maximum(found.width[start], FINEST * pace)
     pace = pace / scale
-    long_step, tail = long_step * pace, tail * pace
+    long_step, tail = (np.array([long_step, tail]) * pace).astype(np.float32)
     # Steps up to a long one are all as likely, and longer ones ever rarer.
-    usual, long = (-2 * np.log(density * np.sqrt(2 * np.pi)) for density in (LONG / long_step, (1 - LONG) / tail))
+    usual, long = (-2 * np.log(density * (2 * np.pi) ** 0.5) for density in (LONG / long_step, (1 - LONG) / tail))
 
-    def stride(distance: Floats, steps: Ints, variance: Floats) -> Floats:
+    def stride(distance: Floats, steps: Floats, variance: Floats) -> Floats:
         return np.clip(long + 2 * (distance - long_step) / tail, usual, GAP) + np.minimum(distance, 0) ** 2 / variance
 
     toll = np.maximum(-2 * np.log(2 * np.pi * clutter * scale**2), usual + LEAST_GAIN)

@@ -1,0 +1,85 @@
+"""Blunders that vouch for each other, and clutter that leads a trace astray."""
+
+import networks
+import numpy as np
+import pytest
+import scenes
+
+from linewright.core import Status, points_to_lines
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def fit_each(point_sets):
+    """The lines of each set, and the status of its points."""
+    group = np.repeat(range(len(point_sets)), list(map(len, point_sets)))
+    fitted = points_to_lines(np.concatenate(point_sets), group=group)
+    lines = list(fitted.geometry)
+    return [
+        ([lines[k] for k in np.flatnonzero(fitted.lines.group == own)], fitted.points.status[group == own])
+        for own in range(len(point_sets))
+    ]
+
+
+def farthest(lines, truth):
+    return scenes.separation(lines, truth, 2).max()
+
+
+def test_runs_of_blunders_buy_no_vertices():
+    rng = np.random.default_rng(0)
+    surveys = [scenes.survey(rng, scenes.angular_road(rng, 4), blunders=0.05) for _ in range(60)]
+    for survey in surveys:
+        for start in range(20, len(survey.points) - 20, 40):
+            survey.points[start : start + 4] += rng.uniform(10, 25, (4, 1)) * scenes.unit(rng.uniform(0, 7, 4))
+    results = fit_each([survey.points for survey in surveys])
+    assert sum(farthest(lines, [survey.truth]) > 7 for survey, (lines, _) in zip(surveys, results)) <= 2
+
+
+def test_a_blunder_beside_the_end_does_not_shorten_the_line():
+    rng = np.random.default_rng(1)
+    surveys = [scenes.survey(rng, scenes.angular_road(rng, 3), blunders=0.1) for _ in range(100)]
+    for survey in surveys:
+        survey.points[[1, -2]] += 20 * scenes.unit(rng.uniform(0, 7, 2))
+    results = fit_each([survey.points for survey in surveys])
+    misses = [np.abs(lines[0][[0, -1]] - survey.truth[[0, -1]]).max() for survey, (lines, _) in zip(surveys, results)]
+    assert np.mean(np.array(misses) > 5) <= 0.03
+
+
+def test_a_sparse_survey_loses_no_leg():
+    rng = np.random.default_rng(2)
+    results = fit_each([scenes.survey(rng, scenes.angular_road(rng), 20).points for _ in range(300)])
+    assert sum((status == Status.OUTLIER).sum() > 3 for _, status in results) <= 1
+
+
+def shuffled_with(rng, truth, strays):
+    points = scenes.survey(rng, truth, blunders=0.05).points
+    return rng.permutation(np.r_[points, scenes.ORIGIN + strays])
+
+
+def test_a_stray_point_far_ahead_does_not_lengthen_a_traced_line():
+    rng, truth = np.random.default_rng(3), scenes.ORIGIN + np.array([[-1500, 0], [0, 0]])
+    results = fit_each([shuffled_with(rng, truth, [[24, 0]]) for _ in range(20)])
+    assert sum(farthest(lines, [truth]) > 15 for lines, _ in results) <= 1
+
+
+def test_stray_points_inside_a_corner_do_not_cut_it_off():
+    rng, truth = np.random.default_rng(4), scenes.ORIGIN + np.array([[-600, 0], [0, 0], [0, 600]])
+    results = fit_each([shuffled_with(rng, truth, [[-9, 5], [-5, 9]]) for _ in range(40)])
+    assert sum(scenes.distances(truth[1:2], lines)[0] > 4 for lines, _ in results) <= 2
+
+
+def test_street_grids_amid_clutter_have_every_junction_and_no_spur():
+    grids = [networks.grid(np.random.default_rng(seed)) for seed in range(20, 40)]
+    results = fit_each([grid.points for grid in grids])
+    assert [networks.topology(lines) for lines, _ in results] == [(36, 21, 0)] * 20
+
+
+def test_a_stretch_of_far_greater_noise_is_traced_whole():
+    roads = [networks.uneven_noise(np.random.default_rng(seed)) for seed in (11, 24)]
+    for road, (lines, _) in zip(roads, fit_each([road.points for road in roads])):
+        assert farthest(lines, road.truth) < 5 * road.noise
+
+
+def test_carriageways_that_touch_twice_are_not_lost():
+    scene = networks.carriageways(np.random.default_rng(52))
+    assert farthest(list(points_to_lines(scene.points).geometry), scene.truth) < 10
