@@ -15,6 +15,7 @@ from .progress import SILENT, Progress
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
+THREADED_FROM = 5_000  # fewer queries do not repay the start of a thread
 MAX_THREADS = 4  # beyond this, the interpreter lock between numpy calls eats the gain
 
 
@@ -22,10 +23,15 @@ def thread_count() -> int:
     return min(os.cpu_count() or 1, MAX_THREADS)
 
 
+def workers_for(queries: int) -> int:
+    """The threads for a search of a k-d tree."""
+    return thread_count() if queries > THREADED_FROM else 1
+
+
 def map_threads(work: Callable[[Job], Result], jobs: Sequence[Job], progress: Progress = SILENT) -> list[Result]:
     """`work` on each job, in order. Progress is reported from the calling thread."""
-    if len(jobs) == 1:
-        return [work(jobs[0])]
+    if len(jobs) <= 1:
+        return [work(job) for job in jobs]
     results = []
     pool = ThreadPoolExecutor(thread_count())
     try:

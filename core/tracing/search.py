@@ -7,12 +7,11 @@ from scipy.spatial import cKDTree
 
 from .. import runs
 from ..arrays import Floats, Ints, Points, as_xy
-from ..parallel import thread_count
+from ..parallel import workers_for
 from ..progress import SILENT, Progress
 
 GROUP_DISTANCE = 1e18  # groups lie on planes this far apart, beyond any distance within one
 QUERY_BLOCK = 100_000  # places per query, between which a cancel is answered
-THREADED_FROM = 5_000  # fewer places do not repay the start of a thread
 
 
 class Index:
@@ -37,7 +36,7 @@ class Index:
                 self._lifted(places[block], group[block]),
                 range(1, count + 1),
                 distance_upper_bound=GROUP_DISTANCE / 2,
-                workers=thread_count() if len(places) > THREADED_FROM else 1,
+                workers=workers_for(len(places)),
             )
         if self._only_group is not None:
             distance[group != self._only_group] = np.inf

@@ -18,11 +18,11 @@ class Cloud:
     """Distinct points, stored so that neighbours in space are neighbours in the array."""
 
     def __init__(self, points: Points) -> None:
-        self.order: Ints = cKDTree(as_xy(points), BLOCK // 2).indices
+        self.order: Ints = cKDTree(as_xy(points), BLOCK // 2, compact_nodes=False).indices
         self.points = points[self.order]
         self.is_free = np.ones(len(points), bool)
         self.as_clutter = np.ones(len(points))  # the chance that a point is on none of the known lines
-        self.tree = cKDTree(as_xy(self.points), balanced_tree=False)
+        self.tree = cKDTree(as_xy(self.points), balanced_tree=False, compact_nodes=False)
         self._offsets = np.append(np.arange(0, len(points), BLOCK), len(points))
         self._sizes = runs.sizes_of(self._offsets)
         self._centres = Moments.of_runs(self.points, self._offsets).centre

@@ -40,14 +40,15 @@ def detect_lines(
         )
     paths = runs.offsets_after(is_usable, np.arange(len(points) + 1) if offsets is None else np.asarray(offsets))
     samples = sample_paths(points[is_usable], paths)
-    found = _find(samples, options, progress)
-    return _tabulate(points, np.flatnonzero(is_usable), samples, found, options)
-
-
-def _find(samples: Samples, options: DetectOptions, progress: Progress) -> Settled:
-    """The lines, with indices of samples as their members."""
     # Duplicates count once. Sorting them out also makes the search independent of the order.
-    points, first, copies = np.unique(samples.points, return_index=True, return_counts=True)
+    _, first, place = np.unique(samples.points, return_index=True, return_inverse=True)
+    found = _find(samples, first, np.bincount(place), options, progress)
+    return _tabulate(points, np.flatnonzero(is_usable), samples, place, found, options)
+
+
+def _find(samples: Samples, first: Ints, copies: Ints, options: DetectOptions, progress: Progress) -> Settled:
+    """The lines, with indices of samples as their members. `first` is one sample of each place."""
+    points = samples.points[first]
     if len(points) >= FEWEST:
         cloud = Cloud(points if samples.spans.any() else without_rounding(points, copies))
         strokes = join(Search(cloud, options, progress.part(0.05, 0.95)).run(samples.edges), progress)
@@ -60,7 +61,7 @@ def _find(samples: Samples, options: DetectOptions, progress: Progress) -> Settl
 
 
 def _tabulate(
-    vertices: Points, usable: Ints, samples: Samples, found: Settled, options: DetectOptions
+    vertices: Points, usable: Ints, samples: Samples, place: Ints, found: Settled, options: DetectOptions
 ) -> StraightLines:
     kept = wanted(found.ends, found.signif, options)
     ends, sizes = oriented(found.ends[kept]), runs.sizes_of(found.offsets)[kept]
@@ -72,8 +73,7 @@ def _tabulate(
 
     distances = np.abs(local(samples.points[members], member_line).imag)
     squares: Floats = runs.sums(distances**2, offsets)
-    _, first, place = np.unique(samples.points, return_index=True, return_inverse=True)
-    line_of_place = np.full(len(first), NONE)
+    line_of_place = np.full(len(place), NONE)
     line_of_place[place[members]] = member_line
     line, status = np.full(len(vertices), NONE), np.full(len(vertices), Status.UNUSED, np.int8)
     line[usable] = line_of_place[place[samples.of_vertex]]

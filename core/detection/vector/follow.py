@@ -20,6 +20,8 @@ SHARPEST = 1e-6  # standard deviation over length, for points without noise
 GAP_EVIDENCE = 6.0  # nats: a gap is real if the line's longest would be this long once in e^6 lines
 RATE_SHARE = 0.8  # the ends were chosen to make the line dense, so its true rate is lower
 HOPELESS = 8.0  # nats of evidence, below which a line is given up
+FAINTEST = 0.8  # odds on the axis; a significant line has about twice as much
+SWELLING, MANY = 1.2, 100  # growth of the width in one round, and points that show it
 MAX_ROUNDS = 24
 WIDENING = 3
 FLATTEST_BEND = 1 / 1400  # RMS departure over length, that of a half-degree kink
@@ -93,7 +95,9 @@ def _grow(cloud: Cloud, axis: Axis, sigma: float, max_gap: float | None, hold_wi
         is_free = cloud.is_free[index]
         weights = _unclumped(local, axis, sigma)
         is_between = np.abs(local.real - (axis.low + axis.high) / 2) <= axis.length * (0.5 + 1e-9)
-        clutter = _clutter(cloud, axis, sigma, local.imag[is_between], (weights * cloud.as_clutter[index])[is_between])
+        aside = local.imag * is_between
+        flanks = np.array([aside > CORE * sigma, aside < -CORE * sigma]) @ (weights * cloud.as_clutter[index])
+        clutter = _clutter(cloud, axis, sigma, float(flanks.min()))
         inside = np.flatnonzero(is_between & is_free)
         if len(inside) < FEWEST - 1:
             return None
@@ -110,13 +114,18 @@ def _grow(cloud: Cloud, axis: Axis, sigma: float, max_gap: float | None, hold_wi
             offsets = axis.local(points).imag
             if turn or not hold_width:
                 sigma = max(math.sqrt(fit.across[0] / (count - 2)), SHARPEST * axis.length, sigma / 4)
+        # A band that hardly stands out, if only on one side as at the edge of a cloud, would swell until it fills that.
+        denser_side = flanks.max() / ((FLANK - CORE) * before) if sigma > SWELLING * before and count > MANY else 0
+        is_faint = count < FAINTEST * max(clutter, 2 * denser_side) * ROOT_TWO_PI * sigma
+        if is_faint and sigma > 0.9 * before and (turn or not hold_width):
+            return None
         local = axis.local(cloud.points[index])
         # Past the ends, the line's own uncertainty adds to the points' scatter.
         odds = _odds(local.imag, sigma**2 * (1 + local.real**2 / max(fit.along[0], sigma**2)), count / clutter)
         # A point of another line carries this one over the crossing, and no further.
         gains = weights * np.minimum(np.log1p(odds), np.where(is_free, np.inf, RATE_SHARE))
         near = np.flatnonzero(odds > 0.05)
-        near = near[np.argsort(local.real[near], kind="stable")]
+        near = near[np.argsort(local.real[near])]
         run = near[_extent(local.real[near], gains[near], axis, count, max_gap)]
         run = run[is_free[run]]
         evidence = gains[run].sum() - weights[run] @ (odds[run] / (1 + odds[run]))
@@ -149,10 +158,9 @@ def _unclumped(local: Points, axis: Axis, sigma: float) -> Floats:
     return np.minimum((2 + 2 * usual) / counts[cell], 1)
 
 
-def _clutter(cloud: Cloud, axis: Axis, sigma: float, offsets: Floats, weights: Floats) -> float:
-    """Points per metre across, between the ends. The emptier side tells: the other may hold a parallel line."""
+def _clutter(cloud: Cloud, axis: Axis, sigma: float, count: float) -> float:
+    """Points per metre across, from the count on the emptier flank: the other may hold a parallel line."""
     reach = FLANK * sigma
-    count = min(float(weights @ (side * offsets > CORE * sigma)) for side in (1, -1))
     density = (count + 0.5 + 0.5 * math.sqrt(count)) / (reach - CORE * sigma)
     if count < 0.5 and axis.length > 2 * reach:
         reach = min(axis.length / 2, FLANK * reach)

@@ -13,6 +13,7 @@ import numpy as np
 
 from ... import runs
 from ...arrays import Ints, Points, as_xy
+from ...parallel import workers_for
 from ...progress import Progress
 from ..options import DetectOptions
 from ..seeds import SEED_SLACK, Seeds, StripSums
@@ -49,7 +50,9 @@ class Tiles(NamedTuple):
 class Proposer:
     def __init__(self, cloud: Cloud, options: DetectOptions) -> None:
         self.cloud = cloud
-        distances, neighbours = cloud.tree.query(as_xy(cloud.points), [2, 3, FEWEST])
+        distances, neighbours = cloud.tree.query(
+            as_xy(cloud.points), [2, 3, FEWEST], workers=workers_for(len(cloud.points))
+        )
         self._spacing, self._nearest = distances[:, 2].copy(), neighbours[:, :2]
         if options.azimuth is not None:
             blocks = np.array_split(cloud.points, len(cloud.points) // 100_000 + 1)
@@ -98,13 +101,18 @@ class Proposer:
         if np.count_nonzero(is_close) < FEWEST:
             return
         column, row = np.floor(as_xy(self.cloud.points[free] - scale.corner) / scale.size).T
-        order = np.lexsort((column, row))
-        offsets = runs.offsets_of_labels((column + 1j * row)[order])
+        # Neighbours in the cloud mostly share a tile, so only their stretches need sorting.
+        keys = row + 1j * column
+        stretches = runs.offsets_of_labels(keys)
+        by_key = np.argsort(keys[stretches[:-1]], kind="stable")
+        order = runs.ranges(stretches[by_key], runs.sizes_of(stretches)[by_key])
+        offsets = runs.offsets_of_labels(keys[order])
         sizes = runs.sizes_of(offsets)
         fewest = FEWEST if scale.is_whole or scale.cells == SHORT else scale.cells // 2
         tiles = np.flatnonzero(runs.sums(is_close[order], offsets, np.intp) >= fewest)
         # With many tiles, a seed must be one that noise seldom gives. With few, the doubtful are tried too.
-        least_score = 2 * math.log(scale.cells) + min(1.5 * math.log(max(len(tiles), 1)) - 3, 1.5)
+        chances = math.log(max(len(tiles), 1))
+        least_score = 2 * math.log(scale.cells) + min(1.5 * chances - 3, max(1.5, chances - 3))
         count = max(BATCH_CELLS // scale.cells**2, 1)
         for first in range(0, len(tiles), count):
             batch = tiles[first : first + count]

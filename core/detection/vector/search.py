@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections import deque
+from functools import partial
 from itertools import islice
 
 import numpy as np
 
-from ...arrays import Points
+from ...arrays import Ints, Points
+from ...parallel import map_threads
 from ...progress import Progress
 from ..options import DetectOptions
 from ..seeds import SEED_SLACK, Seeds
@@ -38,8 +40,10 @@ class Search:
         self._try_sharp(proposer.even_chains(), 1 / 40, self._progress.part(0.2, 0.4))
         scales = proposer.scales()
         for done, scale in enumerate(scales):
-            for tiles in proposer.batches(scale):
-                self._search_tiles(proposer, scale, tiles)
+            batches = list(proposer.batches(scale))
+            first_seeds = map_threads(partial(proposer.seeds, scale, progress=self._progress.quiet()), batches)
+            for tiles, seeds in zip(batches, first_seeds):
+                self._search_tiles(proposer, scale, tiles, seeds)
             self._progress.reach(0.4 + 0.6 * (done + 1) / len(scales))
         self._look_again()
         max_gap = self._options.max_gap
@@ -59,12 +63,11 @@ class Search:
                 if not self._attempt(seed, sharpness * seed.length):
                     is_tried[self._cloud.around(seed, 4 * sharpness * seed.length, seed.length / 2)[0]] = True
 
-    def _search_tiles(self, proposer: Proposer, scale: Scale, tiles: Tiles) -> None:
+    def _search_tiles(self, proposer: Proposer, scale: Scale, tiles: Tiles, proposed: tuple[Seeds, Ints]) -> None:
         """Try each tile's best seeds, and look again for as long as that uncovers lines."""
-        tried, known = set(), -1
-        while known < len(self._found):
-            known = len(self._found)
-            seeds, tile_of_seed = proposer.seeds(scale, tiles, self._progress)
+        tried, free = set(), len(tiles.members)
+        while True:
+            seeds, tile_of_seed = proposed
             failures = np.zeros(len(tiles.offsets), int)
             is_allowed = self._options.allows(seeds.end - seeds.start, SEED_SLACK)
             for start, end, tile in zip(
@@ -74,6 +77,10 @@ class Search:
                     tried.add((start, end))
                     seed = self._trimmed(Axis.between(start, end), scale.cell)
                     failures[tile] += seed is not None and not self._attempt(seed, 0.7 * scale.cell)
+            before, free = free, np.count_nonzero(self._cloud.is_free[tiles.members])
+            if free == before:
+                return
+            proposed = proposer.seeds(scale, tiles, self._progress)
 
     def _look_again(self) -> None:
         """With the clear lines out of the way, the clutter is thinner: retry the near misses, and refit faint lines."""

@@ -45,7 +45,7 @@ def settle(
         progress.check()
         spacing = stroke.axis.length / stroke.fit.weight[0]
         index, local = cloud.around(stroke.axis, FLANK * stroke.width / (2 * CORE), OVERHANG * spacing)
-        near.append(index[np.argsort(local.real, kind="stable")])
+        near.append(index[np.argsort(local.real)])
     point, offsets = np.concatenate(near), runs.offsets_of(np.array([len(index) for index in near]))
     line = runs.run_of_member(offsets)
     fit = Moments(*map(np.concatenate, zip(*(stroke.fit for stroke in strokes))))
