@@ -33,6 +33,11 @@ def squared(vectors: Points) -> Floats:
     return vectors.real * vectors.real + vectors.imag * vectors.imag
 
 
+def weighted_sums(weights: NDArray[Any], values: NDArray[Any]) -> NDArray[Any]:
+    """`weights @ values` for a vector of values, without BLAS, whose threads stall for seconds on a busy machine."""
+    return np.einsum("...i,i", weights, values)
+
+
 def unit(vectors: Points) -> Points:
     """Vectors scaled to length one; a zero vector points east."""
     nudged = vectors + TINY

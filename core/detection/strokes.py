@@ -10,7 +10,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from .. import runs
-from ..arrays import Floats, Ints, Points, as_xy, unit
+from ..arrays import Floats, Ints, Points, as_xy, unit, weighted_sums
 from ..progress import Progress
 from ..regression import Moments
 from .options import DetectOptions
@@ -85,14 +85,23 @@ def _best_advance(totals: Floats, drop: float) -> int:
     return int(totals[: int(is_lost.argmax()) or None].argmax())
 
 
+def polynomial_equations(x: Floats, y: Floats, degree: int) -> tuple[Floats, Floats]:
+    """The normal equations for the coefficients, lowest first, with `x` from -1 to 1."""
+    powers = np.ones((2 * degree + 1, len(x)))
+    for row in range(1, len(powers)):
+        np.multiply(powers[row - 1], x, out=powers[row])
+    order = np.arange(degree + 1)
+    return powers.sum(axis=1)[order[:, None] + order] + 1e-9 * np.eye(degree + 1), weighted_sums(powers[order], y)
+
+
 def is_bent(local: Points, flattest: float) -> bool:
     """Whether a cubic explains most of the offsets, more than chance would, and more than `flattest` of the length."""
     if len(local) < 8:
         return False
     length = float(np.ptp(local.real))
-    powers = np.vander((local.real - local.real.min()) * (2 / length) - 1, 4, increasing=True)
-    explained = np.linalg.solve(np.linalg.cholesky(powers.T @ powers + 1e-9 * np.eye(4)), powers.T @ local.imag) ** 2
-    bend, rest = float(explained[2:].sum()), float(local.imag @ local.imag - explained.sum())
+    normal, right = polynomial_equations((local.real - local.real.min()) * (2 / length) - 1, local.imag, 3)
+    explained = np.linalg.solve(np.linalg.cholesky(normal), right) ** 2
+    bend, rest = float(explained[2:].sum()), float(weighted_sums(local.imag, local.imag) - explained.sum())
     return bool(bend > max(rest * max(0.7, 30 / (len(local) - 4)), len(local) * (flattest * length) ** 2))
 
 

@@ -6,12 +6,13 @@ Densities are points per square metre, so the components' counts add up to the n
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import gamma
 
-from ..arrays import TINY, Bools, Floats, Points, squared
+from ..arrays import TINY, Bools, Floats, Points, squared, weighted_sums
 from .batch import Batch, Lines
 
 # Along the line, the density falls as exp(-|t|^shape): from a Gaussian to nearly flat with sharp ends.
@@ -83,7 +84,7 @@ class Blobs(NamedTuple):
     @classmethod
     def of(cls, points: Points, shares: Floats, least_width: float) -> Blobs:
         total = shares.sum(axis=1) + TINY
-        centre = shares @ points / total
+        centre = weighted_sums(shares, points) / total
         variance = np.sum(shares * squared(points - centre[:, None]), axis=1) / (2 * np.maximum(total - 1, 0.5))
         return cls(total, centre, np.maximum(variance, least_width**2))
 
@@ -115,6 +116,7 @@ class Mixture:
     blobs: Blobs = NO_BLOBS
     ridge: Ridges = NO_RIDGE  # one, or none
 
+    @cached_property
     def densities(self) -> tuple[Floats, Floats, Floats]:
         """At each point: of the ridge (0 or 1, n), of each blob (b, n), and in all (n,)."""
         absent = np.empty((0, self.group.size))
@@ -125,14 +127,14 @@ class Mixture:
     def score(self) -> float:
         """The log likelihood, less the cost of the components."""
         total = self.clutter + self.blobs.total.sum() + self.ridge.total.sum()
-        likelihood = np.log(self.densities()[2] * (self.group.size / total)).sum()
+        likelihood = np.log(self.densities[2] * (self.group.size / total)).sum()
         return float(likelihood - self.blobs.cost(self.area).sum() - self.ridge.cost(self.area).sum())
 
     def refined(self, steps: int, settled: float = SETTLED) -> Mixture:
         mixture, before = self, np.inf
         for _ in range(steps):
             self.group.progress.check()
-            ridge, blobs, density = mixture.densities()
+            ridge, blobs, density = mixture.densities
             likelihood = np.log(density).sum()
             if abs(likelihood - before) < settled:
                 break

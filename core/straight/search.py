@@ -69,7 +69,7 @@ def _area(group: Batch, margin: float) -> float:
 
 def _votes(background: Mixture, window: Window) -> Floats:
     """The part of each point that is not in a tight blob. Every line through such a blob would be a peak."""
-    _, blobs, density = background.densities()
+    _, blobs, density = background.densities
     return 1 - blobs[background.blobs.variance < (TIGHT * window.extent) ** 2].sum(axis=0) / density
 
 
@@ -78,12 +78,12 @@ def _merged_blobs(background: Mixture) -> list[Mixture]:
     blobs = background.blobs
     if not len(blobs.total):
         return []
-    _, densities, density = background.densities()
+    _, densities, density = background.densities
     first, second = np.triu_indices(len(blobs.total))
     size = np.sqrt(blobs.variance)
     touch = np.abs(blobs.centre[first] - blobs.centre[second]) < TOUCHING * (size[first] + size[second])
     merged = np.eye(len(size), dtype=bool)[[first[touch], second[touch]]].any(axis=0)  # (pairs, blobs)
-    ridges = Ridges.of(background.group, merged @ densities / density, background.least_width)
+    ridges = Ridges.of(background.group, np.einsum("pb,bn->pn", merged, densities) / density, background.least_width)
     ratio = ridges.spread / ridges.width
     gain = ridges.total * np.log((ratio + 1 / ratio) / 2)
     return [
@@ -98,7 +98,7 @@ def _screened(background: Mixture, candidates: list[tuple[Lines, Floats]]) -> li
     group = background.group
     shares = np.concatenate([_first_shares(group, lines, widths) for lines, widths in candidates])
     ridges = Ridges.of(group, shares, background.least_width)
-    rest = background.densities()[2] / group.size
+    rest = background.densities[2] / group.size
     for steps, survivors in SCREENING:
         for _ in range(steps):
             group.progress.check()
@@ -180,17 +180,20 @@ def _with_blobs(mixture: Mixture, windows: list[Window]) -> Mixture:
 
 def _next_blob(mixture: Mixture, windows: list[Window]) -> Blobs | None:
     """A blob where the points most exceed what the mixture predicts, if it promises to pay."""
-    points, density = mixture.group.points[0], mixture.densities()[2]
+    points, density = mixture.group.points[0], mixture.densities[2]
     centres, sizes = [], []
     for window in (one.squared_up() for one in windows):
         # Weighted by one over the density, the points of a pixel add up to its area where the mixture is right.
-        counts, areas = (window.image(points, BLOB_SIDES[0], votes) for votes in (None, 1 / density / window.extent**2))
+        images = np.array(
+            [window.image(points, BLOB_SIDES[0], votes) for votes in (None, 1 / density / window.extent**2)]
+        )
         for side in BLOB_SIDES:
-            counts, areas = (
-                image.reshape(side, -1, side, len(image) // side).sum(axis=(1, 3)) for image in (counts, areas)
-            )
-            ratio = np.maximum(ndimage.gaussian_filter(areas, 1, mode="constant") * side**2, 1)
-            surprise = ndimage.gaussian_filter(counts, 1, mode="constant") * (np.log(ratio) - 1 + 1 / ratio)
+            if side < images.shape[1]:
+                images = images[:, ::2] + images[:, 1::2]
+                images = images[:, :, ::2] + images[:, :, 1::2]
+            counts, areas = ndimage.gaussian_filter(images, (0, 1, 1), mode="constant")
+            ratio = np.maximum(areas * side**2, 1)
+            surprise = counts * (np.log(ratio) - 1 + 1 / ratio)
             row, column = np.unravel_index(surprise.argmax(), surprise.shape)
             centres.append(window.lines(np.array([column + 1j * row]), np.ones(1, complex), side).origin[0])
             sizes.append(window.extent / side)
@@ -207,7 +210,7 @@ def _next_blob(mixture: Mixture, windows: list[Window]) -> Blobs | None:
 
 def _estimate(mixture: Mixture, signif: float) -> Estimate:
     group, ridge = mixture.group, mixture.ridge
-    on_ridge, on_blobs, density = mixture.densities()
+    on_ridge, on_blobs, density = mixture.densities
     # A blob on the line and no wider than it is a place where the surveyor stopped.
     is_stop = np.abs(ridge.lines.local(mixture.blobs.centre).imag[0]) < ridge.width
     is_stop &= mixture.blobs.variance < 2 * ridge.width**2

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Floats, Ints, Points
+from ...arrays import Floats, Ints, Points, weighted_sums
 from ...regression import Moments
-from ..strokes import Axis, best_run, fit_of, is_bent
+from ..strokes import Axis, best_run, fit_of, is_bent, polynomial_equations
 from .cloud import Cloud
 from .proposals import FEWEST
 
@@ -77,11 +77,10 @@ def _curving_on(cloud: Cloud, band: Band) -> tuple[float, float]:
     axis, count = band.axis, len(band.members)
     middle, half = (axis.low + axis.high) / 2, axis.length / 2
     local = (axis.local(cloud.points[band.members]) - middle) / half
-    powers = np.vander(local.real, 3)
-    curve = np.linalg.solve(powers.T @ powers + 1e-9 * np.eye(3), powers.T @ local.imag)
+    curve = np.linalg.solve(*polynomial_equations(local.real, local.imag, 2))[::-1]
     if count < 8 or abs(curve[0]) * half < max(band.sigma, 6 * FLATTEST_BEND * axis.length):
         return 0, 0
-    reach = CORE * np.std(local.imag - powers @ curve) + abs(curve[0]) / 3
+    reach = CORE * np.std(local.imag - np.polyval(curve, local.real)) + abs(curve[0]) / 3
     local = (cloud.around(axis, (3 * abs(curve[0]) + reach) * half, 0.6 * half)[1] - middle) / half
     along = local.real[np.abs(local.imag - np.polyval(curve, local.real)) < reach]
     return np.count_nonzero(along < -1) / (0.3 * count), np.count_nonzero(along > 1) / (0.3 * count)
@@ -96,13 +95,13 @@ def _grow(cloud: Cloud, axis: Axis, sigma: float, max_gap: float | None, hold_wi
         weights = _unclumped(local, axis, sigma)
         is_between = np.abs(local.real - (axis.low + axis.high) / 2) <= axis.length * (0.5 + 1e-9)
         aside = local.imag * is_between
-        flanks = np.array([aside > CORE * sigma, aside < -CORE * sigma]) @ (weights * cloud.as_clutter[index])
+        flanks = weighted_sums(np.array([aside, -aside]) > CORE * sigma, weights * cloud.as_clutter[index])
         clutter = _clutter(cloud, axis, sigma, float(flanks.min()))
         inside = np.flatnonzero(is_between & is_free)
         if len(inside) < FEWEST - 1:
             return None
         points, offsets, own_weights, before = cloud.points[index[inside]], local.imag[inside], weights[inside], sigma
-        count = max(float(own_weights @ (np.abs(offsets) < 2 * sigma)) - 4 * sigma * clutter, 2)
+        count = max(float(own_weights[np.abs(offsets) < 2 * sigma].sum()) - 4 * sigma * clutter, 2)
         for _ in range(3):
             odds = _odds(offsets, sigma**2, count / clutter)
             shares = own_weights * odds / (1 + odds)
@@ -128,7 +127,7 @@ def _grow(cloud: Cloud, axis: Axis, sigma: float, max_gap: float | None, hold_wi
         near = near[np.argsort(local.real[near])]
         run = near[_extent(local.real[near], gains[near], axis, count, max_gap)]
         run = run[is_free[run]]
-        evidence = gains[run].sum() - weights[run] @ (odds[run] / (1 + odds[run]))
+        evidence = gains[run].sum() - weighted_sums(weights[run], odds[run] / (1 + odds[run]))
         run = run[odds[run] > min(1, float(odds[run].max(initial=0)) / 4)]
         if len(run) < FEWEST - 1 or evidence < min(HOPELESS, 3 * turn + 2):
             return None
@@ -165,7 +164,7 @@ def _clutter(cloud: Cloud, axis: Axis, sigma: float, count: float) -> float:
     if count < 0.5 and axis.length > 2 * reach:
         reach = min(axis.length / 2, FLANK * reach)
         index, local = cloud.around(axis, reach)
-        return min(density, float(cloud.as_clutter[index] @ (np.abs(local.imag) > CORE * sigma) + 1) / (2 * reach))
+        return min(density, float(cloud.as_clutter[index[np.abs(local.imag) > CORE * sigma]].sum() + 1) / (2 * reach))
     return density
 
 

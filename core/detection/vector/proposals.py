@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import runs
-from ...arrays import Ints, Points, as_xy
+from ...arrays import Ints, Points, as_points, as_xy
 from ...parallel import workers_for
 from ...progress import Progress
 from ..options import DetectOptions
@@ -143,7 +143,7 @@ class Proposer:
         tile = strip % count
         in_strip = np.array([start, end]) + 0.5j
         in_tile = np.where(strip < count, in_strip, 1j * in_strip.conj()) * scale.cell
-        ends = in_tile + scale.corner + (corners[tile] @ [1, 1j]) * scale.size
+        ends = in_tile + scale.corner + as_points(corners[tile]) * scale.size
         good = np.flatnonzero(score > tiles.least_score)
         good = good[np.argsort(-score[good], kind="stable")]
         return Seeds(ends[0], ends[1], score).take(good), tile[good]

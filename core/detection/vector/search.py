@@ -77,7 +77,7 @@ class Search:
                     tried.add((start, end))
                     seed = self._trimmed(Axis.between(start, end), scale.cell)
                     failures[tile] += seed is not None and not self._attempt(seed, 0.7 * scale.cell)
-            before, free = free, np.count_nonzero(self._cloud.is_free[tiles.members])
+            before, free = free, int(self._cloud.is_free[tiles.members].sum())
             if free == before:
                 return
             proposed = proposer.seeds(scale, tiles, self._progress)

@@ -106,7 +106,7 @@ def _events(along: Floats, width: float) -> float:
     """The number of independent points at sorted positions, with a clump counting as about one."""
     steps = np.diff(along)
     # Two thirds of the steps between independent points exceed a fifth of the length-weighted mean step.
-    long = 1 + np.count_nonzero(steps > 0.2 * (steps @ steps) / (steps.sum() + TINY))
+    long = 1 + np.count_nonzero(steps > 0.2 * np.square(steps).sum() / (steps.sum() + TINY))
     covered = np.minimum(steps, width).sum() / width
     return min(len(along), max(long * (1 + 2 * long / len(along)), covered / 3))
 
