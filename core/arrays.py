@@ -44,11 +44,15 @@ def unit(vectors: Points) -> Points:
     return nudged * (1 / np.abs(nudged))
 
 
+def nearest_share(offset: Points, chord: Points) -> Floats:
+    """How far along each chord, from 0 to 1, it comes nearest to the place at `offset` from its start."""
+    return np.minimum(np.maximum((offset * chord.conj()).real / (squared(chord) + TINY), 0), 1)
+
+
 def segment_distance(points: Points, start: Points, end: Points) -> Floats:
     """Distance from each point to its own straight segment."""
     chord, offset = end - start, points - start
-    share = (offset * chord.conj()).real / (squared(chord) + TINY)
-    return np.abs(offset - chord * np.minimum(np.maximum(share, 0), 1))
+    return np.abs(offset - chord * nearest_share(offset, chord))
 
 
 def turn_angle(before: Points, at: Points, after: Points) -> Floats:

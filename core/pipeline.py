@@ -97,9 +97,9 @@ def _chained(groups: Chains, size: int, track: ArrayLike | None, options: FitOpt
         is_traced = needs_tracing(groups, passes, progress)
     is_toured = np.zeros(len(groups), bool)
     if options.ordering != Ordering.AS_STORED:
-        toured, is_toured = tour_single_files(groups, is_traced, ~has_passes(groups, passes), progress)
+        toured, is_toured, is_traced = tour_single_files(groups, is_traced, ~has_passes(groups, passes), progress)
         if is_toured.any():
-            groups, is_traced = groups.with_points(toured, groups.offsets), is_traced & ~is_toured
+            groups = groups.with_points(toured, groups.offsets)
     status = np.full(size, Status.UNUSED, np.int8)
     share = TRACING_SHARE if is_traced.any() else 0.1
     if not is_traced.any():

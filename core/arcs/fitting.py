@@ -21,7 +21,7 @@ from .cells import Cells, lay_out
 from .joint import adjust
 from .junctions import Ends, meeting_places
 from .limits import Limits
-from .models import as_model, reordered
+from .models import as_model
 from .precision import radius_errors
 from .prices import plain_price
 from .scatter import Scatter
@@ -167,7 +167,7 @@ def _finish(draft: _Draft, changed: Ints, limits: Limits, reach: float | None, p
     errors = radius_errors(cells, alignment) * np.sqrt(polylines.track.redundancy)[alignment.line]
     order, model = as_model(cells, alignment, errors)
     model = replace(model, sweep=limits.sweeps(model.vertices, np.roll(model.vertices, -1), model.sweep))
-    track = reordered(polylines.track, order)
+    track = polylines.track.reordered(order)
     model = held.through_held(track, model, limits, ~cells.is_exact)
     if reach is None and cells.is_exact.any():
         model = tolerance.reach_every_point(track, model, limits, exact.tolerances(cells), progress)

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
 from .. import runs
 from ..arrays import Floats, Ints
-from ..polyline.fit import TRACK_POINTS
 from ..polyline.model import Model, Track
 from .alignment import Alignment
 from .cells import Cells
@@ -56,7 +53,3 @@ def cut_at(track: Track, model: Model, vertex: Ints, point: Ints, limits: Limits
         np.insert(sweep, vertex + 1, limits.sweeps(cut, end, whole - before)),
         np.insert(model.radius_se, vertex + 1, model.radius_se[vertex]),
     )
-
-
-def reordered(track: Track, order: Ints) -> Track:
-    return replace(track, **{name: getattr(track, name)[order] for name in TRACK_POINTS})

@@ -18,7 +18,7 @@ from ..tolerance.generalizing import networks
 from .alignment import Alignment
 from .cells import Cells, lay_out
 from .limits import Limits
-from .models import as_model, cut_at, reordered
+from .models import as_model, cut_at
 from .search import improve
 
 DETAIL = 0.1  # an element must save this mean square, in squared tolerances, over the points of a segment
@@ -42,7 +42,7 @@ def draw_in(
     weights = track.weights.copy()
     for done in range(ROUNDS):
         order, fitted = as_model(cells, alignment, alignment.length)
-        distance = _distances(reordered(track, order), fitted, np.full(len(track), tolerance))
+        distance = _distances(track.reordered(order), fitted, np.full(len(track), tolerance))
         is_broken = runs.maxima(distance, fitted.point_offsets) > SAFE * tolerance
         if not is_broken.any():
             break

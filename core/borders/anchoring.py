@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from .. import elements, runs
-from ..arrays import TINY, Bools, Floats, Ints, Points, as_points, as_xy, squared
+from ..arrays import Bools, Floats, Ints, Points, as_points, as_xy, nearest_share, squared
 from ..polyline.fit import Fit
 from ..results import Polylines
 from ..tolerance.crossings import Strokes
@@ -124,7 +124,7 @@ def _nearest_station(network: Network, plane: Metric, chain: Ints, points: Point
     edge = np.where(network.is_ring[chain[owner]], edge, np.minimum(edge, network.edge_counts[chain[owner]] - 1))
     local = plane.take(chain[owner])
     start, end = (local.to_ground(network.position(chain[owner], edge + step)) - points[owner] for step in (0.0, 1.0))
-    share = np.clip(-(start * (end - start).conj()).real / (squared(end - start) + TINY), 0, 1)
+    share = nearest_share(-start, end - start)
     nearest = runs.argmaxima(-squared(start + share * (end - start)), runs.offsets_of(sizes))
     return np.asarray(edge[nearest] + share[nearest], float)
 

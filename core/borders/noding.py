@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import runs
-from ..arrays import TINY, Bools, Floats, Ints, squared
+from ..arrays import Bools, Floats, Ints, nearest_share
 from ..boxes import boxes_of, overlapping
 from ..errors import InputError
 from ..progress import Progress
@@ -64,7 +64,7 @@ def find_near(outlines: Outlines, distance: float, jacobians: Jacobians | None, 
         node, edge = node[apart], edge[apart]
         local = metric.take(node)
         start, end = local.to_ground(nodes[edges[:, edge]] - nodes[node])
-        share = np.clip(-(start * (end - start).conj()).real / (squared(end - start) + TINY), 0, 1)
+        share = nearest_share(-start, end - start)
         gap = np.abs(start + share * (end - start))
         is_exact = gap <= ROUNDING * np.abs(nodes[node]) * local.most_scale
         found.append(Near(node, edge, share, gap, np.abs([start, end]), is_exact).where(gap <= distance))

@@ -9,9 +9,8 @@ import numpy as np
 
 from .. import runs
 from ..arrays import Bools, Floats, Ints
-from .model import Model, Track
+from .model import TRACK_POINTS, Model, Track
 
-TRACK_POINTS = ("points", "weights", "held", "index")
 TRACK_CHAINS = ("is_ring", "junctions", "penalty")
 MODEL_VERTICES = ("vertices", "sweep", "radius_se")
 

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from .. import runs
 from ..arrays import Bools, Floats, Ints, Points
+
+TRACK_POINTS = ("points", "weights", "held", "index")
 
 
 def break_penalty(sizes: Ints) -> Floats:
@@ -31,6 +33,10 @@ class Track:
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
+
+    def reordered(self, order: Ints) -> Track:
+        """With each chain's points in another order."""
+        return replace(self, **{name: getattr(self, name)[order] for name in TRACK_POINTS})
 
     @property
     def redundancy(self) -> Floats:

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
 from .. import runs
 from ..arrays import TINY, Floats, Ints, Points, squared
 from ..chains import FREE
-from ..polyline.fit import TRACK_POINTS
 from ..polyline.model import Model, Track
 from .path import Path, ring_areas
 
@@ -37,7 +34,7 @@ def start_rings_at_corners(track: Track, model: Model) -> tuple[Track, Model]:
     turned -= wraps * counts[chain]
     first_point = model.first_point[turned] + wraps * sizes[chain] - shift[chain]
     order = runs.rotated(track.offsets, model.first_point[corner])
-    track = replace(track, **{name: getattr(track, name)[order] for name in TRACK_POINTS})
+    track = track.reordered(order)
     return track, Model.straight(model.vertices[turned], model.offsets, first_point)
 
 

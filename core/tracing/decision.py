@@ -5,17 +5,16 @@ from __future__ import annotations
 import numpy as np
 
 from .. import runs
-from ..arrays import TINY, Bools, Floats, Ints, Points, squared, unit
+from ..arrays import TINY, Bools, Ints, Points, squared, unit
 from ..chains import Chains
 from ..progress import SILENT, Progress
 from ..regression import Moments
 from .search import Index, cell_keys, distinct, evenly_chosen
 from .width import estimate_width
 
-FEW = 24  # points; so few are judged by the length of their walk alone
+FEW = 24  # points; so few are judged by their shortest tour alone
+MEMORYLESS = 0.9  # von Neumann's ratio, which is 2 for a random order
 HUGE = 50_000  # points
-DETOUR = 2.2  # of a walk over the shortest tree through its points; there and back makes 2
-SLENDER = 0.02  # the variance across over that along, of points that lie on one straight line
 SCREEN_SAMPLES = 48
 SCREEN_OVERLAP = 1.35  # samples per occupied square, above which a group gets a closer look
 SAMPLES = 100  # places per group at which to count the visits
@@ -34,11 +33,11 @@ def has_passes(groups: Chains, track: Ints | None) -> Bools:
 
 
 def needs_tracing(groups: Chains, track: Ints | None, progress: Progress = SILENT) -> Bools:
-    """For each group: its points are shuffled, sorted by a coordinate, or cover their lines several times."""
+    """For each group: its points are shuffled, sorted by a coordinate, or cover their lines several times.
+
+    Small groups are left to `tour_single_files`.
+    """
     needs = has_passes(groups, track)
-    small = np.flatnonzero(~needs & (groups.sizes > 3) & (groups.sizes <= FEW))
-    if len(small):
-        needs[small] = _is_jumbled(groups.points[groups.members(small)], runs.offsets_of(groups.sizes[small]))
     for huge in np.flatnonzero(~needs & (groups.sizes > HUGE)).tolist():
         needs[huge] = _is_plainly_shuffled(groups.points[groups.offsets[huge] : groups.offsets[huge + 1]])
     large = np.flatnonzero(~needs & (groups.sizes > FEW))
@@ -76,37 +75,8 @@ def _reversals(step: Points, offsets: Ints) -> Ints:
 
 
 def _is_memoryless(points: Points, offsets: Ints) -> Bools:
-    """Steps are about as long as the group is wide: von Neumann's ratio, which is 2 for a random order."""
-    return runs.sums(squared(_steps(points, offsets)), offsets) > 0.9 * Moments.of_runs(points, offsets).power
-
-
-def _is_jumbled(points: Points, offsets: Ints) -> Bools:
-    """Small groups whose walk is far longer than need be, or goes to and fro along one straight line."""
-    step = _steps(points, offsets)
-    is_jumbled = np.zeros(len(offsets) - 1, bool)
-    sizes, walked = runs.sizes_of(offsets), runs.sums(np.abs(step), offsets)
-    is_suspect = (_reversals(step, offsets) >= 2) & _is_memoryless(points, offsets)
-    for size in np.unique(sizes[is_suspect]).tolist():
-        chosen = np.flatnonzero(is_suspect & (sizes == size))
-        rows = points[offsets[chosen, None] + np.arange(size)]
-        moments = Moments.of_runs(rows.ravel(), np.arange(0, rows.size + 1, size))
-        detour = np.where(moments.across < SLENDER * moments.along, 1.3, DETOUR)
-        is_jumbled[chosen] = walked[chosen] > detour * tree_lengths(rows)
-    return is_jumbled
-
-
-def tree_lengths(rows: Points) -> Floats:
-    """The length of the minimum spanning tree of each row of points, by Prim's method."""
-    row, total = np.arange(len(rows)), np.zeros(len(rows))
-    rest, reach, newest = rows[:, 1:].copy(), np.full((len(rows), rows.shape[1] - 1), np.inf), rows[:, 0]
-    while rest.shape[1]:
-        reach = np.minimum(reach, squared(rest - newest[:, None]))
-        nearest = reach.argmin(axis=1)
-        total += np.sqrt(reach[row, nearest])
-        newest = rest[row, nearest]
-        rest[row, nearest], reach[row, nearest] = rest[:, -1], reach[:, -1]
-        rest, reach = rest[:, :-1], reach[:, :-1]
-    return total
+    """Steps are about as long as the group is wide."""
+    return runs.sums(squared(_steps(points, offsets)), offsets) > MEMORYLESS * Moments.of_runs(points, offsets).power
 
 
 def _is_monotonic(step: Points, offsets: Ints) -> Bools:

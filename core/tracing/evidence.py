@@ -17,9 +17,9 @@ HALO = 2.5  # in widths; beyond it, the stray points of a heavy line thin out wi
 MAJORITY = 2.5  # a line this many times heavier than its neighbour may be the source of it
 STRAIGHT = 0.25  # a path that wanders by this share of its spacing is half taken for a line; clutter wanders by 0.5
 EMPTY = 1.0  # the nodes of clutter supposed in a neighbourhood where none is seen
-CAP = 0.7
-HEAVY = 0.3
-ROUGH = 1.2
+CAP = 0.7  # of the most evidence, which a node on a path that wanders like clutter cannot have
+HEAVY = 0.3  # by which a node's evidence grows for each e-fold of its points
+ROUGH = 1.2  # the evidence that a node loses where its path wanders by more than the noise
 BLOCK = 20_000  # nodes whose neighbourhoods fit the cache together
 
 

@@ -117,6 +117,10 @@ class Network:
         return self.station[self.ends[:, 1]]
 
     @property
+    def widths(self) -> Floats:
+        return runs.maxima(self.nodes.width[self.path], self.offsets)
+
+    @property
     def mean_spacing(self) -> Floats:
         return self.lengths / (runs.sizes_of(self.offsets) - 1)
 

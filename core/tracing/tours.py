@@ -4,43 +4,50 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, Points, turn_angle
+from ..arrays import Bools, Floats, Ints, Points, squared, turn_angle
 from ..chains import Chains
 from ..parallel import slices_of
 from ..progress import Progress
-from .decision import FEW, tree_lengths
+from ..regression import Moments
+from .decision import FEW, MEMORYLESS
 
 FEWEST, MOST = 4, 60  # points
 BATCH_CELLS = 1 << 20
 LONGEST_STEP = 4.0  # in usual steps; a longer one may lead to another line, or to clutter
 GENTLE, GENTLE_SHARE = np.radians(25), 1 / 3  # shots along a line, as against corners only
 PLAIN_SHARE = 0.8
+JUMBLED, TO_AND_FRO = 2.2, 1.3  # a walk over the shortest tree, where there and back makes 2; and along one straight
+SLENDER = 0.02  # the variance across over that along, of points on one straight
 DETOUR, LONG_DETOUR, LEAP = 1.1, 1.3, 1.5  # a stored order's length, and its longest step, over the tour's
 
 
-def tour_single_files(groups: Chains, is_loose: Bools, is_asked: Bools, progress: Progress) -> tuple[Ints, Bools]:
-    """An order of all points, and the groups that it puts in single file.
+def tour_single_files(
+    groups: Chains, is_loose: Bools, is_asked: Bools, progress: Progress
+) -> tuple[Ints, Bools, Bools]:
+    """An order of all points, the groups that it puts in single file, and those that are still loose.
 
     Of the groups that are asked, a loose one has no order to lose. Any other keeps its own unless that is plainly
     wrong, as when a table is sorted by a coordinate, or by name with P10 before P2.
     """
     order, is_toured = np.arange(len(groups.points)), np.zeros(len(groups), bool)
-    is_asked = is_asked & (groups.sizes >= FEWEST) & (groups.sizes <= MOST)
+    is_loose, is_asked = is_loose.copy(), is_asked & (groups.sizes >= FEWEST) & (groups.sizes <= MOST)
     for size in np.unique(groups.sizes[is_asked]).tolist():
         alike = np.flatnonzero(is_asked & (groups.sizes == size))
         for batch in slices_of(len(alike), BATCH_CELLS // size**2):
             progress.check()
             members = groups.offsets[alike[batch], None] + np.arange(size)
-            rows, tours = _tours(groups.points[members], is_loose[alike[batch]])
+            rows, tours, is_loose[alike[batch]] = _tours(groups.points[members], is_loose[alike[batch]])
             order[members[rows]], is_toured[alike[batch][rows]] = members[rows, :1] + tours, True
-    return order, is_toured
+    return order, is_toured, is_loose & ~is_toured
 
 
-def _tours(points: Points, is_loose: Bools) -> tuple[Ints, Ints]:
-    """The rows of (groups, size) points that are to follow their tours, and those tours."""
+def _tours(points: Points, is_loose: Bools) -> tuple[Ints, Ints, Bools]:
+    """The rows of (groups, size) points that are to follow their tours; those tours; and the rows without an order."""
     size, stored = points.shape[1], np.diff(points)
     rows = np.flatnonzero(is_loose | ((stored[:, 1:] * stored[:, :-1].conj()).real < 0).any(axis=1))
-    tree = tree_lengths(points[rows])
+    tree = _tree_lengths(points[rows])
+    if size <= FEW:
+        is_loose[rows] |= _is_jumbled(points[rows], tree)
     is_long = is_loose[rows] | (np.abs(stored[rows]).sum(axis=1) > DETOUR * tree)
     rows, tree = rows[is_long], tree[is_long]
     points, stored = points[rows], np.abs(stored[rows])
@@ -62,7 +69,30 @@ def _tours(points: Points, is_loose: Bools) -> tuple[Ints, Ints]:
     # A ring that is only opened at another side has no new neighbours.
     is_wrong &= (~np.isin(np.abs(np.diff(tours)), (1, size - 1))).sum(axis=1) >= 2
     is_chosen = is_file & np.where(is_loose[rows], is_line | (size <= FEW), is_line & is_wrong)
-    return rows[is_chosen], tours[is_chosen]
+    return rows[is_chosen], tours[is_chosen], is_loose
+
+
+def _is_jumbled(points: Points, tree: Floats) -> Bools:
+    """Rows whose walk is far longer than their shortest tree, with steps about as long as the group is wide."""
+    steps = np.diff(points)
+    moments = Moments.of_runs(points.ravel(), np.arange(0, points.size + 1, points.shape[1]))
+    is_long = np.abs(steps).sum(axis=1) > tree * np.where(moments.across < SLENDER * moments.along, TO_AND_FRO, JUMBLED)
+    reversals = ((steps[:, 1:] * steps[:, :-1].conj()).real < 0).sum(axis=1)
+    return is_long & (reversals >= 2) & (squared(steps).sum(axis=1) > MEMORYLESS * moments.power)
+
+
+def _tree_lengths(rows: Points) -> Floats:
+    """The length of the minimum spanning tree of each row of points, by Prim's method."""
+    row, total = np.arange(len(rows)), np.zeros(len(rows))
+    rest, reach, newest = rows[:, 1:].copy(), np.full((len(rows), rows.shape[1] - 1), np.inf), rows[:, 0]
+    while rest.shape[1]:
+        reach = np.minimum(reach, squared(rest - newest[:, None]))
+        nearest = reach.argmin(axis=1)
+        total += np.sqrt(reach[row, nearest])
+        newest = rest[row, nearest]
+        rest[row, nearest], reach[row, nearest] = rest[:, -1], reach[:, -1]
+        rest, reach = rest[:, :-1], reach[:, :-1]
+    return total
 
 
 def _turns(points: Points) -> Floats:

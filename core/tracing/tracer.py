@@ -18,11 +18,12 @@ from .evidence import Strays
 from .extension import extend
 from .forest import grow_forest
 from .graph import Network
-from .junctions import centre_junctions, tidy
+from .junctions import centre_junctions
 from .nodes import Nodes, condense
 from .parallels import cut_rungs
 from .passes import Passes
 from .search import Index, distinct
+from .tidying import tidy
 from .width import estimate_width
 
 PASS_STEP = 1.5  # in widths, between the places at which passes are sampled

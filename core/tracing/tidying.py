@@ -1,0 +1,103 @@
+"""Removing the spurs, slivers and rungs that noise and stray passes leave in a network."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .. import runs
+from ..arrays import TINY, Bools, unit
+from .arms import arms_of
+from .graph import Network
+from .junctions import merge_junctions
+from .search import evenly_chosen, least_of_each, totals
+
+SPUR = 12.0  # in widths; a shorter dead end is part of its junction
+SLIVER = 5.0  # in widths; the mean breadth of a loop that is only one line drawn twice
+SHADOW, MINORITY = 13.0, 0.6  # a branch that stays within so many widths of a line, with this share of its density
+STRAYED = 1 / 3  # of the density of the lines at both ends
+EXCURSION, LONGEST_SPUR = 0.05, 50.0  # a longer spur is still a mere excursion if it is this share of its line
+FEW = 4  # nodes of a walk, counting its ends, that chance can supply
+MAX_ROUNDS = 16
+
+
+def tidy(network: Network) -> Network:
+    for _ in range(MAX_ROUNDS):
+        if not (network.degree > 1).any():
+            return network
+        before = network
+        # One rule at a time: of two walks that stand in for each other, each may break a different one.
+        for is_redundant in (_is_doubled, _is_rung, _is_spur, _is_shadowed):
+            if network is before:
+                network = network.rewired(~is_redundant(network)[network.walk])
+        if network is before:
+            network = merge_junctions(network)
+        if network is before:
+            break
+    return network
+
+
+def _is_spur(network: Network) -> Bools:
+    """Dead ends too short, or too weakly supported, to be more than part of their junction."""
+    width, length, node = network.widths, network.lengths, network.path[network.ends]
+    longest = np.zeros(len(network.nodes.place))
+    np.maximum.at(longest, node, length[:, None])
+    limit = np.clip(EXCURSION * longest[node].max(axis=1), SPUR * width, LONGEST_SPUR * width)
+    is_slight = (length < limit) | (runs.sizes_of(network.offsets) <= FEW)
+    is_spur = (network.degree.min(axis=1) == 1) & (network.degree.max(axis=1) > 2) & is_slight
+    # Of a fork of spurs, the longest is the end of the line.
+    spur = np.flatnonzero(is_spur)
+    fork = node[spur, network.degree[spur].argmax(axis=1)]
+    is_last = np.bincount(fork, minlength=len(longest))[fork] >= network.degree[spur].max(axis=1) - 1
+    if is_last.any():
+        is_spur[spur[is_last][least_of_each(fork[is_last], -length[spur[is_last]])]] = False
+    return is_spur
+
+
+def _is_doubled(network: Network) -> Bools:
+    """Tiny loops, and the lighter of two walks that run side by side between the same junctions."""
+    width, length, size = network.widths, network.lengths, runs.sizes_of(network.offsets)
+    first, last = network.path[network.ends].T
+    low, high = np.minimum(first, last), np.maximum(first, last)
+    local = network.places - network.nodes.place[low][network.walk]
+    swept = (local[network.steps].conj() * local[network.steps + 1]).imag / 2
+    area = np.bincount(network.walk[network.steps], swept, len(network)) * np.where(first > last, -1, 1)
+    pair = np.unique(low * len(network.nodes.place) + high, return_inverse=True)[1]
+    density = runs.sums(network.nodes.weight[network.path], network.offsets) / (length + TINY)
+    rival = least_of_each(pair, -density)[pair]
+    # A carriageway takes half of the road's passes. Fewer have only strayed from the others, and may go farther off.
+    densest = np.zeros(len(network.nodes.place))
+    np.maximum.at(densest, network.path[network.ends], density[:, None])
+    breadth = width * np.where(density < STRAYED * np.minimum(densest[first], densest[last]), SHADOW, SLIVER)
+    is_doubled = (np.abs(area - area[rival]) < breadth * length) & (length < 2 * length[rival] + LONGEST_SPUR * width)
+    is_doubled |= size + size[rival] <= 2 * FEW
+    is_sliver = (np.abs(area) < SLIVER * width * length / 2) & (length < 2 * LONGEST_SPUR * width)
+    is_tiny = (network.degree[:, 0] > 2) & (is_sliver | (size <= FEW + 1))
+    return np.where(first == last, is_tiny, is_doubled & (rival != np.arange(len(network))))
+
+
+def _is_shadowed(network: Network) -> Bools:
+    """Branches that run close beside a denser line all their way: a few passes that drifted off it."""
+    nodes, size = network.nodes, runs.sizes_of(network.offsets)
+    density = runs.sums(nodes.weight[network.path], network.offsets) / (network.lengths + TINY)
+    inner = runs.offsets_of(size - 2)
+    entry, sampled = evenly_chosen(inner, np.minimum(size - 2, 10) * (network.degree.max(axis=1) > 2))
+    entry += 2 * runs.run_of_member(sampled) + 1
+    if not len(entry):
+        return np.zeros(len(network), bool)
+    distance, near = network.index.nearest(network.places[entry], nodes.group[network.path[entry]], 10)
+    is_beside = distance < SHADOW * nodes.width[network.path[near]]
+    is_beside &= density[network.walk[entry], None] < MINORITY * density[network.walk[near]]
+    is_beside &= np.abs((network.tangent[near] * network.tangent[entry, None].conj()).real) > 0.9
+    seen = (network.places[entry, None] - network.places[near]) * network.tangent[near].conj()
+    is_beside &= np.abs(seen.real) < np.minimum(network.mean_spacing[network.walk[near]], 2 * np.abs(seen.imag))
+    return runs.sums(is_beside.any(axis=1), sampled, np.intp) > 0.65 * runs.sizes_of(sampled)
+
+
+def _is_rung(network: Network) -> Bools:
+    """A stray node or two between parallel lines."""
+    node, count = network.path[network.ends], len(network.nodes.place)
+    is_short = (runs.sizes_of(network.offsets) <= FEW) & (network.degree == 3).all(axis=1)
+    headings = arms_of(network).direction ** 2 * ~is_short[:, None]
+    grain = totals(node.ravel(), headings.ravel(), count)[node].sum(axis=1) / 4
+    own = unit(np.diff(network.nodes.place[node], axis=1)[:, 0]) ** 2
+    return is_short & (np.abs(grain) > 0.9) & ((grain * own.conj()).real < 0.5)
