@@ -3,7 +3,7 @@
 import numpy as np
 
 from .. import runs
-from ..arrays import Bools, Floats, Ints
+from ..arrays import Bools, Floats
 from ..chains import Chains
 from .bursts import find_bursts, without_false_bursts
 from .stops import find_idle
@@ -20,7 +20,8 @@ def find_trusted(chains: Chains, noise: Floats) -> Bools:
     is_burst = find_bursts(chains, noise)
     if chains.is_traced.any():
         is_burst &= runs.spread(~chains.is_traced, chains.offsets)
-    keep = ~(find_suspects(chains, noise) | is_burst)
+    is_suspect = find_suspects(chains, noise)
+    keep = ~(is_suspect | is_burst)
     # The two ends are nearly always suspects.
     share = (runs.sums(~keep, chains.offsets, np.intp) - 2) / chains.sizes
     # An order that comes from the positions has no pace to judge by.
@@ -28,20 +29,9 @@ def find_trusted(chains: Chains, noise: Floats) -> Bools:
     if len(dirty):
         at = runs.ranges(chains.offsets[dirty], chains.sizes[dirty])
         judged, is_blunder = untangle(chains.take(dirty), noise[at], keep[at])
-        judged, is_skipped = at[judged], np.zeros_like(keep)
-        is_skipped[judged] = is_blunder
-        keep[judged] = ~(is_blunder | without_false_bursts(chains.points, is_burst, is_skipped)[judged])
-        # The vote has a finer eye for single points, and doubts the ends.
-        _vote_again(chains, noise, keep, judged)
+        is_skipped = np.zeros_like(keep)
+        is_skipped[at[judged[is_blunder]]] = True
+        # The vote has the finer eye for single points, but not beside a blunder that it had to ask.
+        is_suspect[np.intersect1d(np.flatnonzero(is_skipped) + np.array([[-1], [1]]), at[judged])] = False
+        keep = ~(is_skipped | is_suspect | without_false_bursts(chains.points, is_burst, is_skipped))
     return keep
-
-
-def _vote_again(chains: Chains, noise: Floats, keep: Bools, among: Ints) -> None:
-    """Clear `keep` for the suspects among some points, by the word of the points that are still kept."""
-    is_asked = np.zeros_like(keep)
-    is_asked[among] = True
-    chosen = np.flatnonzero(runs.maxima(is_asked, chains.offsets))
-    if len(chosen):
-        members = runs.ranges(chains.offsets[chosen], chains.sizes[chosen])
-        at = members[keep[members]]
-        keep[at] = ~(find_suspects(chains.take(chosen).keeping(keep[members]), noise[at]) & is_asked[at])

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from .. import runs
 from ..arrays import Bools, Floats, Ints, segment_distance, turn_angle
 from ..chains import Chains
 from ..parallel import slices_of
-from .likeliest import BATCH, CORE, FINEST, HELD, Windows, skipped
+from .likeliest import BATCH, CORE, FINEST, HELD, MARGIN, Windows, skipped
 from .vote import OFF_CHORD
 
 CLOSE = 4  # suspects so near each other may be part of a tangle
@@ -19,7 +21,18 @@ PACE_ERROR = 0.1  # of a window's pace, as an estimate of the local one
 BLUNDER = 16.0  # the cost of skipping a point: one in ten lands anywhere within 30 times the noise
 LEAP = 28.0  # and of a shift of all that follows, as into a burst
 STRAIGHT_ON = np.radians(25)
-UNSTEADY = 0.1  # share of its windows from which a whole chain has no pace
+UNEVEN_LOG = 0.1  # share of its windows from which a whole chain has no pace
+OUT_OF_STEP = 2.0, 8.0  # the cost of a step of any length, in an uneven log and in a steady one
+SPRINT = 1.4  # times the pace and the noise
+SPARSE = 6.0  # the pace, in noise, from which blunders are taken to scatter more widely too
+
+
+class _Gait(NamedTuple):
+    """(windows,) in metres."""
+
+    pace: Floats
+    scatter: Floats  # of the steps' lengths
+    is_uneven: Bools
 
 
 def untangle(chains: Chains, noise: Floats, keep: Bools) -> tuple[Ints, Bools]:
@@ -38,24 +51,38 @@ def untangle(chains: Chains, noise: Floats, keep: Bools) -> tuple[Ints, Bools]:
     start, end, chain = cores[:-1][is_due], cores[1:][is_due], chain[is_due]
     if not len(start):
         return start, np.zeros(0, bool)
-    verdicts = [_judge(chains, noise, keep, start[batch], end[batch]) for batch in slices_of(len(start), BATCH)]
-    is_blunder, is_unsteady = map(np.concatenate, zip(*verdicts))
-    # One such step, which two windows see, may be the work of blunders.
-    is_unsteady &= (np.bincount(chain, is_unsteady) > 2)[chain] | ~is_crowded[chain]
-    is_unsteady |= (np.bincount(chain, is_unsteady - UNSTEADY) > 1)[chain]
-    is_sound = np.repeat(~is_unsteady, end - start)
-    judged, is_blunder = runs.ranges(start, end - start)[is_sound], is_blunder[is_sound]
-    is_blunder[is_blunder] = _turns_aside(chains, judged[is_blunder])
-    return judged, is_blunder
+    batches = slices_of(len(start), BATCH)
+    windows = [Windows.around(start[batch], end[batch], chains.offsets) for batch in batches]
+    gait = _Gait._make(map(np.concatenate, zip(*(_gait(chains, noise, keep, own) for own in windows))))
+    # One long step, which two windows see, may be the work of blunders. Many show that the whole log is uneven.
+    is_uneven = gait.is_uneven & ((np.bincount(chain, gait.is_uneven) > 2)[chain] | ~is_crowded[chain])
+    gait = gait._replace(is_uneven=is_uneven | (np.bincount(chain, is_uneven - UNEVEN_LOG) > 1)[chain])
+    is_skipped = np.concatenate(
+        [
+            _skipped(chains, noise, own, _Gait._make(column[batch] for column in gait))
+            for own, batch in zip(windows, batches)
+        ]
+    )
+    judged, window = runs.ranges(start, end - start), np.repeat(np.arange(len(start)), end - start)[is_skipped]
+    at = judged[is_skipped]
+    is_skipped[is_skipped] = ~keep[at] | _needs_leap(chains, at, noise[at], gait.pace[window], gait.is_uneven[window])
+    return judged, is_skipped
 
 
-def _turns_aside(chains: Chains, skipped: Ints) -> Bools:
-    """Whether the path turns anywhere in or beside each point's run. If not, the run is merely out of step."""
+def _needs_leap(chains: Chains, skipped: Ints, noise: Floats, pace: Floats, is_uneven: Bools) -> Bools:
+    """Whether each point's run lies out of the way. One that could be walked may be a bay, or a last short leg."""
     first, last = runs.bounds_at(skipped, chains.offsets)
-    at = np.clip(skipped + np.arange(-1, 2)[:, None], first + 1, last - 1)
-    turns = np.abs(turn_angle(chains.points[at - 1], chains.points[at], chains.points[at + 1])).max(axis=0)
-    streaks = runs.offsets_at(np.diff(skipped, prepend=-2) > 1)
-    return runs.spread(runs.maxima(turns, streaks) > STRAIGHT_ON, streaks)
+    streaks = runs.offsets_at((np.diff(skipped, prepend=-2) > 1) | (skipped == first))
+    inner = np.clip(skipped + np.arange(-1, 2)[:, None], first + 1, last - 1)
+    turn = np.abs(turn_angle(*chains.points[inner + np.arange(-1, 2)[:, None, None]])).max(axis=0)
+    before, at, after = chains.points[np.clip(skipped + np.arange(-1, 2)[:, None], first, last)]
+    into, out = np.abs(at - before), np.abs(after - at)
+    sprints = runs.maxima(np.maximum(into, out) > SPRINT * (pace + noise), streaks)
+    # Where the steps vary, only a detour tells: leaving out a point of a real path saves about one step at most.
+    start, end = streaks[:-1], streaks[1:] - 1
+    detour = runs.sums(out - SPRINT * (pace + 2 * noise), streaks) + into[start] - np.abs(after[end] - before[start])
+    is_aside = (runs.maxima(turn, streaks) > STRAIGHT_ON) & np.where(is_uneven[start], detour > 0, sprints)
+    return runs.spread(is_aside, streaks)
 
 
 def _crooked_ends(chains: Chains, noise: Floats) -> Ints:
@@ -79,33 +106,33 @@ def _leaps(chains: Chains, noise: Floats, keep: Bools) -> Ints:
     return index[at[(steps[at] > expected + 4 * noise[index[at]]) & (at < last)]]
 
 
-def _judge(chains: Chains, noise: Floats, keep: Bools, start: Ints, end: Ints) -> tuple[Bools, Bools]:
-    """Which points from each `start` up to its `end` the likeliest way skips; and the windows without a steady pace."""
-    windows = Windows.around(start, end, chains.offsets)
-    window, is_inside = windows.at, windows.is_inside
-    points, is_kept = chains.points[window] - chains.points[start], keep[window] & is_inside
-
+def _gait(chains: Chains, noise: Floats, keep: Bools, windows: Windows) -> _Gait:
+    points, is_inside = chains.points[windows.at], windows.is_inside
+    is_kept, steps = keep[windows.at] & is_inside, np.abs(np.diff(points, axis=0))
     pace = _medians(np.abs(points[3:] - points[:-3]) / 3, is_kept[3:] & is_kept[:-3])
-    scatter = 1.48 * _medians(np.abs(np.abs(np.diff(points, axis=0)) - pace), is_kept[1:] & is_kept[:-1])
-    sigma = np.maximum(noise[window], FINEST * pace)
-    scale = _medians(sigma, is_inside)
-    usual = np.maximum(pace / scale, 0.1).astype(np.float32)
-    unevenness = np.maximum((scatter / scale) ** 2 - 2, (UNEVEN_PACE * usual) ** 2).astype(np.float32)
-
-    def stride(distance: Floats, steps: Floats, variance: Floats) -> Floats:
-        variance = variance + steps * unevenness + (PACE_ERROR * steps * usual) ** 2
-        return (distance - steps * usual) ** 2 / variance + np.log(variance)
-
-    toll = np.where(chains.held[window], HELD, BLUNDER)
-    is_skipped = skipped(windows, points / scale, (sigma / scale) ** 2, toll, usual, stride, LEAP)
-
+    scatter = 1.48 * _medians(np.abs(steps - pace), is_kept[1:] & is_kept[:-1])
     # Some receivers log at uneven intervals. A long step that goes straight on is travel, not a leap.
     goes_on = (np.abs(turn_angle(points[:-2], points[1:-1], points[2:])) < STRAIGHT_ON) & is_inside[:-2] & is_inside[2:]
-    is_long = np.abs(points[2:-1] - points[1:-2]) > 2 * pace + 4 * noise[window[1:-2]]
-    is_travel = is_long & goes_on[:-1] & goes_on[1:]
+    is_travel = (steps[1:-1] > 2 * pace + 4 * noise[windows.at[1:-2]]) & goes_on[:-1] & goes_on[1:]
     is_travel[2:-2] &= np.abs(points[7:] - points[:-7]) > 7 * pace
-    is_unsteady = is_travel.any(axis=0)
-    return is_skipped, is_unsteady
+    return _Gait(pace, scatter, is_travel.any(axis=0))
+
+
+def _skipped(chains: Chains, noise: Floats, windows: Windows, gait: _Gait) -> Bools:
+    sigma = np.maximum(noise[windows.at], FINEST * gait.pace)
+    scale = _medians(sigma, windows.is_inside)
+    pace = np.maximum(gait.pace / scale, 0.1).astype(np.float32)
+    unevenness = np.maximum((gait.scatter / scale) ** 2 - 2, (UNEVEN_PACE * pace) ** 2).astype(np.float32)
+    out_of_step = np.where(gait.is_uneven, *OUT_OF_STEP).astype(np.float32)
+
+    def stride(distance: Floats, steps: Floats, variance: Floats) -> Floats:
+        spread = variance + steps * unevenness + (PACE_ERROR * steps * pace) ** 2
+        any_length = out_of_step + np.log(distance**2 + pace**2) + np.minimum(distance, 0) ** 2 / variance
+        return np.minimum((distance - steps * pace) ** 2 / spread + np.log(spread), any_length)
+
+    toll = np.where(chains.held[windows.at], HELD, BLUNDER + 2 * np.log1p((pace / SPARSE) ** 2))
+    points = (chains.points[windows.at] - chains.points[windows.at[MARGIN]]) / scale
+    return skipped(windows, points, (sigma / scale) ** 2, toll, pace, stride, LEAP)
 
 
 def _medians(values: Floats, counts: Bools) -> Floats:
