@@ -11,6 +11,7 @@ from ..noise import shows_noise
 
 GAP = 15.0  # in long but ordinary steps
 ORDINARY = 0.9  # the quantile of the steps that is long but ordinary
+WILD = 3000.0  # in middling steps; a longer one is never ordinary, however many there are
 FEW_STEPS = 20  # fewer say little about the spacing, so the limit grows
 NEARBY = 6  # steps on each side that show the spacing where it differs from the group's
 LONGEST_EXCURSION = 30  # points
@@ -58,7 +59,8 @@ def _automatic_limit(steps: Floats, offsets: Ints) -> Floats:
     count = np.maximum(runs.sizes_of(offsets) - 1, 1)
     # The two longest steps may lead to a wild fix and back. Rank 0 is the zero at the start.
     rank = np.maximum(np.minimum(np.floor(ORDINARY * count), count - 2), 1)
-    ordinary = runs.quantiles(steps, offsets, (rank - 1e-9) / count)
+    ordinary, middling = runs.quantiles(steps, offsets, np.array([rank - 1e-9, np.ceil(count / 2)]) / count)
+    ordinary = np.minimum(ordinary, WILD * middling)
     return GAP * np.nan_to_num(ordinary) * np.maximum(FEW_STEPS / count, 1) ** 2
 
 

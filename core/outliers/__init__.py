@@ -3,7 +3,7 @@
 import numpy as np
 
 from .. import runs
-from ..arrays import Bools, Floats
+from ..arrays import Bools, Floats, Ints
 from ..chains import Chains
 from .bursts import find_bursts, without_false_bursts
 from .stops import find_idle
@@ -34,4 +34,20 @@ def find_trusted(chains: Chains, noise: Floats) -> Bools:
         # The vote has the finer eye for single points, but not beside a blunder that it had to ask.
         is_suspect[np.intersect1d(np.flatnonzero(is_skipped) + np.array([[-1], [1]]), at[judged])] = False
         keep = ~(is_skipped | is_suspect | without_false_bursts(chains.points, is_burst, is_skipped))
+        _vote_again(chains, noise, keep, at[judged])
     return keep
+
+
+def _vote_again(chains: Chains, noise: Floats, keep: Bools, among: Ints) -> None:
+    """Clear `keep` for those beside a doubted point that the points which are still kept do not vouch for."""
+    first, last = runs.bounds_at(among, chains.offsets)
+    among = among[(among > first) & (among < last)]
+    is_asked = np.zeros_like(keep)
+    is_asked[among] = keep[among] & ~(keep[among - 1] & keep[among + 1])
+    chosen = np.flatnonzero(runs.maxima(is_asked, chains.offsets))
+    if len(chosen):
+        members = runs.ranges(chains.offsets[chosen], chains.sizes[chosen])
+        at = members[keep[members]]
+        keep[at] = ~(
+            find_suspects(chains.take(chosen).keeping(keep[members]), noise[at], with_ends=False) & is_asked[at]
+        )

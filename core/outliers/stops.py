@@ -47,6 +47,7 @@ def find_idle(chains: Chains) -> Bools:
     goes_nowhere = np.abs(late.centre - early.centre) < 1.4 * radius
     is_stop = (runs.sums(steps, spells) > TANGLED * radius) & (radius < np.where(goes_nowhere, WANDER, 1) * step)
 
+    is_stop &= runs.sizes_of(spells) < chains.sizes[chain] - 1
     is_idle[at] = runs.spread(is_stop, spells)
     is_idle[at[runs.argmaxima(-squared(points[at] - runs.spread(whole.centre, spells)), spells)]] = False
     return is_idle & ~chains.held

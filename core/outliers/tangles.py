@@ -20,11 +20,12 @@ UNEVEN_PACE = 0.3  # the least standard deviation of a step's length, over the u
 PACE_ERROR = 0.1  # of a window's pace, as an estimate of the local one
 BLUNDER = 16.0  # the cost of skipping a point: one in ten lands anywhere within 30 times the noise
 LEAP = 28.0  # and of a shift of all that follows, as into a burst
-STRAIGHT_ON = np.radians(25)
+STRAIGHT_ON, BACK = np.radians([25, 135])
 UNEVEN_LOG = 0.1  # share of its windows from which a whole chain has no pace
-OUT_OF_STEP = 2.0, 8.0  # the cost of a step of any length, in an uneven log and in a steady one
+OUT_OF_STEP = 2.0, 11.0  # the cost of a step of any length, in an uneven log and in a steady one
 SPRINT = 1.4  # times the pace and the noise
-SPARSE = 6.0  # the pace, in noise, from which blunders are taken to scatter more widely too
+SLIGHT = 35.0  # in noise; a shallower run is no bay
+SPARSE = 9.0  # the pace, in noise, from which blunders are taken to scatter more widely too
 
 
 class _Gait(NamedTuple):
@@ -65,11 +66,11 @@ def untangle(chains: Chains, noise: Floats, keep: Bools) -> tuple[Ints, Bools]:
     )
     judged, window = runs.ranges(start, end - start), np.repeat(np.arange(len(start)), end - start)[is_skipped]
     at = judged[is_skipped]
-    is_skipped[is_skipped] = ~keep[at] | _needs_leap(chains, at, noise[at], gait.pace[window], gait.is_uneven[window])
+    is_skipped[is_skipped] = ~keep[at] | _is_astray(chains, at, noise[at], gait.pace[window], gait.is_uneven[window])
     return judged, is_skipped
 
 
-def _needs_leap(chains: Chains, skipped: Ints, noise: Floats, pace: Floats, is_uneven: Bools) -> Bools:
+def _is_astray(chains: Chains, skipped: Ints, noise: Floats, pace: Floats, is_uneven: Bools) -> Bools:
     """Whether each point's run lies out of the way. One that could be walked may be a bay, or a last short leg."""
     first, last = runs.bounds_at(skipped, chains.offsets)
     streaks = runs.offsets_at((np.diff(skipped, prepend=-2) > 1) | (skipped == first))
@@ -81,8 +82,15 @@ def _needs_leap(chains: Chains, skipped: Ints, noise: Floats, pace: Floats, is_u
     # Where the steps vary, only a detour tells: leaving out a point of a real path saves about one step at most.
     start, end = streaks[:-1], streaks[1:] - 1
     detour = runs.sums(out - SPRINT * (pace + 2 * noise), streaks) + into[start] - np.abs(after[end] - before[start])
-    is_aside = (runs.maxima(turn, streaks) > STRAIGHT_ON) & np.where(is_uneven[start], detour > 0, sprints)
-    return runs.spread(is_aside, streaks)
+    depth = segment_distance(at, runs.spread(before[start], streaks), runs.spread(after[end], streaks)) / noise
+    is_slight = (runs.maxima(depth, streaks) < SLIGHT) & (skipped[start] > first[start]) & (skipped[end] < last[end])
+    is_aside = (runs.maxima(turn, streaks) > STRAIGHT_ON) & np.where(is_uneven[start], detour > 0, sprints | is_slight)
+    # After a gap in the log, the last few points carry on the course that came before.
+    inward = (skipped[start] == first[start]).astype(np.intp) - (skipped[end] == last[end])
+    inmost = np.where(inward > 0, skipped[end], skipped[start])
+    course = chains.points[np.clip(inmost + inward * np.array([[NEARBY], [1], [0]]), first[start], last[start])]
+    carries_on = (inward != 0) & (np.abs(turn_angle(*course)) < STRAIGHT_ON / 2) & (runs.maxima(turn, streaks) < BACK)
+    return runs.spread(is_aside & ~carries_on, streaks)
 
 
 def _crooked_ends(chains: Chains, noise: Floats) -> Ints:

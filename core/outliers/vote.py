@@ -19,7 +19,7 @@ PACE_STEPS = 15  # on each side
 THIN = 5.0  # a chord over two steps that is this many usual steps long
 
 
-def find_suspects(chains: Chains, noise: Floats) -> Bools:
+def find_suspects(chains: Chains, noise: Floats, with_ends: bool = True) -> Bools:
     """`noise` is in metres, per point. At least two points of each chain are left."""
     points = chains.points
     off_chord = np.zeros(len(points))
@@ -34,7 +34,8 @@ def find_suspects(chains: Chains, noise: Floats) -> Bools:
 
     is_suspect = np.zeros(len(points), bool)
     is_suspect[at] = True
-    is_suspect[_bad_ends(chains, noise)] = True
+    if with_ends:
+        is_suspect[_bad_ends(chains, noise)] = True
     is_suspect[_among_corners(chains, is_suspect, noise)] = False
     too_few = runs.sums(~is_suspect, chains.offsets, np.intp) < np.where(chains.is_ring, 3, 2)
     return is_suspect & ~chains.held & ~runs.spread(too_few, chains.offsets)

@@ -46,11 +46,12 @@ def refine_pieces(pricing: Pricing, pieces: Pieces, progress: Progress) -> Piece
     tried = np.zeros_like(settled)
     pieces = _slide(pricing, pieces, settled)
     for _ in range(ROUNDS):
-        before = pieces.offsets
-        pieces = _merge(pricing, pieces, progress, joined=True)
-        pieces = _split(pricing, _dissolve(pricing, pieces), tried)
-        pieces = _slide(pricing, pieces, settled)
-        if np.array_equal(before, pieces.offsets):
+        stages = [pieces, _merge(pricing, pieces, progress, joined=True)]
+        stages.append(_dissolve(pricing, stages[-1]))
+        stages.append(_split(pricing, stages[-1], tried))
+        pieces = _slide(pricing, stages[-1], settled)
+        # Only a round without any change may be the last, or one chain's cuts would depend on the others.
+        if all(np.array_equal(stage.offsets, pieces.offsets) for stage in stages):
             break
     return _merge(pricing, pieces, progress, joined=True)
 

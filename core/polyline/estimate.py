@@ -21,7 +21,7 @@ from .model import Model, Track
 from .orientation import in_canonical_order, runs_backwards, starting_at_corners
 from .pieces import Pieces, Pricing, drift_gain
 from .review import Verdict, measure_residuals, review
-from .state import State, first_state, has_changed, with_better_noise, with_drift, with_trust
+from .state import State, first_state, has_changed, with_better_noise, with_details, with_drift, with_trust
 
 MAX_ROUNDS = 8  # drift is found a step at a time
 OUTLIER_ROUNDS = 4
@@ -45,7 +45,8 @@ def estimate_lines(chains: Chains, numbers: Ints, is_outlier: Bools, progress: P
         is_outlier[state.chains.source] = verdict.is_outlier
         limit[np.searchsorted(numbers, state.numbers)] = verdict.limit
         if attempt:
-            track = replace(track, index=state.chains.source[track.index])
+            held = track.held & ~state.is_detail[track.index]
+            track = replace(track, index=state.chains.source[track.index], held=held)
             fits.append(Fit(state.numbers, track, model, _reported_noise(state, verdict)))
 
         state = with_trust(with_drift(state, model, residuals, verdict), pricing, pieces, model, verdict)
@@ -58,7 +59,7 @@ def estimate_lines(chains: Chains, numbers: Ints, is_outlier: Bools, progress: P
         if not is_unsettled.any():
             break
         if attempt == 0:
-            state = starting_at_corners(state, track, model)
+            state = starting_at_corners(with_details(state), track, model)
         state = state.take(np.flatnonzero(is_unsettled))
 
     fit = Fit.gathered(fits)

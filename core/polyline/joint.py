@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg import solveh_banded
 
 from .. import runs
-from ..arrays import TINY, Bools, Floats, Ints, Points, as_points, as_xy, squared
+from ..arrays import TINY, Bools, Floats, Ints, Points, as_points, as_xy, squared, unit
 from ..chains import FREE
 from ..regression import Moments
 from .model import Model, Track
@@ -18,6 +18,7 @@ MAX_ITERATIONS = 12
 CONVERGED = 0.05  # chi-square that the last step gained at any vertex
 TETHER = 3.0  # standard deviation, in reaches, of a vertex about its starting place
 LEASH = 2.5  # in reaches; the tether of a vertex that strays farther is tightened
+MARGIN = 3.0  # in noise
 DAMPING = 1e-11  # keeps the equations solvable where millimetre data meets a loose tether
 
 
@@ -48,7 +49,7 @@ def place_vertices(track: Track, model: Model, is_pinned: Bools | None = None) -
         leash = leash + LEASH * apart[node]
 
     placed, index = vertices.copy(), np.arange(len(vertices))
-    problem = _Problem(vertices, home, tether, leash, reach, is_fixed, model.is_last)
+    problem = _Problem(vertices, home, tether, leash, reach, *_limits(track, model), is_fixed, model.is_last)
     for attempt in range(MAX_ITERATIONS):
         problem, is_restless = _step(problem, moments, node, attempt > 0)
         placed[index] = problem.vertices
@@ -57,13 +58,27 @@ def place_vertices(track: Track, model: Model, is_pinned: Bools | None = None) -
         # A few vertices take most of the steps. Those go on alone, between neighbours that hold still.
         is_near = _widened(_widened(is_restless, problem.is_last, node), problem.is_last, node)
         part = np.flatnonzero(_widened(is_near, problem.is_last, None))
-        if attempt and len(part) < len(index) / 2:
+        problem = problem._replace(is_fixed=problem.is_fixed | ~is_near)
+        if len(part) < len(index) / 2:
             is_last = problem.is_last[part] | (np.diff(part, append=-1) != 1)
             problem = _Problem._make(column[part] for column in problem)
-            problem = problem._replace(is_fixed=problem.is_fixed | ~is_near[part], is_last=is_last)
+            problem = problem._replace(is_last=is_last)
             moments = Moments._make(column[part] * ~is_last for column in moments)
             index, node = index[part], None if node is None else np.unique(node[part], return_inverse=True)[1]
     return replace(model, vertices=placed)
+
+
+def _limits(track: Track, model: Model) -> tuple[Points, Points]:
+    """As in `_Problem`. Past all the points of a segment, a vertex would turn that segment round."""
+    first, last = np.clip([model.first_point, model.point_offsets[1:] - 1], 0, len(track.points) - 1)
+    span, noise = track.points[last] - track.points[first], track.weights[first] ** -0.5
+    backward = unit(span).conj() * ((last > first) & (np.abs(span) > MARGIN * noise))
+    is_inner = ~model.is_first & ~model.is_last
+
+    def limit(far: Points, backward: Points) -> Points:
+        return backward * is_inner / (np.maximum(((far - model.vertices) * backward).real, 0) + MARGIN * noise)
+
+    return limit(track.points[last], backward), limit(np.roll(track.points[first], 1), -np.roll(backward, 1))
 
 
 class _Problem(NamedTuple):
@@ -74,13 +89,15 @@ class _Problem(NamedTuple):
     tether: Floats
     leash: Floats
     reach: Floats
+    ahead: Points  # times a move from home, its real part is 1 just past the points of the next segment
+    behind: Points
     is_fixed: Bools
     is_last: Bools
 
 
 def _step(problem: _Problem, moments: Moments, node: Ints | None, tightens: bool) -> tuple[_Problem, Bools]:
     """One Gauss-Newton step, and the vertices that need another."""
-    vertices, home, tether, leash, reach, is_fixed, is_last = problem
+    vertices, home, tether, leash, reach, ahead, behind, is_fixed, is_last = problem
     own, shared, force, length = _normal_equations(vertices, moments, is_last)
     own[::2] += tether + DAMPING * (own[0] + own[2])
     force += tether * (home - vertices)
@@ -95,9 +112,11 @@ def _step(problem: _Problem, moments: Moments, node: Ints | None, tightens: bool
         np.minimum.at(least, node, share)
         share = least[node]
     vertices = np.where(is_fixed, vertices, vertices + step * share)
-    strain = squared(vertices - home) / leash**2
-    is_straying = (strain > 1) & ~is_fixed & tightens
-    tether = np.where(is_straying, tether * np.minimum(8 * strain, 1e3), tether)
+    move = vertices - home
+    advance = np.maximum(np.maximum((move * ahead).real, (move * behind).real), 0)
+    strain = np.maximum(squared(move) / leash**2, advance**2)
+    is_straying = (strain > 1) & ~is_fixed
+    tether = np.where(is_straying & tightens, tether * np.minimum(8 * strain, 1e3), tether)
     is_restless = is_straying | (np.abs((step * force.conj()).real) > CONVERGED)
     return problem._replace(vertices=vertices, tether=tether), is_restless
 

@@ -16,7 +16,7 @@ OUTLIER = 3.5  # standard deviations from the line
 CUT_OFF = 1.6  # times the limit for outliers
 EASY = 0.6  # of the largest offset in a run, at its edge
 LONELY = 0.6  # of its offset; a trusted point is dropped only if it stands this far out from its neighbours
-PAST_THE_END = 3.5  # in reaches; how far the line may be carried on, beside the steps of its doubted end points
+PAST_THE_END = 3.5, 12.0  # in steps; how far a traced and a walked line may be carried on, beside its doubted ends
 SPARSE_END = 100.0  # an end's step, in noise
 SPARSE = 20.0  # spacing in noise from which a chord can miss a curve by more than the noise
 
@@ -44,7 +44,7 @@ def measure_residuals(chains: Chains, track: Track, model: Model, noise: Floats)
     slack = track.reach[np.clip(around, track.offsets[model.chain] + 1, track.offsets[model.chain + 1] - 1)].min(axis=0)
     ends, outer = np.array([model.offsets[:-1], model.offsets[1:] - 1]), np.array([offsets[:-1], offsets[1:] - 1])
     doubted = np.abs(track.index[np.array([track.offsets[:-1], track.offsets[1:] - 1])] - outer)
-    slack[ends] *= PAST_THE_END + 1.5 * np.minimum(doubted, 5)
+    slack[ends] *= np.where(chains.is_traced, *PAST_THE_END) + 1.5 * np.minimum(doubted, 5)
     places = locate_points(chains.points, runs.run_of_member(segments), model, 3 * noise, chains.is_ring, slack)
     left = places.left
     # A segment of few points aims only roughly at an end that it was fitted without.
@@ -89,7 +89,7 @@ def review(
     is_wrong &= ~is_detail
     # A point on the line but out of turn does no harm as long as it stays out of the fit.
     is_outermost = (np.array(runs.bounds_at(at, offsets)) == at).any(axis=0)
-    past_end = np.maximum(1.5 * np.abs(at - before), 6 * is_outermost) * pace
+    past_end = np.maximum(1.5 * np.abs(at - before), PAST_THE_END[1] * is_outermost) * pace
     room = np.where(before == after, past_end, np.abs(points[after] - points[before]) / 2)
     is_in_turn = segment_distance(points[at], points[before], points[after]) < room + 4 * noise[at]
     is_calm = (np.minimum(np.abs(left[at]), standout) < (OUTLIER + 0.5) * noise[at]) | is_on_curve

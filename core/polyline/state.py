@@ -14,6 +14,7 @@ from ..noise import Roughness, blended_accuracy, is_smooth
 from ..noise.roughness import FINEST
 from ..outliers import find_trusted
 from .breaks import FEWEST
+from .details import find_details
 from .drift import measure_drift
 from .excursions import find_excursions
 from .model import Model
@@ -24,6 +25,7 @@ SMOOTH_DRIFT = 1.5  # metres; about half a lane
 MOST_PER_MEDIAN = 3.0  # twice the noise that a median residual stands for
 SHORT_CHAIN, MOST_EXCESS = 250, 2.0  # points; and the residuals' variance over the noise's that chance may explain
 SPENT = 0.9  # of a noise that the caller gave; residuals this large leave no room for more drift
+PER_POINT = ("measured", "keep", "is_barred", "is_tip", "is_cut", "is_detail")
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class State:
     is_barred: Bools  # (n,) never to be trusted again
     is_tip: Bools  # (n,) as in `Pricing`
     is_cut: Bools  # (n,) a piece of the last fit started here
+    is_detail: Bools  # (n,) held in `chains`, though the caller did not ask for that
 
     @cached_property
     def noise(self) -> Floats:
@@ -57,7 +60,7 @@ class State:
         return np.maximum(self.measured, least) * self.chains.accuracy
 
     def of_points(self, index: Ints, chains: Chains) -> State:
-        per_point = {name: getattr(self, name)[index] for name in ("measured", "keep", "is_barred", "is_tip", "is_cut")}
+        per_point = {name: getattr(self, name)[index] for name in PER_POINT}
         return replace(self, chains=chains, roughness=self.roughness.of_points(index, chains.offsets), **per_point)
 
     def take(self, chosen: Ints) -> State:
@@ -76,9 +79,11 @@ def first_state(chains: Chains, numbers: Ints) -> State:
         given = given / runs.quantiles(chains.accuracy, chains.offsets)
     rough = roughness.rough_noise()
     noise = np.maximum(rough, runs.spread(given, chains.offsets)) * blend
+    is_detail = find_details(chains, noise)
+    chains = replace(chains, held=chains.held | is_detail)
     keep = find_trusted(chains, noise)
     ones, none = np.ones(len(chains)), np.zeros(len(keep), bool)
-    return State(chains, roughness, numbers, given, ones, ones, rough, keep, none, none, none)
+    return State(chains, roughness, numbers, given, ones, ones, rough, keep, none, none, none, is_detail)
 
 
 def with_better_noise(state: State, residuals: Residuals) -> State:
@@ -87,9 +92,11 @@ def with_better_noise(state: State, residuals: Residuals) -> State:
     size = np.abs(residuals.left) / chains.accuracy
     sizes, most = runs.sizes_of(residuals.segments), 2 * rough
     # A crowd of blunders passes for a noisy stretch, but leaves most points near the line.
-    if (runs.maxima(rough, chains.offsets) > runs.minima(rough, chains.offsets)).any():
+    is_uneven = runs.maxima(rough, chains.offsets) > runs.minima(rough, chains.offsets)
+    if is_uneven.any():
         blocks = state.roughness.blocks
         typical = runs.quantiles(np.where(runs.spread(sizes >= 2 * FEWEST, residuals.segments), size, np.nan), blocks)
+        typical[~runs.spread(is_uneven, state.roughness.first_block)] = np.nan
         most = np.fmin(most, runs.spread(MOST_PER_MEDIAN * typical, blocks))
         rough = np.minimum(rough, most)
     is_spoilt = (size > OUTLIER * rough * runs.spread(state.wander, chains.offsets)) | ~state.keep
@@ -120,6 +127,13 @@ def with_drift(state: State, model: Model, residuals: Residuals, verdict: Verdic
     return replace(state, drift=drift, wander=np.where(drift > 1, verdict.wander, 1))
 
 
+def with_details(state: State) -> State:
+    """With the further details that show once the noise is known better."""
+    found = find_details(state.chains, state.scatter) & runs.spread(state.drift == 1, state.chains.offsets)
+    chains = replace(state.chains, held=state.chains.held | found)
+    return replace(state, chains=chains, is_detail=state.is_detail | found, keep=state.keep | found)
+
+
 def with_trust(state: State, pricing: Pricing, pieces: Pieces, model: Model, verdict: Verdict) -> State:
     """The points and cuts that the next fit starts from."""
     scatter = state.scatter * runs.spread(state.wander, state.chains.offsets)
@@ -139,7 +153,7 @@ def with_trust(state: State, pricing: Pricing, pieces: Pieces, model: Model, ver
     if len(drifting):
         at = state.chains.members(drifting)
         keep[at] |= find_trusted(state.chains.take(drifting), scatter[at]) & ~state.keep[at]
-    return replace(state, keep=keep & ~is_barred, is_barred=is_barred, is_tip=is_tip, is_cut=is_cut)
+    return replace(state, keep=keep & ~is_barred | state.chains.held, is_barred=is_barred, is_tip=is_tip, is_cut=is_cut)
 
 
 def has_changed(before: State, after: State, residuals: Residuals) -> Bools:

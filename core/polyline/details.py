@@ -1,0 +1,94 @@
+"""Detail shots: in a precise survey, the few points that outline a bay, a step or a kerb's return.
+
+They are too few to average, and they vouch for each other only by their shape. So each becomes a vertex as it is.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .. import runs
+from ..arrays import TINY, Bools, Floats, Ints, Points, turn_angle
+from ..chains import Chains
+
+PRECISE = 15.0  # in noise; the least step beside a detail
+CHANCE = 4.0  # standard deviations of a turn
+CORNER, BEND = 8.0, 5.0  # the same, from which a turn is clearly a corner, or a part of a curve
+OUT_OF_SQUARE = np.radians(2)
+TELLING = np.sqrt(6) / PRECISE  # the error of a turn between two such steps
+GENTLE = np.radians(50)  # the most that a curve turns at one shot
+FEWEST_ON_CURVE = 4  # two corners that nobody shot seldom turn more points than this
+SHORT_LEG = 3  # steps
+DIRTY = 0.003  # share of the points
+DEEP = 50.0  # in noise; a shallower bay of two points may be two blunders
+
+
+def find_details(chains: Chains, noise: Floats) -> Bools:
+    """`noise` is in metres, per point."""
+    is_detail = np.zeros(len(noise), bool)
+    is_long = np.abs(np.diff(chains.points, prepend=np.inf, append=np.inf)) > PRECISE * np.append(noise, 0)
+    is_long[chains.offsets] = True
+    # Among dense points, only blunders are that far apart.
+    is_precise = runs.sums(is_long[:-1], chains.offsets, np.intp) > chains.sizes / 2
+    if not is_precise.any():
+        return is_detail
+    at = np.flatnonzero(is_long[1:] & is_long[:-1] & runs.spread(is_precise, chains.offsets))
+    ((turn,), (error,)) = _turns(chains.points[_around(chains, at, -1, 1)], noise[at])
+    is_clear = np.abs(turn) > BEND * error
+    at, turn, error = at[is_clear], turn[is_clear], error[is_clear]
+    if not len(at):
+        return is_detail
+
+    is_gentle = np.abs(turn) < GENTLE
+    goes_on = (np.diff(at) == 1) & (np.diff(runs.run_at(at, chains.offsets)) == 0) & (turn[1:] * turn[:-1] > 0)
+    curves = runs.offsets_at(np.r_[True, ~(goes_on & is_gentle[1:] & is_gentle[:-1])])
+    is_detail[at] = runs.spread(runs.sizes_of(curves) >= FEWEST_ON_CURVE, curves)
+
+    at = at[np.abs(turn) > CORNER * error]
+    window = _around(chains, at, -2, 5)
+    turns, errors = _turns(chains.points[window], noise[at])
+    turns_without, errors_without = _turns(chains.points[window[[0, 1, 3, 4]]], noise[at])
+    is_lone = (np.abs(turns_without) < CHANCE * errors_without).all(axis=0)
+    # Where lone blunders are common, two of them now and then make a corner that only a precise turn can refute.
+    chain = runs.run_at(at, chains.offsets)
+    is_dirty = np.bincount(chain, is_lone)[chain] > 1 + DIRTY * chains.sizes[chain]
+    is_telling = errors[:3].max(axis=0) < TELLING / (1 + is_dirty)
+    shot = at[_is_shot_corner(turns[:3], errors[:3]) & is_telling & ~is_lone]
+    legs = _around(chains, shot, 0, SHORT_LEG)
+    ends_leg = np.isin(legs[1:], shot) & (legs[1:] != shot)
+    is_detail[legs[1:][ends_leg]] = is_detail[shot[ends_leg.any(axis=0)]] = True
+    is_detail[window[2:6, _is_bay(chains.points[window], turns, errors, noise[at])]] = True
+    return is_detail & ~chains.held
+
+
+def _around(chains: Chains, at: Ints, back: int, ahead: int) -> Ints:
+    """A row for each step from `back` to `ahead`, round a ring and no farther than the ends of a line."""
+    chain = runs.run_at(at, chains.offsets)
+    first, size = chains.offsets[chain], chains.sizes[chain]
+    place = at - first + np.arange(back, ahead + 1)[:, None]
+    return first + np.where(chains.is_ring[chain], place % size, np.clip(place, 0, size - 1))
+
+
+def _turns(rows: Points, noise: Floats) -> tuple[Floats, Floats]:
+    """The turns at the inner rows of points, and their standard deviations, which are vast at the end of a line."""
+    into, out = (1 / (np.abs(steps) + TINY) for steps in (rows[1:-1] - rows[:-2], rows[2:] - rows[1:-1]))
+    return turn_angle(rows[:-2], rows[1:-1], rows[2:]), noise * np.hypot(np.hypot(into, out), into + out)
+
+
+def _is_shot_corner(turns: Floats, errors: Floats) -> Bools:
+    """From the turns before, at and after a point: on each side a straight goes on, or a square corner follows."""
+    size = np.abs(turns)
+    # A blunder turns its neighbours half as much as itself, which must not pass for chance.
+    is_straight = size < np.minimum(CHANCE * errors, size[1] / 6)
+    is_square = np.abs(size - np.pi / 2) < CHANCE * errors + OUT_OF_SQUARE
+    return (is_straight | (is_square & is_square[1]))[::2].all(axis=0)
+
+
+def _is_bay(rows: Points, turns: Floats, errors: Floats, noise: Floats) -> Bools:
+    """Whether the middle four of eight points leave a straight, run parallel to it and rejoin it, without a leap."""
+    slack, steps = CHANCE * errors + OUT_OF_SQUARE, np.abs(np.diff(rows, axis=0))
+    is_bay = (np.abs(turns[[0, 5]]) < slack[[0, 5]]).all(axis=0) & (errors.max(axis=0) < TELLING)
+    is_bay &= (np.abs(turns[[1, 4]] + turns[[2, 3]]) < slack[[2, 3]]).all(axis=0) & (turns[1] * turns[4] > 0)
+    is_bay &= (np.abs(turns) < np.pi / 2 + slack).all(axis=0) & (steps[2] + steps[4] < steps[1] + steps[5])
+    depths = steps[[2, 4]] * np.abs(np.sin(turns[[1, 4]]))
+    return is_bay & (depths.min(axis=0) > DEEP * noise) & (np.ptp(depths, axis=0) < depths[0] / 5)
