@@ -40,7 +40,7 @@ def estimate_lines(chains: Chains, numbers: Ints, is_outlier: Bools, progress: P
         pricing, pieces = _segment(state, attempt == 0, progress)
         track, model = _join(state, pricing, pieces, attempt == 0)
         residuals = measure_residuals(state.chains, track, model, state.scatter)
-        before, state = state, with_better_noise(state, residuals)
+        before, state = state, with_better_noise(state, model, residuals)
         verdict = review(state.chains, model, residuals, state.keep, state.scatter, state.drift > 1, state.wander)
         is_outlier[state.chains.source] = verdict.is_outlier
         limit[np.searchsorted(numbers, state.numbers)] = verdict.limit

@@ -88,7 +88,9 @@ def review(
     is_detail = _is_detail(at, is_wrong, points, left, offsets, 1.5 * pace + 2 * noise[at])
     is_wrong &= ~is_detail
     # A point on the line but out of turn does no harm as long as it stays out of the fit.
-    is_outermost = (np.array(runs.bounds_at(at, offsets)) == at).any(axis=0)
+    streaks = runs.offsets_of_labels(before * len(points) + after)
+    remoteness = np.abs(at - before) * ~is_wrong
+    is_outermost = remoteness == runs.spread(runs.maxima(remoteness, streaks), streaks)
     past_end = np.maximum(1.5 * np.abs(at - before), PAST_THE_END[1] * is_outermost) * pace
     room = np.where(before == after, past_end, np.abs(points[after] - points[before]) / 2)
     is_in_turn = segment_distance(points[at], points[before], points[after]) < room + 4 * noise[at]
@@ -96,7 +98,6 @@ def review(
     is_calm |= before == after  # an end that stayed out would leave the line short
     # A burst may cross the line. Where most of a run stays out, only the points beside trusted ones return.
     returns = ~is_wrong & is_in_turn & is_calm
-    streaks = runs.offsets_of_labels(before * len(points) + after)
     is_majority = runs.spread(3 * runs.sums(returns, streaks, np.intp) >= 2 * runs.sizes_of(streaks), streaks)
     side = np.where(at - before <= after - at, 1, 2)
     near, outer = (points[np.choose(row, flanks)] for row in (side, 3 * side - 3))

@@ -86,7 +86,7 @@ def first_state(chains: Chains, numbers: Ints) -> State:
     return State(chains, roughness, numbers, given, ones, ones, rough, keep, none, none, none, is_detail)
 
 
-def with_better_noise(state: State, residuals: Residuals) -> State:
+def with_better_noise(state: State, model: Model, residuals: Residuals) -> State:
     """The noise again, now that the corners and most blunders are known."""
     chains, rough = state.chains, state.measured
     size = np.abs(residuals.left) / chains.accuracy
@@ -104,7 +104,7 @@ def with_better_noise(state: State, residuals: Residuals) -> State:
     measured = np.maximum(np.minimum(state.roughness.noise(rough, is_spoilt), most), FINEST)
     # A short chain can be smooth by chance, which would invent corners. Its residuals are a second opinion.
     offsets = chains.offsets
-    freedom = runs.sums(~is_spoilt, offsets, np.intp) - 2 * np.diff(np.searchsorted(residuals.segments[1:-1], offsets))
+    freedom = runs.sums(~is_spoilt, offsets, np.intp) - 2 * (runs.sizes_of(model.offsets) - 1)
     excess = np.clip(runs.sums((size / measured) ** 2 * ~is_spoilt, offsets) / np.maximum(freedom, 1), 1, MOST_EXCESS)
     say = (state.drift == 1) / (3 + 3 * (chains.sizes / SHORT_CHAIN) ** 4)
     return replace(state, measured=measured * runs.spread(excess**say, offsets))
