@@ -14,10 +14,8 @@ ROUGH = 2.0, 0.06  # a node is astray beyond both: in widths, and as a share of 
 CLUTTERED = 0.02  # share of a group's weight that is on no line; with less, a sparse line is just that
 LONGEST = 30  # nodes
 PROOF = 6  # more edges in line than astray, which a dead end needs
-SHARP = 10.0  # in widths; an edge this long that is in line counts twice
 FLUKE, FLUKE_SPACING = 8, 1.6  # points, and times the usual edge
 FLUKE_DENSITY = 0.6  # of the points to the metre on the group's lines
-IN_LINE = 4.0  # as the log of a likelihood ratio
 HOOK, SHAFT = 6, 6  # nodes that a hook may have, and nodes behind it that show the line's course
 LIGHT = 0.25  # of the shaft's weight
 OFF_COURSE = 2.5  # in widths
@@ -59,10 +57,8 @@ def shed_clutter(network: Network) -> Network:
     is_tip = np.column_stack([is_start, sparse == last - 1]) & (network.degree[network.walk[sparse]] == 1)
     dangles, long_edges = runs.maxima(is_tip.any(axis=1), stretches), runs.sums(is_long[sparse], stretches, np.intp)
     astray = runs.sums(is_astray, stretches, np.intp)
-    width = nodes.width[network.path[near]]
-    sharp = runs.sums((stray < ROUGH[0] * width) & (np.abs(step) > SHARP * width), stretches, np.intp)
     is_clutter = (2 * astray >= sizes) & (sizes <= LONGEST) & (dangles | (long_edges > 2))
-    is_clutter |= dangles & (long_edges > 1) & (sizes - 2 * astray + sharp < PROOF)
+    is_clutter |= dangles & (long_edges > 1) & (sizes - 2 * astray < PROOF)
     keep = np.ones(len(place), bool)
     keep[sparse] = ~runs.spread(is_clutter, stretches)
     return network.rewired(keep)
@@ -84,10 +80,6 @@ def drop_flukes(network: Network) -> Network:
         & (own < FLUKE_DENSITY * density[group] * network.lengths)
         & (network.degree == 1).any(axis=1)
     )
-    # Chance seldom puts several points in a line as sharp as the noise allows.
-    across = Moments.of_runs(network.places, network.offsets).across
-    sharpness = network.mean_spacing / (4 * np.maximum(np.sqrt(across / np.maximum(size - 2, 1)), network.widths))
-    is_sparse &= (size - 2) * np.log(sharpness + TINY) < IN_LINE
     is_fluke = is_sparse & (own <= FLUKE) & ((size > 2) | is_alone)
     return network.rewired(~(is_fluke & (np.bincount(group, ~is_fluke) > 0)[group])[network.walk])
 
