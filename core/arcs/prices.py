@@ -22,7 +22,7 @@ SLIGHT_TURN = np.radians(8)
 STUB = 0.35  # of the arc's length
 FORBIDDEN = 100.0
 MAX_TURN_PER_POINT = np.radians(40)  # points any sparser may as well be corners
-STRETCH, SLACK = 2.0, 10.0  # an element is at most so many times its part of the polyline, plus so much noise
+STRETCH, SLACK = (1.15, 2.0), 10.0  # an arc and a straight over their part of the polyline, at most; plus so much noise
 PROOF = 5  # exact points that prove a circle, less one for each end at which it is tangent
 ARCH = 720  # an arch of length L and turn t has a mean square of (t L)^2 / 720 about its best straight
 
@@ -44,8 +44,9 @@ def price(cells: Cells, alignment: Alignment) -> Floats:
     is_unproven = (turn > MAX_TURN_PER_POINT * (points + 1)) | cells.is_exact[chain] & (evidence < PROOF)
     arc += FORBIDDEN * (is_unproven | (turn >= MAX_SWEEP))
     total = np.where(is_arc, arc, STRAIGHT) + corner * (alignment.is_joint & ~is_smooth)
-    # Two straights with a point each could meet anywhere.
-    room = STRETCH * (alignment.end_station - elements.station) + SLACK / np.sqrt(cells.point_weight[chain])
+    # Where few points hold them, two straights could meet anywhere, and an arc could bulge between its ends.
+    span = alignment.end_station - elements.station
+    room = np.where(is_arc, *STRETCH) * span + SLACK / np.sqrt(cells.point_weight[chain])
     total += FORBIDDEN * (alignment.length > room)
     return runs.sums(total, alignment.offsets) * cells.penalty[alignment.lines.chain]
 

@@ -104,13 +104,12 @@ def _is_wild(groups: Chains, pieces: Ints, limit: Floats, is_automatic: bool) ->
     first_piece = np.searchsorted(pieces, groups.offsets)
     is_minor = (4 * sizes <= runs.maxima(sizes, first_piece)[group]) & ~runs.maxima(groups.held, pieces)
     is_single = (sizes == 1) & (runs.maxima(sizes, first_piece)[group] > 1) & ~groups.held[pieces[:-1]]
-    if is_single.any():
-        return is_single
-
     opens, closes = pieces[:-1] == groups.offsets[group], pieces[1:] == groups.offsets[group + 1]
+    # An end may be alone only because the fix next to it is wild.
+    is_single &= ~(opens & np.roll(is_single, -1)) & ~(closes & np.roll(is_single, 1))
     left, resumed = groups.points[pieces[:-1] - 1], groups.points[np.minimum(pieces[1:], pieces[-1] - 1)]
     comes_back = ~opens & ~closes & (np.abs(resumed - left) < limit[group] * (1 + sizes / GAP))
     detour = np.minimum(np.abs(groups.points[pieces[:-1]] - left), np.abs(resumed - groups.points[pieces[1:] - 1]))
     is_excursion = comes_back & (sizes <= LONGEST_EXCURSION) & (detour > np.abs(resumed - left) / 2)
     is_false_start = is_automatic & (opens | closes) & (sizes <= LONGEST_FALSE_START)
-    return is_minor & (is_excursion | is_false_start)
+    return np.where(runs.maxima(is_single, first_piece)[group], is_single, is_minor & (is_excursion | is_false_start))

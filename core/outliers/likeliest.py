@@ -60,13 +60,19 @@ class _Course(NamedTuple):
     angle_variance: Floats
 
 
-def skipped(
-    windows: Windows, points: Points, variance: Floats, toll: Floats, pace: Floats, stride: Stride, leap: float
-) -> Bools:
+class Costs(NamedTuple):
+    toll: Floats  # (rows, windows) or (windows,) for skipping a point
+    stride: Stride
+    corner: Floats | float = CORNER
+    leap: float = np.inf  # no step costs more
+
+
+def skipped(windows: Windows, points: Points, variance: Floats, pace: Floats, costs: Costs) -> Bools:
     """For the judged points of one window after another, whether the likeliest way leaves them out.
 
-    It may start late and end early. Skipping a point costs its `toll`, and no step costs more than `leap`.
+    It may start late and end early.
     """
+    toll, stride, corner, leap = costs
     # Single precision is twice as fast, and enough about a nearby origin.
     toll, variance, pace = (x.astype(np.float32) for x in (np.where(windows.is_inside, toll, -np.inf), variance, pace))
     points = (np.clip(points.real, -FAR, FAR) + 1j * np.clip(points.imag, -FAR, FAR)).astype(np.complex64)
@@ -85,7 +91,7 @@ def skipped(
         straight[~has_course] = np.inf
         # The angle's square, near enough, without an arc tangent.
         versine = 1 - seen.real / (length + SMALL)
-        turn = np.where(has_course, CORNER + versine * (2 + versine) / TURN, 1)
+        turn = np.where(has_course, corner + versine * (2 + versine) / TURN, 1)
         turned = turn + stride(length / SHORTENING, steps, both) + np.log(TURN * np.minimum(length, pace) ** 2 + both)
 
         step = np.minimum(np.minimum(straight, turned), leap)

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import runs
-from ..arrays import Bools, Floats, Ints, segment_distance, turn_angle
+from ..arrays import TINY, Bools, Floats, Ints, segment_distance, turn_angle
 from ..chains import Chains
 from ..parallel import slices_of
-from .likeliest import BATCH, CORE, FINEST, HELD, MARGIN, Windows, skipped
+from .likeliest import BATCH, CORE, CORNER, FINEST, HELD, MARGIN, Costs, Windows, skipped
 from .vote import OFF_CHORD
 
 CLOSE = 4  # suspects so near each other may be part of a tangle
@@ -24,6 +24,7 @@ STRAIGHT_ON, BACK = np.radians([25, 135])
 UNEVEN_LOG = 0.1  # share of its windows from which a whole chain has no pace
 OUT_OF_STEP = 2.0, 11.0  # the cost of a step of any length, in an uneven log and in a steady one
 SPRINT = 1.4  # times the pace and the noise
+CORNERS = 2.5, 11.0  # the least and the most that a corner costs, by how common they are
 SLIGHT = 35.0  # in noise; a shallower run is no bay
 SPARSE = 9.0  # the pace, in noise, from which blunders are taken to scatter more widely too
 
@@ -41,9 +42,8 @@ def untangle(chains: Chains, noise: Floats, keep: Bools) -> tuple[Ints, Bools]:
     cores = runs.subdivided(chains.offsets, CORE)[0]
     doubted = np.flatnonzero(~keep)
     is_close = (np.diff(doubted) <= CLOSE) & (np.diff(runs.run_at(doubted, chains.offsets)) == 0)
-    signs = np.r_[
-        doubted[:-1][is_close], doubted[1:][is_close], _crooked_ends(chains, noise), _leaps(chains, noise, keep)
-    ]
+    kinks = _kinks(chains, noise, keep)
+    signs = np.r_[doubted[:-1][is_close], doubted[1:][is_close], kinks, _leaps(chains, noise, keep)]
     chain = runs.run_at(cores[:-1], chains.offsets)
     is_crowded = np.diff(np.searchsorted(doubted, chains.offsets)) - 2 > CROWDED * chains.sizes
     is_due = is_crowded[chain]
@@ -58,11 +58,10 @@ def untangle(chains: Chains, noise: Floats, keep: Bools) -> tuple[Ints, Bools]:
     # One long step, which two windows see, may be the work of blunders. Many show that the whole log is uneven.
     is_uneven = gait.is_uneven & ((np.bincount(chain, gait.is_uneven) > 2)[chain] | ~is_crowded[chain])
     gait = gait._replace(is_uneven=is_uneven | (np.bincount(chain, is_uneven - UNEVEN_LOG) > 1)[chain])
+    share = (np.bincount(runs.run_at(kinks, chains.offsets), minlength=len(chains)) / chains.sizes)[chain]
+    gaits = [_Gait._make(column[batch] for column in gait) for batch in batches]
     is_skipped = np.concatenate(
-        [
-            _skipped(chains, noise, own, _Gait._make(column[batch] for column in gait))
-            for own, batch in zip(windows, batches)
-        ]
+        [_skipped(chains, noise, window, own, share[batch]) for window, own, batch in zip(windows, gaits, batches)]
     )
     judged, window = runs.ranges(start, end - start), np.repeat(np.arange(len(start)), end - start)[is_skipped]
     at = judged[is_skipped]
@@ -93,11 +92,16 @@ def _is_astray(chains: Chains, skipped: Ints, noise: Floats, pace: Floats, is_un
     return runs.spread(is_aside & ~carries_on, streaks)
 
 
-def _crooked_ends(chains: Chains, noise: Floats) -> Ints:
-    """The last points but one that are off their neighbours' chord, where the vote cannot tell which is to blame."""
+def _kinks(chains: Chains, noise: Floats, keep: Bools) -> Ints:
+    """Points far off their neighbours' chord that the vote passed, and those beside an end, which it cannot judge."""
+    points = chains.points
+    bulge = np.abs(2 * points[1:-1] - points[:-2] - points[2:])
+    passed = np.flatnonzero((bulge > 4 * OFF_CHORD * noise[1:-1]) & keep[:-2] & keep[1:-1] & keep[2:]) + 1
     long = np.flatnonzero(chains.sizes > CORE)
-    at, points = np.r_[chains.offsets[long] + 1, chains.offsets[long + 1] - 2], chains.points
-    return at[segment_distance(points[at], points[at - 1], points[at + 1]) > OFF_CHORD * noise[at]]
+    at = np.r_[passed, chains.offsets[long] + 1, chains.offsets[long + 1] - 2]
+    first, last = runs.bounds_at(at, chains.offsets)
+    off_chord = segment_distance(points[at], points[at - 1], points[at + 1]) * ((at > first) & (at < last))
+    return at[off_chord > OFF_CHORD * noise[at]]
 
 
 def _leaps(chains: Chains, noise: Floats, keep: Bools) -> Ints:
@@ -126,7 +130,8 @@ def _gait(chains: Chains, noise: Floats, keep: Bools, windows: Windows) -> _Gait
     return _Gait(pace, scatter, is_travel.any(axis=0))
 
 
-def _skipped(chains: Chains, noise: Floats, windows: Windows, gait: _Gait) -> Bools:
+def _skipped(chains: Chains, noise: Floats, windows: Windows, gait: _Gait, kinks: Floats) -> Bools:
+    """`kinks` is their share of the points in the chain of each window."""
     sigma = np.maximum(noise[windows.at], FINEST * gait.pace)
     scale = _medians(sigma, windows.is_inside)
     pace = np.maximum(gait.pace / scale, 0.1).astype(np.float32)
@@ -139,8 +144,10 @@ def _skipped(chains: Chains, noise: Floats, windows: Windows, gait: _Gait) -> Bo
         return np.minimum((distance - steps * pace) ** 2 / spread + np.log(spread), any_length)
 
     toll = np.where(chains.held[windows.at], HELD, BLUNDER + 2 * np.log1p((pace / SPARSE) ** 2))
+    # Only among sparse points does every corner show as a kink.
+    corner = np.where(pace > SPARSE, np.clip(-2 * np.log(kinks + TINY), *CORNERS), CORNER).astype(np.float32)
     points = (chains.points[windows.at] - chains.points[windows.at[MARGIN]]) / scale
-    return skipped(windows, points, (sigma / scale) ** 2, toll, pace, stride, LEAP)
+    return skipped(windows, points, (sigma / scale) ** 2, pace, Costs(toll, stride, corner, LEAP))
 
 
 def _medians(values: Floats, counts: Bools) -> Floats:

@@ -20,6 +20,8 @@ WALK_GAIN = 3 / np.pi**2  # a random walk mimics a corner between legs of n poin
 # A chance bend in the last few points would drag a junction along the lines that pass through it.
 NEAR_JUNCTION, NEAR_JUNCTION_PRICE = 10, 8.0  # points, and chi-square
 CLEAR_CORNER, ANGULAR_PRICE = 400.0, 5.0  # chi-square; a vertex on a curve saves far less than the first
+CLEARLY_CURVED = 2.0  # standard deviations by which neighbouring turns agree in their side
+CURVED_DISCOUNT = 4.5  # chi-square
 ROUNDING = 1e-14  # share of a sum of squares that arithmetic may have lost
 
 
@@ -45,7 +47,7 @@ class Pricing:
     wander: Floats  # (chains,) the whole error over the noise between neighbours
     may_reverse: Bools  # (chains,)
     tips: Ints  # points that an earlier fit cut off, and that are now to be vertices
-    is_angular: Bools | None = None  # (chains,) known to consist of clear corners
+    surcharge: Floats | None = None  # (chains,) on each cut, from what the chain is known to consist of
 
     @cached_property
     def chain(self) -> Ints:
@@ -98,8 +100,8 @@ class Pricing:
         chain = self.chain[start]
         # Longer stretches offer chance more places for a corner.
         price = self.track.penalty[chain] + 2 * np.log1p((end - start) / 200)
-        if self.is_angular is not None:
-            price += ANGULAR_PRICE * self.is_angular[chain]
+        if self.surcharge is not None:
+            price += self.surcharge[chain]
         if self.meets is not None:
             to_ends = np.array([cut - self.track.offsets[chain], self.track.offsets[chain + 1] - cut])
             price += NEAR_JUNCTION_PRICE * ((to_ends <= NEAR_JUNCTION) & self.meets[:, chain]).any(axis=0)
@@ -110,14 +112,19 @@ class Pricing:
         return price * drift_gain(self.drift[chain], 2 * left * right / (left + right))
 
     def knowing(self, pieces: Pieces) -> Pricing:
-        """With what an earlier segmentation tells: among clear corners, a doubtful one is likelier to be chance."""
+        """With what an earlier segmentation tells: a doubtful cut is chance among corners, and real among curves."""
         moments, cut = pieces.moments, pieces.offsets[1:-1]
         saving = moments.take(slice(-1)).pooled(moments.take(slice(1, None))).across
         saving -= moments.across[:-1] + moments.across[1:]
         saving[self.is_fixed[cut]] = np.nan
         bounds = np.searchsorted(cut, self.track.offsets)
         is_clear = runs.quantiles(saving, bounds, 0.3) > CLEAR_CORNER * self.drift
-        return replace(self, is_angular=is_clear & (runs.sums(saving > 0, bounds, np.intp) >= 3))
+        count = runs.sums(saving > 0, bounds, np.intp)
+        heading = moments.heading(self.track.points[pieces.offsets[1:] - 1] - self.track.points[pieces.offsets[:-1]])
+        turn = (heading[1:] * heading[:-1].conj()).imag * (saving > 0)
+        agreement = runs.sums(np.sign(turn * np.roll(turn, 1)), bounds)
+        is_curving = ~is_clear & (agreement > CLEARLY_CURVED * np.sqrt(count)) & (self.drift == 1)
+        return replace(self, surcharge=ANGULAR_PRICE * (is_clear & (count >= 3)) - CURVED_DISCOUNT * is_curving)
 
     def step_between(self, left: Moments, right: Moments, cut: Ints) -> Floats:
         """How far the lines on both sides of a cut fail to meet there, in standard errors, leftward positive."""

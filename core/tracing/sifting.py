@@ -12,7 +12,7 @@ import numpy as np
 
 from .. import runs
 from ..arrays import TINY, Bools, Floats, Ints, Points, segment_distance
-from ..outliers.likeliest import BATCH, CORE, FINEST, HELD, MARGIN, Windows, skipped
+from ..outliers.likeliest import BATCH, CORE, FINEST, HELD, MARGIN, Costs, Windows, skipped
 from ..parallel import map_threads, slices_of
 from ..progress import Progress
 
@@ -108,4 +108,4 @@ def _skipped(found: Candidates, habits: _Habits, start: Ints, end: Ints, pace: F
     toll = np.maximum(-2 * np.log(2 * np.pi * clutter * scale**2), usual + LEAST_GAIN)
     toll = np.where(found.held[windows.at], HELD, toll)
     points = (found.points[windows.at] - found.points[start]) / scale
-    return skipped(windows, points, np.ones(points.shape), toll, pace, stride, np.inf)
+    return skipped(windows, points, np.ones(points.shape), pace, Costs(toll, stride))

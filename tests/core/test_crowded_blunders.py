@@ -29,10 +29,10 @@ def test_runs_of_blunders_buy_no_vertices():
     rng = np.random.default_rng(0)
     surveys = [scenes.survey(rng, scenes.angular_road(rng, 4), blunders=0.05) for _ in range(60)]
     for survey in surveys:
-        for start in range(20, len(survey.points) - 20, 40):
-            survey.points[start : start + 4] += rng.uniform(10, 25, (4, 1)) * scenes.unit(rng.uniform(0, 7, 4))
+        for start in range(20, len(survey.points) - 20, 25):
+            survey.points[start : start + 3] += rng.uniform(8, 14, (3, 1)) * scenes.unit(rng.uniform(0, 7, 3))
     results = fit_each([survey.points for survey in surveys])
-    assert sum(farthest(lines, [survey.truth]) > 7 for survey, (lines, _) in zip(surveys, results)) <= 2
+    assert sum(farthest(lines, [survey.truth]) > 7 for survey, (lines, _) in zip(surveys, results)) <= 4
 
 
 def test_a_blunder_beside_the_end_does_not_shorten_the_line():

@@ -109,6 +109,30 @@ def test_each_group_has_its_own_noise_and_the_line_that_it_has_alone():
     assert fitted.geometry[0] == pytest.approx(fit(surveys[1].points).geometry[0], abs=0.01)
 
 
+def test_short_drifting_tracks_have_the_lines_that_they_have_alone():
+    rng = np.random.default_rng(0)
+    tracks = [road(seed, 10, spacing=12, noise=0).points for seed in range(30)]
+    tracks = [
+        points + scenes.drift(rng, len(points), 0.6) * np.linspace(0.3, 3, len(points))[:, None] for points in tracks
+    ]
+    together = fit(np.concatenate(tracks), group=np.repeat(range(30), list(map(len, tracks)))).geometry
+    for line, points in zip(together, tracks):
+        assert line == pytest.approx(fit(points).geometry[0], abs=0.01)
+
+
+@pytest.mark.parametrize("count", [2, 4])
+def test_several_fixes_at_zero_in_a_short_log_are_outliers(count):
+    for rng in map(np.random.default_rng, range(20)):
+        points = scenes.ORIGIN + np.outer(np.arange(30), [5, 0]) + rng.normal(size=(30, 2))
+        points[rng.choice(np.arange(1, 29), count, replace=False)] = 0
+        assert fit(points).lines.length == pytest.approx([145], abs=6)
+
+
+def test_a_first_fix_in_line_before_a_pause_starts_the_line():
+    survey = shot(0, [400], [0])
+    assert fit(np.delete(survey.points, range(1, 9), axis=0)).lines.length == pytest.approx([400], abs=4)
+
+
 def with_burst(points):
     middle = len(points) // 2
     aside = (points[middle + 6] - points[middle])[::-1] * [-1.5, 1.5]

@@ -1,0 +1,73 @@
+"""Precise surveys with long straights and a few shots on each detail."""
+
+import numpy as np
+import pytest
+import scenes
+
+from linewright.core import FitOptions, Status, points_to_lines
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def surveyed(rng, shots, noise):
+    axes = scenes.unit(rng.uniform(0, 7) + np.array([0, np.pi / 2]))
+    truth = scenes.ORIGIN + np.asarray(shots, float) @ axes
+    return truth, truth + rng.normal(0, noise, truth.shape)
+
+
+def kerb_with(bay):
+    """Three bays, each given by its shots, between straights that are shot every 10 m."""
+    straight = [(x, 0) for x in range(0, 80, 10)]
+    return [(100 * k + x, y) for k in range(3) for x, y in [*straight, *((80 + x, y) for x, y in bay)]] + [
+        (300 + x, y) for x, y in straight
+    ]
+
+
+BAYS = {
+    "square": [(0, 0), (0, 2.5), (6, 2.5), (6, 0)],
+    "tapered": [(0, 0), (2.5, 2.5), (8, 2.5), (10.5, 0)],
+    "shot in the middle too": [(0, 0), (0, 2.5), (3, 2.5), (6, 2.5), (6, 0)],
+    "shot densely": [(0, 0), (0, 1.2), *((x, 2.5) for x in range(7)), (6, 1.2), (6, 0)],
+}
+
+
+@pytest.mark.parametrize("name", BAYS)
+def test_a_bay_keeps_its_corners(name):
+    for rng in map(np.random.default_rng, range(10)):
+        truth, shots = surveyed(rng, kerb_with(BAYS[name]), 0.02)
+        fitted = points_to_lines(shots)
+        assert scenes.separation(list(fitted.geometry), [truth], 0.5).max() < 0.15
+        assert len(fitted.geometry.vertices) <= 16
+        assert Status.HELD not in fitted.points.status
+
+
+def kerb_with_returns(radius, spacing, steps):
+    shots, heading = [0j], 1
+    for side in (1, -1, -1, 1, 1, -1):
+        shots += list(shots[-1] + heading * spacing * np.arange(1, 7))
+        centre = shots[-1] + 1j * heading * radius * side
+        shots += list(centre + (shots[-1] - centre) * np.exp(0.5j * np.pi * side * np.arange(1, steps + 1) / steps))
+        heading *= 1j * side
+    shots = np.append(shots, shots[-1] + heading * spacing * np.arange(1, 5))
+    return np.column_stack([shots.real, shots.imag])
+
+
+@pytest.mark.parametrize(("radius", "steps", "noise", "most"), [(8, 4, 0.01, 0.1), (5, 5, 0.03, 1.2)])
+def test_a_kerb_return_gets_no_spike(radius, steps, noise, most):
+    for rng in map(np.random.default_rng, range(30)):
+        truth, shots = surveyed(rng, kerb_with_returns(radius, 15, steps), noise)
+        assert scenes.separation(list(points_to_lines(shots).geometry), [truth], 0.5).max() < most
+
+
+def test_the_shots_of_a_kerb_return_still_become_an_arc():
+    _, shots = surveyed(np.random.default_rng(0), kerb_with_returns(8, 15, 4), 0.01)
+    radius = np.abs(points_to_lines(shots, options=FitOptions(arcs=True)).segments.radius)
+    assert radius[np.isfinite(radius)] == pytest.approx([8] * 6, abs=0.15)
+
+
+def test_a_lone_spike_on_a_straight_is_no_detail():
+    truth, shots = surveyed(np.random.default_rng(0), [(10 * k, 0) for k in range(40)], 0.02)
+    shots[20] += 2
+    fitted = points_to_lines(shots)
+    assert np.flatnonzero(fitted.points.status == Status.OUTLIER).tolist() == [20]
+    assert fitted.geometry[0] == pytest.approx(truth[[0, -1]], abs=0.1)
