@@ -68,7 +68,12 @@ class OrderPoints(Algorithm):
 
         points = job.read_points()
         order = order_points(
-            points.xy, group=points.group, track=points.track, options=job.fit_options(points), progress=job.fitting
+            points.xy,
+            group=points.group,
+            track=points.track,
+            taken=points.taken,
+            options=job.fit_options(points),
+            progress=job.fitting,
         )
         job.log_ordering(order.traced)
         lineless = int((order.line < 0).sum())

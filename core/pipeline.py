@@ -41,6 +41,7 @@ def points_to_lines(
     accuracy: ArrayLike | None = None,
     held: ArrayLike | None = None,
     track: ArrayLike | None = None,
+    taken: ArrayLike | None = None,
     options: FitOptions = FitOptions(),  # noqa: B008
     progress: Progress = SILENT,
 ) -> FittedLines:
@@ -48,10 +49,11 @@ def points_to_lines(
 
     `xy` is (n, 2), in metres. The other arrays have one entry per point: `group` and `track` are integer codes,
     `accuracy` is a standard deviation, and `held` marks the points that a line must pass through.
+    `taken` numbers all the points as they were taken, without gaps, where `xy` has been sorted by group since.
     Points without finite coordinates, and groups too small for a line, come back as `Status.UNUSED`.
     """
     groups, codes, size = _grouped(xy, group, accuracy, held)
-    found = _chained(groups, size, track, options, progress)
+    found = _chained(groups, size, track, taken, options, progress)
     fitted = fit_polylines(found.chains, options, progress.part(found.share_done, 1))
     fitted = replace(fitted, lines=replace(fitted.lines, group=codes[found.group]))
     return _with_left_out(fitted, found)
@@ -62,12 +64,13 @@ def order_points(
     *,
     group: ArrayLike | None = None,
     track: ArrayLike | None = None,
+    taken: ArrayLike | None = None,
     options: FitOptions = FitOptions(),  # noqa: B008
     progress: Progress = SILENT,
 ) -> PointOrder:
     """Find the line of each point and its place along it, as `points_to_lines` does before it fits them."""
     groups, codes, size = _grouped(xy, group, None, None)
-    found = _chained(groups, size, track, options, progress)
+    found = _chained(groups, size, track, taken, options, progress)
     chains = found.chains
     line, place = np.full(size, NONE), np.zeros(size)
     line[chains.source], place[chains.source] = runs.run_of_member(chains.offsets), np.arange(len(chains.source))
@@ -89,13 +92,15 @@ class _Found(NamedTuple):
     share_done: float  # of the whole fit
 
 
-def _chained(groups: Chains, size: int, track: ArrayLike | None, options: FitOptions, progress: Progress) -> _Found:
+def _chained(
+    groups: Chains, size: int, track: ArrayLike | None, taken: ArrayLike | None, options: FitOptions, progress: Progress
+) -> _Found:
     """The chains of each group, from its stored order or from its positions."""
     passes = None if track is None else per_point("track", track, np.intp, size)[groups.source]
     is_traced = np.full(len(groups), options.ordering == Ordering.BY_POSITION)
     if options.ordering == Ordering.AUTOMATIC and len(groups):
         is_traced = needs_tracing(groups, passes, progress)
-    is_toured = np.zeros(len(groups), bool)
+    is_toured, is_resumed = np.zeros(len(groups), bool), _resumed(groups, size, taken)
     if options.ordering != Ordering.AS_STORED:
         toured, is_toured, is_traced = tour_single_files(groups, is_traced, ~has_passes(groups, passes), progress)
         if is_toured.any():
@@ -103,14 +108,14 @@ def _chained(groups: Chains, size: int, track: ArrayLike | None, options: FitOpt
     status = np.full(size, Status.UNUSED, np.int8)
     share = TRACING_SHARE if is_traced.any() else 0.1
     if not is_traced.any():
-        chains, group = chain_in_order(groups, options, status)
+        chains, group = chain_in_order(groups, options, status, is_resumed)
     elif is_traced.all():
         chains, group, order = trace_chains(groups, passes, options, status, progress.part(0, share))
         groups = groups.with_points(order, groups.offsets)
     else:
         stored, loose = np.flatnonzero(~is_traced), np.flatnonzero(is_traced)
         members, order = runs.ranges(groups.offsets[loose], groups.sizes[loose]), np.arange(len(groups.points))
-        walked, walked_group = chain_in_order(groups.take(stored), options, status)
+        walked, walked_group = chain_in_order(groups.take(stored), options, status, is_resumed)
         traced, traced_group, inner_order = trace_chains(
             groups.take(loose), None if passes is None else passes[members], options, status, progress.part(0, share)
         )
@@ -123,6 +128,20 @@ def _chained(groups: Chains, size: int, track: ArrayLike | None, options: FitOpt
     progress.reach(share)
     chains = replace(chains, is_traced=chains.is_traced | is_toured[group])
     return _Found(chains, group, groups, status, share)
+
+
+def _resumed(groups: Chains, size: int, taken: ArrayLike | None) -> Bools:
+    """For each input point, whether other groups' points were taken between it and the one before it in its group."""
+    is_resumed = np.zeros(size, bool)
+    if len(groups) > 1:
+        turn = (
+            np.cumsum(np.bincount(groups.source, minlength=size))
+            if taken is None
+            else per_point("taken", taken, np.intp, size)
+        )
+        is_resumed[groups.source[1:]] = np.diff(turn[groups.source]) > 1
+        is_resumed[groups.source[groups.offsets[:-1]]] = False
+    return is_resumed
 
 
 def _joined(first: Chains, second: Chains) -> Chains:

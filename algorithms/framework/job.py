@@ -100,6 +100,7 @@ class Job:
             accuracy=points.accuracy,
             held=points.held,
             track=points.track,
+            taken=points.taken,
             options=self.fit_options(points),
             progress=self.fitting,
         )

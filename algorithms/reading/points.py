@@ -38,6 +38,7 @@ class PointSet:
     group_names: Column | None = None  # one value for each group
     rows: Rows | None = None  # all that was read
     vertex: Ints | None = None  # each point's index in `rows.shapes`
+    taken: Ints | None = None  # the running number of each among the points of all groups
     skipped: int = 0  # rows without geometry, and points that are not usable
 
     @property
@@ -74,7 +75,25 @@ def read_points(job: Job) -> PointSet:
                 "parameters may be off by {share:.0%} or more. Group the points by region to avoid that."
             ).format(share=min(worst, 1))
         )
-    return replace(points, skipped=empty_rows + len(shapes.xy) - len(points.xy))
+    return replace(
+        points, taken=_running_numbers(points, rows, meanings), skipped=empty_rows + len(shapes.xy) - len(points.xy)
+    )
+
+
+def _running_numbers(points: PointSet, rows: Rows, meanings: Meanings) -> Ints | None:
+    if points.vertex is None or meanings.group is None:
+        return None
+    key = (
+        points.vertex
+        if meanings.order is None
+        else _pick(meanings.order, _pick(rows.shapes.row_of_vertex, points.vertex))
+    )
+    order = sorted_order([key])
+    if order is None:
+        return None
+    taken = np.empty_like(order)
+    taken[order] = np.arange(len(order))
+    return taken
 
 
 def _why_empty(job: Job, row_count: int) -> str:

@@ -5,21 +5,23 @@ from __future__ import annotations
 import numpy as np
 
 from .. import runs
-from ..arrays import Ints
+from ..arrays import Bools, Ints
 from ..chains import Chains
 from ..options import FitOptions
 from ..results import Status
 from .closing import close_rings
 from .gaps import cut_at_gaps
+from .interruptions import find_restarts
 from .spikes import find_spikes
 
 __all__ = ["chain_in_order", "without_duplicates"]
 
 
-def chain_in_order(groups: Chains, options: FitOptions, status: Ints) -> tuple[Chains, Ints]:
+def chain_in_order(groups: Chains, options: FitOptions, status: Ints, is_resumed: Bools) -> tuple[Chains, Ints]:
     """The chains of each group, and the group of each chain.
 
     Points that are left out as duplicates or outliers are marked in `status`, by their source.
+    `is_resumed` marks, by their source too, those that were taken right after a point of another group.
     """
     groups = without_duplicates(groups, status)
     is_spike = find_spikes(groups) if options.noise != 0 else np.zeros(len(groups.points), bool)
@@ -29,7 +31,10 @@ def chain_in_order(groups: Chains, options: FitOptions, status: Ints) -> tuple[C
     is_wild, is_first = cut_at_gaps(groups, options.max_gap)
     status[groups.source[is_wild]] = Status.OUTLIER
     groups = groups.keeping(~is_wild)
-    chains, group = groups.cut(runs.offsets_at(is_first[~is_wild]))
+    is_first = is_first[~is_wild]
+    if not options.max_gap and is_resumed.any():
+        is_first |= find_restarts(groups, is_resumed[groups.source])
+    chains, group = groups.cut(runs.offsets_at(is_first))
     chains = without_duplicates(chains, status)
     chains = close_rings(chains, options, status)
     long_enough = np.flatnonzero(chains.sizes >= 2)

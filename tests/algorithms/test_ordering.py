@@ -110,3 +110,16 @@ def test_an_expression_is_written_as_group(expression, names):
 def test_a_bad_expression_is_named(parameter, expression, cause):
     with pytest.raises(QgsProcessingException, match=f"{parameter}_EXPRESSION.*{cause}"):
         run("pointstolines", point_layer(CORNERS, road=[1] * 4), **{f"{parameter}_EXPRESSION": expression})
+
+
+@pytest.mark.parametrize("is_sorted_by_code", [False, True])
+def test_two_kerbs_with_one_code_and_other_shots_between_are_two_lines(is_sorted_by_code):
+    along = np.arange(8) * 5.0
+    kerbs, wall = [np.column_stack([along, np.full(8, y)]) for y in (0, 12)], [[0, 30], [20, 30]]
+    shots, code = np.concatenate([kerbs[0], wall, kerbs[1]]), np.repeat(["KERB", "WALL", "KERB"], [8, 2, 8])
+    rows = np.argsort(code, kind="stable") if is_sorted_by_code else np.arange(18)
+    layer = point_layer(shots[rows] + [500_000, 5_500_000], code=code[rows].tolist(), number=rows.tolist())
+    order = "number" if is_sorted_by_code else None
+    lines = run("pointstolines", layer, GROUP_EXPRESSION="code", ORDER_EXPRESSION=order)["OUTPUT"]
+    assert column(lines, "code") == ["KERB", "KERB", "WALL"]
+    assert column(lines, "length_m") == pytest.approx([35, 35, 20], rel=0.01)

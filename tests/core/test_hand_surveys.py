@@ -95,3 +95,10 @@ def test_a_stroked_arc_between_long_straights_stays(decimals):
 def test_the_bays_of_houses_along_a_street_are_no_staircase():
     houses = [scenes.ORIGIN + HOUSE + [40 * place, 0] for place in range(20)]
     assert [own.tolist() for own in refitted(*houses)] == [own.tolist() for own in houses]
+
+
+def test_a_tree_shot_on_the_way_does_not_cut_a_fence():
+    for at in (5, 10):
+        fence = np.array([*((5 * k, 0) for k in range(10)), *((45, 5 * k) for k in range(1, 9))], float)
+        shots, group = np.insert(fence, at, (20, 9), axis=0), np.insert(np.zeros(18, int), at, 1)
+        assert points_to_lines(shots, group=group).lines.length == pytest.approx([85])
