@@ -38,6 +38,13 @@ def shuffled(rng, size):
     return rng.permutation(road(rng, size))
 
 
+def drawn(xy):
+    """The points as an image with some noise, and ten pixels for each."""
+    side = round(np.sqrt(10 * len(xy)))
+    counts = np.histogram2d(*xy.T, side)[0]
+    return (np.minimum(counts, 1) + np.random.default_rng(0).normal(0, 0.15, counts.shape)).astype(np.float32)
+
+
 def fitting(**options):
     return lambda xy, progress: core.points_to_lines(xy, options=FitOptions(**options), progress=progress)
 
@@ -52,6 +59,11 @@ FUNCTIONS = {
     "detectlines": lambda xy, progress: core.detect_lines(xy, progress=progress),
     "refitlines": lambda xy, progress: core.refit_borders(xy, np.array([0, len(xy)]), progress=progress),
 }
+ON_IMAGES = {
+    "detectrasterlines": lambda image, progress: core.detect_raster_lines(image, progress=progress),
+    "houghtransform": lambda image, progress: core.fast_hough(image, progress=progress),
+}
+FUNCTIONS |= ON_IMAGES
 
 
 def measure(function, xy):
@@ -83,6 +95,8 @@ def main():
             if name == "refitlines" and shape in (shuffled, blob):
                 continue  # such a scribble is no border
             small, large = (shape(np.random.default_rng(0), arguments.size // share) for share in (10, 1))
+            if name in ON_IMAGES:
+                small, large = drawn(small), drawn(large)
             before = min(measure(FUNCTIONS[name], small)[0] for _ in range(2))
             cost, wait = measure(FUNCTIONS[name], large)
             if cost.seconds < PATIENCE:  # the first use of fresh memory is slow
