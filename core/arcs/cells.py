@@ -36,7 +36,7 @@ class Cells:
     period: Floats  # (chains,) the length of a lap
     penalty: Floats  # (chains,)
     point_weight: Floats  # (chains,) the mean
-    is_exact: Bools  # (chains,) every vertex of the polyline is one of the points
+    is_exact: Bools  # (chains,) it has no noise, and every vertex of the polyline is one of the points
     point_offsets: Ints  # (chains + 1,) those of the track
     point_station: Floats  # (n,) in the first lap, and never falling
 
@@ -55,8 +55,8 @@ class Cells:
         return self.leg_station[leg] + ((points - self.leg_start[leg]) * self.leg_heading[leg].conj()).real
 
 
-def lay_out(track: Track, model: Model) -> tuple[Cells, Alignment]:
-    """The cells of a track, and its polyline as an alignment."""
+def lay_out(track: Track, model: Model, is_clean: Bools) -> tuple[Cells, Alignment]:
+    """The cells of a track, and its polyline as an alignment. `is_clean` marks the chains without noise."""
     chord = np.where(model.is_last, 0, np.roll(model.vertices, -1) - model.vertices)
     length, heading = np.abs(chord), unit(chord)
     period, laps = runs.sums(length, model.offsets), np.where(track.is_ring, LAPS, 1)
@@ -75,7 +75,7 @@ def lay_out(track: Track, model: Model) -> tuple[Cells, Alignment]:
         sizes, lap = runs.sizes_of(offsets)[chain], runs.ranges(0 * laps, laps)
         return runs.ranges(offsets[chain], sizes), np.repeat(lap * period[chain], sizes)
 
-    is_exact = runs.minima(model.vertices == track.points[_point_of_vertex(track, model)], model.offsets)
+    is_exact = is_clean & runs.minima(model.vertices == track.points[_point_of_vertex(track, model)], model.offsets)
     moments, vertex, count = _condensed(track, model, is_exact)
     cell, cell_shift = lapped(np.searchsorted(vertex, model.offsets))
     cell_station = stations(moments.centre, vertex)[cell] + cell_shift

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .. import runs
-from ..arrays import Bools, Ints, Points
+from ..arrays import Bools, Floats, Ints, Points
 from ..chains import FREE
 from ..options import FitOptions
 from ..parallel import blocks_of, map_threads
@@ -23,7 +23,7 @@ from .junctions import Ends, meeting_places
 from .limits import Limits
 from .models import as_model
 from .precision import radius_errors
-from .prices import plain_price
+from .prices import is_stretched, plain_price
 from .scatter import Scatter
 from .search import improve
 from .seeding import seed
@@ -32,6 +32,7 @@ BLOCK = 10_000  # vertices of the polylines per thread at a time
 FINAL_ITERATIONS = 8
 # In penalties, what a line must gain to have arcs at all: among many corners, chance makes some look round.
 FIRST_ARC, PER_CORNER = 0.75, 0.04
+RUNAWAY = 2.0  # times the longest that the search allows an element; its last fit can still stretch one
 ATTEMPTS = 5  # at a chain that crosses or bulges, each with more of its vertices pinned
 
 
@@ -48,12 +49,13 @@ class _Draft:
         return runs.maxima(self.alignment.elements.is_arc, self.alignment.offsets)
 
 
-def fit_arcs(track: Track, model: Model, options: FitOptions, progress: Progress) -> tuple[Track, Model]:
+def fit_arcs(track: Track, model: Model, noise: Floats, options: FitOptions, progress: Progress) -> tuple[Track, Model]:
     """Straights and arcs in place of the straight model, on the chains where they fit better for their price.
 
     With a tolerance, which the model must keep, the result keeps it too and has no more vertices or crossings.
+    `noise` is as in `Fit`.
     """
-    polylines = Fit(np.arange(len(track)), track, model, np.zeros(len(track)))
+    polylines = Fit(np.arange(len(track)), track, model, noise)
     is_end = (model.is_first | model.is_last) & ~track.is_ring[model.chain]
     is_pinned = model.is_held(track) & is_end
     if options.tolerance is None:
@@ -114,13 +116,13 @@ def _align(polylines: Fit, chains: Ints, is_pinned: Bools, options: FitOptions, 
 
 def _draft(polylines: Fit, is_pinned: Bools, options: FitOptions, progress: Progress) -> _Draft:
     track, model, limits = polylines.track, polylines.model, Limits.of(options)
-    cells, polyline = lay_out(track, model)
+    cells, polyline = lay_out(track, model, polylines.noise == 0)
     is_pinned = is_pinned | (model.is_held(track) & cells.is_exact[model.chain])
     polyline = polyline.pinning(is_pinned[~model.is_last], is_pinned[model.is_last])
     may_go = ~cells.is_exact[polyline.line]
     if cells.is_exact.any():
         track, is_steady = exact.find_curves(track, cells.is_exact, polyline)
-        cells, polyline = lay_out(track, model)[0], exact.pin_corners(cells, polyline, is_steady)
+        cells, polyline = lay_out(track, model, cells.is_exact)[0], exact.pin_corners(cells, polyline, is_steady)
         may_go |= is_steady
     if options.tolerance is not None:
         cells = tolerance.coarsened(cells, polyline, options.tolerance)
@@ -131,6 +133,7 @@ def _draft(polylines: Fit, is_pinned: Bools, options: FitOptions, progress: Prog
     elif cells.is_exact.any():
         alignment = exact.snap_corners(cells, alignment)
     is_worth_it = runs.maxima(alignment.elements.is_arc, alignment.offsets)
+    is_worth_it &= ~runs.maxima(is_stretched(cells, alignment, RUNAWAY), alignment.offsets)
     if options.tolerance is None:
         straight, curved = (
             runs.sums(Scatter.of(cells, rival).misfit, rival.offsets) + plain_price(cells, rival)

@@ -27,7 +27,7 @@ def pulling(track: Track, model: Model, cells: Cells) -> Cells:
     if not is_heavy.any():
         return cells
     track = replace(track, weights=np.where(is_heavy, HEAVY, 1) * track.weights)
-    return replace(lay_out(track, model)[0], point_weight=cells.point_weight)
+    return replace(lay_out(track, model, cells.is_exact)[0], point_weight=cells.point_weight)
 
 
 def through_held(track: Track, model: Model, limits: Limits, is_chosen: Bools) -> Model:

@@ -20,7 +20,7 @@ CLEARLY_BENT = 4.0  # the chi-square of an arc's bulge, in penalties, at which t
 SLIGHT_CORNER = 0.8
 SLIGHT_TURN = np.radians(8)
 STUB = 0.35  # of the arc's length
-FORBIDDEN = 100.0
+FORBIDDEN, NEVER = 100.0, 1e9  # the first yields to points that leave no doubt
 MAX_TURN_PER_POINT = np.radians(40)  # points any sparser may as well be corners
 STRETCH, SLACK = (1.15, 2.0), 10.0  # an arc and a straight over their part of the polyline, at most; plus so much noise
 PROOF = 5  # exact points that prove a circle, less one for each end at which it is tangent
@@ -44,11 +44,15 @@ def price(cells: Cells, alignment: Alignment) -> Floats:
     is_unproven = (turn > MAX_TURN_PER_POINT * (points + 1)) | cells.is_exact[chain] & (evidence < PROOF)
     arc += FORBIDDEN * (is_unproven | (turn >= MAX_SWEEP))
     total = np.where(is_arc, arc, STRAIGHT) + corner * (alignment.is_joint & ~is_smooth)
-    # Where few points hold them, two straights could meet anywhere, and an arc could bulge between its ends.
-    span = alignment.end_station - elements.station
-    room = np.where(is_arc, *STRETCH) * span + SLACK / np.sqrt(cells.point_weight[chain])
-    total += FORBIDDEN * (alignment.length > room)
+    total += NEVER * is_stretched(cells, alignment)
     return runs.sums(total, alignment.offsets) * cells.penalty[alignment.lines.chain]
+
+
+def is_stretched(cells: Cells, alignment: Alignment, times: float = 1.0) -> Bools:
+    """Where few points hold them, two straights could meet anywhere, and an arc could bulge between its ends."""
+    span, chain = alignment.end_station - alignment.elements.station, alignment.lines.chain[alignment.line]
+    room = np.where(alignment.elements.is_arc, *STRETCH) * span + SLACK / np.sqrt(cells.point_weight[chain])
+    return alignment.length > times * room
 
 
 def _is_beside_arc(alignment: Alignment) -> Bools:

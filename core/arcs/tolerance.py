@@ -51,7 +51,9 @@ def draw_in(
         pull = FIRST_PULL * 2**done * cells.penalty[fitted.chain] / (np.maximum(count, 1) * tolerance**2)
         weights[far] += np.repeat(pull, count)
         pulling = replace(
-            lay_out(replace(track, weights=weights), model)[0], point_weight=cells.point_weight, penalty=cells.penalty
+            lay_out(replace(track, weights=weights), model, cells.is_exact)[0],
+            point_weight=cells.point_weight,
+            penalty=cells.penalty,
         )
         is_fresh = np.isin(alignment.elements.start, fitted.vertices[is_broken])
         alignment = improve(pulling, alignment, limits, progress.quiet(), is_fresh)

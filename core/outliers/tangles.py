@@ -74,15 +74,20 @@ def _is_astray(chains: Chains, skipped: Ints, noise: Floats, pace: Floats, is_un
     first, last = runs.bounds_at(skipped, chains.offsets)
     streaks = runs.offsets_at((np.diff(skipped, prepend=-2) > 1) | (skipped == first))
     inner = np.clip(skipped + np.arange(-1, 2)[:, None], first + 1, last - 1)
-    turn = np.abs(turn_angle(*chains.points[inner + np.arange(-1, 2)[:, None, None]])).max(axis=0)
+    turns = np.abs(turn_angle(*chains.points[inner + np.arange(-1, 2)[:, None, None]]))
+    turn = turns.max(axis=0)
     before, at, after = chains.points[np.clip(skipped + np.arange(-1, 2)[:, None], first, last)]
     into, out = np.abs(at - before), np.abs(after - at)
-    sprints = runs.maxima(np.maximum(into, out) > SPRINT * (pace + noise), streaks)
+    # A long step that carries on a straight is no sprint.
+    is_sprint = (np.array([into, out]) > SPRINT * (pace + noise)) & (turns[::2] > STRAIGHT_ON / 2)
+    sprints = runs.maxima(is_sprint.any(axis=0), streaks)
     # Where the steps vary, only a detour tells: leaving out a point of a real path saves about one step at most.
     start, end = streaks[:-1], streaks[1:] - 1
     detour = runs.sums(out - SPRINT * (pace + 2 * noise), streaks) + into[start] - np.abs(after[end] - before[start])
     depth = segment_distance(at, runs.spread(before[start], streaks), runs.spread(after[end], streaks)) / noise
     is_slight = (runs.maxima(depth, streaks) < SLIGHT) & (skipped[start] > first[start]) & (skipped[end] < last[end])
+    nearby = np.clip(skipped + np.arange(-CLOSE // 2, CLOSE // 2 + 1)[:, None], first, last)
+    is_slight &= ~runs.maxima(chains.held[nearby].any(axis=0), streaks)
     is_aside = (runs.maxima(turn, streaks) > STRAIGHT_ON) & np.where(is_uneven[start], detour > 0, sprints | is_slight)
     # After a gap in the log, the last few points carry on the course that came before.
     inward = (skipped[start] == first[start]).astype(np.intp) - (skipped[end] == last[end])

@@ -24,11 +24,14 @@ def connect(pricing: Pricing, pieces: Pieces) -> Model:
     price[~opens] = pricing.price(np.roll(start, 1)[~opens], start[~opens], end[~opens])
 
     steps = ~opens & ~is_held & (pricing.step_between(previous, moments, start) ** 2 > price)
-    corner = np.where(opens | pricing.is_fixed[start], head, (head + track.points[start - 1]) / 2)
+    # A single point gives no line that its neighbour's could meet halfway.
+    is_single, behind = end - start == 1, track.points[start - 1]
+    at_head = opens | pricing.is_fixed[start] | np.roll(is_single, 1)
+    corner = np.where(at_head, head, np.where(is_single, behind, (head + behind) / 2))
     # A piece's line may pass a held point by, as a fence passes a monument: then it ends short of it.
     ends_short = ~opens & (steps | (is_held & _misses(previous, head, track.weights[start], price)))
     # A held point at the very end of a chain is the last vertex, and leads no segment.
-    is_held_end = is_held & closes & (end - start == 1) & ~opens
+    is_held_end = is_held & closes & is_single & ~opens
 
     # A ring ends on its first point. Where that is held, the last piece may have to end short of it too.
     origin = track.offsets[chain]
@@ -38,7 +41,7 @@ def connect(pricing: Pricing, pieces: Pieces) -> Model:
 
     lead = np.where(steps, moments.foot(head), corner)
     last = np.where(rejoins, track.points[origin], tail)
-    slots = np.column_stack([previous.foot(track.points[start - 1]), lead, moments.foot(tail), last])
+    slots = np.column_stack([previous.foot(behind), lead, moments.foot(tail), last])
     first_point = np.column_stack([start, start, end - 1, end])
     is_used = np.column_stack([ends_short, ~is_held_end, stops_short, closes])
     counts = runs.sums(is_used.sum(axis=1), np.searchsorted(start, track.offsets))

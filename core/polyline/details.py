@@ -18,7 +18,10 @@ OUT_OF_SQUARE = np.radians(2)
 TELLING = np.sqrt(6) / PRECISE  # the error of a turn between two such steps
 GENTLE = np.radians(50)  # the most that a curve turns at one shot
 FEWEST_ON_CURVE = 4  # two corners that nobody shot seldom turn more points than this
+UNEVEN = 1.5  # the ratio of neighbouring curvatures on one curve
+DENSER = 0.6  # the steps on a short curve, over those beside it
 SHORT_LEG = 3  # steps
+CORNERS_ONLY = 0.75  # share of the points
 DIRTY = 0.003  # share of the points
 DEEP = 50.0  # in noise; a shallower bay of two points may be two blunders
 
@@ -39,11 +42,11 @@ def find_details(chains: Chains, noise: Floats) -> Bools:
     if not len(at):
         return is_detail
 
-    is_gentle = np.abs(turn) < GENTLE
-    goes_on = (np.diff(at) == 1) & (np.diff(runs.run_at(at, chains.offsets)) == 0) & (turn[1:] * turn[:-1] > 0)
-    curves = runs.offsets_at(np.r_[True, ~(goes_on & is_gentle[1:] & is_gentle[:-1])])
-    is_detail[at] = runs.spread(runs.sizes_of(curves) >= FEWEST_ON_CURVE, curves)
+    is_detail[at] = _is_on_curve(chains, at, turn, error)
 
+    # Where nearly every point turns, only the corners were shot.
+    inner = chains.sizes - 2 * ~chains.is_ring
+    is_bare = np.diff(np.searchsorted(at, chains.offsets)) >= CORNERS_ONLY * inner
     at = at[np.abs(turn) > CORNER * error]
     window = _around(chains, at, -2, 5)
     turns, errors = _turns(chains.points[window], noise[at])
@@ -54,6 +57,7 @@ def find_details(chains: Chains, noise: Floats) -> Bools:
     is_dirty = np.bincount(chain, is_lone)[chain] > 1 + DIRTY * chains.sizes[chain]
     is_telling = errors[:3].max(axis=0) < TELLING / (1 + is_dirty)
     shot = at[_is_shot_corner(turns[:3], errors[:3]) & is_telling & ~is_lone]
+    is_detail[at[is_bare[chain] & (~is_lone | (inner[chain] < 3))]] = True
     legs = _around(chains, shot, 0, SHORT_LEG)
     ends_leg = np.isin(legs[1:], shot) & (legs[1:] != shot)
     is_detail[legs[1:][ends_leg]] = is_detail[shot[ends_leg.any(axis=0)]] = True
@@ -73,6 +77,30 @@ def _turns(rows: Points, noise: Floats) -> tuple[Floats, Floats]:
     """The turns at the inner rows of points, and their standard deviations, which are vast at the end of a line."""
     into, out = (1 / (np.abs(steps) + TINY) for steps in (rows[1:-1] - rows[:-2], rows[2:] - rows[1:-1]))
     return turn_angle(rows[:-2], rows[1:-1], rows[2:]), noise * np.hypot(np.hypot(into, out), into + out)
+
+
+def _is_on_curve(chains: Chains, at: Ints, turn: Floats, error: Floats) -> Bools:
+    """Which of the clear turns form an even curve with those next to them."""
+    into, out = np.abs(np.diff(chains.points[_around(chains, at, -1, 1)], axis=0))
+    size, is_gentle = np.abs(turn), np.abs(turn) < GENTLE
+    goes_on = (np.diff(at) == 1) & (np.diff(runs.run_at(at, chains.offsets)) == 0) & (turn[1:] * turn[:-1] > 0)
+    goes_on &= is_gentle[1:] & is_gentle[:-1]
+    is_inner = np.r_[False, goes_on] & np.r_[goes_on, False]
+    # A blunder bends one turn at the cost of the next. Only the turn onto a straight may be much the flatter.
+    most, least = (size + CHANCE / 2 * error) / (into + out), (size - CHANCE / 2 * error) / (into + out)
+    goes_on &= ~(is_inner[1:] & (least[:-1] > UNEVEN * most[1:])) & ~(is_inner[:-1] & (least[1:] > UNEVEN * most[:-1]))
+    curves = runs.offsets_at(np.r_[True, ~goes_on])
+    is_curve = runs.sizes_of(curves) >= FEWEST_ON_CURVE
+    # Three shots will do if they are closer than those on the straights, and their circle touches both.
+    middle = curves[:-1][runs.sizes_of(curves) == 3] + 1
+    tangent = size[middle] * np.array([into[middle], out[middle]]) / (into + out)[middle]
+    miss = np.abs(size[middle + np.array([[-1], [1]])] - tangent)
+    is_denser = (into + out)[middle] < DENSER * (into[middle - 1] + out[middle + 1])
+    is_curve[runs.sizes_of(curves) == 3] = is_denser & (miss < CHANCE * error[middle]).all(axis=0)
+    # And two that lead straight on from a curve into its reverse.
+    follows = np.r_[False, at[curves[1:-1]] - at[curves[1:-1] - 1] <= 2]
+    is_beside = (follows & np.roll(is_curve, 1)) | np.roll(follows & is_curve, -1)
+    return runs.spread(is_curve | (is_beside & (runs.sizes_of(curves) >= 2)), curves)
 
 
 def _is_shot_corner(turns: Floats, errors: Floats) -> Bools:

@@ -65,7 +65,7 @@ def fit_models(chains: Chains, options: FitOptions, progress: Progress = SILENT)
     if options.arcs:
         from ..arcs import fit_arcs
 
-        track, model = fit_arcs(track, model, options, progress.part(later_stages * done, 1))
+        track, model = fit_arcs(track, model, fit.noise, options, progress.part(later_stages * done, 1))
     return replace(fit, track=track, model=model), is_outlier
 
 

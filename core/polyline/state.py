@@ -78,8 +78,9 @@ def first_state(chains: Chains, numbers: Ints) -> State:
     if given.any():
         given = given / runs.quantiles(chains.accuracy, chains.offsets)
     rough = roughness.rough_noise()
-    noise = np.maximum(rough, runs.spread(given, chains.offsets)) * blend
-    is_detail = find_details(chains, noise)
+    stated = runs.spread(given, chains.offsets)
+    noise = np.maximum(rough, stated) * blend
+    is_detail = find_details(chains, np.where(stated > 0, stated * blend, noise))
     chains = replace(chains, held=chains.held | is_detail)
     keep = find_trusted(chains, noise)
     ones, none = np.ones(len(chains)), np.zeros(len(keep), bool)
@@ -129,7 +130,7 @@ def with_drift(state: State, model: Model, residuals: Residuals, verdict: Verdic
 
 def with_details(state: State) -> State:
     """With the further details that show once the noise is known better."""
-    found = find_details(state.chains, state.scatter) & runs.spread(state.drift == 1, state.chains.offsets)
+    found = find_details(state.chains, state.noise) & runs.spread(state.drift == 1, state.chains.offsets)
     chains = replace(state.chains, held=state.chains.held | found)
     return replace(state, chains=chains, is_detail=state.is_detail | found, keep=state.keep | found)
 

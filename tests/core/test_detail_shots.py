@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import scenes
 
-from linewright.core import FitOptions, Status, points_to_lines
+from linewright.core import Closing, FitOptions, Status, elements, points_to_lines
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -63,6 +63,32 @@ def test_the_shots_of_a_kerb_return_still_become_an_arc():
     _, shots = surveyed(np.random.default_rng(0), kerb_with_returns(8, 15, 4), 0.01)
     radius = np.abs(points_to_lines(shots, options=FitOptions(arcs=True)).segments.radius)
     assert radius[np.isfinite(radius)] == pytest.approx([8] * 6, abs=0.15)
+
+
+def test_a_ring_of_details_still_gets_its_arcs():
+    quarter = 6 * np.exp(1j * np.radians(np.arange(0, 91, 22.5))) + 15 + 15j
+    shots = np.concatenate([np.r_[quarter, 5 + 21j, -5 + 21j] * 1j**turn for turn in range(4)])
+    for rng in map(np.random.default_rng, range(5)):
+        _, noisy = surveyed(rng, np.column_stack([shots.real, shots.imag]), 0.02)
+        fitted = points_to_lines(np.r_[noisy, noisy[:1]], options=FitOptions(arcs=True, noise=0.02))
+        assert np.abs(fitted.segments.radius[np.isfinite(fitted.segments.radius)]) == pytest.approx([6] * 4, abs=0.3)
+
+
+def test_arcs_never_replace_the_narrow_end_of_a_ring_with_a_spike():
+    bulb = 60 + 12 * np.exp(1j * np.radians(np.arange(-160, 161, 20)))
+    side = np.arange(0, 45, 10) - 4j
+    shots = np.r_[side, bulb, side[::-1].conj()]
+    for rng in map(np.random.default_rng, range(20)):
+        truth, noisy = surveyed(rng, np.column_stack([shots.real, shots.imag]), 0.02)
+        fitted = points_to_lines(noisy, options=FitOptions(arcs=True, noise=0.02, closing=Closing.ALWAYS))
+        assert scenes.distances(elements.stroke(fitted.geometry, 0.01).vertices, [truth]).max() < 30
+
+
+def test_a_survey_of_corners_only_keeps_them_when_its_noise_is_given():
+    for rng in map(np.random.default_rng, range(20)):
+        corners = scenes.angular_road(rng, 12)
+        (line,) = points_to_lines(corners, options=FitOptions(noise=0.3)).geometry
+        assert scenes.separation([line], [corners], 5).max() < 1
 
 
 def test_a_lone_spike_on_a_straight_is_no_detail():

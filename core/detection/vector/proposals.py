@@ -111,8 +111,7 @@ class Proposer:
         fewest = FEWEST if scale.is_whole or scale.cells == SHORT else scale.cells // 2
         tiles = np.flatnonzero(runs.sums(is_close[order], offsets, np.intp) >= fewest)
         # With many tiles, a seed must be one that noise seldom gives. With few, the doubtful are tried too.
-        chances = math.log(max(len(tiles), 1))
-        least_score = 2 * math.log(scale.cells) + min(1.5 * chances - 3, max(1.5, chances - 3))
+        least_score = 2 * math.log(scale.cells) + min(1.5 * math.log(max(len(tiles), 1)) - 3, 1.5)
         count = max(BATCH_CELLS // scale.cells**2, 1)
         for first in range(0, len(tiles), count):
             batch = tiles[first : first + count]
