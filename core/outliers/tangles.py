@@ -10,6 +10,7 @@ from .. import runs
 from ..arrays import TINY, Bools, Floats, Ints, segment_distance, turn_angle
 from ..chains import Chains
 from ..parallel import slices_of
+from .detours import STRAIGHT_ON, is_detour
 from .likeliest import BATCH, CORE, CORNER, FINEST, HELD, MARGIN, Costs, Windows, skipped
 from .vote import OFF_CHORD
 
@@ -20,12 +21,9 @@ UNEVEN_PACE = 0.3  # the least standard deviation of a step's length, over the u
 PACE_ERROR = 0.1  # of a window's pace, as an estimate of the local one
 BLUNDER = 16.0  # the cost of skipping a point: one in ten lands anywhere within 30 times the noise
 LEAP = 28.0  # and of a shift of all that follows, as into a burst
-STRAIGHT_ON, BACK = np.radians([25, 135])
 UNEVEN_LOG = 0.1  # share of its windows from which a whole chain has no pace
 OUT_OF_STEP = 2.0, 11.0  # the cost of a step of any length, in an uneven log and in a steady one
-SPRINT = 1.4  # times the pace and the noise
 CORNERS = 2.5, 11.0  # the least and the most that a corner costs, by how common they are
-SLIGHT = 35.0  # in noise; a shallower run is no bay
 SPARSE = 9.0  # the pace, in noise, from which blunders are taken to scatter more widely too
 
 
@@ -65,36 +63,8 @@ def untangle(chains: Chains, noise: Floats, keep: Bools) -> tuple[Ints, Bools]:
     )
     judged, window = runs.ranges(start, end - start), np.repeat(np.arange(len(start)), end - start)[is_skipped]
     at = judged[is_skipped]
-    is_skipped[is_skipped] = ~keep[at] | _is_astray(chains, at, noise[at], gait.pace[window], gait.is_uneven[window])
+    is_skipped[is_skipped] = ~keep[at] | is_detour(chains, at, noise[at], gait.pace[window], gait.is_uneven[window])
     return judged, is_skipped
-
-
-def _is_astray(chains: Chains, skipped: Ints, noise: Floats, pace: Floats, is_uneven: Bools) -> Bools:
-    """Whether each point's run lies out of the way. One that could be walked may be a bay, or a last short leg."""
-    first, last = runs.bounds_at(skipped, chains.offsets)
-    streaks = runs.offsets_at((np.diff(skipped, prepend=-2) > 1) | (skipped == first))
-    inner = np.clip(skipped + np.arange(-1, 2)[:, None], first + 1, last - 1)
-    turns = np.abs(turn_angle(*chains.points[inner + np.arange(-1, 2)[:, None, None]]))
-    turn = turns.max(axis=0)
-    before, at, after = chains.points[np.clip(skipped + np.arange(-1, 2)[:, None], first, last)]
-    into, out = np.abs(at - before), np.abs(after - at)
-    # A long step that carries on a straight is no sprint.
-    is_sprint = (np.array([into, out]) > SPRINT * (pace + noise)) & (turns[::2] > STRAIGHT_ON / 2)
-    sprints = runs.maxima(is_sprint.any(axis=0), streaks)
-    # Where the steps vary, only a detour tells: leaving out a point of a real path saves about one step at most.
-    start, end = streaks[:-1], streaks[1:] - 1
-    detour = runs.sums(out - SPRINT * (pace + 2 * noise), streaks) + into[start] - np.abs(after[end] - before[start])
-    depth = segment_distance(at, runs.spread(before[start], streaks), runs.spread(after[end], streaks)) / noise
-    is_slight = (runs.maxima(depth, streaks) < SLIGHT) & (skipped[start] > first[start]) & (skipped[end] < last[end])
-    nearby = np.clip(skipped + np.arange(-CLOSE // 2, CLOSE // 2 + 1)[:, None], first, last)
-    is_slight &= ~runs.maxima(chains.held[nearby].any(axis=0), streaks)
-    is_aside = (runs.maxima(turn, streaks) > STRAIGHT_ON) & np.where(is_uneven[start], detour > 0, sprints | is_slight)
-    # After a gap in the log, the last few points carry on the course that came before.
-    inward = (skipped[start] == first[start]).astype(np.intp) - (skipped[end] == last[end])
-    inmost = np.where(inward > 0, skipped[end], skipped[start])
-    course = chains.points[np.clip(inmost + inward * np.array([[NEARBY], [1], [0]]), first[start], last[start])]
-    carries_on = (inward != 0) & (np.abs(turn_angle(*course)) < STRAIGHT_ON / 2) & (runs.maxima(turn, streaks) < BACK)
-    return runs.spread(is_aside & ~carries_on, streaks)
 
 
 def _kinks(chains: Chains, noise: Floats, keep: Bools) -> Ints:

@@ -8,8 +8,11 @@ import numpy as np
 
 from .. import runs
 from ..arrays import TINY, Floats, Ints, Points, squared
+from ..parallel import blocks_of
 from ..regression import Moments
 from .pieces import ROUNDING, Pricing
+
+BLOCK = 16_000  # candidates that fit the cache together
 
 
 class Stretches(NamedTuple):
@@ -21,6 +24,11 @@ class Stretches(NamedTuple):
     left: Moments
     right: Moments
 
+    def take(self, block: slice) -> Stretches:
+        return Stretches(
+            self.start[block], self.cut[block], self.end[block], self.left.take(block), self.right.take(block)
+        )
+
 
 class Cuts(NamedTuple):
     cut: Ints
@@ -31,6 +39,15 @@ class Cuts(NamedTuple):
 
 def best_cuts(pricing: Pricing, stretches: Stretches, lowest: Ints, highest: Ints) -> Cuts:
     """The cheapest cut from `lowest` to `highest` of each stretch. The window must hold the known cut."""
+    blocks = blocks_of(runs.offsets_of(highest - lowest + 1), BLOCK)
+    parts = [_best_of_block(pricing, stretches.take(block), lowest[block], highest[block]) for block in blocks]
+    cut, cost, left, right = zip(*parts)
+    return Cuts(
+        np.concatenate(cut), np.concatenate(cost), *(Moments(*map(np.concatenate, zip(*own))) for own in (left, right))
+    )
+
+
+def _best_of_block(pricing: Pricing, stretches: Stretches, lowest: Ints, highest: Ints) -> Cuts:
     track = pricing.track
     windows = runs.offsets_of(highest - lowest + 1)
     cut = runs.ranges(lowest, highest - lowest + 1)

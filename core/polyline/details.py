@@ -43,11 +43,15 @@ def find_details(chains: Chains, noise: Floats) -> Bools:
         return is_detail
 
     is_detail[at] = _is_on_curve(chains, at, turn, error)
+    is_detail[_corner_details(chains, at, np.abs(turn) > CORNER * error, noise)] = True
+    return is_detail & ~chains.held
 
-    # Where nearly every point turns, only the corners were shot.
+
+def _corner_details(chains: Chains, turning: Ints, is_corner: Bools, noise: Floats) -> Ints:
+    """Of the points that clearly turn, the ends of short legs, the corners of bays, and all where little else is."""
     inner = chains.sizes - 2 * ~chains.is_ring
-    is_bare = np.diff(np.searchsorted(at, chains.offsets)) >= CORNERS_ONLY * inner
-    at = at[np.abs(turn) > CORNER * error]
+    is_bare = np.diff(np.searchsorted(turning, chains.offsets)) >= CORNERS_ONLY * inner
+    at = turning[is_corner]
     window = _around(chains, at, -2, 5)
     turns, errors = _turns(chains.points[window], noise[at])
     turns_without, errors_without = _turns(chains.points[window[[0, 1, 3, 4]]], noise[at])
@@ -57,12 +61,11 @@ def find_details(chains: Chains, noise: Floats) -> Bools:
     is_dirty = np.bincount(chain, is_lone)[chain] > 1 + DIRTY * chains.sizes[chain]
     is_telling = errors[:3].max(axis=0) < TELLING / (1 + is_dirty)
     shot = at[_is_shot_corner(turns[:3], errors[:3]) & is_telling & ~is_lone]
-    is_detail[at[is_bare[chain] & (~is_lone | (inner[chain] < 3))]] = True
     legs = _around(chains, shot, 0, SHORT_LEG)
     ends_leg = np.isin(legs[1:], shot) & (legs[1:] != shot)
-    is_detail[legs[1:][ends_leg]] = is_detail[shot[ends_leg.any(axis=0)]] = True
-    is_detail[window[2:6, _is_bay(chains.points[window], turns, errors, noise[at])]] = True
-    return is_detail & ~chains.held
+    bays = window[2:6, _is_bay(chains.points[window], turns, errors, noise[at])]
+    bare = at[is_bare[chain] & (~is_lone | (inner[chain] < 3))]
+    return np.concatenate([legs[1:][ends_leg], shot[ends_leg.any(axis=0)], bays.ravel(), bare])
 
 
 def _around(chains: Chains, at: Ints, back: int, ahead: int) -> Ints:
@@ -83,7 +86,8 @@ def _is_on_curve(chains: Chains, at: Ints, turn: Floats, error: Floats) -> Bools
     """Which of the clear turns form an even curve with those next to them."""
     into, out = np.abs(np.diff(chains.points[_around(chains, at, -1, 1)], axis=0))
     size, is_gentle = np.abs(turn), np.abs(turn) < GENTLE
-    goes_on = (np.diff(at) == 1) & (np.diff(runs.run_at(at, chains.offsets)) == 0) & (turn[1:] * turn[:-1] > 0)
+    is_same_chain = np.diff(runs.run_at(at, chains.offsets)) == 0
+    goes_on = (np.diff(at) == 1) & is_same_chain & (turn[1:] * turn[:-1] > 0)
     goes_on &= is_gentle[1:] & is_gentle[:-1]
     is_inner = np.r_[False, goes_on] & np.r_[goes_on, False]
     # A blunder bends one turn at the cost of the next. Only the turn onto a straight may be much the flatter.
@@ -98,7 +102,7 @@ def _is_on_curve(chains: Chains, at: Ints, turn: Floats, error: Floats) -> Bools
     is_denser = (into + out)[middle] < DENSER * (into[middle - 1] + out[middle + 1])
     is_curve[runs.sizes_of(curves) == 3] = is_denser & (miss < CHANCE * error[middle]).all(axis=0)
     # And two that lead straight on from a curve into its reverse.
-    follows = np.r_[False, at[curves[1:-1]] - at[curves[1:-1] - 1] <= 2]
+    follows = np.r_[False, (np.diff(at) <= 2) & is_same_chain][curves[:-1]]
     is_beside = (follows & np.roll(is_curve, 1)) | np.roll(follows & is_curve, -1)
     return runs.spread(is_curve | (is_beside & (runs.sizes_of(curves) >= 2)), curves)
 
