@@ -54,7 +54,8 @@ def overlapping(boxes: Floats, others: Floats | None = None) -> Iterator[tuple[I
 
 def _tree(boxes: Floats) -> tuple[Ints, list[Floats]]:
     """The boxes' order along a Z curve, and levels in which node k covers nodes 2k and 2k + 1 of the level below."""
-    order = np.argsort(_interleavable(boxes[0] + boxes[2]) << 1 | _interleavable(boxes[1] + boxes[3]), kind="stable")
+    x, y = _interleavable(boxes[:2] + boxes[2:])
+    order = np.argsort(x << 1 | y, kind="stable")
     levels = [boxes.take(order, axis=1)]
     while levels[-1].shape[1] > TOP:
         if levels[-1].shape[1] % 2:
@@ -64,9 +65,13 @@ def _tree(boxes: Floats) -> tuple[Ints, list[Floats]]:
     return order, levels
 
 
-def _interleavable(values: Floats) -> Ints:
-    """The values as 31-bit integers, with a zero put before each bit."""
-    bits = ((values - values.min()) / (np.ptp(values) or 1.0) * (2**31 - 1)).astype(np.int64)
+def _interleavable(centres: Floats) -> Ints:
+    """(2, n) coordinates as 31-bit integers, with a zero put before each bit.
+
+    Both axes have one scale, or a long, thin layer would get long, thin nodes that all overlap.
+    """
+    centres = centres - centres.min(axis=1, keepdims=True)
+    bits = (centres / (centres.max() or 1.0) * (2**31 - 1)).astype(np.int64)
     for shift, mask in zip(
         (16, 8, 4, 2, 1),
         (0x0000FFFF0000FFFF, 0x00FF00FF00FF00FF, 0x0F0F0F0F0F0F0F0F, 0x3333333333333333, 0x5555555555555555),
