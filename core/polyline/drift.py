@@ -18,6 +18,7 @@ LEAST = 1.7  # wave power, over that of independent errors, that curves do not r
 ARCH_TO_CORNER, WAVE_TO_CORNER = 2.5, 6.0  # drift grows towards the longer wavelength of a corner
 LAG, LEAST_GROWTH = 3, 1.18  # the second differences of a random walk grow threefold over this lag
 STRONG = 8.0  # drift that is plain to see is at least this, though the first fit has absorbed most of it
+FAINT = 2.5  # the most drift where neighbouring errors are independent
 MARKOV = 1.5  # errors that each take after the one before have a drift of about this times wander^4
 PER_WAVE = 12  # points
 WORTHWHILE = 1.5  # a smaller rise is not worth another fit
@@ -62,6 +63,8 @@ def measure_drift(residuals: Floats, segments: Ints, first_segment: Ints, drift:
     from_waves = 1 + np.minimum(ARCH_TO_CORNER * (level(arch) - 1), WAVE_TO_CORNER * (wave - 1))
     found = np.maximum(from_waves, MARKOV * wander**4)
     found = np.maximum(found, np.where(growth > chance + 0.3, STRONG, 1))
+    # Curves that a dearer fit cuts short leave waves too, which would raise the price without end.
+    found = np.minimum(found, FAINT * np.maximum(growth, 1) ** 5)
     # A short chain cannot tell a strong drift from its own bends, and would give them all up.
     found = np.minimum(found, (runs.sizes_of(offsets) / PER_WAVE) ** 2)
     return np.where(is_clear & (found > WORTHWHILE * drift), found, drift)

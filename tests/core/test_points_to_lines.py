@@ -109,6 +109,13 @@ def test_each_group_has_its_own_noise_and_the_line_that_it_has_alone():
     assert fitted.geometry[0] == pytest.approx(fit(surveys[1].points).geometry[0], abs=0.01)
 
 
+def test_curves_are_never_taken_for_drift():
+    rng = np.random.default_rng(0)
+    roads = [scenes.survey(rng, scenes.curved_road(rng)[0], blunders=0.03).points for _ in range(600)]
+    fitted = fit(np.concatenate(roads), group=np.repeat(range(600), list(map(len, roads))))
+    assert fitted.lines.rms.max() < 1.4
+
+
 def test_short_drifting_tracks_have_the_lines_that_they_have_alone():
     rng = np.random.default_rng(0)
     tracks = [road(seed, 10, spacing=12, noise=0).points for seed in range(30)]
