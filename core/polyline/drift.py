@@ -64,7 +64,7 @@ def measure_drift(residuals: Floats, segments: Ints, first_segment: Ints, drift:
     found = np.maximum(from_waves, MARKOV * wander**4)
     found = np.maximum(found, np.where(growth > chance + 0.3, STRONG, 1))
     # Curves that a dearer fit cuts short leave waves too, which would raise the price without end.
-    found = np.minimum(found, FAINT * np.maximum(growth, 1) ** 5)
+    found = np.minimum(found, FAINT * np.clip(growth, 1, 100) ** 5)
     # A short chain cannot tell a strong drift from its own bends, and would give them all up.
     found = np.minimum(found, (runs.sizes_of(offsets) / PER_WAVE) ** 2)
     return np.where(is_clear & (found > WORTHWHILE * drift), found, drift)
