@@ -18,6 +18,7 @@ from . import exact, held, tolerance
 from .alignment import Alignment
 from .bulges import find_bulges
 from .cells import Cells, lay_out
+from .corners import shot_corners
 from .joint import adjust
 from .junctions import Ends, meeting_places
 from .limits import Limits
@@ -118,6 +119,8 @@ def _draft(polylines: Fit, is_pinned: Bools, options: FitOptions, progress: Prog
     track, model, limits = polylines.track, polylines.model, Limits.of(options)
     cells, polyline = lay_out(track, model, polylines.noise == 0)
     is_pinned = is_pinned | (model.is_held(track) & cells.is_exact[model.chain])
+    if options.tolerance is None:
+        is_pinned |= shot_corners(track, model) & ~cells.is_exact[model.chain]
     polyline = polyline.pinning(is_pinned[~model.is_last], is_pinned[model.is_last])
     may_go = ~cells.is_exact[polyline.line]
     if cells.is_exact.any():

@@ -102,9 +102,9 @@ class Step:
         can_move = ~elements.is_pinned
 
         pull = 2 * self.kink_sine * self.gap_weight * self.gap - self.jump * self.turn_weight * self.turn
-        slide = np.clip(
-            pull / self.drag * can_move, -MAX_SLIDE * alignment.length[before], MAX_SLIDE * alignment.length
-        )
+        # An arc that outgrew the widest sweep would be flattened to it, away from its points.
+        give, take = MAX_SLIDE * alignment.length, MAX_SLIDE * (MAX_SWEEP - np.abs(elements.sweep)) / np.abs(curvature)
+        slide = np.clip(pull / self.drag * can_move, -np.minimum(give[before], take), np.minimum(give, take[before]))
         cornering = 2 * self.kink_cosine * self.out_weight * self.out / self.drag
         out = np.where(self.is_smooth, self.out / 2 + (curvature + curvature[before]) * slide**2 / 4, cornering)
         out = np.where(alignment.is_joint, out, moves[START])

@@ -42,8 +42,10 @@ def find_details(chains: Chains, noise: Floats) -> Bools:
     if not len(at):
         return is_detail
 
+    is_corner = np.abs(turn) > CORNER * error
     is_detail[at] = _is_on_curve(chains, at, turn, error)
-    is_detail[_corner_details(chains, at, np.abs(turn) > CORNER * error, noise)] = True
+    is_detail[_ends_of_curves(chains, at[is_corner], is_detail, noise)] = True
+    is_detail[_corner_details(chains, at, is_corner, noise)] = True
     return is_detail & ~chains.held
 
 
@@ -105,6 +107,18 @@ def _is_on_curve(chains: Chains, at: Ints, turn: Floats, error: Floats) -> Bools
     follows = np.r_[False, (np.diff(at) <= 2) & is_same_chain][curves[:-1]]
     is_beside = (follows & np.roll(is_curve, 1)) | np.roll(follows & is_curve, -1)
     return runs.spread(is_curve | (is_beside & (runs.sizes_of(curves) >= 2)), curves)
+
+
+def _ends_of_curves(chains: Chains, corners: Ints, is_on_curve: Bools, noise: Floats) -> Ints:
+    """The corners that lie on the circle of a curve that leads to them, which a blunder would miss."""
+    window, ends = _around(chains, corners, -3, 3), []
+    for side in (window[3:], window[3::-1]):
+        points = chains.points[side]
+        (turns, errors), steps = _turns(points, noise[corners]), np.abs(np.diff(points, axis=0))
+        spans = steps[1:] + steps[:-1] + TINY
+        is_even = np.ptp(turns / spans, axis=0) < CHANCE * (errors / spans).sum(axis=0)
+        ends.append(corners[is_even & is_on_curve[side[1:3]].all(axis=0)])
+    return np.concatenate(ends)
 
 
 def _is_shot_corner(turns: Floats, errors: Floats) -> Bools:

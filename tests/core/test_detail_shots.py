@@ -74,14 +74,17 @@ def test_a_ring_of_details_still_gets_its_arcs():
         assert np.abs(fitted.segments.radius[np.isfinite(fitted.segments.radius)]) == pytest.approx([6] * 4, abs=0.3)
 
 
-def test_arcs_never_replace_the_narrow_end_of_a_ring_with_a_spike():
-    bulb = 60 + 12 * np.exp(1j * np.radians(np.arange(-160, 161, 20)))
-    side = np.arange(0, 45, 10) - 4j
+@pytest.mark.parametrize("arcs", [False, True])
+@pytest.mark.parametrize(("step", "degrees"), [(10, 20), (5, 10)])
+def test_a_cul_de_sac_keeps_its_narrow_end_and_the_corners_of_its_bulb(step, degrees, arcs):
+    bulb = 160 + 12 * np.exp(1j * np.radians(np.arange(-160, 161, degrees)))
+    side = np.arange(0, 145, step) - 4j
     shots = np.r_[side, bulb, side[::-1].conj()]
-    for rng in map(np.random.default_rng, range(20)):
+    for rng in map(np.random.default_rng, range(15)):
         truth, noisy = surveyed(rng, np.column_stack([shots.real, shots.imag]), 0.02)
-        fitted = points_to_lines(noisy, options=FitOptions(arcs=True, noise=0.02, closing=Closing.ALWAYS))
-        assert scenes.distances(elements.stroke(fitted.geometry, 0.01).vertices, [truth]).max() < 30
+        fitted = points_to_lines(noisy, options=FitOptions(arcs=arcs, closing=Closing.ALWAYS))
+        (line,) = elements.stroke(fitted.geometry, 0.01)
+        assert scenes.separation([line], [np.r_[truth, truth[:1]]], 0.5).max() < 0.5
 
 
 def test_a_survey_of_corners_only_keeps_them_when_its_noise_is_given():

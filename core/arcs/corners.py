@@ -1,0 +1,27 @@
+"""Corners that a precise survey has shot.
+
+Such a shot counts for only one of the elements that meet there, which leaves a short other one free to swing.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .. import runs
+from ..arrays import Bools, turn_angle
+from ..polyline.details import CHANCE, GENTLE, PRECISE
+from ..polyline.model import Model, Track
+
+
+def shot_corners(track: Track, model: Model) -> Bools:
+    """The vertices that lie on a point at which the survey turns too sharply for a curve."""
+    first, stop = track.offsets[model.chain], track.offsets[model.chain + 1]
+    around = first + (model.first_point - first + np.arange(-2, 2)[:, None]) % (stop - first)
+    points = track.points[around]
+    is_before = np.abs(points[1] - model.vertices) < np.abs(points[2] - model.vertices)
+    before, shot, after = np.where(is_before, points[:3], points[1:])
+    noise = (runs.sums(track.weights, track.offsets) / runs.sizes_of(track.offsets))[model.chain] ** -0.5
+    is_precise = np.minimum(np.abs(shot - before), np.abs(after - shot)) > PRECISE * noise
+    is_joint = track.is_ring[model.chain] | ~(model.is_first | model.is_last)
+    is_sharp = np.abs(turn_angle(before, shot, after)) > GENTLE
+    return is_joint & is_precise & is_sharp & (np.abs(shot - model.vertices) < CHANCE * noise)
