@@ -39,11 +39,12 @@ def find_details(chains: Chains, noise: Floats) -> Bools:
     ((turn,), (error,)) = _turns(chains.points[_around(chains, at, -1, 1)], noise[at])
     is_clear = np.abs(turn) > BEND * error
     at, turn, error = at[is_clear], turn[is_clear], error[is_clear]
+    is_detail[_curved_ends(chains, is_precise, noise)] = True
     if not len(at):
-        return is_detail
+        return is_detail & ~chains.held
 
     is_corner = np.abs(turn) > CORNER * error
-    is_detail[at] = _is_on_curve(chains, at, turn, error)
+    is_detail[at] |= _is_on_curve(chains, at, turn, error)
     is_detail[_ends_of_curves(chains, at[is_corner], is_detail, noise)] = True
     is_detail[_corner_details(chains, at, is_corner, noise)] = True
     return is_detail & ~chains.held
@@ -111,14 +112,29 @@ def _is_on_curve(chains: Chains, at: Ints, turn: Floats, error: Floats) -> Bools
 
 def _ends_of_curves(chains: Chains, corners: Ints, is_on_curve: Bools, noise: Floats) -> Ints:
     """The corners that lie on the circle of a curve that leads to them, which a blunder would miss."""
-    window, ends = _around(chains, corners, -3, 3), []
-    for side in (window[3:], window[3::-1]):
-        points = chains.points[side]
-        (turns, errors), steps = _turns(points, noise[corners]), np.abs(np.diff(points, axis=0))
-        spans = steps[1:] + steps[:-1] + TINY
-        is_even = np.ptp(turns / spans, axis=0) < CHANCE * (errors / spans).sum(axis=0)
-        ends.append(corners[is_even & is_on_curve[side[1:3]].all(axis=0)])
-    return np.concatenate(ends)
+    window = _around(chains, corners, -3, 3)
+    sides = np.hstack([window[3:], window[3::-1]])
+    return sides[0, is_on_curve[sides[1:3]].all(axis=0) & _is_one_circle(chains.points[sides], noise[sides[0]])]
+
+
+def _curved_ends(chains: Chains, chosen: Bools, noise: Floats) -> Ints:
+    """The ends of the chosen lines that carry a curve on, and so lie off its last straight segment."""
+    chain = np.flatnonzero(chosen & ~chains.is_ring & (chains.sizes > FEWEST_ON_CURVE))
+    rows = np.hstack(
+        [_around(chains, chains.offsets[chain], 0, 4), _around(chains, chains.offsets[chain + 1] - 1, -4, 0)[::-1]]
+    )
+    points, own = chains.points[rows], noise[rows[0]]
+    ((turn,), (error,)) = _turns(points[::2], own)
+    is_precise = np.abs(np.diff(points, axis=0)).min(axis=0) > PRECISE * own
+    is_one_curve = _is_one_circle(points[:4], own) & (np.abs(turn) > BEND * error)
+    return rows[0, is_precise & is_one_curve]
+
+
+def _is_one_circle(rows: Points, noise: Floats) -> Bools:
+    """Whether the two turns of four points have one curvature."""
+    (turns, errors), steps = _turns(rows, noise), np.abs(np.diff(rows, axis=0))
+    spans = steps[1:] + steps[:-1] + TINY
+    return np.ptp(turns / spans, axis=0) < CHANCE * (errors / spans).sum(axis=0)
 
 
 def _is_shot_corner(turns: Floats, errors: Floats) -> Bools:

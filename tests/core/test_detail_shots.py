@@ -87,6 +87,14 @@ def test_a_cul_de_sac_keeps_its_narrow_end_and_the_corners_of_its_bulb(step, deg
         assert scenes.separation([line], [np.r_[truth, truth[:1]]], 0.5).max() < 0.5
 
 
+def test_a_line_that_ends_in_a_gentle_curve_keeps_its_last_shot():
+    shots = np.r_[np.arange(-150, 0, 3), 60j * (1 - np.exp(0.05j * np.arange(13)))]
+    for rng in map(np.random.default_rng, range(40)):
+        truth, noisy = surveyed(rng, np.column_stack([shots.real, shots.imag]), 0.02)
+        (line,) = points_to_lines(noisy).geometry
+        assert np.hypot(*(line[-1] - truth[-1])) < 0.2
+
+
 def test_a_survey_of_corners_only_keeps_them_when_its_noise_is_given():
     for rng in map(np.random.default_rng, range(20)):
         corners = scenes.angular_road(rng, 12)
