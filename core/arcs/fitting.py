@@ -28,6 +28,7 @@ from .prices import is_stretched, plain_price
 from .scatter import Scatter
 from .search import improve
 from .seeding import seed
+from .strays import discount_strays
 
 BLOCK = 10_000  # vertices of the polylines per thread at a time
 FINAL_ITERATIONS = 8
@@ -117,6 +118,8 @@ def _align(polylines: Fit, chains: Ints, is_pinned: Bools, options: FitOptions, 
 
 def _draft(polylines: Fit, is_pinned: Bools, options: FitOptions, progress: Progress) -> _Draft:
     track, model, limits = polylines.track, polylines.model, Limits.of(options)
+    if options.tolerance is None:
+        track = discount_strays(track, polylines.noise > 0)
     cells, polyline = lay_out(track, model, polylines.noise == 0)
     is_pinned = is_pinned | (model.is_held(track) & cells.is_exact[model.chain])
     if options.tolerance is None:

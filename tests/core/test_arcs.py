@@ -45,6 +45,17 @@ def test_the_radii_are_recovered_and_their_errors_are_honest():
     assert np.mean(np.abs(scores) < 2) > 0.85
 
 
+def test_small_blunders_on_a_curve_buy_no_elements():
+    truth, wrong = road((150, 0), (300, 1 / 200), (150, 0)), 0
+    for seed in range(30):
+        points = shots(truth, seed, 0.2)
+        at = np.arange(42, len(points) - 42, 11)
+        along = points[at + 2] - points[at - 2]
+        points[at] += 1.2 * along[:, ::-1] * [1, -1] / np.hypot(*along.T)[:, None] * (-1) ** at[:, None]
+        wrong += len(aligned(points).segments.radius) != 3
+    assert wrong <= 1
+
+
 @pytest.mark.parametrize(
     ("parts", "expected"),
     [
