@@ -76,6 +76,9 @@ def skipped(windows: Windows, points: Points, variance: Floats, pace: Floats, co
     # Single precision is twice as fast, and enough about a nearby origin.
     toll, variance, pace = (x.astype(np.float32) for x in (np.where(windows.is_inside, toll, -np.inf), variance, pace))
     points = (np.clip(points.real, -FAR, FAR) + 1j * np.clip(points.imag, -FAR, FAR)).astype(np.complex64)
+    # A way that sets out has no course to judge by, so the start of a run is approached from within.
+    is_backward = ~windows.is_inside[0]
+    toll, points, variance = (np.where(is_backward, rows[::-1], rows) for rows in (toll, points, variance))
     size, count = points.shape
     columns, previous = np.arange(count), np.full((size, count), -1)
     # Earning each toll for a visit comes to the same as paying it for a skip.
@@ -109,7 +112,7 @@ def skipped(windows: Windows, points: Points, variance: Floats, pace: Floats, co
         is_skipped[at, columns] = False
         at = previous[at, columns]
         at, columns = at[at >= 0], columns[at >= 0]
-    return is_skipped.T[windows.is_judged.T]
+    return np.where(is_backward, is_skipped[::-1], is_skipped).T[windows.is_judged.T]
 
 
 def _carried_on(course: _Course, way: Floats, steps: Floats) -> _Course:

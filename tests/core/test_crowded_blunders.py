@@ -35,14 +35,15 @@ def test_runs_of_blunders_buy_no_vertices():
     assert sum(farthest(lines, [survey.truth]) > 7 for survey, (lines, _) in zip(surveys, results)) <= 4
 
 
-def test_a_blunder_beside_the_end_does_not_shorten_the_line():
+@pytest.mark.parametrize("noise", [0.2, 1])
+def test_a_blunder_beside_the_end_does_not_shorten_the_line(noise):
     rng = np.random.default_rng(1)
-    surveys = [scenes.survey(rng, scenes.angular_road(rng, 3), blunders=0.1) for _ in range(100)]
+    surveys = [scenes.survey(rng, scenes.angular_road(rng, 3), noise=noise, blunders=0.1) for _ in range(100)]
     for survey in surveys:
-        survey.points[[1, -2]] += 20 * scenes.unit(rng.uniform(0, 7, 2))
+        survey.points[[1, -2]] += 20 * noise * scenes.unit(rng.uniform(0, 7, 2))
     results = fit_each([survey.points for survey in surveys])
     misses = [np.abs(lines[0][[0, -1]] - survey.truth[[0, -1]]).max() for survey, (lines, _) in zip(surveys, results)]
-    assert np.mean(np.array(misses) > 5) <= 0.03
+    assert np.mean(np.array(misses) > 5 * noise) <= 0.03
 
 
 def test_a_sparse_survey_loses_no_leg():
