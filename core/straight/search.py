@@ -8,7 +8,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import ConvexHull
 
-from ..arrays import TINY, Floats, as_xy, squared
+from ..arrays import TINY, Bools, Floats, as_xy, squared, unit
 from .batch import Batch, Estimate, Lines
 from .mixture import LEAST_ELONGATION, NEGLIGIBLE, Blobs, Mixture, Ridges
 from .voting import Window, candidate_lines
@@ -74,7 +74,7 @@ def _votes(background: Mixture, window: Window) -> Floats:
 
 
 def _merged_blobs(background: Mixture) -> list[Mixture]:
-    """The background with a line in place of a blob or two: a fat or short line first shows as blobs."""
+    """The background with a line in place of a blob, two or a row: a fat or short line first shows as blobs."""
     blobs = background.blobs
     if not len(blobs.total):
         return []
@@ -82,15 +82,26 @@ def _merged_blobs(background: Mixture) -> list[Mixture]:
     first, second = np.triu_indices(len(blobs.total))
     size = np.sqrt(blobs.variance)
     touch = np.abs(blobs.centre[first] - blobs.centre[second]) < TOUCHING * (size[first] + size[second])
-    merged = np.eye(len(size), dtype=bool)[[first[touch], second[touch]]].any(axis=0)  # (pairs, blobs)
+    merged = np.eye(len(size), dtype=bool)[[first[touch], second[touch]]].any(axis=0)  # (sets, blobs)
+    row = _heaviest_row(blobs)
+    merged = np.vstack([merged, row])
     ridges = Ridges.of(background.group, np.einsum("pb,bn->pn", merged, densities) / density, background.least_width)
     ratio = ridges.spread / ridges.width
     gain = ridges.total * np.log((ratio + 1 / ratio) / 2)
     return [
         replace(background, blobs=blobs.take(~merged[k]), ridge=ridges.take([k]))
-        for k in np.argsort(-gain)[:2]
+        for k in np.argsort(-gain)[: 2 + len(row)]
         if ratio[k] > (1 + LEAST_ELONGATION) / 2 and gain[k] > 2
     ]
+
+
+def _heaviest_row(blobs: Blobs) -> Bools:
+    """(0 or 1, blobs) three or more that lie in one line."""
+    first, second = np.triu_indices(len(blobs.total), 1)
+    lines = Lines(blobs.centre[first], unit(blobs.centre[second] - blobs.centre[first]))
+    rows = lines.local(blobs.centre).imag ** 2 < blobs.variance
+    rows = rows[rows.sum(axis=1) > 2]
+    return rows[np.argsort(-(rows * blobs.total).sum(axis=1))[:1]]
 
 
 def _screened(background: Mixture, candidates: list[tuple[Lines, Floats]]) -> list[Mixture]:

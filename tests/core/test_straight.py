@@ -83,6 +83,13 @@ def test_the_default_finds_a_line_in_clutter_or_beside_a_heavier_blob(clutter, b
     assert found.signif[0] > 10
 
 
+def test_a_line_that_first_shows_as_a_row_of_blobs_is_found():
+    rng = np.random.default_rng(252)
+    found = fit_straight_lines(np.r_[rng.normal(0, [64, 6], (500, 2)) + 256, rng.uniform(0, 512, (4200, 2))])
+    assert abs(turn(found, 90)[0]) < 1
+    assert found.signif[0] > 10
+
+
 def test_a_round_cloud_shows_as_one():
     points = np.random.default_rng(0).normal(size=(4000, 2))
     found = fit_straight_lines(points, group=np.arange(40).repeat(100))
