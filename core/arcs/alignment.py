@@ -64,6 +64,11 @@ class Alignment:
     def members(self, chosen: Ints) -> Ints:
         return runs.ranges(self.offsets[chosen], self.sizes[chosen])
 
+    @property
+    def has_arcs(self) -> Bools:
+        """(lines,)"""
+        return runs.maxima(self.elements.is_arc, self.offsets)
+
     def take(self, chosen: Ints) -> Alignment:
         offsets = runs.offsets_of(self.sizes[chosen])
         return Alignment(rows(self.elements, self.members(chosen)), offsets, rows(self.lines, chosen))

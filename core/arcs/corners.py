@@ -1,7 +1,4 @@
-"""Corners that a precise survey has shot.
-
-Such a shot counts for only one of the elements that meet there, which leaves a short other one free to swing.
-"""
+"""Corners that stay where the polyline has them, because a short element beside them would be free to swing."""
 
 from __future__ import annotations
 
@@ -9,12 +6,16 @@ import numpy as np
 
 from .. import runs
 from ..arrays import Bools, turn_angle
+from ..polyline.breaks import FEWEST
 from ..polyline.details import CHANCE, GENTLE, PRECISE
 from ..polyline.model import Model, Track
 
 
 def shot_corners(track: Track, model: Model) -> Bools:
-    """The vertices that lie on a point at which the survey turns too sharply for a curve."""
+    """The vertices that lie on a point at which the survey turns too sharply for a curve.
+
+    That point counts for only one of the elements that meet there.
+    """
     first, stop = track.offsets[model.chain], track.offsets[model.chain + 1]
     around = first + (model.first_point - first + np.arange(-2, 2)[:, None]) % (stop - first)
     points = track.points[around]
@@ -25,3 +26,9 @@ def shot_corners(track: Track, model: Model) -> Bools:
     is_joint = track.is_ring[model.chain] | ~(model.is_first | model.is_last)
     is_sharp = np.abs(turn_angle(before, shot, after)) > GENTLE
     return is_joint & is_precise & is_sharp & (np.abs(shot - model.vertices) < CHANCE * noise)
+
+
+def corners_of_stubs(model: Model) -> Bools:
+    """The inner vertices at the ends of segments that have no point to spare."""
+    is_stub = runs.sizes_of(model.point_offsets) <= FEWEST
+    return (is_stub | np.roll(is_stub, 1)) & ~(model.is_first | model.is_last)

@@ -18,7 +18,7 @@ from . import exact, held, tolerance
 from .alignment import Alignment
 from .bulges import find_bulges
 from .cells import Cells, lay_out
-from .corners import shot_corners
+from .corners import corners_of_stubs, shot_corners
 from .joint import adjust
 from .junctions import Ends, meeting_places
 from .limits import Limits
@@ -45,10 +45,6 @@ class _Draft:
     polylines: Fit
     cells: Cells
     alignment: Alignment
-
-    @property
-    def has_arcs(self) -> Bools:
-        return runs.maxima(self.alignment.elements.is_arc, self.alignment.offsets)
 
 
 def fit_arcs(track: Track, model: Model, noise: Floats, options: FitOptions, progress: Progress) -> tuple[Track, Model]:
@@ -105,7 +101,7 @@ def _align(polylines: Fit, chains: Ints, is_pinned: Bools, options: FitOptions, 
 
     def finish(draft: _Draft) -> list[Fit]:
         chain = draft.polylines.chain
-        changed = np.flatnonzero(draft.has_arcs | (places != home)[chain].any(axis=1))
+        changed = np.flatnonzero(draft.alignment.has_arcs | (places != home)[chain].any(axis=1))
         if not len(changed):
             return []
         alignment = draft.alignment.ending_at(places[chain], meets[chain])
@@ -138,16 +134,31 @@ def _draft(polylines: Fit, is_pinned: Bools, options: FitOptions, progress: Prog
         alignment = tolerance.draw_in(track, model, cells, alignment, limits, options.tolerance, progress)
     elif cells.is_exact.any():
         alignment = exact.snap_corners(cells, alignment)
-    is_worth_it = runs.maxima(alignment.elements.is_arc, alignment.offsets)
-    is_worth_it &= ~runs.maxima(is_stretched(cells, alignment, RUNAWAY), alignment.offsets)
+    is_worth_it = _is_worth_it(cells, polyline, alignment, options)
     if options.tolerance is None:
-        straight, curved = (
-            runs.sums(Scatter.of(cells, rival).misfit, rival.offsets) + plain_price(cells, rival)
-            for rival in (polyline, alignment)
-        )
-        is_worth_it &= straight - curved > cells.penalty * (FIRST_ARC + PER_CORNER * polyline.sizes)
+        # One notch whose short sides swing loose can cost more than all the line's arcs gain.
+        is_loose = corners_of_stubs(model) & ~cells.is_exact[model.chain]
+        again = np.flatnonzero(~is_worth_it & alignment.has_arcs & runs.maxima(is_loose, model.offsets))
+        if len(again):
+            is_pinned |= is_loose
+            held_fast = polyline.pinning(is_pinned[~model.is_last], is_pinned[model.is_last]).take(again)
+            seeded = seed(cells, held_fast, may_go[polyline.members(again)], limits, progress.quiet())
+            alignment = alignment.replacing(again, improve(cells, seeded, limits, progress.quiet()))
+            is_worth_it = _is_worth_it(cells, polyline, alignment, options)
     plain = np.flatnonzero(~is_worth_it)
     return _Draft(polylines, held.pulling(track, model, cells), alignment.replacing(plain, polyline.take(plain)))
+
+
+def _is_worth_it(cells: Cells, polyline: Alignment, alignment: Alignment, options: FitOptions) -> Bools:
+    """The lines whose alignment is to replace their polyline."""
+    is_sound = alignment.has_arcs & ~runs.maxima(is_stretched(cells, alignment, RUNAWAY), alignment.offsets)
+    if options.tolerance is not None:
+        return is_sound
+    straight, curved = (
+        runs.sums(Scatter.of(cells, rival).misfit, rival.offsets) + plain_price(cells, rival)
+        for rival in (polyline, alignment)
+    )
+    return is_sound & (straight - curved > cells.penalty * (FIRST_ARC + PER_CORNER * polyline.sizes))
 
 
 def _junction_places(drafts: list[_Draft], chains: Ints, home: Points, junctions: Ints, meets: Bools) -> Points:
@@ -155,7 +166,7 @@ def _junction_places(drafts: list[_Draft], chains: Ints, home: Points, junctions
     ends = Ends(
         *(np.concatenate(column) for column in zip(*(Ends.of(draft.cells, draft.alignment) for draft in drafts)))
     )
-    has_arcs = np.concatenate([draft.has_arcs for draft in drafts])
+    has_arcs = np.concatenate([draft.alignment.has_arcs for draft in drafts])
     is_left_out = np.ones(len(home), bool)
     is_left_out[chains] = False
     row, side = np.nonzero(meets[chains] & ~np.isin(junctions[chains], junctions[is_left_out]))

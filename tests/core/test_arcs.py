@@ -139,3 +139,15 @@ def test_a_roundabout_keeps_its_junctions():
     fitted = aligned(scene.points)
     assert networks.topology(list(fitted.geometry)) == networks.topology(scene.truth)
     assert np.median(radii(fitted)) == pytest.approx(30, rel=0.15)
+
+
+@pytest.mark.parametrize("seed", [103, 122, 131])
+def test_a_notch_of_three_shots_does_not_cost_a_road_its_arcs(seed):
+    rng = np.random.default_rng(seed)
+    truth, true_radii = scenes.curved_road(rng, 2)
+    points = scenes.survey(rng, truth, noise=0.2).points
+    at = len(points) // 2
+    chord = points[at + 3] - points[at - 1]
+    points[at : at + 3] += np.outer([1.5, 3, 6], chord[::-1] * [1, -1] / np.hypot(*chord))
+    found = radii(aligned(points))
+    assert all(np.isclose(found, radius, rtol=0.05).any() for radius in true_radii)
