@@ -24,17 +24,13 @@ from .junctions import Ends, meeting_places
 from .limits import Limits
 from .models import as_model
 from .precision import radius_errors
-from .prices import is_stretched, plain_price
-from .scatter import Scatter
 from .search import improve
 from .seeding import seed
 from .strays import discount_strays
+from .worth import is_sound, judge
 
 BLOCK = 10_000  # vertices of the polylines per thread at a time
 FINAL_ITERATIONS = 8
-# In penalties, what a line must gain to have arcs at all: among many corners, chance makes some look round.
-FIRST_ARC, PER_CORNER = 0.75, 0.04
-RUNAWAY = 2.0  # times the longest that the search allows an element; its last fit can still stretch one
 ATTEMPTS = 5  # at a chain that crosses or bulges, each with more of its vertices pinned
 
 
@@ -134,31 +130,21 @@ def _draft(polylines: Fit, is_pinned: Bools, options: FitOptions, progress: Prog
         alignment = tolerance.draw_in(track, model, cells, alignment, limits, options.tolerance, progress)
     elif cells.is_exact.any():
         alignment = exact.snap_corners(cells, alignment)
-    is_worth_it = _is_worth_it(cells, polyline, alignment, options)
-    if options.tolerance is None:
+    if options.tolerance is not None:
+        is_worth_it = is_sound(cells, alignment)
+    else:
+        is_worth_it, is_near_miss = judge(cells, polyline, alignment)
         # One notch whose short sides swing loose can cost more than all the line's arcs gain.
         is_loose = corners_of_stubs(model) & ~cells.is_exact[model.chain]
-        again = np.flatnonzero(~is_worth_it & alignment.has_arcs & runs.maxima(is_loose, model.offsets))
+        again = np.flatnonzero(is_near_miss & runs.maxima(is_loose, model.offsets))
         if len(again):
             is_pinned |= is_loose
             held_fast = polyline.pinning(is_pinned[~model.is_last], is_pinned[model.is_last]).take(again)
             seeded = seed(cells, held_fast, may_go[polyline.members(again)], limits, progress.quiet())
             alignment = alignment.replacing(again, improve(cells, seeded, limits, progress.quiet()))
-            is_worth_it = _is_worth_it(cells, polyline, alignment, options)
+            is_worth_it, _ = judge(cells, polyline, alignment)
     plain = np.flatnonzero(~is_worth_it)
     return _Draft(polylines, held.pulling(track, model, cells), alignment.replacing(plain, polyline.take(plain)))
-
-
-def _is_worth_it(cells: Cells, polyline: Alignment, alignment: Alignment, options: FitOptions) -> Bools:
-    """The lines whose alignment is to replace their polyline."""
-    is_sound = alignment.has_arcs & ~runs.maxima(is_stretched(cells, alignment, RUNAWAY), alignment.offsets)
-    if options.tolerance is not None:
-        return is_sound
-    straight, curved = (
-        runs.sums(Scatter.of(cells, rival).misfit, rival.offsets) + plain_price(cells, rival)
-        for rival in (polyline, alignment)
-    )
-    return is_sound & (straight - curved > cells.penalty * (FIRST_ARC + PER_CORNER * polyline.sizes))
 
 
 def _junction_places(drafts: list[_Draft], chains: Ints, home: Points, junctions: Ints, meets: Bools) -> Points:
