@@ -83,25 +83,24 @@ def _merged_blobs(background: Mixture) -> list[Mixture]:
     size = np.sqrt(blobs.variance)
     touch = np.abs(blobs.centre[first] - blobs.centre[second]) < TOUCHING * (size[first] + size[second])
     merged = np.eye(len(size), dtype=bool)[[first[touch], second[touch]]].any(axis=0)  # (sets, blobs)
-    row = _heaviest_row(blobs)
-    merged = np.vstack([merged, row])
+    pairs, merged = len(merged), np.vstack([merged, _heaviest_rows(blobs)])
     ridges = Ridges.of(background.group, np.einsum("pb,bn->pn", merged, densities) / density, background.least_width)
     ratio = ridges.spread / ridges.width
     gain = ridges.total * np.log((ratio + 1 / ratio) / 2)
     return [
         replace(background, blobs=blobs.take(~merged[k]), ridge=ridges.take([k]))
-        for k in np.argsort(-gain)[: 2 + len(row)]
+        for k in [*np.argsort(-gain[:pairs])[:2], *range(pairs, len(merged))]
         if ratio[k] > (1 + LEAST_ELONGATION) / 2 and gain[k] > 2
     ]
 
 
-def _heaviest_row(blobs: Blobs) -> Bools:
-    """(0 or 1, blobs) three or more that lie in one line."""
+def _heaviest_rows(blobs: Blobs) -> Bools:
+    """(0 to 2, blobs) three or more in one line: with the heaviest blob, and without it, since it may be real."""
     first, second = np.triu_indices(len(blobs.total), 1)
     lines = Lines(blobs.centre[first], unit(blobs.centre[second] - blobs.centre[first]))
     rows = lines.local(blobs.centre).imag ** 2 < blobs.variance
-    rows = rows[rows.sum(axis=1) > 2]
-    return rows[np.argsort(-(rows * blobs.total).sum(axis=1))[:1]]
+    rivals = (own[own.sum(axis=1) > 2] for own in (rows, rows & (blobs.total < blobs.total.max())))
+    return np.unique(np.vstack([own[np.argsort(-(own * blobs.total).sum(axis=1))[:1]] for own in rivals]), axis=0)
 
 
 def _screened(background: Mixture, candidates: list[tuple[Lines, Floats]]) -> list[Mixture]:

@@ -90,6 +90,14 @@ def test_a_line_that_first_shows_as_a_row_of_blobs_is_found():
     assert found.signif[0] > 10
 
 
+def test_a_line_that_runs_into_a_heavy_blob_is_found():
+    rng = np.random.default_rng(435)
+    line, blob = rng.normal(0, [64, 6], (500, 2)), rng.normal([80, 20], 20, (2000, 2))
+    found = fit_straight_lines(np.r_[line, blob, rng.uniform(-256, 256, (1000, 2))])
+    assert abs(turn(found, 90)[0]) < 2
+    assert found.signif[0] > 10
+
+
 def test_a_round_cloud_shows_as_one():
     points = np.random.default_rng(0).normal(size=(4000, 2))
     found = fit_straight_lines(points, group=np.arange(40).repeat(100))
