@@ -125,26 +125,28 @@ def _draft(polylines: Fit, is_pinned: Bools, options: FitOptions, progress: Prog
     if options.tolerance is not None:
         cells = tolerance.coarsened(cells, polyline, options.tolerance)
 
-    alignment = improve(cells, seed(cells, polyline, may_go, limits, progress), limits, progress)
+    alignment = _search(cells, polyline, may_go, limits, progress)
     if options.tolerance is not None:
         alignment = tolerance.draw_in(track, model, cells, alignment, limits, options.tolerance, progress)
-    elif cells.is_exact.any():
-        alignment = exact.snap_corners(cells, alignment)
-    if options.tolerance is not None:
         is_worth_it = is_sound(cells, alignment)
     else:
+        if cells.is_exact.any():
+            alignment = exact.snap_corners(cells, alignment)
         is_worth_it, is_near_miss = judge(cells, polyline, alignment)
         # One notch whose short sides swing loose can cost more than all the line's arcs gain.
         is_loose = corners_of_stubs(model) & ~cells.is_exact[model.chain]
         again = np.flatnonzero(is_near_miss & runs.maxima(is_loose, model.offsets))
         if len(again):
-            is_pinned |= is_loose
-            held_fast = polyline.pinning(is_pinned[~model.is_last], is_pinned[model.is_last]).take(again)
-            seeded = seed(cells, held_fast, may_go[polyline.members(again)], limits, progress.quiet())
-            alignment = alignment.replacing(again, improve(cells, seeded, limits, progress.quiet()))
+            held_fast = polyline.pinning(is_loose[~model.is_last], np.False_).take(again)
+            retried = _search(cells, held_fast, may_go[polyline.members(again)], limits, progress.quiet())
+            alignment = alignment.replacing(again, retried)
             is_worth_it, _ = judge(cells, polyline, alignment)
     plain = np.flatnonzero(~is_worth_it)
     return _Draft(polylines, held.pulling(track, model, cells), alignment.replacing(plain, polyline.take(plain)))
+
+
+def _search(cells: Cells, polyline: Alignment, may_go: Bools, limits: Limits, progress: Progress) -> Alignment:
+    return improve(cells, seed(cells, polyline, may_go, limits, progress), limits, progress)
 
 
 def _junction_places(drafts: list[_Draft], chains: Ints, home: Points, junctions: Ints, meets: Bools) -> Points:

@@ -82,14 +82,14 @@ def _merged_blobs(background: Mixture) -> list[Mixture]:
     first, second = np.triu_indices(len(blobs.total))
     size = np.sqrt(blobs.variance)
     touch = np.abs(blobs.centre[first] - blobs.centre[second]) < TOUCHING * (size[first] + size[second])
-    merged = np.eye(len(size), dtype=bool)[[first[touch], second[touch]]].any(axis=0)  # (sets, blobs)
-    pairs, merged = len(merged), np.vstack([merged, _heaviest_rows(blobs)])
+    pairs = np.eye(len(size), dtype=bool)[[first[touch], second[touch]]].any(axis=0)
+    merged = np.vstack([pairs, _heaviest_rows(blobs)])  # (sets, blobs)
     ridges = Ridges.of(background.group, np.einsum("pb,bn->pn", merged, densities) / density, background.least_width)
     ratio = ridges.spread / ridges.width
     gain = ridges.total * np.log((ratio + 1 / ratio) / 2)
     return [
         replace(background, blobs=blobs.take(~merged[k]), ridge=ridges.take([k]))
-        for k in [*np.argsort(-gain[:pairs])[:2], *range(pairs, len(merged))]
+        for k in [*np.argsort(-gain[: len(pairs)])[:2], *range(len(pairs), len(merged))]
         if ratio[k] > (1 + LEAST_ELONGATION) / 2 and gain[k] > 2
     ]
 
