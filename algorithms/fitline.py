@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..core.errors import InputError
+from ..core.base.errors import InputError
 from .framework import Algorithm, Section, catalogue, tr
 from .framework.kinds import Choice, Number
 

@@ -53,7 +53,7 @@ class RemoveOutliers(Algorithm):
     counts = catalogue.FIT_COUNTS
 
     def execute(self, job: Job) -> None:
-        from ..core.results import Status
+        from ..core.base.results import Status
         from .writing.fit import summarize
         from .writing.points import write_points
         from .writing.tables import point_columns

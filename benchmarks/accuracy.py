@@ -10,7 +10,8 @@ from headless import running_qgis
 from qgis_helpers import line_geometry, paths, run, wkt_layer
 from scipy.ndimage import gaussian_filter1d, median_filter
 
-from linewright.core import FitOptions, elements, points_to_lines
+from linewright.core import FitOptions, points_to_lines
+from linewright.core.geometry import elements
 
 
 def fit(points, track=None, **options):

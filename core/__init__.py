@@ -6,29 +6,29 @@ The names load on first use, so that QGIS starts quickly and the plugin loads wi
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from .errors import Cancelled, InputError
-from .options import Closing, FitOptions, Ordering
-from .progress import Progress
+from .base.errors import Cancelled, InputError
+from .base.options import Closing, FitOptions, Ordering
+from .base.progress import Progress
 
 if TYPE_CHECKING:
+    from .base.results import Status
     from .borders import refit_borders
     from .detection import DetectOptions, Features, detect_lines, detect_raster_lines
     from .hough import fast_hough
-    from .pipeline import order_points, points_to_lines
-    from .results import Status
+    from .pipeline.points import order_points, points_to_lines
     from .straight import Method, fit_straight_lines
 
 _HOMES = {
     "DetectOptions": "detection",
     "Features": "detection",
     "Method": "straight",
-    "Status": "results",
+    "Status": "base.results",
     "detect_lines": "detection",
     "detect_raster_lines": "detection",
     "fast_hough": "hough",
     "fit_straight_lines": "straight",
-    "order_points": "pipeline",
-    "points_to_lines": "pipeline",
+    "order_points": "pipeline.points",
+    "points_to_lines": "pipeline.points",
     "refit_borders": "borders",
 }
 

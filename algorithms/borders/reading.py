@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from qgis.core import Qgis, QgsFeatureRequest, QgsGeometry, QgsWkbTypes
 
-from ...core import runs
-from ...core.arrays import Bools, Floats, Ints, as_points
+from ...core.base import runs
+from ...core.base.arrays import Bools, Floats, Ints, as_points
+from ...core.base.errors import InputError
 from ...core.borders.metric import Jacobians
-from ...core.errors import InputError
 from ..frames import Frame
 from ..framework import tr
 from ..reading.rows import Rows, read_rows

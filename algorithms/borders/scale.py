@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core.arrays import Floats, as_points
+from ...core.base.arrays import Floats, as_points
 from ...core.borders.metric import Jacobians
 from ..frames.charts import MAX_DISTORTION
 from ..frames.ground import Ground

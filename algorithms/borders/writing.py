@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from qgis.core import QgsWkbTypes
 
-from ...core import runs
-from ...core.arrays import Bools, Floats, as_points, as_xy
+from ...core.base import runs
+from ...core.base.arrays import Bools, Floats, as_points, as_xy
+from ...core.base.progress import Progress
+from ...core.base.results import FittedLines
 from ...core.borders import Refitted
 from ...core.borders.reassembly import Paths
-from ...core.progress import Progress
-from ...core.results import FittedLines
 from ..frames import Frame
 from ..framework import catalogue, tr
 from ..framework.kinds import Sink

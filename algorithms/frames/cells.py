@@ -8,8 +8,8 @@ import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 
-from ...core import runs
-from ...core.arrays import Bools, Floats, Ints
+from ...core.base import runs
+from ...core.base.arrays import Bools, Floats, Ints
 from .ground import Ground
 
 CELL_METRES = 100_000  # far more than the spacing of points, and far less than a continent

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...core import runs
-from ...core.arrays import TINY, Bools, Floats, Ints
+from ...core.base import runs
+from ...core.base.arrays import TINY, Bools, Floats, Ints
 from .cells import occupied_cells, widest_gaps
 from .ground import Ground
 from .strips import Strips

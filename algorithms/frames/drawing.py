@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core import runs
-from ...core.arrays import Bools, Floats, Ints, as_points, unit
-from ...core.results import Polylines
+from ...core.base import runs
+from ...core.base.arrays import Bools, Floats, Ints, as_points, unit
+from ...core.base.results import Polylines
 from .frame import Frame
 from .ground import wrapped
 

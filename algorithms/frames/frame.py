@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from qgis.core import QgsCoordinateReferenceSystem
 
-from ...core import runs
-from ...core.arrays import Bools, Floats, Ints, Points, as_points, as_xy, unit
+from ...core.base import runs
+from ...core.base.arrays import Bools, Floats, Ints, Points, as_points, as_xy, unit
 from .cells import occupied_cells
 from .charts import MAX_DISTORTION, NO_STRIP, choose_charts, finite_members
 from .ground import Ground, is_place, wrapped

@@ -8,7 +8,7 @@ import numpy as np
 from osgeo import gdal, osr
 from qgis.core import QgsCoordinateReferenceSystem
 
-from ...core.arrays import Bools, Floats, as_points, unit
+from ...core.base.arrays import Bools, Floats, as_points, unit
 
 BLOCK = 50_000  # GDAL returns a Python tuple for each point
 FARTHEST = 1e10  # in any CRS's units; PROJ can spin for hours on a coordinate far beyond it

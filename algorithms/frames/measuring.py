@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...core import runs
-from ...core.arrays import as_points, azimuth
-from ...core.results import NONE, FittedLines
+from ...core.base import runs
+from ...core.base.arrays import as_points, azimuth
+from ...core.base.results import NONE, FittedLines
 from .charts import MAX_DISTORTION
 from .frame import Frame
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...core import runs
-from ...core.arrays import Floats, Ints, Points, as_points, as_xy, unit
+from ...core.base import runs
+from ...core.base.arrays import Floats, Ints, Points, as_points, as_xy, unit
 
 MAX_REACH = np.radians(170)  # along the strip from its centre; it tears at 180 degrees
 POLE = 1 - 1e-12  # keeps a wild fix at the strip's own pole finite

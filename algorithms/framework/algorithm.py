@@ -15,7 +15,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QIcon
 
-from ...core.errors import Cancelled, InputError
+from ...core.base.errors import Cancelled, InputError
 from .dependencies import REQUIRED, how_to_install
 from .kinds import Count, Parameter
 from .translation import tr

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 from qgis.core import QgsProcessingContext, QgsProcessingFeedback
 
 from ... import core
-from ...core.arrays import Bools
-from ...core.options import Closing, FitOptions, Ordering
-from ...core.progress import Progress
-from ...core.results import FittedLines
+from ...core.base.arrays import Bools
+from ...core.base.options import Closing, FitOptions, Ordering
+from ...core.base.progress import Progress
+from ...core.base.results import FittedLines
 from ..reading.points import PointSet, read_points
 from ..reading.source import Source, open_source
 from ..writing.columns import Column

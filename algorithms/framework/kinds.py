@@ -20,7 +20,7 @@ from qgis.core import (
     QgsProcessingParameterNumber,
 )
 
-from ...core.errors import InputError
+from ...core.base.errors import InputError
 from .translation import tr
 
 if TYPE_CHECKING:

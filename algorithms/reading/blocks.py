@@ -12,8 +12,8 @@ import numpy as np
 from osgeo import gdal, ogr
 from qgis.core import QgsFeature, QgsFeatureRequest, QgsFields
 
-from ...core.arrays import Ints
-from ...core.errors import InputError
+from ...core.base.arrays import Ints
+from ...core.base.errors import InputError
 from ..framework import tr
 from ..framework.catalogue import GROUP_EXPRESSION
 from .formulas import Formula

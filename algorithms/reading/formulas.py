@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from qgis.core import QgsExpression, QgsFeatureRequest, QgsFields
 
-from ...core.errors import InputError
+from ...core.base.errors import InputError
 from ..framework import tr
 
 if TYPE_CHECKING:

@@ -18,7 +18,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ...core.errors import InputError
+from ...core.base.errors import InputError
 from ..framework import catalogue, tr
 from .formulas import field_index, unknown_field
 

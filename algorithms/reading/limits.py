@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...core.errors import InputError
+from ...core.base.errors import InputError
 from ..framework import tr
 
 MAX_VERTICES = 50_000_000

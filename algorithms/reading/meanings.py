@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.arrays import Bools, Floats, Ints
-from ...core.errors import InputError
-from ...core.options import Ordering
+from ...core.base.arrays import Bools, Floats, Ints
+from ...core.base.errors import InputError
+from ...core.base.options import Ordering
 from ..framework import tr
 from ..framework.catalogue import (
     ACCURACY_EXPRESSION,

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from qgis.PyQt.QtCore import QDate, QDateTime, QTime
 
-from ...core import runs
-from ...core.arrays import Ints
-from ...core.progress import Progress
+from ...core.base import runs
+from ...core.base.arrays import Ints
+from ...core.base.progress import Progress
 from .times import as_times
 from .values import DIGIT, NotANumberError, Values, as_numbers, as_text
 

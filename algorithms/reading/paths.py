@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ...core import runs
-from ...core.arrays import Ints
+from ...core.base import runs
+from ...core.base.arrays import Ints
 from .points import PointSet
 
 if TYPE_CHECKING:

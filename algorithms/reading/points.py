@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core import runs
-from ...core.arrays import Bools, Floats, Ints
-from ...core.errors import InputError
-from ...core.options import Ordering
+from ...core.base import runs
+from ...core.base.arrays import Bools, Floats, Ints
+from ...core.base.errors import InputError
+from ...core.base.options import Ordering
 from ..frames import MAX_DISTORTION, Frame
 from ..framework import catalogue, tr
 from ..writing.columns import Column

@@ -12,8 +12,8 @@ import numpy as np
 from osgeo import gdal
 from qgis.core import QgsRasterLayer
 
-from ...core.arrays import Floats
-from ...core.errors import InputError
+from ...core.base.arrays import Floats
+from ...core.base.errors import InputError
 from ..frames import Frame
 from ..framework import tr
 from ..framework.raster_parameters import BAND, RASTER

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...core.arrays import Floats, Ints
-from ...core.errors import InputError
-from ...core.progress import Progress
+from ...core.base.arrays import Floats, Ints
+from ...core.base.errors import InputError
+from ...core.base.progress import Progress
 from ..framework import tr
 from .blocks import feature_blocks, file_blocks, joined
 from .formulas import Formula

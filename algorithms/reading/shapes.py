@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from qgis.core import QgsGeometry
 
-from ...core import runs
-from ...core.arrays import Floats, Ints
+from ...core.base import runs
+from ...core.base.arrays import Floats, Ints
 
 POINT, LINE, POLYGON, MULTIPOINT, COLLECTION = 1, 2, 3, 4, 7  # WKB types; those above are curves and surfaces
 HEADER = struct.Struct("<BI")  # byte order and type

@@ -21,7 +21,7 @@ from qgis.core import (
     QgsWkbTypes,
 )
 
-from ...core.errors import InputError
+from ...core.base.errors import InputError
 from ..framework import catalogue, tr
 from .headers import Coordinates, below_title, find_coordinates, no_coordinates
 

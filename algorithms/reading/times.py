@@ -8,9 +8,9 @@ from datetime import datetime
 
 import numpy as np
 
-from ...core.arrays import Floats
-from ...core.errors import InputError
-from ...core.progress import Progress
+from ...core.base.arrays import Floats
+from ...core.base.errors import InputError
+from ...core.base.progress import Progress
 from ..framework import tr
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from qgis.PyQt.QtCore import QDate, QDateTime, QTime, QVariant
 
-from ...core.arrays import Bools, Floats
+from ...core.base.arrays import Bools, Floats
 
 # Booleans, integers, floats, times (datetime64) or Python objects. NULL, NaN and blank text are masked.
 Values = np.ma.MaskedArray

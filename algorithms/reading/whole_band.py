@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core.arrays import Floats, as_points, as_xy
-from ...core.errors import InputError
-from ...core.progress import Progress
+from ...core.base.arrays import Floats, as_points, as_xy
+from ...core.base.errors import InputError
+from ...core.base.progress import Progress
 from ..frames import Frame
 from ..framework import tr
 from .raster import Band

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from osgeo import gdal, gdal_array
 from qgis.core import QgsProviderRegistry, QgsRasterFileWriter
 
-from ...core.errors import InputError
+from ...core.base.errors import InputError
 from ..framework import tr
 from ..framework.raster_parameters import RASTER, RasterFile
 from ..presentation import style_output

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from qgis.core import Qgis, QgsField
 from qgis.PyQt.QtCore import QDate, QDateTime, QMetaType, QTime, QVariant
 
-from ...core.arrays import Ints
+from ...core.base.arrays import Ints
 from ..reading.values import Values, as_text
 
 # Field types by their Python type. QGIS 3.38 changed the enumeration that they come from.

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ...core import runs
-from ...core.arrays import Floats, Ints
+from ...core.base import runs
+from ...core.base.arrays import Floats, Ints
 from .wkb import LINE_STRING, Ordinates
 
 CIRCULAR_STRING, COMPOUND_CURVE, CURVE_POLYGON, MULTI_CURVE, MULTI_SURFACE = 8, 9, 10, 11, 12

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from qgis.core import QgsField, QgsFields, QgsProcessing, QgsProperty
 
-from ...core.errors import InputError
+from ...core.base.errors import InputError
 from ..framework import tr
 from ..framework.kinds import Page, Parameter, Sink
 from ..reading.source import Source, address_of

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...core import runs
-from ...core.arrays import Bools, Floats
-from ...core.ordinates import fit_ordinate
-from ...core.progress import Progress
-from ...core.results import FittedLines, Status
+from ...core.base import runs
+from ...core.base.arrays import Bools, Floats
+from ...core.base.progress import Progress
+from ...core.base.results import FittedLines, Status
+from ...core.pipeline.ordinates import fit_ordinate
 from ..frames.measuring import measured
 from ..framework import catalogue, tr
 from ..framework.kinds import Sink

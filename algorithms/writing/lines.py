@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from ...core import elements, runs
-from ...core.arrays import Bools, Floats, Ints
-from ...core.results import Polylines
+from ...core.base import runs
+from ...core.base.arrays import Bools, Floats, Ints
+from ...core.base.results import Polylines
+from ...core.geometry import elements
 from ..frames import Frame
 from ..frames.drawing import cut_at_seam, densify, values_at
 from . import curves, wkb

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from qgis.core import QgsWkbTypes
 
-from ...core.arrays import Bools
-from ...core.progress import Progress
+from ...core.base.arrays import Bools
+from ...core.base.progress import Progress
 from ..framework.kinds import Sink
 from . import wkb
 from .columns import Column

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 from osgeo import gdal
 from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsFeatureSink, QgsFields, QgsGeometry
 
-from ...core.arrays import Ints
-from ...core.errors import InputError
-from ...core.progress import Progress
+from ...core.base.arrays import Ints
+from ...core.base.errors import InputError
+from ...core.base.progress import Progress
 from ..framework import tr
 from ..framework.kinds import Sink
 from ..presentation import style_output

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...core.arrays import Ints
-from ...core.results import NONE, FittedLines, Status
+from ...core.base.arrays import Ints
+from ...core.base.results import NONE, FittedLines, Status
 from .columns import Column
 
 if TYPE_CHECKING:

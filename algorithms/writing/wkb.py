@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from qgis.core import QgsWkbTypes
 
-from ...core.arrays import Floats, Ints
+from ...core.base.arrays import Floats, Ints
 
 POINT, LINE_STRING, MULTI_LINE_STRING = 1, 2, 5
 

@@ -7,10 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from .. import elements, runs
-from ..arrays import Bools, Floats, Ints, Points, as_points, as_xy, nearest_share, squared
+from ..base import runs
+from ..base.arrays import Bools, Floats, Ints, Points, as_points, as_xy, nearest_share, squared
+from ..base.results import Polylines
+from ..geometry import elements
 from ..polyline.fit import Fit
-from ..results import Polylines
 from ..tolerance.crossings import Strokes
 from ..tolerance.path import Path, Sketch
 from .cutting import Network

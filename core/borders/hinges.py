@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import elements, runs
-from ..arrays import TINY, Bools
+from ..base import runs
+from ..base.arrays import TINY, Bools
+from ..geometry import elements
 from ..tolerance.path import Path, Sketch
 
 SPACING = 8  # points of the path between two hinges

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 from scipy.ndimage import convolve
 
-from .. import runs
-from ..arrays import Bools, Floats, Points, segment_distance
-from ..chains import Chains
+from ..base import runs
+from ..base.arrays import Bools, Floats, Points, segment_distance
+from ..base.chains import Chains
 from ..noise import Roughness, shows_noise
 from .cutting import Network
 

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import runs
-from ..arrays import Floats, Ints, Points, as_xy, squared
+from ..base import runs
+from ..base.arrays import Floats, Ints, Points, as_xy, squared
 
 # The (n, 2, 2) matrices that turn a small step at each of (n, 2) places into metres east and north.
 Jacobians = Callable[[Floats], Floats]

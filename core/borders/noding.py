@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import runs
-from ..arrays import Bools, Floats, Ints, nearest_share
-from ..boxes import boxes_of, overlapping
-from ..errors import InputError
-from ..progress import Progress
+from ..base import runs
+from ..base.arrays import Bools, Floats, Ints, nearest_share
+from ..base.errors import InputError
+from ..base.progress import Progress
+from ..geometry.boxes import boxes_of, overlapping
 from ..tolerance.crossings import ROUNDING
 from .metric import Jacobians, Metric
 from .outlines import Outlines

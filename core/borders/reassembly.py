@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import runs
-from ..arrays import Floats, Ints, Points, as_xy
+from ..base import runs
+from ..base.arrays import Floats, Ints, Points, as_xy
 from .cutting import Network
 from .outlines import Outlines
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import runs
-from ..arrays import Bools, Floats, Ints
-from ..errors import InputError
-from ..inputs import checked_points
-from ..options import FitOptions
-from ..polyline.engine import fit_models
-from ..progress import SILENT, Progress
+from ..base import runs
+from ..base.arrays import Bools, Floats, Ints
+from ..base.errors import InputError
+from ..base.inputs import checked_points
+from ..base.options import FitOptions
+from ..base.progress import SILENT, Progress
+from ..pipeline.engine import fit_models
 from ..tolerance.path import Sketch, ring_areas
 from ..tolerance.restoring import make_faithful, mend
 from . import noding, snapping

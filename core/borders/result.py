@@ -7,11 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
-from .. import elements, runs
-from ..arrays import TINY, Bools, Floats, Ints, Points, as_xy, azimuth
+from ..base import runs
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, as_xy, azimuth
+from ..base.results import FittedLines
+from ..geometry import elements
+from ..pipeline.tables import tabulate
 from ..polyline.model import Model
-from ..polyline.tables import tabulate
-from ..results import FittedLines
 from ..tolerance.path import Sketch
 from .anchoring import Guide
 from .cutting import Network

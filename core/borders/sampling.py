@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .. import runs
-from ..arrays import Bools, Floats, Ints
-from ..chains import FREE, Chains
+from ..base import runs
+from ..base.arrays import Bools, Floats, Ints
+from ..base.chains import FREE, Chains
 from . import staircases
 from .cutting import Network
 from .metric import Metric

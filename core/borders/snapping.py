@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .. import runs
-from ..arrays import Bools, Ints
-from ..progress import Progress
+from ..base import runs
+from ..base.arrays import Bools, Ints
+from ..base.progress import Progress
 from ..tolerance.crossings import contacts
 from ..tolerance.path import ring_areas
 from .metric import Jacobians

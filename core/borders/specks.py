@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import runs
-from ..arrays import Bools, Ints
+from ..base import runs
+from ..base.arrays import Bools, Ints
 from ..tolerance.path import Path, Sketch
 from .cutting import Network
 from .metric import Metric

@@ -8,9 +8,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from .. import runs
-from ..arrays import TINY, Bools, Ints, Points, unit
-from ..progress import Progress
+from ..base import runs
+from ..base.arrays import TINY, Bools, Ints, Points, unit
+from ..base.progress import Progress
 from ..tolerance.path import Sketch
 from .anchoring import Guide
 from .metric import Jacobians, Metric

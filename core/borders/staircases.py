@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import runs
-from ..arrays import Bools, Floats, Ints, Points, unit
+from ..base import runs
+from ..base.arrays import Bools, Floats, Ints, Points, unit
 from .cutting import Network
 from .metric import Metric
 

@@ -12,11 +12,11 @@ from functools import cached_property
 
 import numpy as np
 
-from .. import runs
-from ..arrays import Bools, Floats, Ints, Points
-from ..boxes import boxes_of, overlapping
-from ..parallel import blocks_of
-from ..progress import Progress
+from ..base import runs
+from ..base.arrays import Bools, Floats, Ints, Points
+from ..base.parallel import blocks_of
+from ..base.progress import Progress
+from ..geometry.boxes import boxes_of, overlapping
 from ..tolerance.crossings import Strokes, new_crossings
 from ..tolerance.generalizing import networks
 from ..tolerance.path import Path, Sketch, cross, ring_areas

@@ -8,8 +8,8 @@ from enum import IntEnum
 
 import numpy as np
 
-from ..arrays import Bools, Points, azimuth
-from ..errors import InputError
+from ..base.arrays import Bools, Points, azimuth
+from ..base.errors import InputError
 
 
 class Features(IntEnum):

@@ -14,9 +14,9 @@ from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from ..arrays import Floats, Ints, Points
+from ..base.arrays import Floats, Ints, Points
+from ..base.progress import Progress
 from ..hough.dyadic import sum_patterns
-from ..progress import Progress
 
 SEED_SLACK = 6  # degrees by which a seed's direction may miss its line's
 PEAK_WINDOW = 5  # columns, of which only the best is a peak

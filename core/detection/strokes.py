@@ -9,10 +9,10 @@ from typing import SupportsFloat
 import numpy as np
 from scipy.spatial import cKDTree
 
-from .. import runs
-from ..arrays import Floats, Ints, Points, as_xy, unit, weighted_sums
-from ..progress import Progress
-from ..regression import Moments
+from ..base import runs
+from ..base.arrays import Floats, Ints, Points, as_xy, unit, weighted_sums
+from ..base.progress import Progress
+from ..geometry.moments import Moments
 from .options import DetectOptions
 
 LEAST_SIGNIFICANCE = 2.0  # one false line in a hundred inputs of pure noise

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import fft
 
-from ..arrays import Floats, as_xy
-from ..errors import InputError
-from ..parallel import map_threads
-from ..progress import SILENT, Progress
+from ..base.arrays import Floats, as_xy
+from ..base.errors import InputError
+from ..base.parallel import map_threads
+from ..base.progress import SILENT, Progress
 from .transform import HoughSpace, fast_hough
 
 MAX_CELLS = 750_000_000  # 3 GB; the default steps of the largest image stay below it

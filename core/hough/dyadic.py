@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..progress import Progress
+from ..base.progress import Progress
 
 SMALL_STRIP = 1 << 19  # cells; a strip and its sums this small stay in the processor's cache
 

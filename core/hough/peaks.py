@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from ..arrays import Floats, Ints, Points, as_points, unit
-from ..progress import SILENT, Progress
+from ..base.arrays import Floats, Ints, Points, as_points, unit
+from ..base.progress import SILENT, Progress
 from .transform import HoughSpace, fast_hough
 
 PEAKS_PER_LINE = 30  # local maxima examined for each line asked for; most are shoulders of a higher one

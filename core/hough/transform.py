@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..arrays import Floats, Ints
-from ..errors import InputError
-from ..parallel import map_threads
-from ..progress import SILENT, Progress
+from ..base.arrays import Floats, Ints
+from ..base.errors import InputError
+from ..base.parallel import map_threads
+from ..base.progress import SILENT, Progress
 from .dyadic import sum_patterns
 
 MAX_SIDES = 20_000  # width plus height; the sums then take 3.2 GB in single precision

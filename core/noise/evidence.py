@@ -10,8 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
-from .. import runs
-from ..arrays import TINY, Bools, Floats, Ints, Points
+from ..base import runs
+from ..base.arrays import TINY, Bools, Floats, Ints, Points
 from .roughness import noise_floor
 
 GLANCE, SAMPLE = 96, 400  # turns looked at per chain: first for the plainest sign, then for all

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import runs
-from ..arrays import TINY, Bools, Floats, Ints, Points
-from ..chains import Chains
+from ..base import runs
+from ..base.arrays import TINY, Bools, Floats, Ints, Points
+from ..base.chains import Chains
 
 BLOCK = 24  # points that share one local estimate
 QUANTILE, GAUSSIAN_QUANTILE = 0.35, 0.4538  # low, since one blunder spoils three offsets

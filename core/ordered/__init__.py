@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import runs
-from ..arrays import Bools, Ints
-from ..chains import Chains
-from ..options import FitOptions
-from ..results import Status
+from ..base import runs
+from ..base.arrays import Bools, Ints
+from ..base.chains import Chains
+from ..base.options import FitOptions
+from ..base.results import Status
 from .closing import close_rings
 from .gaps import cut_at_gaps
 from .interruptions import find_restarts

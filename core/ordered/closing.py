@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import runs
-from ..arrays import Bools, Floats, Ints, Points
-from ..chains import Chains
+from ..base import runs
+from ..base.arrays import Bools, Floats, Ints, Points
+from ..base.chains import Chains
+from ..base.options import Closing, FitOptions
+from ..base.results import Status
 from ..noise import shows_noise
-from ..options import Closing, FitOptions
-from ..results import Status
 
 CLOSE = 2.5  # in ordinary steps; the ends of a noisy ring are no farther apart
 SAME_SHOT = 0.02  # of an ordinary step; in a survey of corners, the first was shot again

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import runs
-from ..arrays import Bools, Floats, Ints, Points, turn_angle
-from ..chains import Chains
+from ..base import runs
+from ..base.arrays import Bools, Floats, Ints, Points, turn_angle
+from ..base.chains import Chains
 from ..noise import shows_noise
 
 GAP = 15.0  # in long but ordinary steps

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import runs
-from ..arrays import Bools, turn_angle
-from ..chains import Chains
+from ..base import runs
+from ..base.arrays import Bools, turn_angle
+from ..base.chains import Chains
 
 FEWEST, MOST = 12, 500  # points; more were logged, not shot by hand
 RARE = 0.3  # of a group's steps; one that is interrupted more often was shot in cross-sections

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import runs
-from ..arrays import Bools, turn_angle
-from ..chains import Chains
+from ..base import runs
+from ..base.arrays import Bools, turn_angle
+from ..base.chains import Chains
 
 NEEDLE = 2.0  # both sides of a spike are this many times as long as its base
 TOWERING = 6.0  # and, where the run is not straight, this many times as long as the steps around it

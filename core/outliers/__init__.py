@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from .. import runs
-from ..arrays import Bools, Floats, Ints
-from ..chains import Chains
+from ..base import runs
+from ..base.arrays import Bools, Floats, Ints
+from ..base.chains import Chains
 from .bursts import find_bursts, without_false_bursts
 from .stops import find_idle
 from .tangles import untangle

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import runs
-from ..arrays import TINY, Bools, Floats, Ints, Points, squared, unit
-from ..chains import Chains
+from ..base import runs
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, squared, unit
+from ..base.chains import Chains
 
 LONGEST = 18  # points; a longer shift is taken for the line's own shape
 FLANK = 3  # steps on each side of a jump that show how the path was moving

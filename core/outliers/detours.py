@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import runs
-from ..arrays import Bools, Floats, Ints, segment_distance, turn_angle
-from ..chains import Chains
+from ..base import runs
+from ..base.arrays import Bools, Floats, Ints, segment_distance, turn_angle
+from ..base.chains import Chains
 
 STRAIGHT_ON, BACK = np.radians([25, 135])
 SPRINT = 1.4  # times the pace and the noise

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import runs
-from ..arrays import TINY, Bools, squared
-from ..chains import Chains
-from ..regression import Moments
+from ..base import runs
+from ..base.arrays import TINY, Bools, squared
+from ..base.chains import Chains
+from ..geometry.moments import Moments
 
 LAG = 4
 SLOW = 0.25  # of the usual headway

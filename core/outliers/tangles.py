@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import runs
-from ..arrays import TINY, Bools, Floats, Ints, segment_distance, turn_angle
-from ..chains import Chains
-from ..parallel import slices_of
+from ..base import runs
+from ..base.arrays import TINY, Bools, Floats, Ints, segment_distance, turn_angle
+from ..base.chains import Chains
+from ..base.parallel import slices_of
+from ..tracing.likeliest import BATCH, CORE, CORNER, FINEST, HELD, MARGIN, Costs, Windows, skipped
 from .detours import STRAIGHT_ON, is_detour
-from .likeliest import BATCH, CORE, CORNER, FINEST, HELD, MARGIN, Costs, Windows, skipped
 from .vote import OFF_CHORD
 
 CLOSE = 4  # suspects so near each other may be part of a tangle

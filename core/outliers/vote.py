@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import runs
-from ..arrays import TINY, Bools, Floats, Ints, Points, segment_distance, turn_angle
-from ..chains import Chains
+from ..base import runs
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, segment_distance, turn_angle
+from ..base.chains import Chains
 
 OFF_CHORD = 3.6  # in noise; about three standard deviations of the offset from a chord
 WIDER_CHORDS = np.array([(1, 2), (2, 1), (2, 2), (1, 3), (3, 1)]).T[..., None]  # points back, and ahead

@@ -1,5 +1,1 @@
-"""The engine: a continuous line through each chain of ordered points."""
-
-from .engine import fit_polylines
-
-__all__ = ["fit_polylines"]
+"""Straights and corners: the search for corners, and the joint fit that places them."""

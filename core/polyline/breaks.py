@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import runs
-from ..arrays import TINY, Bools, Floats, Ints
-from ..progress import Progress
-from ..regression import Moments
+from ..base import runs
+from ..base.arrays import TINY, Bools, Floats, Ints
+from ..base.progress import Progress
+from ..geometry.moments import Moments
 from .cuts import Cuts, Stretches, best_cuts
 from .pieces import ROUNDING, Pieces, Pricing
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import runs
-from ..arrays import TINY, Bools, Floats, squared
-from ..chains import Chains
+from ..base import runs
+from ..base.arrays import TINY, Bools, Floats, squared
+from ..base.chains import Chains
 from .model import Track, break_penalty
 
 CLEAR_SPACING = 3.0  # neighbours should be this many of their own standard deviations apart

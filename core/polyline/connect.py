@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import runs
-from ..arrays import Bools, Floats, Points
-from ..regression import Moments
+from ..base import runs
+from ..base.arrays import Bools, Floats, Points
+from ..geometry.moments import Moments
 from .model import Model
 from .pieces import Pieces, Pricing, position_variance
 

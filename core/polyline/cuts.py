@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import runs
-from ..arrays import TINY, Floats, Ints, Points, squared
-from ..parallel import blocks_of
-from ..regression import Moments
+from ..base import runs
+from ..base.arrays import TINY, Floats, Ints, Points, squared
+from ..base.parallel import blocks_of
+from ..geometry.moments import Moments
 from .pieces import ROUNDING, Pricing
 
 BLOCK = 16_000  # candidates that fit the cache together

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import runs
-from ..arrays import TINY, Bools, Floats, Ints, Points, turn_angle
-from ..chains import Chains
+from ..base import runs
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, turn_angle
+from ..base.chains import Chains
 
 PRECISE = 15.0  # in noise; the least step beside a detail
 CHANCE = 4.0  # standard deviations of a turn

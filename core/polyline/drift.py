@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import runs
-from ..arrays import TINY, Floats, Ints
+from ..base import runs
+from ..base.arrays import TINY, Floats, Ints
 
 FEWEST = 5  # points in a segment that can show a wave
 CLIP = 8.0  # times the chain's level; one segment cannot prove drift

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import runs
-from ..arrays import Bools, Floats, Ints
-from ..chains import FREE, Chains
+from ..base import runs
+from ..base.arrays import Bools, Floats, Ints
+from ..base.chains import FREE, Chains
+from ..base.progress import Progress
 from ..outliers import find_idle
-from ..progress import Progress
 from .breaks import refine_pieces, seed_pieces
 from .condense import condensed_track
 from .connect import connect

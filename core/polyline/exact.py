@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import runs
-from ..arrays import Bools, Floats, Ints, segment_distance
-from ..chains import Chains
+from ..base import runs
+from ..base.arrays import Bools, Floats, Ints, segment_distance
+from ..base.chains import Chains
 from ..noise import Roughness, noise_floor
 from .condense import plain_track
 from .fit import Fit

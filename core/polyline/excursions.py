@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import runs
-from ..arrays import TINY, Bools, Floats, Ints, Points, segment_distance
-from ..chains import Chains
+from ..base import runs
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, segment_distance
+from ..base.chains import Chains
 from .model import Model
 from .pieces import Pieces, Pricing
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .. import runs
-from ..arrays import Bools, Floats, Ints
+from ..base import runs
+from ..base.arrays import Bools, Floats, Ints
 from .model import TRACK_POINTS, Model, Track
 
 TRACK_CHAINS = ("is_ring", "junctions", "penalty")

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import solveh_banded
 
-from .. import runs
-from ..arrays import TINY, Bools, Floats, Ints, Points, as_points, as_xy, squared, unit
-from ..chains import FREE
-from ..regression import Moments
+from ..base import runs
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, as_points, as_xy, squared, unit
+from ..base.chains import FREE
+from ..geometry.moments import Moments
 from .model import Model, Track
 
 MAX_ITERATIONS = 12

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import runs
-from ..arrays import Bools, Ints, unit
-from ..chains import FREE
-from ..regression import Moments
+from ..base import runs
+from ..base.arrays import Bools, Ints, unit
+from ..base.chains import FREE
+from ..geometry.moments import Moments
 from .fit import Fit
 from .joint import place_vertices
 from .model import Model

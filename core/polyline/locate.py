@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import elements, runs
-from ..arrays import Bools, Floats, Ints, Points, unit
+from ..base import runs
+from ..base.arrays import Bools, Floats, Ints, Points, unit
+from ..geometry import elements
 from .model import Model, Track
 
 NEIGHBOURS = np.array([0, -1, 1, -2, 2])[:, None]  # segments that a point may be nearer to than to its own

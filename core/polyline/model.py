@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from .. import runs
-from ..arrays import Bools, Floats, Ints, Points
+from ..base import runs
+from ..base.arrays import Bools, Floats, Ints, Points
 
 TRACK_POINTS = ("points", "weights", "held", "index")
 

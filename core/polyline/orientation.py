@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import runs
-from ..arrays import Bools, segment_distance, squared, turn_angle
-from ..chains import Chains
+from ..base import runs
+from ..base.arrays import Bools, segment_distance, squared, turn_angle
+from ..base.chains import Chains
 from .model import Model, Track
 from .state import State
 

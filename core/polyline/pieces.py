@@ -7,10 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from .. import runs
-from ..arrays import TINY, Bools, Floats, Ints, squared
-from ..chains import FREE
-from ..regression import Moments
+from ..base import runs
+from ..base.arrays import TINY, Bools, Floats, Ints, squared
+from ..base.chains import FREE
+from ..geometry.moments import Moments
 from .model import Track
 
 ARM = 4  # points on each side that show a reversal

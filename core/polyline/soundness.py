@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import runs
-from ..arrays import Bools, segment_distance
-from ..chains import FREE, Chains
+from ..base import runs
+from ..base.arrays import Bools, segment_distance
+from ..base.chains import FREE, Chains
 from ..noise.evidence import INSTRUMENT_NOISE
 from .fit import Fit
 

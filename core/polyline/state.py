@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from .. import runs
-from ..arrays import Bools, Floats, Ints
-from ..chains import Chains
+from ..base import runs
+from ..base.arrays import Bools, Floats, Ints
+from ..base.chains import Chains
 from ..noise import Roughness, blended_accuracy, is_smooth
 from ..noise.roughness import FINEST
 from ..outliers import find_trusted

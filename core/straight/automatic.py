@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
-from ..arrays import TINY, Bools, Floats
+from ..base.arrays import TINY, Bools, Floats
 from .batch import PRECISION, Batch, Estimate
 from .classic import huber, reweighted
 from .search import search_line

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import gammaln
 
-from ..arrays import TINY, Bools, Floats, Points
-from ..progress import Progress
-from ..regression import Moments
+from ..base.arrays import TINY, Bools, Floats, Points
+from ..base.progress import Progress
+from ..geometry.moments import Moments
 
 PRECISION = 3e-8  # of a line's spread: a scatter below it is lost in the rounding of its moments
 ROUNDING_SAMPLE = 1024  # points searched for tied coordinates

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..arrays import TINY, Floats, Points, unit
+from ..base.arrays import TINY, Floats, Points, unit
 from .batch import PRECISION, Batch, Lines
 
 HUBER_CUTOFF = 1.345  # in standard deviations; both are 95% efficient on Gaussian noise

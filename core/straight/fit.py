@@ -7,13 +7,13 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import runs
-from ..arrays import Bools, Floats, Ints, Points
-from ..errors import InputError
-from ..inputs import checked_accuracy, checked_points, per_point
-from ..parallel import map_threads
-from ..progress import SILENT, Progress
-from ..results import Status
+from ..base import runs
+from ..base.arrays import Bools, Floats, Ints, Points
+from ..base.errors import InputError
+from ..base.inputs import checked_accuracy, checked_points, per_point
+from ..base.parallel import map_threads
+from ..base.progress import SILENT, Progress
+from ..base.results import Status
 from . import classic, groups
 from .automatic import automatic
 from .batch import PRECISION, Batch, Estimate, Lines

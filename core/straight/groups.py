@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import runs
-from ..arrays import Bools, Floats, Ints, Points, as_xy, unit
-from ..errors import InputError
+from ..base import runs
+from ..base.arrays import Bools, Floats, Ints, Points, as_xy, unit
+from ..base.errors import InputError
 
 BATCH_POINTS = 40_000  # keeps a batch's arrays in the cache
 HELD_TOLERANCE = 0.0015  # metres that rounding to the millimetre can put a held point out of line

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import gamma
 
-from ..arrays import TINY, Bools, Floats, Points, squared, weighted_sums
+from ..base.arrays import TINY, Bools, Floats, Points, squared, weighted_sums
 from .batch import Batch, Lines
 
 # Along the line, the density falls as exp(-|t|^shape): from a Gaussian to nearly flat with sharp ends.

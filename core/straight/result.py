@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, as_points, azimuth
-from ..results import FittedLines, LineTable, PointTable, Polylines, SegmentTable
+from ..base.arrays import Floats, as_points, azimuth
+from ..base.results import FittedLines, LineTable, PointTable, Polylines, SegmentTable
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import ConvexHull
 
-from ..arrays import TINY, Bools, Floats, as_xy, squared, unit
+from ..base.arrays import TINY, Bools, Floats, as_xy, squared, unit
 from .batch import Batch, Estimate, Lines
 from .mixture import LEAST_ELONGATION, NEGLIGIBLE, Blobs, Mixture, Ridges
 from .voting import Window, candidate_lines

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import runs
-from ..arrays import Bools, Floats, Ints, Points, as_xy
-from ..results import NONE, LineTable, PointTable, Status
+from ..base import runs
+from ..base.arrays import Bools, Floats, Ints, Points, as_xy
+from ..base.results import NONE, LineTable, PointTable, Status
 from .result import StraightLines
 
 UPRIGHT = 1e-12  # radians from north within which a line's lean is rounding error

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from scipy.special import betaln, gammaln
 
-from ..arrays import TINY, Bools, Floats, Points, as_points, as_xy, squared, unit
-from ..regression import Moments
+from ..base.arrays import TINY, Bools, Floats, Points, as_points, as_xy, squared, unit
+from ..geometry.moments import Moments
 from .batch import PRECISION, Batch, Lines
 
 START_SAMPLE = 64  # points on which trial lines are judged

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from ..arrays import TINY, Bools, Floats, Points, as_xy, unit
+from ..base.arrays import TINY, Bools, Floats, Points, as_xy, unit
+from ..geometry.moments import Moments
 from ..hough import propose_lines
-from ..regression import Moments
 from .batch import Batch, Lines
 
 MAX_SIDE, MIN_SIDE = 512, 64  # pixels of the raster; the article's has 512

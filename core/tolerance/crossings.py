@@ -8,10 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
-from .. import runs
-from ..arrays import Bools, Floats, Ints, Points
-from ..boxes import boxes_of, overlapping
-from ..progress import Progress
+from ..base import runs
+from ..base.arrays import Bools, Floats, Ints, Points
+from ..base.progress import Progress
+from ..geometry.boxes import boxes_of, overlapping
 from .path import Path, Sketch, cross
 
 ROUNDING = 64 * np.finfo(float).eps  # of the coordinates: nearer than this, other software may see a contact

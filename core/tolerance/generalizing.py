@@ -6,10 +6,10 @@ import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 
-from ..arrays import Bools, Ints
-from ..options import FitOptions
+from ..base.arrays import Bools, Ints
+from ..base.options import FitOptions
+from ..base.progress import Progress
 from ..polyline.model import Model, Track
-from ..progress import Progress
 from .crossings import Strokes, new_crossings
 from .guide import path_of, start_rings_at_corners, with_midpoints
 from .path import Sketch

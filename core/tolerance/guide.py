@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import runs
-from ..arrays import TINY, Floats, Ints, Points, squared
-from ..chains import FREE
+from ..base import runs
+from ..base.arrays import TINY, Floats, Ints, Points, squared
+from ..base.chains import FREE
 from ..polyline.model import Model, Track
 from .path import Path, ring_areas
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import runs
-from ..arrays import TINY, Bools, Floats, Ints, Points, squared, unit
+from ..base import runs
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, squared, unit
 from .path import Path, cross, distances_to_segments
 
 SAFETY = 1e-6  # a line aims this share inside the tolerance, so that rounding leaves it there

@@ -6,9 +6,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .. import elements, runs
-from ..arrays import Bools, Floats, Ints, Points
-from ..progress import Progress
+from ..base import runs
+from ..base.arrays import Bools, Floats, Ints, Points
+from ..base.progress import Progress
+from ..geometry import elements
 from .path import Path, Sketch, distances_to_segments
 
 FREE_ROUNDS = 12  # later splits favour the middle of a segment, or a spiral would lose one turn a round

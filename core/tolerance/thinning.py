@@ -7,10 +7,10 @@ from functools import partial
 
 import numpy as np
 
-from .. import runs
-from ..arrays import Bools, Ints
-from ..parallel import blocks_of, map_threads
-from ..progress import Progress
+from ..base import runs
+from ..base.arrays import Bools, Ints
+from ..base.parallel import blocks_of, map_threads
+from ..base.progress import Progress
 from .path import Path, Sketch
 from .placement import Placement, Windows, place
 

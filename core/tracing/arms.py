@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import runs
-from ..arrays import Bools, Floats, Ints, Points, unit
-from ..regression import Moments
+from ..base import runs
+from ..base.arrays import Bools, Floats, Ints, Points, unit
+from ..geometry.moments import Moments
 from .graph import Network
 from .search import totals
 

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import runs
-from ..arrays import TINY, Bools, Floats, Ints, Points, squared, unit
-from ..chains import FREE, Chains
+from ..base import runs
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, squared, unit
+from ..base.chains import FREE, Chains
+from ..base.options import FitOptions
+from ..base.parallel import map_threads, slices_of
+from ..base.progress import Progress
+from ..base.results import Status
 from ..noise import shows_noise
-from ..options import FitOptions
 from ..ordered import without_duplicates
-from ..parallel import map_threads, slices_of
-from ..progress import Progress
-from ..results import Status
 from .ends import open_and_close
 from .graph import Network, components
 from .search import QUERY_BLOCK, Index

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..arrays import TINY, Floats, Ints, unit
+from ..base.arrays import TINY, Floats, Ints, unit
 from .extension import SPLAY, TRAIL, heading_of
 from .graph import Network
 from .parallels import end_side_by_side

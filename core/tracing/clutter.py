@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import runs
-from ..arrays import TINY, Floats, unit
-from ..regression import Moments
+from ..base import runs
+from ..base.arrays import TINY, Floats, unit
+from ..geometry.moments import Moments
 from .graph import Network
 
 SPARSE = 2.5  # times the usual edge of the group's lines

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import runs
-from ..arrays import TINY, Bools, Ints, Points, squared, unit
-from ..chains import Chains
-from ..progress import SILENT, Progress
-from ..regression import Moments
+from ..base import runs
+from ..base.arrays import TINY, Bools, Ints, Points, squared, unit
+from ..base.chains import Chains
+from ..base.progress import SILENT, Progress
+from ..geometry.moments import Moments
 from .search import Index, cell_keys, distinct, evenly_chosen
 from .width import estimate_width
 

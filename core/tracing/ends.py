@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import runs
-from ..arrays import Floats, Ints
-from ..chains import FREE, Chains
-from ..options import Closing, FitOptions
+from ..base import runs
+from ..base.arrays import Floats, Ints
+from ..base.chains import FREE, Chains
+from ..base.options import Closing, FitOptions
 from ..ordered.closing import ends_meet
 
 FEWEST_IN_RING = 6  # points

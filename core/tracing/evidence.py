@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import runs
-from ..arrays import TINY, Floats, Ints, Points, unit
-from ..parallel import map_threads, slices_of
+from ..base import runs
+from ..base.arrays import TINY, Floats, Ints, Points, unit
+from ..base.parallel import map_threads, slices_of
 from .nodes import Nodes
 
 CONTRAST = 3.0  # the density of a line over its background at which a node counts neither way

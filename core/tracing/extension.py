@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..arrays import Ints, Points, unit
+from ..base.arrays import Ints, Points, unit
 from .graph import Network
 from .search import Index
 

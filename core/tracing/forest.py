@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 from scipy.sparse import csgraph
 
-from ..arrays import TINY, Bools, Floats, Ints, Points
-from ..parallel import map_threads, slices_of
-from ..progress import Progress
+from ..base.arrays import TINY, Bools, Floats, Ints, Points
+from ..base.parallel import map_threads, slices_of
+from ..base.progress import Progress
 from .evidence import BLOCK, Strays, weigh_evidence
 from .graph import Network, breadth_first, components, matrix
 from .nodes import Nodes

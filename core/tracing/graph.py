@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csgraph, csr_matrix
 
-from .. import runs
-from ..arrays import Bools, Floats, Ints, Points, unit
+from ..base import runs
+from ..base.arrays import Bools, Floats, Ints, Points, unit
 from .nodes import Nodes
 from .search import Index
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import runs
-from ..arrays import Bools, Floats, Ints, Points
+from ..base import runs
+from ..base.arrays import Bools, Floats, Ints, Points
 from .arms import Arms, arms_of, curves, meeting
 from .graph import Network
 

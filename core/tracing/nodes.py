@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, Points, squared
-from ..progress import Progress
+from ..base.arrays import Bools, Floats, Ints, Points, squared
+from ..base.progress import Progress
 from .search import Index, cell_keys, least_of_each, totals
 
 CELL = 1.0  # in widths; bounds the number of pairs, however dense the points

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import runs
-from ..arrays import TINY, Bools, Ints, Points, unit
+from ..base import runs
+from ..base.arrays import TINY, Bools, Ints, Points, unit
 from .extension import TRAIL
 from .graph import Network
 from .search import Index

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import runs
-from ..arrays import TINY, Bools, Floats, Ints, Points
-from ..chains import Chains
+from ..base import runs
+from ..base.arrays import TINY, Bools, Floats, Ints, Points
+from ..base.chains import Chains
 
 BREAK = 12.0  # in usual steps of the pass; after a longer step nobody knows which way it went
 SPIKE = 2.0  # a fix is a blunder when the way through it is this many times the way past it

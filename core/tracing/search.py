@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 from scipy.spatial import cKDTree
 
-from .. import runs
-from ..arrays import Floats, Ints, Points, as_xy
-from ..parallel import workers_for
-from ..progress import SILENT, Progress
+from ..base import runs
+from ..base.arrays import Floats, Ints, Points, as_xy
+from ..base.parallel import workers_for
+from ..base.progress import SILENT, Progress
 
 GROUP_DISTANCE = 1e18  # groups lie on planes this far apart, beyond any distance within one
 QUERY_BLOCK = 100_000  # places per query, between which a cancel is answered

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import runs
-from ..arrays import TINY, Bools, Floats, Ints, Points, segment_distance
-from ..outliers.likeliest import BATCH, CORE, FINEST, HELD, MARGIN, Costs, Windows, skipped
-from ..parallel import map_threads, slices_of
-from ..progress import Progress
+from ..base import runs
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, segment_distance
+from ..base.parallel import map_threads, slices_of
+from ..base.progress import Progress
+from .likeliest import BATCH, CORE, FINEST, HELD, MARGIN, Costs, Windows, skipped
 
 WIDE = 40.0  # in widths; how far from a walk its points are sought
 FEWEST_STRAYS = 3  # in a group, for any sifting

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import runs
-from ..arrays import TINY, Bools, unit
+from ..base import runs
+from ..base.arrays import TINY, Bools, unit
 from .arms import arms_of
 from .graph import Network
 from .junctions import merge_junctions

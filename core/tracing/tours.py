@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, Points, squared, turn_angle
-from ..chains import Chains
-from ..parallel import slices_of
-from ..progress import Progress
-from ..regression import Moments
+from ..base.arrays import Bools, Floats, Ints, Points, squared, turn_angle
+from ..base.chains import Chains
+from ..base.parallel import slices_of
+from ..base.progress import Progress
+from ..geometry.moments import Moments
 from .decision import FEW, MEMORYLESS
 
 FEWEST, MOST = 4, 60  # points

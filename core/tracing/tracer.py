@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import runs
-from ..arrays import Floats, Ints, Points
-from ..chains import Chains
-from ..options import FitOptions
-from ..progress import Progress
+from ..base import runs
+from ..base.arrays import Floats, Ints, Points
+from ..base.chains import Chains
+from ..base.options import FitOptions
+from ..base.progress import Progress
 from .assignment import chains_along
 from .bridges import bridge, join_touching_corners
 from .clutter import drop_flukes, shed_clutter, straighten, trim_hooks

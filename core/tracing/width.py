@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import runs
-from ..arrays import TINY, Bools, Floats, Ints, Points
-from ..progress import Progress
-from ..regression import Moments
+from ..base import runs
+from ..base.arrays import TINY, Bools, Floats, Ints, Points
+from ..base.progress import Progress
+from ..geometry.moments import Moments
 from .search import Index, evenly_chosen
 
 SAMPLES = 160  # neighbourhoods per group and size

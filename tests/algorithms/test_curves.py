@@ -4,8 +4,8 @@ from qgis.core import QgsGeometry
 
 from linewright.algorithms.writing import curves
 from linewright.algorithms.writing.wkb import Ordinates
-from linewright.core import elements
-from linewright.core.results import Polylines
+from linewright.core.base.results import Polylines
+from linewright.core.geometry import elements
 
 
 def geometry_of(wkb):

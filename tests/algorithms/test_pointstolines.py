@@ -131,7 +131,7 @@ def test_without_scipy_a_run_says_how_to_install_it(layer, monkeypatch):
         elif name in (
             "linewright.algorithms.framework.job",
             "linewright.algorithms.writing.fit",
-            "linewright.core.ordinates",
+            "linewright.core.pipeline.ordinates",
         ):
             monkeypatch.delitem(sys.modules, name)
     with pytest.raises(QgsProcessingException, match=r"needs the Python package scipy.*\n.*install"):

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 import scenes
 
-from linewright.core import Closing, FitOptions, Status, elements, points_to_lines
+from linewright.core import Closing, FitOptions, Status, points_to_lines
+from linewright.core.geometry import elements
 
 pytestmark = pytest.mark.filterwarnings("error")
 

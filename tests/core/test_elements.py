@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from linewright.core import elements
-from linewright.core.arrays import as_points
-from linewright.core.results import Polylines
+from linewright.core.base.arrays import as_points
+from linewright.core.base.results import Polylines
+from linewright.core.geometry import elements
 
 CENTRE = 500_000 + 6_000_000j
 RADIUS = 40.0

@@ -3,7 +3,7 @@ import pytest
 import scenes
 
 from linewright.core import FitOptions, Ordering, points_to_lines
-from linewright.core.ordinates import fit_ordinate
+from linewright.core.pipeline.ordinates import fit_ordinate
 
 pytestmark = pytest.mark.filterwarnings("error")
 AS_STORED = FitOptions(ordering=Ordering.AS_STORED)

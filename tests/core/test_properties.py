@@ -10,13 +10,14 @@ import scenes
 import sketches
 
 from linewright import core
-from linewright.core import Cancelled, FitOptions, InputError, Progress, elements
+from linewright.core import Cancelled, FitOptions, InputError, Progress
+from linewright.core.geometry import elements
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 
 def polylines(**options):
-    def lines(xy, progress=core.progress.SILENT):
+    def lines(xy, progress=core.Progress()):
         fitted = core.points_to_lines(xy, options=FitOptions(**options), progress=progress)
         return list(elements.stroke(fitted.geometry, 1e-3))
 

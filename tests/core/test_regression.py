@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import scenes
 
-from linewright.core import runs
-from linewright.core.arrays import as_points
-from linewright.core.boxes import boxes_of, overlapping
-from linewright.core.regression import Moments
+from linewright.core.base import runs
+from linewright.core.base.arrays import as_points
+from linewright.core.geometry.boxes import boxes_of, overlapping
+from linewright.core.geometry.moments import Moments
 
 
 def moments_of(xy, weights=None):

@@ -11,8 +11,8 @@ import numpy as np
 from qgis.core import NULL, QgsExpression, QgsFeatureRequest
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
-from ....core.arrays import Floats, Ints
-from ....core.results import FittedLines, Status
+from ....core.base.arrays import Floats, Ints
+from ....core.base.results import FittedLines, Status
 from ...framework import catalogue, tr
 from ...reading.points import PointSet
 from ...writing import tables

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from ....core.arrays import Floats, Ints
+from ....core.base.arrays import Floats, Ints
 
 WIDTH = 960  # of every figure, in pixels
 MOST_MARKS = 5000  # of one kind in one figure

@@ -11,10 +11,10 @@ from qgis.core import QgsMapRendererCustomPainterJob, QgsMapSettings, QgsRasterL
 from qgis.PyQt.QtCore import QBuffer, QSize
 from qgis.PyQt.QtGui import QImage, QPainter
 
-from ....core import runs
-from ....core.arrays import TINY, Bools, Floats, Ints
-from ....core.elements import stroke
-from ....core.results import FittedLines, Polylines, Status
+from ....core.base import runs
+from ....core.base.arrays import TINY, Bools, Floats, Ints
+from ....core.base.results import FittedLines, Polylines, Status
+from ....core.geometry.elements import stroke
 from ...frames.drawing import densify
 from ...frames.ground import wrapped
 from ...framework import tr

@@ -12,8 +12,8 @@ from xml.etree.ElementTree import Element, tostring
 import numpy as np
 from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsProcessingParameterRasterLayer
 
-from ....core.errors import InputError
-from ....core.results import FittedLines, Status
+from ....core.base.errors import InputError
+from ....core.base.results import FittedLines, Status
 from ...framework import catalogue, tr
 from ...framework.kinds import Choice, Parameter
 from ...reading.points import PointSet

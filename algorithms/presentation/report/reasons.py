@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ....core import runs
-from ....core.arrays import Floats, Ints
-from ....core.results import NONE, FittedLines, Status
+from ....core.base import runs
+from ....core.base.arrays import Floats, Ints
+from ....core.base.results import NONE, FittedLines, Status
 from ...framework import tr
 
 CLOSE = 2  # times the noise; a point this near its line was rejected for its place along it

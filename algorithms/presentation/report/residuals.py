@@ -7,8 +7,8 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from ....core.arrays import Floats
-from ....core.results import FittedLines, Status
+from ....core.base.arrays import Floats
+from ....core.base.results import FittedLines, Status
 from ...framework import tr
 from .markup import WIDTH, crosses, dots, figure, round_below, tag
 

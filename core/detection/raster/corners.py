@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...arrays import Bools, Floats, Points, unit
+from ...base.arrays import Bools, Floats, Points, unit
 from ..strokes import near_pairs
 
 LEAST_SINE = 0.3  # of the angle between strokes; those nearer to parallel have no clear corner

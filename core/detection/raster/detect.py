@@ -10,12 +10,12 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ...arrays import Floats, Points, as_xy
-from ...errors import InputError
-from ...parallel import map_threads
-from ...progress import SILENT, Progress
-from ...regression import Moments
-from ...results import LineTable, PointTable
+from ...base.arrays import Floats, Points, as_xy
+from ...base.errors import InputError
+from ...base.parallel import map_threads
+from ...base.progress import SILENT, Progress
+from ...base.results import LineTable, PointTable
+from ...geometry.moments import Moments
 from ...straight import StraightLines
 from ..options import NO_LIMITS, DetectOptions, Features
 from ..strokes import Stroke, join, oriented, wanted

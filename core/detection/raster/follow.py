@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from ...arrays import Floats, Points
-from ...regression import Moments
+from ...base.arrays import Floats, Points
+from ...geometry.moments import Moments
 from ..strokes import Axis, best_run, fit_of, is_bent
 from .pyramid import interpolate
 from .response import Response

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Floats, Points, as_points, as_xy
+from ...base.arrays import Floats, Points, as_points, as_xy
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy import ndimage
 
-from ...arrays import Floats, Points
+from ...base.arrays import Floats, Points
 
 LEVELS = 6
 SMALLEST_SIDE = 20  # pixels

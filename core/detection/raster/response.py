@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from ...arrays import Floats, Points
-from ...progress import Progress
+from ...base.arrays import Floats, Points
+from ...base.progress import Progress
 from ..seeds import Seeds, StripSums
 from .pyramid import interpolate
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from scipy.special import log_ndtr
 
-from ...arrays import Bools, Floats, Points
-from ...progress import Progress
-from ...regression import Moments
+from ...base.arrays import Bools, Floats, Points
+from ...base.progress import Progress
+from ...geometry.moments import Moments
 from ..options import DetectOptions, Features
 from ..seeds import SEED_SLACK, Seeds
 from ..strokes import LEAST_SIGNIFICANCE, Axis, Stroke

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ... import runs
-from ...arrays import Floats, Ints, Points, as_xy
-from ...regression import Moments
+from ...base import runs
+from ...base.arrays import Floats, Ints, Points, as_xy
+from ...geometry.moments import Moments
 from ..strokes import Axis
 
 BLOCK = 128  # neighbouring points that a query takes or leaves together

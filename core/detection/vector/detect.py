@@ -5,13 +5,13 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ... import runs
-from ...arrays import Floats, Ints, Points, as_xy, unit
-from ...errors import InputError
-from ...inputs import checked_points
-from ...progress import SILENT, Progress
-from ...regression import Moments
-from ...results import NONE, LineTable, PointTable, Status
+from ...base import runs
+from ...base.arrays import Floats, Ints, Points, as_xy, unit
+from ...base.errors import InputError
+from ...base.inputs import checked_points
+from ...base.progress import SILENT, Progress
+from ...base.results import NONE, LineTable, PointTable, Status
+from ...geometry.moments import Moments
 from ...straight import StraightLines
 from ..options import NO_LIMITS, DetectOptions
 from ..strokes import join, oriented, wanted

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Floats, Ints, Points, weighted_sums
-from ...regression import Moments
+from ...base.arrays import Floats, Ints, Points, weighted_sums
+from ...geometry.moments import Moments
 from ..strokes import Axis, best_run, fit_of, is_bent, polynomial_equations
 from .cloud import Cloud
 from .proposals import FEWEST

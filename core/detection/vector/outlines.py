@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ... import runs
-from ...arrays import Bools, Ints, Points
-from ...regression import Moments
+from ...base import runs
+from ...base.arrays import Bools, Ints, Points
+from ...geometry.moments import Moments
 
 SAMPLES_PER_EDGE = 24  # on an edge of typical length
 FEWEST_SAMPLES = 8  # on an edge that could be a line by itself

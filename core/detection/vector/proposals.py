@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ... import runs
-from ...arrays import Ints, Points, as_points, as_xy
-from ...parallel import workers_for
-from ...progress import Progress
+from ...base import runs
+from ...base.arrays import Ints, Points, as_points, as_xy
+from ...base.parallel import workers_for
+from ...base.progress import Progress
 from ..options import DetectOptions
 from ..seeds import SEED_SLACK, Seeds, StripSums
 from .cloud import Cloud

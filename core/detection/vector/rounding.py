@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ...arrays import Floats, Ints, Points, as_xy
+from ...base.arrays import Floats, Ints, Points, as_xy
 
 SAMPLE = 5000
 TOLERANCE = 0.02  # of a cell, which allows for a lattice that was rounded in another CRS

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...arrays import Points, as_xy, unit
+from ...base.arrays import Points, as_xy, unit
 from ..strokes import Axis, fit_of
 from .cloud import Cloud
 from .follow import CORE, SHARPEST, Band

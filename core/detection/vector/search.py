@@ -8,9 +8,9 @@ from itertools import islice
 
 import numpy as np
 
-from ...arrays import Ints, Points
-from ...parallel import map_threads
-from ...progress import Progress
+from ...base.arrays import Ints, Points
+from ...base.parallel import map_threads
+from ...base.progress import Progress
 from ..options import DetectOptions
 from ..seeds import SEED_SLACK, Seeds
 from ..strokes import LEAST_SIGNIFICANCE, Axis, Stroke

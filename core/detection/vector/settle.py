@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ... import runs
-from ...arrays import TINY, Bools, Floats, Ints, Points
-from ...progress import Progress
-from ...regression import Moments
-from ...results import NONE
+from ...base import runs
+from ...base.arrays import TINY, Bools, Floats, Ints, Points
+from ...base.progress import Progress
+from ...base.results import NONE
+from ...geometry.moments import Moments
 from ..strokes import Stroke
 from .cloud import Cloud
 from .follow import CORE, FLANK, HOPELESS, ROOT_TWO_PI, SHARPEST

@@ -7,9 +7,9 @@ import math
 import numpy as np
 from scipy.special import gammaln
 
-from ... import runs
-from ...arrays import TINY, Floats, Ints, Points, as_xy
-from ...regression import Moments
+from ...base import runs
+from ...base.arrays import TINY, Floats, Ints, Points, as_xy
+from ...geometry.moments import Moments
 from .cloud import Cloud
 from .follow import Band
 from .proposals import FEWEST

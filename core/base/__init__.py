@@ -1,0 +1,1 @@
+"""What every stage shares: array types, runs, chains, options, results and progress."""

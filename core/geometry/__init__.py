@@ -1,0 +1,1 @@
+"""Plane geometry: the elements of a line, Euclidean regression, and searches among boxes."""

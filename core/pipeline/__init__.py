@@ -1,0 +1,1 @@
+"""The order of the stages, from points to lines and their tables."""

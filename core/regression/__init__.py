@@ -1,5 +1,0 @@
-"""Euclidean (orthogonal) regression: the one line fit that every other part uses."""
-
-from .moments import Moments
-
-__all__ = ["Moments"]
