@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
-from qgis.core import QgsProcessingModelAlgorithm
+from qgis.core import QgsProcessingContext, QgsProcessingException, QgsProcessingFeedback, QgsProcessingModelAlgorithm
 
 from ..algorithms.framework import tr
+from ..algorithms.framework.addresses import check_destinations
+from ..core.base.errors import InputError
 
 MODELS = Path(__file__).with_name("models")
 
@@ -38,6 +41,18 @@ class BundledModel(QgsProcessingModelAlgorithm):
     def shortHelpString(self) -> str:
         advice = tr("To adapt this model, open its file in the model designer and save it as your own: {path}")
         return f"{self.helpContent()['ALG_DESC']}\n{advice.format(path=self.path)}"
+
+    def processAlgorithm(
+        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> dict[str, Any]:
+        # A later step does not know which file the first one read.
+        try:
+            check_destinations(self, parameters, context)
+        except InputError as error:
+            message = str(error)
+        else:
+            return super().processAlgorithm(parameters, context, feedback)
+        raise QgsProcessingException(message)
 
     def createInstance(self) -> BundledModel:
         return BundledModel(self.path)

@@ -16,6 +16,7 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QIcon
 
 from ...core.base.errors import Cancelled, InputError
+from .addresses import check_destinations
 from .dependencies import REQUIRED, how_to_install
 from .kinds import Count, Parameter
 from .translation import tr
@@ -104,6 +105,7 @@ class Algorithm(QgsProcessingAlgorithm):
         try:
             from .job import Job
 
+            check_destinations(self, parameters, context)
             job = Job(self, parameters, context, feedback or QgsProcessingFeedback())
             self.execute(job)
             job.progress.reach(1)

@@ -16,7 +16,6 @@ from ...core.base.results import FittedLines
 from ..reading.points import PointSet, read_points
 from ..reading.source import Source, open_source
 from ..writing.columns import Column
-from ..writing.destinations import check_destinations
 from ..writing.fit import write_fit
 from . import catalogue
 from .kinds import Count, Parameter
@@ -71,9 +70,7 @@ class Job:
     @cached_property
     def source(self) -> Source:
         """The features of INPUT."""
-        source = open_source(self)
-        check_destinations(self, source)
-        return source
+        return open_source(self)
 
     def read_points(self) -> PointSet:
         """The vertices of INPUT in metres, sorted by group, track and order."""

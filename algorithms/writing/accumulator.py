@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from osgeo import gdal, gdal_array
-from qgis.core import QgsProviderRegistry, QgsRasterFileWriter
+from qgis.core import QgsRasterFileWriter
 
 from ...core.base.errors import InputError
 from ..framework import tr
-from ..framework.raster_parameters import RASTER, RasterFile
+from ..framework.raster_parameters import RasterFile
 from ..presentation import style_output
 
 if TYPE_CHECKING:
@@ -19,11 +19,8 @@ if TYPE_CHECKING:
 
 
 def raster_destination(job: Job, output: RasterFile) -> str:
-    """The output's path. One that would replace the input, or cannot hold the sums, is refused before any work."""
+    """The output's path. One that cannot hold the sums is refused before any work."""
     path = job.value(output)
-    source = QgsProviderRegistry.instance().decodeUri("gdal", job.value(RASTER).source())["path"]
-    if Path(path).resolve() == Path(source).resolve():
-        raise InputError(tr("OUTPUT would overwrite INPUT, in {file}. Choose another file.").format(file=path))
     _driver(path)
     return path
 

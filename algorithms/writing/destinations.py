@@ -10,10 +10,7 @@ from typing import TYPE_CHECKING
 
 from qgis.core import QgsField, QgsFields, QgsProcessing, QgsProperty
 
-from ...core.base.errors import InputError
-from ..framework import tr
-from ..framework.kinds import Page, Parameter, Sink
-from ..reading.source import Source, address_of
+from ..framework.kinds import Parameter
 
 if TYPE_CHECKING:
     from ..framework.job import Job
@@ -44,32 +41,8 @@ class Destination:
         return None if re.match(r"\w\w+:", self.address) else Path(self.address.partition("|")[0]).resolve()
 
     @property
-    def table(self) -> str | None:
-        """Set where only one layer of the file is replaced."""
-        database = DATABASE.fullmatch(self.address)
-        return database[2].lower() if database else None
-
-    @property
     def suffix(self) -> str:
         return self.file.suffix.lower() if self.file else ""
-
-    def overwrites(self, file: Path | None, table: str | None) -> bool:
-        return file is not None and self.file == file and (not self.table or not table or self.table == table)
-
-
-def check_destinations(job: Job, source: Source) -> None:
-    """Refuse, before any work, an output that would replace the input or another output."""
-    address = address_of(source.layer)
-    file = Path(address["path"]).resolve() if "path" in address else None
-    taken = [("INPUT", file, address.get("layerName", "").lower() or None)]
-    for output in job.algorithm.parameters:
-        if isinstance(output, (Sink, Page)):
-            destination = Destination.of(job, output)
-            for name, file, table in taken:
-                if destination.overwrites(file, table):
-                    message = tr("{output} would overwrite {other}, in {file}. Choose another file or layer name.")
-                    raise InputError(message.format(output=output.name, other=name, file=file))
-            taken.append((output.name, destination.file, destination.table))
 
 
 def joined_fields(

@@ -95,19 +95,6 @@ def test_outputs_can_be_layers_of_the_geopackage_that_is_read(survey, tmp_path):
     assert len(features(result["POINTS"])) == len(features(f"{path}|layername=in")) == survey.featureCount()
 
 
-@pytest.mark.parametrize("address", ["{}", "ogr:dbname='{}' table=\"in\" (geom)"])
-def test_the_input_is_never_overwritten(address, survey, tmp_path):
-    path = saved(survey, tmp_path / "in.gpkg")
-    with pytest.raises(QgsProcessingException, match="POINTS would overwrite INPUT"):
-        run("pointstolines", path, POINTS=address.format(path))
-    assert len(features(path)) == survey.featureCount()
-
-
-def test_two_outputs_cannot_share_a_file(survey, tmp_path):
-    with pytest.raises(QgsProcessingException, match="SEGMENTS would overwrite OUTPUT"):
-        run("pointstolines", survey, OUTPUT=str(tmp_path / "a.gpkg"), SEGMENTS=str(tmp_path / "a.gpkg"))
-
-
 @pytest.mark.parametrize("output", [*OUTPUTS, "REPORT"])
 def test_an_unwritable_destination_fails(output, survey, tmp_path):
     (tmp_path / "file").touch()

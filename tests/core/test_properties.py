@@ -11,13 +11,14 @@ import sketches
 
 from linewright import core
 from linewright.core import Cancelled, FitOptions, InputError, Progress
+from linewright.core.base.progress import SILENT
 from linewright.core.geometry import elements
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 
 def polylines(**options):
-    def lines(xy, progress=core.Progress()):
+    def lines(xy, progress=SILENT):
         fitted = core.points_to_lines(xy, options=FitOptions(**options), progress=progress)
         return list(elements.stroke(fitted.geometry, 1e-3))
 
