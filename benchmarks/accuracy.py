@@ -11,11 +11,10 @@ from qgis_helpers import line_geometry, paths, run, wkt_layer
 from scipy.ndimage import gaussian_filter1d, median_filter
 
 from linewright.core import FitOptions, points_to_lines
-from linewright.core.geometry import elements
 
 
 def fit(points, track=None, **options):
-    return list(elements.stroke(points_to_lines(points, track=track, options=FitOptions(**options)).geometry, 0.001))
+    return list(points_to_lines(points, track=track, options=FitOptions(**options)).geometry.stroked(0.001)[0])
 
 
 def simplified(points, tolerance):

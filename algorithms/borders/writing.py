@@ -14,9 +14,9 @@ from qgis.core import QgsWkbTypes
 from ...core.base import runs
 from ...core.base.arrays import Bools, Floats, as_points, as_xy
 from ...core.base.progress import Progress
-from ...core.base.results import FittedLines
 from ...core.borders import Refitted
 from ...core.borders.reassembly import Paths
+from ...core.geometry.fitted import FittedLines
 from ..frames import Frame
 from ..framework import catalogue, tr
 from ..framework.kinds import Sink
@@ -86,7 +86,7 @@ def _summarize(job: Job, borders: Borders, refitted: Refitted) -> None:
 
 def _holds_arcs(job: Job, output: Sink, borders: Borders, refitted: Refitted) -> bool:
     can_hold = borders.keeps_circles and curves.can_hold_curves(Destination.of(job, output).address)
-    return can_hold and bool(refitted.sketch.sweep.any())
+    return can_hold and refitted.sketch.elements.has_curves
 
 
 def _write_features(job: Job, borders: Borders, refitted: Refitted, progress: Progress) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.base import runs
 from ...core.base.arrays import Bools, Floats, Ints, as_points, unit
-from ...core.base.results import Polylines
+from ...core.geometry.elements import Elements
 from .frame import Frame
 from .ground import wrapped
 
@@ -18,8 +18,8 @@ SPARE = 1.2  # more pieces than a parabola needs, which mostly saves a round
 
 
 def densify(
-    lines: Polylines, group: Ints, frame: Frame, tolerance: float, is_kept: Bools | None = None
-) -> tuple[Polylines, Floats]:
+    lines: Elements, group: Ints, frame: Frame, tolerance: float, is_kept: Bools | None = None
+) -> tuple[Elements, Floats]:
     """Add vertices to straights until, drawn in the layer's CRS, they stray at most `tolerance` metres.
 
     `group` has an entry for each line, and `is_kept` marks the vertices whose segment is to stay whole. Also
@@ -45,7 +45,7 @@ def densify(
         within = segment + (np.arange(len(segment)) - bounds[segment]) / pieces[segment]
         vertices, place = values_at(vertices, within), values_at(place, within)
         offsets, is_open = bounds[offsets], (pieces > 1)[segment]
-    return Polylines(vertices, offsets, np.zeros(len(vertices))), place
+    return Elements.of(vertices, offsets), place
 
 
 def values_at(values: Floats, place: Floats) -> Floats:

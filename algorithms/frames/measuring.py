@@ -8,7 +8,8 @@ import numpy as np
 
 from ...core.base import runs
 from ...core.base.arrays import as_points, azimuth
-from ...core.base.results import NONE, FittedLines
+from ...core.base.results import NONE
+from ...core.geometry.fitted import FittedLines
 from .charts import MAX_DISTORTION
 from .frame import Frame
 

@@ -12,7 +12,7 @@ from ... import core
 from ...core.base.arrays import Bools
 from ...core.base.options import Closing, FitOptions, Ordering
 from ...core.base.progress import Progress
-from ...core.base.results import FittedLines
+from ...core.geometry.fitted import FittedLines
 from ..reading.points import PointSet, read_points
 from ..reading.source import Source, open_source
 from ..writing.columns import Column

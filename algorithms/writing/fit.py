@@ -11,7 +11,8 @@ import numpy as np
 from ...core.base import runs
 from ...core.base.arrays import Bools, Floats
 from ...core.base.progress import Progress
-from ...core.base.results import FittedLines, Status
+from ...core.base.results import Status
+from ...core.geometry.fitted import FittedLines
 from ...core.pipeline.ordinates import fit_ordinate
 from ..frames.measuring import measured
 from ..framework import catalogue, tr

@@ -11,8 +11,7 @@ import numpy as np
 
 from ...core.base import runs
 from ...core.base.arrays import Bools, Floats, Ints
-from ...core.base.results import Polylines
-from ...core.geometry import elements
+from ...core.geometry.elements import Elements
 from ..frames import Frame
 from ..frames.drawing import cut_at_seam, densify, values_at
 from . import curves, wkb
@@ -21,7 +20,7 @@ from . import curves, wkb
 @dataclass(frozen=True)
 class Drawing:
     frame: Frame
-    lines: Polylines
+    lines: Elements
     group: Ints  # (lines,)
     values: Floats  # (v, 0 to 2) the Z and M of each vertex
     ordinates: wkb.Ordinates
@@ -32,18 +31,17 @@ class Drawing:
         """Each segment as a line of its own."""
         starts = self.lines.segment_starts
         ends = np.column_stack([starts, starts + 1]).ravel()
-        sweep = self.lines.sweep[ends] * np.tile([1, 0], len(starts))
-        lines = Polylines(self.lines.vertices[ends], np.arange(0, len(ends) + 1, 2), sweep)
+        lines = self.lines.apart()
         group = runs.spread(self.group, self.lines.offsets)[starts]
         return replace(self, lines=lines, group=group, values=self.values[ends], is_kept=self.is_kept[ends])
 
     def geometries(self, destination: str) -> tuple[Any, Iterable[bytes]]:
         """The layer's type, and the WKB of each line."""
         lines, values, is_kept, ordinates = self.lines, self.values, self.is_kept, self.ordinates
-        if lines.sweep.any():
+        if lines.has_curves:
             if self.frame.keeps_circles and curves.can_hold_curves(destination):
                 return ordinates.layer_type(curves.COMPOUND_CURVE), self._curves()
-            lines, place = elements.stroke_with_places(lines, self.tolerance)
+            lines, place = lines.stroked(self.tolerance)
             values, is_kept = values_at(values, place), is_kept[place.astype(np.intp)]
         lines, place = densify(lines, self.group, self.frame, self.tolerance, is_kept)
         coordinates = self._coordinates(lines.vertices, values_at(values, place), lines.offsets)
@@ -56,7 +54,7 @@ class Drawing:
 
     def _curves(self) -> Iterator[bytes]:
         lines, values = self.lines, self.values
-        middles = self._coordinates(elements.middles(lines), (values + np.roll(values, -1, axis=0)) / 2, lines.offsets)
+        middles = self._coordinates(lines.middles, (values + np.roll(values, -1, axis=0)) / 2, lines.offsets)
         coordinates = self._coordinates(lines.vertices, values, lines.offsets)
         return curves.compound_curves(coordinates, middles, lines.offsets, self.ordinates)
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...core.base.arrays import Ints
-from ...core.base.results import NONE, FittedLines, Status
+from ...core.base.results import NONE, Status
+from ...core.geometry.fitted import FittedLines
 from .columns import Column
 
 if TYPE_CHECKING:

@@ -6,7 +6,6 @@ import numpy as np
 
 from ..base import runs
 from ..base.arrays import Ints, Points, segment_distance, turn_angle
-from ..geometry import elements
 from ..polyline.model import Model, Track
 from .exact import SHARPEST
 
@@ -25,14 +24,14 @@ def find_bulges(track: Track, model: Model, polyline: Model, tolerance: float) -
     allowed = tolerance + np.abs(end - start) * np.where(turn < SHARPEST, np.minimum(turns, turns[ahead]), 0) / 6
 
     is_old = np.isin(model.vertices, polyline.vertices)
-    vertex = np.flatnonzero(~model.is_last & ((model.sweep != 0) | ~is_old | ~np.roll(is_old, -1)))
+    vertex = np.flatnonzero(~model.is_last & (model.elements.is_curved | ~is_old | ~np.roll(is_old, -1)))
     # Each element is compared with the edges that end at its points, and the next.
     sizes = runs.sizes_of(model.point_offsets)[vertex] + 1
     bounds, edges = runs.offsets_of(sizes), runs.ranges(model.first_point[vertex] - 1, sizes)
     edges[bounds[:-1]] = behind[model.first_point[vertex]]
     places, chains = [], []
     for share in PROBES:
-        probe = elements.position(model.vertices[vertex], model.vertices[vertex + 1], model.sweep[vertex], share)
+        probe = model.elements.position(vertex, share)
         room = allowed[edges] - segment_distance(runs.spread(probe, bounds), start[edges], end[edges])
         best = runs.argmaxima(room, bounds)
         is_bulge = (room[best] < 0) & ~(is_old[vertex] & (share == 0))

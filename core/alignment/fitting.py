@@ -69,7 +69,7 @@ def fit_arcs(track: Track, model: Model, noise: Floats, options: FitOptions, pro
         is_beside = tolerance.beside(model, *crossings, options.tolerance)
         is_beside |= tolerance.beside(model, *bulges, options.tolerance)
         chains = np.flatnonzero(
-            runs.maxima(is_beside, model.offsets) & runs.maxima(fit.model.sweep != 0, fit.model.offsets)
+            runs.maxima(is_beside, model.offsets) & runs.maxima(fit.model.elements.is_curved, fit.model.offsets)
         )
         is_pinned |= is_beside
     return fit.track, fit.model
@@ -174,7 +174,8 @@ def _finish(draft: _Draft, changed: Ints, limits: Limits, reach: float | None, p
         )
     errors = radius_errors(cells, alignment) * np.sqrt(polylines.track.redundancy)[alignment.line]
     order, model = as_model(cells, alignment, errors)
-    model = replace(model, sweep=limits.sweeps(model.vertices, np.roll(model.vertices, -1), model.sweep))
+    lines = model.elements
+    model = replace(model, elements=replace(lines, sweep=limits.sweeps(lines.start, lines.end, lines.sweep)))
     track = polylines.track.reordered(order)
     model = held.through_held(track, model, limits, ~cells.is_exact)
     if reach is None and cells.is_exact.any():
@@ -182,5 +183,5 @@ def _finish(draft: _Draft, changed: Ints, limits: Limits, reach: float | None, p
     elif reach is not None:
         model = tolerance.reach_every_point(track, model, limits, np.full(len(track), reach), progress)
         changed = changed[(runs.sizes_of(model.offsets) <= runs.sizes_of(polylines.model.offsets))[changed]]
-    model = replace(model, radius_se=np.where(model.sweep == 0, np.nan, model.radius_se))
+    model = replace(model, radius_se=np.where(model.elements.is_curved, model.radius_se, np.nan))
     return replace(polylines, track=track, model=model).take(changed)

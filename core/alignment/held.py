@@ -41,7 +41,7 @@ def through_held(track: Track, model: Model, limits: Limits, is_chosen: Bools) -
     is_near &= ~(model.is_first | model.is_last)[vertex] & ~np.isin(model.vertices[vertex], points)
     vertices, first_point = model.vertices.copy(), model.first_point.copy()
     vertices[vertex[is_near]], first_point[vertex[is_near]] = points[is_near], held[is_near]
-    model = replace(model, vertices=vertices, first_point=np.maximum.accumulate(first_point))
+    model = replace(model.moved(vertices), first_point=np.maximum.accumulate(first_point))
     while True:
         element = runs.run_at(held, model.point_offsets)
         is_left = (model.vertices[[element, element + 1]] != track.points[held]).all(axis=0)

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..base.arrays import Bools, Floats, Points
+from ..base.arrays import TINY, Bools, Floats, Points
 from ..base.options import FitOptions
-from ..geometry import elements
 
 MAX_SWEEP = np.radians(290)  # nearer a full turn, the ends of an arc no longer fix it
 ROUNDING = 1e-12
@@ -38,7 +37,7 @@ class Limits:
 
     def sweeps(self, start: Points, end: Points, sweep: Floats) -> Floats:
         """The nearest sweeps between the same ends that keep to the limits; zero where there is none."""
-        curvature = elements.curvatures(start, end, sweep)
+        curvature = 2 * np.sin(sweep / 2) / np.maximum(np.abs(end - start), TINY)
         is_beyond = (sweep != 0) & ~self.allow(curvature, 1 - ROUNDING)
         size = np.clip(np.abs(curvature), self.flattest * (1 + ROUNDING), self.tightest * (1 - ROUNDING))
         sine = size * np.abs(end - start) / 2

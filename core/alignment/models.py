@@ -6,6 +6,7 @@ import numpy as np
 
 from ..base import runs
 from ..base.arrays import Floats, Ints
+from ..geometry.elements import Elements
 from ..polyline.model import Model, Track
 from .alignment import Alignment
 from .cells import Cells
@@ -29,10 +30,12 @@ def as_model(cells: Cells, alignment: Alignment, radius_se: Floats) -> tuple[Int
 
     start, slots = elements.start[order], alignment.offsets[1:]
     model = Model(
-        np.insert(start, slots, np.where(is_ring, start[alignment.first], alignment.lines.end)),
-        alignment.offsets + np.arange(len(alignment) + 1),
+        Elements.of(
+            np.insert(start, slots, np.where(is_ring, start[alignment.first], alignment.lines.end)),
+            alignment.offsets + np.arange(len(alignment) + 1),
+            np.insert(np.where(elements.is_arc, elements.sweep, 0)[order], slots, 0),
+        ),
         np.insert(first_point - skipped[line], slots, high),
-        np.insert(np.where(elements.is_arc, elements.sweep, 0)[order], slots, 0),
         np.insert(radius_se[order], slots, np.nan),
     )
     return runs.rotated(cells.point_offsets, low + skipped % (high - low)), model
@@ -42,14 +45,16 @@ def cut_at(track: Track, model: Model, vertex: Ints, point: Ints, limits: Limits
     """The model with the element that leaves each vertex cut in two, at one of its points."""
     start, cut, end = model.vertices[vertex], track.points[point], model.vertices[vertex + 1]
     # By the law of sines, these sweeps give both parts the same radius.
-    whole = model.sweep[vertex]
+    whole = model.elements.sweep[vertex]
     ratio = np.abs(cut - start) * np.sin(whole / 2), np.abs(end - cut) + np.abs(cut - start) * np.cos(whole / 2)
-    before, sweep = 2 * np.arctan2(*ratio), model.sweep.copy()
+    before, sweep = 2 * np.arctan2(*ratio), model.elements.sweep.copy()
     sweep[vertex] = limits.sweeps(start, cut, before)
     return Model(
-        np.insert(model.vertices, vertex + 1, cut),
-        model.offsets + np.searchsorted(vertex, model.offsets),
+        Elements.of(
+            np.insert(model.vertices, vertex + 1, cut),
+            model.offsets + np.searchsorted(vertex, model.offsets),
+            np.insert(sweep, vertex + 1, limits.sweeps(cut, end, whole - before)),
+        ),
         np.insert(model.first_point, vertex + 1, point),
-        np.insert(sweep, vertex + 1, limits.sweeps(cut, end, whole - before)),
         np.insert(model.radius_se, vertex + 1, model.radius_se[vertex]),
     )

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..base import runs
 from ..base.arrays import Floats, Ints
-from ..geometry import elements as geometry
+from ..geometry.elements import unit_curve
 from .alignment import Alignment, Elements, Lines
 from .cells import Cells
 from .windows import COLUMNS, Windows
@@ -100,7 +100,9 @@ def make_moves(cells: Cells, alignment: Alignment, windows: Windows, move: Ints,
     shift[first] = 0
     source = np.where(shift < 0, alignment.previous[home], home)
     share = shift / length[source] + (shift < 0)
-    start = geometry.position(old.start[source], alignment.end[source], old.sweep[source], share)
+    start = old.start[source] + alignment.headings[0][source] * share * length[source] * unit_curve(
+        old.sweep[source] * share, 0 * share
+    )
     station = old.station[source] + share * (alignment.end_station - old.station)[source]
     chain = alignment.lines.chain[alignment.line[windows.first]]
     station += cells.period[chain][window] * (source < windows.first[window])

@@ -10,8 +10,6 @@ from scipy.spatial import cKDTree
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, Points, as_points, as_xy
 from ..base.progress import Progress
-from ..base.results import Polylines
-from ..geometry import elements
 from ..polyline.locate import locate_points
 from ..polyline.model import Model, Track
 from ..tolerance.crossings import contacts
@@ -101,7 +99,7 @@ def beside(polyline: Model, places: Points, chain: Ints, tolerance: float) -> Bo
 
 def _meetings(model: Model, network: Ints, tolerance: float, progress: Progress) -> tuple[Points, Ints]:
     """Where lines of one network meet, once for each of the two, and its chain."""
-    lines = elements.stroke(Polylines(as_xy(model.vertices), model.offsets, model.sweep), STROKE * tolerance)
+    lines = model.elements.stroked(STROKE * tolerance)[0]
     vertices, at = as_points(lines.vertices), lines.segment_starts
     start, end, chain = vertices[at], vertices[at + 1], runs.run_at(at, lines.offsets)
     pairs = [np.zeros((2, 0), np.intp), *map(np.array, contacts(start, end, network[chain], progress))]
@@ -114,4 +112,4 @@ def _meetings(model: Model, network: Ints, tolerance: float, progress: Progress)
 
 def _distances(track: Track, model: Model, tolerance: Floats) -> Floats:
     vertex, near = runs.run_of_member(model.point_offsets), runs.spread(NEARLY * tolerance, track.offsets)
-    return np.abs(locate_points(track.points, vertex, model, near, track.is_ring).left)
+    return np.abs(locate_points(track.points, vertex, model.elements, near, track.is_ring).left)

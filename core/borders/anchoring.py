@@ -8,9 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Ints, Points, as_points, as_xy, nearest_share, squared
-from ..base.results import Polylines
-from ..geometry import elements
+from ..base.arrays import Bools, Floats, Ints, Points, nearest_share, squared
 from ..polyline.fit import Fit
 from ..tolerance.crossings import Strokes
 from ..tolerance.path import Path, Sketch
@@ -43,12 +41,9 @@ class Guide:
 
     def stroke(self, sketch: Sketch) -> tuple[Strokes, Floats]:
         """The sketch in the layer's coordinates and in straights; and the station of each of those points."""
-        lines = Polylines(as_xy(sketch.vertices), sketch.offsets(self.path), sketch.sweep)
-        places = np.arange(len(sketch.anchors), dtype=float)
-        if sketch.sweep.any():
-            lines, places = elements.stroke_with_places(lines, STROKE)
+        lines, places = sketch.elements.stroked(STROKE)
         vertex = places.astype(np.intp)
-        points = self.to_layer(as_points(lines.vertices), sketch.anchors[vertex])
+        points = self.to_layer(lines.start, sketch.anchors[vertex])
         station = np.interp(places, np.arange(len(sketch.anchors)), self.station[sketch.anchors])
         return Strokes(points, lines.offsets, vertex), station
 
@@ -115,7 +110,7 @@ def fitted_vertices(network: Network, plane: Metric, samples: Samples, fitted: I
     nearest = np.where(is_sample, high, nearest)
     nearest[model.offsets[:-1][~is_ring]] = 0
     nearest[model.is_last] = nearest[model.is_first] + count
-    return Vertices(chain, nearest, model.vertices, model.sweep, model.radius_se)
+    return Vertices(chain, nearest, model.vertices, model.elements.sweep, model.radius_se)
 
 
 def _nearest_station(network: Network, plane: Metric, chain: Ints, points: Points, low: Floats, high: Floats) -> Floats:
@@ -157,4 +152,4 @@ def anchor(network: Network, plane: Metric, vertices: Vertices) -> tuple[Guide, 
     is_anchor, placed, sweep = is_kept[chain], points.copy(), np.zeros(len(points))
     is_anchor[at], placed[at], sweep[at] = True, vertices.points, vertices.sweep
     guide.radius_se[at] = vertices.radius_se
-    return guide, Sketch(placed[is_anchor], np.flatnonzero(is_anchor), sweep[is_anchor])
+    return guide, Sketch.of(guide.path, placed[is_anchor], np.flatnonzero(is_anchor), sweep[is_anchor])

@@ -6,7 +6,6 @@ import numpy as np
 
 from ..base import runs
 from ..base.arrays import TINY, Bools
-from ..geometry import elements
 from ..tolerance.path import Path, Sketch
 
 SPACING = 8  # points of the path between two hinges
@@ -22,20 +21,22 @@ def with_hinges(path: Path, sketch: Sketch) -> Sketch:
     anchors = sketch.anchors[owner] + runs.ranges(np.ones_like(count), count) * np.repeat(span, count) // np.repeat(
         count + 1, count
     )
-    start, end, sweep = sketch.vertices[owner], sketch.vertices[owner + 1], sketch.sweep[owner]
-    share = elements.locate(path.guide[anchors], start, end, sweep)[0] / (elements.lengths(start, end, sweep) + TINY)
+    lines = sketch.elements
+    share = lines.locate(path.guide[anchors], owner)[0] / (lines.length[owner] + TINY)
     place = owner + np.clip(share, 0, 1)
     advances = (share > 0) & (share < 1) & (place > np.maximum.accumulate(np.append(-1, place))[:-1] + 1e-6)
-    at, hinges = owner[advances] + 1, elements.position(start, end, sweep, share)[advances]
+    at, hinges = owner[advances] + 1, lines.position(owner, share)[advances]
     place = np.insert(np.arange(len(sketch.anchors), dtype=float), at, place[advances])
-    sweep = sketch.sweep[place.astype(np.intp)] * np.diff(place, append=place[-1])
-    return Sketch(np.insert(sketch.vertices, at, hinges), np.insert(sketch.anchors, at, anchors[advances]), sweep)
+    sweep = lines.sweep[place.astype(np.intp)] * np.diff(place, append=place[-1])
+    return Sketch.of(
+        path, np.insert(sketch.vertices, at, hinges), np.insert(sketch.anchors, at, anchors[advances]), sweep
+    )
 
 
-def without_idle_hinges(plain: Sketch, hinged: Sketch, mended: Sketch) -> Sketch:
+def without_idle_hinges(path: Path, plain: Sketch, hinged: Sketch, mended: Sketch) -> Sketch:
     """The mended sketch without the hinges at which nothing has changed."""
     former = np.searchsorted(hinged.anchors, mended.anchors)
     is_same: Bools = (hinged.anchors[former] == mended.anchors) & (hinged.vertices[former] == mended.vertices)
-    is_intact = is_same & np.roll(is_same, -1) & (hinged.sweep[former] == mended.sweep)
+    is_intact = is_same & np.roll(is_same, -1) & (hinged.elements.sweep[former] == mended.elements.sweep)
     kept = np.flatnonzero(np.isin(mended.anchors, plain.anchors) | ~is_intact | ~np.roll(is_intact, 1))
-    return Sketch(mended.vertices[kept], mended.anchors[kept], np.add.reduceat(mended.sweep, kept))
+    return Sketch.of(path, mended.vertices[kept], mended.anchors[kept], np.add.reduceat(mended.elements.sweep, kept))

@@ -141,7 +141,7 @@ def _fit(
     vertices, model = fitted_vertices(network, plane, samples, fitted, fit), fit.model
     ends = np.column_stack([chains.offsets[fitted], chains.offsets[fitted + 1] - 1])
     has_moved = model.vertices[np.column_stack([model.offsets[:-1], model.offsets[1:] - 1])] != chains.points[ends]
-    is_refitted = (fit.noise > 0) | runs.maxima(model.sweep != 0, model.offsets) | bool(options.tolerance)
+    is_refitted = (fit.noise > 0) | runs.maxima(model.elements.is_curved, model.offsets) | bool(options.tolerance)
     is_refitted |= has_moved.any(axis=1) & ~chains.is_ring[fitted]
     return vertices.where(is_refitted[model.chain]), findings
 
@@ -163,5 +163,5 @@ def _keep_faith(
     areas = np.where(outlines.is_ring, ring_areas(outlines.points, outlines.offsets), 0)
     topology = Topology(guide.drawn, network, areas, lambda sketch: guide.stroke(sketch)[0], progress)
     hinged = sketch if options.tolerance else with_hinges(guide.path, sketch)
-    mended = make_faithful(guide.path, hinged, hinged.segments(guide.path), progress)
-    return without_idle_hinges(sketch, hinged, mend(guide.path, mended, topology.faults, progress))
+    mended = make_faithful(guide.path, hinged, hinged.elements.segment_starts, progress)
+    return without_idle_hinges(guide.path, sketch, hinged, mend(guide.path, mended, topology.faults, progress))

@@ -8,9 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import TINY, Bools, Floats, Ints, Points, as_xy, azimuth
-from ..base.results import FittedLines
-from ..geometry import elements
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, as_points, as_xy, azimuth
+from ..geometry.fitted import FittedLines
 from ..pipeline.tables import tabulate
 from ..polyline.model import Model
 from ..tolerance.path import Sketch
@@ -62,14 +61,12 @@ class Refitted:
     @cached_property
     def offsets(self) -> Ints:
         """(stretches + 1,) into the vertices."""
-        return self.sketch.offsets(self.guide.path)
+        return self.sketch.offsets
 
     @cached_property
     def middles(self) -> Points:
         """Of the arc that leaves each vertex; NaN on a straight."""
-        start, sweep = self.sketch.vertices, self.sketch.sweep
-        middles = self.guide.to_layer(elements.position(start, np.roll(start, -1), sweep, 0.5), self.sketch.anchors)
-        return np.where(sweep != 0, middles, complex(np.nan, np.nan))
+        return self.guide.to_layer(as_points(self.sketch.elements.middles), self.sketch.anchors)
 
     @cached_property
     def users(self) -> Ints:
@@ -87,12 +84,12 @@ class Refitted:
     def measure(self) -> FittedLines:
         """The stretches in the caller's coordinates, with their figures in metres. Its points are `sample_xy`."""
         chains, sketch, findings = self.samples.chains, self.sketch, self.findings
-        radius_se = np.where(sketch.sweep != 0, self.guide.radius_se[sketch.anchors], np.nan)
-        model = Model(sketch.vertices, self.offsets, sketch.anchors, sketch.sweep, radius_se)
+        radius_se = np.where(sketch.elements.is_curved, self.guide.radius_se[sketch.anchors], np.nan)
+        model = Model(sketch.elements, sketch.anchors, radius_se)
         index = self.guide.index_at(runs.run_of_member(chains.offsets), self.samples.station)
         vertex = np.searchsorted(sketch.anchors, index - self.guide.path.is_last[index], "right") - 1
         fitted = tabulate(chains, model, vertex, findings.is_outlier, findings.noise, findings.redundancy)
-        fitted = replace(fitted, geometry=replace(fitted.geometry, vertices=as_xy(self.vertices)))
+        fitted = replace(fitted, geometry=fitted.geometry.moved(self.vertices))
         return fitted if self.jacobians is None else self._on_the_ground(fitted)
 
     def _on_the_ground(self, fitted: FittedLines) -> FittedLines:

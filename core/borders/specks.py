@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
 from ..base import runs
@@ -24,9 +22,9 @@ def find_specks(network: Network, plane: Metric, stairs: Stairs) -> Bools:
 
 def with_specks_carried(path: Path, sketch: Sketch, is_speck: Bools, pinned: Ints) -> Sketch:
     """A speck that hangs on a junction goes where the other lines have taken that, so that it does not tilt them."""
-    offsets, chain = sketch.offsets(path), path.chain[sketch.anchors]
+    offsets, chain = sketch.offsets, path.chain[sketch.anchors]
     place = np.full(path.junctions.max() + 1, np.nan, complex)
     place[path.junctions[~is_speck]] = sketch.vertices[np.column_stack([offsets[:-1], offsets[1:] - 1])[~is_speck]]
     place[pinned] = np.nan
     moved = place[path.junctions[chain, 0]] + (sketch.vertices - sketch.vertices[offsets[chain]])
-    return replace(sketch, vertices=np.where(is_speck[chain] & ~np.isnan(moved), moved, sketch.vertices))
+    return sketch.moved(np.where(is_speck[chain] & ~np.isnan(moved), moved, sketch.vertices))

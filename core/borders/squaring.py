@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
@@ -32,20 +30,20 @@ def square_sketch(
 ) -> Sketch:
     """The sketch with right angles. Arcs and vertices at the guide's `held` points stay put."""
     path, anchors = guide.path, sketch.anchors
-    offsets = sketch.offsets(path)
+    offsets = sketch.offsets
     names = np.arange(len(anchors))
     names[np.column_stack([offsets[:-1], offsets[1:] - 1])] = len(anchors) + path.junctions
     _, first, node = np.unique(names, return_index=True, return_inverse=True)
     nodes = guide.to_layer(sketch.vertices, anchors)[first]
-    is_arc = sketch.sweep != 0
+    is_arc = sketch.elements.is_curved
     fixed = np.zeros(len(nodes), bool)
     fixed[node[is_arc | np.roll(is_arc, 1) | held[anchors]]] = True
-    straights = np.setdiff1d(sketch.segments(path), np.flatnonzero(is_arc))
+    straights = np.setdiff1d(sketch.elements.segment_starts, np.flatnonzero(is_arc))
     moved = square(
         nodes, np.array([node[straights], node[straights + 1]]), fixed, limit, Metric.at(nodes, jacobians), progress
     )
     vertices = np.where((moved != nodes)[node], guide.to_planes(moved[node], anchors), sketch.vertices)
-    return replace(sketch, vertices=vertices)
+    return sketch.moved(vertices)
 
 
 def square(nodes: Points, edges: Ints, fixed: Bools, limit: float, metric: Metric, progress: Progress) -> Points:

@@ -93,7 +93,7 @@ class Topology:
         path, (part, leader) = self.path, self._islands
         if len(leader) == 1:
             return leader[:0]
-        segments = sketch.segments(path)
+        segments = sketch.elements.segment_starts
         was, now = path.guide[path.offsets[leader]], strokes.points[strokes.offsets[leader]]
         # Each segment's sliver: out along its guide, and back along its strokes.
         first = np.searchsorted(strokes.vertex, segments)
@@ -122,7 +122,7 @@ class Topology:
         keys = path.chain[sketch.anchors[segment]] * len(leader) + island
         _, pair, times = np.unique(keys, return_inverse=True, return_counts=True)
         jumped = times[pair] % 2 == 1
-        return np.concatenate([segment[jumped], sketch.offsets(path)[leader[island[jumped & (has_crossed > 0)]]]])
+        return np.concatenate([segment[jumped], sketch.offsets[leader[island[jumped & (has_crossed > 0)]]]])
 
 
 def _boxes_of_runs(points: Points, first: Ints, last: Ints) -> Floats:

@@ -1,52 +1,224 @@
-"""The geometry of segments that may be circular arcs.
+"""Lines of straights, circular arcs and clothoids, and all their geometry.
 
-A segment is its two ends and its sweep, the radians that it turns to the left: zero on a straight, and
-short of a full turn on an arc. Arguments are (n,) arrays that match entry by entry.
+An element is its two ends, its sweep and its taper. At the share u of its length it has turned
+`sweep * u + taper * u * (u - 1)` radians to the left, so neither changes when the line is moved or scaled.
 """
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import cached_property
+
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import TINY, Floats, Points, as_points, as_xy, squared, unit
-from ..base.results import Polylines
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, as_points, as_xy, squared, unit, weighted_sums
 
 MIN_STROKE_ANGLE = np.radians(0.05)  # bounds the vertices of a huge arc; it strays 1e-7 of the radius
 MAX_STROKE_ANGLE = np.radians(10)  # keeps a tiny arc round
+NODES, NODE_WEIGHTS = np.polynomial.legendre.leggauss(8)  # integrates a clothoid of half a turn to 1e-8 of its length
 
 
-def lengths(start: Points, end: Points, sweep: Floats) -> Floats:
-    chord = np.abs(end - start)
-    return chord / np.sinc(sweep / (2 * np.pi)) if sweep.any() else chord
+class Kind(IntEnum):
+    STRAIGHT = 0
+    ARC = 1
+    SPIRAL = 2
 
 
-def curvatures(start: Points, end: Points, sweep: Floats) -> Floats:
-    """One over the radius, positive to the left."""
-    return 2 * np.sin(sweep / 2) / np.maximum(np.abs(end - start), TINY)
+@dataclass(frozen=True)
+class Elements:
+    """Many lines. A ring repeats its first vertex.
+
+    An element is known by the vertex that it leaves, so the last vertex of a line leads an empty straight.
+    """
+
+    vertices: Floats  # (v, 2)
+    offsets: Ints  # (lines + 1,) line k is vertices[offsets[k]:offsets[k + 1]]
+    sweep: Floats  # (v,) radians that each element turns to the left, short of a full turn
+    taper: Floats  # (v,) half its length times its gain in curvature; 0 but on a clothoid
+
+    @classmethod
+    def of(cls, vertices: Points | Floats, offsets: Ints, sweep: Floats | None = None) -> Elements:
+        """Straights, or with a `sweep` also arcs, through complex or (v, 2) vertices."""
+        flat = np.zeros(len(vertices))
+        return cls(_xy(vertices), offsets, flat if sweep is None else sweep, flat)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, line: int) -> Floats:
+        """One line's vertices."""
+        line = range(len(self))[line]
+        return self.vertices[self.offsets[line] : self.offsets[line + 1]]
+
+    def moved(self, vertices: Points | Floats) -> Elements:
+        """The same turns between other vertices."""
+        return replace(self, vertices=_xy(vertices))
+
+    def picked(self, index: Ints | Bools | slice, offsets: Ints) -> Elements:
+        """Lines made of the vertices that `index` picks, each with the element that leaves it."""
+        return Elements(self.vertices[index], offsets, self.sweep[index], self.taper[index])
+
+    def apart(self) -> Elements:
+        """Each element as a line of its own."""
+        ends = np.column_stack([self.segment_starts, self.segment_starts + 1]).ravel()
+        leads = np.arange(len(ends)) % 2 == 0
+        return Elements(
+            self.vertices[ends], np.arange(0, len(ends) + 1, 2), self.sweep[ends] * leads, self.taper[ends] * leads
+        )
+
+    @cached_property
+    def segment_starts(self) -> Ints:
+        """The vertex at which each element starts, line after line."""
+        return np.flatnonzero(~self.is_last)
+
+    @cached_property
+    def line(self) -> Ints:
+        """(v,) the line of each vertex."""
+        return runs.run_of_member(self.offsets)
+
+    @cached_property
+    def is_last(self) -> Bools:
+        is_last = np.zeros(len(self.vertices), bool)
+        is_last[self.offsets[1:][runs.sizes_of(self.offsets) > 0] - 1] = True
+        return is_last
+
+    @cached_property
+    def is_first(self) -> Bools:
+        return np.roll(self.is_last, 1)
+
+    @cached_property
+    def is_curved(self) -> Bools:
+        return (self.sweep != 0) | (self.taper != 0)
+
+    @cached_property
+    def has_curves(self) -> bool:
+        return bool(self.sweep.any() or self.taper.any())
+
+    @cached_property
+    def kind(self) -> Ints:
+        """(v,) a `Kind`."""
+        return np.where(self.taper != 0, Kind.SPIRAL, self.is_curved * Kind.ARC)
+
+    @property
+    def start(self) -> Points:
+        return as_points(self.vertices)
+
+    @cached_property
+    def end(self) -> Points:
+        return np.where(self.is_last, self.start, np.roll(self.start, -1))
+
+    @cached_property
+    def _tangent(self) -> Points:
+        """Each element's direction at its start, times its length."""
+        chord = self.end - self.start
+        return chord / unit_curve(self.sweep, self.taper) if self.has_curves else chord
+
+    @cached_property
+    def length(self) -> Floats:
+        return np.abs(self._tangent)
+
+    @cached_property
+    def chainage(self) -> Floats:
+        """(v,) along its line."""
+        return runs.sums_before(self.length, self.offsets)
+
+    @property
+    def start_curvature(self) -> Floats:
+        """One over the radius, positive to the left."""
+        return (self.sweep - self.taper) / np.maximum(self.length, TINY)
+
+    @property
+    def end_curvature(self) -> Floats:
+        return (self.sweep + self.taper) / np.maximum(self.length, TINY)
+
+    @cached_property
+    def start_heading(self) -> Points:
+        """A unit vector."""
+        return unit(self._tangent)
+
+    @property
+    def end_heading(self) -> Points:
+        return self.start_heading * np.exp(1j * self.sweep)
+
+    @property
+    def kink(self) -> Floats:
+        """(v,) radians that the line turns to the left at each element's start."""
+        first, last = self.offsets[:-1], self.offsets[1:] - 1
+        arriving = np.roll(self.end_heading, 1)
+        arriving[first] = np.where(self.start[first] == self.start[last], arriving[last], self.start_heading[first])
+        return np.where(self.is_last, 0, np.angle(self.start_heading * arriving.conj()))
+
+    def position(self, element: Ints | slice, share: Floats | float) -> Points:
+        """The point at `share` of the length of each given element."""
+        reach = self._tangent[element] * share
+        if self.has_curves:
+            sweep, taper = self.sweep[element], self.taper[element]
+            reach = reach * unit_curve(share * (sweep + taper * (share - 1)), taper * share**2)
+        return self.start[element] + reach
+
+    def locate(self, points: Points, element: Ints) -> tuple[Floats, Floats]:
+        """Each point's distance along its element from the start, not clamped to it, and its offset to the left."""
+        local = (points - self.start[element]) * self.start_heading.conj()[element]
+        along, left = local.real.copy(), local.imag.copy()
+        if not self.has_curves:
+            return along, left
+        # From the middle, so that the angle wraps as far from both ends as it can.
+        at = np.flatnonzero(self.is_curved[element])
+        along[at] = self.length[element[at]] / 2
+        for _ in range(3):  # each step along an osculating circle; the first is exact on an arc
+            own = element[at]
+            sweep, taper, length = self.sweep[own], self.taper[own], np.maximum(self.length[own], TINY)
+            share = np.clip(along[at] / length, 0, 1)
+            heading = self.start_heading[own] * np.exp(1j * share * (sweep + taper * (share - 1)))
+            local = (points[at] - self.position(own, share)) * heading.conj()
+            ahead, left[at] = locate_on_circle(local, (sweep + taper * (2 * share - 1)) / length)
+            along[at] = share * length + ahead
+            at = at[taper != 0]
+        return along, left
+
+    def distance(self, points: Points, element: Ints) -> Floats:
+        """From each point to the nearest place on its element."""
+        along, left = self.locate(points, element)
+        to_ends = np.minimum(np.abs(points - self.start[element]), np.abs(points - self.end[element]))
+        return np.where((along >= 0) & (along <= self.length[element]), np.abs(left), to_ends)
+
+    @property
+    def middles(self) -> Floats:
+        """(v, 2) the middle of each curved element; NaN on a straight."""
+        return np.where(self.is_curved[:, None], as_xy(self.position(slice(None), 0.5)), np.nan)
+
+    def stroked(self, tolerance: float) -> tuple[Elements, Floats]:
+        """The same lines in straights only, which stray at most `tolerance`. Every vertex is kept.
+
+        Also returns each new vertex's place: the index of an old vertex plus a share of its element.
+        """
+        if not self.has_curves:
+            return self, np.arange(len(self.vertices), dtype=float)
+        # A chord over the angle a strays r a^2 / 8 from its arc.
+        sharpest = np.abs(self.sweep) + np.abs(self.taper)
+        step = np.sqrt(8 * tolerance * sharpest / np.maximum(self.length, TINY))
+        element, share, offsets = self._cut(sharpest / np.clip(step, MIN_STROKE_ANGLE, MAX_STROKE_ANGLE))
+        return Elements.of(self.position(element, share), offsets), element + share
+
+    def _cut(self, pieces: Floats) -> tuple[Ints, Floats, Ints]:
+        """Each element in at least so many equal parts: each part's element and starting share, and the offsets."""
+        counts = np.maximum(np.ceil(pieces), 1).astype(np.intp)
+        bounds = runs.offsets_of(counts)
+        element = runs.run_of_member(bounds)
+        return element, (np.arange(len(element)) - bounds[element]) / counts[element], bounds[self.offsets]
 
 
-def position(start: Points, end: Points, sweep: Floats, share: Floats | float) -> Points:
-    """The point at `share` of each segment's length."""
-    reach = (end - start) * share
-    if not sweep.any():
-        return start + reach
-    turns = sweep / (2 * np.pi)
-    return start + reach * (np.sinc(turns * share) / np.sinc(turns)) * np.exp(0.5j * sweep * (share - 1))
-
-
-def locate(points: Points, start: Points, end: Points, sweep: Floats) -> tuple[Floats, Floats]:
-    """Each point's distance along its segment from the start, not clamped to it, and its offset to the left."""
-    local = (points - start) * unit(end - start).conj()
-    along, left = local.real, local.imag
-    bent = np.flatnonzero(sweep)
-    if len(bent):
-        chord, half = np.abs(end[bent] - start[bent]), sweep[bent] / 2
-        # Measure from the arc's middle, so that the angle wraps as far from both ends as it can.
-        from_middle = local[bent] - chord / 2 * (1 - 1j * np.tan(half / 2))
-        along[bent], left[bent] = locate_on_circle(from_middle, 2 * np.sin(half) / np.maximum(chord, TINY))
-        along[bent] += chord / 2 / np.sinc(half / np.pi)
-    return along, left
+def unit_curve(sweep: Floats, taper: Floats) -> Points:
+    """Where elements of length one end that leave the origin eastward."""
+    end = np.sinc(sweep / (2 * np.pi)) * np.exp(0.5j * sweep)
+    spirals = np.flatnonzero(taper)
+    if len(spirals):
+        share = (NODES + 1) / 2
+        turned = sweep[spirals, None] * share + taper[spirals, None] * (share * (share - 1))
+        end[spirals] = weighted_sums(np.exp(1j * turned), NODE_WEIGHTS / 2)
+    return end
 
 
 def locate_on_circle(points: Points, curvature: Floats) -> tuple[Floats, Floats]:
@@ -57,27 +229,5 @@ def locate_on_circle(points: Points, curvature: Floats) -> tuple[Floats, Floats]
     return np.arctan2(ahead, inward) / curvature, left
 
 
-def middles(polylines: Polylines) -> Floats:
-    """(v, 2) the middle of the arc that leaves each vertex; NaN on a straight."""
-    start = as_points(polylines.vertices)
-    middle = as_xy(position(start, np.roll(start, -1), polylines.sweep, 0.5))
-    return np.where(polylines.sweep[:, None] != 0, middle, np.nan)
-
-
-def stroke(polylines: Polylines, tolerance: float) -> Polylines:
-    """The same lines in straights only, which stray at most `tolerance` from the arcs. Every vertex is kept."""
-    return stroke_with_places(polylines, tolerance)[0] if polylines.sweep.any() else polylines
-
-
-def stroke_with_places(polylines: Polylines, tolerance: float) -> tuple[Polylines, Floats]:
-    """As `stroke`, with each new vertex's place: the index of an old vertex plus a share of its segment."""
-    start, sweep = as_points(polylines.vertices), polylines.sweep
-    end = np.roll(start, -1)
-    # A chord over the angle a strays r a^2 / 8 from its arc.
-    step = np.sqrt(8 * tolerance * np.abs(curvatures(start, end, sweep)))
-    pieces = np.maximum(np.ceil(np.abs(sweep) / np.clip(step, MIN_STROKE_ANGLE, MAX_STROKE_ANGLE)), 1)
-    offsets = runs.offsets_of(pieces.astype(np.intp))
-    segment = runs.run_of_member(offsets)
-    share = (np.arange(len(segment)) - offsets[segment]) / pieces[segment]
-    vertices = position(start[segment], end[segment], sweep[segment], share)
-    return Polylines(as_xy(vertices), offsets[polylines.offsets], np.zeros(len(vertices))), segment + share
+def _xy(vertices: Points | Floats) -> Floats:
+    return as_xy(np.asarray(vertices, complex)) if vertices.ndim == 1 else np.asarray(vertices, float)

@@ -12,7 +12,7 @@ from ..base.chains import FREE, Chains
 from ..base.options import FitOptions
 from ..base.parallel import blocks_of, map_threads
 from ..base.progress import SILENT, Progress
-from ..base.results import FittedLines
+from ..geometry.fitted import FittedLines
 from ..noise import shows_noise
 from ..polyline.estimate import estimate_lines
 from ..polyline.exact import keep_shapes

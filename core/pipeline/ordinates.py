@@ -9,7 +9,8 @@ from scipy.linalg import solveh_banded
 
 from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints, as_points
-from ..base.results import NONE, FittedLines, Status
+from ..base.results import NONE, Status
+from ..geometry.fitted import FittedLines
 
 SCREENINGS = 2  # the second one sees residuals that the worst values no longer bend
 BLUNDER = 4.5  # standard deviations from the median of its neighbours

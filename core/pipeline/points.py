@@ -15,7 +15,8 @@ from ..base.errors import InputError
 from ..base.inputs import checked_accuracy, checked_points, per_point
 from ..base.options import FitOptions, Ordering
 from ..base.progress import SILENT, Progress
-from ..base.results import NONE, FittedLines, PointTable, Status
+from ..base.results import NONE, PointTable, Status
+from ..geometry.fitted import FittedLines
 from ..ordered import chain_in_order
 from ..tracing import has_passes, needs_tracing, tour_single_files, trace_chains
 from .engine import fit_polylines

@@ -5,11 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import TINY, Bools, Floats, Ints, Points, as_points, as_xy, azimuth, unit
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, azimuth
 from ..base.chains import Chains
 from ..base.parallel import map_threads, slices_of
-from ..base.results import FittedLines, LineTable, PointTable, Polylines, SegmentTable, Status
-from ..geometry import elements
+from ..base.results import LineTable, PointTable, SegmentTable, Status
+from ..geometry.elements import Elements
+from ..geometry.fitted import FittedLines
 from ..polyline.locate import Places, locate_points
 from ..polyline.model import Model
 
@@ -24,13 +25,12 @@ def tabulate(
     `vertex` leads each point's segment, or one close to it. `noise` and `redundancy` are per chain; the latter
     is as in `Track`. Of the model, `first_point` is not used.
     """
+    geometry = model.elements
     near = runs.spread(2 * noise, chains.offsets)
-    parts = map_threads(lambda block: _locate(chains, model, vertex, near, block), slices_of(len(vertex), BLOCK))
+    parts = map_threads(lambda block: _locate(chains, geometry, vertex, near, block), slices_of(len(vertex), BLOCK))
     vertex, along, left = (np.concatenate(column) for column in zip(*parts))
 
-    start, end = model.vertices, np.roll(model.vertices, -1)
-    length = np.where(model.is_last, 0, elements.lengths(start, end, model.sweep))
-    chainage = runs.sums_before(length, model.offsets)
+    length, chainage = geometry.length, geometry.chainage
     status = np.where(chains.held, Status.HELD, is_outlier * Status.OUTLIER).astype(np.int8)
     line = runs.run_of_member(chains.offsets)
     points = PointTable(status, line, vertex - line, chainage[vertex] + along, -left)
@@ -39,7 +39,7 @@ def tabulate(
     squares = left * left * counts
 
     def per_segment(values: Floats) -> Floats:
-        return np.bincount(vertex, values, len(start))
+        return np.bincount(vertex, values, len(length))
 
     count, power = per_segment(counts), per_segment(squares)
     n_points = runs.sums(count, model.offsets)
@@ -59,54 +59,40 @@ def tabulate(
     lever = per_segment(weight * along * along) - first_moment**2 / (total + TINY)
     freedom = np.maximum(n_points - 2 * runs.sizes_of(model.offsets) + 2, 1)
     variance = runs.sums(weight * squares, chains.offsets) / freedom * redundancy
-    is_told = (count >= 2) & (lever > 0) & (model.sweep == 0) & (noise > 0)[model.chain]
+    is_told = (count >= 2) & (lever > 0) & ~geometry.is_curved & (noise > 0)[model.chain]
     angle_error = np.sqrt(variance[model.chain] / np.where(is_told, lever, np.nan))
 
     at = np.flatnonzero(~model.is_last)
-    curvature = np.abs(elements.curvatures(start, end, model.sweep))
+    curvature = np.abs(geometry.start_curvature)
     segments = SegmentTable(
         line=model.chain[at],
         chainage=chainage[at],
         length=length[at],
-        azimuth=azimuth((end - start)[at]),
+        azimuth=azimuth((geometry.end - geometry.start)[at]),
         azimuth_se=np.degrees(angle_error[at]),
         radius=1 / np.where(curvature > 0, curvature, np.nan)[at],
         radius_se=model.radius_se[at],
-        deflection=0.0 - np.degrees(_turns(model))[at],
+        deflection=0.0 - np.degrees(np.where(geometry.is_curved, geometry.sweep, geometry.kink))[at],
         rms=np.sqrt(power / np.where(count > 0, count, np.nan))[at],
         n_points=count[at].astype(np.intp),
     )
-    geometry = Polylines(as_xy(model.vertices), model.offsets, model.sweep)
     return FittedLines(geometry, lines, segments, points, chains.is_traced)
 
 
 def measure_against(fitted: FittedLines, points: Points, segment: Ints) -> tuple[Ints, Floats, Floats]:
     """The segment, chainage and offset of further points, each of which is known to be near `segment`."""
     geometry = fitted.geometry
-    vertices = as_points(geometry.vertices)
-    model = Model(vertices, geometry.offsets, np.zeros(len(vertices), np.intp), geometry.sweep, geometry.sweep)
-    is_ring = vertices[geometry.offsets[:-1]] == vertices[geometry.offsets[1:] - 1]
+    is_ring = geometry.start[geometry.is_first] == geometry.start[geometry.is_last]
     line = fitted.segments.line[segment]
-    vertex, along, left = locate_points(points, segment + line, model, 2 * fitted.lines.noise[line], is_ring)
+    vertex, along, left = locate_points(points, segment + line, geometry, 2 * fitted.lines.noise[line], is_ring)
     return vertex - line, fitted.segments.chainage[vertex - line] + along, -left
 
 
-def _locate(chains: Chains, model: Model, vertex: Ints, near: Floats, block: slice) -> Places:
+def _locate(chains: Chains, lines: Elements, vertex: Ints, near: Floats, block: slice) -> Places:
     """Measure a block of points against only the lines that it touches."""
-    low, high = model.chain[[vertex[block].min(), vertex[block].max()]]
-    offsets = model.offsets[low : high + 2]
+    low, high = lines.line[[vertex[block].min(), vertex[block].max()]]
+    offsets = lines.offsets[low : high + 2]
     part = slice(offsets[0], offsets[-1])
-    local = Model(
-        model.vertices[part], offsets - part.start, model.first_point[part], model.sweep[part], model.radius_se[part]
-    )
+    local = lines.picked(part, offsets - part.start)
     places = locate_points(chains.points[block], vertex[block] - part.start, local, near[block], chains.is_ring[low:])
     return places._replace(vertex=places.vertex + part.start)
-
-
-def _turns(model: Model) -> Floats:
-    """Radians to the left: along each arc, or at the start of each straight."""
-    first, last = model.offsets[:-1], model.offsets[1:] - 1
-    heading = unit(np.roll(model.vertices, -1) - model.vertices)
-    arriving = np.roll(heading * np.exp(0.5j * model.sweep), 1)
-    arriving[first] = np.where(model.vertices[first] == model.vertices[last], arriving[last], heading[first])
-    return np.where(model.sweep != 0, model.sweep, np.angle(heading * arriving.conj()))

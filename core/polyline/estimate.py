@@ -113,6 +113,6 @@ def _strays_from_stops(chains: Chains, fit: Fit, limit: Floats) -> Bools:
     track = replace(fit.track, index=by_source[np.searchsorted(chains.source[by_source], fit.track.index)])
     near = runs.spread(limit, chains.offsets)
     places = locate_points(
-        chains.points, vertex_of_points(track, fit.model, chains.offsets), fit.model, near, chains.is_ring
+        chains.points, vertex_of_points(track, fit.model, chains.offsets), fit.model.elements, near, chains.is_ring
     )
     return np.abs(places.left) > near

@@ -9,10 +9,10 @@ import numpy as np
 
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints
+from ..geometry.elements import Elements
 from .model import TRACK_POINTS, Model, Track
 
 TRACK_CHAINS = ("is_ring", "junctions", "penalty")
-MODEL_VERTICES = ("vertices", "sweep", "radius_se")
 
 
 @dataclass(frozen=True)
@@ -50,9 +50,10 @@ class Fit:
         tracks, models = [fit.track for fit in fits], [fit.model for fit in fits]
         shifts = runs.offsets_of(np.array([len(track.points) for track in tracks]))
         first_point = np.concatenate([model.first_point + shift for model, shift in zip(models, shifts)])
+        lines = joined([model.elements for model in models], "vertices", "sweep", "taper")
         return cls(
             track=Track(offsets=offsets(tracks), **joined(tracks, *TRACK_POINTS, *TRACK_CHAINS)),
-            model=Model(offsets=offsets(models), first_point=first_point, **joined(models, *MODEL_VERTICES)),
+            model=Model(Elements(offsets=offsets(models), **lines), first_point, **joined(models, "radius_se")),
             **joined(fits, "chain", "noise"),
         )
 
@@ -76,5 +77,5 @@ class Fit:
         # Backwards, a held point would come last in the segment before its vertex.
         is_held = self.model.is_held(self.track)[vertices] & ~self.model.is_last[vertices] & (place > 0)
         first_point = np.where(flips[chain], point_offsets[chain + 1] - place - is_held, point_offsets[chain] + place)
-        model = Model(offsets=vertex_offsets, first_point=first_point, **picked(self.model, vertices, *MODEL_VERTICES))
+        model = replace(self.model.picked(vertices, vertex_offsets), first_point=first_point)
         return Fit(self.chain[chosen], track, model, self.noise[chosen])

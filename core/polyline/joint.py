@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -65,7 +64,7 @@ def place_vertices(track: Track, model: Model, is_pinned: Bools | None = None) -
             problem = problem._replace(is_last=is_last)
             moments = Moments._make(column[part] * ~is_last for column in moments)
             index, node = index[part], None if node is None else np.unique(node[part], return_inverse=True)[1]
-    return replace(model, vertices=placed)
+    return model.moved(placed)
 
 
 def _limits(track: Track, model: Model) -> tuple[Points, Points]:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Ints, Points, unit
-from ..geometry import elements
+from ..base.arrays import Bools, Floats, Ints, Points
+from ..geometry.elements import Elements
 from .model import Model, Track
 
 NEIGHBOURS = np.array([0, -1, 1, -2, 2])[:, None]  # segments that a point may be nearer to than to its own
@@ -34,26 +34,21 @@ def vertex_of_points(track: Track, model: Model, offsets: Ints) -> Ints:
 
 
 def locate_points(
-    points: Points, vertex: Ints, model: Model, near: Floats, is_ring: Bools, slack: Floats | None = None
+    points: Points, vertex: Ints, lines: Elements, near: Floats, is_ring: Bools, slack: Floats | None = None
 ) -> Places:
     """Measure each point against the segment that leaves `vertex` or, if not `near` that, the nearest around it.
 
     `slack` lets the segments run on past each vertex by so much.
     """
-    start, end = model.vertices, np.roll(model.vertices, -1)
-    length = elements.lengths(start, end, model.sweep)
-    if model.sweep.any():
-        along, left = elements.locate(points, start[vertex], end[vertex], model.sweep[vertex])
-    else:
-        local = (points - start[vertex]) * unit(end - start).conj()[vertex]
-        along, left = local.real.copy(), local.imag.copy()
+    length = lines.length
+    along, left = lines.locate(points, vertex)
 
     at = np.flatnonzero((along < 0) | (along > length[vertex]) | (np.abs(left) > near))
-    chain = model.chain[vertex[at]]
-    first, count = model.offsets[chain], runs.sizes_of(model.offsets)[chain] - 1
+    chain = lines.line[vertex[at]]
+    first, count = lines.offsets[chain], runs.sizes_of(lines.offsets)[chain] - 1
     other = vertex[at] - first + NEIGHBOURS
     other = (first + np.where(is_ring[chain], other % count, np.clip(other, 0, count - 1))).ravel()
-    ahead, aside = elements.locate(np.tile(points[at], len(NEIGHBOURS)), start[other], end[other], model.sweep[other])
+    ahead, aside = lines.locate(np.tile(points[at], len(NEIGHBOURS)), other)
     within = np.minimum(np.maximum(ahead, 0), length[other])
     beyond = np.abs(ahead - within)
     if slack is not None:

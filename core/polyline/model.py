@@ -9,6 +9,7 @@ import numpy as np
 
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, Points
+from ..geometry.elements import Elements
 
 TRACK_POINTS = ("points", "weights", "held", "index")
 
@@ -54,40 +55,47 @@ class Track:
 
 @dataclass(frozen=True)
 class Model:
-    """One line per chain of a track, and the points that belong to each of its segments.
+    """One line per chain of a track, and the points that belong to each of its elements."""
 
-    A segment is known by the vertex that it leaves, so the last vertex of a line leads an empty one.
-    """
-
-    vertices: Points  # (v,)
-    offsets: Ints  # (chains + 1,) into the vertices
-    first_point: Ints  # (v,) of the segment that leaves each vertex; a held point comes first in its segment
-    sweep: Floats  # (v,) as in `Polylines`
+    elements: Elements
+    first_point: Ints  # (v,) of the element that leaves each vertex; a held point comes first in its element
     radius_se: Floats  # (v,) NaN on a straight
 
     @classmethod
     def straight(cls, vertices: Points, offsets: Ints, first_point: Ints) -> Model:
-        return cls(vertices, offsets, first_point, np.zeros(len(vertices)), np.full(len(vertices), np.nan))
+        return cls(Elements.of(vertices, offsets), first_point, np.full(len(vertices), np.nan))
+
+    def moved(self, vertices: Points) -> Model:
+        return replace(self, elements=self.elements.moved(vertices))
+
+    def picked(self, index: Ints | slice, offsets: Ints) -> Model:
+        """Lines made of the vertices that `index` picks."""
+        return Model(self.elements.picked(index, offsets), self.first_point[index], self.radius_se[index])
 
     @cached_property
     def point_offsets(self) -> Ints:
         """(v + 1,) the run of points that each vertex leads."""
         return np.append(self.first_point, self.first_point[-1:])
 
-    @cached_property
+    @property
+    def vertices(self) -> Points:
+        return self.elements.start
+
+    @property
+    def offsets(self) -> Ints:
+        return self.elements.offsets
+
+    @property
     def chain(self) -> Ints:
-        """(v,) the chain of each vertex."""
-        return runs.run_of_member(self.offsets)
+        return self.elements.line
 
-    @cached_property
+    @property
     def is_last(self) -> Bools:
-        is_last = np.zeros(len(self.vertices), bool)
-        is_last[self.offsets[1:] - 1] = True
-        return is_last
+        return self.elements.is_last
 
-    @cached_property
+    @property
     def is_first(self) -> Bools:
-        return np.roll(self.is_last, 1)
+        return self.elements.is_first
 
     def is_held(self, track: Track) -> Bools:
         """(v,) the vertices at held points."""

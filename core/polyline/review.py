@@ -45,7 +45,9 @@ def measure_residuals(chains: Chains, track: Track, model: Model, noise: Floats)
     ends, outer = np.array([model.offsets[:-1], model.offsets[1:] - 1]), np.array([offsets[:-1], offsets[1:] - 1])
     doubted = np.abs(track.index[np.array([track.offsets[:-1], track.offsets[1:] - 1])] - outer)
     slack[ends] *= np.where(chains.is_traced, *PAST_THE_END) + 1.5 * np.minimum(doubted, 5)
-    places = locate_points(chains.points, runs.run_of_member(segments), model, 3 * noise, chains.is_ring, slack)
+    places = locate_points(
+        chains.points, runs.run_of_member(segments), model.elements, 3 * noise, chains.is_ring, slack
+    )
     left = places.left
     # A segment of few points aims only roughly at an end that it was fitted without.
     count = np.maximum(runs.sizes_of(model.point_offsets)[ends - np.arange(2)[:, None]], 2)

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..base.arrays import Floats, as_points, azimuth
-from ..base.results import FittedLines, LineTable, PointTable, Polylines, SegmentTable
+from ..base.results import LineTable, PointTable, SegmentTable
+from ..geometry.elements import Elements
+from ..geometry.fitted import FittedLines
 
 
 @dataclass(frozen=True)
@@ -29,8 +31,8 @@ class StraightLines:
         return azimuth(as_points(self.ends[:, 1] - self.ends[:, 0]))
 
     @property
-    def geometry(self) -> Polylines:
-        return Polylines(self.ends.reshape(-1, 2), 2 * np.arange(len(self) + 1), np.zeros(2 * len(self)))
+    def geometry(self) -> Elements:
+        return Elements.of(self.ends.reshape(-1, 2), 2 * np.arange(len(self) + 1))
 
     def as_polylines(self) -> FittedLines:
         """The same lines as polylines of one segment each."""

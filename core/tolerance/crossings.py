@@ -26,8 +26,8 @@ class Strokes:
     vertex: Ints  # for each point, the sketch's vertex at or before it
 
     @classmethod
-    def of_straights(cls, path: Path, sketch: Sketch) -> Strokes:
-        return cls(sketch.vertices, sketch.offsets(path), np.arange(len(sketch.anchors)))
+    def of_straights(cls, sketch: Sketch) -> Strokes:
+        return cls(sketch.vertices, sketch.offsets, np.arange(len(sketch.anchors)))
 
     @cached_property
     def steps(self) -> Ints:
@@ -39,7 +39,7 @@ def new_crossings(
     path: Path, sketch: Sketch, strokes: Strokes, changed: Bools, progress: Progress, group: Ints | None = None
 ) -> Ints:
     """The segments that newly meet another, where one of the two has changed. Only chains of one `group` can meet."""
-    segments = sketch.segments(path)
+    segments = sketch.elements.segment_starts
     chain = path.chain[sketch.anchors]
     group = np.zeros(len(chain), np.intp) if group is None else group[chain]
     start, end, drawn = strokes.points[strokes.steps], strokes.points[strokes.steps + 1], strokes.vertex[strokes.steps]

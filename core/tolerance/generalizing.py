@@ -32,19 +32,19 @@ def generalize(track: Track, model: Model, options: FitOptions, progress: Progre
     fixed[place_of_point[track.held]] = True
 
     anchors = np.flatnonzero(fixed | path.is_first | path.is_last)
-    sketch = Sketch.straight(path.guide[anchors], anchors)
-    sketch = make_faithful(path, sketch, sketch.segments(path), progress)
+    sketch = Sketch.of(path, path.guide[anchors], anchors)
+    sketch = make_faithful(path, sketch, sketch.elements.segment_starts, progress)
     sketch = thin(path, sketch, fixed, track.is_ring, progress.part(0.1, 0.9))
     network = networks(path.junctions)
 
     def crossings(sketch: Sketch, changed: Bools) -> Ints:
-        return new_crossings(path, sketch, Strokes.of_straights(path, sketch), changed, progress, network)
+        return new_crossings(path, sketch, Strokes.of_straights(sketch), changed, progress, network)
 
     sketch = mend(path, sketch, crossings, progress)
 
     is_last = path.is_last[sketch.anchors]
     first_point = np.searchsorted(place_of_point, sketch.anchors + is_last)
-    return track, Model.straight(sketch.vertices, sketch.offsets(path), first_point)
+    return track, Model.straight(sketch.vertices, sketch.offsets, first_point)
 
 
 def networks(junctions: Ints) -> Ints:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, Points
+from ..geometry.elements import Elements
 
 
 @dataclass(frozen=True)
@@ -43,20 +44,23 @@ class Sketch:
     It is faithful when each segment is within the tolerance of those points.
     """
 
-    vertices: Points  # (v,)
+    elements: Elements
     anchors: Ints  # (v,) rising indices into the path, which include both ends of every chain
-    sweep: Floats  # (v,) as in `Polylines`
 
     @classmethod
-    def straight(cls, vertices: Points, anchors: Ints) -> Sketch:
-        return cls(vertices, anchors, np.zeros(len(anchors)))
+    def of(cls, path: Path, vertices: Points, anchors: Ints, sweep: Floats | None = None) -> Sketch:
+        return cls(Elements.of(vertices, np.searchsorted(anchors, path.offsets), sweep), anchors)
 
-    def offsets(self, path: Path) -> Ints:
-        return np.searchsorted(self.anchors, path.offsets)
+    def moved(self, vertices: Points) -> Sketch:
+        return Sketch(self.elements.moved(vertices), self.anchors)
 
-    def segments(self, path: Path) -> Ints:
-        """The vertices that a segment leaves."""
-        return np.flatnonzero(~path.is_last[self.anchors])
+    @property
+    def vertices(self) -> Points:
+        return self.elements.start
+
+    @property
+    def offsets(self) -> Ints:
+        return self.elements.offsets
 
     def spans(self, first: Ints, last: Ints) -> tuple[Ints, Ints]:
         """The path's indices from each `first` vertex's anchor to that of `last`, both included; and their runs."""

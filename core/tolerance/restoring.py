@@ -9,7 +9,6 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, Points
 from ..base.progress import Progress
-from ..geometry import elements
 from .path import Path, Sketch, distances_to_segments
 
 FREE_ROUNDS = 12  # later splits favour the middle of a segment, or a spiral would lose one turn a round
@@ -43,7 +42,7 @@ def mend(path: Path, sketch: Sketch, find_faults: FaultFinder, progress: Progres
         mended = make_faithful(path, mended, touched, progress)
         former = np.searchsorted(sketch.anchors, mended.anchors)
         changed = (sketch.anchors[former] != mended.anchors) | (sketch.vertices[former] != mended.vertices)
-        changed |= np.roll(changed, -1) | (sketch.sweep[former] != mended.sweep)
+        changed |= np.roll(changed, -1) | (sketch.elements.sweep[former] != mended.elements.sweep)
         sketch, depth = mended, depth + 1
 
 
@@ -60,9 +59,9 @@ def restore(path: Path, sketch: Sketch, faulty: Ints, favour_middle: bool = Fals
         sizes = runs.spread(runs.sizes_of(offsets), offsets)
         missed[np.abs(np.arange(len(index)) - runs.spread(offsets[:-1], offsets) - sizes / 2) < sizes / 4] *= 1e3
     worst = runs.argmaxima(missed, offsets)
-    curved = sketch.sweep[faulty] != 0
+    curved = sketch.elements.is_curved[faulty]
     is_exact = missed[worst] == 0
-    sweep = sketch.sweep.copy()
+    sweep = sketch.elements.sweep.copy()
     sweep[faulty] = 0
     faulty, wanted = faulty[~is_exact | curved], index[worst[~is_exact | curved]]
 
@@ -75,20 +74,16 @@ def restore(path: Path, sketch: Sketch, faulty: Ints, favour_middle: bool = Fals
     touched[faulty] = touched[moved] = touched[moved - 1] = True
     at, wanted = at[is_new], wanted[is_new]
     anchors = np.insert(sketch.anchors, at, wanted)
-    restored = Sketch(np.insert(vertices, at, path.guide[wanted]), anchors, np.insert(sweep, at, 0))
+    restored = Sketch.of(path, np.insert(vertices, at, path.guide[wanted]), anchors, np.insert(sweep, at, 0))
     return restored, np.flatnonzero(np.insert(touched, at, True) & ~path.is_last[anchors])
 
 
 def _distances(points: Points, offsets: Ints, sketch: Sketch, segments: Ints) -> Floats:
     """From each run of points to its segment."""
-    start, end, sweep = sketch.vertices[segments], sketch.vertices[segments + 1], sketch.sweep[segments]
-    if not sweep.any():
-        return distances_to_segments(points, offsets, start, end)
-    length = runs.spread(elements.lengths(start, end, sweep), offsets)
-    start, end, sweep = (runs.spread(values, offsets) for values in (start, end, sweep))
-    along, left = elements.locate(points, start, end, sweep)
-    to_ends = np.minimum(np.abs(points - start), np.abs(points - end))
-    return np.where((along >= 0) & (along <= length), np.abs(left), to_ends)
+    lines = sketch.elements
+    if lines.is_curved[segments].any():
+        return lines.distance(points, runs.spread(segments, offsets))
+    return distances_to_segments(points, offsets, lines.start[segments], lines.start[segments + 1])
 
 
 def _with_partners(path: Path, sketch: Sketch, moved: Ints) -> Ints:
@@ -96,6 +91,6 @@ def _with_partners(path: Path, sketch: Sketch, moved: Ints) -> Ints:
     is_end = path.is_first[sketch.anchors[moved]] | path.is_last[sketch.anchors[moved]]
     if not is_end.any():
         return moved
-    offsets = sketch.offsets(path)
+    offsets = sketch.offsets
     ends = np.column_stack([offsets[:-1], offsets[1:] - 1])
     return np.union1d(moved, ends[np.isin(path.junctions, path.junctions[np.isin(ends, moved)])])

@@ -31,7 +31,7 @@ def thin(path: Path, sketch: Sketch, fixed: Bools, is_ring: Bools, progress: Pro
     for done, step in enumerate(steps, 1):
         step()
         progress.reach(done / len(steps))
-    return Sketch.straight(work.vertices, work.anchors)
+    return Sketch.of(path, work.vertices, work.anchors)
 
 
 class _Thinning:
@@ -113,8 +113,8 @@ class _Thinning:
 
     def _move_seams(self) -> None:
         """Move the vertex at which each ring starts and ends."""
-        sketch = Sketch.straight(self.vertices, self.anchors)
-        offsets = sketch.offsets(self.path)
+        sketch = Sketch.of(self.path, self.vertices, self.anchors)
+        offsets = sketch.offsets
         rings = self.loose_rings[runs.sizes_of(offsets)[self.loose_rings] > 3]
         if not len(rings):
             return

@@ -4,8 +4,7 @@ from qgis.core import QgsGeometry
 
 from linewright.algorithms.writing import curves
 from linewright.algorithms.writing.wkb import Ordinates
-from linewright.core.base.results import Polylines
-from linewright.core.geometry import elements
+from linewright.core.geometry.elements import Elements
 
 
 def geometry_of(wkb):
@@ -16,9 +15,9 @@ def geometry_of(wkb):
 
 def test_straights_and_arcs_become_members_of_compound_curves():
     vertices = np.array([[0.0, -9], [1, -5], [1, 0], [-1, 0], [-3, 0], [7, 7], [8, 8]])
-    lines = Polylines(vertices, np.array([0, 5, 7]), np.array([0, 0, np.pi, -np.pi, 0, 0, 0]))
+    lines = Elements.of(vertices, np.array([0, 5, 7]), np.array([0, 0, np.pi, -np.pi, 0, 0, 0]))
     extra = np.tile([5.0, 6.0], (7, 1))
-    rows, middles = np.hstack([vertices, extra]), np.hstack([elements.middles(lines).round(9) + 0, extra])
+    rows, middles = np.hstack([vertices, extra]), np.hstack([lines.middles.round(9) + 0, extra])
     found = curves.compound_curves(rows, middles, lines.offsets, Ordinates(True, True))
     expected = [
         "CompoundCurve ZM ((0 -9 5 6, 1 -5 5 6, 1 0 5 6), CircularString ZM (1 0 5 6, 0 1 5 6, -1 0 5 6),"
@@ -29,8 +28,8 @@ def test_straights_and_arcs_become_members_of_compound_curves():
 
 
 def test_a_ring_of_arcs_makes_a_curve_polygon():
-    ring = Polylines(np.array([[10.0, 0], [-10, 0], [10, 0]]), np.array([0, 3]), np.array([np.pi, np.pi, 0]))
-    rings = list(curves.compound_curves(ring.vertices, elements.middles(ring), ring.offsets, Ordinates()))
+    ring = Elements.of(np.array([[10.0, 0], [-10, 0], [10, 0]]), np.array([0, 3]), np.array([np.pi, np.pi, 0]))
+    rings = list(curves.compound_curves(ring.vertices, ring.middles, ring.offsets, Ordinates()))
     polygon = curves.nested(curves.CURVE_POLYGON, rings, Ordinates())
     assert geometry_of(curves.nested(curves.MULTI_SURFACE, [polygon], Ordinates())).area() == pytest.approx(
         100 * np.pi, rel=1e-3

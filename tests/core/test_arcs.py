@@ -6,7 +6,6 @@ import pytest
 import scenes
 
 from linewright.core import FitOptions, Status, points_to_lines
-from linewright.core.geometry import elements
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -16,7 +15,7 @@ def aligned(points, held=None, **more):
 
 
 def drawn(fitted):
-    return list(elements.stroke(fitted.geometry, 0.001))
+    return list(fitted.geometry.stroked(0.001)[0])
 
 
 def radii(fitted):

@@ -5,7 +5,6 @@ import pytest
 import scenes
 
 from linewright.core import Closing, FitOptions, Status, points_to_lines
-from linewright.core.geometry import elements
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -84,7 +83,7 @@ def test_a_cul_de_sac_keeps_its_narrow_end_and_the_corners_of_its_bulb(step, deg
     for rng in map(np.random.default_rng, range(15)):
         truth, noisy = surveyed(rng, np.column_stack([shots.real, shots.imag]), 0.02)
         fitted = points_to_lines(noisy, options=FitOptions(arcs=arcs, closing=Closing.ALWAYS))
-        (line,) = elements.stroke(fitted.geometry, 0.01)
+        (line,) = fitted.geometry.stroked(0.01)[0]
         assert scenes.separation([line], [np.r_[truth, truth[:1]]], 0.5).max() < 0.5
 
 

@@ -12,7 +12,6 @@ import sketches
 from linewright import core
 from linewright.core import Cancelled, FitOptions, InputError, Progress
 from linewright.core.base.progress import SILENT
-from linewright.core.geometry import elements
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -20,7 +19,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 def polylines(**options):
     def lines(xy, progress=SILENT):
         fitted = core.points_to_lines(xy, options=FitOptions(**options), progress=progress)
-        return list(elements.stroke(fitted.geometry, 1e-3))
+        return list(fitted.geometry.stroked(1e-3)[0])
 
     return lines
 

@@ -12,7 +12,8 @@ from qgis.core import NULL, QgsExpression, QgsFeatureRequest
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
 from ....core.base.arrays import Floats, Ints
-from ....core.base.results import FittedLines, Status
+from ....core.base.results import Status
+from ....core.geometry.fitted import FittedLines
 from ...framework import catalogue, tr
 from ...reading.points import PointSet
 from ...writing import tables

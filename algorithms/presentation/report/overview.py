@@ -13,8 +13,9 @@ from qgis.PyQt.QtGui import QImage, QPainter
 
 from ....core.base import runs
 from ....core.base.arrays import TINY, Bools, Floats, Ints
-from ....core.base.results import FittedLines, Polylines, Status
-from ....core.geometry.elements import stroke
+from ....core.base.results import Status
+from ....core.geometry.elements import Elements
+from ....core.geometry.fitted import FittedLines
 from ...frames.drawing import densify
 from ...frames.ground import wrapped
 from ...framework import tr
@@ -52,7 +53,7 @@ class View:
 def draw_map(fitted: FittedLines, points: PointSet, raster: QgsRasterLayer | None) -> list[Element]:
     frame, status, group = points.frame, fitted.points.status, fitted.lines.group
     unseen = float(fitted.lines.length.max(initial=TINY)) / (10 * WIDTH)  # metres
-    lines = stroke(fitted.geometry, unseen)
+    lines = fitted.geometry.stroked(unseen)[0]
     lines = densify(lines, group, frame, unseen)[0]
     vertices, corners = (
         frame.to_layer(own.vertices, runs.spread(group, own.offsets)) for own in (lines, fitted.geometry)
@@ -66,7 +67,7 @@ def draw_map(fitted: FittedLines, points: PointSet, raster: QgsRasterLayer | Non
     view = View.around(wanted, frame.crs.isGeographic())
     pixels = view.pixels(xy)
     shown = view.shows(pixels)
-    drawn = Polylines(view.pixels(vertices), lines.offsets, lines.sweep)
+    drawn = lines.moved(view.pixels(vertices))
     parts = [
         *([_backdrop(raster, view)] if raster else []),
         dots(pixels[shown & (status != Status.OUTLIER)], "point"),
@@ -97,14 +98,14 @@ def _with_nearby(vertices: Floats, xy: Floats) -> Floats:
     return np.concatenate([vertices, xy[((xy > vertices.min(0) - reach) & (xy < vertices.max(0) + reach)).all(1)]])
 
 
-def _strokes(lines: Polylines, kind: str) -> Element:
+def _strokes(lines: Elements, kind: str) -> Element:
     """Vertices that share a cell with the one before are dropped, then strokes that repeat another."""
     starts = lines.segment_starts
     cells = np.floor(2 * lines.vertices)
     keep = np.ones(len(cells), bool)
     keep[starts + 1] = (cells[starts + 1] != cells[starts]).any(1)
     keep[lines.offsets[1:] - 1] = True
-    lines = Polylines(lines.vertices[keep], runs.offsets_after(keep, lines.offsets), lines.sweep[keep])
+    lines = lines.picked(keep, runs.offsets_after(keep, lines.offsets))
     starts = lines.segment_starts
     strokes = np.column_stack([lines.vertices[starts], lines.vertices[starts + 1]])
     strokes = strokes[thinned(strokes, 0.5, MOST_STROKES)]
@@ -116,7 +117,7 @@ def _strokes(lines: Polylines, kind: str) -> Element:
     return tag("path", kind=kind, d="".join(steps))
 
 
-def _numbers(lines: Polylines) -> list[Element]:
+def _numbers(lines: Elements) -> list[Element]:
     """Each line's id, a little way from its start: lines that meet at a junction part there."""
     if len(lines) > MOST_NUMBERED_LINES:
         return []

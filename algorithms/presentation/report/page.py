@@ -13,7 +13,8 @@ import numpy as np
 from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsProcessingParameterRasterLayer
 
 from ....core.base.errors import InputError
-from ....core.base.results import FittedLines, Status
+from ....core.base.results import Status
+from ....core.geometry.fitted import FittedLines
 from ...framework import catalogue, tr
 from ...framework.kinds import Choice, Parameter
 from ...reading.points import PointSet

@@ -6,7 +6,8 @@ import numpy as np
 
 from ....core.base import runs
 from ....core.base.arrays import Floats, Ints
-from ....core.base.results import NONE, FittedLines, Status
+from ....core.base.results import NONE, Status
+from ....core.geometry.fitted import FittedLines
 from ...framework import tr
 
 CLOSE = 2  # times the noise; a point this near its line was rejected for its place along it

@@ -8,7 +8,8 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from ....core.base.arrays import Floats
-from ....core.base.results import FittedLines, Status
+from ....core.base.results import Status
+from ....core.geometry.fitted import FittedLines
 from ...framework import tr
 from .markup import WIDTH, crosses, dots, figure, round_below, tag
 
