@@ -3,6 +3,7 @@
 define HELP
 make demo        run Points to lines on an example; the results go to build/demo/
 make test        run the tests
+make test-oldest run the core's tests on the oldest numpy and scipy; needs a conda tool
 make lint        run ruff and mypy
 make zip         build the plugin, dist/linewright.zip
 make bench       time every algorithm beside its peer
@@ -45,7 +46,7 @@ RUN := PYTHONPATH="$(PACKAGES):$(CURDIR)/tests:$(CURDIR)/tools$${PYTHONPATH:+:$$
 	$(ACTIVATE) env PROJ_NETWORK=OFF QT_QPA_PLATFORM=offscreen
 READY := $(ENV)/ready .env/packages/linewright
 
-.PHONY: help demo test lint zip bench generated clean
+.PHONY: help demo test test-oldest lint zip bench generated clean
 
 help:
 	@: $(info $(HELP))
@@ -55,6 +56,9 @@ demo: $(READY)
 
 test: $(READY)
 	@$(RUN) python -m pytest $(ARGS)
+
+test-oldest: .env/oldest/ready
+	@.env/oldest/bin/python -m pytest tests/core $(ARGS)
 
 lint: $(READY)
 	@$(RUN) python -m ruff check .
@@ -81,6 +85,12 @@ clean:
 	$(if $(CONDA),,$(error $(NO_QGIS)))
 	rm -rf .env/conda
 	CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$(CONDA)" env create -q -p "$(CURDIR)/.env/conda" -f $<
+	touch $@
+
+.env/oldest/ready:
+	rm -rf .env/oldest
+	"$(CONDA)" create -q -y -p "$(CURDIR)/.env/oldest" --override-channels -c conda-forge \
+		python=3.9 numpy=1.20.1 scipy=1.5 pytest
 	touch $@
 
 .env/installed/ready: tools/requirements.txt

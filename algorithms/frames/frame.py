@@ -5,7 +5,6 @@ from __future__ import annotations
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 from qgis.core import QgsCoordinateReferenceSystem
 
 from ...core.base import runs
@@ -143,13 +142,13 @@ class Frame:
         return runs.run_of_member(self._offsets) if len(self._offsets) > 2 else 0
 
     @cached_property
-    def _index(self) -> tuple[NDArray[np.uint64], Ints]:
+    def _index(self) -> tuple[np.ndarray, Ints]:
         hashes = _hashes(self.metres, self._group_of_point)
         order = np.argsort(hashes)
         return hashes[order], order
 
 
-def _hashes(metres: Floats, group: Ints | int) -> NDArray[np.uint64]:
+def _hashes(metres: Floats, group: Ints | int) -> np.ndarray:
     bits = np.add(metres, 0.0, order="C").view(np.uint64)  # adding zero turns -0 into 0
     bits ^= bits >> np.uint64(32)
     return bits[:, 0] * MIXERS[0] + bits[:, 1] * MIXERS[1] + np.atleast_1d(group).astype(np.uint64) * MIXERS[2]

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...core.base.arrays import Bools, Floats, Ints
 from ...core.base.errors import InputError
@@ -40,7 +39,7 @@ class Meanings:
     group: Ints | None
     names: Column | None  # of the groups
     track: Ints | None
-    order: NDArray[Any] | None
+    order: np.ndarray | None
     has_order: Bools
     accuracy: Floats | None
     held: Bools | None

@@ -7,7 +7,6 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from qgis.PyQt.QtCore import QDate, QDateTime, QTime
 
 from ...core.base import runs
@@ -20,7 +19,7 @@ DIGITS = re.compile(r"0*(\d+)")
 BLOCK = 100_000  # texts between two checks for cancellation
 
 
-def sort_keys(values: Values, progress: Progress) -> NDArray[Any]:
+def sort_keys(values: Values, progress: Progress) -> np.ndarray:
     """Numbers in the order of the values. Those of NULL mean nothing."""
     if values.dtype.kind != "O":
         return values.data.view(np.int64) if values.dtype.kind == "M" else values.data
@@ -42,7 +41,7 @@ def distinct(values: Values, progress: Progress) -> Ints:
     return np.where(values.mask, len(found), runs.spread(code, offsets))
 
 
-def sorted_order(keys: list[NDArray[Any]]) -> Ints | None:
+def sorted_order(keys: list[np.ndarray]) -> Ints | None:
     """The stable order by the first key, then the second, and so on; None if they are in that order already."""
     is_tied: Any = True
     for key in keys:
@@ -52,12 +51,12 @@ def sorted_order(keys: list[NDArray[Any]]) -> Ints | None:
     return None
 
 
-def _narrowed(key: NDArray[Any]) -> NDArray[Any]:
+def _narrowed(key: np.ndarray) -> np.ndarray:
     """numpy sorts 16-bit integers by radix, which is several times faster."""
     return key.astype(np.uint16) if key.dtype.kind == "i" and key.min() >= 0 and key.max() < 1 << 16 else key
 
 
-def _object_keys(cells: NDArray[Any], progress: Progress) -> NDArray[Any]:
+def _object_keys(cells: np.ndarray, progress: Progress) -> np.ndarray:
     types = set(map(type, cells))
     for kind, count in (
         (QDateTime, QDateTime.toMSecsSinceEpoch),

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...core.base import runs
 from ...core.base.arrays import Bools, Floats, Ints
@@ -106,7 +105,7 @@ def _why_empty(job: Job, row_count: int) -> str:
     return message.format(name=job.source.name, count=row_count)
 
 
-def _pick(values: NDArray[Any], index: Ints) -> NDArray[Any]:
+def _pick(values: np.ndarray, index: Ints) -> np.ndarray:
     """`values[index]`, without a copy where that is all of them in order."""
     is_all = len(index) == len(values) and index[0] == 0 and (index[1:] > index[:-1]).all()
     return values if is_all else values.take(index, axis=0)

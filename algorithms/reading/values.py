@@ -42,7 +42,8 @@ def as_values(cells: list[Any]) -> Values:
         kind = float if float in types else np.int64 if int in types else bool
         filled = [0 if null else cell for cell, null in zip(cells, is_null.tolist())] if is_null.any() else cells
         return with_blanks_masked(np.ma.masked_array(np.array(filled, kind), is_null))
-    objects = np.fromiter(cells, object, len(cells))
+    objects = np.empty(len(cells), object)
+    objects[:] = cells
     objects[is_null] = ""
     return with_blanks_masked(np.ma.masked_array(objects, is_null))
 

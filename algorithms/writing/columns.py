@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from qgis.core import Qgis, QgsField
 from qgis.PyQt.QtCore import QDate, QDateTime, QMetaType, QTime, QVariant
 
@@ -36,7 +35,7 @@ class Column:
     """NaN, infinity, None and masked values are written as NULL."""
 
     name: str
-    values: NDArray[Any]
+    values: np.ndarray
     template: QgsField | None = None  # the field, where the array's type does not tell
     absent: Any = None  # the value for a row that took no part in the fit
 

@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, Points, unit
@@ -101,7 +100,7 @@ class Alignment:
         lines = self.lines._replace(end=np.where(chosen[:, 1], places[:, 1], self.lines.end))
         return Alignment(self.elements._replace(start=start), self.offsets, lines).pinning(is_moved, chosen[:, 1])
 
-    def ahead(self, per_element: NDArray[Any], at_ends: Any) -> NDArray[Any]:
+    def ahead(self, per_element: np.ndarray, at_ends: Any) -> np.ndarray:
         """For each element, the value of the next one; or, for the last of a line, the one from `at_ends`."""
         shifted = np.empty_like(per_element)
         shifted[:-1] = per_element[1:]

@@ -44,7 +44,7 @@ def through_held(track: Track, model: Model, limits: Limits, is_chosen: Bools) -
     model = replace(model.moved(vertices), first_point=np.maximum.accumulate(first_point))
     while True:
         element = runs.run_at(held, model.point_offsets)
-        is_left = (model.vertices[[element, element + 1]] != track.points[held]).all(axis=0)
+        is_left = (model.vertices[np.array([element, element + 1])] != track.points[held]).all(axis=0)
         held, element = held[is_left], element[is_left]
         if not len(held):
             return model

@@ -6,15 +6,19 @@ rotates, `abs` measures, and `along * conj(direction)` gives the along-track and
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
-Ints = NDArray[np.integer[Any]]
-Bools = NDArray[np.bool_]
-Points = NDArray[np.complexfloating[Any, Any]]
+if TYPE_CHECKING:
+    from numpy.typing import NDArray  # noqa: TID251
+
+    Floats = NDArray[np.floating[Any]]
+    Ints = NDArray[np.integer[Any]]
+    Bools = NDArray[np.bool_]
+    Points = NDArray[np.complexfloating[Any, Any]]
+else:  # numpy 1.20 cannot subscript its types
+    Floats = Ints = Bools = Points = np.ndarray
 
 TINY = 1e-150  # guards a divisor, and still has a square
 
@@ -33,7 +37,7 @@ def squared(vectors: Points) -> Floats:
     return vectors.real * vectors.real + vectors.imag * vectors.imag
 
 
-def weighted_sums(weights: NDArray[Any], values: NDArray[Any]) -> NDArray[Any]:
+def weighted_sums(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
     """`weights @ values` for a vector of values, without BLAS, whose threads stall for seconds on a busy machine."""
     return np.einsum("...i,i", weights, values)
 

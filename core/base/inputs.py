@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from .arrays import Bools, Points, as_points
 from .errors import InputError
@@ -25,14 +25,14 @@ def checked_points(xy: ArrayLike) -> tuple[Points, Bools]:
     return as_points(coordinates), (size[:, 0] < FARTHEST) & (size[:, 1] < FARTHEST)
 
 
-def per_point(name: str, values: ArrayLike, kind: Any, size: int) -> NDArray[Any]:
+def per_point(name: str, values: ArrayLike, kind: Any, size: int) -> np.ndarray:
     array = np.asarray(values, kind)
     if array.shape != (size,):
         raise InputError(f"`{name}` must have one entry for each of the {size} points, not the shape {array.shape}.")
     return array
 
 
-def checked_accuracy(accuracy: ArrayLike, size: int) -> NDArray[Any]:
+def checked_accuracy(accuracy: ArrayLike, size: int) -> np.ndarray:
     values = per_point("accuracy", accuracy, float, size)
     is_bad = ~(np.isfinite(values) & (values > 0))
     if is_bad.any():

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import numpy as np
+import scipy
 
 from .arrays import Ints
 from .progress import SILENT, Progress
@@ -16,6 +17,7 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 THREADED_FROM = 5_000  # fewer queries do not repay the start of a thread
+WORKERS = "n_jobs" if scipy.__version__.startswith("1.5.") else "workers"
 MAX_THREADS = 4  # beyond this, the interpreter lock between numpy calls eats the gain
 
 
@@ -23,9 +25,9 @@ def thread_count() -> int:
     return min(os.cpu_count() or 1, MAX_THREADS)
 
 
-def workers_for(queries: int) -> int:
-    """The threads for a search of a k-d tree."""
-    return thread_count() if queries > THREADED_FROM else 1
+def workers_for(queries: int) -> dict[str, int]:
+    """The keyword argument that gives a search of a k-d tree its threads."""
+    return {WORKERS: thread_count() if queries > THREADED_FROM else 1}
 
 
 def map_threads(work: Callable[[Job], Result], jobs: Sequence[Job], progress: Progress = SILENT) -> list[Result]:

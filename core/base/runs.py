@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .arrays import Bools, Floats, Ints
 
@@ -25,7 +24,7 @@ def offsets_at(is_first: Bools) -> Ints:
     return np.append(np.flatnonzero(is_first), len(is_first))
 
 
-def offsets_of_labels(labels: NDArray[Any]) -> Ints:
+def offsets_of_labels(labels: np.ndarray) -> Ints:
     """The runs of equal neighbouring labels."""
     is_first = np.ones(len(labels), bool)
     is_first[1:] = labels[1:] != labels[:-1]
@@ -37,7 +36,7 @@ def offsets_after(keep: Bools, offsets: Ints) -> Ints:
     return offsets_of(sums(keep, offsets, np.intp))
 
 
-def spread(per_run: NDArray[Any], offsets: Ints) -> NDArray[Any]:
+def spread(per_run: np.ndarray, offsets: Ints) -> np.ndarray:
     """Each run's value, once for each of its members."""
     return np.repeat(per_run, sizes_of(offsets), axis=0)
 
@@ -80,7 +79,7 @@ def bounds_at(index: Ints, offsets: Ints) -> tuple[Ints, Ints]:
     return offsets[run], offsets[run + 1] - 1
 
 
-def reduce(operation: np.ufunc, values: NDArray[Any], offsets: Ints, empty: float, dtype: Any = None) -> NDArray[Any]:
+def reduce(operation: np.ufunc, values: np.ndarray, offsets: Ints, empty: float, dtype: Any = None) -> np.ndarray:
     """`operation.reduce` over each run, with `empty` for the runs that have no members."""
     filled = offsets[1:] > offsets[:-1]
     if filled.all():
@@ -91,25 +90,25 @@ def reduce(operation: np.ufunc, values: NDArray[Any], offsets: Ints, empty: floa
     return result
 
 
-def sums(values: NDArray[Any], offsets: Ints, dtype: Any = None) -> NDArray[Any]:
+def sums(values: np.ndarray, offsets: Ints, dtype: Any = None) -> np.ndarray:
     return reduce(np.add, values, offsets, 0, dtype)
 
 
-def maxima(values: NDArray[Any], offsets: Ints, empty: float = 0) -> NDArray[Any]:
+def maxima(values: np.ndarray, offsets: Ints, empty: float = 0) -> np.ndarray:
     return reduce(np.maximum, values, offsets, empty)
 
 
-def minima(values: NDArray[Any], offsets: Ints, empty: float = 0) -> NDArray[Any]:
+def minima(values: np.ndarray, offsets: Ints, empty: float = 0) -> np.ndarray:
     return reduce(np.minimum, values, offsets, empty)
 
 
-def argmaxima(values: NDArray[Any], offsets: Ints) -> Ints:
+def argmaxima(values: np.ndarray, offsets: Ints) -> Ints:
     """The flat index of each run's first largest value. No run may be empty."""
     hits = np.flatnonzero(values == spread(maxima(values, offsets), offsets))
     return hits[np.searchsorted(hits, offsets[:-1])]
 
 
-def sums_before(values: NDArray[Any], offsets: Ints) -> NDArray[Any]:
+def sums_before(values: np.ndarray, offsets: Ints) -> np.ndarray:
     """For each member, the sum of the earlier members of its run."""
     total = np.concatenate([[0], np.cumsum(values)])
     return total[:-1] - spread(total[offsets[:-1]], offsets)

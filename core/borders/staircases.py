@@ -80,7 +80,7 @@ def _commonest(vectors: Points) -> tuple[Points, Bools]:
 
 def _tread_length(lengths: Floats, riser: float) -> float:
     """A cell's other side: the same as its first if that fits, or else the longest that the edges are multiples of."""
-    shortest = float(np.quantile(lengths, 0.1, method="lower"))
+    shortest = float(np.sort(lengths)[(len(lengths) - 1) // 10])
     sides = [riser, *(shortest / parts for parts in range(1, 5))]
     fits = np.array([_is_whole(lengths / side).mean() for side in sides])
     return sides[np.argmax(fits >= 0.95 * fits.max())]

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
-from numpy.typing import NDArray
 from scipy import ndimage
 
 from ..base.arrays import Floats, Ints, Points
@@ -50,7 +49,7 @@ class Peaks(NamedTuple):
 class StripSums:
     """The sums along all stretches from the top to the bottom of (strips, rows, columns) integers."""
 
-    def __init__(self, strips: NDArray[np.int16], progress: Progress) -> None:
+    def __init__(self, strips: np.ndarray, progress: Progress) -> None:
         count, self.rows, columns = strips.shape
         # Side by side, and too far apart for a stretch to touch two, the strips take a single transform.
         self.pitch = columns + self.rows
@@ -61,7 +60,7 @@ class StripSums:
         for sums, rows in zip(self.sums, (joined, joined[::-1])):
             sum_patterns(rows.reshape(self.rows, -1), sums, progress)
 
-    def sample(self, step: int) -> NDArray[np.int16]:
+    def sample(self, step: int) -> np.ndarray:
         """(directions, strips, columns) the sums in eight directions through every `step`th column."""
         middles = self._by_middle()[:, self.rows // 16 :: self.rows // 8, 0].reshape(8, -1, self.pitch)
         return middles[..., self.rows // 2 : self.pitch - self.rows // 2 : step]
@@ -85,7 +84,7 @@ class StripSums:
         seeds = Seeds(column - drift + bottom * is_flipped, column + bottom * (1 - is_flipped), best[middle] * 1.0)
         return Peaks(strip, seeds, np.ravel_multi_index((is_flipped, drift, last), self.sums.shape))
 
-    def _by_middle(self) -> NDArray[np.int16]:
+    def _by_middle(self) -> np.ndarray:
         """The sums by: upside down or not, half the drift, odd or even drift, and column in the middle row."""
         flip, row, item = self.sums.strides
         steps = (flip, 2 * row + item, row + item, item)

@@ -125,7 +125,7 @@ def _strips(space: HoughSpace, middle: Floats, directions: Floats, steps: Floats
 
 def _smoothed(strips: Floats, sigma: float) -> Floats:
     """Smoothing each angle's offsets equals smoothing the image, and stays round on oblong pixels."""
-    size = fft.next_fast_len(strips.shape[1], real=True)
+    size = fft.next_fast_len(strips.shape[1], True)
     distance = np.minimum(np.arange(size), size - np.arange(size))
     kernel = np.exp(-0.5 * (distance / max(sigma, 0.01)) ** 2)
     return fft.irfft(fft.rfft(strips, size) * fft.rfft(kernel / kernel.sum()), size)[:, : strips.shape[1]]

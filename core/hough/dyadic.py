@@ -9,14 +9,13 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..base.progress import Progress
 
 SMALL_STRIP = 1 << 19  # cells; a strip and its sums this small stay in the processor's cache
 
 
-def sum_patterns(strip: NDArray[Any], sums: NDArray[Any], progress: Progress) -> None:
+def sum_patterns(strip: np.ndarray, sums: np.ndarray, progress: Progress) -> None:
     """Set `sums[t, c]` to the sum of `strip` along the pattern of slope t that ends in column c.
 
     `strip` is (n, m). `sums` is (n, m + n - 1) or wider, and zero.
@@ -29,7 +28,7 @@ def sum_patterns(strip: NDArray[Any], sums: NDArray[Any], progress: Progress) ->
         np.setbufsize(usual)
 
 
-def _sum_any_rows(strip: NDArray[Any], sums: NDArray[Any], progress: Progress) -> None:
+def _sum_any_rows(strip: np.ndarray, sums: np.ndarray, progress: Progress) -> None:
     rows, width = strip.shape
     if rows & (rows - 1) == 0:
         _sum_power_of_two(strip, sums, progress)
@@ -53,7 +52,7 @@ def _share(slope: int, part: int, rows: int) -> int:
     return (2 * slope * (part - 1) + rows - 1) // (2 * (rows - 1))
 
 
-def _sum_power_of_two(strip: NDArray[Any], sums: NDArray[Any], progress: Progress) -> None:
+def _sum_power_of_two(strip: np.ndarray, sums: np.ndarray, progress: Progress) -> None:
     """Two passes over memory, not log n: within blocks of rows, then across the blocks for each slope."""
     rows, width = strip.shape
     if rows * (width + rows) <= SMALL_STRIP or rows < 4:
@@ -92,11 +91,11 @@ class _Butterflies:
         self.buffers[0] = self.buffers[1:, 0] = 0
         self.source = self.buffers[0, 1:]
 
-    def sheared_source(self, shift: int, width: int) -> NDArray[Any]:
+    def sheared_source(self, shift: int, width: int) -> np.ndarray:
         """The source, with each row starting `shift` columns right of the row below it."""
         return self._view(0, shift * (self.rows - 1), (self.rows, width), (self.pitch - shift, 1))
 
-    def run(self, sums: NDArray[Any]) -> None:
+    def run(self, sums: np.ndarray) -> None:
         if self.rows == 1:
             sums[:] = self.source[:, :-1]
             return
@@ -110,7 +109,7 @@ class _Butterflies:
             np.add(upper, lower, out=target.reshape(shape))
             buffer, half = following, 2 * half
 
-    def _view(self, buffer: int, start: int, shape: tuple[int, ...], steps: tuple[int, ...]) -> NDArray[Any]:
+    def _view(self, buffer: int, start: int, shape: tuple[int, ...], steps: tuple[int, ...]) -> np.ndarray:
         size = self.buffers.itemsize
         offset = ((buffer * (self.rows + 1) + 1) * self.pitch + start) * size
         return np.ndarray(shape, self.buffers.dtype, self.buffers, offset, [step * size for step in steps])

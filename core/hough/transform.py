@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from ..base.arrays import Floats, Ints
 from ..base.errors import InputError
@@ -29,7 +28,7 @@ class HoughSpace:
     column is where the line ends, counted from the edge that it drifts away from.
     """
 
-    sums: NDArray[Any]
+    sums: np.ndarray
     shape: tuple[int, int]  # of the image
 
     @property
@@ -39,7 +38,7 @@ class HoughSpace:
         return np.cumsum([0, height, height, width, width])
 
     @property
-    def quadrants(self) -> list[NDArray[Any]]:
+    def quadrants(self) -> list[np.ndarray]:
         return np.split(self.sums, self.quadrant_offsets[1:-1])
 
     @property
@@ -111,7 +110,7 @@ def fast_hough(image: ArrayLike, progress: Progress = SILENT) -> HoughSpace:
         turned[:, row : row + TILE] = image[row : row + TILE].copy().T
     quadrants = list(zip([image, image[:, ::-1], turned, turned[:, ::-1]], space.quadrants))
 
-    def fill(share: list[tuple[NDArray[Any], NDArray[Any]]]) -> None:
+    def fill(share: list[tuple[np.ndarray, np.ndarray]]) -> None:
         for strip, sums in share:
             progress.check()
             sum_patterns(strip, sums, progress)
@@ -129,7 +128,7 @@ def check_size(height: int, width: int) -> None:
         )
 
 
-def _sum_type(image: NDArray[Any]) -> type:
+def _sum_type(image: np.ndarray) -> type:
     if image.dtype.kind not in "buif":
         raise InputError(f"The Hough transform sums integers or real numbers, not {image.dtype}.")
     largest_sum = max(abs(image.min().item()), abs(image.max().item())) * max(image.shape)

@@ -31,7 +31,7 @@ def close_rings(chains: Chains, options: FitOptions, status: Ints) -> Chains:
     order = np.arange(len(chains.points))
 
     # Cheap first: a ring's ends are nearer to each other than both are to its middle.
-    start, middle, end = chains.points[[first, (first + last) // 2, last]]
+    start, middle, end = chains.points[np.array([first, (first + last) // 2, last])]
     extent = np.minimum(np.abs(middle - start), np.abs(middle - end))
     hopeful = np.flatnonzero(~repeats & (chains.sizes >= 4) & (np.abs(end - start) < 1.5 * extent))
     if len(hopeful):

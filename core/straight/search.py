@@ -82,7 +82,7 @@ def _merged_blobs(background: Mixture) -> list[Mixture]:
     first, second = np.triu_indices(len(blobs.total))
     size = np.sqrt(blobs.variance)
     touch = np.abs(blobs.centre[first] - blobs.centre[second]) < TOUCHING * (size[first] + size[second])
-    pairs = np.eye(len(size), dtype=bool)[[first[touch], second[touch]]].any(axis=0)
+    pairs = np.eye(len(size), dtype=bool)[np.array([first[touch], second[touch]])].any(axis=0)
     merged = np.vstack([pairs, _heaviest_rows(blobs)])  # (sets, blobs)
     ridges = Ridges.of(background.group, np.einsum("pb,bn->pn", merged, densities) / density, background.least_width)
     ratio = ridges.spread / ridges.width

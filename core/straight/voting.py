@@ -35,7 +35,8 @@ class Window:
     def around(cls, points: Points, direction: complex = 1, tail: float = 0.02) -> Window:
         """It leaves out only points far beyond the `tail` quantiles, so that they do not stretch a raster."""
         xy = as_xy(points * np.conj(direction))
-        low, high = np.quantile(xy, [tail, 1 - tail], axis=0, method="nearest")
+        ranks = [round(share * (len(xy) - 1)) for share in (tail, 1 - tail)]
+        low, high = np.partition(xy, ranks, axis=0)[ranks]
         margin = (high - low).max() / 2
         near = xy[((xy >= low - margin) & (xy <= high + margin)).all(axis=1)]
         sides = np.ptp(near, axis=0)

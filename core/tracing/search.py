@@ -36,7 +36,7 @@ class Index:
                 self._lifted(places[block], group[block]),
                 range(1, count + 1),
                 distance_upper_bound=GROUP_DISTANCE / 2,
-                workers=workers_for(len(places)),
+                **workers_for(len(places)),
             )
         if self._only_group is not None:
             distance[group != self._only_group] = np.inf

@@ -46,7 +46,9 @@ def thinned(pixels: Floats, cell: float, most: int = MOST_MARKS) -> Ints:
     shown = np.arange(len(pixels))
     while True:
         cells = np.floor(pixels[shown] / cell).astype(np.int64)
-        shown = shown[np.sort(np.unique(cells @ (1 << 15) ** np.arange(cells.shape[1]), return_index=True)[1])]
+        shown = shown[
+            np.sort(np.unique(cells @ (1 << 15) ** np.arange(cells.shape[1], dtype=np.int64), return_index=True)[1])
+        ]
         if len(shown) <= most:
             return shown
         cell *= 1.5

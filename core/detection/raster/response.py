@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import ndimage
 
 from ...base.arrays import Floats, Points
@@ -28,7 +27,7 @@ class Response:
     def __init__(self, image: Floats, step: float, is_edge: bool, progress: Progress) -> None:
         self.image, self.is_edge = image, is_edge
         self.skew = 0.0  # positive where bright lines are the narrower
-        self._scores: list[NDArray[np.int16]] = []
+        self._scores: list[np.ndarray] = []
         found: dict[int, list[Seeds]] = {1: [], -1: []}
         for is_flat in (False, True):
             scores = self._standardized(np.ascontiguousarray(image.T) if is_flat else image, step)
@@ -51,7 +50,7 @@ class Response:
             scores, side = interpolate(self._scores[0], places, 0), -direction.imag
         return scores / (-UNIT if self.is_edge and side < 0 else UNIT)
 
-    def _standardized(self, image: Floats, step: float) -> NDArray[np.int16]:
+    def _standardized(self, image: Floats, step: float) -> np.ndarray:
         """Scores for steep lines, padded to whole blocks."""
         height, width = image.shape
         smooth = image[:, 1:] + image[:, :-1]
@@ -106,7 +105,7 @@ def _per_pixel(values: Floats, rows: int = BLOCK, height: int | None = None) -> 
     return np.repeat(per_block, BLOCK, axis=1)[:, None]
 
 
-def _strips(scores: NDArray[np.int16], rows: int) -> NDArray[np.int16]:
+def _strips(scores: np.ndarray, rows: int) -> np.ndarray:
     return np.pad(scores, ((0, -len(scores) % rows), (0, 0))).reshape(-1, rows, scores.shape[1])
 
 

@@ -50,9 +50,7 @@ class Tiles(NamedTuple):
 class Proposer:
     def __init__(self, cloud: Cloud, options: DetectOptions) -> None:
         self.cloud = cloud
-        distances, neighbours = cloud.tree.query(
-            as_xy(cloud.points), [2, 3, FEWEST], workers=workers_for(len(cloud.points))
-        )
+        distances, neighbours = cloud.tree.query(as_xy(cloud.points), [2, 3, FEWEST], **workers_for(len(cloud.points)))
         self._spacing, self._nearest = distances[:, 2].copy(), neighbours[:, :2]
         if options.azimuth is not None:
             blocks = np.array_split(cloud.points, len(cloud.points) // 100_000 + 1)
