@@ -64,7 +64,7 @@ lint: $(READY)
 	@$(RUN) python -m ruff check .
 	@$(RUN) python -m ruff format --check .
 	@cd .env/packages && $(RUN) python -m mypy --config-file linewright/pyproject.toml \
-		-p linewright.core -p linewright.algorithms -p linewright.plugin
+		-p linewright.core -p linewright.gis -p linewright.algorithms -p linewright.plugin
 
 zip:
 	@python3 tools/plugin_zip.py dist/linewright.zip

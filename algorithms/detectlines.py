@@ -2,13 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from .framework import Algorithm, Section, catalogue, tr
-from .framework.detection_parameters import LIMITS, SIGNIFICANCE_HELP, detect_options, warn_of_nothing
-
-if TYPE_CHECKING:
-    from .framework.job import Job
+from ..gis.framework import Algorithm, Job, Section, catalogue, tr
+from ..gis.framework.detection_parameters import LIMITS, SIGNIFICANCE_HELP
 
 
 class DetectLines(Algorithm):
@@ -54,12 +49,11 @@ class DetectLines(Algorithm):
 
     def execute(self, job: Job) -> None:
         from ..core.detection import detect_lines
-        from .reading.paths import read_paths
-        from .writing.straight import write_straight_lines
+        from ..gis.steps import read_points, write_fit
+        from ..gis.steps.straight import detect_options, straight_columns, warn_of_nothing
 
-        options = detect_options(job)
-        points, offsets = read_paths(job)
-        found = detect_lines(points.xy, offsets, options, job.fitting)
+        options, points = detect_options(job), read_points(job)
+        found = detect_lines(points.xy, points.path_offsets(), options, job.fitting)
         if not len(found):
             warn_of_nothing(job)
-        write_straight_lines(job, found, points)
+        write_fit(job, found.as_polylines(), points, straight_columns(found), straight=True)

@@ -2,15 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from .framework import Algorithm, Section, catalogue, tr
-from .framework.detection_parameters import LIMITS, SIGNIFICANCE_HELP, detect_options, warn_of_nothing
-from .framework.kinds import Choice
-from .framework.raster_parameters import BAND, RASTER
-
-if TYPE_CHECKING:
-    from .framework.job import Job
+from ..gis.framework import Algorithm, Job, Section, catalogue, tr
+from ..gis.framework.catalogue import BAND, RASTER
+from ..gis.framework.detection_parameters import LIMITS, SIGNIFICANCE_HELP
+from ..gis.framework.kinds import Choice
 
 FEATURES = Choice(
     "FEATURES",
@@ -58,17 +53,17 @@ class DetectRasterLines(Algorithm):
     counts = (catalogue.LINE_COUNT,)
 
     def execute(self, job: Job) -> None:
-        from ..core.detection import detect_raster_lines
-        from .reading.points import PointSet
-        from .reading.raster import open_band
-        from .writing.columns import Column
-        from .writing.straight import straight_columns
+        from ..core.detection import Features, detect_raster_lines
+        from ..gis.reading.points import PointSet
+        from ..gis.steps import read_band, write_fit
+        from ..gis.steps.straight import detect_options, straight_columns, warn_of_nothing
+        from ..gis.writing.columns import Column
 
-        options, band, wanted = detect_options(job), open_band(job), job.value(FEATURES)
+        options, band, wanted = detect_options(job), read_band(job), job.value(FEATURES)
         frame = band.frame()
         found = detect_raster_lines(
             band,
-            wanted,
+            Features(wanted),
             lambda pixels: frame.to_metres(band.to_layer(pixels)),
             options,
             job.progress.part(0, 0.95),
@@ -80,4 +75,4 @@ class DetectRasterLines(Algorithm):
             job.log(tr("Looked for: {kind}, chosen automatically.").format(kind=FEATURES.options[found.features]))
         job.writing = job.progress.part(0.95, 1)
         columns = [*straight_columns(found), Column("width_m", found.width)]
-        job.write_fit(found.as_polylines(), PointSet(frame), columns)
+        write_fit(job, found.as_polylines(), PointSet(frame), columns)

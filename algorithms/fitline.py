@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from ..core.base.errors import InputError
-from .framework import Algorithm, Section, catalogue, tr
-from .framework.kinds import Choice, Number
-
-if TYPE_CHECKING:
-    from .framework.job import Job
+from ..gis.framework import Algorithm, Job, Section, catalogue, tr
+from ..gis.framework.kinds import Choice, Number
 
 METHOD = Choice(
     "METHOD",
@@ -92,17 +87,18 @@ class FitLine(Algorithm):
     counts = catalogue.FIT_COUNTS
 
     def execute(self, job: Job) -> None:
-        from ..core.straight import HeldOutOfLineError, fit_straight_lines
-        from .writing.straight import write_straight_lines
+        from ..core.straight import HeldOutOfLineError, Method, fit_straight_lines
+        from ..gis.steps import read_points, write_fit
+        from ..gis.steps.straight import straight_columns
 
-        points = job.read_points()
+        points = read_points(job)
         try:
             found = fit_straight_lines(
                 points.xy,
                 group=points.group,
                 accuracy=points.accuracy,
                 held=points.held,
-                method=job.value(METHOD),
+                method=Method(job.value(METHOD)),
                 azimuth=job.value(AZIMUTH),
                 smoothing=job.value(SMOOTHING) or None,
                 progress=job.fitting,
@@ -110,4 +106,4 @@ class FitLine(Algorithm):
         except HeldOutOfLineError as error:
             x, y = points.frame.original[error.point]
             raise InputError(tr("{error} That point is at {x:.12g}, {y:.12g}.").format(error=error, x=x, y=y)) from None
-        write_straight_lines(job, found, points)
+        write_fit(job, found.as_polylines(), points, straight_columns(found), straight=True)

@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from .framework import Algorithm, Section, tr
-from .framework.kinds import Count, Number, Switch
-from .framework.raster_parameters import BAND, RASTER, RasterFile
-
-if TYPE_CHECKING:
-    from .framework.job import Job
+from ..gis.framework import Algorithm, Job, Section, tr
+from ..gis.framework.catalogue import BAND, RASTER
+from ..gis.framework.kinds import Count, Number, RasterFile, Switch
 
 SMOOTHING = Number(
     "SMOOTHING",
@@ -73,13 +68,15 @@ class HoughTransform(Algorithm):
 
     def execute(self, job: Job) -> None:
         from ..core.hough import check_size, hough_accumulator, middle_pixel
-        from .reading.raster import open_band
-        from .reading.whole_band import pixel_steps, read_whole
-        from .writing.accumulator import raster_destination, write_accumulator
+        from ..gis.presentation import style_output
+        from ..gis.reading.whole_band import pixel_steps, read_whole
+        from ..gis.steps import read_band
+        from ..gis.writing.accumulator import raster_driver, write_accumulator
 
-        band = open_band(job)
+        band = read_band(job)
         check_size(*band.shape)
-        destination = raster_destination(job, OUTPUT)
+        destination = job.value(OUTPUT)
+        raster_driver(destination)  # refuses a format before any work
         origin, pixel = pixel_steps(band, middle_pixel(band.shape))
         accumulator = hough_accumulator(
             read_whole(band, job.value(SUBTRACT_MEAN), job.reading),
@@ -94,4 +91,6 @@ class HoughTransform(Algorithm):
         for count, value in zip(ORIGIN, origin):
             job.count(count, value)
         metadata = {"ORIGIN_X": origin[0], "ORIGIN_Y": origin[1], "ORIGIN_CRS": band.crs.authid()}
-        write_accumulator(job, OUTPUT, destination, accumulator, metadata)
+        write_accumulator(destination, accumulator, metadata, job.writing)
+        job.results[OUTPUT.name] = destination
+        style_output(job, OUTPUT)

@@ -2,13 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from .framework import Algorithm, Section, catalogue, tr
-from .framework.kinds import Sink, SourceType
-
-if TYPE_CHECKING:
-    from .framework.job import Job
+from ..gis.framework import Algorithm, Job, Section, catalogue, tr
+from ..gis.framework.kinds import Sink, SourceType
 
 OUTPUT = Sink(
     "OUTPUT",
@@ -63,23 +58,24 @@ class OrderPoints(Algorithm):
 
     def execute(self, job: Job) -> None:
         from ..core import order_points
-        from .writing.columns import Column
-        from .writing.points import write_points
+        from ..gis.steps import fit_options, log_ordering, read_points, write_layers
+        from ..gis.writing.columns import Column
+        from ..gis.writing.points import point_layer
 
-        points = job.read_points()
+        points = read_points(job)
         order = order_points(
             points.xy,
             group=points.group,
             track=points.track,
             taken=points.taken,
-            options=job.fit_options(points),
+            options=fit_options(job, points),
             progress=job.fitting,
         )
-        job.log_ordering(order.traced)
+        log_ordering(job, order.traced)
         lineless = int((order.line < 0).sum())
         message = tr("Lines: {}. Points on a line: {}, on no line: {}.")
         job.log(message.format(len(order.group), len(order.line) - lineless, lineless))
         job.count(catalogue.LINE_COUNT, len(order.group))
         job.count(catalogue.SKIPPED_COUNT, lineless + points.skipped)
         columns = [Column.of_ids("line_id", order.line), Column.of_ids("sequence", order.sequence)]
-        write_points(job, OUTPUT, points, columns, job.writing)
+        write_layers(job, {OUTPUT: point_layer(points, columns)})

@@ -2,12 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from .framework import Algorithm, Section, catalogue, tr
-
-if TYPE_CHECKING:
-    from .framework.job import Job
+from ..gis.framework import Algorithm, Job, Section, catalogue, tr
 
 
 class PointsToLines(Algorithm):
@@ -47,5 +42,7 @@ class PointsToLines(Algorithm):
     counts = catalogue.FIT_COUNTS
 
     def execute(self, job: Job) -> None:
-        points = job.read_points()
-        job.write_fit(job.fit_lines(points), points)
+        from ..gis.steps import fit_lines, read_points, write_fit
+
+        points = read_points(job)
+        write_fit(job, fit_lines(job, points), points)

@@ -2,13 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from .framework import Algorithm, Section, catalogue, tr
-from .framework.kinds import Number, SourceType
-
-if TYPE_CHECKING:
-    from .framework.job import Job
+from ..gis.framework import Algorithm, Job, Section, catalogue, tr
+from ..gis.framework.kinds import Number, SourceType
 
 SNAP_DISTANCE = Number(
     "SNAP_DISTANCE",
@@ -100,13 +95,14 @@ class RefitLines(Algorithm):
 
     def execute(self, job: Job) -> None:
         from ..core.borders import refit_borders
-        from .borders import read_borders, write_borders
+        from ..gis.steps import fit_options
+        from ..gis.steps.borders import read_borders, write_borders
 
         borders = read_borders(job)
         refitted = refit_borders(
             borders.xy,
             borders.offsets,
-            options=job.fit_options(),
+            options=fit_options(job),
             snap=job.value(SNAP_DISTANCE),
             squaring=job.value(SQUARING_ANGLE),
             feature=borders.row,

@@ -2,13 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from .framework import Algorithm, Section, catalogue, tr
-from .framework.kinds import Sink, SourceType
-
-if TYPE_CHECKING:
-    from .framework.job import Job
+from ..gis.framework import Algorithm, Job, Section, catalogue, tr
+from ..gis.framework.kinds import Sink, SourceType
 
 KEPT = Sink(
     "OUTPUT",
@@ -54,15 +49,15 @@ class RemoveOutliers(Algorithm):
 
     def execute(self, job: Job) -> None:
         from ..core.base.results import Status
-        from .writing.fit import summarize
-        from .writing.points import write_points
-        from .writing.tables import point_columns
+        from ..gis.steps import fit_lines, read_points, summarize, write_layers
+        from ..gis.writing.points import point_layer
+        from ..gis.writing.tables import point_columns
 
-        points = job.read_points()
-        fitted = job.fit_lines(points)
+        points = read_points(job)
+        fitted = fit_lines(job, points)
         summarize(job, fitted, points)
         is_outlier = fitted.points.status == Status.OUTLIER
-        write_points(job, KEPT, points, [], job.writing.part(0, 0.8), keep=~is_outlier)
+        layers = {KEPT: point_layer(points, [], keep=~is_outlier)}
         if job.value(OUTLIERS):
-            columns = point_columns(fitted)
-            write_points(job, OUTLIERS, points, columns, job.writing.part(0.8, 1), keep=is_outlier, keep_skipped=False)
+            layers[OUTLIERS] = point_layer(points, point_columns(fitted), keep=is_outlier, keep_skipped=False)
+        write_layers(job, layers)

@@ -2,12 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from .framework import Algorithm, Section, catalogue, tr
-
-if TYPE_CHECKING:
-    from .framework.job import Job
+from ..gis.framework import Algorithm, Job, Section, catalogue, tr
 
 OUTPUT = catalogue.POINTS.but(name="OUTPUT", label=tr("Segmented points"), optional=False)
 
@@ -43,11 +38,11 @@ class SegmentPoints(Algorithm):
     counts = catalogue.FIT_COUNTS
 
     def execute(self, job: Job) -> None:
-        from .writing.fit import summarize
-        from .writing.points import write_points
-        from .writing.tables import point_columns
+        from ..gis.steps import fit_lines, read_points, summarize, write_layers
+        from ..gis.writing.points import point_layer
+        from ..gis.writing.tables import point_columns
 
-        points = job.read_points()
-        fitted = job.fit_lines(points)
+        points = read_points(job)
+        fitted = fit_lines(job, points)
         summarize(job, fitted, points)
-        write_points(job, OUTPUT, points, point_columns(fitted), job.writing)
+        write_layers(job, {OUTPUT: point_layer(points, point_columns(fitted))})

@@ -7,9 +7,9 @@ from typing import Any
 
 from qgis.core import QgsProcessingContext, QgsProcessingException, QgsProcessingFeedback, QgsProcessingModelAlgorithm
 
-from ..algorithms.framework import tr
-from ..algorithms.framework.addresses import check_destinations
 from ..core.base.errors import InputError
+from ..gis.framework import tr
+from ..gis.framework.addresses import check_destinations
 
 MODELS = Path(__file__).with_name("models")
 

@@ -10,18 +10,17 @@ from qgis.core import QgsApplication, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from .. import algorithms
-from ..algorithms.framework import Algorithm, icon_path
+from ..gis.framework import Algorithm, icon_path
 from .bundled import MODELS, BundledModel
 
 
 def algorithm_classes() -> Iterator[type[Algorithm]]:
-    """Each file directly in `algorithms/` defines one algorithm."""
+    """Each file in `algorithms/` defines one algorithm."""
     for entry in pkgutil.iter_modules(algorithms.__path__):
-        if not entry.ispkg:
-            module = import_module(f"{algorithms.__name__}.{entry.name}")
-            for member in vars(module).values():
-                if isinstance(member, type) and issubclass(member, Algorithm) and member.__module__ == module.__name__:
-                    yield member
+        module = import_module(f"{algorithms.__name__}.{entry.name}")
+        for member in vars(module).values():
+            if isinstance(member, type) and issubclass(member, Algorithm) and member.__module__ == module.__name__:
+                yield member
 
 
 class LinewrightProvider(QgsProcessingProvider):

@@ -17,7 +17,7 @@ CONTEXT = "Linewright"
 
 
 def source_texts() -> Iterator[str]:
-    for path in sorted(path for package in ("algorithms", "plugin") for path in (ROOT / package).rglob("*.py")):
+    for path in sorted(path for package in ("algorithms", "gis", "plugin") for path in (ROOT / package).rglob("*.py")):
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
             if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == "tr":
                 if not isinstance(node.args[0], ast.Constant):

@@ -6,7 +6,7 @@ import scenes
 from qgis.core import QgsCoordinateReferenceSystem, QgsDistanceArea, QgsPointXY, QgsProcessingException
 from qgis_helpers import TEMPORARY, UTM, Log, column, features, paths, point_layer, run, transformed
 
-from linewright.algorithms.frames import Frame
+from linewright.gis.frames import Frame
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 DEGREES = "EPSG:4326"

@@ -128,11 +128,7 @@ def test_without_scipy_a_run_says_how_to_install_it(layer, monkeypatch):
     for name in list(sys.modules):
         if name.partition(".")[0] == "scipy":
             monkeypatch.setitem(sys.modules, name, None)
-        elif name in (
-            "linewright.algorithms.framework.job",
-            "linewright.algorithms.writing.fit",
-            "linewright.core.pipeline.ordinates",
-        ):
+        elif name.startswith("linewright.gis.steps") or name == "linewright.gis.frames.cells" or "pipeline" in name:
             monkeypatch.delitem(sys.modules, name)
     with pytest.raises(QgsProcessingException, match=r"needs the Python package scipy.*\n.*install"):
         run("pointstolines", layer)

@@ -15,8 +15,8 @@ from qgis.core import (
 )
 from qgis_helpers import TEMPORARY, Log, column, features, paths, point_layer, run, saved, wkt_layer
 
-from linewright.algorithms.reading import blocks, limits, rows
-from linewright.algorithms.reading.shapes import shapes_of
+from linewright.gis.reading import blocks, limits, rows
+from linewright.gis.reading.shapes import shapes_of
 
 needs_bulk = pytest.mark.skipif(
     int(gdal.VersionInfo()) < blocks.MIN_BULK_GDAL, reason="this GDAL is never read in bulk"

@@ -15,7 +15,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QSize
 from qgis_helpers import TEMPORARY, features
 
-from linewright.algorithms.presentation import loading, styles
+from linewright.gis.presentation import loading, styles
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

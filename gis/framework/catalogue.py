@@ -1,0 +1,223 @@
+"""The parameters and counts that several algorithms share. A name means the same wherever it appears."""
+
+from .kinds import (
+    BandNumber,
+    Choice,
+    Count,
+    Crs,
+    Expression,
+    Features,
+    Field,
+    File,
+    Number,
+    Raster,
+    Sink,
+    SourceType,
+    Switch,
+)
+from .translation import tr
+
+INPUT = Features(
+    "INPUT",
+    tr("Input points"),
+    tr(
+        "A point layer, a GPX file, or a CSV file or spreadsheet with coordinate columns. "
+        "Of a line layer the vertices are taken, each feature as one pass."
+    ),
+)
+RASTER = Raster(
+    "INPUT",
+    tr("Input raster"),
+    tr("A raster file, such as a GeoTIFF or a scan. Nodata, masked and transparent pixels are left out."),
+)
+BAND = BandNumber(
+    "BAND",
+    tr("Band"),
+    tr("The band to read. A band with a colour table is read as the brightness of its colours."),
+)
+X_FIELD = Field(
+    "X_FIELD",
+    tr("X column of a table"),
+    tr("The column with the easting or longitude. Blank: found from the header (x, easting, lon and the like)."),
+    advanced=True,
+)
+Y_FIELD = Field(
+    "Y_FIELD",
+    tr("Y column of a table"),
+    tr("The column with the northing or latitude. Blank: found from the header (y, northing, lat and the like)."),
+    advanced=True,
+)
+Z_FIELD = Field(
+    "Z_FIELD",
+    tr("Z column of a table"),
+    tr("The column with the height. Blank: found from the header (z, elevation and the like), if there is one."),
+    advanced=True,
+)
+CRS = Crs(
+    "CRS",
+    tr("CRS of the coordinates"),
+    tr(
+        "The CRS that the input's coordinates are in; nothing is reprojected. Blank: the layer's own. "
+        "Without one, longitude and latitude columns are taken as WGS 84, and other coordinates as metres."
+    ),
+    advanced=True,
+)
+TABLE = (X_FIELD, Y_FIELD, Z_FIELD, CRS)
+
+GROUP_EXPRESSION = Expression(
+    "GROUP_EXPRESSION",
+    tr("Group by"),
+    tr(
+        "A field or expression, such as a road's name. Points with different values never share a line, "
+        "and those with NULL form a group of their own. Blank: one group."
+    ),
+)
+ORDER_EXPRESSION = Expression(
+    "ORDER_EXPRESSION",
+    tr("Order by"),
+    tr(
+        "A field or expression that gives the order along the line, such as a shot number or a time. It is always "
+        "obeyed. Text sorts naturally (P2 before P10), and numbers and times stored as text sort by their value. "
+        "A point with NULL is left unused. Blank: the order is found automatically."
+    ),
+)
+ORDERING = Choice(
+    "ORDERING",
+    tr("Order without an expression"),
+    tr(
+        "Automatic uses the stored order where it walks along each line once, or out and back, and otherwise "
+        "traces the lines from the points' positions. The log says which was used."
+    ),
+    advanced=True,
+    options=(tr("Automatic"), tr("As stored"), tr("By position")),
+)
+TRACK_EXPRESSION = Expression(
+    "TRACK_EXPRESSION",
+    tr("Pass or track"),
+    tr(
+        "A field or expression that tells several passes over the same roads apart, such as a trip or receiver. "
+        "The passes become one centreline, and each weighs the same however fast it was logged. "
+        "Blank: each feature of a line layer is a pass."
+    ),
+    advanced=True,
+)
+NOISE = Number(
+    "NOISE",
+    tr("Noise (metres)"),
+    tr(
+        "The standard deviation of a point's error along one axis, in metres on the ground. "
+        "Blank: estimated from the data, and shown in the log."
+    ),
+)
+TOLERANCE = Number(
+    "TOLERANCE",
+    tr("Generalize to a tolerance (metres)"),
+    tr(
+        "Use as few vertices as keep every point but the outliers within this distance, in metres on the ground. "
+        "Blank: keep all the detail that the points support."
+    ),
+)
+MAX_GAP = Number(
+    "MAX_GAP",
+    tr("Maximum gap (metres)"),
+    tr("A longer gap between points ends a line. In metres on the ground. Blank: judged from the point spacing."),
+    advanced=True,
+)
+CLOSING = Choice(
+    "CLOSING",
+    tr("Close rings"),
+    tr("Automatic closes a line whose points come back to where they started."),
+    advanced=True,
+    options=(tr("Automatic"), tr("Always"), tr("Never")),
+)
+ACCURACY_EXPRESSION = Expression(
+    "ACCURACY_EXPRESSION",
+    tr("Accuracy of each point (metres)"),
+    tr(
+        "A field or expression with each point's own standard deviation, which weights it. "
+        "A point with NULL or zero counts as one of median accuracy. Blank: equal weights."
+    ),
+    advanced=True,
+)
+HOLD_EXPRESSION = Expression(
+    "HOLD_EXPRESSION",
+    tr("Hold points where"),
+    tr(
+        "A condition, such as code = 'MON'. The line passes exactly through the points that meet it, "
+        "and they are never outliers. Blank: none."
+    ),
+    advanced=True,
+)
+ARCS = Switch(
+    "ARCS",
+    tr("Fit circular arcs"),
+    tr(
+        "Fit tangent circular arcs as well as straights. They are written as true curves, "
+        "or as short straights where the format or the CRS cannot hold curves."
+    ),
+)
+MIN_RADIUS = Number(
+    "MIN_RADIUS",
+    tr("Minimum radius of arcs (metres)"),
+    tr("No arc is tighter than this, in metres on the ground. Blank: no limit."),
+    advanced=True,
+)
+MAX_RADIUS = Number(
+    "MAX_RADIUS",
+    tr("Maximum radius of arcs (metres)"),
+    tr("No arc is flatter than this, in metres on the ground. Blank: no limit."),
+    advanced=True,
+)
+
+OUTPUT = Sink(
+    "OUTPUT",
+    tr("Lines"),
+    tr("The lines, in the input's CRS, each with its length, its counts of points and outliers, and its residuals."),
+)
+SEGMENTS = Sink(
+    "SEGMENTS",
+    tr("Segments"),
+    tr(
+        "Each straight or arc, in order along its line, with its azimuth and radius and their standard errors, "
+        "its length, start chainage and deflection (right is positive)."
+    ),
+    optional=True,
+)
+POINTS = Sink(
+    "POINTS",
+    tr("Points with residuals"),
+    tr(
+        "Every input point with all its fields, plus its line and segment, its status (used, outlier, held, "
+        "duplicate or unused), its chainage and its offset (right is positive)."
+    ),
+    type=SourceType.TypeVectorPoint,
+    optional=True,
+)
+REPORT = File(
+    "REPORT",
+    tr("Report"),
+    tr("One self-contained HTML page with the settings, a map, the residuals, and tables of segments and outliers."),
+)
+
+# What Points to lines and its stages share, beside the input and the two main expressions.
+FIT_SETTINGS = (
+    NOISE.but(advanced=True),
+    MAX_GAP,
+    CLOSING,
+    ORDERING,
+    TRACK_EXPRESSION,
+    ACCURACY_EXPRESSION,
+    HOLD_EXPRESSION,
+)
+
+LINE_COUNT = Count("LINE_COUNT", tr("Number of lines"))
+OUTLIER_COUNT = Count("OUTLIER_COUNT", tr("Number of outliers"))
+SKIPPED_COUNT = Count("SKIPPED_COUNT", tr("Number of rows without geometry and points on no line"))
+ESTIMATED_NOISE = Count("ESTIMATED_NOISE", tr("Noise used (metres)"))
+FIT_COUNTS = (LINE_COUNT, OUTLIER_COUNT, SKIPPED_COUNT, ESTIMATED_NOISE)
+
+UNITS_HELP = tr(
+    "Distances are metres on the ground in every CRS, and a layer without a CRS is taken as metres. "
+    "Azimuths are degrees clockwise from grid north, which in degrees and Web Mercator is true north."
+)
+SIZE_HELP = tr("The limit is 50 million points or vertices, and ten million need about 4 GB of memory.")

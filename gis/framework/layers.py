@@ -1,0 +1,69 @@
+"""An input layer as a run sees it. The window's thread owns the layer, and the user may remove it at any time."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    QgsFeatureIterator,
+    QgsFeatureRequest,
+    QgsMapLayer,
+    QgsProcessingFeatureSourceDefinition,
+    QgsRasterLayer,
+    QgsVectorLayer,
+    QgsVectorLayerFeatureSource,
+    QgsVectorLayerSelectedFeatureSource,
+)
+
+from .addresses import parts_of
+
+
+class Snapshot:
+    def __init__(self, layer: QgsMapLayer) -> None:
+        self.provider, self.uri, self.crs, self.parts = (
+            layer.providerType(),
+            layer.source(),
+            layer.crs(),
+            parts_of(layer),
+        )
+        self.path: str = self.parts.get("path", "")
+        self.name: str = Path(self.path).name or layer.name()
+
+
+class RasterSnapshot(Snapshot):
+    def __init__(self, layer: QgsRasterLayer) -> None:
+        super().__init__(layer)
+        provider, bands = layer.dataProvider(), range(1, layer.bandCount() + 1)
+        self.extent = layer.extent()
+        # For each band, what the layer's properties say about nodata.
+        self.blanks = [[(own.min(), own.max()) for own in provider.userNoDataValues(band)] for band in bands]
+        self.uses_nodata = [provider.useSourceNoDataValue(band) for band in bands]
+
+
+class VectorSnapshot(Snapshot):
+    """The features that `choice` picks, with unsaved edits and joins."""
+
+    def __init__(self, layer: QgsVectorLayer, choice: Any = None, given_as: object = None) -> None:
+        super().__init__(layer)
+        self.is_path = given_as == self.path  # a file was given, and no layer of it
+        if not isinstance(choice, QgsProcessingFeatureSourceDefinition):
+            choice = QgsProcessingFeatureSourceDefinition()
+        is_selection = choice.selectedFeaturesOnly
+        self._features = (QgsVectorLayerSelectedFeatureSource if is_selection else QgsVectorLayerFeatureSource)(layer)
+        self._limit, self._filter = choice.featureLimit, getattr(choice, "filterExpression", "")  # since QGIS 3.32
+        self.is_whole = not (is_selection or self._limit >= 0 or self._filter)
+        self.is_as_stored = self.is_whole and not (layer.isEditable() or layer.subsetString())
+        self.fields, self.wkb_type = layer.fields(), layer.wkbType()
+        self.keys = [self.fields[index].name().lower() for index in layer.primaryKeyAttributes()]
+        self.driver, self.encoding = layer.storageType(), layer.dataProvider().encoding()
+        count = layer.selectedFeatureCount() if is_selection else layer.featureCount()
+        self.count = min(count, self._limit) if self._limit >= 0 else count  # at most; negative if unknown
+        self.expression_context = layer.createExpressionContext()
+
+    def features(self, request: QgsFeatureRequest | None = None) -> QgsFeatureIterator:
+        """Invalid geometry is let through: a track that crosses itself is good input."""
+        request = QgsFeatureRequest(request or QgsFeatureRequest()).setLimit(self._limit)
+        if self._filter and not request.filterFids():
+            request.setFilterExpression(self._filter).setExpressionContext(self.expression_context)
+        return self._features.getFeatures(request)

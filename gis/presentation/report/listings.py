@@ -1,0 +1,150 @@
+"""The tables of lines, segments and outliers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+from xml.etree.ElementTree import Element
+
+import numpy as np
+from qgis.core import NULL, QgsExpression, QgsFeatureRequest
+from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
+
+from ....core.base.arrays import Floats, Ints
+from ....core.base.results import Status
+from ....core.geometry.fitted import FittedLines
+from ...framework import tr
+from ...reading.points import PointSet
+from ...reading.source import Source
+from ...writing import tables
+from ...writing.columns import Column
+from .markup import tag
+from .reasons import multiples_of_noise, reasons
+
+MOST_ROWS = 500  # of one table; the output layers hold the rest
+LONGEST_TEXT = 200  # characters of one cell
+DEGREE_DECIMALS = 8  # a millimetre on the ground
+
+# A heading and its decimals for each field. None is a length, whose decimals follow the noise.
+HEADINGS: dict[str, tuple[str, int | None]] = {
+    "line_id": (tr("Line"), 0),
+    "segment_id": (tr("Segment"), 0),
+    "kind": (tr("Kind"), 0),
+    "n_points": (tr("Points"), 0),
+    "n_outliers": (tr("Outliers"), 0),
+    "length_m": (tr("Length (m)"), None),
+    "rms_m": (tr("RMS (m)"), None),
+    "max_off_m": (tr("Largest offset (m)"), None),
+    "noise_m": (tr("Noise (m)"), None),
+    "azimuth": (tr("Azimuth (°)"), 3),
+    "azimuth_se": (tr("± (°)"), 3),
+    "signif": (tr("Significance"), 1),
+    "radius_m": (tr("Radius (m)"), 2),
+    "radius_se": (tr("± (m)"), 2),
+    "chainage_m": (tr("Chainage (m)"), None),
+    "deflection": (tr("Deflection (°)"), 2),
+    "offset_m": (tr("Offset (m)"), None),
+}
+
+
+@dataclass(frozen=True)
+class Cells:
+    heading: str
+    texts: list[str]
+    is_number: bool
+
+
+@dataclass(frozen=True)
+class Listings:
+    fitted: FittedLines
+    points: PointSet
+    decimals: int  # of lengths
+
+    def lines(self, extra: Sequence[Column]) -> list[Element]:
+        columns = [*tables.line_columns(self.fitted, self.points), *extra]
+        rows = np.arange(min(len(self.fitted.geometry), MOST_ROWS))
+        cells = [self._field(column, rows) for column in columns]
+        return _section(tr("Lines"), cells, len(self.fitted.geometry), tr("The first {shown:,} of {total:,}."))
+
+    def segments(self) -> list[Element]:
+        geometry, line = self.fitted.geometry, self.fitted.segments.line
+        rows = np.arange(min(len(line), MOST_ROWS))
+        starts = geometry.segment_starts[rows]
+        cells = [self._field(column, rows) for column in tables.segment_columns(self.fitted, self.points)]
+        xy = self.points.frame.to_layer(geometry.vertices[starts], self.fitted.lines.group[line[rows]])
+        cells += self._coordinates(xy, tr("Start X"), tr("Start Y"))
+        return _section(tr("Segments"), cells, len(line), tr("The first {shown:,} of {total:,}."))
+
+    def outliers(self, order: str, walked: bool) -> list[Element]:
+        table, rows, vertex = self.fitted.points, self.points.rows, self.points.vertex
+        if rows is None or vertex is None:
+            return []
+        every = np.flatnonzero(table.status == Status.OUTLIER)
+        shown = np.sort(every[np.argsort(-np.abs(table.offset[every]), kind="stable")[:MOST_ROWS]])
+        layer_xy = rows.shapes.xy[vertex]
+        place = [column for column in tables.point_columns(self.fitted) if column.name in HEADINGS]
+        ids = rows.ids[rows.shapes.row_of_vertex[vertex[shown]]].tolist()
+        cells = [
+            _cells(tr("Feature id"), ids, 0),
+            *_names(rows.source, order, ids),
+            *self._coordinates(layer_xy[shown], tr("X"), tr("Y")),
+            *(self._field(column, shown) for column in place),
+            _cells(tr("Times the noise"), multiples_of_noise(self.fitted, shown).tolist(), 1),
+            _cells(tr("Reason"), reasons(self.fitted, shown, layer_xy, walked), 0),
+        ]
+        return _section(tr("Outliers"), cells, len(every), tr("The {shown:,} farthest of {total:,}."))
+
+    def _field(self, column: Column, rows: Ints) -> Cells:
+        if column.template is not None or column.name not in HEADINGS:  # the user's own field
+            return Cells(column.name, [as_text(value) for value in column.cells(rows)], is_number=False)
+        heading, decimals = HEADINGS[column.name]
+        return _cells(heading, column.cells(rows), self.decimals if decimals is None else decimals)
+
+    def _coordinates(self, xy: Floats, *headings: str) -> list[Cells]:
+        decimals = DEGREE_DECIMALS if self.points.frame.crs.isGeographic() else self.decimals
+        return [_cells(heading, values, decimals) for heading, values in zip(headings, xy.T.tolist())]
+
+
+def _names(source: Source, order: str, ids: list[int]) -> list[Cells]:
+    """What the user knows features by: the fields that order them, or else the first text or time that differs."""
+    fields = source.fields
+    request = QgsFeatureRequest().setFilterFids(ids)
+    found = {feature.id(): feature.attributes() for feature in source.layer.features(request)}
+    columns = [
+        Cells(field.name(), [as_text(found[key][index]) for key in ids], field.isNumeric())
+        for index, field in enumerate(fields)
+    ]
+    ordering = {order, *QgsExpression(order).referencedColumns()}
+    telling = [own for own in columns if not own.is_number and any(own.texts) and len(set(own.texts)) == len(found)]
+    return [own for own in columns if own.heading in ordering] or telling[:1]
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, (QDate, QDateTime, QTime)):
+        return value.toString(Qt.DateFormat.ISODate)
+    text = "" if value is None or value == NULL else str(value)
+    return text if len(text) <= LONGEST_TEXT else text[:LONGEST_TEXT] + "…"
+
+
+def _cells(heading: str, values: list[Any], decimals: int) -> Cells:
+    def text(value: Any) -> str:
+        if not isinstance(value, float):
+            return as_text(value)
+        return f"{round(value, decimals) + 0.0:.{decimals}f}" if np.isfinite(value) else ""
+
+    return Cells(heading, [text(value) for value in values], not any(isinstance(value, str) for value in values))
+
+
+def _section(title: str, columns: list[Cells], total: int, cut_short: str) -> list[Element]:
+    if not total:
+        return [tag("h2", title), tag("p", tr("None."))]
+    columns = [column for column in columns if any(column.texts)]
+    kinds = ["" if column.is_number else "text" for column in columns]
+    head = tag("tr", [tag("th", column.heading, kind) for column, kind in zip(columns, kinds)])
+    body = [
+        tag("tr", [tag("td", text, kind) for text, kind in zip(row, kinds)])
+        for row in zip(*(column.texts for column in columns))
+    ]
+    note = [tag("p", cut_short.format(shown=len(body), total=total))] if len(body) < total else []
+    return [tag("h2", title), *note, tag("div", [tag("table", [tag("thead", [head]), tag("tbody", body)])], "wide")]

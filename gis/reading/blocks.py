@@ -1,0 +1,147 @@
+"""Reading a source block by block: through QGIS, or several times faster from the file itself."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+from osgeo import gdal, ogr
+from qgis.core import QgsFeature, QgsFeatureRequest, QgsFields
+
+from ...core.base.arrays import Ints
+from ...core.base.errors import InputError
+from ..framework import tr
+from ..framework.catalogue import GROUP_EXPRESSION
+from .formulas import Formula
+from .source import Source
+from .values import Values, as_values, with_blanks_masked
+
+MIN_BULK_ROWS = 1000  # below this, opening the file again costs more than it saves
+MIN_BULK_GDAL = 3_08_00_00  # the Arrow streams of earlier versions have faults
+BULK_DRIVERS = {"GPKG", "ESRI Shapefile", "FlatGeobuf", "CSV"}
+BULK_TYPES = {ogr.OFTInteger, ogr.OFTInteger64, ogr.OFTReal, ogr.OFTString, ogr.OFTDateTime}
+BLOCK_SECONDS = 0.1  # a block is cut by time, because one feature or expression can be slow
+FID = "OGC_FID"  # the stream's name for ids that have no column
+
+
+@dataclass(frozen=True)
+class Block:
+    ids: Ints
+    geometries: list[bytes]  # WKB, or empty for a row without geometry
+    cells: list[Any]  # for each formula, a list of Python objects or an array of values
+
+
+def feature_blocks(source: Source, formulas: Sequence[Formula], with_geometry: bool) -> Iterator[Block]:
+    """Sees selections, filters, unsaved edits and joins."""
+    request, context = QgsFeatureRequest(), source.layer.expression_context
+    if all(formula.expression is None for formula in formulas):
+        request.setSubsetOfAttributes([formula.field for formula in formulas])
+    feature, next_feature = QgsFeature(), source.layer.features(request).nextFeature
+    has_more = next_feature(feature)
+    while has_more:
+        ids, geometries, deadline = [], [], time.monotonic() + BLOCK_SECONDS
+        cells: list[list[Any]] = [[] for _ in formulas]
+        fields = [(f.field, column.append) for f, column in zip(formulas, cells) if f.expression is None]
+        expressions = [(f.parameter, f.expression, column) for f, column in zip(formulas, cells) if f.expression]
+        while has_more and time.monotonic() < deadline:
+            ids.append(feature.id())
+            if with_geometry:
+                geometries.append(feature.geometry().asWkb().data())
+            for field, append in fields:
+                append(feature[field])
+            for parameter, expression, column in expressions:
+                context.setFeature(feature)
+                column.append(expression.evaluate(context))
+                if expression.hasEvalError():
+                    message = tr("{parameter} fails on feature {id}: {reason}")
+                    raise InputError(
+                        message.format(parameter=parameter, id=ids[-1], reason=expression.evalErrorString())
+                    )
+            has_more = next_feature(feature)
+        yield Block(np.array(ids, np.int64), geometries, cells)
+
+
+def file_blocks(source: Source, formulas: Sequence[Formula], with_geometry: bool) -> Iterator[Block] | None:
+    """The same blocks from GDAL's Arrow stream, or None where the file alone might give other rows or values."""
+    if not _is_untouched_file(source, formulas):
+        return None
+    address = source.layer.parts
+    try:
+        import_module("osgeo.gdal_array")  # fails where GDAL was built for another numpy
+        dataset = gdal.OpenEx(address["path"], gdal.OF_VECTOR)
+    except (ImportError, RuntimeError):
+        return None
+    table = dataset and dataset.GetLayer(address.get("layerName", address.get("layerId", 0)))
+    if not table or (dataset.GetLayerCount() > 1 and len(address) == 1):
+        return None
+    names = [source.fields[formula.field].name() for formula in formulas]
+    readable = {field.GetName() for field in table.schema if _is_read_alike(field, source)} | {table.GetFIDColumn()}
+    # The stream's times sort rightly, but have lost the time zone that a group's name should keep.
+    group_names = {name for name, formula in zip(names, formulas) if formula.parameter == GROUP_EXPRESSION.name}
+    readable -= {field.GetName() for field in table.schema if field.GetType() == ogr.OFTDateTime} & group_names
+    if not readable.issuperset(names):
+        return None
+    table.SetIgnoredFields([field.GetName() for field in table.schema if field.GetName() not in names])
+    return _stream(dataset, table, names, with_geometry)
+
+
+def joined(blocks: list[Any]) -> Values:
+    """One formula's cells, from all blocks."""
+    if not blocks or isinstance(blocks[0], list):
+        return as_values([cell for block in blocks for cell in block])
+    return with_blanks_masked(np.ma.concatenate(blocks))
+
+
+def _is_untouched_file(source: Source, formulas: Sequence[Formula]) -> bool:
+    layer = source.layer
+    return (
+        layer.is_as_stored
+        and int(gdal.VersionInfo()) >= MIN_BULK_GDAL
+        and layer.provider == "ogr"
+        and layer.driver in BULK_DRIVERS
+        and set(layer.parts) <= {"path", "layerName", "layerId"}
+        and layer.count >= MIN_BULK_ROWS
+        and all(formula.field is not None for formula in formulas)
+        and all(source.fields.fieldOrigin(f.field) == QgsFields.FieldOrigin.OriginProvider for f in formulas)
+    )
+
+
+def _is_read_alike(field: ogr.FieldDefn, source: Source) -> bool:
+    # QGIS decodes a shapefile's text itself.
+    is_decoded_alike = source.layer.encoding.upper() == "UTF-8" and source.layer.driver != "ESRI Shapefile"
+    if field.GetType() == ogr.OFTString and not is_decoded_alike:
+        return False
+    is_plain = field.GetSubType() in (ogr.OFSTNone, ogr.OFSTBoolean, ogr.OFSTInt16) and not field.GetDomainName()
+    return is_plain and field.GetType() in BULK_TYPES
+
+
+def _stream(dataset: gdal.Dataset, table: ogr.Layer, names: list[str], with_geometry: bool) -> Iterator[Block]:
+    """Takes the dataset only to keep it open."""
+    try:
+        with table.GetArrowStreamAsNumPy() as stream:
+            for batch in stream:
+                geometries = []
+                if with_geometry:
+                    geometries = _bytes(batch[table.GetGeometryColumn() or "wkb_geometry"])
+                ids = np.array(batch[table.GetFIDColumn() or FID])
+                yield Block(ids, geometries, [_cells(batch[name]) for name in names])
+    except RuntimeError as error:
+        raise InputError(tr("The input is damaged: {reason}").format(reason=error)) from None
+
+
+def _bytes(column: Any) -> list[bytes]:
+    cells = np.ma.getdata(column).tolist()
+    if np.ma.is_masked(column) or not all(cells):
+        return [b"" if null or not cell else cell for cell, null in zip(cells, np.ma.getmaskarray(column).tolist())]
+    return cells
+
+
+def _cells(column: Any) -> Values:
+    data = np.ma.getdata(column)
+    if data.dtype.kind in "SO":
+        data = np.array([cell.decode(errors="replace") for cell in _bytes(column)], object)
+    return np.ma.masked_array(data, np.ma.getmaskarray(column), copy=True)

@@ -1,0 +1,107 @@
+"""What the expression parameters say about each row."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from qgis.core import QgsField
+
+from ...core.base.arrays import Bools, Floats, Ints
+from ...core.base.errors import InputError
+from ...core.base.options import Ordering
+from ...core.base.progress import Progress
+from ..framework import Log, tr
+from .formulas import Formula, compile_formula, field_index
+from .ordering import distinct, sort_keys
+from .rows import Rows, numbers_of, read_rows
+from .source import Source
+from .spec import ReadSpec
+from .values import Values, as_conditions
+
+GROUP, ORDER, TRACK, ACCURACY, HOLD = (f"{own}_EXPRESSION" for own in ("GROUP", "ORDER", "TRACK", "ACCURACY", "HOLD"))
+READ_SHARE = 0.85  # of the reading stage; sorting takes the rest
+
+
+@dataclass(frozen=True)
+class Names:
+    values: Values
+    field: QgsField | None  # the one that they come from, unless an expression made them
+
+
+@dataclass(frozen=True)
+class Meanings:
+    """One entry per row."""
+
+    group: Ints | None
+    names: Names | None  # of the groups
+    track: Ints | None
+    order: np.ndarray | None
+    has_order: Bools
+    accuracy: Floats | None
+    held: Bools | None
+    ordering: Ordering | None
+    values: dict[str, Values]  # of every expression, by its parameter's name
+
+
+def read_meanings(source: Source, spec: ReadSpec, log: Log, progress: Progress) -> tuple[Rows, Meanings]:
+    formulas = {}
+    for parameter, text in spec.expressions.items():
+        text = text or next((own for own in parameter.fallback if field_index(source.fields, own) is not None), None)
+        if text:
+            formulas[parameter.name] = compile_formula(parameter.name, text, source.layer, source.name)
+    path_fields = [Formula(name, source.fields.lookupField(name)) for name in source.path_fields]
+    rows = read_rows(source, progress.part(0, READ_SHARE), [*formulas.values(), *path_fields])
+    values, path_values = dict(zip(formulas, rows.values)), rows.values[len(formulas) :]
+
+    group = names = track = order = accuracy = held = None
+    has_order = np.ones(len(rows.ids), bool)
+    if GROUP in values:
+        _report(log, np.asarray(values[GROUP].mask), tr("Rows with a NULL group, which form a group of their own: {}."))
+        group = distinct(values[GROUP], progress)
+        names = _names(source, formulas[GROUP], values[GROUP])
+    if TRACK in values:
+        _report(log, np.asarray(values[TRACK].mask), tr("Rows with a NULL track, which form a pass of their own: {}."))
+        track = distinct(values[TRACK], progress)
+    elif spec.lines_are_passes and rows.shapes.dimension.any():
+        track = np.arange(len(rows.ids))
+    if ORDER in values:
+        order = sort_keys(values[ORDER], progress)
+        has_order = ~values[ORDER].mask & (order == order)
+        _report(log, ~has_order, tr("Rows with a NULL order, which have no place on a line and stay unused: {}."))
+    if ACCURACY in values:
+        accuracy = _accuracies(log, values[ACCURACY], rows.ids)
+    if HOLD in values:
+        held = as_conditions(values[HOLD])
+        log.log(tr("Rows that are held: {}.").format(np.count_nonzero(held)))
+
+    is_walked = order is not None
+    if path_values and track is None and spec.makes_groups:
+        path = np.cumsum(np.any([np.diff(column.data, prepend=-1) != 0 for column in path_values], axis=0))
+        if spec.by_position:
+            track = path
+        else:
+            is_walked = True
+            if group is None:
+                group, names = path, _names(source, path_fields[0], path_values[0])
+    # Passes are merged by position; their own order still guides that.
+    ordering = Ordering.AS_STORED if is_walked and (track is None or not track.any()) else None
+    return rows, Meanings(group, names, track, order, has_order, accuracy, held, ordering, values)
+
+
+def _report(log: Log, is_affected: Bools, message: str) -> None:
+    if is_affected.any():
+        log.warn(message.format(np.count_nonzero(is_affected)))
+
+
+def _names(source: Source, formula: Formula, values: Values) -> Names:
+    return Names(values, None if formula.field is None else source.fields[formula.field])
+
+
+def _accuracies(log: Log, values: Values, ids: Ints) -> Floats:
+    (accuracy,) = numbers_of([values], ACCURACY, ids)
+    is_known = (accuracy > 0) & (accuracy < np.inf)
+    if len(ids) and not is_known.any():
+        raise InputError(tr("ACCURACY_EXPRESSION is positive for no point. Correct it, or leave it blank."))
+    _report(log, ~is_known, tr("Rows without a positive accuracy, which count as of median accuracy: {}."))
+    return accuracy if is_known.all() else np.where(is_known, accuracy, np.median(accuracy[is_known]))

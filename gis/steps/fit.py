@@ -1,0 +1,49 @@
+"""The fit that Points to lines and its stages share."""
+
+from __future__ import annotations
+
+from ... import core
+from ...core.base.arrays import Bools
+from ...core.base.options import Closing, FitOptions, Ordering
+from ...core.geometry.fitted import FittedLines
+from ..framework import Job, catalogue, tr
+from ..reading.points import PointSet
+
+
+def fit_options(job: Job, points: PointSet | None = None) -> FitOptions:
+    ordering = Ordering(job.value(catalogue.ORDERING))
+    return FitOptions(
+        noise=job.value(catalogue.NOISE),
+        tolerance=job.value(catalogue.TOLERANCE),
+        max_gap=job.value(catalogue.MAX_GAP),
+        closing=Closing(job.value(catalogue.CLOSING)),
+        ordering=points.ordering if points and points.ordering else ordering,
+        arcs=job.value(catalogue.ARCS),
+        min_radius=job.value(catalogue.MIN_RADIUS),
+        max_radius=job.value(catalogue.MAX_RADIUS),
+    )
+
+
+def fit_lines(job: Job, points: PointSet) -> FittedLines:
+    fitted = core.points_to_lines(
+        points.xy,
+        group=points.group,
+        accuracy=points.accuracy,
+        held=points.held,
+        track=points.track,
+        taken=points.taken,
+        options=fit_options(job, points),
+        progress=job.fitting,
+    )
+    log_ordering(job, fitted.traced)
+    return fitted
+
+
+def log_ordering(job: Job, traced: Bools) -> None:
+    """`traced` says, for each line, whether its order came from the points' positions."""
+    given = tr("by the order expression") if job.value(catalogue.ORDER_EXPRESSION) else tr("as stored")
+    if traced.all() or not traced.any():
+        job.log(tr("Ordering: {}.").format(tr("by position") if traced.any() else given))
+    else:
+        message = tr("Ordering: {given} for {kept} lines, and by position for {traced}.")
+        job.log(message.format(given=given, kept=(~traced).sum(), traced=traced.sum()))

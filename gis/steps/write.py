@@ -1,0 +1,126 @@
+"""The outputs of a fit."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...core.base import runs
+from ...core.base.arrays import Bools, Floats
+from ...core.base.results import Status
+from ...core.geometry.fitted import FittedLines
+from ...core.pipeline.ordinates import fit_ordinate
+from ..frames.measuring import measured
+from ..framework import Job, catalogue, tr
+from ..framework.kinds import Sink
+from ..presentation import style_output, write_report
+from ..reading.points import PointSet
+from ..writing import tables, wkb
+from ..writing.columns import Column
+from ..writing.lines import Drawing
+from ..writing.points import point_layer
+from ..writing.sinks import OutputLayer, write_layer
+
+MIN_STRAY = 0.001  # metres: how closely short straights follow a curve
+STRAY_PER_ERROR = 0.02  # or this share of the typical residual, if that is more
+
+
+def write_layers(job: Job, layers: Mapping[Sink, OutputLayer]) -> None:
+    """Write each output, return it as a result, and style it if QGIS loads it."""
+    sizes = [len(layer) + 1 for layer in layers.values()]
+    bounds = np.cumsum([0, *sizes]) / (sum(sizes) + 1)
+    for (output, layer), start, end in zip(layers.items(), bounds, bounds[1:]):
+        job.results[output.name] = write_layer(job, output, layer, job.writing.part(start, end))
+        style_output(job, output)
+
+
+def write_fit(
+    job: Job, fitted: FittedLines, points: PointSet, line_columns: Sequence[Column] = (), *, straight: bool = False
+) -> None:
+    """Write OUTPUT and whichever of SEGMENTS, POINTS and REPORT are wanted, and return the counts.
+
+    With `straight`, Z and M are regression lines along each segment, as for a best-fit line in space.
+    """
+    drawing = _drawing(job, fitted, points, straight)
+    flat, fitted = fitted, measured(fitted, points.frame)
+    if fitted is not flat:  # a straight line's azimuth is that of its one segment
+        line_columns = [replace(c, values=fitted.segments.azimuth) if c.name == "azimuth" else c for c in line_columns]
+    summarize(job, fitted, points)
+
+    columns = [*tables.line_columns(fitted, points), *line_columns]
+    layers = {catalogue.OUTPUT: drawing.layer(columns, job.destination(catalogue.OUTPUT).holds_curves)}
+    if job.value(catalogue.SEGMENTS):
+        holds_curves = job.destination(catalogue.SEGMENTS).holds_curves
+        layers[catalogue.SEGMENTS] = drawing.of_segments().layer(tables.segment_columns(fitted, points), holds_curves)
+    if job.value(catalogue.POINTS):
+        layers[catalogue.POINTS] = point_layer(points, tables.point_columns(fitted))
+    write_layers(job, layers)
+    if report := job.value(catalogue.REPORT):
+        write_report(job, report, fitted, points, line_columns)
+
+
+def summarize(job: Job, fitted: FittedLines, points: PointSet) -> None:
+    """Log what became of the points, and return the counts."""
+    counts = np.bincount(fitted.points.status, minlength=len(Status)).tolist()
+    lines = fitted.lines
+    is_known = np.isfinite(lines.noise)
+    noise = _weighted_median(lines.noise[is_known], lines.n_points[is_known]) if is_known.any() else None
+    job.count(catalogue.LINE_COUNT, len(fitted.geometry))
+    job.count(catalogue.OUTLIER_COUNT, counts[Status.OUTLIER])
+    job.count(catalogue.SKIPPED_COUNT, counts[Status.UNUSED] + points.skipped)
+    job.count(catalogue.ESTIMATED_NOISE, noise)
+
+    if noise is not None:
+        given = job.value(catalogue.NOISE) is not None
+        job.log((tr("Noise, as given: {:.3g} m.") if given else tr("Estimated noise: {:.3g} m.")).format(noise))
+    if not len(points.xy) or points.rows is None:
+        return
+    message = tr("Lines: {}. Points used: {}, outliers: {}, held: {}, duplicates: {}, on no line: {}.")
+    job.log(message.format(len(fitted.geometry), *counts))
+    if points.group is not None:
+        lineless = np.flatnonzero(np.bincount(lines.group, minlength=points.group[-1] + 1) == 0)
+        if len(lineless):
+            names = points.group_names.values[lineless[:5]].tolist() if points.group_names else []
+            shown = ", ".join("NULL" if name is None else str(name) for name in names)
+            message = tr("Groups with too few distinct points for a line: {count}, such as {names}.")
+            job.warn(message.format(count=len(lineless), names=shown))
+
+
+def _weighted_median(values: Floats, weights: np.ndarray) -> float:
+    order = np.argsort(values)
+    running = np.cumsum(weights[order])
+    return float(values[order[np.searchsorted(running, running[-1] / 2)]])
+
+
+def _drawing(job: Job, fitted: FittedLines, points: PointSet, straight: bool) -> Drawing:
+    lines = fitted.geometry
+    z, m = (
+        _at_vertices(job, fitted, name, values, straight) for name, values in {"Z": points.z, "M": points.m}.items()
+    )
+    ordinates, values = wkb.Ordinates.stacked(len(lines.vertices), z, m)
+    error = np.nan_to_num(fitted.lines.rms)
+    tolerance = max(MIN_STRAY, STRAY_PER_ERROR * float(np.median(error))) if len(lines) else MIN_STRAY
+    return Drawing(points.frame, lines, fitted.lines.group, values, ordinates, _joins_points(fitted, points), tolerance)
+
+
+def _at_vertices(job: Job, fitted: FittedLines, name: str, values: Floats | None, straight: bool) -> Floats | None:
+    if values is None or not np.isfinite(values).any():
+        return None
+    at_vertex = fit_ordinate(fitted, values, is_height=name == "Z", straight=straight)
+    job.progress.check()
+    if np.isnan(at_vertex).any():
+        job.warn(tr("Some lines have no point with a value for {}. They get 0.").format(name))
+    return np.nan_to_num(at_vertex)
+
+
+def _joins_points(fitted: FittedLines, points: PointSet) -> Bools:
+    """For each vertex: its segment runs from one input point to the next, with none in between."""
+    lines, frame = fitted.geometry, points.frame
+    joins = np.zeros(len(lines.vertices), bool)
+    if points.rows is not None and frame.bends.any():
+        is_point = frame.find(lines.vertices, runs.spread(fitted.lines.group, lines.offsets)) >= 0
+        starts = lines.segment_starts
+        joins[starts] = is_point[starts] & is_point[starts + 1] & (fitted.segments.n_points <= 2)
+    return joins

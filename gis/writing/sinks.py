@@ -1,0 +1,132 @@
+"""Features into output layers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import repeat
+from typing import Any
+
+from osgeo import gdal
+from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsFeatureSink, QgsField, QgsFields, QgsGeometry
+
+from ...core.base.arrays import Ints
+from ...core.base.errors import InputError
+from ...core.base.progress import Progress
+from ..framework import Job, tr
+from ..framework.kinds import Sink
+from ..reading.source import Source
+from .columns import Column
+
+BLOCK = 2000  # features between two reports of progress
+SHAPEFILE_NAME = 10  # characters
+RESERVED = {".gpkg": ("fid", "geom"), ".sqlite": ("ogc_fid", "geometry")}  # for the key and the geometry
+
+
+@dataclass(frozen=True)
+class OutputLayer:
+    """One feature for each WKB geometry, with a value from each column."""
+
+    type: Any
+    geometries: Iterable[bytes | None] | None  # None keeps those of the copied features
+    crs: QgsCoordinateReferenceSystem
+    columns: Sequence[Column]
+    # The input features that they start as copies of. The ids are in reading order, and may repeat or leave some out.
+    copied: tuple[Source, Ints] | None = None
+
+    def __len__(self) -> int:
+        return len(self.copied[1] if self.copied else self.columns[0].values)
+
+
+def write_layer(job: Job, output: Sink, layer: OutputLayer, progress: Progress) -> str:
+    """Returns the address that was written."""
+    call, geometries = job.call, layer.geometries
+    fields = _fields(layer, job.destination(output).suffix)
+    sink, address = call.algorithm.parameterAsSink(
+        call.values, output.name, call.context, fields, layer.type, layer.crs
+    )
+    if sink is None:
+        raise InputError(call.algorithm.invalidSinkError(call.values, output.name))
+
+    rows = _rows(layer.columns, len(layer), progress)
+    features = _copies(*layer.copied, fields, rows, progress) if layer.copied else _new(fields, rows)
+    geometry, add, fast = QgsGeometry(), sink.addFeature, QgsFeatureSink.Flag.FastInsert
+    is_written = True
+    for feature, wkb in zip(features, repeat(None) if geometries is None else geometries):
+        if wkb:
+            geometry.fromWkb(wkb)
+            feature.setGeometry(geometry)
+        elif geometries is not None:
+            feature.clearGeometry()
+        if not add(feature, fast):
+            is_written = False
+            break
+    reason = "" if is_written and sink.flushBuffer() else sink.lastError() or tr("no reason was given")
+    # A file is committed when its sink goes away, and only GDAL hears if that fails, as on a full disk.
+    gdal.ErrorReset()
+    del sink, add
+    if reason or gdal.GetLastErrorType() >= gdal.CE_Failure:
+        message = tr("{output} could not be written to {address}: {reason}")
+        raise InputError(message.format(output=output.name, address=address, reason=reason or gdal.GetLastErrorMsg()))
+    return address
+
+
+def _fields(layer: OutputLayer, suffix: str) -> QgsFields:
+    """The input's fields, then ours. Ours keep their names; one of the input's that clashes gets a number."""
+    theirs = [column.field() for column in layer.columns if column.template is not None]
+    ours = [column.field() for column in layer.columns[len(theirs) :]]
+    width, reserved = SHAPEFILE_NAME if suffix == ".shp" else None, list(RESERVED.get(suffix, ()))
+    if layer.copied:
+        source, ids = layer.copied
+        theirs = [*source.fields, *theirs]
+        if source.layer.keys == reserved[:1] and not (ids[1:] == ids[:-1]).any():
+            reserved = reserved[1:]  # the input's own key stays unique
+    claimed = {name.lower() for name in (*reserved, *(field.name() for field in ours))}
+    taken = claimed | {field.name().lower()[:width] for field in theirs}
+    fields = QgsFields()
+    for field in map(QgsField, theirs):
+        if field.name().lower()[:width] in claimed:
+            numbered = (f"{field.name()[: SHAPEFILE_NAME - 1 - len(str(k))]}_{k}" for k in range(1, len(taken) + 2))
+            field.setName(next(name for name in numbered if name.lower() not in taken))
+            taken.add(field.name().lower())
+        fields.append(field)
+    for field in ours:
+        fields.append(field)
+    return fields
+
+
+def _rows(columns: Sequence[Column], count: int, progress: Progress) -> Iterator[tuple[Any, ...]]:
+    for start in range(0, count, BLOCK):
+        progress.reach(start / count)
+        cells = [column.cells(slice(start, start + BLOCK)) for column in columns]
+        yield from zip(*cells) if cells else repeat((), min(BLOCK, count - start))
+
+
+# These two refill one feature, which is faster than making a new one each time.
+
+
+def _new(fields: QgsFields, rows: Iterable[tuple[Any, ...]]) -> Iterator[QgsFeature]:
+    feature = QgsFeature(fields)
+    for row in rows:
+        feature.setAttributes(list(row))
+        yield feature
+
+
+def _copies(
+    source: Source, ids: Ints, fields: QgsFields, rows: Iterable[tuple[Any, ...]], progress: Progress
+) -> Iterator[QgsFeature]:
+    feature, next_feature = QgsFeature(), source.layer.features().nextFeature
+    first, total, current = len(source.fields), len(fields), None
+    set_attribute = feature.setAttribute
+    for wanted, row in zip(map(int, ids), rows):
+        while current != wanted:
+            if current is not None and current % BLOCK == 0:
+                progress.check()
+            if not next_feature(feature):
+                message = tr("{name} changed, or changed its order, during the run. Save it to a file and run on that.")
+                raise InputError(message.format(name=source.name))
+            current = feature.id()
+            feature.resizeAttributes(total)
+        for index, cell in enumerate(row, first):
+            set_attribute(index, cell)
+        yield feature
