@@ -6,7 +6,7 @@ significant, and strokes that continue each other are joined (`strokes`).
 """
 
 from .options import DetectOptions, Features
-from .raster import RasterLines, detect_raster_lines
-from .vector import detect_lines
+from .raster.detect import RasterLines, detect_raster_lines
+from .vector.detect import detect_lines
 
 __all__ = ["DetectOptions", "Features", "RasterLines", "detect_lines", "detect_raster_lines"]

@@ -28,6 +28,7 @@ class DetectOptions:
     max_lines: int | None = None  # the most significant are kept
     azimuth: float | None = None  # degrees clockwise from the y axis, either way along the line
     azimuth_tolerance: float = 10
+    close_corners: bool = False  # in a raster: run loose ends on to the next line, and cut lines where others end
 
     def __post_init__(self) -> None:
         if self.min_length is not None and not 0 <= self.min_length < math.inf:

@@ -120,3 +120,58 @@ def test_lines_are_joined_across_the_seams_of_tiles(monkeypatch):
     truth = [[[20, 30], [680, 560]], [[30, 400], [670, 380]]]
     image = sketches.ink(truth, (600, 700), 2) + np.random.default_rng(0).normal(0, 0.1, (600, 700))
     assert_found(detect_raster_lines(image), truth, 2)
+
+
+def test_crossing_lines_are_neither_split_nor_doubled():
+    surplus = 0
+    for rng in map(np.random.default_rng, range(30)):
+        points = sketches.points_on(rng, sketches.segments(rng, 8, 400), 50, clutter=300)
+        surplus += max(len(detect_lines(points)) - 8, 0)
+    assert surplus <= 1
+
+
+def test_every_long_edge_of_a_winding_drawn_road_is_a_line():
+    missed = []
+    for rng in map(np.random.default_rng, range(10)):
+        steps = rng.lognormal(2.7, 0.6, (40, 1)) * scenes.unit(np.cumsum(rng.normal(0, 0.3, 40)))
+        road = np.cumsum(steps, axis=0)
+        middles = (road[1:] - steps[1:] / 2)[np.hypot(*steps[1:].T) > 20]
+        missed += list(scenes.distances(middles, list(detect_lines(road, np.array([0, 40])).ends)) > 0.1)
+    assert np.mean(missed) < 0.02
+
+
+@pytest.mark.parametrize("count", [30, 400])
+def test_the_edges_of_a_noisy_path_are_not_lines(count):
+    truth = np.array([[[0, 0], [100, 0]], [[100, 5], [100, 80]]])
+    path = np.concatenate([np.linspace(*ends, count) for ends in truth])
+    path += np.random.default_rng(0).normal(0, 0.2, path.shape)
+    assert_found(detect_lines(path, np.array([0, len(path)])), truth, 10)
+
+
+def test_a_stroked_circle_has_no_lines():
+    assert not len(detect_lines(100 * scenes.unit(np.linspace(0, 2 * np.pi, 73)), np.array([0, 73])))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_lettering_is_no_edge_but_the_side_of_a_texture_is(seed):
+    rng = np.random.default_rng(seed)
+    stems = np.arange(30, 270, 4.0)[:, None] + rng.uniform(-2, 2, (60, 2))
+    letters = np.dstack([stems, 50 + 0.2 * stems + [0, 10]])
+    image = rng.normal(0, 0.02, (300, 300)) - sketches.ink(letters, (300, 300), 1.5)
+    image[200:] += rng.normal(0.4, 0.25, (100, 300))
+    long = detect_raster_lines(image, Features.EDGES, options=DetectOptions(min_length=80))
+    assert_found(long, [[[0, 199.5], [299, 199.5]]], 8)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_closed_corners_share_their_vertices_exactly(seed):
+    rng = np.random.default_rng(seed)
+    sides = np.array([[0, 200], [200, 200 + 120j], [200 + 120j, 120j], [120j, 0], [90, 90 + 120j]]) - 100 - 60j
+    sides = sides * np.exp(1j * rng.uniform(0, 7)) + 150 + 150j
+    drawn = sides + rng.uniform(6, 12, (5, 2)) * (sides[:, ::-1] - sides) / np.abs(np.diff(sides))
+    image = sketches.ink(np.dstack([drawn.real, drawn.imag]), (300, 300), 2) + rng.normal(0, 0.05, (300, 300))
+    assert len(np.unique(detect_raster_lines(image).ends @ [1, 1j])) == 10
+    closed = detect_raster_lines(image, options=DetectOptions(close_corners=True))
+    corners, degrees = np.unique(closed.ends @ [1, 1j], return_counts=True)
+    assert sorted(degrees) == [2, 2, 2, 2, 3, 3]
+    assert np.abs(corners[:, None] - sides.ravel()).min(axis=1).max() < 0.3

@@ -4,30 +4,48 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...base.arrays import Bools, Floats, Points, unit
+from ...base.arrays import Floats, Ints, Points, unit
+from ...base.results import NONE
 from ..strokes import near_pairs
 
 LEAST_SINE = 0.3  # of the angle between strokes; those nearer to parallel have no clear corner
-REACH = 2.0  # pixels, on top of the strokes' widths
+ROUNDING = 1e-6  # pixels
 
 
-def meet(ends: Points, widths: Floats) -> tuple[Points, Bools]:
-    """Segments (k, 2) with each end moved onto the stroke that it touches, and which ends (k, 2) touch one."""
+def meet(ends: Points, widths: Floats, slack: Floats) -> tuple[Points, Ints]:
+    """Segments (k, 2) with each end moved onto a stroke that it touches, give or take its slack; and that stroke."""
     tips, lengths = ends.ravel().copy(), np.abs(ends[:, 1] - ends[:, 0])
     directions = unit(ends[:, 1] - ends[:, 0])
-    # Each pair is looked for from its wider stroke's side too, by a reach that covers most widths.
-    tip, other = near_pairs(tips, np.repeat(2 * (widths + np.quantile(widths, 0.95)) + REACH, 2), ends)
-    one = tip // 2
-    turn = directions[one] * directions[other].conj()
-    is_across = np.abs(turn.imag) > LEAST_SINE
-    tip, one, other, turn = tip[is_across], one[is_across], other[is_across], turn[is_across]
-    local = (tips[tip] - ends[other, 0]) * directions[other].conj()
+    tip, other = near_pairs(tips, np.repeat(2 * (widths + np.median(widths)), 2) + 2 * slack.ravel(), ends)
+    is_across = np.abs((directions[tip // 2] * directions[other].conj()).imag) > LEAST_SINE
+    tip, one, other = tip[is_across], tip[is_across] // 2, other[is_across]
+    turn, local = np.array([directions[one], tips[tip] - ends[other].mean(axis=1)]) * directions[other].conj()
     advance = -local.imag / turn.imag
     along = local.real + advance * turn.real
-    reach = (0.7 * (widths[one] + widths[other])) / np.abs(turn.imag) + REACH
-    is_outward = (advance > 0) == (tip % 2 == 1)
-    is_met = (np.abs(advance) <= np.where(is_outward, reach, reach / 2)) & (np.abs(advance) < lengths[one] / 2)
-    is_met &= (along > -reach) & (along < lengths[other] + reach)
-    nearest_last = np.flatnonzero(is_met)[np.argsort(-np.abs(advance[is_met]), kind="stable")]
-    tips[tip[nearest_last]] = (ends.ravel()[tip] + advance * directions[one])[nearest_last]
-    return tips.reshape(-1, 2), np.isin(np.arange(len(tips)), tip[is_met]).reshape(-1, 2)
+    miss = np.abs(advance) * np.where((advance > 0) == (tip % 2 == 1), 1, 2)  # cutting back loses ink
+    overhang = np.maximum(np.abs(along) - lengths[other] / 2, 0)
+    reach = (widths[one] + widths[other]) * (1 + 1.5 / np.abs(turn.imag)) / 2
+    is_met = (miss <= reach + slack.ravel()[tip]) & (overhang < reach + slack[other, (along > 0) * 1])
+    nearest_last = np.flatnonzero(is_met & (np.abs(advance) < lengths[one] / 2))
+    nearest_last = nearest_last[np.argsort(-(miss + overhang)[nearest_last], kind="stable")]
+    met = np.full(len(tips), NONE)
+    met[tip[nearest_last]] = other[nearest_last]
+    tips[tip[nearest_last]] += (advance * directions[one])[nearest_last]
+    # A corner well beyond the other stroke's end takes both ends to make.
+    lone = tip[(met[tip] == other) & (overhang >= reach) & (met[2 * other + (along > 0)] != one)]
+    tips[lone], met[lone] = ends.ravel()[lone], NONE
+    return tips.reshape(-1, 2), met.reshape(-1, 2)
+
+
+def noded(ends: Points, met: Ints) -> tuple[Points, Ints]:
+    """The segments cut where others end on them, so that they share those ends exactly; and the one that each is of."""
+    tips = ends.ravel()
+    tip = np.concatenate([np.arange(len(tips)), np.flatnonzero(met != NONE)])
+    line = np.concatenate([np.arange(len(tips)) // 2, met[met != NONE]])
+    order = np.lexsort((((tips[tip] - ends[line, 0]) / (ends[:, 1] - ends[:, 0])[line]).real, line))
+    tip, line = tip[order], line[order]
+    # The two ends at a corner differ by rounding. The first stands for both.
+    first = np.flatnonzero(np.append(True, (np.diff(line) > 0) | (np.abs(np.diff(tips[tip])) > ROUNDING)))
+    vertices, line = tips[np.minimum.reduceat(tip, first)], line[first]
+    starts = np.flatnonzero(np.diff(line) == 0)
+    return vertices[starts[:, None] + [0, 1]], line[starts]

@@ -6,38 +6,28 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Protocol
 
 import numpy as np
 
 from ...base.arrays import Floats, Points, as_xy
 from ...base.errors import InputError
+from ...base.images import Image, checked_shape, read_window
 from ...base.parallel import map_threads
 from ...base.progress import SILENT, Progress
-from ...base.results import LineTable, PointTable
+from ...base.results import NONE, LineTable, PointTable
 from ...geometry.moments import Moments
 from ...straight import StraightLines
 from ..options import NO_LIMITS, DetectOptions, Features
 from ..strokes import Stroke, join, oriented, wanted
-from .corners import meet
+from .corners import meet, noded
 from .ground import Ground
 from .search import Task, TileSearch
 
 TILE = 2048  # pixels
 OVERLAP = 128  # enough for the widest stroke to lie clear of the seam in one of two tiles
-MAX_PIXELS = 10**10
 PROBED_TILES = 2  # at a time, until the kind of line is decided
 DECISIVE_LENGTH = 5000  # pixels of line
 LEAST_ASPECT = 8  # length over width, of a stroke that does not run between two others
-
-
-class Image(Protocol):
-    """An array, or anything else that gives a window for two slices. NaN is no data."""
-
-    @property
-    def shape(self) -> tuple[int, ...]: ...
-
-    def __getitem__(self, window: tuple[slice, slice], /) -> Any: ...
 
 
 @dataclass(frozen=True)
@@ -62,11 +52,7 @@ def detect_raster_lines(
     options and the result. By default those are the columns and rows themselves. Differences in value below
     `resolution` are taken for artefacts, such as those of lossy compression.
     """
-    if len(image.shape) != 2:
-        raise InputError(f"The image must have rows and columns only, not the shape {image.shape}.")
-    height, width = image.shape
-    if height * width > MAX_PIXELS:
-        raise InputError(f"A raster of {width:,} x {height:,} pixels is over the limit of {MAX_PIXELS:,}. Clip it.")
+    height, width = checked_shape(image)
     task = Task(height * width, resolution, Ground(to_metres), options, progress.quiet())
     if not task.ground.pixel_area(np.array([complex(width, height) / 2]))[0] > 0:
         raise InputError("The raster's pixels have no size on the ground. Check its georeferencing.")
@@ -88,8 +74,7 @@ def _search_tiles(image: Image, features: Features, task: Task, progress: Progre
     windows.sort(key=lambda w: abs(complex(w[0].start + w[0].stop - height, w[1].start + w[1].stop - width)))
 
     def search(kind: Features, window: tuple[slice, slice]) -> tuple[Features, list[Stroke]]:
-        tile = np.ma.filled(np.ma.asarray(image[window]) * np.float32(1), np.nan)
-        return TileSearch(tile, complex(window[1].start, window[0].start), task).find(kind)
+        return TileSearch(read_window(image, window), complex(window[1].start, window[0].start), task).find(kind)
 
     probed: list[tuple[Features, list[Stroke]]] = []
     if features == Features.AUTOMATIC:
@@ -114,12 +99,19 @@ def _tabulate(strokes: list[Stroke], features: Features, ground: Ground, options
     fit = Moments(*(np.array([stroke.fit[field][0] for stroke in strokes]) for field in range(4)))
     kept = np.arange(len(strokes))
     if strokes:
-        pixels, is_met = meet(pixels, widths)
+        pixels, met = meet(pixels, widths, np.zeros(pixels.shape))
         # A stout stroke is a letter or a symbol, unless it is the side of something.
-        kept = kept[(np.abs(pixels[:, 1] - pixels[:, 0]) >= LEAST_ASPECT * widths) | is_met.all(axis=1)]
-    ends = oriented(ground(pixels))
-    kept = kept[wanted(ends[kept], signif[kept], options)]
-    pixels, ends, fit = pixels[kept], ends[kept], fit.take(kept)
+        kept = kept[(np.abs(pixels[:, 1] - pixels[:, 0]) >= LEAST_ASPECT * widths) | (met != NONE).all(axis=1)]
+    kept = kept[wanted(ground(pixels[kept]), signif[kept], options)]
+    pixels = pixels[kept]
+    if options.close_corners and len(kept):
+        # What is missing at a loose end is too short to be found as a line of its own.
+        is_loose, share = ~np.isin(met[kept], kept), np.where((met[kept] == NONE).all(axis=1), 0.25, 0.5)
+        slack = np.minimum(LEAST_ASPECT * np.median(widths), share * np.abs(pixels[:, 1] - pixels[:, 0]))
+        slack = options.max_gap / np.sqrt(ground.pixel_area(pixels[:, 0])) if options.max_gap else slack
+        pixels, line = noded(*meet(pixels, widths[kept], slack[:, None] * is_loose))
+        kept = kept[line]
+    ends, fit = oriented(ground(pixels)), fit.take(kept)
     length = np.abs(ends[:, 1] - ends[:, 0])
     stretch = length / np.abs(pixels[:, 1] - pixels[:, 0])
     across = ground.pixel_area(pixels.mean(axis=1)) / stretch  # metres in a pixel, across each line

@@ -48,7 +48,9 @@ def follow(response: Response, axis: Axis, sign: int, max_gap: float | None) -> 
         level = float(scores[low:high].mean()) if high - low > 3 else 0
         if level <= 0:
             return None
-        drop = max(GAP_EVIDENCE / level, level / 2 * (max_gap or LEAST_GAP))
+        # Scores are scaled to the ink nearby. Where the paper itself is quieter, a short gap is already certain.
+        variance = min(float(np.median(np.abs(scores - np.roll(scores, LEAST_GAP)))) ** 2, 1) if response.is_edge else 1
+        drop = max(GAP_EVIDENCE * variance / level, level / 2 * (max_gap or LEAST_GAP))
         low, high = best_run(scores - level / 2, low, high, drop)
         if high - low < SHORTEST * 0.7:
             return None

@@ -17,7 +17,7 @@ from ..seeds import SEED_SLACK, Seeds
 from ..strokes import LEAST_SIGNIFICANCE, Axis, Stroke
 from .follow import LEAST_GAP, Trace, follow
 from .ground import Ground
-from .pyramid import pyramid_of
+from .pyramid import interpolate, pyramid_of
 from .response import Response
 
 TRIALS_PER_PIXEL = 300  # directions, lengths and widths that differ enough to count, through each pixel
@@ -27,6 +27,8 @@ PROMISING_SEED = 3.5
 CLEAR_MAJORITY = 1.5
 SEED_MARKS = np.linspace(0, 1, 16)
 MOST_CLAIMED = 0.6  # of a seed, beyond which it is a known line's
+INK_ROUGHNESS = 4  # over that of the paper beside it
+BARE_SHARE = 0.3  # of a Gaussian texture of any strength, under a quarter is within half the step of the other side
 
 
 @dataclass(frozen=True)
@@ -116,7 +118,8 @@ class TileSearch:
                         stroke := self._attempt(level, response, start, end, sign, claims)
                     ):
                         strokes.append(stroke)
-        return strokes
+        # Lettering is dropped last: until then it claims its pixels, which coarser levels blur into a solid band.
+        return [own for own in strokes if not (is_edge and _is_lettering(self._levels[0], own, self._corner))]
 
     def _attempt(
         self, level: int, response: Response, start: complex, end: complex, sign: int, claims: Claims
@@ -161,6 +164,19 @@ def _unclaimed_score(response: Response, start: complex, end: complex, claims: C
     places = start + (end - start) * np.linspace(0, 1, int(length))
     scores = response.along(places, (end - start) / length)
     return float(scores[claims.is_free(places)].sum()) / math.sqrt(len(scores))
+
+
+def _is_lettering(image: Floats, stroke: Stroke, corner: complex) -> bool:
+    """Whether one side of an edge is no area, but marks between which the other side's ground shows."""
+    axis = stroke.axis
+    lanes = 1j * stroke.width * np.outer([1, -1], np.linspace(0.5, 2, 4))[..., None]
+    places = axis.origin - corner + axis.direction * (np.arange(axis.low, axis.high) + lanes)
+    sides = np.nan_to_num(interpolate(image, places, 0))
+    roughness = np.median(np.abs(np.diff(sides)), axis=(1, 2))
+    paper, marks = sides[roughness.argsort()]
+    ink = marks - np.median(paper)
+    is_bare = np.abs(ink) < abs(ink.mean()) / 2
+    return bool(roughness.max() > INK_ROUGHNESS * roughness.min() and is_bare.mean() > BARE_SHARE)
 
 
 def _rises_leftward(direction: complex) -> bool:

@@ -1,5 +1,1 @@
 """Straight lines among points, and along lines and outlines."""
-
-from .detect import detect_lines
-
-__all__ = ["detect_lines"]

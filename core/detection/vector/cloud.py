@@ -43,14 +43,12 @@ class Cloud:
     def around(self, axis: Axis, reach: float, beyond: float = 0) -> tuple[Ints, Points]:
         """The points within `reach` of an axis and at most `beyond` its ends, and their `axis.local` positions."""
         middle, half = (axis.low + axis.high) / 2, axis.length / 2 + beyond
-        index: Ints
-        if len(self.points) <= FEW:
-            index, local = np.arange(len(self.points)), axis.local(self.points)
-        else:
+        index: Ints = np.arange(min(len(self.points), FEW))
+        if len(self.points) > FEW:
             centres = axis.local(self._centres)
             blocks = np.flatnonzero(np.abs(centres.imag) <= reach + self._radii)
             blocks = blocks[np.abs(centres.real[blocks] - middle) <= half + self._radii[blocks]]
             index = runs.ranges(self._offsets[blocks], self._sizes[blocks])
-            local = axis.local(self.points[index])
+        local = axis.local(self.points[index])
         is_inside = (np.abs(local.imag) <= reach) & (np.abs(local.real - middle) <= half * (1 + 1e-9))
         return index[is_inside], local[is_inside]

@@ -48,7 +48,8 @@ class Band:
 
     @property
     def natural_gap(self) -> float:
-        return self.spacing * (math.log(len(self.members)) + GAP_EVIDENCE)
+        # Two lines seldom continue each other by chance, so a gap must be that much surer to keep them apart.
+        return self.spacing * (math.log(len(self.members)) + 2 * GAP_EVIDENCE)
 
 
 def follow(cloud: Cloud, seed: Axis, sigma: float, max_gap: float | None) -> Band | None:

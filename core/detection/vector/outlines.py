@@ -8,13 +8,13 @@ import numpy as np
 
 from ...base import runs
 from ...base.arrays import Bools, Ints, Points
-from ...geometry.moments import Moments
+from ...noise import shows_noise
 
 SAMPLES_PER_EDGE = 24  # on an edge of typical length
 FEWEST_SAMPLES = 8  # on an edge that could be a line by itself
 MAX_SAMPLES = 2_000_000
-WINDOW = 12  # edges, over which jitter is told from corners
 GENTLE_TURN = np.radians(16)  # curves are stroked more finely than this
+ALIKE = 0.25  # the share by which a curve's edges and turns differ from the next
 
 
 class Samples(NamedTuple):
@@ -36,7 +36,9 @@ def sample_paths(vertices: Points, offsets: Ints) -> Samples:
     steps = vertices[starts + 1] - vertices[starts]
     lengths = np.abs(steps)
     counts = np.ones(len(starts), np.intp)
-    plain = np.flatnonzero(~(_is_jitter(vertices, starts) | _is_curve(steps, starts)))
+    # The vertices of a noisy path are shots of a line, and the edges between them are no lines themselves.
+    is_jitter = runs.spread(shows_noise(vertices, offsets) & (sizes > 2 * FEWEST_SAMPLES), offsets)[starts]
+    plain = np.flatnonzero(~(is_jitter | _is_curve(steps, starts)))
     if len(plain):
         step = max(float(np.median(lengths[plain])) / SAMPLES_PER_EDGE, lengths[plain].sum() / MAX_SAMPLES)
         counts[plain] = np.clip(lengths[plain] / step, 1, 8 * SAMPLES_PER_EDGE)
@@ -57,27 +59,12 @@ def sample_paths(vertices: Points, offsets: Ints) -> Samples:
     )
 
 
-def _is_jitter(vertices: Points, starts: Ints) -> Bools:
-    """The edges in a stretch that strays from straight no more than each vertex does from its neighbours."""
-    is_jitter = np.zeros(len(starts), bool)
-    first = np.flatnonzero(starts[WINDOW - 1 :] - starts[: max(len(starts) - WINDOW + 1, 0)] == WINDOW - 1)
-    for block in np.array_split(first, len(first) // 50_000 + 1):
-        window = vertices[starts[block, None] + np.arange(WINDOW + 1)]
-        fit = Moments.of_runs(window.ravel(), np.arange(len(block) + 1) * (WINDOW + 1))
-        across = ((window - fit.centre[:, None]) * fit.direction.conj()[:, None]).imag
-        roughness = np.median(np.abs(np.diff(across, 2)), axis=1)
-        lengths = np.abs(np.diff(window))
-        is_noise = fit.across / WINDOW <= roughness**2 + 1e-12 * fit.along
-        is_noise &= (fit.along > 25 * fit.across) & (lengths.max(axis=1) < 0.3 * lengths.sum(axis=1))
-        is_jitter[block[is_noise, None] + np.arange(WINDOW)] = True
-    return is_jitter
-
-
 def _is_curve(steps: Points, starts: Ints) -> Bools:
-    """The edges that turn gently the same way at both ends, into edges of their own length; and those edges."""
+    """The edges of a stroked curve: four or more in a row, of like length, that turn gently and by like angles."""
     ratios = steps[1:] / steps[:-1]
-    is_gentle = (np.diff(starts) == 1) & (np.abs(np.angle(ratios)) < GENTLE_TURN) & (np.abs(np.abs(ratios) - 1) < 0.25)
-    inner = np.flatnonzero(is_gentle[1:] & is_gentle[:-1] & (ratios.imag[1:] * ratios.imag[:-1] > 0))
+    turns = np.angle(ratios)
+    is_gentle = (np.diff(starts) == 1) & (np.abs(turns) < GENTLE_TURN) & (np.abs(np.abs(ratios) - 1) < ALIKE)
+    is_steady = is_gentle[1:] & is_gentle[:-1] & (np.abs(np.diff(turns)) < ALIKE * np.abs(turns[1:] + turns[:-1]))
     is_curve = np.zeros(len(steps), bool)
-    is_curve[inner[:, None] + np.arange(3)] = True
+    is_curve[np.flatnonzero(is_steady[1:] & is_steady[:-1])[:, None] + np.arange(4)] = True
     return is_curve

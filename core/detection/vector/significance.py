@@ -63,7 +63,7 @@ def _surprise(
     cells = max(round(length / (2 * half)), 1)
     own = min(_events(along, 2 * half), most_events) - 2  # two points define the line
     cell = np.minimum(local.real * (cells / length), cells - 1).astype(np.int64)
-    keys, key_of_point = _numbered(lane * cells + cell)
+    keys, key_of_point = np.unique(lane * cells + cell, return_inverse=True)
     # A clump on a flank counts for no more than a dense part of the line.
     events = np.minimum(np.bincount(key_of_point, cloud.as_clutter[index]), 1 + 2 * len(along) / cells)
     lanes, totals = keys // cells, np.concatenate([[0], np.cumsum(events)])
@@ -76,14 +76,6 @@ def _surprise(
     if surprises[:, :NEAR_FLANKS].max(axis=1).min() < LEAST_FALL:
         return 0
     return float(surprises.min(axis=0).max())
-
-
-def _numbered(keys: Ints) -> tuple[Ints, Ints]:
-    """Rising keys that include all of these, and the place of each among them."""
-    low, high = keys.min(), keys.max()
-    if high - low < 4 * len(keys):
-        return np.arange(low, high + 1), keys - low
-    return np.unique(keys, return_inverse=True)
 
 
 def _is_among_clusters(cloud: Cloud, band: Band) -> bool:
