@@ -56,7 +56,8 @@ class FitLine(Algorithm):
                 "No parameter is required."
             ),
             tr(
-                "A line points east of north, with an azimuth from 0 up to 180, unless you fix the azimuth. "
+                "A line runs the way that its points are stored, which settles left and right, unless you fix "
+                "the azimuth. "
                 "azimuth_se is its standard error: a 95% interval is 2 of them either way, or 2.3 with ten points "
                 "and 3.2 with five. signif is -log10 of the chance of such a line in noise: below 2, the points "
                 "are just a cloud, or too few to tell."

@@ -53,8 +53,8 @@ def fit_straight_lines(
     """Fit one straight line to each group of (n, 2) points in metres, in any order.
 
     Per point, `group` is an integer code, `accuracy` a standard deviation, and `held` says that the line must pass
-    through it. `azimuth` fixes the direction, in degrees clockwise from the y axis; otherwise lines point
-    east of north. `smoothing` is the Hough method's Gaussian, by default the line's estimated width.
+    through it. `azimuth` fixes the direction, in degrees clockwise from the y axis; otherwise a line runs the
+    way that its points were given. `smoothing` is the Hough method's Gaussian, by default the line's estimated width.
     A group without two distinct points gets no line, and a point that is not finite is left unused.
     """
     method = Method(method)
@@ -103,7 +103,7 @@ def fit_straight_lines(
     status = np.full(len(points), Status.UNUSED, np.int8)
     status[loose] = np.where(runs.spread(inlier, repeats), Status.DUPLICATE, Status.OUTLIER)
     status[distinct[inlier]], status[pinned] = Status.USED, Status.HELD
-    return describe(points, order, offsets, status, lines, has_line, names, pointing_east=azimuth is None)
+    return describe(points, order, offsets, status, lines, has_line, names, follows_order=azimuth is None)
 
 
 def _fit_groups(

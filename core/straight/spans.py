@@ -11,7 +11,6 @@ from ..base.arrays import Bools, Floats, Ints, Points, as_xy
 from ..base.results import NONE, LineTable, PointTable, Status
 from .result import StraightLines
 
-UPRIGHT = 1e-12  # radians from north within which a line's lean is rounding error
 NO_LENGTH = 1e-6  # of the group's extent
 
 
@@ -33,7 +32,7 @@ def describe(
     fitted: GroupLines,
     has_line: Bools,
     names: Ints,
-    pointing_east: bool,
+    follows_order: bool,
 ) -> StraightLines:
     """`order` lists the usable points group after group, in the runs that `offsets` gives."""
     is_lined = runs.spread(has_line, offsets)
@@ -41,11 +40,14 @@ def describe(
     order, offsets = order[is_lined], runs.offsets_of(runs.sizes_of(offsets)[has_line])
     origin, direction = fitted.origin[has_line], fitted.direction[has_line]
     noise, angle_error, signif = fitted.noise[has_line], fitted.angle_error[has_line], fitted.signif[has_line]
-    if pointing_east:
-        direction = np.where(direction.real + UPRIGHT * direction.imag < 0, -direction, direction)
-
     local = (points[order] - runs.spread(origin, offsets)) * runs.spread(direction.conj(), offsets)
     supports = np.isin(status[order], [Status.USED, Status.HELD])
+    count = runs.sums(supports, offsets, np.intp)
+    if follows_order:  # the chainage is to rise with the index; the root lets the way out outweigh a way back
+        rank = np.sqrt(order - runs.spread(runs.minima(order, offsets), offsets))
+        index = (rank - runs.spread(runs.sums(rank * supports, offsets) / count, offsets)) * supports
+        sign = np.where(runs.sums(index * local.real, offsets) < 0, -1, 1)
+        direction, local = direction * sign, local * runs.spread(sign, offsets)
     start = runs.minima(np.where(supports, local.real, np.inf), offsets)
     end = runs.maxima(np.where(supports, local.real, -np.inf), offsets)
     distance = np.abs(local.imag) * supports
@@ -54,7 +56,6 @@ def describe(
     padding = width * (end - start <= NO_LENGTH * width)
     start, end = start - padding, end + padding
 
-    count = runs.sums(supports, offsets, np.intp)
     lines = LineTable(
         group=names[has_line],
         n_points=count,

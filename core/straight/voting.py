@@ -37,8 +37,8 @@ class Window:
         xy = as_xy(points * np.conj(direction))
         ranks = [round(share * (len(xy) - 1)) for share in (tail, 1 - tail)]
         low, high = np.partition(xy, ranks, axis=0)[ranks]
-        margin = (high - low).max() / 2
-        near = xy[((xy >= low - margin) & (xy <= high + margin)).all(axis=1)]
+        beyond = np.maximum(low - xy, xy - high).max(axis=1)
+        near = xy[beyond <= max((high - low).max() / 2, np.partition(beyond, 1)[1])]  # the middle of a cross is empty
         sides = np.ptp(near, axis=0)
         sides = np.maximum(sides, 1e-6 * sides.max() + TINY)
         return cls(complex(*near.min(axis=0)) * direction, direction, complex(*sides))

@@ -17,7 +17,7 @@ def test_cross_sections_become_lines_in_space():
     rng = np.random.default_rng(0)
     across = np.linspace(-6, 6, 9)
     sections = [np.column_stack([across, 0 * across + 20 * k, 100 + 0.025 * across]) for k in range(30)]
-    points, order = np.concatenate(sections) + rng.normal(0, 0.002, (270, 3)), rng.permutation(270)
+    points, order = np.concatenate(sections) + rng.normal(0, 0.002, (270, 3)), np.arange(270).reshape(30, 9).T.ravel()
     result = run(
         "fitline", point_layer(points[order], section=order // 9), GROUP_EXPRESSION="section", POINTS=TEMPORARY
     )

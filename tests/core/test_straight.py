@@ -143,3 +143,19 @@ def test_only_a_group_without_two_distinct_points_gets_no_line():
     found = fit_straight_lines([[0, 0], [3, 4], [5, 5], [5, 5], [7, 7]], group=[1, 1, 2, 2, 3])
     assert (found.lines.group.tolist(), found.lines.length.tolist()) == ([1], [pytest.approx(5)])
     assert (found.points.status[2:] == Status.UNUSED).all()
+
+
+@pytest.mark.parametrize("azimuth", [0, 90, 180, 250])
+@pytest.mark.parametrize("stations", [range(9), [0, 1, 2, 3, 4, 3, 2, 1, 0]])
+def test_a_line_runs_the_way_that_it_was_walked(azimuth, stations):
+    heading = np.array([np.sin(np.radians(azimuth)), np.cos(np.radians(azimuth))])
+    points = np.outer(30 * np.tile(stations, 50), heading) + np.random.default_rng(0).normal(0, 0.01, (450, 2))
+    found = fit_straight_lines(points, group=np.arange(50).repeat(9))
+    assert np.cos(np.radians(found.azimuth - azimuth)) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("count", range(12, 40, 4))
+def test_a_cross_with_an_empty_middle_gives_one_of_its_arms(count):
+    spiral = (10 + 5 * np.arange(count)) * np.exp(1.569j * np.arange(count))
+    (azimuth,) = fit_straight_lines(np.column_stack([spiral.real, spiral.imag])).azimuth
+    assert abs(np.sin(np.radians(2 * azimuth))) < 0.2
