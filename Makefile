@@ -12,6 +12,8 @@ make generated   rebuild the algorithm reference and the example data
 make clean       remove the environments and all that was built
 
 ARGS="..."       options for pytest or a benchmark
+EMAIL=... REPOSITORY=... TRACKER=... HOMEPAGE=...
+                 for make zip: what the plugin site demands of its publisher
 QGIS=installed   use the QGIS on this computer, even if there is a conda tool
 PYTHON=...       the Python that belongs to that QGIS
 endef
@@ -67,7 +69,8 @@ lint: $(READY)
 		-p linewright.core -p linewright.gis -p linewright.algorithms -p linewright.plugin
 
 zip:
-	@python3 tools/plugin_zip.py dist/linewright.zip
+	@python3 tools/plugin_zip.py dist/linewright.zip \
+		"email=$(EMAIL)" "repository=$(REPOSITORY)" "tracker=$(TRACKER)" "homepage=$(HOMEPAGE)"
 
 bench: bench-speed
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
-from xml.etree.ElementTree import Element
 
 import numpy as np
 from qgis.core import NULL, QgsExpression, QgsFeatureRequest
@@ -19,7 +18,7 @@ from ...reading.points import PointSet
 from ...reading.source import Source
 from ...writing import tables
 from ...writing.columns import Column
-from .markup import tag
+from .markup import Element, tag
 from .reasons import multiples_of_noise, reasons
 
 MOST_ROWS = 500  # of one table; the output layers hold the rest

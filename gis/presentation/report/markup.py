@@ -1,10 +1,10 @@
-"""HTML and SVG as a tree of elements. Text only ever enters as text, so it is always escaped."""
+"""HTML and SVG from nested calls."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from xml.etree.ElementTree import Element
+from html import escape
 
 import numpy as np
 
@@ -14,16 +14,17 @@ WIDTH = 960  # of every figure, in pixels
 MOST_MARKS = 5000  # of one kind in one figure
 
 
+class Element(str):
+    """Finished markup. Any other text is escaped on its way in."""
+
+
 def tag(name: str, content: str | Iterable[Element] = (), kind: str = "", **attributes: object) -> Element:
     """An element that holds text or other elements. `kind` is its CSS class."""
-    element = Element(name, {key.replace("_", "-"): _attribute(value) for key, value in attributes.items()})
-    if kind:
-        element.set("class", kind)
-    if isinstance(content, str):
-        element.text = content
-    else:
-        element.extend(list(content))
-    return element
+    attributes.update({"class": kind} if kind else {})
+    pairs = "".join(f' {key.replace("_", "-")}="{escape(_attribute(value))}"' for key, value in attributes.items())
+    parts = [content] if isinstance(content, str) else content
+    inner = "".join(part if isinstance(part, Element) else escape(part, quote=False) for part in parts)
+    return Element(f"<{name}{pairs}>{inner}</{name}>")
 
 
 def _attribute(value: object) -> str:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 from dataclasses import dataclass
-from xml.etree.ElementTree import Element
 
 import numpy as np
 from qgis.core import QgsMapRendererCustomPainterJob, QgsMapSettings, QgsRasterLayer, QgsRectangle
@@ -21,7 +20,7 @@ from ...frames.ground import wrapped
 from ...framework import tr
 from ...framework.layers import RasterSnapshot
 from ...reading.points import PointSet
-from .markup import WIDTH, crosses, dots, figure, round_below, tag, thinned
+from .markup import WIDTH, Element, crosses, dots, figure, round_below, tag, thinned
 
 LOWEST, HIGHEST, MARGIN = 240, 720, 36  # pixels
 MOST_STROKES = 12_000

@@ -6,7 +6,6 @@ import configparser
 import math
 from collections.abc import Sequence
 from pathlib import Path
-from xml.etree.ElementTree import Element, tostring
 
 import numpy as np
 from qgis.core import Qgis, QgsCoordinateReferenceSystem
@@ -20,7 +19,7 @@ from ...framework.layers import RasterSnapshot
 from ...reading.points import PointSet
 from ...writing.columns import Column
 from .listings import Listings, as_text
-from .markup import tag
+from .markup import Element, tag
 from .overview import draw_map
 from .residuals import draw_residuals, rms_of, used_offsets
 
@@ -47,14 +46,13 @@ def write_report(job: Job, path: str, fitted: FittedLines, points: PointSet, lin
     body += listings.segments() if has_segments else []
     body += listings.outliers(job.value(catalogue.ORDER_EXPRESSION) or "", walked=has_segments)
     head = [
-        tag("meta", charset="utf-8"),
-        Element("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        Element('<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'),
         tag("title", title),
-        tag("style", STYLE_SHEET.read_text("utf-8")),
+        tag("style", Element(STYLE_SHEET.read_text("utf-8"))),
     ]
     page = tag("html", [tag("head", head), tag("body", [*body, _footer()])])
     try:
-        Path(path).write_bytes(b"<!DOCTYPE html>\n" + tostring(page, "utf-8", method="html"))
+        Path(path).write_bytes(f"<!DOCTYPE html>\n{page}".encode(errors="replace"))
     except OSError as error:
         message = tr("The report cannot be written to {path}: {cause}.")
         raise InputError(message.format(path=path, cause=error.strerror)) from None

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from xml.etree.ElementTree import Element
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from ....core.base.arrays import Floats
 from ....core.base.results import Status
 from ....core.geometry.fitted import FittedLines
 from ...framework import tr
-from .markup import WIDTH, crosses, dots, figure, round_below, tag
+from .markup import WIDTH, Element, crosses, dots, figure, round_below, tag
 
 HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 280, 72, 20, 18, 44  # pixels
 REACH = 6  # times the RMS offset; farther points are drawn on the edge
