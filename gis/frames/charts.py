@@ -86,7 +86,7 @@ def _look_closer(charts: Charts, groups: Ints, xy: Floats, offsets: Ints, ground
         owner = runs.spread(groups, 2 * bounds)[is_used]
         bounds = runs.offsets_of_labels(owner)
         large = owner[bounds[:-1]]
-        charts.strips = Strips.through(angles[is_used], bounds, ground.radius, ground.eccentricity)
+        charts.strips = Strips(angles[is_used], bounds, ground)
         better = np.flatnonzero(charts.strips.distortion < np.minimum(charts.distortion[large], 1))
         charts.strip[large[better]] = better
         charts.distortion[large[better]] = charts.strips.distortion[better]

@@ -35,7 +35,8 @@ class Frame:
         self._as_drawn = as_drawn
         places = self._places(xy)
         self._charts = charts = choose_charts(places, self._offsets, self.ground, as_drawn)
-        self._is_metres = self.ground.unit == 1 and not charts.origin.any() and charts.strips is None
+        is_grid = self.ground.compass is None and not charts.origin.any() and charts.strips is None
+        self._is_metres = is_grid and self.ground.unit == 1
         self.metres = places if self._is_metres else self.to_metres(places, self._group_of_point)
 
     @property
@@ -71,7 +72,7 @@ class Frame:
             x = np.where(x < charts.cut[group], x + self.ground.period, x)
         across, shear, along = (scale[group] for scale in charts.scale)
         east, north = x - charts.origin[:, 0][group], xy[:, 1] - charts.origin[:, 1][group]
-        metres = np.column_stack([across * east, shear * east + along * north])
+        metres = self.ground.north_up(np.column_stack([across * east, shear * east + along * north]))
         if charts.strips:
             bent, strip = self._in_strips(len(xy), group)
             metres[bent] = charts.strips.to_metres(self.ground.to_angles(xy[bent]), strip)
@@ -83,9 +84,10 @@ class Frame:
             return np.array(metres, float)
         charts, period = self._charts, self.ground.period
         across, shear, along = (scale[group] for scale in charts.scale)
-        east = metres[:, 0] / across
+        flat = metres if self.ground.compass is None else metres @ self.ground.compass.T
+        east = flat[:, 0] / across
         origin = np.broadcast_to(charts.origin[group], metres.shape)
-        xy = origin + np.column_stack([east, (metres[:, 1] - shear * east) / along])
+        xy = origin + np.column_stack([east, (flat[:, 1] - shear * east) / along])
         if charts.strips:
             bent, strip = self._in_strips(len(xy), group)
             xy[bent] = self.ground.from_angles(charts.strips.to_angles(metres[bent], strip))
@@ -110,7 +112,7 @@ class Frame:
         if self.ground.period:
             dx = wrapped(dx, self.ground.period)
         across, shear, along = self.ground.scales(start)
-        return across * dx + 1j * (shear * dx + along * dy)
+        return as_points(self.ground.north_up(np.column_stack([across * dx, shear * dx + along * dy])))
 
     def regions(self) -> Ints:
         """For each point, a number that tells apart the far-flung parts of a group that no one plane can hold."""

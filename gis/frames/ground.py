@@ -9,9 +9,12 @@ from osgeo import gdal, osr
 from qgis.core import QgsCoordinateReferenceSystem
 
 from ...core.base.arrays import Bools, Floats, as_points, unit
+from ...core.base.errors import InputError
+from ..framework import tr
 
 BLOCK = 50_000  # GDAL returns a Python tuple for each point
 FARTHEST = 1e10  # in any CRS's units; PROJ can spin for hours on a coordinate far beyond it
+COMPASS = {osr.OAO_East: (1, 0), osr.OAO_North: (0, 1), osr.OAO_West: (-1, 0), osr.OAO_South: (0, -1)}
 
 
 class Ground:
@@ -22,8 +25,13 @@ class Ground:
         if crs.isValid():
             self._reference.ImportFromWkt(crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED))
         self._reference.SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
+        if crs.isValid() and self._reference.IsGeocentric():
+            message = tr("{} is geocentric, so its X and Y are not a map. Run Reproject layer first.")
+            raise InputError(message.format(crs.userFriendlyIdentifier()))
         self.is_geographic = crs.isValid() and bool(self._reference.IsGeographic())
-        self.is_on_earth = self.is_geographic or (crs.isValid() and bool(self._reference.IsProjected()))
+        is_projected = crs.isValid() and bool(self._reference.IsProjected())
+        self.is_on_earth = self.is_geographic or (is_projected and self._has_inverse())
+        self.compass = self._compass() if is_projected else None
         # In radians or metres.
         self.unit: float = self._reference.GetAngularUnits() if self.is_geographic else self._reference.GetLinearUnits()
         if self.is_on_earth:
@@ -32,14 +40,18 @@ class Ground:
 
     def to_angles(self, xy: Floats) -> Floats:
         """(n, 2) longitudes and latitudes; NaN where the coordinates are no place on earth."""
-        angles = xy * self.unit if self.is_geographic else self._transformed(self._to_base, xy) * self._base_unit
+        angles = xy * self.unit if self.is_geographic else transformed(self._to_base, xy) * self._base_unit
         angles[~is_place(angles)] = np.nan
         return angles
 
     def from_angles(self, angles: Floats) -> Floats:
         if self.is_geographic:
             return angles / self.unit
-        return self._transformed(self._from_base, angles / self._base_unit)
+        return transformed(self._from_base, angles / self._base_unit)
+
+    def north_up(self, steps: Floats) -> Floats:
+        """(..., 2) steps along x and y as steps east and north."""
+        return steps if self.compass is None else steps @ self.compass
 
     def scales(self, xy: Floats) -> Floats:
         """(3, n) a, b and c, such that a small step (dx, dy) is a dx metres across grid north and b dx + c dy along."""
@@ -67,6 +79,29 @@ class Ground:
         period = float(np.median(periods))
         return abs(period) if np.count_nonzero(np.abs(periods - period) < 1e-9 * abs(period)) >= 4 else 0
 
+    def oblique_mercator(self, parameters: str) -> tuple[osr.CoordinateTransformation, osr.CoordinateTransformation]:
+        """From degrees to that projection of this ellipsoid, and back."""
+        degrees, plane = osr.SpatialReference(), osr.SpatialReference()
+        for reference, projection in ((degrees, "longlat"), (plane, f"omerc {parameters}")):
+            reference.ImportFromProj4(f"+proj={projection} +a={self.radius} +b={self._reference.GetSemiMinor()}")
+        return osr.CoordinateTransformation(degrees, plane), osr.CoordinateTransformation(plane, degrees)
+
+    def _compass(self) -> Floats | None:
+        """Where x and y are not east and north, as in Krovak's grid, the matrix that turns rows of them into that."""
+        axes = self._reference.GetDataAxisToSRSAxisMapping()[:2]
+        matrix = np.array(
+            [COMPASS.get(self._reference.GetAxisOrientation("PROJCS", axis - 1), (0, 0)) for axis in axes]
+        )
+        return matrix.astype(float) if np.linalg.det(matrix) and np.trace(matrix) < 2 else None
+
+    def _has_inverse(self) -> bool:
+        """A grid that PROJ cannot undo is taken at face value."""
+        try:
+            self._to_base.TransformPoints([(0.0, 0.0)])
+        except (RuntimeError, TypeError, AttributeError):  # GDAL raises, or returns a hollow object
+            return False
+        return True
+
     @cached_property
     def _base(self) -> osr.SpatialReference:
         base = self._reference.CloneGeogCS()
@@ -85,19 +120,19 @@ class Ground:
     def _from_base(self) -> osr.CoordinateTransformation:
         return osr.CoordinateTransformation(self._base, self._reference)
 
-    @staticmethod
-    def _transformed(operation: osr.CoordinateTransformation, xy: Floats) -> Floats:
-        result = np.full(xy.shape, np.nan)
-        finite = np.flatnonzero((np.abs(xy) < FARTHEST).all(axis=1))
-        gdal.PushErrorHandler("CPLQuietErrorHandler")
-        try:
-            for start in range(0, len(finite), BLOCK):
-                block = finite[start : start + BLOCK]
-                result[block] = np.array(operation.TransformPoints(xy[block].tolist()))[:, :2]
-        finally:
-            gdal.PopErrorHandler()
-        result[np.isinf(result)] = np.nan
-        return result
+
+def transformed(operation: osr.CoordinateTransformation, xy: Floats) -> Floats:
+    result = np.full(xy.shape, np.nan)
+    finite = np.flatnonzero((np.abs(xy) < FARTHEST).all(axis=1))
+    gdal.PushErrorHandler("CPLQuietErrorHandler")
+    try:
+        for start in range(0, len(finite), BLOCK):
+            block = finite[start : start + BLOCK]
+            result[block] = np.array(operation.TransformPoints(xy[block].tolist()))[:, :2]
+    finally:
+        gdal.PopErrorHandler()
+    result[np.isinf(result)] = np.nan
+    return result
 
 
 def wrapped(values: Floats, period: float) -> Floats:

@@ -24,14 +24,15 @@ def scale_of(xy: Floats, ground: Ground) -> tuple[Jacobians | None, bool]:
         sampled = sampled[np.isfinite(sampled).all(axis=(1, 2))]
         if (np.abs(np.linalg.svd(sampled, compute_uv=False) / ground.unit - 1) > MAX_DISTORTION).any():
             return lambda places: _by_cell(places, ground, sampled[0]), False
-    if ground.unit == 1:
+    if ground.unit == 1 and ground.compass is None:
         return None, True
-    return lambda places: np.broadcast_to(np.eye(2) * ground.unit, (len(places), 2, 2)), True
+    return lambda places: np.broadcast_to(ground.north_up(np.eye(2)).T * ground.unit, (len(places), 2, 2)), True
 
 
 def _matrices(xy: Floats, ground: Ground) -> Floats:
     across, shear, along = ground.scales(xy)
-    return np.column_stack([across, np.zeros(len(xy)), shear, along]).reshape(-1, 2, 2)
+    steps = np.column_stack([across, shear, np.zeros(len(xy)), along]).reshape(-1, 2, 2)
+    return ground.north_up(steps).transpose(0, 2, 1)
 
 
 def _by_cell(xy: Floats, ground: Ground, beyond_edge: Floats) -> Floats:

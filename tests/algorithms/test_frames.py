@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import scenes
 from qgis.core import QgsCoordinateReferenceSystem, QgsDistanceArea, QgsPointXY, QgsProcessingException
-from qgis_helpers import TEMPORARY, UTM, Log, column, features, paths, point_layer, run, transformed
+from qgis_helpers import TEMPORARY, UTM, Log, column, features, line_layer, paths, point_layer, run, transformed
 
 from linewright.gis.frames import Frame
 
@@ -184,3 +184,34 @@ def test_a_layer_without_a_crs_is_taken_as_metres():
     result = run("pointstolines", point_layer([[0, 0], [3, 4]], None), log)
     assert column(result["OUTPUT"], "length_m") == [5]
     assert "taken as metres" in log.text
+
+
+@pytest.mark.parametrize(
+    ("crs", "centre"), [("EPSG:5513", (24.8, 49)), ("EPSG:2065", (24.8, 49)), ("EPSG:2053", (29, -26))]
+)
+def test_axes_that_point_south_or_west_mirror_nothing(crs, centre):
+    xy = transformed([[0, 0], [0, 50], [0.2, 100], [0, 150], [0, 200]], local(*centre), crs)
+    result = run("fitline", point_layer(xy, crs), METHOD=1, POINTS=TEMPORARY)
+    assert np.cos(np.radians(column(result["OUTPUT"], "azimuth"))) == pytest.approx([1], abs=1e-4)
+    assert column(result["POINTS"], "offset_m")[2] == pytest.approx(0.16, abs=0.001)
+    assert paths(result["OUTPUT"])[0] == pytest.approx(xy[[0, -1]], abs=0.05)
+
+    bend = 200 * scenes.unit(np.linspace(0, 1, 60))  # to the left, from due north
+    layer = line_layer([transformed(bend, local(*centre), crs)], crs)
+    for name in ("pointstolines", "refitlines"):
+        result = run(name, layer, ARCS=True, NOISE=0.01, SEGMENTS=TEMPORARY)
+        is_northward = transformed(paths(result["SEGMENTS"])[0], crs, local(*centre))[0, 1] < 1
+        found = [column(result["SEGMENTS"], field)[0] for field in ("deflection", "azimuth")]
+        assert found == pytest.approx([-57.3, 331.35] if is_northward else [57.3, 151.35], abs=0.2)
+        assert np.hypot(*transformed(paths(result["OUTPUT"])[0], crs, local(*centre)).T) == pytest.approx(200, abs=0.05)
+
+
+def test_a_geocentric_crs_is_refused():
+    with pytest.raises(QgsProcessingException, match="geocentric"):
+        run("pointstolines", point_layer([[4e6, 1e6, 4.8e6], [4e6, 1.001e6, 4.8e6]], "EPSG:4978"))
+
+
+@pytest.mark.parametrize("name", ["pointstolines", "refitlines"])
+def test_a_grid_without_an_inverse_is_taken_at_face_value(name):
+    segments = run(name, line_layer([[[0, 0], [3, 4]]], "EPSG:3052"), SEGMENTS=TEMPORARY, REPORT=TEMPORARY)["SEGMENTS"]
+    assert column(segments, "length_m") == [5]
