@@ -9,7 +9,7 @@ from qgis.core import QgsProcessingContext, QgsProcessingException, QgsProcessin
 
 from ..core.base.errors import InputError
 from ..gis.framework import tr
-from ..gis.framework.addresses import check_destinations
+from ..gis.framework.addresses import check_destinations, with_text_files
 
 MODELS = Path(__file__).with_name("models")
 
@@ -42,17 +42,18 @@ class BundledModel(QgsProcessingModelAlgorithm):
         advice = tr("To adapt this model, open its file in the model designer and save it as your own: {path}")
         return f"{self.helpContent()['ALG_DESC']}\n{advice.format(path=self.path)}"
 
+    def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[bool, str]:
+        return super().checkParameterValues(with_text_files(self, parameters, context), context)
+
     def processAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> dict[str, Any]:
-        # A later step does not know which file the first one read.
+        parameters = with_text_files(self, parameters, context)
         try:
-            check_destinations(self, parameters, context)
+            check_destinations(self, parameters, context)  # a later step does not know which file the first one read
         except InputError as error:
-            message = str(error)
-        else:
-            return super().processAlgorithm(parameters, context, feedback)
-        raise QgsProcessingException(message)
+            raise QgsProcessingException(str(error)) from None
+        return super().processAlgorithm(parameters, context, feedback)
 
     def createInstance(self) -> BundledModel:
         return BundledModel(self.path)

@@ -19,6 +19,7 @@ from qgis.core import (
     QgsProperty,
     QgsProviderRegistry,
     QgsVectorFileWriter,
+    QgsVectorLayer,
 )
 
 from ...core.base.errors import InputError
@@ -26,6 +27,7 @@ from .translation import tr
 
 PROVIDER = re.compile(r"(\w{3,}):(?://)?(.*)")  # as QGIS tells "ogr:..." from a path
 SERVERS = {"postgres", "postgis", "oracle", "mssql", "hana"}
+TEXT_SUFFIXES = {".txt", ".asc", ".xyz", ".pts", ".pnt", ".dat"}  # point files that QGIS does not open as tables
 CONTAINERS = {".gpkg", ".sqlite", ".db", ".gdb"}  # one of their tables can be replaced alone
 # Writing one file of such a set replaces the others.
 FILE_SETS = (
@@ -75,6 +77,16 @@ def plain_value(value: Any, context: QgsProcessingContext) -> Any:
     return value.valueAsString(context.expressionContext())[0] if isinstance(value, QgsProperty) else value
 
 
+def with_text_files(algorithm: QgsProcessingAlgorithm, values: dict[str, Any], context: QgsProcessingContext) -> dict:
+    """The same values, with a layer in place of a vector input that is a text file."""
+    changed = dict(values)
+    for name in (own.name() for own in algorithm.parameterDefinitions() if own.type() == "source"):
+        path = plain_value(values.get(name), context)
+        if isinstance(path, str) and Path(path).suffix.lower() in TEXT_SUFFIXES and Path(path).is_file():
+            changed[name] = QgsVectorLayer(f"CSV:{path}", Path(path).name, "ogr")
+    return changed
+
+
 def layer_of(value: Any, context: QgsProcessingContext) -> QgsMapLayer | None:
     value = plain_value(value, context)
     return value if isinstance(value, QgsMapLayer) else QgsProcessingUtils.mapLayerFromString(str(value), context)
@@ -83,6 +95,7 @@ def layer_of(value: Any, context: QgsProcessingContext) -> QgsMapLayer | None:
 def parts_of(layer: QgsMapLayer | None) -> dict[str, Any]:
     """The parts of a layer's data source that are set, such as its path and layerName."""
     parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()) if layer else {}
+    parts["path"] = (parts.get("path") or "").removeprefix("CSV:")
     return {key: value for key, value in parts.items() if value}
 
 

@@ -16,7 +16,7 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QIcon
 
 from ...core.base.errors import Cancelled, InputError
-from .addresses import check_destinations
+from .addresses import check_destinations, with_text_files
 from .dependencies import REQUIRED, how_to_install
 from .job import Job
 from .kinds import Call, Count, Features, Parameter, Raster
@@ -89,7 +89,7 @@ class Algorithm(QgsProcessingAlgorithm):
             self.addOutput(QgsProcessingOutputNumber(count.name, count.label))
 
     def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[bool, str]:
-        is_valid, message = super().checkParameterValues(parameters, context)
+        is_valid, message = super().checkParameterValues(with_text_files(self, parameters, context), context)
         given = parameters.get("INPUT")
         if not is_valid and isinstance(given, str) and given in message and Path(given).is_file():
             # QGIS would say that the file was not found.
@@ -101,6 +101,7 @@ class Algorithm(QgsProcessingAlgorithm):
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
     ) -> bool:
         """All that touches the project's layers, since only this runs on their thread."""
+        parameters = with_text_files(self, parameters, context)
         call, self._refusal = Call(self, parameters, context), ""
         try:
             check_destinations(self, parameters, context)

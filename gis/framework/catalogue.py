@@ -14,6 +14,7 @@ from .kinds import (
     Sink,
     SourceType,
     Switch,
+    Text,
 )
 from .translation import tr
 
@@ -21,7 +22,7 @@ INPUT = Features(
     "INPUT",
     tr("Input points"),
     tr(
-        "A point layer, a GPX file, or a CSV file or spreadsheet with coordinate columns. "
+        "A point layer, a GPX or KML file, or a text file or spreadsheet with coordinate columns. "
         "Of a line layer the vertices are taken, each feature as one pass."
     ),
 )
@@ -58,11 +59,20 @@ CRS = Crs(
     tr("CRS of the coordinates"),
     tr(
         "The CRS that the input's coordinates are in; nothing is reprojected. Blank: the layer's own. "
-        "Without one, longitude and latitude columns are taken as WGS 84, and other coordinates as metres."
+        "Without one, columns of degrees are taken as WGS 84, and other coordinates as metres."
     ),
     advanced=True,
 )
-TABLE = (X_FIELD, Y_FIELD, Z_FIELD, CRS)
+COLUMNS = Text(
+    "COLUMNS",
+    tr("Columns of a file without a header"),
+    tr(
+        "One letter for each column, such as PNEZD or XYZ: P point name, N northing, E easting, X, Y, Z, "
+        "D description, and - for any other. Blank: the header names the columns."
+    ),
+    advanced=True,
+)
+TABLE = (COLUMNS, X_FIELD, Y_FIELD, Z_FIELD, CRS)
 
 GROUP_EXPRESSION = Expression(
     "GROUP_EXPRESSION",
@@ -217,7 +227,8 @@ ESTIMATED_NOISE = Count("ESTIMATED_NOISE", tr("Noise used (metres)"))
 FIT_COUNTS = (LINE_COUNT, OUTLIER_COUNT, SKIPPED_COUNT, ESTIMATED_NOISE)
 
 UNITS_HELP = tr(
-    "Distances are metres on the ground in every CRS, and a layer without a CRS is taken as metres. "
+    "Distances are metres in every CRS: grid metres in a survey grid such as UTM, and metres on the ellipsoid in "
+    "degrees or Web Mercator. A layer without a CRS is taken as metres. "
     "Azimuths are degrees clockwise from grid north, which in degrees and Web Mercator is true north."
 )
 SIZE_HELP = tr("The limit is 50 million points or vertices, and ten million need about 4 GB of memory.")

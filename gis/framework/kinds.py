@@ -25,6 +25,7 @@ from qgis.core import (
     QgsProcessingParameterNumber,
     QgsProcessingParameterRasterDestination,
     QgsProcessingParameterRasterLayer,
+    QgsProcessingParameterString,
 )
 
 from ...core.base.errors import InputError
@@ -181,6 +182,12 @@ class Field(Parameter[Optional[str]]):
 
     def read(self, call: Call) -> str | None:
         return call.text(self.name) or None
+
+
+@dataclass(frozen=True)
+class Text(Field):
+    def create(self) -> QgsProcessingParameterDefinition:
+        return QgsProcessingParameterString(self.name, self.label, optional=True)
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,14 @@ from typing import Any
 from qgis.core import (
     QgsFeatureIterator,
     QgsFeatureRequest,
+    QgsFeatureSource,
     QgsMapLayer,
     QgsProcessingFeatureSourceDefinition,
     QgsRasterLayer,
     QgsVectorLayer,
     QgsVectorLayerFeatureSource,
     QgsVectorLayerSelectedFeatureSource,
+    QgsWkbTypes,
 )
 
 from .addresses import parts_of
@@ -55,8 +57,12 @@ class VectorSnapshot(Snapshot):
         self.is_whole = not (is_selection or self._limit >= 0 or self._filter)
         self.is_as_stored = self.is_whole and not (layer.isEditable() or layer.subsetString())
         self.fields, self.wkb_type = layer.fields(), layer.wkbType()
+        self.has_own_fields_only = len(self.fields) == len(layer.dataProvider().fields())
+        self.is_table = self.wkb_type == QgsWkbTypes.Type.NoGeometry
         self.keys = [self.fields[index].name().lower() for index in layer.primaryKeyAttributes()]
         self.driver, self.encoding = layer.storageType(), layer.dataProvider().encoding()
+        indexed = QgsFeatureSource.SpatialIndexPresence.SpatialIndexPresent
+        self.is_reordered = self.driver == "FlatGeobuf" and layer.hasSpatialIndex() == indexed  # along a Hilbert curve
         count = layer.selectedFeatureCount() if is_selection else layer.featureCount()
         self.count = min(count, self._limit) if self._limit >= 0 else count  # at most; negative if unknown
         self.expression_context = layer.createExpressionContext()

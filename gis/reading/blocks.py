@@ -41,7 +41,8 @@ def feature_blocks(source: Source, formulas: Sequence[Formula], with_geometry: b
     if all(formula.expression is None for formula in formulas):
         request.setSubsetOfAttributes([formula.field for formula in formulas])
     feature, next_feature = QgsFeature(), source.layer.features(request).nextFeature
-    has_more = next_feature(feature)
+    gdal.ErrorReset()
+    has_more, count = next_feature(feature), 0
     while has_more:
         ids, geometries, deadline = [], [], time.monotonic() + BLOCK_SECONDS
         cells: list[list[Any]] = [[] for _ in formulas]
@@ -62,7 +63,13 @@ def feature_blocks(source: Source, formulas: Sequence[Formula], with_geometry: b
                         message.format(parameter=parameter, id=ids[-1], reason=expression.evalErrorString())
                     )
             has_more = next_feature(feature)
+        count += len(ids)
         yield Block(np.array(ids, np.int64), geometries, cells)
+    # QGIS takes a file that is cut short for one that has ended. A shapefile's count includes its deleted rows.
+    has_failed = source.layer.driver in ("ESRI Shapefile", "FlatGeobuf") and gdal.GetLastErrorType() >= gdal.CE_Failure
+    if has_failed or (source.layer.driver == "FlatGeobuf" and source.layer.is_as_stored and count < source.layer.count):
+        reason = gdal.GetLastErrorMsg() or tr("it ends after {} rows").format(count)
+        raise InputError(tr("The input is damaged: {reason}").format(reason=reason))
 
 
 def file_blocks(source: Source, formulas: Sequence[Formula], with_geometry: bool) -> Iterator[Block] | None:
@@ -103,6 +110,7 @@ def _is_untouched_file(source: Source, formulas: Sequence[Formula]) -> bool:
         and int(gdal.VersionInfo()) >= MIN_BULK_GDAL
         and layer.provider == "ogr"
         and layer.driver in BULK_DRIVERS
+        and (layer.driver != "FlatGeobuf" or layer.is_reordered)  # without an index, a NULL geometry breaks the stream
         and set(layer.parts) <= {"path", "layerName", "layerId"}
         and layer.count >= MIN_BULK_ROWS
         and all(formula.field is not None for formula in formulas)

@@ -45,7 +45,7 @@ class Borders:
 
 
 def read_borders(source: Source, log: Log, progress: Progress) -> Borders:
-    rows = read_rows(source, progress.part(0, 0.5))
+    rows = read_rows(source, log, progress.part(0, 0.5))
     shapes = rows.shapes
     if not shapes.dimension.any():
         message = tr("{name} has no lines or polygons. For points, use Points to lines.")

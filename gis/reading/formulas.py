@@ -20,7 +20,7 @@ class Formula:
     expression: QgsExpression | None = None
 
 
-def compile_formula(parameter: str, text: str, layer: VectorSnapshot, name: str) -> Formula:
+def compile_formula(parameter: str, text: str, layer: VectorSnapshot) -> Formula:
     fields, context = layer.fields, layer.expression_context
     index = field_index(fields, text)
     if index is not None:
@@ -38,7 +38,7 @@ def compile_formula(parameter: str, text: str, layer: VectorSnapshot, name: str)
         if expression.isField() and field_index(fields, column) is not None:
             return Formula(parameter, field_index(fields, column))
         if fields.lookupField(column) < 0:
-            raise unknown_field(parameter, column, fields, name)
+            raise unknown_field(parameter, column, fields, layer.name)
     context.setFields(fields)
     expression.prepare(context)
     return Formula(parameter, expression=expression)

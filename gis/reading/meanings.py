@@ -17,7 +17,7 @@ from .ordering import distinct, sort_keys
 from .rows import Rows, numbers_of, read_rows
 from .source import Source
 from .spec import ReadSpec
-from .values import Values, as_conditions
+from .values import NotANumberError, Values, as_conditions
 
 GROUP, ORDER, TRACK, ACCURACY, HOLD = (f"{own}_EXPRESSION" for own in ("GROUP", "ORDER", "TRACK", "ACCURACY", "HOLD"))
 READ_SHARE = 0.85  # of the reading stage; sorting takes the rest
@@ -49,9 +49,9 @@ def read_meanings(source: Source, spec: ReadSpec, log: Log, progress: Progress) 
     for parameter, text in spec.expressions.items():
         text = text or next((own for own in parameter.fallback if field_index(source.fields, own) is not None), None)
         if text:
-            formulas[parameter.name] = compile_formula(parameter.name, text, source.layer, source.name)
+            formulas[parameter.name] = compile_formula(parameter.name, text, source.layer)
     path_fields = [Formula(name, source.fields.lookupField(name)) for name in source.path_fields]
-    rows = read_rows(source, progress.part(0, READ_SHARE), [*formulas.values(), *path_fields])
+    rows = read_rows(source, log, progress.part(0, READ_SHARE), [*formulas.values(), *path_fields])
     values, path_values = dict(zip(formulas, rows.values)), rows.values[len(formulas) :]
 
     group = names = track = order = accuracy = held = None
@@ -72,13 +72,15 @@ def read_meanings(source: Source, spec: ReadSpec, log: Log, progress: Progress) 
     if ACCURACY in values:
         accuracy = _accuracies(log, values[ACCURACY], rows.ids)
     if HOLD in values:
-        held = as_conditions(values[HOLD])
-        log.log(tr("Rows that are held: {}.").format(np.count_nonzero(held)))
+        held = _held(log, values[HOLD], rows.ids)
 
     is_walked = order is not None
     if path_values and track is None and spec.makes_groups:
-        path = np.cumsum(np.any([np.diff(column.data, prepend=-1) != 0 for column in path_values], axis=0))
-        if spec.by_position:
+        path = np.zeros(len(rows.ids), np.intp)
+        for column in path_values:  # some loggers start a new segment at every fix, which then means nothing
+            finer = np.cumsum((np.diff(column.data, prepend=-1) != 0) | (np.diff(path, prepend=0) != 0))
+            path = finer if 2 * finer[-1] <= len(finer) else path
+        if spec.ordering == Ordering.BY_POSITION:
             track = path
         else:
             is_walked = True
@@ -86,6 +88,11 @@ def read_meanings(source: Source, spec: ReadSpec, log: Log, progress: Progress) 
                 group, names = path, _names(source, path_fields[0], path_values[0])
     # Passes are merged by position; their own order still guides that.
     ordering = Ordering.AS_STORED if is_walked and (track is None or not track.any()) else None
+    if source.layer.is_reordered and order is None and spec.lines_are_passes and not rows.shapes.dimension.any():
+        log.warn(
+            tr("The index of a FlatGeobuf has replaced the order of its points. If a field holds it, order by that.")
+        )
+        ordering = spec.ordering or Ordering.BY_POSITION
     return rows, Meanings(group, names, track, order, has_order, accuracy, held, ordering, values)
 
 
@@ -96,6 +103,21 @@ def _report(log: Log, is_affected: Bools, message: str) -> None:
 
 def _names(source: Source, formula: Formula, values: Values) -> Names:
     return Names(values, None if formula.field is None else source.fields[formula.field])
+
+
+def _held(log: Log, values: Values, ids: Ints) -> Bools:
+    try:
+        held = as_conditions(values)
+    except NotANumberError as error:
+        message = tr(
+            "In row {row}, {name} is '{text}', which is neither true nor false. Compare it, as in code = 'MON'."
+        )
+        raise InputError(message.format(row=ids[error.row], name=HOLD, text=error.text)) from None
+    if held.any():
+        log.log(tr("Rows that are held: {}.").format(np.count_nonzero(held)))
+    else:
+        log.warn(tr("HOLD_EXPRESSION matches no point, so none is held."))
+    return held
 
 
 def _accuracies(log: Log, values: Values, ids: Ints) -> Floats:

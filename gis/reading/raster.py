@@ -37,10 +37,10 @@ class Band:
         self.shape: tuple[int, int] = (dataset.RasterYSize, dataset.RasterXSize)
         self.geotransform: tuple[float, ...] = dataset.GetGeoTransform(can_return_null=True) or UNREFERENCED
         self._blanks = layer.blanks[number - 1]
-        flags = band.GetMaskFlags()
-        self._is_masked = not flags & (gdal.GMF_ALL_VALID | gdal.GMF_NODATA)
+        flags, uses_nodata = band.GetMaskFlags(), layer.uses_nodata[number - 1]
+        self._is_masked = flags != gdal.GMF_ALL_VALID and (uses_nodata or flags != gdal.GMF_NODATA)
         # A mask file hides the nodata value from GDAL's own mask, so that is applied separately.
-        self._nodata = band.GetNoDataValue() if layer.uses_nodata[number - 1] else None
+        self._nodata = band.GetNoDataValue() if uses_nodata and not flags & gdal.GMF_NODATA else None
         self._brightness = _brightness_of_colours(band.GetColorTable())
         compression = dataset.GetMetadataItem("COMPRESSION", "IMAGE_STRUCTURE") or dataset.GetDriver().ShortName
         self.resolution = JPEG_RIPPLE if "JPEG" in compression else 0  # smaller differences are artefacts
@@ -90,14 +90,15 @@ class Band:
 
 
 def _open(layer: RasterSnapshot) -> gdal.Dataset:
+    path, options = layer.uri.partition("|")[0], layer.parts.get("openOptions", [])
     try:
-        dataset = gdal.Open(layer.uri) if layer.provider == "gdal" else None
+        dataset = gdal.OpenEx(path, gdal.OF_RASTER, open_options=options) if layer.provider == "gdal" else None
     except RuntimeError:
         dataset = None
     if dataset is None:
         raise InputError(tr("{name} is not a raster file. Export it to a GeoTIFF first.").format(name=layer.name))
-    if dataset.GetGCPCount() and not dataset.GetGeoTransform(can_return_null=True):
-        return gdal.Warp("", layer.uri, format="VRT", dstAlpha=True, resampleAlg="bilinear")
+    if (dataset.GetGCPCount() or dataset.GetMetadata("RPC")) and not dataset.GetGeoTransform(can_return_null=True):
+        return gdal.Warp("", path, format="VRT", dstAlpha=True, resampleAlg="bilinear")
     return dataset
 
 

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from qgis.core import QgsCoordinateReferenceSystem
 
 from ...core.base.arrays import Floats, Ints
 from ...core.base.errors import InputError
 from ...core.base.progress import Progress
-from ..framework import tr
+from ..framework import Log, tr
 from .blocks import feature_blocks, file_blocks, joined
 from .formulas import Formula
 from .limits import check_size
 from .shapes import Shapes, shapes_of
 from .source import Source
-from .values import NotANumberError, Values, as_numbers
+from .values import ANGLE, NotANumberError, Values, as_numbers
+
+# Numbers within the range of degrees are degrees if, as metres, they would be no survey:
+LEAST_EXTENT, LEAST_STEP = 1, 0.005  # all within a metre, or 5 mm apart
 
 
 @dataclass(frozen=True)
@@ -27,11 +32,11 @@ class Rows:
     values: list[Values]  # for each formula, one value per row
 
 
-def read_rows(source: Source, progress: Progress, formulas: Sequence[Formula] = ()) -> Rows:
+def read_rows(source: Source, log: Log, progress: Progress, formulas: Sequence[Formula] = ()) -> Rows:
     expected = source.layer.count
     check_size(expected, source.name)
     columns = source.coordinates
-    axes = [index for index in (columns.x, columns.y, columns.z) if index is not None]
+    axes = [own for own in (columns.x, columns.y, columns.z, columns.east_west, columns.north_south) if own is not None]
     wanted = [*formulas, *(Formula(source.fields[index].name(), index) for index in axes)]
     with_geometry = columns.x is None
 
@@ -49,25 +54,54 @@ def read_rows(source: Source, progress: Progress, formulas: Sequence[Formula] = 
 
     values = [joined([block[k] for block in cells]) for k in range(len(wanted))]
     rows = Rows(source, np.concatenate(ids), Shapes.joined(shapes or [shapes_of([])]), values[: len(formulas)])
-    return _with_columns(rows, values[len(formulas) :], source) if axes else rows
+    rows = _with_columns(rows, dict(zip(axes, values[len(formulas) :])), log)
+    if not rows.source.crs.isValid():
+        log.log(tr("The input has no CRS, so its coordinates are taken as metres."))
+    return rows
 
 
-def numbers_of(columns: Sequence[Values], what: str, ids: Ints) -> list[Floats]:
+def numbers_of(columns: Sequence[Values], what: str, ids: Ints, angles: bool = False) -> list[Floats]:
     try:
-        return as_numbers(*columns)
+        return as_numbers(*columns, angles=angles)
     except NotANumberError as error:
         message = tr('In row {row}, {what} is "{text}", which is not a plain number such as 12.5 or 12,5.')
         raise InputError(message.format(row=ids[error.row], what=what, text=error.text)) from None
 
 
-def _with_columns(rows: Rows, axes: list[Values], source: Source) -> Rows:
-    """Take the coordinates that are in columns, not in the geometry."""
-    shapes = rows.shapes
-    if source.coordinates.x is not None:
-        xy = np.column_stack(numbers_of(axes[:2], tr("a coordinate"), rows.ids))
+def _with_columns(rows: Rows, cells: Mapping[Any, Values], log: Log) -> Rows:
+    """Take the coordinates that are in columns, not in the geometry. `cells` are by the index of their field."""
+    shapes, source, columns = rows.shapes, rows.source, rows.source.coordinates
+    if columns.x is not None:
+        xy = np.column_stack(
+            numbers_of([cells[columns.x], cells[columns.y]], tr("a coordinate"), rows.ids, angles=True)
+        )
+        for axis, index, negative in ((0, columns.east_west, ["w", "west"]), (1, columns.north_south, ["s", "south"])):
+            if index is not None:
+                is_negative = np.isin([str(cell).strip().lower() for cell in cells[index].tolist()], negative)
+                xy[is_negative, axis] = -np.abs(xy[is_negative, axis])
         row = np.flatnonzero(~np.isnan(xy).any(axis=1))
-        shapes = Shapes.of_points(xy[row], None, None, row)
-    if source.coordinates.z is not None:
-        (z,) = numbers_of(axes[-1:], tr("the height"), rows.ids)
+        first = ANGLE.fullmatch(str(cells[columns.x][row[0]])) if len(row) else None
+        hemisphere = (first[1] + first[5]).strip("+-").lower() if first else ""
+        shapes = Shapes.of_points(xy[row, ::-1] if hemisphere in ("n", "s") else xy[row], None, None, row)
+        are_degrees = columns.are_degrees or bool(hemisphere or (first and first[3]))
+        if not source.crs.isValid() and (are_degrees or _look_like_degrees(shapes.xy)):
+            source = replace(source, crs=QgsCoordinateReferenceSystem("EPSG:4326"))
+            if are_degrees:
+                log.log(tr("The longitudes and latitudes are taken as WGS 84."))
+            else:
+                log.warn(
+                    tr("X and Y look like longitude and latitude, and are taken as WGS 84. If not, give their CRS.")
+                )
+    if columns.z is not None:
+        (z,) = numbers_of([cells[columns.z]], tr("the height"), rows.ids)
         shapes = replace(shapes, z=z[shapes.row_of_vertex]) if np.isfinite(z).any() else shapes
-    return replace(rows, shapes=shapes)
+    return replace(rows, source=source, shapes=shapes)
+
+
+def _look_like_degrees(xy: Floats) -> bool:
+    xy = xy[xy.any(axis=1)]  # a receiver without a fix writes zeros
+    if len(xy) < 2 or (np.abs(xy) > 180).any() or np.abs(xy).max() <= LEAST_EXTENT:
+        return False
+    steps = np.hypot(*np.diff(xy, axis=0).T)
+    steps = steps[steps > 0]
+    return len(steps) > 0 and bool(np.ptp(xy, axis=0).max() < LEAST_EXTENT or np.median(steps) < LEAST_STEP)

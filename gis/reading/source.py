@@ -3,13 +3,25 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from html import escape
+from pathlib import Path
 
-from qgis.core import QgsCoordinateReferenceSystem, QgsFields, QgsVectorLayer, QgsWkbTypes
+from qgis.core import (
+    Qgis,
+    QgsCoordinateReferenceSystem,
+    QgsFields,
+    QgsProcessingUtils,
+    QgsProviderRegistry,
+    QgsVectorLayer,
+    QgsWkbTypes,
+)
 
+from ...core.base.progress import Progress
 from ..framework import Log, tr
 from ..framework.layers import VectorSnapshot
-from .headers import Coordinates, below_title, find_coordinates, no_coordinates
-from .spec import ReadSpec
+from .headers import Coordinates, find_coordinates, no_coordinates
+from .spec import ReadSpec, TableSpec
+from .tables import plain_sheet, plain_text
 
 GPX_LAYERS = ("track_points", "route_points", "waypoints")  # in order of preference
 GPX_PATHS = {"track_points": ("track_fid", "track_seg_id"), "route_points": ("route_fid",)}
@@ -28,39 +40,74 @@ class Source:
         return self.layer.fields
 
 
-def open_source(given: VectorSnapshot, spec: ReadSpec, log: Log) -> Source:
-    layer, is_gpx = given, given.path.lower().endswith(".gpx")
+def open_source(given: VectorSnapshot, spec: ReadSpec, log: Log, progress: Progress) -> Source:
+    layer, is_file = given, given.is_path and given.is_whole
     path_fields: tuple[str, ...] = ()
-    inner = None
-    if spec.table and is_gpx and given.is_whole and given.is_path:
-        inner, path_fields = _points_of_gpx(given.path, log)
-    elif spec.table and given.is_whole and _is_table(given) and not spec.table.x:
-        inner = below_title(given)
-    if inner is not None:
-        layer = VectorSnapshot(inner)
-        layer.expression_context = given.expression_context
+    if is_file and given.driver in ("KML", "LIBKML"):
+        layer = _all_folders(given, spec.table is not None, log)
+    elif is_file and given.driver == "GPX" and spec.table:
+        layer, path_fields = _points_of_gpx(given, log)
+    elif spec.table and given.is_table and given.is_as_stored and given.has_own_fields_only:
+        if given.driver == "CSV" and Path(given.path).is_file():
+            layer = plain_text(given, spec.table, progress)
+        else:
+            layer = _sheet_with_points(given, spec.table, log)
+    layer.name, layer.expression_context = given.name, given.expression_context
 
-    crs, coordinates = spec.crs or layer.crs, Coordinates()
+    crs, coordinates = spec.crs or given.crs, Coordinates()
     if spec.table:
-        coordinates = find_coordinates(spec.table, layer.fields, given.name, crs, _is_table(layer), is_gpx, log)
-    if _is_table(layer) and coordinates.x is None:
-        raise no_coordinates(given.name, layer, spec.table is not None)
-    if coordinates.are_degrees and not crs.isValid():
-        crs = QgsCoordinateReferenceSystem("EPSG:4326")
-        log.log(tr("The longitudes and latitudes are taken as WGS 84."))
-    elif not crs.isValid():
-        log.log(tr("The input has no CRS, so its coordinates are taken as metres."))
-    return Source(given.name, layer, crs, coordinates, path_fields)
+        coordinates = find_coordinates(spec.table, layer, crs.isValid() and not crs.isGeographic(), log)
+    if layer.is_table and coordinates.x is None:
+        raise no_coordinates(layer, spec.table is not None)
+    return Source(given.name, layer, spec.crs or (layer.crs if layer.crs.isValid() else crs), coordinates, path_fields)
 
 
-def _is_table(layer: VectorSnapshot) -> bool:
-    return layer.wkb_type == QgsWkbTypes.Type.NoGeometry
+def _layers_in(path: str, *flags: Qgis.SublayerQueryFlag) -> list:
+    return QgsProviderRegistry.instance().providerMetadata("ogr").querySublayers(path, *flags)
 
 
-def _points_of_gpx(path: str, log: Log) -> tuple[QgsVectorLayer | None, tuple[str, ...]]:
+def _points_of_gpx(given: VectorSnapshot, log: Log) -> tuple[VectorSnapshot, tuple[str, ...]]:
     for name in GPX_LAYERS:
-        layer = QgsVectorLayer(f"{path}|layername={name}", name, "ogr")
+        layer = QgsVectorLayer(f"{given.path}|layername={name}", name, "ogr")
         if layer.isValid() and next(layer.getFeatures(), None) is not None:
             log.log(tr("Reading the layer {name} of the GPX file.").format(name=name))
-            return layer, GPX_PATHS.get(name, ())
-    return None, ()
+            return VectorSnapshot(layer), GPX_PATHS.get(name, ())
+    return given, ()
+
+
+def _sheet_with_points(given: VectorSnapshot, spec: TableSpec, log: Log) -> VectorSnapshot:
+    sheets = _layers_in(given.path) if given.is_path and given.driver in ("XLSX", "XLS", "ODS") else []
+    if len(sheets) < 2:
+        return plain_sheet(given, spec) or given
+    plain = {own.name(): plain_sheet(VectorSnapshot(QgsVectorLayer(own.uri(), "", "ogr")), spec) for own in sheets}
+    names = [name for name, sheet in plain.items() if sheet]
+    if len(names) > 1:
+        log.warn(tr("Only the sheet {} is read, not {}.").format(names[0], ", ".join(names[1:])))
+    return next(filter(None, plain.values()), given)
+
+
+def _all_folders(given: VectorSnapshot, takes_points: bool, log: Log) -> VectorSnapshot:
+    """GDAL makes a layer of each folder of a KML file. Of their union, the kind with the most vertices is read."""
+    source = f"<SrcDataSource>{escape(str(Path(given.path).resolve()))}</SrcDataSource>"
+    names = dict.fromkeys(own.name() for own in _layers_in(given.path))
+    folders = "".join(f'<OGRVRTLayer name="{escape(name)}">{source}</OGRVRTLayer>' for name in names)
+    union = f'<OGRVRTUnionLayer name="all"><SourceLayerFieldName>folder</SourceLayerFieldName>{folders}'
+    path = QgsProcessingUtils.generateTempFilename("folders.vrt")
+    Path(path).write_text(f"<OGRVRTDataSource>{union}</OGRVRTUnionLayer></OGRVRTDataSource>", "utf-8")
+    kinds = [
+        QgsVectorLayer(own.uri(), "", "ogr") for own in _layers_in(path, Qgis.SublayerQueryFlag.ResolveGeometryType)
+    ]
+    kinds = [
+        own
+        for own in kinds
+        if own.isSpatial() and (takes_points or own.geometryType() != QgsWkbTypes.GeometryType.PointGeometry)
+    ]
+    if not kinds:
+        return given
+    chosen = max(
+        kinds, key=lambda own: sum(f.geometry().constGet().nCoordinates() for f in own.getFeatures() if f.hasGeometry())
+    )
+    if len(kinds) > 1:
+        message = tr("{name} mixes kinds of geometry. Only the one with the most vertices is read: {kind}.")
+        log.warn(message.format(name=given.name, kind=QgsWkbTypes.displayString(chosen.wkbType())))
+    return VectorSnapshot(chosen)

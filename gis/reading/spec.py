@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from qgis.core import QgsCoordinateReferenceSystem
 
+from ...core.base.options import Ordering
 from ..framework.kinds import Expression
 
 
@@ -17,6 +18,7 @@ class TableSpec:
     x: str | None = None
     y: str | None = None
     z: str | None = None
+    letters: str | None = None  # name the columns in place of a header, as in PNEZD
 
 
 @dataclass(frozen=True)
@@ -26,4 +28,4 @@ class ReadSpec:
     table: TableSpec | None = None  # None takes geometry only, and a file's layer as QGIS opens it
     makes_groups: bool = False  # the segments of a GPX file, and points on different continents, are groups
     lines_are_passes: bool = False  # each feature of a line layer is a track
-    by_position: bool = False  # the segments of a GPX file are tracks, not groups
+    ordering: Ordering = Ordering.AUTOMATIC  # by position, the segments of a GPX file are tracks, not groups

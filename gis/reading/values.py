@@ -16,13 +16,19 @@ from ...core.base.arrays import Bools, Floats
 # Booleans, integers, floats, times (datetime64) or Python objects. NULL, NaN and blank text are masked.
 Values = np.ma.MaskedArray
 
-GROUPING = str.maketrans({"\u2212": "-", **dict.fromkeys(" \u00a0\u2009\u202f'\u2019\u00b0")})
+SPACED = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3})|[\s\u00b0]+$")  # between thousands, or a closing degree sign
+# Degrees, perhaps with minutes and seconds, and with a sign or a hemisphere before or after them.
+ANGLE = re.compile(
+    r"""\s*([-+nsew]?)\s*(\d{1,3}(?:[.,]\d+)?)
+    (?:[^\w.,]+([0-5]?\d(?:[.,]\d+)?) (?:[^\w.,]+([0-5]?\d(?:[.,]\d+)?))? )? [^\w.,]*([nsew]?)\s*""",
+    re.VERBOSE | re.IGNORECASE | re.ASCII,
+)
 # A number can only have a decimal point, or only a decimal comma, if its digits are grouped by the other mark.
 COMMAS_GROUP = re.compile(r"\d,\d{3}[,.]\d|\d\.\d{1,2}$|\d\.\d{4}")
 POINTS_GROUP = re.compile(r"\d\.\d{3}[,.]\d")
 GROUPED = {mark: re.compile(rf"(?<=\d)[{mark}](?=\d{{3}}(?!\d)|\d\d[{mark}]\d{{3}})") for mark in ",."}
 DIGIT = re.compile(r"\d")
-NO = {"0", "false", "f", "no", "n"}
+TRUTHS = {"true": "1", "t": "1", "yes": "1", "false": "0", "f": "0", "no": "0"}  # as QGIS reads a text file
 
 
 class NotANumberError(ValueError):
@@ -57,22 +63,32 @@ def with_blanks_masked(values: Values) -> Values:
     return np.ma.masked_array(values.data, is_null)
 
 
-def as_numbers(*columns: Values) -> list[Floats]:
+def as_numbers(*columns: Values, angles: bool = False) -> list[Floats]:
     """NaN for NULL and for text without a digit, such as "n/a", or "#DIV/0!". The columns share a decimal mark."""
     with suppress(ValueError, TypeError):
         return [np.where(column.mask, np.nan, column.data).astype(float) for column in columns]
     texts = [
-        [str(cell).translate(GROUPING) for cell in np.where(column.mask, "", column.data.astype(object)).tolist()]
+        [SPACED.sub("", str(cell)).replace("\u2212", "-") for cell in np.ma.filled(column.astype(object), "").tolist()]
         for column in columns
     ]
     grouping = _grouping_mark([text for column in texts for text in column])
-    return [np.array([_number(row, text, grouping) for row, text in enumerate(column)], float) for column in texts]
+    return [
+        np.array([_number(row, text, grouping, angles) for row, text in enumerate(column)], float) for column in texts
+    ]
 
 
 def as_conditions(values: Values) -> Bools:
-    if values.dtype.kind == "O":
-        return np.array([str(cell).strip().lower() not in NO for cell in values.data.tolist()], bool) & ~values.mask
-    return (values.data != 0) & ~values.mask
+    """As in a QGIS expression: true is any number but 0, NULL is false, and other text is an error."""
+    if values.dtype.kind != "O":
+        return (values.data != 0) & ~values.mask
+    truths = np.zeros(len(values), bool)
+    for row in np.flatnonzero(~values.mask).tolist():
+        text = str(values.data[row]).strip()
+        try:
+            truths[row] = float(TRUTHS.get(text.lower(), text).replace(",", ".")) != 0
+        except ValueError:
+            raise NotANumberError(row, text) from None
+    return truths
 
 
 def as_text(cell: Any) -> str:
@@ -88,10 +104,14 @@ def _grouping_mark(texts: Sequence[str]) -> str | None:
     return "," if any(map(COMMAS_GROUP.search, texts)) else None
 
 
-def _number(row: int, text: str, grouping: str | None) -> float:
+def _number(row: int, text: str, grouping: str | None, angles: bool) -> float:
     try:
         return float((GROUPED[grouping].sub("", text) if grouping else text).replace(",", "."))
     except ValueError:
+        if angles and (angle := ANGLE.fullmatch(text)):
+            before, *parts, after = angle.groups("0")
+            degrees = sum(float(part.replace(",", ".")) / 60**place for place, part in enumerate(parts))
+            return -degrees if set((before + after).lower()) & set("-sw") else degrees
         if DIGIT.search(text) and text != "#DIV/0!":
             raise NotANumberError(row, text) from None
         return math.nan

@@ -21,7 +21,9 @@ from .write import write_layers
 
 
 def read_borders(job: Job) -> Borders:
-    return reading.read_borders(open_source(job.value(catalogue.INPUT), read_spec(job), job), job, job.reading)
+    return reading.read_borders(
+        open_source(job.value(catalogue.INPUT), read_spec(job), job, job.reading), job, job.reading
+    )
 
 
 def write_borders(job: Job, borders: Borders, refitted: Refitted) -> None:

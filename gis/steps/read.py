@@ -13,20 +13,20 @@ from ..reading.spec import ReadSpec, TableSpec
 
 def read_spec(job: Job) -> ReadSpec:
     """What a tool's parameters ask for. A tool that wants something else passes a changed copy to `read_points`."""
-    table = TableSpec(*map(job.value, (catalogue.X_FIELD, catalogue.Y_FIELD, catalogue.Z_FIELD)))
+    table = TableSpec(*map(job.value, (catalogue.X_FIELD, catalogue.Y_FIELD, catalogue.Z_FIELD, catalogue.COLUMNS)))
     return ReadSpec(
         expressions={own: job.value(own) for own in job.parameters.values() if isinstance(own, Expression)},
         crs=job.value(catalogue.CRS),
         table=table if catalogue.X_FIELD.name in job.parameters else None,
         makes_groups=catalogue.GROUP_EXPRESSION.name in job.parameters,
         lines_are_passes=catalogue.TRACK_EXPRESSION.name in job.parameters,
-        by_position=job.value(catalogue.ORDERING) == Ordering.BY_POSITION,
+        ordering=Ordering(job.value(catalogue.ORDERING)),
     )
 
 
 def read_points(job: Job, spec: ReadSpec | None = None) -> points.PointSet:
     spec = spec or read_spec(job)
-    return points.read_points(open_source(job.value(catalogue.INPUT), spec, job), spec, job, job.reading)
+    return points.read_points(open_source(job.value(catalogue.INPUT), spec, job, job.reading), spec, job, job.reading)
 
 
 def read_band(job: Job) -> Band:

@@ -7,9 +7,15 @@ from pathlib import Path
 import pytest
 import reference
 import translations
-from qgis.core import Qgis, QgsApplication, QgsProcessingAlgorithm, QgsProcessingParameterDefinition
+from qgis.core import (
+    Qgis,
+    QgsApplication,
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingParameterDefinition,
+)
 from qgis.PyQt.QtSvg import QSvgRenderer
-from qgis_helpers import paths
+from qgis_helpers import line_layer, paths, saved
 
 ROOT = Path(__file__).parents[2]
 ALGORITHMS = {
@@ -81,16 +87,25 @@ def test_runs_leave_the_window_free(name):
 
 
 @pytest.mark.skipif(IS_OLD, reason="its batch dialog cannot be given rows")
-def test_batch_mode_runs_every_row(tmp_path, without_window):
+@pytest.mark.parametrize("name", ["pointstolines", "fitline", "detectlines", "refitlines"])
+def test_the_batch_dialog_runs_every_row_with_outputs_left_blank(name, tmp_path, without_window, monkeypatch):
     from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
 
-    dialog = BatchAlgorithmDialog(in_toolbox("pointstolines").create())
-    corners = {"road.gpx": 9, "parcel.csv": 7}
-    outputs = [str(tmp_path / f"{example}.gpkg") for example in corners]
-    dialog.execute([{"INPUT": str(ROOT / "examples" / own), "OUTPUT": out} for own, out in zip(corners, outputs)])
+    errors = []
+    monkeypatch.setattr("sys.excepthook", lambda _, error, __: errors.append(str(error)))  # QGIS installs one too
+    dialog = BatchAlgorithmDialog(in_toolbox(name).create())
+    panel, source = dialog.mainWidget(), saved(line_layer([[[0, 0], [50, 0], [100, 0]]]), tmp_path / "in.gpkg")
+    panel.addRow(2 - panel.batchRowCount())
+    for row in range(2):
+        panel.wrappers[row][panel.parameter_to_column["INPUT"]].setParameterValue(source, QgsProcessingContext())
+        for output, file in {"OUTPUT": f"{row}.gpkg", **({"REPORT": "1.html"} if row else {})}.items():
+            panel.tblParameters.cellWidget(row + 1, panel.parameter_to_column[output]).setValue(str(tmp_path / file))
+    dialog.runAlgorithm()
     while not dialog.runButton().isEnabled() or QgsApplication.taskManager().countActiveTasks():
         QgsApplication.processEvents()
-    assert [len(paths(output)[0]) for output in outputs] == list(corners.values())
+    assert [len(paths(str(tmp_path / f"{row}.gpkg"))) for row in range(2)] == [1, 1]
+    assert "<h1>" in (tmp_path / "1.html").read_text("utf-8")
+    assert [error for error in errors if "addResult" not in error] == []  # QGIS 3.44 fails to list any HTML file
 
 
 def test_unloading_leaves_nothing_and_reloading_works(plugin):

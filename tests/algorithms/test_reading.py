@@ -183,3 +183,38 @@ def test_input_past_the_limit_is_refused(monkeypatch):
     for source in (point_layer(np.eye(4, 2)), wkt_layer(["LineString (0 0,1 0,1 1,2 1)"])):
         with pytest.raises(QgsProcessingException, match="more than 3 points"):
             run("pointstolines", source)
+
+
+def test_the_order_of_a_flatgeobuf_index_is_not_taken_as_walked(tmp_path):
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        road = scenes.survey(rng, scenes.angular_road(rng))
+        lines = run("pointstolines", saved(point_layer(road.points), tmp_path / f"{seed}.fgb"))["OUTPUT"]
+        assert column(lines, "length_m") == pytest.approx([scenes.length([road.truth])], rel=0.01)
+
+
+@pytest.mark.parametrize("count", [300, 1500])
+@pytest.mark.parametrize(("suffix", "cut"), [(".shp", ".dbf"), (".shp", ".shp"), (".fgb", ".fgb")])
+def test_a_file_that_is_cut_short_is_refused(count, suffix, cut, tmp_path):
+    path = saved(point_layer(np.outer(np.arange(count), [1, 2]), n=range(count)), tmp_path / f"a{suffix}")
+    data = (tmp_path / f"a{cut}").read_bytes()
+    (tmp_path / f"a{cut}").write_bytes(data[: len(data) * 7 // 8])
+    with pytest.raises(QgsProcessingException, match="damaged"):
+        run("fitline", path)
+
+
+def test_a_flatgeobuf_without_an_index_may_have_rows_without_geometry(tmp_path):
+    wkts = [None if k == 7 else f"Point ({k} {2 * k})" for k in range(1200)]
+    path = str(tmp_path / "a.fgb")
+    gdal.VectorTranslate(path, saved(wkt_layer(wkts), tmp_path / "a.gpkg"), layerCreationOptions=["SPATIAL_INDEX=NO"])
+    assert paths(run("pointstolines", path)["OUTPUT"])[0] == pytest.approx(np.array([[0, 0], [1199, 2398]]))
+
+
+@pytest.mark.parametrize("is_selection", [False, True])
+def test_the_layer_may_be_removed_during_the_run(is_selection, layer, tmp_path):
+    layer.selectAll()
+    source, count, log = QgsProcessingFeatureSourceDefinition(layer.id(), is_selection), layer.featureCount(), Log()
+    log.progressChanged.connect(lambda _: QgsProject.instance().removeAllMapLayers())
+    result = run("pointstolines", source, log, POINTS=str(tmp_path / "b.gpkg"), REPORT=TEMPORARY, **KEYS)
+    assert not QgsProject.instance().mapLayers()
+    assert len(features(result["POINTS"])) == count

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from qgis.core import QgsProcessingException
+from osgeo import gdal
+from qgis.core import QgsApplication, QgsProcessingException
 from qgis_helpers import TEMPORARY, UTM, Log, column, paths, run, saved, wkt_layer
 
 CORNERS = [[500100.25, 5500000.5], [500200.125, 5500010.0], [500230.0, 5500090.75], [500340.5, 5500120.125]]
@@ -30,6 +31,9 @@ TABLES = {
     "byte order mark and CRLF": "\ufeffx,y\r\n" + rows("{x},{y}\r"),
     "empty rows and a footer": "x,y\n,\n\n" + rows("{x},{y}") + "n/a,\n#DIV/0!,#DIV/0!\nend of survey\n",
     "a title": "Survey of the north fence\n\nx;y\n" + rows("{x};{y}", ",."),
+    "inch marks": "x,y,note\n" + rows('{x},{y},1{n}" PIPE'),
+    "spaces": "# x  y  note\n" + rows("  {x}   {y} edge of road"),
+    "a title that names the axes": "Points as x y\nx,y\n" + rows("{x},{y}"),
     "a padded title": "Survey,2024,\n,,\nid,x,y\n" + rows("{n},{x},{y}"),
 }
 
@@ -40,8 +44,9 @@ def table(tmp_path, text, name="survey.csv", encoding="utf-8"):
 
 
 @pytest.mark.parametrize("form", TABLES)
-def test_a_table_gives_the_same_line_however_it_is_saved(form, tmp_path):
-    result = run("pointstolines", table(tmp_path, TABLES[form]), POINTS=TEMPORARY)
+@pytest.mark.parametrize("suffix", ["csv", "TXT", "asc", "xyz"])
+def test_a_table_gives_the_same_line_however_it_is_saved(form, suffix, tmp_path):
+    result = run("pointstolines", table(tmp_path, TABLES[form], f"a.{suffix}"), POINTS=TEMPORARY)
     assert [line.tolist() for line in paths(result["OUTPUT"])] == [CORNERS]
     assert np.concatenate(paths(result["POINTS"])).tolist() == CORNERS
 
@@ -88,6 +93,11 @@ def test_a_file_without_a_header_says_so_and_works_with_named_columns(tmp_path):
         ("lon,lat\n51.1,170\n51.2,171\n", {}, "not swapped"),
         ("x,y\n1,2\n3,4\n", {"X_FIELD": "east"}, '"east", which is not a field'),
         ("a,b\n1,2\n3,4\n", {"X_FIELD": "a"}, "two different columns"),
+        ("1,2\n3,4\n", {"COLUMNS": "PNZ"}, "needs N and E"),
+        ("1,2\n3,4\n", {"COLUMNS": "PNEZD"}, "No line of survey.csv has numbers"),
+        ("lon,lat\n1°61',2\n3,4\n", {}, "not a plain number"),
+        ('x,y,a\n1,2,"b\n3,4,c\n5,6,d\n', {}, "never closed"),
+        ("x,y,a\n1,2,nein\n3,4,ja\n", {"HOLD_EXPRESSION": "a"}, "'nein', which is neither true nor false"),
         ("x,y\n1,2\n3,4\n", {"CRS": "EPSG:123"}, "not a CRS"),
     ],
 )
@@ -97,13 +107,95 @@ def test_a_refusal_names_the_cause(text, parameters, cause, tmp_path):
 
 
 def test_accuracies_and_conditions_may_be_text(tmp_path):
-    text = "x;y;sd;fixed\n0;0;0,02;yes\n50;0,01;;no\n100;0;0,02;0\n"
+    text = "x;y;sd;fixed\n0;0;0,02;yes\n50;0,01;;no\n100;0;0,02;0.0\n"
     log = Log()
     result = run(
         "pointstolines", table(tmp_path, text), log, ACCURACY_EXPRESSION="sd", HOLD_EXPRESSION="fixed", POINTS=TEMPORARY
     )
     assert column(result["POINTS"], "status") == ["held", "used", "used"]
     assert "median accuracy: 1" in log.text
+
+
+@pytest.mark.parametrize(
+    ("letters", "text"),
+    [
+        ("PNEZD", rows("{n},{y},{x},12.5,EP 1")),
+        ("pnezd", rows("{n}, {y}, {x}, 12.5, EP 1")),
+        ("PENZD", "Job 12 of 2024\n" + rows("  {n}   {x}  {y}  12.5  EP 1")),
+        ("P-NEZD", rows("{n};a;{y};{x};12.5;EP 1", ",.")),
+        ("PNEZD", "a\tb\tc\td\te\n" + rows("{n}\t{y}\t{x}\t12.5\tEP 1")),
+    ],
+)
+@pytest.mark.parametrize("name", ["a.csv", "a.txt"])
+def test_letters_name_the_columns_of_a_point_file(letters, text, name, tmp_path):
+    path = table(tmp_path, text, name)
+    result = run("pointstolines", path, COLUMNS=letters, GROUP_EXPRESSION="description", POINTS=TEMPORARY)
+    assert paths(result["OUTPUT"])[0].tolist() == [[*corner, 12.5] for corner in CORNERS]
+    assert column(result["OUTPUT"], "description") == ["EP 1"]
+    assert column(result["POINTS"], "point") == list("1234")
+
+
+def test_an_xyz_file_needs_no_letters_even_in_a_model(tmp_path):
+    path = table(tmp_path, rows("{x} {y} 3"), "a.xyz")
+    assert paths(run("pointstolines", path)["OUTPUT"])[0].tolist() == [[*corner, 3] for corner in CORNERS]
+    model = QgsApplication.processingRegistry().algorithmById("linewright:checksurvey")
+    outputs = {own.name(): TEMPORARY for own in model.destinationParameterDefinitions()}
+    result = run("checksurvey", path, **outputs)
+    assert sorted(result[name].featureCount() for name in outputs) == [0, 1]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "X,Y\n-70.51,-33.25\n-70.5,-33.26\n",
+        "Lat,Lon\n33°15'00\"S,70°30'36.0\"W\n33°15'36\"S,70°30'00\"W\n",
+        "Lat;Lon\nS 33° 15,0';W 70° 30,6'\nS 33° 15,6';W 70° 30'\n",
+        "Lat,Lon\n-33 15 00,-70 30 36\n-33:15:36,-70:30:00\n",
+        "X,Y\n33.25S,70.51W\n33.26° S,70.5° W\n",
+        "LATITUDE N/S,LONGITUDE E/W\n33.25S,070.51W\n33.26S,070.50W\n",
+        "Latitude,N/S,Longitude,E/W\n33.25,S,70.51,W\n33.26,S,70.5,W\n",
+        "GPSLatitudeRef,GPSLatitude,GPSLongitudeRef,GPSLongitude\nSouth,33.25,West,70.51\nSouth,-33.26,West,70.5\n",
+    ],
+)
+def test_degrees_however_they_are_spelled(text, tmp_path):
+    lines = run("pointstolines", table(tmp_path, text))["OUTPUT"]
+    assert lines.crs().authid() == "EPSG:4326"
+    assert paths(lines)[0] == pytest.approx(np.array([[-70.51, -33.25], [-70.5, -33.26]]), abs=1e-9)
+
+
+def test_a_small_site_in_local_coordinates_stays_metres(tmp_path):
+    assert column(run("pointstolines", table(tmp_path, "x,y\n10.12345,20\n13.12345,24\n"))["OUTPUT"], "length_m") == [5]
+
+
+def test_a_space_after_the_separator_is_no_part_of_a_code(tmp_path):
+    path, log = table(tmp_path, "x, y, code\n0, 0, EP\n50, 0.01, MON\n100, 0, EP\n"), Log()
+    result = run("pointstolines", path, HOLD_EXPRESSION="code = 'MON'", POINTS=TEMPORARY)
+    assert column(result["POINTS"], "status") == ["used", "held", "used"]
+    run("pointstolines", path, log, HOLD_EXPRESSION="code = 'mon'")
+    assert "matches no point" in log.text
+
+
+@pytest.mark.parametrize("suffix", [".xlsx", ".ods"])
+def test_a_workbook_with_its_points_on_a_later_sheet_under_padded_headers(suffix, tmp_path):
+    path, text = str(tmp_path / f"a{suffix}"), " x ,y , code \n" + rows("{x},{y},EP")
+    gdal.VectorTranslate(path, table(tmp_path, "job,day\nfence,1\n", "notes.csv"))
+    points = gdal.OpenEx(table(tmp_path, text), open_options=["AUTODETECT_TYPE=YES"])
+    gdal.VectorTranslate(path, points, accessMode="update")
+    lines = run("pointstolines", path, GROUP_EXPRESSION="lower(code)")["OUTPUT"]
+    assert (paths(lines)[0].tolist(), column(lines, "group")) == (CORNERS, ["ep"])
+
+
+def test_every_folder_of_a_kml_file_is_read(tmp_path):
+    places = [[10, 50], [10.002, 50], [10.003, 50.001], [10.005, 50.001]]
+    marks = [f"<Placemark><Point><coordinates>{x},{y}</coordinates></Point></Placemark>" for x, y in places]
+    sketch = "<Placemark><LineString><coordinates>1,1 2,2</coordinates></LineString></Placemark>"
+    contents = [("A &amp; B", marks[0] + marks[1] + sketch), ("Day", marks[2]), ("Day", marks[3])]
+    folders = "".join(f"<Folder><name>{name}</name>{content}</Folder>" for name, content in contents)
+    text, log = f'<kml xmlns="http://www.opengis.net/kml/2.2"><Document>{folders}</Document></kml>', Log()
+    result = run("pointstolines", table(tmp_path, text, "a.kml"), log, POINTS=TEMPORARY)
+    assert paths(result["OUTPUT"])[0][:, :2].tolist() == places
+    assert column(result["POINTS"], "folder")[:3] == ["A & B", "A & B", "Day"]
+    assert "mixes kinds of geometry" in log.text
 
 
 def gpx(tmp_path, body):
@@ -123,6 +215,13 @@ def test_each_segment_of_a_bare_gpx_path_is_a_line(tmp_path):
     assert [line[0].tolist() for line in paths(lines)] == [[10, 50, 0], [10, 50.0001, 0], [10, 50.0002, 0]]
     assert [line[:, 2].tolist() for line in paths(lines)] == [[0, 1, 2]] * 3
     assert column(lines, "track_fid") == [0, 0, 1]
+
+
+@pytest.mark.parametrize("joint", ["</trkseg><trkseg>", "</trkseg></trk><trk><trkseg>"])
+def test_a_segment_for_every_fix_is_one_line(joint, tmp_path):
+    body = fixes("trkpt", 50).replace("</trkpt><trkpt", f"</trkpt>{joint}<trkpt")
+    (line,) = paths(run("pointstolines", gpx(tmp_path, f"<trk><trkseg>{body}</trkseg></trk>"))["OUTPUT"])
+    assert line[:, 0].tolist() == [10, 10.002, 10.003]
 
 
 @pytest.mark.parametrize("body", [f"<rte>{fixes('rtept', 50)}</rte>", fixes("wpt", 50)])

@@ -1,0 +1,119 @@
+"""Tables as people save them, made plain: a header in the first row, and no padding."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from qgis.core import QgsField, QgsFields, QgsMemoryProviderUtils, QgsProcessingUtils, QgsVectorLayer
+
+from ...core.base.errors import InputError
+from ...core.base.progress import Progress
+from ..framework import tr
+from ..framework.layers import VectorSnapshot
+from .headers import header_of, is_header
+from .spec import TableSpec
+from .values import ANGLE
+
+TITLE_ROWS = 30  # how far down a header is looked for
+SAMPLE = 1 << 20  # characters in which padding is looked for
+BLOCK = 100_000  # rows between two checks for cancellation
+SEPARATORS = "\t;,| "
+# GDAL keeps the spaces around a cell, and may take the mark of inches or seconds for the start of a quotation.
+UNTIDY = re.compile(r'[,;\t\n] | [,;\t\r\n]|\d"')
+NUMBER = re.compile(r"[-+]?[\d.,]*\d")
+
+
+def plain_sheet(sheet: VectorSnapshot, spec: TableSpec) -> VectorSnapshot | None:
+    """A sheet from its header down, or None if it has no header."""
+    names, rows = sheet.fields.names(), sheet.features()
+    if spec.letters:
+        names = header_of(spec.letters)
+    elif not is_header(names, spec):
+        texts = ([cell if isinstance(cell, str) else "" for cell in row] for row in islice(rows, TITLE_ROWS))
+        names = next((cells for cells in texts if is_header(cells, spec)), None)
+    elif all(name == name.strip() for name in names):
+        return sheet
+    if names is None:
+        return None
+    fields = QgsFields()
+    for field, name in zip(map(QgsField, sheet.fields), [*map(str.strip, names), *[""] * len(sheet.fields)]):
+        field.setName(name if name and fields.lookupField(name) < 0 else f"field_{len(fields) + 1}")
+        fields.append(field)
+    copy = QgsMemoryProviderUtils.createMemoryLayer(sheet.name, fields)
+    copy.dataProvider().addFeatures(list(rows))
+    return VectorSnapshot(copy)
+
+
+def plain_text(table: VectorSnapshot, spec: TableSpec, progress: Progress) -> VectorSnapshot:
+    """The table itself, or a tidy copy. QGIS's delimited-text provider would drop each row with an inch mark."""
+    with Path(table.path).open(encoding="utf-8-sig", errors="surrogateescape") as file:
+        sample = file.read(SAMPLE)
+        lines = sample.replace("\0", "").split("\n")[: 2 * TITLE_ROWS]
+        layout = None if spec.letters else _with_header(lines, spec)
+        is_tidy = not UNTIDY.search(sample) and not sample.count('"') % 2
+        if is_tidy and layout and layout[0] != " " and layout[1:] == (1, table.fields.names()):
+            return table
+        is_xyz = table.path.lower().endswith(".xyz") and len(re.findall(r"[^\s,;]+", lines[0])) == len("XYZ")
+        if not layout and (spec.letters or (is_xyz and not spec.x)):
+            layout = _without_header(lines, header_of(spec.letters or "XYZ"), table.name)
+        if not layout:
+            return table
+        separator, skipped, names = layout
+        file.seek(0)
+        copy = QgsProcessingUtils.generateTempFilename("table.csv")
+        with Path(copy).open("w", encoding="utf-8", errors="surrogateescape", newline="") as target:
+            csv.writer(target, quoting=csv.QUOTE_ALL).writerow(name.replace(";", " ") for name in names)
+            rows = _rows(islice(file, skipped, None), separator, len(names))
+            try:
+                while block := list(islice(rows, BLOCK)):
+                    progress.check()
+                    csv.writer(target).writerows(block)
+            except csv.Error as error:
+                raise InputError(tr("The input is damaged: {reason}").format(reason=error)) from None
+    return VectorSnapshot(QgsVectorLayer(copy, table.name, "ogr"))
+
+
+def _rows(lines: Iterable[str], separator: str, width: int = 0) -> Iterator[list[str]]:
+    """With a `width`, the last cell takes all that follows, as a description with spaces does."""
+    if separator == " ":
+        lines = (" ".join(line.split()) for line in lines)
+    for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True):
+        if cells and cells[-1].endswith("\n") and cells[-1].count(separator) > width:
+            raise csv.Error(tr("a quotation mark is never closed, before {}").format(cells[-1][:40]))
+        if 0 < width < len(cells) and separator == " ":
+            cells[width - 1 :] = [separator.join(cells[width - 1 :])]
+        yield [cell.strip() for cell in cells]
+
+
+def _with_header(lines: list[str], spec: TableSpec) -> tuple[str, int, list[str]] | None:
+    """The separator, the number of lines above the data, and the names of the columns."""
+    for separators in (SEPARATORS[:-1], " "):  # a title may have x and y among its words
+        for number, line in enumerate(lines[:TITLE_ROWS], 1):
+            for separator in sorted(separators, key=line.count, reverse=True):
+                names = next(_rows([line.lstrip("#/")[:BLOCK]], separator))
+                if len(names) > 1 and is_header(names, spec):
+                    return separator, number, names
+    return None
+
+
+def _without_header(lines: list[str], names: list[str], name: str) -> tuple[str, int, list[str]]:
+    """The separator is the one under which most lines have numbers for their coordinates."""
+    axes = [place for place, own in enumerate(names) if own in ("x", "y", "easting", "northing")]
+
+    def data(separator: str) -> list[tuple[int, int]]:
+        rows = enumerate(next(_rows([line[:BLOCK]], separator)) for line in lines)
+        full = [(number, cells) for number, cells in rows if len(cells) > axes[-1]]
+        return [
+            (k, len(row)) for k, row in full if all(NUMBER.fullmatch(row[a]) or ANGLE.fullmatch(row[a]) for a in axes)
+        ]
+
+    separator = max(SEPARATORS, key=lambda own: len(data(own)))
+    if not data(separator):
+        message = tr("No line of {name} has numbers where COLUMNS puts the coordinates. It starts: {line}")
+        raise InputError(message.format(name=name, line=ascii(lines[0][:80])))
+    width = len(names) if separator == " " and names[-1] == "description" else max(size for _, size in data(separator))
+    return separator, data(separator)[0][0], names + [f"field_{place + 1}" for place in range(len(names), width)]
