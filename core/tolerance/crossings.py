@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from ..geometry.boxes import boxes_of, overlapping
 from .path import Path, Sketch, cross
 
 ROUNDING = 64 * np.finfo(float).eps  # of the coordinates: nearer than this, other software may see a contact
+TANGLE = 8  # crossings of one segment's own path, beyond which another one is not seen
 
 
 @dataclass(frozen=True)
@@ -35,14 +37,35 @@ class Strokes:
         return np.delete(np.arange(len(self.points)), self.offsets[1:] - 1)
 
 
+def groups_outside_tangles(path: Path, sketch: Sketch, group: Ints, progress: Progress) -> Ints:
+    """Its chain's group for each point of the path, or -1 where the path crosses itself all over, as on laps.
+
+    Such crossings grow with the square of the points, so they are counted on ever larger samples of what is left.
+    """
+    group, segments = group[path.chain], sketch.elements.segment_starts
+    met = contacts(sketch.vertices[segments], sketch.vertices[segments + 1], group[sketch.anchors[segments]], progress)
+    if all(count <= len(segments) for count in accumulate(len(first) for first, _ in met)):
+        return group
+    owner = runs.run_of_member(np.append(sketch.anchors, len(group)))
+    for stride in 4 ** np.arange(int(np.log2(len(group))) // 2, 0, -1):
+        edge = np.flatnonzero(~path.is_last & (group >= 0))
+        is_sampled = np.arange(len(edge)) % stride == 0
+        crossed = _joined(contacts(path.guide[edge], path.guide[edge + 1], group[edge], progress, is_sampled))[0]
+        group[np.bincount(owner[edge[crossed]], minlength=len(sketch.anchors))[owner] > TANGLE] = -1
+    return group
+
+
 def new_crossings(
-    path: Path, sketch: Sketch, strokes: Strokes, changed: Bools, progress: Progress, group: Ints | None = None
+    path: Path, sketch: Sketch, strokes: Strokes, changed: Bools, group: Ints, progress: Progress
 ) -> Ints:
-    """The segments that newly meet another, where one of the two has changed. Only chains of one `group` can meet."""
-    segments = sketch.elements.segment_starts
-    chain = path.chain[sketch.anchors]
-    group = np.zeros(len(chain), np.intp) if group is None else group[chain]
-    start, end, drawn = strokes.points[strokes.steps], strokes.points[strokes.steps + 1], strokes.vertex[strokes.steps]
+    """The segments that newly meet another of their group, where one of the two has changed.
+
+    `group` is per point of the path, and -1 where crossings do not matter.
+    """
+    chain, group = path.chain[sketch.anchors], group[sketch.anchors]
+    segments = np.flatnonzero(~sketch.elements.is_last & (group >= 0))
+    steps = strokes.steps[group[strokes.vertex[strokes.steps]] >= 0]
+    start, end, drawn = strokes.points[steps], strokes.points[steps + 1], strokes.vertex[steps]
     first, second = drawn[_joined(contacts(start, end, group[drawn], progress, changed[drawn]))]
     if not len(first):
         return first
@@ -72,7 +95,7 @@ def contacts(
     boxes = boxes_of(start, end, rounding)
     if group.any():  # set the groups side by side
         boxes[::2] += group * (2 * np.ptp(boxes[::2]))
-    chosen = None if among is None or among.mean() > 0.3 else np.flatnonzero(among)
+    chosen = None if among is None or 2 * among.sum() > len(among) else np.flatnonzero(among)
     for first, second in overlapping(boxes, None if chosen is None else boxes[:, chosen]):
         progress.check()
         second = second if chosen is None else chosen[second]

@@ -10,7 +10,7 @@ from ..base.arrays import Bools, Ints
 from ..base.options import FitOptions
 from ..base.progress import Progress
 from ..polyline.model import Model, Track
-from .crossings import Strokes, new_crossings
+from .crossings import Strokes, groups_outside_tangles, new_crossings
 from .guide import path_of, start_rings_at_corners, with_midpoints
 from .path import Sketch
 from .restoring import make_faithful, mend
@@ -35,10 +35,10 @@ def generalize(track: Track, model: Model, options: FitOptions, progress: Progre
     sketch = Sketch.of(path, path.guide[anchors], anchors)
     sketch = make_faithful(path, sketch, sketch.elements.segment_starts, progress)
     sketch = thin(path, sketch, fixed, track.is_ring, progress.part(0.1, 0.9))
-    network = networks(path.junctions)
+    group = groups_outside_tangles(path, sketch, networks(path.junctions), progress)
 
     def crossings(sketch: Sketch, changed: Bools) -> Ints:
-        return new_crossings(path, sketch, Strokes.of_straights(sketch), changed, progress, network)
+        return new_crossings(path, sketch, Strokes.of_straights(sketch), changed, group, progress)
 
     sketch = mend(path, sketch, crossings, progress)
 

@@ -6,6 +6,7 @@ import scenes
 from qgis_helpers import line_geometry
 
 from linewright.core import FitOptions, Status, points_to_lines
+from linewright.core.tolerance import crossings
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -56,3 +57,16 @@ def test_held_points_stay_vertices():
     river = scenes.river(np.random.default_rng(0))
     held = np.arange(len(river)) % 300 == 7
     assert set(map(tuple, river[held])) <= set(map(tuple, generalized(river, 50, held).geometry[0]))
+
+
+def test_the_search_for_crossings_grows_linearly_on_laps(monkeypatch):
+    pairs, meet = [], crossings._meet
+    monkeypatch.setattr(crossings, "_meet", lambda *ends: pairs.append(len(ends[0])) or meet(*ends))
+
+    def work(size):
+        pairs.clear()
+        laps = 30 * scenes.unit(np.arange(size) / 10) + np.random.default_rng(0).normal(0, 0.3, (size, 2))
+        generalized(laps, 2, ordering=1)
+        return sum(pairs)
+
+    assert work(24_000) < 8 * work(6000)  # its square would give 16
