@@ -21,7 +21,7 @@ from ..framework import Log, tr
 from ..framework.layers import VectorSnapshot
 from .headers import Coordinates, find_coordinates, no_coordinates
 from .spec import ReadSpec, TableSpec
-from .tables import plain_sheet, plain_text
+from .tables import WORKBOOKS, plain_sheet, plain_text
 
 GPX_LAYERS = ("track_points", "route_points", "waypoints")  # in order of preference
 GPX_PATHS = {"track_points": ("track_fid", "track_seg_id"), "route_points": ("route_fid",)}
@@ -76,7 +76,7 @@ def _points_of_gpx(given: VectorSnapshot, log: Log) -> tuple[VectorSnapshot, tup
 
 
 def _sheet_with_points(given: VectorSnapshot, spec: TableSpec, log: Log) -> VectorSnapshot:
-    sheets = _layers_in(given.path) if given.is_path and given.driver in ("XLSX", "XLS", "ODS") else []
+    sheets = _layers_in(given.path) if given.is_path and given.driver in WORKBOOKS else []
     if len(sheets) < 2:
         return plain_sheet(given, spec) or given
     plain = {own.name(): plain_sheet(VectorSnapshot(QgsVectorLayer(own.uri(), "", "ogr")), spec) for own in sheets}

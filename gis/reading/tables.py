@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from qgis.core import QgsField, QgsFields, QgsMemoryProviderUtils, QgsProcessingUtils, QgsVectorLayer
@@ -16,15 +16,16 @@ from ..framework import tr
 from ..framework.layers import VectorSnapshot
 from .headers import header_of, is_header
 from .spec import TableSpec
-from .values import ANGLE
+from .values import ANGLE, DIGIT
 
 TITLE_ROWS = 30  # how far down a header is looked for
 SAMPLE = 1 << 20  # characters in which padding is looked for
 BLOCK = 100_000  # rows between two checks for cancellation
+WORKBOOKS = ("XLSX", "XLS", "ODS")
 SEPARATORS = "\t;,| "
 # GDAL keeps the spaces around a cell, and may take the mark of inches or seconds for the start of a quotation.
-UNTIDY = re.compile(r'[,;\t\n] | [,;\t\r\n]|\d"')
-NUMBER = re.compile(r"[-+]?[\d.,]*\d")
+UNTIDY = re.compile(r'[,;\t\n] | [,;\t\r\n]|\d"|\0')
+NUMBER = re.compile(r"[-+\u2212]?[\d.,'\u00a0\u202f]*\d\.?([eE][-+]?\d+)?")
 
 
 def plain_sheet(sheet: VectorSnapshot, spec: TableSpec) -> VectorSnapshot | None:
@@ -35,7 +36,7 @@ def plain_sheet(sheet: VectorSnapshot, spec: TableSpec) -> VectorSnapshot | None
     elif not is_header(names, spec):
         texts = ([cell if isinstance(cell, str) else "" for cell in row] for row in islice(rows, TITLE_ROWS))
         names = next((cells for cells in texts if is_header(cells, spec)), None)
-    elif all(name == name.strip() for name in names):
+    elif sheet.driver not in WORKBOOKS or all(list(row) == _trimmed(row) for row in chain([names], sheet.features())):
         return sheet
     if names is None:
         return None
@@ -44,15 +45,21 @@ def plain_sheet(sheet: VectorSnapshot, spec: TableSpec) -> VectorSnapshot | None
         field.setName(name if name and fields.lookupField(name) < 0 else f"field_{len(fields) + 1}")
         fields.append(field)
     copy = QgsMemoryProviderUtils.createMemoryLayer(sheet.name, fields)
-    copy.dataProvider().addFeatures(list(rows))
+    for row in rows:
+        row.setAttributes(_trimmed(row))
+        copy.dataProvider().addFeature(row)
     return VectorSnapshot(copy)
+
+
+def _trimmed(cells: Iterable[object]) -> list[object]:
+    return [cell.strip() if isinstance(cell, str) else cell for cell in cells]
 
 
 def plain_text(table: VectorSnapshot, spec: TableSpec, progress: Progress) -> VectorSnapshot:
     """The table itself, or a tidy copy. QGIS's delimited-text provider would drop each row with an inch mark."""
     with Path(table.path).open(encoding="utf-8-sig", errors="surrogateescape") as file:
         sample = file.read(SAMPLE)
-        lines = sample.replace("\0", "").split("\n")[: 2 * TITLE_ROWS]
+        lines = sample.split("\n")[: 2 * TITLE_ROWS]
         layout = None if spec.letters else _with_header(lines, spec)
         is_tidy = not UNTIDY.search(sample) and not sample.count('"') % 2
         if is_tidy and layout and layout[0] != " " and layout[1:] == (1, table.fields.names()):
@@ -79,6 +86,7 @@ def plain_text(table: VectorSnapshot, spec: TableSpec, progress: Progress) -> Ve
 
 def _rows(lines: Iterable[str], separator: str, width: int = 0) -> Iterator[list[str]]:
     """With a `width`, the last cell takes all that follows, as a description with spaces does."""
+    lines = (line.replace("\0", "") for line in lines)
     if separator == " ":
         lines = (" ".join(line.split()) for line in lines)
     for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True):
@@ -104,16 +112,19 @@ def _without_header(lines: list[str], names: list[str], name: str) -> tuple[str,
     """The separator is the one under which most lines have numbers for their coordinates."""
     axes = [place for place, own in enumerate(names) if own in ("x", "y", "easting", "northing")]
 
-    def data(separator: str) -> list[tuple[int, int]]:
-        rows = enumerate(next(_rows([line[:BLOCK]], separator)) for line in lines)
-        full = [(number, cells) for number, cells in rows if len(cells) > axes[-1]]
-        return [
-            (k, len(row)) for k, row in full if all(NUMBER.fullmatch(row[a]) or ANGLE.fullmatch(row[a]) for a in axes)
-        ]
+    tables = {own: [next(_rows([line[:BLOCK]], own)) for line in lines] for own in SEPARATORS}
 
-    separator = max(SEPARATORS, key=lambda own: len(data(own)))
-    if not data(separator):
+    def places(separator: str) -> list[list[str]]:
+        rows = (row for row in tables[separator] if len(row) > axes[-1])
+        return [row for row in rows if all(NUMBER.fullmatch(row[axis]) or ANGLE.fullmatch(row[axis]) for axis in axes)]
+
+    separator = max(SEPARATORS, key=lambda own: len(places(own)))
+    rows, good = tables[separator], places(separator)
+    if not good:
         message = tr("No line of {name} has numbers where COLUMNS puts the coordinates. It starts: {line}")
         raise InputError(message.format(name=name, line=ascii(lines[0][:80])))
-    width = len(names) if separator == " " and names[-1] == "description" else max(size for _, size in data(separator))
-    return separator, data(separator)[0][0], names + [f"field_{place + 1}" for place in range(len(names), width)]
+    first = rows.index(good[0])
+    while first and len(rows[first - 1]) == len(good[0]) and all(DIGIT.search(rows[first - 1][own]) for own in axes):
+        first -= 1  # a mistyped point is no title
+    width = len(names) if separator == " " and names[-1] == "description" else max(map(len, good))
+    return separator, first, names + [f"field_{place + 1}" for place in range(len(names), width)]

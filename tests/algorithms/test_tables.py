@@ -32,6 +32,7 @@ TABLES = {
     "empty rows and a footer": "x,y\n,\n\n" + rows("{x},{y}") + "n/a,\n#DIV/0!,#DIV/0!\nend of survey\n",
     "a title": "Survey of the north fence\n\nx;y\n" + rows("{x};{y}", ",."),
     "inch marks": "x,y,note\n" + rows('{x},{y},1{n}" PIPE'),
+    "fixed width": "note,x,y\n" + rows("a\0,{x},{y}"),
     "spaces": "# x  y  note\n" + rows("  {x}   {y} edge of road"),
     "a title that names the axes": "Points as x y\nx,y\n" + rows("{x},{y}"),
     "a padded title": "Survey,2024,\n,,\nid,x,y\n" + rows("{n},{x},{y}"),
@@ -93,6 +94,8 @@ def test_a_file_without_a_header_says_so_and_works_with_named_columns(tmp_path):
         ("lon,lat\n51.1,170\n51.2,171\n", {}, "not swapped"),
         ("x,y\n1,2\n3,4\n", {"X_FIELD": "east"}, '"east", which is not a field'),
         ("a,b\n1,2\n3,4\n", {"X_FIELD": "a"}, "two different columns"),
+        ("1o,2\n3,4\n5e1,6\n", {"COLUMNS": "XY"}, 'row 1, a coordinate is "1o"'),
+        ("lon,lat\n70.5-,2\n70.6-,4\n", {}, "not a plain number"),
         ("1,2\n3,4\n", {"COLUMNS": "PNZ"}, "needs N and E"),
         ("1,2\n3,4\n", {"COLUMNS": "PNEZD"}, "No line of survey.csv has numbers"),
         ("lon,lat\n1°61',2\n3,4\n", {}, "not a plain number"),
@@ -177,7 +180,7 @@ def test_a_space_after_the_separator_is_no_part_of_a_code(tmp_path):
 
 @pytest.mark.parametrize("suffix", [".xlsx", ".ods"])
 def test_a_workbook_with_its_points_on_a_later_sheet_under_padded_headers(suffix, tmp_path):
-    path, text = str(tmp_path / f"a{suffix}"), " x ,y , code \n" + rows("{x},{y},EP")
+    path, text = str(tmp_path / f"a{suffix}"), " x ,y , code \n" + rows("{x},{y}, EP ")
     gdal.VectorTranslate(path, table(tmp_path, "job,day\nfence,1\n", "notes.csv"))
     points = gdal.OpenEx(table(tmp_path, text), open_options=["AUTODETECT_TYPE=YES"])
     gdal.VectorTranslate(path, points, accessMode="update")
