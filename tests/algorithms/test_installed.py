@@ -98,3 +98,13 @@ def test_qgis_can_unload_every_module_and_load_them_again(tmp_path):
     command = [sys.executable, "-c", RELOADING, tmp_path, EXAMPLES / "road.gpx"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert done.stdout.splitlines() == ["1 []", "1 []"], done.stderr
+
+
+@pytest.mark.installed
+def test_a_point_file_without_a_header_is_read_and_never_replaced(installation, tmp_path):
+    source = tmp_path / "job.txt"
+    source.write_text("1 0 0 5 EP\n2 30 40 5 EP\n")
+    results = installation.run("fitline", INPUT=source, COLUMNS="PNEZD", OUTPUT=tmp_path / "job.gpkg")
+    assert paths(results["OUTPUT"])[0].round(6).tolist() == [[0, 0, 5], [40, 30, 5]]
+    with pytest.raises(RunError, match="REPORT would overwrite INPUT"):
+        installation.run("fitline", INPUT=source, COLUMNS="PNEZD", OUTPUT=tmp_path / "job.gpkg", REPORT=source)
