@@ -68,6 +68,7 @@ lint: $(READY)
 	@cd .env/packages && $(RUN) python -m mypy --config-file linewright/pyproject.toml \
 		-p linewright.core -p linewright.gis -p linewright.algorithms -p linewright.plugin
 
+EMAIL :=# only from the command line: a shell often exports one for git
 zip:
 	@python3 tools/plugin_zip.py dist/linewright.zip \
 		"email=$(EMAIL)" "repository=$(REPOSITORY)" "tracker=$(TRACKER)" "homepage=$(HOMEPAGE)"
