@@ -7,11 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from .base.errors import Cancelled, InputError
-from .base.options import Closing, FitOptions, Ordering
+from .base.options import Closing, FitOptions, Ordering, Shape
 from .base.progress import Progress
 
 if TYPE_CHECKING:
-    from .base.results import Status
+    from .base.results import Reason, Status
     from .borders import refit_borders
     from .detection import DetectOptions, Features, detect_lines, detect_raster_lines
     from .hough import fast_hough
@@ -22,6 +22,7 @@ _HOMES = {
     "DetectOptions": "detection",
     "Features": "detection",
     "Method": "straight",
+    "Reason": "base.results",
     "Status": "base.results",
     "detect_lines": "detection",
     "detect_raster_lines": "detection",
@@ -42,6 +43,8 @@ __all__ = [
     "Method",
     "Ordering",
     "Progress",
+    "Reason",
+    "Shape",
     "Status",
     "detect_lines",
     "detect_raster_lines",

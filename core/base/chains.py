@@ -8,6 +8,7 @@ import numpy as np
 
 from . import runs
 from .arrays import Bools, Floats, Ints, Points
+from .options import Role
 
 FREE = -1  # in `Chains.junctions`, an end that meets no other chain
 PER_CHAIN = ("is_ring", "junctions", "noise", "is_traced", "is_cluttered")
@@ -22,7 +23,8 @@ class Chains:
     source: Ints  # (n,) each point's index in the caller's input
     accuracy: Floats  # (n,) each point's standard deviation, up to a common factor
     vote: Floats  # (n,) a further weight, which says nothing about the point's error
-    held: Bools  # (n,) the line has a vertex exactly there
+    role: Ints  # (n,) a `Role`
+    ordinates: Floats  # (n, k) heights or measures; NaN where missing
     is_ring: Bools  # (chains,) the last point is followed by the first, which is not repeated
     junctions: Ints  # (chains, 2) ends with the same number share one fitted vertex; FREE on a ring
     noise: Floats  # (chains,) metres, where the maker knows it: 0 keeps the shape, NaN has it estimated
@@ -40,7 +42,8 @@ class Chains:
             np.arange(size),
             ones,
             ones,
-            np.zeros(size, bool),
+            np.zeros(size, np.int8),
+            np.empty((size, 0)),
             np.zeros(count, bool),
             np.full((count, 2), FREE),
             np.full(count, np.nan),
@@ -55,6 +58,14 @@ class Chains:
     def sizes(self) -> Ints:
         return runs.sizes_of(self.offsets)
 
+    @property
+    def held(self) -> Bools:
+        return self.role == Role.HOLD
+
+    def holding(self, held: Bools) -> Chains:
+        """With these points held too."""
+        return replace(self, role=np.where(held, np.int8(Role.HOLD), self.role))
+
     def with_points(self, index: Ints | Bools | slice, offsets: Ints) -> Chains:
         """The same chains, made of the points that `index` picks."""
         return replace(
@@ -64,7 +75,8 @@ class Chains:
             source=self.source[index],
             accuracy=self.accuracy[index],
             vote=self.vote[index],
-            held=self.held[index],
+            role=self.role[index],
+            ordinates=self.ordinates[index],
         )
 
     def keeping(self, keep: Bools) -> Chains:

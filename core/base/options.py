@@ -21,6 +21,21 @@ class Closing(IntEnum):
     NEVER = 2
 
 
+class Shape(IntEnum):
+    AUTOMATIC = 0
+    STRAIGHTS = 1  # and corners
+    SMOOTH = 2  # with corners only where they are plain
+
+
+class Role(IntEnum):
+    """A ruling on one point. From KEEP on, each binds the fit more than the one before."""
+
+    NONE = 0
+    KEEP = 1  # never an outlier
+    CORNER = 2  # the line bends at its foot
+    HOLD = 3  # the line has a vertex exactly there
+
+
 @dataclass(frozen=True)
 class FitOptions:
     noise: float | None = None  # standard deviation of a point's error along one axis; 0 keeps every point
@@ -31,6 +46,7 @@ class FitOptions:
     arcs: bool = False  # fit tangent circular arcs as well as straights
     min_radius: float | None = None
     max_radius: float | None = None
+    shape: Shape = Shape.AUTOMATIC
 
     def __post_init__(self) -> None:
         if self.noise is not None and not 0 <= self.noise < math.inf:

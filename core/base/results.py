@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
 
 from .arrays import Bools, Floats, Ints
 
@@ -16,6 +19,30 @@ class Status(IntEnum):
     HELD = 2
     DUPLICATE = 3
     UNUSED = 4
+
+
+class Reason(IntEnum):
+    """Why a point has its status. The plainest reason for each status has that status's number."""
+
+    USED = 0
+    OFF_LINE = 1  # farther from the line than its noise explains
+    HELD = 2
+    DUPLICATE = 3
+    NO_LINE = 4  # too few points with it for a line
+    NO_COORDINATES = 5
+    BURST = 6  # one of several in a row that leap off the line and back
+    WILD = 7  # much farther from its neighbours than any step of the line
+    CLUTTER = 8
+    STOP = 9  # taken while the receiver stood still
+
+    @property
+    def status(self) -> Status:
+        if self == Reason.NO_COORDINATES:
+            return Status.UNUSED
+        return Status(self) if self < len(Status) else Status.OUTLIER
+
+
+STATUS_OF_REASON = np.array([reason.status for reason in Reason], np.int8)
 
 
 @dataclass(frozen=True)
@@ -51,11 +78,15 @@ class SegmentTable:
 class PointTable:
     """One entry per input point. An outlier names the line that rejected it."""
 
-    status: Ints  # a `Status`
+    reason: Ints  # a `Reason`
     line: Ints  # or NONE
     segment: Ints  # its row in the segment table, or NONE
     chainage: Floats  # NaN without a line
     offset: Floats  # right is positive; NaN without a line
+
+    @cached_property
+    def status(self) -> Ints:
+        return STATUS_OF_REASON[self.reason]
 
     @property
     def supports_line(self) -> Bools:

@@ -52,9 +52,8 @@ def sample(
     junctions = np.unique(network.junctions * (zone.max() + 1) + zone[:, None], return_inverse=True)[1].reshape(-1, 2)
     is_free = (np.bincount(junctions.ravel())[junctions] == 1) | network.is_ring[:, None]
     chains = replace(
-        Chains.of(points, np.searchsorted(chain, np.arange(len(offsets)))),
+        Chains.of(points, np.searchsorted(chain, np.arange(len(offsets)))).holding(held[order]),
         accuracy=accuracy[order],
-        held=held[order],
         noise=noise,
         is_ring=network.is_ring,
         junctions=np.where(is_free, FREE, junctions),

@@ -10,7 +10,7 @@ from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, Points
 from ..base.chains import Chains
 from ..base.options import Closing, FitOptions
-from ..base.results import Status
+from ..base.results import Reason
 from ..noise import shows_noise
 
 CLOSE = 2.5  # in ordinary steps; the ends of a noisy ring are no farther apart
@@ -21,8 +21,8 @@ ENDS = 3  # points at each end, any of which may be a blunder
 LONGEST_OVERLAP = 0.25  # of the points
 
 
-def close_rings(chains: Chains, options: FitOptions, status: Ints) -> Chains:
-    """Flag the rings. A last point that repeats the first is marked in `status`, and points past it are folded in."""
+def close_rings(chains: Chains, options: FitOptions, reason: Ints) -> Chains:
+    """Flag the rings. A last point that repeats the first is marked in `reason`, and points past it are folded in."""
     if options.closing == Closing.NEVER or not len(chains):
         return chains
     first, last = chains.offsets[:-1], chains.offsets[1:] - 1
@@ -42,12 +42,12 @@ def close_rings(chains: Chains, options: FitOptions, status: Ints) -> Chains:
     if not is_ring.any():
         return chains
 
-    held = chains.held.copy()
-    held[first[repeats]] |= held[last[repeats]]
-    status[chains.source[last[repeats]]] = Status.DUPLICATE
+    role = chains.role.copy()
+    role[first[repeats]] = np.maximum(role[first], role[last])[repeats]
+    reason[chains.source[last[repeats]]] = Reason.DUPLICATE
     keep = np.ones(len(order), bool)
     keep[last[repeats]] = False
-    return replace(chains, is_ring=is_ring, held=held).with_points(order, chains.offsets).keeping(keep)
+    return replace(chains, is_ring=is_ring, role=role).with_points(order, chains.offsets).keeping(keep)
 
 
 def ends_meet(chains: Chains, options: FitOptions) -> tuple[Bools, Ints]:

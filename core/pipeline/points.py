@@ -15,7 +15,7 @@ from ..base.errors import InputError
 from ..base.inputs import checked_accuracy, checked_points, per_point
 from ..base.options import FitOptions, Ordering
 from ..base.progress import SILENT, Progress
-from ..base.results import NONE, PointTable, Status
+from ..base.results import NONE, STATUS_OF_REASON, PointTable, Reason, Status
 from ..geometry.fitted import FittedLines
 from ..ordered import chain_in_order
 from ..tracing import has_passes, needs_tracing, tour_single_files, trace_chains
@@ -75,7 +75,7 @@ def order_points(
     chains = found.chains
     line, place = np.full(size, NONE), np.zeros(size)
     line[chains.source], place[chains.source] = runs.run_of_member(chains.offsets), np.arange(len(chains.source))
-    twin, host = found.groups.source[_hosts(found.groups, found.status == Status.DUPLICATE, line)]
+    twin, host = found.groups.source[_hosts(found.groups, found.reason == Reason.DUPLICATE, line)]
     line[twin], place[twin] = line[host], place[host] + 0.5
 
     on_line = np.flatnonzero(line != NONE)
@@ -89,7 +89,7 @@ class _Found(NamedTuple):
     chains: Chains
     group: Ints  # (chains,)
     groups: Chains  # every usable point, in the order in which its group is walked
-    status: Ints  # of each input point that is on no chain
+    reason: Ints  # of each input point that is on no chain
     share_done: float  # of the whole fit
 
 
@@ -106,19 +106,20 @@ def _chained(
         toured, is_toured, is_traced = tour_single_files(groups, is_traced, ~has_passes(groups, passes), progress)
         if is_toured.any():
             groups = groups.with_points(toured, groups.offsets)
-    status = np.full(size, Status.UNUSED, np.int8)
+    reason = np.full(size, Reason.NO_COORDINATES, np.int8)
+    reason[groups.source] = Reason.NO_LINE
     share = TRACING_SHARE if is_traced.any() else 0.1
     if not is_traced.any():
-        chains, group = chain_in_order(groups, options, status, is_resumed)
+        chains, group = chain_in_order(groups, options, reason, is_resumed)
     elif is_traced.all():
-        chains, group, order = trace_chains(groups, passes, options, status, progress.part(0, share))
+        chains, group, order = trace_chains(groups, passes, options, reason, progress.part(0, share))
         groups = groups.with_points(order, groups.offsets)
     else:
         stored, loose = np.flatnonzero(~is_traced), np.flatnonzero(is_traced)
         members, order = runs.ranges(groups.offsets[loose], groups.sizes[loose]), np.arange(len(groups.points))
-        walked, walked_group = chain_in_order(groups.take(stored), options, status, is_resumed)
+        walked, walked_group = chain_in_order(groups.take(stored), options, reason, is_resumed)
         traced, traced_group, inner_order = trace_chains(
-            groups.take(loose), None if passes is None else passes[members], options, status, progress.part(0, share)
+            groups.take(loose), None if passes is None else passes[members], options, reason, progress.part(0, share)
         )
         order[members] = members[inner_order]
         group = np.r_[stored[walked_group], loose[traced_group]]
@@ -128,7 +129,7 @@ def _chained(
         raise InputError(_why_no_line(size, groups, options, bool(is_traced.any())))
     progress.reach(share)
     chains = replace(chains, is_traced=chains.is_traced | is_toured[group])
-    return _Found(chains, group, groups, status, share)
+    return _Found(chains, group, groups, reason, share)
 
 
 def _resumed(groups: Chains, size: int, taken: ArrayLike | None) -> Bools:
@@ -159,7 +160,7 @@ def _grouped(
 
     chains = Chains.of(points, np.array([0, size]))
     if held is not None:
-        chains = replace(chains, held=per_point("held", held, bool, size))
+        chains = chains.holding(per_point("held", held, bool, size))
     if accuracy is not None:
         chains = replace(chains, accuracy=checked_accuracy(accuracy, size))
     codes = np.zeros(size, np.intp) if group is None else per_point("group", group, np.intp, size)
@@ -172,7 +173,7 @@ def _grouped(
     offsets = runs.offsets_of_labels(codes)
     picked = chains.with_points(index, offsets)
     groups = replace(
-        Chains.of(picked.points, offsets), source=picked.source, accuracy=picked.accuracy, held=picked.held
+        Chains.of(picked.points, offsets), source=picked.source, accuracy=picked.accuracy, role=picked.role
     )
     return groups, codes[offsets[:-1]], size
 
@@ -196,8 +197,8 @@ def _why_no_line(size: int, groups: Chains, options: FitOptions, is_traced: bool
 
 def _with_left_out(fitted: FittedLines, chained: _Found) -> FittedLines:
     """The result with a row for every input point, in the input's order."""
-    chains, groups, status = chained.chains, chained.groups, chained.status
-    size, found = len(status), fitted.points
+    chains, groups, reason = chained.chains, chained.groups, chained.reason
+    size, found = len(reason), fitted.points
     if len(chains.source) == size and (chains.source[1:] > chains.source[:-1]).all():
         return fitted
 
@@ -208,13 +209,13 @@ def _with_left_out(fitted: FittedLines, chained: _Found) -> FittedLines:
 
     line, segment = scattered(found.line, NONE), scattered(found.segment, NONE)
     chainage, offset = scattered(found.chainage, np.nan), scattered(found.offset, np.nan)
-    left_out, host = _hosts(groups, (status == Status.DUPLICATE) | (status == Status.OUTLIER), line)
-    status[chains.source] = found.status
+    left_out, host = _hosts(groups, np.isin(STATUS_OF_REASON[reason], [Status.DUPLICATE, Status.OUTLIER]), line)
+    reason[chains.source] = found.reason
     at, nearest = groups.source[left_out], groups.source[host]
     line[at] = line[nearest]
     segment[at], chainage[at], offset[at] = measure_against(fitted, groups.points[left_out], segment[nearest])
-    n_outliers = np.bincount(line[(status == Status.OUTLIER) & (line != NONE)], minlength=len(chains))
-    points = PointTable(status, line, segment, chainage, offset)
+    points = PointTable(reason, line, segment, chainage, offset)
+    n_outliers = np.bincount(line[(points.status == Status.OUTLIER) & (line != NONE)], minlength=len(chains))
     return replace(fitted, points=points, lines=replace(fitted.lines, n_outliers=n_outliers))
 
 

@@ -81,7 +81,7 @@ def first_state(chains: Chains, numbers: Ints) -> State:
     stated = runs.spread(given, chains.offsets)
     noise = np.maximum(rough, stated) * blend
     is_detail = find_details(chains, np.where(stated > 0, stated * blend, noise))
-    chains = replace(chains, held=chains.held | is_detail)
+    chains = chains.holding(is_detail)
     keep = find_trusted(chains, noise)
     ones, none = np.ones(len(chains)), np.zeros(len(keep), bool)
     return State(chains, roughness, numbers, given, ones, ones, rough, keep, none, none, none, is_detail)
@@ -131,7 +131,7 @@ def with_drift(state: State, model: Model, residuals: Residuals, verdict: Verdic
 def with_details(state: State) -> State:
     """With the further details that show once the noise is known better."""
     found = find_details(state.chains, state.noise) & runs.spread(state.drift == 1, state.chains.offsets)
-    chains = replace(state.chains, held=state.chains.held | found)
+    chains = state.chains.holding(found)
     return replace(state, chains=chains, is_detail=state.is_detail | found, keep=state.keep | found)
 
 

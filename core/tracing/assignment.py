@@ -13,7 +13,7 @@ from ..base.chains import FREE, Chains
 from ..base.options import FitOptions
 from ..base.parallel import map_threads, slices_of
 from ..base.progress import Progress
-from ..base.results import Status
+from ..base.results import Reason
 from ..noise import shows_noise
 from ..ordered import without_duplicates
 from .ends import open_and_close
@@ -39,7 +39,7 @@ class Placement(NamedTuple):
 
 
 def chains_along(
-    network: Network, width: Floats, groups: Chains, options: FitOptions, status: Ints, progress: Progress
+    network: Network, width: Floats, groups: Chains, options: FitOptions, reason: Ints, progress: Progress
 ) -> tuple[Chains, Ints, Ints]:
     """As `trace_chains`, along the walks of the network."""
     if not len(network):
@@ -51,7 +51,7 @@ def chains_along(
     order = np.argsort((np.cumsum(network.lengths + 1) - network.lengths)[walk] + placed.station, kind="stable")
     is_member = _is_member(network, placed, order, points, group, groups.held, progress)
     is_clutter = np.isfinite(placed.distance) & ~is_member
-    status[groups.source[is_clutter]] = Status.OUTLIER
+    reason[groups.source[is_clutter]] = Reason.CLUTTER
     member = order[is_member[order]]
     walk = walk[member]
 
@@ -74,7 +74,7 @@ def chains_along(
         is_traced=np.ones(len(network), bool),
         is_cluttered=(np.bincount(group, is_clutter - CLUTTERED) > 2)[chain_group],
     )
-    chains = without_duplicates(chains, status)
+    chains = without_duplicates(chains, reason)
     usable = np.argsort(chain_group, kind="stable")
     usable = usable[(chains.sizes >= 2)[usable] & ~is_void[usable]]
     chains, parent = open_and_close(chains.take(usable), options)

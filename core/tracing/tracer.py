@@ -34,18 +34,18 @@ FARTHEST = 1e15  # in widths; beyond it a coordinate cannot resolve one
 
 
 def trace_chains(
-    groups: Chains, track: Ints | None, options: FitOptions, status: Ints, progress: Progress
+    groups: Chains, track: Ints | None, options: FitOptions, reason: Ints, progress: Progress
 ) -> tuple[Chains, Ints, Ints]:
     """Chains from the positions of each group's points; each chain's group; and all points' order along the chains.
 
-    Clutter and duplicates are on no chain, and are marked in `status`, by their source.
+    Clutter and duplicates are on no chain, and are marked in `reason`, by their source.
     `track` numbers the pass of each point. The points of a pass come in the order in which they were taken.
     """
     passes = None if track is None else Passes(groups, track, options.max_gap)
     network, width = trace_network(groups, passes, options, progress.part(0, 0.8))
     if passes is not None:
         groups = replace(groups, vote=groups.vote * passes.votes())
-    return chains_along(network, width, groups, options, status, progress.part(0.8, 1))
+    return chains_along(network, width, groups, options, reason, progress.part(0.8, 1))
 
 
 def trace_network(

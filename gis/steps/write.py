@@ -9,13 +9,14 @@ import numpy as np
 
 from ...core.base import runs
 from ...core.base.arrays import Bools, Floats
-from ...core.base.results import Status
+from ...core.base.results import Reason, Status
 from ...core.geometry.fitted import FittedLines
 from ...core.pipeline.ordinates import fit_ordinate
 from ..frames.measuring import measured
 from ..framework import Job, catalogue, tr
 from ..framework.kinds import Sink
 from ..presentation import style_output, write_report
+from ..presentation.reasons import PHRASES
 from ..reading.points import PointSet
 from ..writing import tables, wkb
 from ..writing.columns import Column
@@ -79,6 +80,10 @@ def summarize(job: Job, fitted: FittedLines, points: PointSet) -> None:
         return
     message = tr("Lines: {}. Points used: {}, outliers: {}, held: {}, duplicates: {}, on no line: {}.")
     job.log(message.format(len(fitted.geometry), *counts))
+    for_reason = np.bincount(fitted.points.reason, minlength=len(Reason))
+    for reason, phrase in PHRASES.items():
+        if for_reason[reason]:
+            job.log(f"{phrase}: {for_reason[reason]}.")
     if points.group is not None:
         lineless = np.flatnonzero(np.bincount(lines.group, minlength=points.group[-1] + 1) == 0)
         if len(lineless):

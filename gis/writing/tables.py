@@ -5,12 +5,14 @@ from __future__ import annotations
 import numpy as np
 
 from ...core.base.arrays import Ints
-from ...core.base.results import NONE, Status
+from ...core.base.results import NONE, Reason, Status
 from ...core.geometry.fitted import FittedLines
 from ..reading.points import PointSet
 from .columns import Column
 
 STATUS_NAMES = np.array([status.name.lower() for status in Status], object)
+# A point that shapes its line needs no reason.
+REASON_NAMES = np.array([None if one in (Reason.USED, Reason.HELD) else one.name.lower() for one in Reason], object)
 KIND_NAMES = np.array(["straight", "arc"], object)
 
 
@@ -55,6 +57,7 @@ def point_columns(fitted: FittedLines) -> list[Column]:
         Column("status", STATUS_NAMES[points.status], absent=STATUS_NAMES[Status.UNUSED]),
         Column("chainage_m", points.chainage),
         Column("offset_m", points.offset),
+        Column("reason", REASON_NAMES[points.reason], absent=REASON_NAMES[Reason.NO_COORDINATES]),
     ]
 
 

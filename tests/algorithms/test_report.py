@@ -73,21 +73,18 @@ def test_each_outlier_has_its_name_offset_and_reason(report_of):
     report = report_of("pointstolines", point_layer(xy, shot=[f"P{k}" for k in range(len(xy))]))
     outliers = {row["shot"]: row for row in report.tables["Outliers"]}
     assert {name: row["Reason"] for name, row in outliers.items()} == {
-        "P0": "Bad first fix",
-        "P30": "Single blunder",
-        **dict.fromkeys(["P60", "P61", "P62"], "One of a burst of 3"),
-        "P140": "A fix at (0, 0)",
-        f"P{len(xy) - 1}": "Bad last fix",
+        **dict.fromkeys(["P0", "P30", "P60", "P61", "P62", f"P{len(xy) - 1}"], "Too far from the line"),
+        "P140": "A wild fix, far from its neighbours",
     }
     assert float(outliers["P30"]["Offset (m)"]) == pytest.approx(10, abs=2)
     assert float(outliers["P30"]["Times the noise"]) == pytest.approx(20, rel=0.3)
     assert "Points beyond the edge: 1." in report.html
 
 
-def test_outliers_of_an_unordered_fit_are_clutter(report_of):
+def test_a_best_fit_line_gives_reasons_too(report_of):
     xy = corner()[:90]
     xy[[0, 40, 41], 1] += 20
-    assert report_of("fitline", point_layer(xy)).column("Outliers", "Reason") == ["Clutter beside the line"] * 3
+    assert report_of("fitline", point_layer(xy)).column("Outliers", "Reason") == ["Too far from the line"] * 3
 
 
 def test_segments_and_settings_are_listed(report_of):

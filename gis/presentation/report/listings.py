@@ -18,8 +18,8 @@ from ...reading.points import PointSet
 from ...reading.source import Source
 from ...writing import tables
 from ...writing.columns import Column
+from ..reasons import PHRASES
 from .markup import Element, tag
-from .reasons import multiples_of_noise, reasons
 
 MOST_ROWS = 500  # of one table; the output layers hold the rest
 LONGEST_TEXT = 200  # characters of one cell
@@ -75,22 +75,24 @@ class Listings:
         cells += self._coordinates(xy, tr("Start X"), tr("Start Y"))
         return _section(tr("Segments"), cells, len(line), tr("The first {shown:,} of {total:,}."))
 
-    def outliers(self, order: str, walked: bool) -> list[Element]:
+    def outliers(self, order: str) -> list[Element]:
         table, rows, vertex = self.fitted.points, self.points.rows, self.points.vertex
         if rows is None or vertex is None:
             return []
         every = np.flatnonzero(table.status == Status.OUTLIER)
         shown = np.sort(every[np.argsort(-np.abs(table.offset[every]), kind="stable")[:MOST_ROWS]])
-        layer_xy = rows.shapes.xy[vertex]
+        noise = np.append(self.fitted.lines.noise, np.nan)[table.line[shown]]
         place = [column for column in tables.point_columns(self.fitted) if column.name in HEADINGS]
         ids = rows.ids[rows.shapes.row_of_vertex[vertex[shown]]].tolist()
         cells = [
             _cells(tr("Feature id"), ids, 0),
             *_names(rows.source, order, ids),
-            *self._coordinates(layer_xy[shown], tr("X"), tr("Y")),
+            *self._coordinates(rows.shapes.xy[vertex[shown]], tr("X"), tr("Y")),
             *(self._field(column, shown) for column in place),
-            _cells(tr("Times the noise"), multiples_of_noise(self.fitted, shown).tolist(), 1),
-            _cells(tr("Reason"), reasons(self.fitted, shown, layer_xy, walked), 0),
+            _cells(
+                tr("Times the noise"), (np.abs(table.offset[shown]) / np.where(noise > 0, noise, np.nan)).tolist(), 1
+            ),
+            _cells(tr("Reason"), [PHRASES[reason] for reason in table.reason[shown]], 0),
         ]
         return _section(tr("Outliers"), cells, len(every), tr("The {shown:,} farthest of {total:,}."))
 

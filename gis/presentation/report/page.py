@@ -44,7 +44,7 @@ def write_report(job: Job, path: str, fitted: FittedLines, points: PointSet, lin
     body += _titled(tr("Log"), [tag("p", note, "note") for note in job.notes[:MOST_NOTES]])
     body += listings.lines(line_columns)
     body += listings.segments() if has_segments else []
-    body += listings.outliers(job.value(catalogue.ORDER_EXPRESSION) or "", walked=has_segments)
+    body += listings.outliers(job.value(catalogue.ORDER_EXPRESSION) or "")
     head = [
         Element('<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'),
         tag("title", title),

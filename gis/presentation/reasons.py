@@ -1,0 +1,14 @@
+"""Why a point was rejected, in plain words."""
+
+from __future__ import annotations
+
+from ...core.base.results import Reason
+from ..framework import tr
+
+PHRASES = {
+    Reason.OFF_LINE: tr("Too far from the line"),
+    Reason.BURST: tr("In a burst that leaps off the line and back"),
+    Reason.WILD: tr("A wild fix, far from its neighbours"),
+    Reason.CLUTTER: tr("Clutter, on no line"),
+    Reason.STOP: tr("Taken during a stop"),
+}
