@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ..gis.framework import Algorithm, Job, Section, catalogue, tr
 from ..gis.framework.catalogue import BAND, RASTER
 from ..gis.framework.detection_parameters import LIMITS, SIGNIFICANCE_HELP
-from ..gis.framework.kinds import Choice
+from ..gis.framework.kinds import Choice, Switch
 
 FEATURES = Choice(
     "FEATURES",
@@ -16,12 +18,21 @@ FEATURES = Choice(
     ),
     options=(tr("Automatic"), tr("Bright lines"), tr("Dark lines"), tr("Edges")),
 )
+CLOSE_CORNERS = Switch(
+    "CLOSE_CORNERS",
+    tr("Close corners"),
+    tr(
+        "Run each loose end on to the next line, and cut the lines where others end on them, so that Polygonize gives "
+        "the parcels. An end moves by up to the maximum gap or, if that is blank, about eight widths of a stroke."
+    ),
+    advanced=True,
+)
 
 
 class DetectRasterLines(Algorithm):
     title = tr("Detect straight lines in a raster")
     section = Section.DETECT
-    keywords = tr("hough,detect,vectorize,scan,plan,crop,row,edge,field,lineament,segment,straight,image,drone")
+    keywords = tr("hough,detect,vectorize,scan,plan,parcel,crop,row,edge,field,lineament,segment,straight,image,drone")
     summary = tr("Finds straight bright lines, dark lines or edges in a raster band.")
     help = "\n".join(
         [
@@ -47,6 +58,7 @@ class DetectRasterLines(Algorithm):
         BAND,
         FEATURES,
         *LIMITS,
+        CLOSE_CORNERS,
         catalogue.OUTPUT.but(help=tr("One segment for each line, with its azimuth, width and significance.")),
         catalogue.REPORT,
     )
@@ -65,7 +77,7 @@ class DetectRasterLines(Algorithm):
             band,
             Features(wanted),
             lambda pixels: frame.to_metres(band.to_layer(pixels)),
-            options,
+            replace(options, close_corners=job.value(CLOSE_CORNERS)),
             job.progress.part(0, 0.95),
             band.resolution,
         )

@@ -13,6 +13,7 @@ from .base.progress import Progress
 if TYPE_CHECKING:
     from .base.results import Reason, Status
     from .borders import refit_borders
+    from .centrelines import edge_centrelines, mask_centrelines, polygon_centrelines
     from .detection import DetectOptions, Features, detect_lines, detect_raster_lines
     from .hough import fast_hough
     from .pipeline.points import order_points, points_to_lines
@@ -26,10 +27,13 @@ _HOMES = {
     "Status": "base.results",
     "detect_lines": "detection",
     "detect_raster_lines": "detection",
+    "edge_centrelines": "centrelines",
     "fast_hough": "hough",
     "fit_straight_lines": "straight",
+    "mask_centrelines": "centrelines",
     "order_points": "pipeline.points",
     "points_to_lines": "pipeline.points",
+    "polygon_centrelines": "centrelines",
     "refit_borders": "borders",
 }
 
@@ -48,10 +52,13 @@ __all__ = [
     "Status",
     "detect_lines",
     "detect_raster_lines",
+    "edge_centrelines",
     "fast_hough",
     "fit_straight_lines",
+    "mask_centrelines",
     "order_points",
     "points_to_lines",
+    "polygon_centrelines",
     "refit_borders",
 ]
 

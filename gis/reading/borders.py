@@ -50,7 +50,7 @@ def read_borders(source: Source, log: Log, progress: Progress) -> Borders:
     if not shapes.dimension.any():
         message = tr("{name} has no lines or polygons. For points, use Points to lines.")
         raise InputError(message.format(name=source.name))
-    frame = _frame(source, shapes.xy)
+    frame = frame_of(source, shapes.xy)
     is_placed = ~runs.maxima(np.isnan(frame.metres).any(axis=1), shapes.offsets)
     points = as_points(shapes.xy)
     has_length = runs.maxima(points != runs.spread(points[shapes.offsets[:-1]], shapes.offsets), shapes.offsets)
@@ -76,7 +76,7 @@ def read_borders(source: Source, log: Log, progress: Progress) -> Borders:
     return Borders(rows, path, vertex, xy, offsets, is_ring, frozen, held, *scale_of(xy, ground), is_invalid, originals)
 
 
-def _frame(source: Source, xy: Floats) -> Frame:
+def frame_of(source: Source, xy: Floats) -> Frame:
     frame = Frame(xy, source.crs, as_drawn=True)
     is_off = np.isnan(frame.metres).any(axis=1)
     if is_off.mean() > 0.5:

@@ -25,7 +25,7 @@ LUMINANCE = (0.299, 0.587, 0.114)  # of red, green and blue, from ITU-R BT.601
 class Band:
     """`band[rows, columns]`, with two slices, gives floats that are NaN where there is no data."""
 
-    def __init__(self, layer: RasterSnapshot, number: int) -> None:
+    def __init__(self, layer: RasterSnapshot, number: int, as_brightness: bool = True) -> None:
         self.name, self.crs = layer.name, layer.crs
         if not 1 <= number <= len(layer.blanks):
             message = tr("There is no band {number} in {name}. Its bands are 1 to {count}.")
@@ -41,7 +41,7 @@ class Band:
         self._is_masked = flags != gdal.GMF_ALL_VALID and (uses_nodata or flags != gdal.GMF_NODATA)
         # A mask file hides the nodata value from GDAL's own mask, so that is applied separately.
         self._nodata = band.GetNoDataValue() if uses_nodata and not flags & gdal.GMF_NODATA else None
-        self._brightness = _brightness_of_colours(band.GetColorTable())
+        self._brightness = _brightness_of_colours(band.GetColorTable() if as_brightness else None)
         compression = dataset.GetMetadataItem("COMPRESSION", "IMAGE_STRUCTURE") or dataset.GetDriver().ShortName
         self.resolution = JPEG_RIPPLE if "JPEG" in compression else 0  # smaller differences are artefacts
         self._lock = Lock()  # a GDAL dataset serves one thread at a time

@@ -29,8 +29,8 @@ def read_points(job: Job, spec: ReadSpec | None = None) -> points.PointSet:
     return points.read_points(open_source(job.value(catalogue.INPUT), spec, job, job.reading), spec, job, job.reading)
 
 
-def read_band(job: Job) -> Band:
-    band = Band(job.value(catalogue.RASTER), job.value(catalogue.BAND))
+def read_band(job: Job, as_brightness: bool = True) -> Band:
+    band = Band(job.value(catalogue.RASTER), job.value(catalogue.BAND), as_brightness)
     if not band.crs.isValid():
         job.log(tr("{name} has no CRS, so its coordinates are taken as metres.").format(name=band.name))
     return band

@@ -24,6 +24,8 @@ ALGORITHMS = {
     "refitlines": ("Refit lines and borders", {"SEGMENTS", "REPORT"}),
     "detectlines": ("Detect straight lines in a vector layer", {"POINTS", "REPORT"}),
     "detectrasterlines": ("Detect straight lines in a raster", {"REPORT"}),
+    "rastercentrelines": ("Centrelines of a raster mask", {"SEGMENTS", "REPORT"}),
+    "polygoncentrelines": ("Centrelines of polygons", {"SEGMENTS", "REPORT"}),
     "houghtransform": ("Fast Hough transform", set()),
     "orderpoints": ("Order points along lines", set()),
     "removeoutliers": ("Remove outliers", {"OUTLIERS"}),

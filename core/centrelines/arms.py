@@ -1,0 +1,126 @@
+"""Arms: runs of stations along the middle of a road, from node to node."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..base import runs
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, unit
+from ..base.results import NONE
+from .graphs import components, walks
+
+STATIONS_PER_WIDTH = 2
+USUAL_REACH = 10  # stations to either side, whose median is the usual width: longer than a tree or a lay-by
+HEADING_STATIONS = 4
+
+
+@dataclass(frozen=True)
+class Arms:
+    """Every arm has a station. What is said of the ends is (arms, 2), and `ravel` numbers them."""
+
+    middle: Points  # (stations,)
+    width: Floats
+    course: Points  # the direction of the road's edges, along the arm
+    offsets: Ints  # (arms + 1,)
+    nodes: Ints  # (arms, 2)
+
+    @cached_property
+    def degree(self) -> Ints:
+        """Of each end's node: 1 at a loose end, and 2 only on a ring."""
+        return np.bincount(self.nodes.ravel())[self.nodes]
+
+    @cached_property
+    def ends(self) -> Ints:
+        return np.column_stack([self.offsets[:-1], self.offsets[1:] - 1])
+
+    @cached_property
+    def steps(self) -> Floats:
+        """To each station from the one before."""
+        steps = np.abs(self.middle - np.roll(self.middle, 1))
+        steps[self.offsets[:-1]] = 0
+        return steps
+
+    @cached_property
+    def lengths(self) -> Floats:
+        return runs.sums(self.steps, self.offsets)
+
+    @cached_property
+    def heading(self) -> Points:
+        """Out of each end."""
+        return unit(self.near_ends(self.course)) * np.array([-1, 1])
+
+    @cached_property
+    def usual_width(self) -> Floats:
+        """Near an end, the window moves inward rather than shrink."""
+        first, last = runs.spread(self.ends, self.offsets).T
+        size = np.minimum(last - first, 2 * USUAL_REACH)
+        start = np.clip(np.arange(len(first)) - USUAL_REACH, first, last - size)
+        window = np.array([self.width[start + size * k // USUAL_REACH] for k in range(USUAL_REACH + 1)], np.float32)
+        return np.partition(window, USUAL_REACH // 2, axis=0)[USUAL_REACH // 2].astype(float)
+
+    def near_ends(self, values: np.ndarray) -> np.ndarray:
+        """The mean over the last few stations at each end."""
+        counts = np.minimum(runs.sizes_of(self.offsets), HEADING_STATIONS).repeat(2)
+        index = runs.ranges(np.column_stack([self.offsets[:-1], self.offsets[1:] - counts[::2]]).ravel(), counts)
+        return (runs.sums(values[index], runs.offsets_of(counts)) / counts).reshape(-1, 2)
+
+    def most_at_nodes(self, values: Floats) -> Floats:
+        """For each end, the largest value of any end at its node."""
+        most = np.zeros(self.nodes.max(initial=0) + 1)
+        np.maximum.at(most, self.nodes, values)
+        return most[self.nodes]
+
+    def linked(self) -> Arms:
+        """With the arms that meet only each other made one."""
+        node = self.nodes.ravel()
+        through = np.flatnonzero(self.degree.ravel() == 2)
+        one, other = through[np.argsort(node[through], kind="stable")].reshape(-1, 2).T
+        # Item e enters an arm by end e and leaves it by end e ^ 1. So each walk is found twice, once in reverse.
+        successor = np.full(len(node), NONE)
+        successor[one ^ 1], successor[other ^ 1] = other, one
+        order, offsets = walks(successor)
+        is_forward = runs.minima(order, offsets) % 2 == 0
+        order, offsets = order[runs.spread(is_forward, offsets)], runs.offsets_of(runs.sizes_of(offsets)[is_forward])
+        index, packed = runs.members(self.offsets, order // 2, order % 2 == 1)
+        course = self.course[index] * runs.spread(1 - 2 * (order % 2), packed)
+        nodes = np.column_stack([node[order[offsets[:-1]]], node[order[offsets[1:] - 1] ^ 1]])
+        return Arms(self.middle[index], self.width[index], course, packed[offsets], nodes)
+
+    def keeping(self, keep: Bools) -> Arms:
+        """With only these stations. An arm that has none left shrinks to a node."""
+        sizes = runs.sums(keep, self.offsets, np.intp)
+        offsets = runs.offsets_of(sizes[sizes > 0])
+        kept = Arms(self.middle[keep], self.width[keep], self.course[keep], offsets, self.nodes[sizes > 0])
+        return kept if sizes.all() else kept.merging(*self.nodes[sizes == 0].T)
+
+    def without(self, is_dropped: Bools) -> Arms:
+        """With these arms shrunk to nodes."""
+        return self.keeping(runs.spread(~is_dropped, self.offsets))
+
+    def trimmed(self, is_sound: Bools) -> Arms:
+        """Without the stations before each arm's first sound one and after its last. A ring stays whole."""
+        before, total = runs.sums_before(is_sound, self.offsets), runs.sums(is_sound, self.offsets, np.intp)
+        is_between = (before > 0) & (before < runs.spread(total, self.offsets))
+        return self.keeping(is_sound | is_between | runs.spread(self.degree[:, 0] == 2, self.offsets))
+
+    def merging(self, first: Ints, second: Ints) -> Arms:
+        """With each pair of nodes made one."""
+        count = max(nodes.max(initial=0) for nodes in (self.nodes, first, second)) + 1
+        return replace(self, nodes=components(first, second, count)[self.nodes]).linked()
+
+    def condensed(self, least_step: float) -> Arms:
+        """With the stations averaged over stretches of half a width, within which their errors are alike."""
+        step = np.maximum(self.usual_width / STATIONS_PER_WIDTH, least_step + TINY)
+        shares = self.steps / step
+        is_first = np.diff(np.floor(runs.sums_before(shares, self.offsets) + shares), prepend=0) != 0
+        is_first[self.offsets[:-1]] = True
+        stretches = runs.offsets_at(is_first)
+
+        def mean(values: np.ndarray) -> np.ndarray:
+            return runs.sums(values, stretches) / runs.sizes_of(stretches)
+
+        offsets = runs.offsets_after(is_first, self.offsets)
+        return Arms(mean(self.middle), mean(self.width), mean(self.course), offsets, self.nodes)

@@ -1,0 +1,32 @@
+"""Connected parts of a graph, and walks along links."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.sparse import csgraph, csr_matrix
+
+from ..base import runs
+from ..base.arrays import Ints
+from ..base.results import NONE
+
+
+def components(first: Ints, second: Ints, count: int) -> Ints:
+    """A label for each of `count` nodes, the same for those that the edges connect."""
+    return csgraph.connected_components(csr_matrix((np.ones(len(first)), (first, second)), (count, count)), False)[1]
+
+
+def walks(successor: Ints) -> tuple[Ints, Ints]:
+    """The items in order along their paths and cycles, and the offsets of those. A path's last successor is NONE."""
+    count, linked = len(successor), np.flatnonzero(successor != NONE)
+    if not count:
+        return linked, np.zeros(1, np.intp)
+    walk = components(linked, successor[linked], count)
+    is_first = np.bincount(successor[linked], minlength=count) == 0
+    first = np.empty(walk.max() + 1, np.intp)
+    first[walk[::-1]] = np.arange(count)[::-1]
+    first[walk[is_first]] = np.flatnonzero(is_first)
+    # With each walk leading on to the next, one search passes through them all.
+    is_last = (successor == NONE) | (successor == first[walk])
+    onward = np.where(is_last, np.roll(first, -1)[walk], successor)
+    links = csr_matrix((np.ones(count), onward, np.arange(count + 1)), (count, count))
+    return csgraph.breadth_first_order(links, first[0], return_predecessors=False), runs.offsets_of(np.bincount(walk))

@@ -1,0 +1,142 @@
+"""The outline of a raster mask, between the pixels' centres, by marching squares in strips."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from ..base import runs
+from ..base.arrays import Floats, Ints, Points, as_points, as_xy
+from ..base.errors import InputError
+from ..base.images import Image, checked_shape, read_window
+from ..base.options import FitOptions
+from ..base.parallel import map_threads, slices_of
+from ..base.progress import SILENT, Progress
+from ..base.results import NONE
+from .graphs import walks
+from .outline import Paths
+from .tracing import Centrelines, trace
+
+STRIP_PIXELS = 1 << 21
+MAX_VERTICES = 30_000_000
+SPECK = 4  # pixels; a patch or a hole of no more is noise
+SAMPLED = 97  # one pixel in so many tells the kind of band; a prime, so that no column is favoured
+MOST_ROAD = 0.75  # of a mask; what covers more is the background
+MOST_CLASSES = 32  # a band with more whole values is a probability in percent or in bytes
+
+
+def mask_centrelines(
+    image: Image,
+    classes: Sequence[float] = (),
+    threshold: float | None = None,
+    to_metres: Callable[[Floats], Floats] = np.asarray,
+    options: FitOptions = FitOptions(),  # noqa: B008
+    progress: Progress = SILENT,
+) -> Centrelines:
+    """The centrelines of the pixels that are of one of the `classes`, or else at or above the `threshold`.
+
+    With neither, `choose_pixels` decides.
+    `to_metres` turns (n, 2) columns and rows, with pixel centres at whole numbers, into the result's coordinates.
+    """
+    height, width = checked_shape(image)
+    if len(classes) and threshold is not None:
+        raise InputError("Give either the classes or a threshold, not both.")
+    if not len(classes) and threshold is None:
+        classes, threshold = choose_pixels(image, progress.part(0, 0.1))
+
+    def excess(rows: slice) -> Floats:
+        values = read_window(image, (rows, slice(0, width)))
+        if threshold is None:
+            return np.where(np.isin(values, np.array(classes, values.dtype)), np.float32(1), np.float32(-1))
+        return values - values.dtype.type(threshold)
+
+    pieces = map_threads(partial(_trace_strip, excess, (height, width)), _strips(image), progress.part(0.1, 0.3))
+    rings = _linked(*map(np.concatenate, zip(*pieces)))
+    del pieces
+    if not len(rings.points):
+        which = f"at or above {threshold:g}" if threshold is not None else "of that class"
+        raise InputError(f"The raster has no patch of more than {SPECK} pixels {which}.")
+    for part in slices_of(len(rings.points), STRIP_PIXELS):
+        rings.points[part] = as_points(to_metres(as_xy(rings.points[part])))
+    corner, right, below = as_points(to_metres(as_xy(complex(width, height) / 2 + np.array([0, 1, 1j]))))
+    area = ((right - corner).conj() * (below - corner)).imag
+    if not abs(area) > 0:
+        raise InputError("The raster's pixels have no size on the ground. Check its georeferencing.")
+    rings = rings.turned(np.full(len(rings.is_ring), area < 0))
+    return trace(rings, abs(area) ** 0.5, options, progress.part(0.3, 1))
+
+
+def choose_pixels(image: Image, progress: Progress = SILENT) -> tuple[list[float], float | None]:
+    """The classes and the threshold for a mask or a probability: halfway up its range, unless it is dark on white."""
+
+    def some_values(rows: slice) -> Floats:
+        values = read_window(image, (rows, slice(0, image.shape[1]))).ravel()
+        return np.r_[np.fmin.reduce(values), np.fmax.reduce(values), values[::SAMPLED]]
+
+    sample = np.concatenate(map_threads(some_values, _strips(image), progress))
+    values = np.unique(sample[np.isfinite(sample)]).tolist()
+    if not values:
+        raise InputError("The raster has only nodata pixels.")
+    if 2 < len(values) <= MOST_CLASSES and all(value % 1 == 0 for value in values):
+        listed = ", ".join(f"{value:g}" for value in values)
+        raise InputError(f"The raster has several classes, such as {listed}. Give the class to trace, or a threshold.")
+    if len(values) == 2 and np.mean(sample == values[1]) > MOST_ROAD:
+        return values[:1], None
+    if len(values) == 1 and np.isnan(sample).any():
+        return values, None
+    return [], 0.5 if len(values) != 2 and values[0] >= 0 and values[-1] <= 1 else (values[0] + values[-1]) / 2
+
+
+def _strips(image: Image) -> list[slice]:
+    height, width = checked_shape(image)
+    return slices_of(height, max(STRIP_PIXELS // width, 1))
+
+
+def _trace_strip(
+    excess: Callable[[slice], Floats], shape: tuple[int, int], rows: slice
+) -> tuple[Points, Ints, Ints, Ints]:
+    """The pieces of outline round a strip's pixels: their vertices and sizes, first cracks, and the cracks that follow.
+
+    A crack parts a pixel of the mask from one beside it. The sum of the two pixels' numbers names it.
+    """
+    height, width = shape
+    pitch = width + 2 + width % 2  # even, so that upright cracks have the odd names
+    top, bottom = max(rows.start - 1, 0), min(rows.stop + 1, height)
+    padded = np.full((rows.stop - rows.start + 2, pitch), np.nan, np.float32)
+    padded[top - rows.start + 1 : bottom - rows.start + 1, 1 : width + 1] = excess(slice(top, bottom))
+    values = padded.ravel()
+    is_in = values >= 0
+    cracks = []
+    for out, ahead in (1, pitch), (pitch, -1), (-1, -pitch), (-pitch, 1):
+        inner = np.flatnonzero(is_in[pitch:-pitch] > is_in[pitch + out : len(values) - pitch + out]) + pitch
+        turn = np.where(is_in[inner + out + ahead], out + ahead, np.where(is_in[inner + ahead], 2 * ahead, ahead - out))
+        cracks.append([inner, inner + out, 2 * inner + out + turn])
+    inner, outer, following = np.concatenate(cracks, axis=1)
+    by_name = np.argsort(inner + outer, kind="stable")
+    inner, outer, following = inner[by_name], outer[by_name], following[by_name]
+    names = inner + outer
+    successor = np.minimum(np.searchsorted(names, following), len(names) - 1)
+    order, offsets = walks(np.where(names[successor] == following, successor, NONE))
+    with np.errstate(invalid="ignore"):
+        share = np.nan_to_num(values[inner] / (values[inner] - values[outer]), nan=0.5)
+    start, end = (pixel % pitch - 1 + 1j * (pixel // pitch - 1 + rows.start) for pixel in (inner, outer))
+    # Averaged in pairs, the cracks take half the memory, and lose the steps of a staircase.
+    pairs, first_pair = runs.subdivided(offsets, 2)
+    vertices = runs.sums((start + share * (end - start))[order], pairs) / runs.sizes_of(pairs)
+    if len(vertices) * height > MAX_VERTICES * (rows.stop - rows.start) and len(vertices) > values.size / 8:
+        raise InputError("The mask is too speckled to trace at this size. Sieve it, or clip it.")
+    shift = 2 * pitch * rows.start
+    heads, tails = names[order[offsets[:-1]]] + shift, following[order[offsets[1:] - 1]] + shift
+    return vertices.astype(np.complex64), runs.sizes_of(first_pair), heads, tails
+
+
+def _linked(vertices: Points, sizes: Ints, heads: Ints, tails: Ints) -> Paths:
+    """The rings that the pieces form, without the specks."""
+    by_name = np.argsort(heads)
+    order, first_piece = walks(by_name[np.searchsorted(heads, tails, sorter=by_name)])
+    index = runs.ranges(runs.offsets_of(sizes)[order], sizes[order])
+    offsets = runs.offsets_of(sizes[order])[first_piece]
+    rings = Paths(vertices[index].astype(complex), offsets, np.ones(len(offsets) - 1, bool))
+    return rings.take(np.abs(rings.areas()) > SPECK - 1)  # the outline cuts the pixels' corners

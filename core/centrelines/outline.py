@@ -1,0 +1,176 @@
+"""Samples of a road's outline: about three to its width, and without the small holes that cars leave."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ..base import runs
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, as_xy, squared, unit
+from ..base.errors import InputError
+from ..base.parallel import workers_for
+from ..base.progress import Progress
+
+SAMPLES_PER_WIDTH = 3
+FEWEST_SAMPLES = 4  # of a path
+MAX_SAMPLES = 10_000_000
+ROUNDS = 6  # of refining, and of filling holes
+PROBES = 500  # samples at which the typical width is measured
+
+
+class Paths(NamedTuple):
+    """With the road on their left. A ring need not repeat its first point."""
+
+    points: Points
+    offsets: Ints
+    is_ring: Bools
+
+    def take(self, keep: Bools) -> Paths:
+        sizes = runs.sizes_of(self.offsets)[keep]
+        return Paths(self.points[runs.spread(keep, self.offsets)], runs.offsets_of(sizes), self.is_ring[keep])
+
+    def turned(self, backwards: Bools) -> Paths:
+        return self._replace(points=self.points[runs.members(self.offsets, np.arange(len(backwards)), backwards)[0]])
+
+    def steps(self) -> Points:
+        """From each point to the next; zero at an open end."""
+        steps, first, last = np.roll(self.points, -1), self.offsets[:-1], self.offsets[1:] - 1
+        steps[last] = self.points[np.where(self.is_ring, first, last)]
+        steps -= self.points
+        return steps
+
+    def areas(self) -> Floats:
+        """Of rings; negative for a hole."""
+        steps = self.steps()
+        return runs.sums(
+            (self.points.real - runs.spread(self.points.real[self.offsets[:-1]], self.offsets) + steps.real / 2)
+            * steps.imag,
+            self.offsets,
+        )
+
+
+@dataclass(frozen=True)
+class Outline:
+    """Each sample is the mean of a stretch of path."""
+
+    paths: Paths
+
+    @classmethod
+    def of(cls, paths: Paths, spacing: float, finest: float) -> Outline:
+        """Samples `spacing` apart, and down to `finest` where another part of the outline comes closer than that."""
+        last = paths.offsets[1:]
+        closed = np.insert(paths.points, last, paths.points[np.where(paths.is_ring, paths.offsets[:-1], last - 1)])
+        steps, bounds = np.abs(np.diff(closed, prepend=closed[0])), paths.offsets + np.arange(len(last) + 1)
+        steps[bounds[:-1]] = spacing
+        station = np.cumsum(steps, out=steps)
+        starts, lengths = station[bounds[:-1]], station[bounds[1:] - 1] - station[bounds[:-1]]
+        if lengths.sum() > MAX_SAMPLES * spacing:
+            raise InputError(
+                f"The outlines are over {MAX_SAMPLES // SAMPLES_PER_WIDTH:,} widths long. Run it in parts."
+            )
+        counts = np.maximum(np.rint(lengths / spacing), FEWEST_SAMPLES).astype(np.intp)
+        size, offsets = np.repeat(lengths / counts, counts), runs.offsets_of(counts)
+        for _ in range(ROUNDS):
+            low = runs.spread(starts, offsets) + runs.sums_before(size, offsets)
+            points = sum(np.interp(low + size * share, station, closed) for share in (0.1, 0.3, 0.5, 0.7, 0.9)) / 5
+            outline = cls(Paths(points, offsets, paths.is_ring))
+            is_coarse = outline.clearance(size, 2 * finest) < 0.9 * size
+            if not is_coarse.any():
+                break
+            parts = 1 + is_coarse
+            size, offsets = np.repeat(size / parts, parts), runs.offsets_of(runs.sums(parts, offsets))
+        return outline
+
+    @property
+    def points(self) -> Points:
+        return self.paths.points
+
+    @cached_property
+    def tree(self) -> cKDTree:
+        return cKDTree(as_xy(self.points), balanced_tree=False, compact_nodes=False)
+
+    @cached_property
+    def path(self) -> Ints:
+        return runs.run_of_member(self.paths.offsets)
+
+    @cached_property
+    def steps(self) -> tuple[Points, Points]:
+        """To each sample from the one before, and on to the next; zero at an open end."""
+        onward = self.paths.steps()
+        return onward[runs.preceding(self.paths.offsets)], onward
+
+    @cached_property
+    def tangent(self) -> Points:
+        return unit(self.steps[0] + self.steps[1])
+
+    def nearest(self, places: Points) -> tuple[Floats, Ints]:
+        return self.tree.query(as_xy(places), **workers_for(places.size))
+
+    def steps_between(self, first: Ints, second: Ints) -> Floats:
+        """Infinite between two paths."""
+        path, steps = self.path[first], np.abs(first - second)
+        around = np.where(self.paths.is_ring[path], runs.sizes_of(self.paths.offsets)[path] - steps, np.inf)
+        return np.where(path == self.path[second], np.minimum(steps, around), np.inf)
+
+    def clearance(self, size: Floats, least: float) -> Floats:
+        """From each sample of over the least size to the nearest that is not among the next two along its path."""
+        clearance, own = np.full(len(size), np.inf), np.flatnonzero(size > least)
+        distance, near = self.tree.query(as_xy(self.points[own]), [2, 3], **workers_for(len(own)))
+        clearance[own] = np.where(self.steps_between(own[:, None], near) > 2, distance, np.inf).min(axis=1)
+        return clearance
+
+    def faces(self, sample: Ints, direction: Points) -> Bools:
+        """Whether each direction leads from its sample into the road."""
+        before, after = (steps[sample] for steps in self.steps)
+        left_before, left_after = ((direction * step.conj()).imag > 0 for step in (before, after))
+        return np.where((after * before.conj()).imag > 0, left_before & left_after, left_before | left_after)
+
+    def contains(self, places: Points) -> Bools:
+        """Whether places lie on the road. It ends half a step past the last sample of an open path."""
+        sample = self.nearest(places)[1]
+        offset, before, after = places - self.points[sample], self.steps[0][sample], self.steps[1][sample]
+        is_past = (before * after == 0) & (2 * (offset * (before - after).conj()).real > squared(before - after))
+        return self.faces(sample, offset) & ~is_past
+
+    def circles(self, samples: Ints, most: Floats | float, side: int = 1) -> tuple[Floats, Ints]:
+        """The diameter, up to `most`, of the largest empty circle to the left of each sample; and what it touches."""
+        diameter, opposite = np.full(len(samples), most), samples.copy()
+        growing, radius = np.arange(len(samples)), np.abs(self.steps[0][samples] + self.steps[1][samples]) / 4 + TINY
+        while len(growing):
+            radius = np.minimum(radius, diameter[growing] / 2)
+            point, normal = self.points[samples[growing]], 1j * side * self.tangent[samples[growing]]
+            distance, near = self.nearest(point + normal * radius)
+            is_hit = distance < 0.8 * radius  # a sample that is hardly inside is only a ragged neighbour
+            offset = ((self.points[near] - point) * normal.conj())[is_hit]
+            diameter[growing[is_hit]], opposite[growing[is_hit]] = squared(offset) / offset.real, near[is_hit]
+            goes_on = ~is_hit & (2 * radius < diameter[growing])
+            growing, radius = growing[goes_on], 2 * radius[goes_on]
+        return diameter, opposite
+
+
+def sample_outline(paths: Paths, width: float, cell: float, progress: Progress) -> tuple[Outline, float]:
+    """The samples and the typical width, from a guess at that. `cell` is the size of a raster's pixels, or zero."""
+    areas, spacing = paths.areas(), np.inf
+    for _ in range(ROUNDS):
+        progress.check()
+        wanted = max(width / SAMPLES_PER_WIDTH, cell)
+        if not 0.7 < wanted / spacing < 1.4:
+            spacing, is_kept = wanted, np.ones(len(areas), bool)
+            outline = Outline.of(paths, spacing, cell)
+        count = len(outline.points)
+        width = float(np.median(outline.circles(np.arange(0, count, count // PROBES + 1), 4 * width)[0]))
+        # A hole is small if the road beside it has room for a circle a fifth wider than the square of its area.
+        side = np.sqrt(np.maximum(-areas, 0)) * paths.is_ring
+        probes = np.flatnonzero(((side > 0) & (side < 1.5 * width))[is_kept][outline.path])
+        room = 1.2 * side[is_kept][outline.path[probes]]
+        is_small = np.isin(np.arange(is_kept.sum()), outline.path[probes[outline.circles(probes, room)[0] >= room]])
+        if is_small.any():
+            outline = Outline(outline.paths.take(~is_small))
+            is_kept[is_kept] = ~is_small
+        elif 0.7 < max(width / SAMPLES_PER_WIDTH, cell) / spacing < 1.4:
+            break
+    return outline, width

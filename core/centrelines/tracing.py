@@ -1,0 +1,99 @@
+"""From an outline to fitted centrelines."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..base import runs
+from ..base.arrays import Bools, Floats, Ints, Points
+from ..base.chains import FREE, Chains
+from ..base.errors import InputError
+from ..base.inputs import checked_points
+from ..base.options import FitOptions
+from ..base.progress import SILENT, Progress
+from ..geometry.fitted import FittedLines
+from ..pipeline.engine import fit_polylines
+from .arms import Arms
+from .chords import chords_across
+from .nodes import bridged, placed, without_spurs
+from .outline import Paths, sample_outline
+
+WIDTH_SLACK = 0.15  # the share by which a road's width changes before that is a flare, a taper or a bite
+LEAST_NOISE = 0.005  # widths: what sampling does to an exact outline
+CELL_NOISE = 0.1  # cells: what is left of rounding to pixels, after averaging
+NOTHING = "Nothing in the input is long and narrow enough to have a centreline."
+
+
+@dataclass(frozen=True)
+class Centrelines:
+    """A noded network. A line's points are the middles of its cross-sections."""
+
+    fitted: FittedLines
+    width: Floats  # (lines,) metres, on average
+
+
+def polygon_centrelines(
+    xy: ArrayLike,
+    offsets: Ints,
+    is_hole: Bools,
+    options: FitOptions = FitOptions(),  # noqa: B008
+    progress: Progress = SILENT,
+) -> Centrelines:
+    """The centrelines of polygons that neither overlap nor share borders. Ring k is `xy[offsets[k]:offsets[k + 1]]`."""
+    rings = checked_paths(xy, offsets)._replace(is_ring=np.ones(len(is_hole), bool))
+    areas = rings.areas()
+    return trace(rings.turned((areas < 0) != is_hole).take(areas != 0), 0, options, progress)
+
+
+def checked_paths(xy: ArrayLike, offsets: Ints) -> Paths:
+    points, is_usable = checked_points(xy)
+    offsets = np.asarray(offsets)
+    if not (is_usable.all() and len(points) and (runs.sizes_of(offsets) > 1).all()):
+        raise InputError("Centrelines need outlines of two vertices or more, all with finite coordinates.")
+    return Paths(points, offsets, points[offsets[:-1]] == points[offsets[1:] - 1])
+
+
+def trace(paths: Paths, cell: float, options: FitOptions, progress: Progress, width: float = 0) -> Centrelines:
+    """`cell` is the size of a raster's pixels, or zero. Open paths need a guess at the `width`."""
+    if not len(paths.points):
+        raise InputError(NOTHING)
+    width = width or 2 * abs(paths.areas().sum()) / np.abs(paths.steps()).sum()
+    outline, width = sample_outline(paths, width, cell, progress.part(0, 0.2))
+    arms = without_spurs(chords_across(outline, width, progress.part(0.2, 0.6))).condensed(2 * cell)
+    noise = _noise(arms, cell)
+    slack = np.maximum(WIDTH_SLACK * arms.usual_width, 4 * runs.spread(noise, arms.offsets))
+    arms = bridged(arms.trimmed(np.abs(arms.width - arms.usual_width) <= slack), outline, options.max_gap)
+    is_speck = (arms.degree == 1).all(axis=1) & (arms.lengths < width)
+    arms = arms.without(is_speck | ((arms.degree[:, 0] == 2) & (runs.sizes_of(arms.offsets) <= 2)))
+    if not len(arms.nodes):
+        raise InputError(NOTHING)
+    progress.reach(0.65)
+    arms, places = placed(arms, outline)
+    fitted = fit_polylines(_chains(arms, places, cell), options, progress.part(0.7, 1))
+    return Centrelines(fitted, runs.sums(arms.usual_width, arms.offsets) / runs.sizes_of(arms.offsets))
+
+
+def _noise(arms: Arms, cell: float) -> Floats:
+    """Of each arm's middle. Its two edges err independently, so their mean varies half as much as their difference."""
+    scatter = runs.quantiles(arms.width - arms.usual_width, arms.offsets, 0.68) / 2
+    width = runs.quantiles(arms.width, arms.offsets)
+    return np.maximum(scatter, np.maximum(LEAST_NOISE * width, CELL_NOISE * cell)).astype(float)
+
+
+def _chains(arms: Arms, places: Points, cell: float) -> Chains:
+    noise = _noise(arms, cell)
+    # A bite or a bulge on one side moves the middle by half of its depth.
+    accuracy = np.maximum(np.abs(arms.width - arms.usual_width) / 2 / runs.spread(noise, arms.offsets), 1)
+    has_end = arms.degree != 2
+    at = (arms.ends + np.arange(2))[has_end]
+    offsets = arms.offsets + runs.offsets_of(has_end.sum(axis=1))
+    return replace(
+        Chains.of(np.insert(arms.middle, at, places[has_end]), offsets),
+        accuracy=np.insert(accuracy, at, 2),
+        is_ring=~has_end[:, 0],
+        junctions=np.where(arms.degree > 2, np.unique(arms.nodes, return_inverse=True)[1].reshape(-1, 2), FREE),
+        noise=noise,
+    )
