@@ -36,6 +36,7 @@ class DetectLines(Algorithm):
         ),
         *LIMITS,
         *catalogue.TABLE,
+        catalogue.Z_UNIT,
         catalogue.OUTPUT.but(help=tr("One segment for each line, with its azimuth, residuals and significance.")),
         catalogue.POINTS.but(
             help=tr(
@@ -56,4 +57,4 @@ class DetectLines(Algorithm):
         found = detect_lines(points.xy, points.path_offsets(), options, job.fitting)
         if not len(found):
             warn_of_nothing(job)
-        write_fit(job, found.as_polylines(), points, straight_columns(found), straight=True)
+        write_fit(job, found.as_polylines(), points, straight_columns(found))

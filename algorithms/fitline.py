@@ -81,6 +81,7 @@ class FitLine(Algorithm):
         catalogue.HOLD_EXPRESSION,
         SMOOTHING,
         *catalogue.TABLE,
+        catalogue.Z_UNIT,
         catalogue.OUTPUT,
         catalogue.POINTS,
         catalogue.REPORT,
@@ -107,4 +108,4 @@ class FitLine(Algorithm):
         except HeldOutOfLineError as error:
             x, y = points.frame.original[error.point]
             raise InputError(tr("{error} That point is at {x:.12g}, {y:.12g}.").format(error=error, x=x, y=y)) from None
-        write_fit(job, found.as_polylines(), points, straight_columns(found), straight=True)
+        write_fit(job, found.as_polylines(), points, straight_columns(found))

@@ -34,6 +34,7 @@ class PointsToLines(Algorithm):
         catalogue.MIN_RADIUS,
         catalogue.MAX_RADIUS,
         *catalogue.TABLE,
+        catalogue.Z_UNIT,
         catalogue.OUTPUT,
         catalogue.SEGMENTS,
         catalogue.POINTS,

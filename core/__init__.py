@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from .centrelines import edge_centrelines, mask_centrelines, polygon_centrelines
     from .detection import DetectOptions, Features, detect_lines, detect_raster_lines
     from .hough import fast_hough
+    from .pipeline.coded import codes_to_lines
     from .pipeline.points import order_points, points_to_lines
+    from .pipeline.profiles import fit_profile
     from .straight import Method, fit_straight_lines
 
 _HOMES = {
@@ -25,10 +27,12 @@ _HOMES = {
     "Method": "straight",
     "Reason": "base.results",
     "Status": "base.results",
+    "codes_to_lines": "pipeline.coded",
     "detect_lines": "detection",
     "detect_raster_lines": "detection",
     "edge_centrelines": "centrelines",
     "fast_hough": "hough",
+    "fit_profile": "pipeline.profiles",
     "fit_straight_lines": "straight",
     "mask_centrelines": "centrelines",
     "order_points": "pipeline.points",
@@ -50,10 +54,12 @@ __all__ = [
     "Reason",
     "Shape",
     "Status",
+    "codes_to_lines",
     "detect_lines",
     "detect_raster_lines",
     "edge_centrelines",
     "fast_hough",
+    "fit_profile",
     "fit_straight_lines",
     "mask_centrelines",
     "order_points",

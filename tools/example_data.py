@@ -78,6 +78,28 @@ def curved_road(rng: np.random.Generator) -> None:
     write_lines("centreline.csv", ["easting,northing", *(f"{x:.3f},{y:.3f}" for x, y in xy)])
 
 
+def coded_street(rng: np.random.Generator) -> None:
+    """A street shot in cross-sections, with a kerb return, a lot, two trees and a stray command: PNEZD, in feet."""
+    shots = []
+    for x, command in zip(range(0, 200, 50), (" B", "", "", "")):
+        across = [(x, 12, f"EP1{command}"), (x, 0, f"CL{command}"), (x, -12, f"EP2{command}")]
+        shots += across[:: -1 if x % 100 else 1]
+    shots += [(200, -12, "EP2 E"), (200, 0, "CL E"), (170, 12, "EP1 PC"), (187.678, 19.322, "EP1")]
+    shots += [(195, 37, "EP1 PT"), (195, 90, "EP1 E FENCE B"), (160, 90, "LOT B FENCE E/gate"), (160, 30, "LOT")]
+    shots += [
+        (120, 50, "TREE 12in oak"),
+        (60, 30, "lot"),
+        (80, 70, "TREE 8in"),
+        (60, 90, "LOT CLS"),
+        (20, 60, "WALL E"),
+    ]
+    rows = []
+    for number, (x, y, code) in enumerate(shots, 101):
+        east, north, z = np.add([5000 + x, 2000 + y, 310 + 0.02 * x - 0.02 * min(abs(y), 12)], rng.normal(0, 0.01, 3))
+        rows.append(f"{number},{north:.2f},{east:.2f},{z:.2f},{code}")
+    write_lines("street.txt", rows)
+
+
 def traced_districts() -> None:
     """Three neighbours, traced from a raster of 5 m cells."""
     cell = 5
@@ -119,6 +141,6 @@ def scanned_plan(rng: np.random.Generator) -> None:
 
 if __name__ == "__main__":
     gdal.UseExceptions()
-    for make in (gps_road, parcel_survey, curved_road, scanned_plan):
+    for make in (gps_road, parcel_survey, curved_road, coded_street, scanned_plan):
         make(np.random.default_rng(1))
     traced_districts()

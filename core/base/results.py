@@ -91,3 +91,24 @@ class PointTable:
     @property
     def supports_line(self) -> Bools:
         return (self.status == Status.USED) | (self.status == Status.HELD)
+
+    def picked(self, rows: Ints) -> PointTable:
+        """The given rows. NONE gives that of a point on no line."""
+        blank = {"reason": Reason.NO_LINE, "line": NONE, "segment": NONE, "chainage": np.nan, "offset": np.nan}
+        columns = {name: getattr(self, name)[rows] for name in blank}
+        for name, column in columns.items():
+            column[rows == NONE] = blank[name]
+        return PointTable(**columns)
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Heights or measures along lines: linear between its knots, and NaN on a line whose points have none."""
+
+    place: Floats  # (knots,) a vertex's index plus a share of its element; every vertex is a knot
+    value: Floats  # (knots,) in the caller's unit
+    unit: float  # metres in that unit, for heights
+    residual: Floats  # (points,) above the line is positive; NaN without a value or a line
+    is_blunder: Bools  # (points,) its value is rejected, which leaves its position alone
+    rms: Floats  # (lines,) without blunders
+    noise: Floats  # (lines,) NaN where the points cannot tell

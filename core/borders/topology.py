@@ -41,7 +41,9 @@ class Topology:
         return np.concatenate(
             [
                 strokes.vertex[steps[strokes.points[steps] == strokes.points[steps + 1]]],
-                new_crossings(self.path, sketch, strokes, changed, np.zeros(len(self.path.guide), np.intp), self.progress),
+                new_crossings(
+                    self.path, sketch, strokes, changed, np.zeros(len(self.path.guide), np.intp), self.progress
+                ),
                 self._twisted_junctions(strokes),
                 self._distorted_rings(strokes),
                 self._jumped_islands(sketch, strokes),

@@ -68,6 +68,23 @@ class Elements:
             self.vertices[ends], np.arange(0, len(ends) + 1, 2), self.sweep[ends] * leads, self.taper[ends] * leads
         )
 
+    def split(self, place: Floats) -> Elements:
+        """The same lines with a vertex at each place: an old vertex's index plus a share. All old ones are listed."""
+        if len(place) == len(self.vertices):
+            return self
+        element = place.astype(np.intp)
+        share, part = place - element, np.diff(place, append=len(self.vertices))
+        sweep = part * (self.sweep[element] + self.taper[element] * (2 * share + part - 1))
+        vertices, offsets = as_xy(self.position(element, share)), np.searchsorted(element, self.offsets)
+        return Elements(vertices, offsets, sweep, self.taper[element] * part**2)
+
+    @property
+    def area(self) -> Floats:
+        """(lines,) that each ring of straights and arcs encloses, positive if it runs anticlockwise."""
+        origin = runs.spread(self.start[self.is_first], self.offsets)
+        bulge = self.length**2 * (self.sweep - np.sin(self.sweep)) / (self.sweep**2 + TINY)
+        return runs.sums(((self.start - origin).conj() * (self.end - origin)).imag + bulge, self.offsets) / 2
+
     @cached_property
     def segment_starts(self) -> Ints:
         """The vertex at which each element starts, line after line."""

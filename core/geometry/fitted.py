@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from ..base.arrays import Bools
-from ..base.results import LineTable, PointTable, SegmentTable
+import numpy as np
+
+from ..base.arrays import Bools, Ints
+from ..base.results import NONE, LineTable, PointTable, Profile, SegmentTable
 from .elements import Elements
 
 
@@ -16,3 +18,15 @@ class FittedLines:
     segments: SegmentTable
     points: PointTable
     traced: Bools  # (lines,) the order of its points came from their positions
+    heights: Profile | None = None
+
+    def for_points(self, point: Ints, count: int) -> FittedLines:
+        """With one row for each of `count` points, where `point` gives the point of each row. Its first row serves."""
+        rows = np.full(count, NONE)
+        rows[point[::-1]] = np.arange(len(point))[::-1]
+        heights = self.heights and replace(
+            self.heights,
+            residual=np.append(self.heights.residual, np.nan)[rows],
+            is_blunder=np.append(self.heights.is_blunder, False)[rows],
+        )
+        return replace(self, points=self.points.picked(rows), heights=heights)

@@ -15,6 +15,7 @@ from ..framework import tr
 BLOCK = 50_000  # GDAL returns a Python tuple for each point
 FARTHEST = 1e10  # in any CRS's units; PROJ can spin for hours on a coordinate far beyond it
 COMPASS = {osr.OAO_East: (1, 0), osr.OAO_North: (0, 1), osr.OAO_West: (-1, 0), osr.OAO_South: (0, -1)}
+UNITS = {"metre": 1.0, "foot": 0.3048, "US survey foot": 1200 / 3937}  # in metres, as parameters list them
 
 
 class Ground:
@@ -37,6 +38,13 @@ class Ground:
         if self.is_on_earth:
             self.radius: float = self._reference.GetSemiMajor()
             self.eccentricity = float(np.sqrt(1 - (self._reference.GetSemiMinor() / self.radius) ** 2))
+
+    @property
+    def height_unit(self) -> float:
+        """In metres: that of the CRS's vertical part, or else that of its plan unless that is in degrees."""
+        if self._reference.IsCompound():
+            return self._reference.GetTargetLinearUnits("VERT_CS")
+        return 1 if self.is_geographic else self.unit
 
     def to_angles(self, xy: Floats) -> Floats:
         """(n, 2) longitudes and latitudes; NaN where the coordinates are no place on earth."""

@@ -60,6 +60,11 @@ class Address:
         """QGIS writes arcs to it and reads them back. Any other format would stroke them coarsely, or drop them."""
         return self.suffix in ("", ".gpkg", ".gml", ".fgb", ".gdb")
 
+    @property
+    def holds_nan(self) -> bool:
+        """It can leave a Z or M unknown. Any other format would write 0, or drop the geometry."""
+        return self.suffix in ("", ".gpkg", ".sqlite", ".fgb")
+
     def overwrites(self, other: Address) -> bool:
         if not self.file or not other.file:
             return bool(self.server) and self == other

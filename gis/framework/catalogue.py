@@ -63,6 +63,16 @@ CRS = Crs(
     ),
     advanced=True,
 )
+Z_UNIT = Choice(
+    "Z_UNIT",
+    tr("Unit of the heights"),
+    tr(
+        "Automatic takes the vertical unit of the CRS, or else the unit of its coordinates, and metres with degrees. "
+        "Lines keep the input's unit; residuals and the tolerance are in metres."
+    ),
+    advanced=True,
+    options=(tr("Automatic"), tr("Metres"), tr("Feet"), tr("US survey feet")),
+)
 COLUMNS = Text(
     "COLUMNS",
     tr("Columns of a file without a header"),

@@ -7,25 +7,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...core.base import runs
-from ...core.base.arrays import Bools, Floats
+from ...core.base.arrays import Floats
 from ...core.base.results import Reason, Status
 from ...core.geometry.fitted import FittedLines
-from ...core.pipeline.ordinates import fit_ordinate
 from ..frames.measuring import measured
 from ..framework import Job, catalogue, tr
 from ..framework.kinds import Sink
 from ..presentation import style_output, write_report
 from ..presentation.reasons import PHRASES
 from ..reading.points import PointSet
-from ..writing import tables, wkb
+from ..writing import tables
 from ..writing.columns import Column
 from ..writing.lines import Drawing
 from ..writing.points import point_layer
 from ..writing.sinks import OutputLayer, write_layer
-
-MIN_STRAY = 0.001  # metres: how closely short straights follow a curve
-STRAY_PER_ERROR = 0.02  # or this share of the typical residual, if that is more
+from .drape import drape
+from .fit import fit_options
 
 
 def write_layers(job: Job, layers: Mapping[Sink, OutputLayer]) -> None:
@@ -37,24 +34,29 @@ def write_layers(job: Job, layers: Mapping[Sink, OutputLayer]) -> None:
         style_output(job, output)
 
 
-def write_fit(
-    job: Job, fitted: FittedLines, points: PointSet, line_columns: Sequence[Column] = (), *, straight: bool = False
-) -> None:
-    """Write OUTPUT and whichever of SEGMENTS, POINTS and REPORT are wanted, and return the counts.
+def write_fit(job: Job, fitted: FittedLines, points: PointSet, line_columns: Sequence[Column] = ()) -> None:
+    """Fit Z and M, write OUTPUT and whichever of SEGMENTS, POINTS and REPORT are wanted, and return the counts."""
+    write_draped(job, *drape(job, fitted, points, fit_options(job)), points, line_columns)
 
-    With `straight`, Z and M are regression lines along each segment, as for a best-fit line in space.
-    """
-    drawing = _drawing(job, fitted, points, straight)
+
+def write_draped(
+    job: Job,
+    fitted: FittedLines,
+    drawing: Drawing,
+    points: PointSet,
+    line_columns: Sequence[Column],
+    more_layers: Mapping[Sink, OutputLayer] | None = None,
+) -> None:
     flat, fitted = fitted, measured(fitted, points.frame)
     if fitted is not flat:  # a straight line's azimuth is that of its one segment
         line_columns = [replace(c, values=fitted.segments.azimuth) if c.name == "azimuth" else c for c in line_columns]
     summarize(job, fitted, points)
 
     columns = [*tables.line_columns(fitted, points), *line_columns]
-    layers = {catalogue.OUTPUT: drawing.layer(columns, job.destination(catalogue.OUTPUT).holds_curves)}
+    layers = {catalogue.OUTPUT: drawing.layer(columns, job.destination(catalogue.OUTPUT)), **(more_layers or {})}
     if job.value(catalogue.SEGMENTS):
-        holds_curves = job.destination(catalogue.SEGMENTS).holds_curves
-        layers[catalogue.SEGMENTS] = drawing.of_segments().layer(tables.segment_columns(fitted, points), holds_curves)
+        columns = tables.segment_columns(fitted, points)
+        layers[catalogue.SEGMENTS] = drawing.of_segments().layer(columns, job.destination(catalogue.SEGMENTS))
     if job.value(catalogue.POINTS):
         layers[catalogue.POINTS] = point_layer(points, tables.point_columns(fitted))
     write_layers(job, layers)
@@ -97,35 +99,3 @@ def _weighted_median(values: Floats, weights: np.ndarray) -> float:
     order = np.argsort(values)
     running = np.cumsum(weights[order])
     return float(values[order[np.searchsorted(running, running[-1] / 2)]])
-
-
-def _drawing(job: Job, fitted: FittedLines, points: PointSet, straight: bool) -> Drawing:
-    lines = fitted.geometry
-    z, m = (
-        _at_vertices(job, fitted, name, values, straight) for name, values in {"Z": points.z, "M": points.m}.items()
-    )
-    ordinates, values = wkb.Ordinates.stacked(len(lines.vertices), z, m)
-    error = np.nan_to_num(fitted.lines.rms)
-    tolerance = max(MIN_STRAY, STRAY_PER_ERROR * float(np.median(error))) if len(lines) else MIN_STRAY
-    return Drawing(points.frame, lines, fitted.lines.group, values, ordinates, _joins_points(fitted, points), tolerance)
-
-
-def _at_vertices(job: Job, fitted: FittedLines, name: str, values: Floats | None, straight: bool) -> Floats | None:
-    if values is None or not np.isfinite(values).any():
-        return None
-    at_vertex = fit_ordinate(fitted, values, is_height=name == "Z", straight=straight)
-    job.progress.check()
-    if np.isnan(at_vertex).any():
-        job.warn(tr("Some lines have no point with a value for {}. They get 0.").format(name))
-    return np.nan_to_num(at_vertex)
-
-
-def _joins_points(fitted: FittedLines, points: PointSet) -> Bools:
-    """For each vertex: its segment runs from one input point to the next, with none in between."""
-    lines, frame = fitted.geometry, points.frame
-    joins = np.zeros(len(lines.vertices), bool)
-    if points.rows is not None and frame.bends.any():
-        is_point = frame.find(lines.vertices, runs.spread(fitted.lines.group, lines.offsets)) >= 0
-        starts = lines.segment_starts
-        joins[starts] = is_point[starts] & is_point[starts + 1] & (fitted.segments.n_points <= 2)
-    return joins

@@ -17,7 +17,7 @@ KIND_NAMES = np.array(["straight", "arc"], object)
 
 
 def line_columns(fitted: FittedLines, points: PointSet) -> list[Column]:
-    lines = fitted.lines
+    lines, heights = fitted.lines, fitted.heights
     return [
         *group_column(points, lines.group),
         Column.of_ids("line_id", np.arange(len(lines.group))),
@@ -27,6 +27,7 @@ def line_columns(fitted: FittedLines, points: PointSet) -> list[Column]:
         Column("rms_m", lines.rms),
         Column("max_off_m", lines.max_offset),
         Column("noise_m", lines.noise),
+        *([Column("rms_z_m", heights.rms), Column("noise_z_m", heights.noise)] if heights else []),
     ]
 
 
@@ -58,6 +59,7 @@ def point_columns(fitted: FittedLines) -> list[Column]:
         Column("chainage_m", points.chainage),
         Column("offset_m", points.offset),
         Column("reason", REASON_NAMES[points.reason], absent=REASON_NAMES[Reason.NO_COORDINATES]),
+        *([Column("dz_m", fitted.heights.residual)] if fitted.heights else []),
     ]
 
 

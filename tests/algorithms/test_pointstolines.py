@@ -60,8 +60,9 @@ def test_z_and_m_reach_the_vertices(survey):
     result = run("pointstolines", layer, SEGMENTS=TEMPORARY, POINTS=TEMPORARY)
     (line,) = paths(result["OUTPUT"])
     assert line[:, 2] == pytest.approx(line[:, :2] @ [0.02, -0.01], abs=0.1)
-    assert line[:, 3] == pytest.approx([*np.searchsorted(survey.leg, range(5)), len(height) - 1], abs=2)
-    assert paths(result["SEGMENTS"])[1].tolist() == line[1:3].tolist()
+    nearest = np.linalg.norm(line[:, None, :2] - survey.points, axis=2).argmin(axis=1)
+    assert line[:, 3] == pytest.approx(nearest, abs=2)
+    assert np.concatenate([line[:1], *(part[1:] for part in paths(result["SEGMENTS"]))]).tolist() == line.tolist()
     assert paths(result["POINTS"])[40][0, 2] == height[40]
 
 
@@ -128,7 +129,7 @@ def test_without_scipy_a_run_says_how_to_install_it(layer, monkeypatch):
     for name in list(sys.modules):
         if name.partition(".")[0] == "scipy":
             monkeypatch.setitem(sys.modules, name, None)
-        elif name.startswith("linewright.gis.steps") or name == "linewright.gis.frames.cells" or "pipeline" in name:
+        elif name.startswith(("linewright.gis.steps", "linewright.core.")) and ".base" not in name:
             monkeypatch.delitem(sys.modules, name)
     with pytest.raises(QgsProcessingException, match=r"needs the Python package scipy.*\n.*install"):
         run("pointstolines", layer)

@@ -20,6 +20,7 @@ from qgis_helpers import line_layer, paths, saved
 ROOT = Path(__file__).parents[2]
 ALGORITHMS = {
     "pointstolines": ("Points to lines", {"SEGMENTS", "POINTS", "REPORT"}),
+    "codestolines": ("Draw lines from survey codes", {"POLYGONS", "PROBLEMS", "SEGMENTS", "POINTS", "REPORT"}),
     "fitline": ("Best-fit line", {"POINTS", "REPORT"}),
     "refitlines": ("Refit lines and borders", {"SEGMENTS", "REPORT"}),
     "detectlines": ("Detect straight lines in a vector layer", {"POINTS", "REPORT"}),

@@ -22,16 +22,18 @@ def test_cross_sections_become_lines_in_space():
         "fitline", point_layer(points[order], section=order // 9), GROUP_EXPRESSION="section", POINTS=TEMPORARY
     )
     assert column(result["OUTPUT"], "section") == list(range(30))
-    assert np.array(paths(result["OUTPUT"])) == pytest.approx(np.array(sections)[:, [0, -1]], abs=0.01)
+    assert np.array([line[[0, -1]] for line in paths(result["OUTPUT"])]) == pytest.approx(
+        np.array(sections)[:, [0, -1]], abs=0.01
+    )
     assert column(result["OUTPUT"], "azimuth") == pytest.approx([90] * 30, abs=0.05)
     assert column(result["POINTS"], "chainage_m") == pytest.approx(points[order, 0] + 6, abs=0.01)
 
 
-def test_heights_are_the_regression_line_of_a_crowned_section():
+def test_a_crowned_section_keeps_its_crown():
     across = np.linspace(-6, 6, 25)
     crown = 100 - 0.025 * np.abs(across)
     (line,) = paths(run("fitline", point_layer(np.column_stack([across, 0 * across, crown])))["OUTPUT"])
-    assert line[:, 2] == pytest.approx([crown.mean()] * 2)
+    assert line[:, 2] == pytest.approx(crown[[0, 12, -1]])
 
 
 def test_held_points_out_of_line_are_located():

@@ -36,6 +36,9 @@ HEADINGS: dict[str, tuple[str, int | None]] = {
     "rms_m": (tr("RMS (m)"), None),
     "max_off_m": (tr("Largest offset (m)"), None),
     "noise_m": (tr("Noise (m)"), None),
+    "rms_z_m": (tr("RMS in height (m)"), None),
+    "noise_z_m": (tr("Noise in height (m)"), None),
+    "code": (tr("Code"), 0),
     "azimuth": (tr("Azimuth (°)"), 3),
     "azimuth_se": (tr("± (°)"), 3),
     "signif": (tr("Significance"), 1),
@@ -44,6 +47,7 @@ HEADINGS: dict[str, tuple[str, int | None]] = {
     "chainage_m": (tr("Chainage (m)"), None),
     "deflection": (tr("Deflection (°)"), 2),
     "offset_m": (tr("Offset (m)"), None),
+    "dz_m": (tr("Above the line (m)"), None),
 }
 
 

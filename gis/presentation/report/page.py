@@ -21,6 +21,7 @@ from ...writing.columns import Column
 from .listings import Listings, as_text
 from .markup import Element, tag
 from .overview import draw_map
+from .profile import draw_profile
 from .residuals import draw_residuals, rms_of, used_offsets
 
 STYLE_SHEET = Path(__file__).with_name("page.css")
@@ -38,6 +39,7 @@ def write_report(job: Job, path: str, fitted: FittedLines, points: PointSet, lin
     body = [tag("h1", title), _summary(fitted, noise, listings.decimals)]
     body += _titled(tr("Map"), draw_map(fitted, points, raster))
     job.progress.check()
+    body += _titled(tr("Profile"), draw_profile(fitted))
     body += _titled(tr("Residuals"), draw_residuals(fitted))
     job.progress.check()
     body += _titled(tr("Settings and units"), _settings(job, points.frame.crs))

@@ -1,0 +1,122 @@
+"""Codes to lines: from the coded shots of a survey to its figures."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..base import runs
+from ..base.arrays import Bools, Ints
+from ..base.chains import Chains
+from ..base.errors import InputError
+from ..base.inputs import checked_points, per_point
+from ..base.options import FitOptions
+from ..base.progress import SILENT, Progress
+from ..base.results import PointTable, Reason
+from ..geometry.elements import Elements
+from ..geometry.fitted import FittedLines
+from ..ordered.codes import CodeTable, read_codes
+from ..ordered.figures import Figures, find_figures, sweep_of_curves
+from ..polyline.model import Model
+from .engine import fit_polylines
+from .tables import tabulate
+
+MOST_NAMED = 20  # codes in an error message
+
+
+@dataclass(frozen=True)
+class CodedLines:
+    """A shot may lie on several figures, so the point table of `fitted` has a row for each shot of each figure."""
+
+    fitted: FittedLines
+    shot: Ints  # (rows of the point table,) the index of the input point
+    code: list[str]  # (lines,) in upper case, with the string number
+    is_closed: Bools  # (lines,)
+    problems: Ints  # (k, 2) a shot and a `Problem`, in the order of the shots
+    point_codes: list[str]  # the codes that were taken to name points
+    lone_codes: list[str]  # the other codes that gave no line
+    notes: list[str]  # the words that began a note, the commonest first
+
+
+def codes_to_lines(
+    xy: ArrayLike,
+    codes: Sequence[str],
+    *,
+    fit: bool = False,
+    point_codes: str | None = None,
+    command_words: Mapping[str, str] | None = None,
+    options: FitOptions = FitOptions(),  # noqa: B008
+    progress: Progress = SILENT,
+) -> CodedLines:
+    """Draw the figures that the codes of a survey describe.
+
+    `xy` is (n, 2), in metres and in the order of the shots, and `codes` has the text of each. A figure passes through
+    its shots, with arcs between its curve commands; with `fit`, the engine fits it under `options`. Their `max_gap`
+    and `closing` apply either way. `point_codes` lists the codes that give no line, and may use * and ?.
+    `command_words` replaces the words of some commands, as in `{"begin": "ST GO"}`; see `COMMAND_WORDS`.
+    """
+    points, is_usable = checked_points(xy)
+    texts = np.where(is_usable, per_point("codes", codes, object, len(points)), "").tolist()
+    table = read_codes(texts, command_words or {}, point_codes, progress.part(0, 0.2))
+    figures = find_figures(points, table, options) if len(table.shot) else None
+    if figures is None or not len(figures.code):
+        raise InputError(_why_no_figure(table))
+    progress.reach(0.3)
+
+    chains = replace(Chains.of(points[figures.shot], figures.offsets), is_ring=figures.is_ring)
+    rings = np.flatnonzero(figures.is_ring)
+    row = np.insert(np.arange(len(figures.shot)), figures.offsets[rings + 1], figures.offsets[rings])  # of each vertex
+    offsets = runs.offsets_of(chains.sizes + figures.is_ring)
+    sweep, faults = sweep_of_curves(chains.points[row], figures.commands[row], offsets, figures.is_ring)
+    faults[:, 0] = figures.shot[row[faults[:, 0]]]
+    lines = Elements.of(chains.points[row], offsets, sweep)
+    if fit:
+        # A shot on two figures is where they meet.
+        chains = chains.holding(np.bincount(figures.shot)[figures.shot] > 1)
+        fitted = fit_polylines(chains, replace(options, arcs=options.arcs or lines.has_curves), progress.part(0.3, 1))
+    else:
+        fitted = _through_shots(chains, lines)
+    one_group = replace(fitted.lines, group=np.zeros(len(chains), np.intp))
+    return CodedLines(
+        replace(fitted, lines=one_group, points=_with_repeats(fitted, figures)),
+        np.r_[figures.shot, figures.repeats[:, 0]],
+        [table.names[code] for code in figures.code.tolist()],
+        figures.is_ring,
+        np.unique(np.concatenate([table.problems, figures.problems, faults]), axis=0),
+        table.point_codes,
+        [table.names[code] for code in np.setdiff1d(np.arange(len(table.names)), figures.code)],
+        table.notes,
+    )
+
+
+def _through_shots(chains: Chains, lines: Elements) -> FittedLines:
+    count, line = len(chains.points), runs.run_of_member(chains.offsets)
+    own = runs.ranges(lines.offsets[:-1], chains.sizes)
+    leads = own - lines.is_last[own]
+    model = Model(lines, np.zeros(len(lines.vertices), np.intp), np.full(len(lines.vertices), np.nan))
+    fitted = tabulate(chains, model, leads, np.zeros(count, bool), np.full(len(chains), np.nan))
+    # Measuring cannot tell two shots in one place apart, and leaves a rounding error on arcs.
+    points = replace(fitted.points, segment=leads - line, chainage=lines.chainage[own], offset=np.zeros(count))
+    nothing = np.zeros(len(chains))
+    return replace(fitted, points=points, lines=replace(fitted.lines, rms=nothing, max_offset=nothing))
+
+
+def _with_repeats(fitted: FittedLines, figures: Figures) -> PointTable:
+    """A shot that closed its ring is a duplicate of the ring's first."""
+    rows = np.r_[np.arange(len(figures.shot)), figures.offsets[figures.repeats[:, 1]]]
+    points = fitted.points.picked(rows)
+    points.reason[len(figures.shot) :] = Reason.DUPLICATE
+    return points
+
+
+def _why_no_figure(table: CodeTable) -> str:
+    message = "No code joins two shots into a line."
+    if table.point_codes:
+        named = ", ".join(table.point_codes[:MOST_NAMED])
+        message += f" These name points: {named}. To draw one of them, give a list of point codes without it."
+    if table.names:
+        message += f" These have no two shots in different places to join: {', '.join(table.names[:MOST_NAMED])}."
+    return f"{message} Check that the right field is read as the code."

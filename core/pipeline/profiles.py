@@ -1,0 +1,261 @@
+"""Heights and measures along fitted lines.
+
+A profile is a line in the plane of chainage and height, so the engine fits it as it fits a plan, with a noise, breaks,
+curves and blunders of its own.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..base import runs
+from ..base.arrays import TINY, Bools, Floats, Ints
+from ..base.chains import Chains
+from ..base.inputs import FARTHEST
+from ..base.options import FitOptions
+from ..base.progress import SILENT, Progress
+from ..base.results import NONE, Profile, Status
+from ..geometry.elements import Elements
+from ..geometry.fitted import FittedLines
+from .engine import fit_polylines
+
+NO_HEIGHT = (-9999, -32768, -99999)  # as field programs and terrain models write it
+MAYBE_NO_HEIGHT = (-999, 0)  # these can be real too
+FAR_FROM_ALL = 10  # metres
+SAME_STATION = 1e-5  # metres; also the length that stands for a vertical step
+OVERLAP = 20  # points by which the profile of a ring runs on past each end
+STEEPEST = 0.1  # the usual grade between two points, beyond which the chainage is stretched
+THINNING = 0.3  # of the noise: what the profile may lose by using a vertex of the plan for one of its own
+
+
+def known_heights(heights: Floats, unit: float = 1) -> Floats:
+    """With NaN for the markers of no height. An exact 0 is one if it lies far from all other heights."""
+    heights = np.where((np.abs(heights) < FARTHEST) & ~np.isin(np.trunc(heights), NO_HEIGHT), heights, np.nan)
+    for marker in MAYBE_NO_HEIGHT:
+        is_marker = heights == marker
+        others = np.unique(heights[np.isfinite(heights) & ~is_marker]) if is_marker.any() else heights[:0]
+        if len(others) > 2 and np.abs(others - marker).min() > max(FAR_FROM_ALL / unit, 2 * np.diff(others).max()):
+            heights[is_marker] = np.nan
+    return heights
+
+
+@dataclass(frozen=True)
+class _Samples:
+    """Values in the order of their stations."""
+
+    station: Floats
+    value: Floats
+    point: Ints  # the row of each in the point table
+    offsets: Ints  # (lines + 1,)
+
+    def picked(self, keep: Bools) -> _Samples:
+        return _Samples(self.station[keep], self.value[keep], self.point[keep], runs.offsets_after(keep, self.offsets))
+
+    def at(self, station: Floats, line: Ints, runs_on: bool = False) -> Floats:
+        """Linear between a line's samples, and beyond them level or at their mean rate. NaN on a line without any."""
+        if not len(self.station):
+            return np.full(len(station), np.nan)
+        first, last = np.minimum(self.offsets[line], len(self.station) - 1), self.offsets[line + 1] - 1
+        within = np.clip(station, self.station[first], self.station[last])
+        value = np.interp(within, self.station, self.value)
+        if runs_on:
+            span = np.maximum(self.station[last] - self.station[first], np.abs(station - within) + TINY)
+            value += (self.value[last] - self.value[first]) * (station - within) / span
+        return np.where(last >= self.offsets[line], value, np.nan)
+
+
+def fit_profile(
+    fitted: FittedLines,
+    values: Floats,
+    options: FitOptions = FitOptions(),  # noqa: B008
+    progress: Progress = SILENT,
+    *,
+    unit: float | None = 1,
+) -> Profile:
+    """Fit one value for each point of `fitted`, or NaN, over the chainage.
+
+    `unit` is the metres in a unit of height. None marks measures, which need not agree where lines meet or close, and
+    which count in metres at their line's mean rate. Of the options, the tolerance bounds the residuals of all but the
+    blunders, and a noise of 0 keeps every value.
+    """
+    plan, points = fitted.geometry, fitted.points
+    # Stations are chainages on one axis for all lines, with room around each for the overlap of a ring.
+    is_ring = (plan.start[plan.is_first] == plan.start[plan.is_last]) & (unit is not None)
+    steps = np.where(plan.is_last, 0, np.maximum(plan.length, 2 * SAME_STATION))
+    length = runs.sums(steps, plan.offsets)
+    origin = np.cumsum(length * (1 + 2 * is_ring) + 1) - length * (1 + is_ring)
+    of_vertex = runs.spread(origin, plan.offsets) + runs.sums_before(steps, plan.offsets)
+    of_point = _stations(fitted, of_vertex)
+    samples = _sampled(fitted, of_point, values, np.where(is_ring, length, 0))
+
+    is_blunder, noise = np.zeros(len(values), bool), np.full(len(plan), np.nan)
+    scale = np.full(len(plan), unit) if unit else _metres_per_measure(samples, length)
+    if options.noise == 0 and options.tolerance is None:
+        knots = samples
+    else:
+        knots, is_rejected, noise = _fitted(fitted, samples, scale, options, progress)
+        is_inside = samples.station == of_point[samples.point]
+        is_blunder[samples.point[is_inside & is_rejected]] = True
+
+    # The line's vertices are those of the plan, and the knots that none of them can stand for.
+    at_vertex = knots.at(of_vertex, plan.line, runs_on=unit is None)
+    if unit is not None:
+        _agree_at_ends(fitted, at_vertex, of_vertex, knots.picked(knots.point != NONE))
+    extra = knots.picked(_is_needed(knots, plan, of_vertex, THINNING * np.nan_to_num(noise) / scale))
+    slot = np.searchsorted(of_vertex, extra.station)
+    station, value = np.insert(of_vertex, slot, extra.station), np.insert(at_vertex, slot, extra.value)
+    counts = points.supports_line & np.isfinite(values + of_point) & ~is_blunder
+    if options.tolerance is not None:
+        limit = options.tolerance / scale[points.line[counts]]
+        station, value = _within(station, value, of_point[counts], values[counts], limit)
+
+    residual = (values - np.interp(of_point, station, value)) * scale[points.line]
+    count, power = (np.bincount(points.line[counts], own, len(plan)) for own in (None, residual[counts] ** 2))
+    place = np.interp(station, of_vertex, np.arange(len(of_vertex)))
+    return Profile(
+        place, value, unit or 1, residual, is_blunder, np.sqrt(power / np.where(count, count, np.nan)), noise
+    )
+
+
+def _stations(fitted: FittedLines, of_vertex: Floats) -> Floats:
+    """Of each point, and exactly that of a vertex if it is at one; NaN without a line."""
+    points, segments = fitted.points, fitted.segments
+    station = np.full(len(points.segment), np.nan)
+    placed = np.flatnonzero(points.segment != NONE)
+    segment = points.segment[placed]
+    along, start = points.chainage[placed] - segments.chainage[segment], fitted.geometry.segment_starts[segment]
+    is_at_start, is_at_end = along < SAME_STATION, along > segments.length[segment] - SAME_STATION
+    is_at_end &= ~is_at_start | (np.diff(segment, prepend=NONE) == 0)  # the second point of a vertical step
+    station[placed] = of_vertex[start + is_at_end] + along * ~(is_at_start | is_at_end)
+    return station
+
+
+def _sampled(fitted: FittedLines, of_point: Floats, values: Floats, period: Floats) -> _Samples:
+    point = np.flatnonzero(fitted.points.supports_line & np.isfinite(values + of_point))
+    point = point[np.argsort(of_point[point], kind="stable")]
+    station, line = of_point[point], fitted.points.line[point]
+    offsets = np.searchsorted(line, np.arange(len(period) + 1))
+    if period.any():
+        counts = np.minimum(runs.sizes_of(offsets), OVERLAP) * (period > 0)
+        heads, tails = runs.ranges(offsets[:-1], counts), runs.ranges(offsets[1:] - counts, counts)
+        station = np.r_[station, station[heads] + period[line[heads]], station[tails] - period[line[tails]]]
+        order = np.argsort(station, kind="stable")
+        station, point = station[order], np.r_[point, point[heads], point[tails]][order]
+        offsets = offsets + 2 * runs.offsets_of(counts)
+    return _Samples(station, values[point], point, offsets)
+
+
+def _metres_per_measure(samples: _Samples, length: Floats) -> Floats:
+    """From the middle half of each line's values, which blunders leave alone."""
+    above = samples.value - runs.spread(runs.minima(samples.value, samples.offsets), samples.offsets)
+    low, high = runs.quantiles(above, samples.offsets, np.array([[0.25], [0.75]]))
+    return np.divide(length / 2, high - low, out=np.ones(len(length)), where=high > low)
+
+
+def _fitted(
+    plan: FittedLines, samples: _Samples, scale: Floats, options: FitOptions, progress: Progress
+) -> tuple[_Samples, Bools, Floats]:
+    """The knots, each with the point that it passes through or NONE; the blunders; and each line's noise in metres."""
+    noise, is_blunder = np.full(len(scale), np.nan), np.zeros(len(samples.value), bool)
+    sizes = runs.sizes_of(samples.offsets)
+    span = runs.maxima(samples.station, samples.offsets) - runs.minima(samples.station, samples.offsets)
+    is_fitted = (sizes > 2) & (span > 0)
+    if not is_fitted.any():
+        return samples, is_blunder, noise
+    is_chosen = runs.spread(is_fitted, samples.offsets)
+    own, offsets = samples.picked(is_chosen), runs.offsets_of(sizes[is_fitted])
+    first, chain, scale = offsets[:-1], runs.run_of_member(offsets), scale[is_fitted]
+    along, rise = own.station - own.station[first][chain], (own.value - own.value[first][chain]) * scale[chain]
+
+    # The engine measures across its line, and errors of height are vertical. On a gentle grade the two are the same.
+    climbs = np.abs(np.diff(rise, prepend=0))
+    climbs[first] = np.nan
+    stretch = np.maximum(runs.quantiles(climbs, offsets) * (sizes / (span + TINY))[is_fitted] / STEEPEST, 1)
+    chains = Chains.of(along * stretch[chain] + 1j * rise, offsets).holding(
+        plan.points.status[own.point] == Status.HELD
+    )
+    # Where the plan shows no noise and bends at most points, these were chosen as breaks, in height too.
+    is_drawn = ~(plan.lines.noise > 0) & (2 * runs.sizes_of(plan.geometry.offsets) > plan.lines.n_points)
+    chains = replace(chains, noise=np.where(is_drawn[is_fitted] | (options.noise == 0), 0, np.nan))
+    profile = fit_polylines(chains, FitOptions(tolerance=options.tolerance), progress)
+    noise[is_fitted], is_blunder[is_chosen] = profile.lines.noise, profile.points.status == Status.OUTLIER
+
+    vertices, chain = profile.geometry.start, profile.geometry.line
+    station = own.station[first][chain] + vertices.real / stretch[chain]
+    station = np.maximum.accumulate(np.clip(station, own.station[first][chain], own.station[offsets[1:] - 1][chain]))
+    value = own.value[first][chain] + vertices.imag / scale[chain]
+    sample = np.searchsorted(own.station, station - SAME_STATION).clip(max=len(along) - 1)
+    is_through = vertices == chains.points[sample]
+    station[is_through], value[is_through] = own.station[sample[is_through]], own.value[sample[is_through]]
+
+    rest = samples.picked(~is_chosen)
+    slot = np.searchsorted(station, rest.station)
+    sizes[is_fitted] = runs.sizes_of(profile.geometry.offsets)
+    point = np.insert(np.where(is_through, own.point[sample], NONE), slot, rest.point)
+    station, value = np.insert(station, slot, rest.station), np.insert(value, slot, rest.value)
+    return _Samples(station, value, point, runs.offsets_of(sizes)), is_blunder, noise
+
+
+def _is_needed(knots: _Samples, plan: Elements, of_vertex: Floats, slack: Floats) -> Bools:
+    """A knot within its line is, unless the profile hardly changes if it moves to the nearest vertex."""
+    line = runs.run_of_member(knots.offsets)
+    first, last = plan.offsets[line], plan.offsets[line + 1] - 1
+    after = np.clip(np.searchsorted(of_vertex, knots.station), first + 1, last)
+    distance = np.minimum(of_vertex[after] - knots.station, knots.station - of_vertex[after - 1])
+    is_needed = distance > SAME_STATION
+    at = np.flatnonzero(is_needed)
+    own, station, value = line[at], knots.station[at], knots.value[at]
+    low, high = of_vertex[after[at] - 1], of_vertex[after[at]]
+    # Without the knot, the line runs straight between the vertices or knots on either side of it.
+    before, beyond = np.maximum(at - 1, knots.offsets[own]), np.minimum(at + 1, knots.offsets[own + 1] - 1)
+    left = np.where(before < at, np.maximum(knots.station[before], low), low)
+    right = np.where(beyond > at, np.minimum(knots.station[beyond], high), high)
+    start, end = knots.at(left, own), knots.at(right, own)
+    loss = np.abs(start + (end - start) * (station - left) / (right - left + TINY) - value)
+    is_spare = np.zeros(len(is_needed), bool)
+    is_spare[at] = loss <= slack[own] + np.spacing(value) * 8
+    # Of two knots in a row, each is spare only while the other stays.
+    is_spare[at[left > low]] &= ~is_spare[at[left > low] - 1]
+    return is_needed & ~is_spare
+
+
+def _agree_at_ends(fitted: FittedLines, at_vertex: Floats, of_vertex: Floats, exact: _Samples) -> None:
+    """Give the two ends of a ring, and the lines of a junction, their mean height or that of a point taken as true."""
+    plan = fitted.geometry
+    ends = np.flatnonzero(plan.is_first | plan.is_last)
+    line = plan.line[ends]
+    network = np.where(fitted.traced[line], -1 - fitted.lines.group[line], line)
+    meeting = np.unique(np.column_stack([network, plan.vertices[ends]]), axis=0, return_inverse=True)[1].ravel()
+    at_vertex[ends] = agreed(at_vertex[ends], meeting, np.isin(of_vertex[ends], exact.station))
+
+
+def agreed(values: Floats, meeting: Ints, is_true: Bools) -> Floats:
+    """The mean of each meeting's values, or of its true ones if it has any. Equal values stay exactly as they are."""
+    counts = (is_true == (np.bincount(meeting, is_true) > 0)[meeting]) & np.isfinite(values)
+    one = np.full(len(values), np.nan)
+    one[meeting[counts]] = values[counts]
+    above = np.bincount(meeting, np.where(counts, values - one[meeting], 0))
+    return one[meeting] + (above / np.maximum(np.bincount(meeting, counts), 1))[meeting]
+
+
+def _within(station: Floats, value: Floats, of_point: Floats, wanted: Floats, limit: Floats) -> tuple[Floats, Floats]:
+    """Draw the profile to the points that exceed their limit, the worst between two vertices at a time."""
+    order = np.argsort(of_point, kind="stable")
+    of_point, wanted, limit = of_point[order], wanted[order], limit[order]
+    is_free = np.ones(len(order), bool)
+    while True:
+        miss = wanted - np.interp(of_point, station, value)
+        over = np.flatnonzero((np.abs(miss) > limit) & is_free)
+        if not len(over):
+            return station, value
+        slot = np.searchsorted(station, of_point[over])
+        best = runs.argmaxima(np.abs(miss[over]), runs.offsets_of_labels(slot))
+        worst, slot = over[best], slot[best]
+        is_free[worst] = False
+        nearer = wanted[worst] - np.sign(miss[worst]) * limit[worst] / 2
+        is_new = station[slot] != of_point[worst]
+        value[slot[~is_new]] = nearer[~is_new]
+        station = np.insert(station, slot[is_new], of_point[worst[is_new]])
+        value = np.insert(value, slot[is_new], nearer[is_new])

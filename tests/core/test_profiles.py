@@ -1,0 +1,139 @@
+import numpy as np
+import pytest
+import scenes
+
+from linewright.core import FitOptions, Ordering, fit_profile, points_to_lines
+from linewright.core.pipeline.profiles import known_heights
+
+pytestmark = pytest.mark.filterwarnings("error")
+AS_STORED = FitOptions(ordering=Ordering.AS_STORED)
+
+
+def fitted_road(seed, **more):
+    rng = np.random.default_rng(seed)
+    fitted = points_to_lines(scenes.survey(rng, scenes.angular_road(rng, 12), noise=0.1).points, **more)
+    return rng, fitted, fitted.points.chainage
+
+
+def straight(length, spacing, **more):
+    along = np.arange(0, length + 1e-9, spacing)
+    return points_to_lines(np.column_stack([along, 0 * along]), **more), along
+
+
+def at(fitted, profile, chainage):
+    return np.interp(chainage, fitted.geometry.split(profile.place).chainage, profile.value)
+
+
+def rms(values):
+    return np.sqrt(np.mean(np.square(values)))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_grade_averages_its_noise_away_despite_bad_heights(seed):
+    rng, fitted, along = fitted_road(seed)
+    heights = 0.03 * along + rng.normal(0, 0.1, len(along))
+    heights[[50, 51, 52, 200]] = [130, 131, 129, np.nan]
+    wrong = rng.integers(5, 190, 6)
+    heights[wrong] += 3
+    profile = fit_profile(fitted, heights)
+    assert rms(at(fitted, profile, along) - 0.03 * along) < 0.04
+    assert profile.is_blunder[wrong].all()
+    assert [profile.noise[0], profile.rms[0]] == pytest.approx([0.1, 0.1], rel=0.25)
+    assert len(profile.place) <= len(fitted.geometry.vertices) + 2
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_hills_stay_between_the_corners_of_the_plan(seed):
+    rng, fitted, along = fitted_road(seed)
+    truth = 10 * np.sin(along / 50)
+    profile = fit_profile(fitted, truth + rng.normal(0, 0.1, len(along)))
+    assert rms(at(fitted, profile, along) - truth) < 0.3
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_ditch_keeps_its_breaks(seed):
+    ditch = np.array([(0, 10), (14, 10.3), (17, 8), (19, 8), (22, 10.2), (40, 10.6)])
+    fitted, along = straight(40, 0.25)
+    profile = fit_profile(fitted, np.interp(along, *ditch.T) + np.random.default_rng(seed).normal(0, 0.01, len(along)))
+    assert at(fitted, profile, ditch[:, 0]) == pytest.approx(ditch[:, 1], abs=0.03)
+    assert len(profile.place) <= 10
+
+
+def test_the_unit_of_the_heights_changes_nothing():
+    rng, fitted, along = fitted_road(0)
+    heights = 10 * np.sin(along / 50) + rng.normal(0, 0.1, len(along))
+    metres, feet = fit_profile(fitted, heights), fit_profile(fitted, heights / 0.3048, unit=0.3048)
+    assert feet.residual == pytest.approx(metres.residual, abs=1e-3, nan_ok=True)
+    assert feet.value * 0.3048 == pytest.approx(metres.value, abs=1e-3)
+
+
+@pytest.mark.parametrize("tolerance", [0.05, 0.5, 3])
+def test_the_tolerance_bounds_height_even_on_steep_ground(tolerance):
+    fitted, along = straight(600, 2)
+    heights = 30 * np.sin(along / 25) + np.random.default_rng(0).normal(0, 0.03, len(along))
+    profile = fit_profile(fitted, heights, FitOptions(tolerance=tolerance))
+    assert np.abs(profile.residual[~profile.is_blunder]).max() <= tolerance * (1 + 1e-9)
+    assert profile.is_blunder.sum() <= 2
+    assert len(profile.place) < 90 / np.sqrt(tolerance)
+
+
+def test_times_as_measures_keep_their_precision_and_a_change_of_speed():
+    fitted, along = straight(400, 2)
+    times = 1.7e12 + 1000 * np.interp(along, [0, 100, 400], [0, 100, 130])
+    assert at(fitted, fit_profile(fitted, times, unit=None), along) == pytest.approx(times, abs=5, rel=0)
+
+
+def test_a_survey_of_corners_keeps_its_heights_exactly():
+    heights = np.array([1.1, 1.2, 1.3, 5.7, 1.2, 1.1, 1.0, 1.3, 1.4])
+    fitted = points_to_lines(scenes.angular_road(np.random.default_rng(0), 8), options=AS_STORED)
+    assert fit_profile(fitted, heights).value.tolist() == heights.tolist()
+
+
+def test_a_held_point_keeps_its_height():
+    rng = np.random.default_rng(0)
+    points, heights = scenes.survey(rng, scenes.walk([402], [1])).points, rng.normal(0, 0.1, 100)
+    heights[40] = 7.3
+    profile = fit_profile(points_to_lines(points, held=np.arange(100) == 40), heights)
+    assert profile.value[profile.place == 1].tolist() == [7.3]
+    assert profile.value[[0, -1]] == pytest.approx(0, abs=0.2)
+
+
+def test_a_ring_closes_in_height_but_not_in_measure():
+    rng = np.random.default_rng(0)
+    fitted = points_to_lines(scenes.survey(rng, scenes.parcel(rng), noise=0.05).points[:-1])
+    along, length = fitted.points.chainage, fitted.lines.length[0]
+    heights = fit_profile(fitted, np.sin(2 * np.pi * along / length) + rng.normal(0, 0.05, len(along))).value
+    assert heights[0] == heights[-1] == pytest.approx(0, abs=0.08)
+    assert fit_profile(fitted, along, unit=None).value[[0, -1]] == pytest.approx([0, length], abs=0.1)
+
+
+def test_lines_agree_at_a_junction():
+    rng = np.random.default_rng(0)
+    arms = np.concatenate([np.outer(np.arange(1, 100.0), [np.cos(turn), np.sin(turn)]) for turn in (0, 2, 4)])
+    xy = rng.permutation(arms + rng.normal(0, 0.2, arms.shape))
+    fitted = points_to_lines(xy)
+    profile = fit_profile(fitted, 0.05 * xy[:, 0] + rng.normal(0, 0.3, len(xy)))
+    at_junction = profile.value[profile.place % 1 == 0][np.hypot(*fitted.geometry.vertices.T) < 2]
+    assert at_junction.tolist() == [pytest.approx(0, abs=0.2)] * 3
+    assert np.ptp(at_junction) == 0
+
+
+def test_lines_with_one_value_or_none():
+    points = np.tile(np.outer(np.arange(10.0), [1, 2]), (3, 1))
+    heights = np.r_[np.full(10, np.nan), np.full(9, np.nan), 4, np.full(10, np.inf)]
+    fitted = points_to_lines(points, group=np.arange(3).repeat(10))
+    np.testing.assert_allclose(fit_profile(fitted, heights).value, [np.nan, np.nan, 4, 4, np.nan, np.nan])
+
+
+@pytest.mark.parametrize(
+    ("heights", "missing"),
+    [
+        ([212, 0, 214, -9999, -99999.0, 1e30, -999, 220], [1, 3, 4, 5, 6]),
+        ([2, 0, 1], []),
+        ([0, 20, 60, 90], []),
+        ([0, 0], []),
+        ([-998, -999, -1001], []),
+    ],
+)
+def test_markers_of_no_height_are_told_from_heights(heights, missing):
+    assert np.flatnonzero(np.isnan(known_heights(np.array(heights, float)))).tolist() == missing
