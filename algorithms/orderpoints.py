@@ -68,6 +68,7 @@ class OrderPoints(Algorithm):
             group=points.group,
             track=points.track,
             taken=points.taken,
+            time=points.time,
             options=fit_options(job, points),
             progress=job.fitting,
         )

@@ -20,6 +20,10 @@ class PointsToLines(Algorithm):
                 "The points may be in walking order or in none, and may cover several roads, or one road many times. "
                 "Lines that meet share a vertex. Z and M values are fitted along each line."
             ),
+            tr(
+                "The times and accuracies of a GPS log are used where it has them. Stops, cold starts and impossible "
+                "leaps are left out, and laps become one line."
+            ),
             catalogue.UNITS_HELP,
             catalogue.SIZE_HELP,
         ]

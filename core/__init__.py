@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from .detection import DetectOptions, Features, detect_lines, detect_raster_lines
     from .hough import fast_hough
     from .pipeline.coded import codes_to_lines
-    from .pipeline.points import order_points, points_to_lines
+    from .pipeline.points import average_tracks, order_points, points_to_lines
     from .pipeline.profiles import fit_profile
     from .straight import Method, fit_straight_lines
 
@@ -28,6 +28,7 @@ _HOMES = {
     "Reason": "base.results",
     "Status": "base.results",
     "codes_to_lines": "pipeline.coded",
+    "average_tracks": "pipeline.points",
     "detect_lines": "detection",
     "detect_raster_lines": "detection",
     "edge_centrelines": "centrelines",
@@ -54,6 +55,7 @@ __all__ = [
     "Reason",
     "Shape",
     "Status",
+    "average_tracks",
     "codes_to_lines",
     "detect_lines",
     "detect_raster_lines",

@@ -79,6 +79,11 @@ class Chains:
             ordinates=self.ordinates[index],
         )
 
+    def joined(self, other: Chains) -> Chains:
+        """These chains, and then the others."""
+        columns = {name: np.concatenate([values, getattr(other, name)]) for name, values in vars(self).items()}
+        return replace(Chains(**columns), offsets=runs.offsets_of(np.r_[self.sizes, other.sizes]))
+
     def keeping(self, keep: Bools) -> Chains:
         """The same chains without the points for which `keep` is false."""
         return self if keep.all() else self.with_points(np.flatnonzero(keep), runs.offsets_after(keep, self.offsets))

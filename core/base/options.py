@@ -13,6 +13,7 @@ class Ordering(IntEnum):
     AUTOMATIC = 0
     AS_STORED = 1
     BY_POSITION = 2
+    WALKED = 3  # the stored order is known to be right, but ground that it covers again is drawn once
 
 
 class Closing(IntEnum):

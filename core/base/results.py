@@ -34,6 +34,9 @@ class Reason(IntEnum):
     WILD = 7  # much farther from its neighbours than any step of the line
     CLUTTER = 8
     STOP = 9  # taken while the receiver stood still
+    COLD_START = 10  # taken before the receiver had settled
+    TOO_FAST = 11  # reached by a leap that no traveller makes
+    DISPLACED = 12  # in a run that is shifted as a whole; only its shape is used
 
     @property
     def status(self) -> Status:
@@ -56,6 +59,7 @@ class LineTable:
     rms: Floats  # of the offsets of the points that count in n_points
     max_offset: Floats
     noise: Floats
+    n_passes: Ints | None = None  # 0 where the points have no order to tell it by
 
 
 @dataclass(frozen=True)

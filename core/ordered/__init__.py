@@ -5,24 +5,50 @@ from __future__ import annotations
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Bools, Ints
+from ..base.arrays import Bools, Floats, Ints
 from ..base.chains import Chains
 from ..base.options import FitOptions
 from ..base.results import Reason
 from .closing import close_rings
+from .ends import open_and_close
 from .gaps import cut_at_gaps
 from .interruptions import find_restarts
 from .spikes import find_spikes
+from .stops import find_idle
+from .times import SETTLING, in_time_order, is_logged, without_leaps
+from .tours import tour_single_files
 
-__all__ = ["chain_in_order", "without_duplicates"]
+__all__ = [
+    "close_walks",
+    "cut_into_walks",
+    "in_time_order",
+    "is_logged",
+    "open_and_close",
+    "tour_single_files",
+    "without_duplicates",
+]
 
 
-def chain_in_order(groups: Chains, options: FitOptions, reason: Ints, is_resumed: Bools) -> tuple[Chains, Ints]:
-    """The chains of each group, and the group of each chain.
+def cut_into_walks(
+    groups: Chains, options: FitOptions, reason: Ints, is_resumed: Bools, time: Floats | None
+) -> tuple[Chains, Ints]:
+    """The open chains of each group, and the group of each chain.
 
     Points that are left out as duplicates or outliers are marked in `reason`, by their source.
-    `is_resumed` marks, by their source too, those that were taken right after a point of another group.
+    `is_resumed` marks, by their source too, those that were taken right after a point of another group, and `time`
+    is by source as well. All three have a spare last entry, for the points whose source is NONE.
     """
+    given = groups.source
+    if options.noise != 0:
+        clock = np.broadcast_to(np.nan, len(groups.points))
+        if time is not None:
+            groups = without_leaps(groups, time[groups.source], reason)
+            clock = np.where(
+                runs.spread(is_logged(groups, time[groups.source]), groups.offsets), time[groups.source], np.nan
+            )
+        is_idle = find_idle(groups, clock)
+        reason[groups.source[is_idle]] = Reason.STOP
+        groups = groups.keeping(~is_idle)
     groups = without_duplicates(groups, reason)
     is_spike = find_spikes(groups) if options.noise != 0 else np.zeros(len(groups.points), bool)
     reason[groups.source[is_spike]] = Reason.WILD
@@ -34,9 +60,22 @@ def chain_in_order(groups: Chains, options: FitOptions, reason: Ints, is_resumed
     is_first = is_first[~is_wild]
     if not options.max_gap and is_resumed.any():
         is_first |= find_restarts(groups, is_resumed[groups.source])
+    if not options.max_gap and time is not None:
+        # The way goes on across the few fixes that have leapt elsewhere.
+        left_out = np.flatnonzero(np.diff(reason[given] == Reason.TOO_FAST, prepend=False))
+        start, end = left_out[: len(left_out) // 2 * 2].reshape(-1, 2).T
+        is_first &= ~np.isin(groups.source, given[end[end - start < SETTLING]])
+        is_first[groups.offsets[:-1][groups.sizes > 0]] = True
     chains, group = groups.cut(runs.offsets_at(is_first))
-    chains = without_duplicates(chains, reason)
-    chains = close_rings(chains, options, reason)
+    return _long_enough(without_duplicates(chains, reason), group)
+
+
+def close_walks(walks: Chains, group: Ints, options: FitOptions, reason: Ints) -> tuple[Chains, Ints]:
+    """The same, with those that return to their start as rings."""
+    return _long_enough(close_rings(walks, options, reason), group)
+
+
+def _long_enough(chains: Chains, group: Ints) -> tuple[Chains, Ints]:
     long_enough = np.flatnonzero(chains.sizes >= 2)
     return (chains, group) if len(long_enough) == len(chains) else (chains.take(long_enough), group[long_enough])
 

@@ -3,26 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..base import runs
-from ..base.arrays import Bools, Ints
+from ..base.arrays import TINY, Bools, Floats, Ints, Points
 from ..base.chains import Chains
-from ..base.errors import InputError
 from ..base.inputs import checked_accuracy, checked_points, per_point
-from ..base.options import FitOptions, Ordering
+from ..base.options import FitOptions
 from ..base.progress import SILENT, Progress
 from ..base.results import NONE, STATUS_OF_REASON, PointTable, Reason, Status
 from ..geometry.fitted import FittedLines
-from ..ordered import chain_in_order
-from ..tracing import has_passes, needs_tracing, tour_single_files, trace_chains
+from .chaining import Found, find_chains, find_mean_paths
 from .engine import fit_polylines
 from .tables import measure_against
-
-TRACING_SHARE = 0.65  # of the time of a fit whose points are traced
 
 
 @dataclass(frozen=True)
@@ -43,6 +38,7 @@ def points_to_lines(
     held: ArrayLike | None = None,
     track: ArrayLike | None = None,
     taken: ArrayLike | None = None,
+    time: ArrayLike | None = None,
     options: FitOptions = FitOptions(),  # noqa: B008
     progress: Progress = SILENT,
 ) -> FittedLines:
@@ -51,13 +47,29 @@ def points_to_lines(
     `xy` is (n, 2), in metres. The other arrays have one entry per point: `group` and `track` are integer codes,
     `accuracy` is a standard deviation, and `held` marks the points that a line must pass through.
     `taken` numbers all the points as they were taken, without gaps, where `xy` has been sorted by group since.
+    `time` is in seconds, and NaN where unknown. It shows the order, stops, and leaps that no traveller makes.
     Points without finite coordinates, and groups too small for a line, come back as `Status.UNUSED`.
     """
     groups, codes, size = _grouped(xy, group, accuracy, held)
-    found = _chained(groups, size, track, taken, options, progress)
-    fitted = fit_polylines(found.chains, options, progress.part(found.share_done, 1))
-    fitted = replace(fitted, lines=replace(fitted.lines, group=codes[found.group]))
-    return _with_left_out(fitted, found)
+    return _fitted(find_chains(groups, size, track, taken, time, options, progress), codes, options, progress)
+
+
+def average_tracks(
+    xy: ArrayLike,
+    *,
+    track: ArrayLike | None = None,
+    group: ArrayLike | None = None,
+    accuracy: ArrayLike | None = None,
+    time: ArrayLike | None = None,
+    options: FitOptions = FitOptions(),  # noqa: B008
+    progress: Progress = SILENT,
+) -> FittedLines:
+    """Exactly one line for each group, whose tracks all follow one path, in either direction.
+
+    The fixes of a track come in the order in which they were taken. The arguments are those of `points_to_lines`.
+    """
+    groups, codes, size = _grouped(xy, group, accuracy, None)
+    return _fitted(find_mean_paths(groups, size, track, time, options, progress), codes, options, progress)
 
 
 def order_points(
@@ -66,89 +78,30 @@ def order_points(
     group: ArrayLike | None = None,
     track: ArrayLike | None = None,
     taken: ArrayLike | None = None,
+    time: ArrayLike | None = None,
     options: FitOptions = FitOptions(),  # noqa: B008
     progress: Progress = SILENT,
 ) -> PointOrder:
     """Find the line of each point and its place along it, as `points_to_lines` does before it fits them."""
     groups, codes, size = _grouped(xy, group, None, None)
-    found = _chained(groups, size, track, taken, options, progress)
+    found = find_chains(groups, size, track, taken, time, options, progress)
     chains = found.chains
     line, place = np.full(size, NONE), np.zeros(size)
-    line[chains.source], place[chains.source] = runs.run_of_member(chains.offsets), np.arange(len(chains.source))
+    own, at = runs.run_of_member(chains.offsets), np.flatnonzero(chains.source != NONE)
+    line[chains.source[at]], place[chains.source[at]] = own[at], at
+    is_used = found.reason[found.fixes.source] == Reason.USED
+    fix, host = found.fixes.source[is_used], found.host[is_used]
+    back, ahead = chains.points[np.clip([host - 1, host + 1], *runs.bounds_at(host, chains.offsets))]
+    along = ((found.fixes.points[is_used] - chains.points[host]) / (ahead - back + TINY)).real
+    line[fix], place[fix] = own[host], host + np.arctan(along) / np.pi
     twin, host = found.groups.source[_hosts(found.groups, found.reason == Reason.DUPLICATE, line)]
-    line[twin], place[twin] = line[host], place[host] + 0.5
+    line[twin], place[twin] = line[host], np.nextafter(place[host], np.inf)
 
     on_line = np.flatnonzero(line != NONE)
     order = on_line[np.argsort(place[on_line], kind="stable")]
     sequence = np.full(size, NONE)
     sequence[order] = runs.ranges(np.zeros(len(chains), np.intp), np.bincount(line[order]))
     return PointOrder(line, sequence, codes[found.group], chains.is_traced)
-
-
-class _Found(NamedTuple):
-    chains: Chains
-    group: Ints  # (chains,)
-    groups: Chains  # every usable point, in the order in which its group is walked
-    reason: Ints  # of each input point that is on no chain
-    share_done: float  # of the whole fit
-
-
-def _chained(
-    groups: Chains, size: int, track: ArrayLike | None, taken: ArrayLike | None, options: FitOptions, progress: Progress
-) -> _Found:
-    """The chains of each group, from its stored order or from its positions."""
-    passes = None if track is None else per_point("track", track, np.intp, size)[groups.source]
-    is_traced = np.full(len(groups), options.ordering == Ordering.BY_POSITION)
-    if options.ordering == Ordering.AUTOMATIC and len(groups):
-        is_traced = needs_tracing(groups, passes, progress)
-    is_toured, is_resumed = np.zeros(len(groups), bool), _resumed(groups, size, taken)
-    if options.ordering != Ordering.AS_STORED:
-        toured, is_toured, is_traced = tour_single_files(groups, is_traced, ~has_passes(groups, passes), progress)
-        if is_toured.any():
-            groups = groups.with_points(toured, groups.offsets)
-    reason = np.full(size, Reason.NO_COORDINATES, np.int8)
-    reason[groups.source] = Reason.NO_LINE
-    share = TRACING_SHARE if is_traced.any() else 0.1
-    if not is_traced.any():
-        chains, group = chain_in_order(groups, options, reason, is_resumed)
-    elif is_traced.all():
-        chains, group, order = trace_chains(groups, passes, options, reason, progress.part(0, share))
-        groups = groups.with_points(order, groups.offsets)
-    else:
-        stored, loose = np.flatnonzero(~is_traced), np.flatnonzero(is_traced)
-        members, order = runs.ranges(groups.offsets[loose], groups.sizes[loose]), np.arange(len(groups.points))
-        walked, walked_group = chain_in_order(groups.take(stored), options, reason, is_resumed)
-        traced, traced_group, inner_order = trace_chains(
-            groups.take(loose), None if passes is None else passes[members], options, reason, progress.part(0, share)
-        )
-        order[members] = members[inner_order]
-        group = np.r_[stored[walked_group], loose[traced_group]]
-        chains, group = _joined(walked, traced).take(np.argsort(group, kind="stable")), np.sort(group)
-        groups = groups.with_points(order, groups.offsets)
-    if not len(chains):
-        raise InputError(_why_no_line(size, groups, options, bool(is_traced.any())))
-    progress.reach(share)
-    chains = replace(chains, is_traced=chains.is_traced | is_toured[group])
-    return _Found(chains, group, groups, reason, share)
-
-
-def _resumed(groups: Chains, size: int, taken: ArrayLike | None) -> Bools:
-    """For each input point, whether other groups' points were taken between it and the one before it in its group."""
-    is_resumed = np.zeros(size, bool)
-    if len(groups) > 1:
-        turn = (
-            np.cumsum(np.bincount(groups.source, minlength=size))
-            if taken is None
-            else per_point("taken", taken, np.intp, size)
-        )
-        is_resumed[groups.source[1:]] = np.diff(turn[groups.source]) > 1
-        is_resumed[groups.source[groups.offsets[:-1]]] = False
-    return is_resumed
-
-
-def _joined(first: Chains, second: Chains) -> Chains:
-    columns = {name: np.concatenate([values, getattr(second, name)]) for name, values in vars(first).items()}
-    return replace(Chains(**columns), offsets=runs.offsets_of(np.r_[first.sizes, second.sizes]))
 
 
 def _grouped(
@@ -178,45 +131,58 @@ def _grouped(
     return groups, codes[offsets[:-1]], size
 
 
-def _why_no_line(size: int, groups: Chains, options: FitOptions, is_traced: bool) -> str:
-    if not len(groups.points):
-        return f"None of the {size} points has usable coordinates." if size else "There are no points."
-    if (groups.points == runs.spread(groups.points[groups.offsets[:-1]], groups.offsets)).all():
-        where = "the points of each group are" if len(groups) > 1 else "the points are"
-        return f"A line needs two distinct points, but {where} all in one place."
-    if is_traced:
-        gap = f" with no gap above {options.max_gap:g} m" if options.max_gap else ""
-        return (
-            f"The positions of the points show no line{gap}. If the points have an order, give it, "
-            "or have them taken as stored. For one straight line through a cloud, use the best-fit line."
-        )
-    if options.max_gap:
-        return f"No two points in a row are within {options.max_gap:g} m. Raise the maximum gap, or leave it blank."
-    return "No two distinct points in a row are near enough to each other for a line. Give a maximum gap."
+def _fitted(found: Found, codes: Ints, options: FitOptions, progress: Progress) -> FittedLines:
+    fitted = fit_polylines(found.chains, options, progress.part(found.share_done, 1))
+    lines = replace(fitted.lines, group=codes[found.group], n_passes=found.n_passes)
+    return _with_left_out(replace(fitted, lines=lines), found)
 
 
-def _with_left_out(fitted: FittedLines, chained: _Found) -> FittedLines:
+def _with_left_out(fitted: FittedLines, found: Found) -> FittedLines:
     """The result with a row for every input point, in the input's order."""
-    chains, groups, reason = chained.chains, chained.groups, chained.reason
-    size, found = len(reason), fitted.points
-    if len(chains.source) == size and (chains.source[1:] > chains.source[:-1]).all():
+    chains, groups, reason, own = found.chains, found.groups, found.reason, fitted.points
+    size, is_given = len(reason), chains.source != NONE
+    if len(chains.source) == size and is_given.all() and (chains.source[1:] > chains.source[:-1]).all():
         return fitted
 
     def scattered(values: np.ndarray, missing: float) -> np.ndarray:
         column = np.full(size, missing, values.dtype)
-        column[chains.source] = values
+        column[chains.source[is_given]] = values[is_given]
         return column
 
-    line, segment = scattered(found.line, NONE), scattered(found.segment, NONE)
-    chainage, offset = scattered(found.chainage, np.nan), scattered(found.offset, np.nan)
-    left_out, host = _hosts(groups, np.isin(STATUS_OF_REASON[reason], [Status.DUPLICATE, Status.OUTLIER]), line)
-    reason[chains.source] = found.reason
-    at, nearest = groups.source[left_out], groups.source[host]
-    line[at] = line[nearest]
-    segment[at], chainage[at], offset[at] = measure_against(fitted, groups.points[left_out], segment[nearest])
+    line, segment = scattered(own.line, NONE), scattered(own.segment, NONE)
+    chainage, offset = scattered(own.chainage, np.nan), scattered(own.offset, np.nan)
+
+    def measure(at: Ints, points: Points, near_line: Ints, near_segment: Ints) -> None:
+        line[at] = near_line
+        segment[at], chainage[at], offset[at] = measure_against(fitted, points, near_segment)
+
+    is_left_out = np.isin(STATUS_OF_REASON[reason], [Status.DUPLICATE, Status.OUTLIER])
+    if len(found.host):
+        measure(found.fixes.source, found.fixes.points, own.line[found.host], own.segment[found.host])
+    left_out, host = _hosts(groups, is_left_out & (line == NONE), line)
+    measure(groups.source[left_out], groups.points[left_out], line[groups.source[host]], segment[groups.source[host]])
+    reason[chains.source[is_given]] = own.reason[is_given]
+    n_outliers = np.bincount(line[(STATUS_OF_REASON[reason] == Status.OUTLIER) & (line != NONE)], minlength=len(chains))
     points = PointTable(reason, line, segment, chainage, offset)
-    n_outliers = np.bincount(line[(points.status == Status.OUTLIER) & (line != NONE)], minlength=len(chains))
-    return replace(fitted, points=points, lines=replace(fitted.lines, n_outliers=n_outliers))
+    fitted = replace(fitted, points=points, lines=replace(fitted.lines, n_outliers=n_outliers))
+    return fitted if is_given.all() else _of_fixes(fitted, found.scatter)
+
+
+def _of_fixes(fitted: FittedLines, scatter: Floats) -> FittedLines:
+    """The engine has seen the mean of the passes. The tables tell of their fixes."""
+    points, lines, segments = fitted.points, fitted.lines, fitted.segments
+    used = points.supports_line
+    segment, squares = points.segment[used], points.offset[used] ** 2
+    count, power = np.bincount(segment, minlength=len(segments.line)), np.bincount(segment, squares, len(segments.line))
+    n_points, worst = np.bincount(segments.line, count).astype(np.intp), np.zeros(len(scatter))
+    np.maximum.at(worst, points.line[used], squares)
+    rms = np.sqrt(np.bincount(segments.line, power) / np.maximum(n_points, 1))
+    noise = np.where(np.isnan(scatter), lines.noise, scatter)
+    return replace(
+        fitted,
+        lines=replace(lines, n_points=n_points, rms=rms, max_offset=np.sqrt(worst), noise=noise),
+        segments=replace(segments, n_points=count, rms=np.sqrt(power / np.where(count > 0, count, np.nan))),
+    )
 
 
 def _hosts(groups: Chains, is_left_out: Bools, line: Ints) -> Ints:

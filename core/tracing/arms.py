@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Ints, Points, unit
+from ..base.arrays import Floats, Ints, Points
 from ..geometry.moments import Moments
 from .graph import Network
 from .search import totals
@@ -50,14 +50,6 @@ def _courses(network: Network, entries: Ints) -> tuple[Points, Points, Floats]:
     moments = Moments.of_runs(network.nodes.place[path], offsets, np.minimum(network.nodes.weight[path], HEAVY))
     scatter = np.sqrt(moments.across / moments.weight)
     return moments.centre.reshape(-1, 2), moments.direction.reshape(-1, 2), scatter.reshape(-1, 2)
-
-
-def curves(network: Network) -> Bools:
-    """(walks, 2) whether the nodes near each end bulge from their chord by more than their noise."""
-    entries = network.inward(np.array([1, 2, 5, 6, 9, 10]))
-    start, middle, end = np.moveaxis(network.places[entries].reshape(-1, 2, 3, 2).mean(axis=3), 2, 0)
-    bulge = np.abs(((middle - start) * unit(end - start).conj()).imag)
-    return bulge > MISS * network.nodes.width[network.path[network.ends]]
 
 
 def meeting(arms: Arms, end: Ints, label: Ints, near: Points) -> tuple[Points, Floats]:

@@ -15,16 +15,14 @@ from ..base.parallel import map_threads, slices_of
 from ..base.progress import Progress
 from ..base.results import Reason
 from ..noise import shows_noise
-from ..ordered import without_duplicates
-from .ends import open_and_close
+from ..ordered import open_and_close, without_duplicates
 from .graph import Network, components
 from .search import QUERY_BLOCK, Index
-from .sifting import WIDE, Candidates, sift
 
 CANDIDATES = 3  # edges near a point that are tried
 REACH = 4.5  # in widths; a point farther from every walk is clutter
 CORNER_REACH = 3.0  # in spacings; a walk cuts the tip off a sharp corner, by this much at 20 degrees
-SPARSE = 6.0  # in widths; the spacing from which a walk runs through single points
+SPARSE = 3.0  # in widths; the spacing from which a walk runs through single points
 SHARED = 6.0  # in widths; so near a junction, its lines overlap or its rough place misleads
 FEWEST = 2  # points
 NOISY_SHARE, CLUTTERED = 0.2, 0.01  # of a group's points
@@ -49,7 +47,9 @@ def chains_along(
     placed = place_points(network, points, group, progress)
     walk = network.walk[placed.entry]
     order = np.argsort((np.cumsum(network.lengths + 1) - network.lengths)[walk] + placed.station, kind="stable")
-    is_member = _is_member(network, placed, order, points, group, groups.held, progress)
+    is_member = placed.distance < _reach(network)[placed.entry]
+    is_member[_far_ahead(network, placed, order[is_member[order]], np.bincount(group, ~is_member) > FEWEST)] = False
+    is_member |= groups.held & np.isfinite(placed.distance)
     is_clutter = np.isfinite(placed.distance) & ~is_member
     reason[groups.source[is_clutter]] = Reason.CLUTTER
     member = order[is_member[order]]
@@ -83,19 +83,14 @@ def chains_along(
     return chains, chain_group, order[np.argsort(group[order], kind="stable")]
 
 
-def _is_member(
-    network: Network, placed: Placement, order: Ints, points: Points, group: Ints, held: Bools, progress: Progress
-) -> Bools:
-    """Which points are on a line. `order` is that along the walks."""
-    width = network.nodes.width[network.path[placed.entry]]
-    is_member = (placed.distance < _reach(network)[placed.entry]) | (held & np.isfinite(placed.distance))
-    # At a junction the arms have set the walk's course, which a few stray points should not change.
-    is_sought = (placed.distance < WIDE * width) & (_to_junction(network, placed.entry, placed.station) > 1.5)
-    at = order[(is_member | is_sought)[order]]
-    offsets = runs.offsets_of_labels(network.walk[placed.entry[at]])
-    found = Candidates(points[at], offsets, placed.station[at], width[at], group[at], is_member[at], held[at])
-    is_member[at] = sift(found, progress)
-    return is_member
+def _far_ahead(network: Network, placed: Placement, member: Ints, is_cluttered: Bools) -> Ints:
+    """The last points of loose ends that lie beyond a step unlike any other: clutter that happens to be in line."""
+    walk = network.walk[placed.entry[member]]
+    offsets, step = runs.offsets_of_labels(walk), np.abs(np.diff(placed.station[member], append=0))
+    ends, walk = np.column_stack([offsets[:-1], offsets[1:] - 1]), walk[offsets[:-1]]
+    is_far = step[ends - np.arange(2)] > 2 * runs.quantiles(step, offsets, 0.9)[:, None]
+    is_far &= (network.degree[walk] == 1) & is_cluttered[network.nodes.group[network.path[network.ends[walk]]]]
+    return member[ends[is_far]]
 
 
 def _to_junction(network: Network, entry: Ints, station: Floats) -> Floats:
@@ -116,10 +111,10 @@ def _reach(network: Network) -> Floats:
     """How far from the edge that leaves each entry a point may lie."""
     place, width = network.places, network.nodes.width[network.path]
     entry, (first, last) = np.arange(len(place)), network.ends[network.walk].T
-    back, ahead = np.maximum(entry - 2, first), np.minimum(entry + 3, last)
+    back, ahead = np.maximum(entry - 4, first), np.minimum(entry + 5, last)
     way = network.station[ahead] - network.station[back]
     spacing = way / (ahead - back)
-    is_tip = (np.abs(place[ahead] - place[back]) < 0.8 * way) & (spacing > SPARSE * width)
+    is_tip = (np.abs(place[ahead] - place[back]) < 0.9 * way) & (spacing > SPARSE * width)
     return np.maximum(REACH * width, np.where(is_tip, CORNER_REACH * spacing, 0))
 
 

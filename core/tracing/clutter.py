@@ -19,9 +19,6 @@ FLUKE_DENSITY = 0.6  # of the points to the metre on the group's lines
 HOOK, SHAFT = 6, 6  # nodes that a hook may have, and nodes behind it that show the line's course
 LIGHT = 0.25  # of the shaft's weight
 OFF_COURSE = 2.5  # in widths
-DETOUR = 1.5  # times the short cut
-THIN = 0.6  # of the density beside it
-SHORT_CUT = 3.0  # in edges beside it
 
 
 def shed_clutter(network: Network) -> Network:
@@ -97,31 +94,6 @@ def _usual_edge(network: Network) -> Floats:
         nodes.group, nodes.weight
     )
     return np.where(is_cluttered, usual, np.inf)
-
-
-def straighten(network: Network) -> Network:
-    """Cut short the detours through a few light nodes, where the line itself goes straight on or round a corner."""
-    for skipped in (1, 2, 3, 1):
-        place, weight, station = network.places, network.nodes.weight[network.path], network.station
-        start = np.flatnonzero(network.walk[: -skipped - 1] == network.walk[skipped + 1 :])
-        direct = np.abs(place[start + skipped + 1] - place[start])
-        excess = station[start + skipped + 1] - station[start] - DETOUR * direct
-        start, direct, excess = start[excess > 0], direct[excess > 0], excess[excess > 0]
-        end, (first, last) = start + skipped + 1, network.ends[network.walk[start]].T
-        back, ahead = np.maximum(start - SHAFT, first), np.minimum(end + SHAFT, last)
-        edges, total = start - back + ahead - end, np.append(0, np.cumsum(weight))
-        beside = station[start] - station[back] + station[ahead] - station[end]
-        flanks = total[start + 1] - total[back] + total[ahead + 1] - total[end]
-        # A real hairpin or corner has as many points to the metre as the line on either side of it.
-        density = (total[end] - total[start + 1] + flanks / (edges + 2)) / (station[end] - station[start])
-        is_thin = density * beside < THIN * flanks * edges / (edges + 2)
-        is_detour = is_thin & (edges >= SHAFT // 2) & (direct * edges < SHORT_CUT * beside) & (direct > 0)
-        start, excess = start[is_detour], excess[is_detour]
-        start = start[runs.argmaxima(excess, runs.offsets_at(np.diff(start, prepend=-9) > skipped))]
-        keep = np.ones(len(place), bool)
-        keep[start[:, None] + np.arange(skipped + 1)] = False
-        network = network.rewired(keep, (network.path[start], network.path[start + skipped + 1]))
-    return network
 
 
 def trim_hooks(network: Network) -> Network:

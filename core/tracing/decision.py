@@ -1,44 +1,43 @@
-"""Whether a group's stored order walks along each of its lines once."""
+"""Whether a group's stored order walks along its lines."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import TINY, Bools, Ints, Points, squared, unit
+from ..base.arrays import TINY, Bools, Ints, Points, squared
 from ..base.chains import Chains
 from ..base.progress import SILENT, Progress
 from ..geometry.moments import Moments
+from ..ordered.tours import FEW, MEMORYLESS
 from .search import Index, cell_keys, distinct, evenly_chosen
 from .width import estimate_width
 
-FEW = 24  # points; so few are judged by their shortest tour alone
-MEMORYLESS = 0.9  # von Neumann's ratio, which is 2 for a random order
 HUGE = 50_000  # points
 SCREEN_SAMPLES = 48
 SCREEN_OVERLAP = 1.35  # samples per occupied square, above which a group gets a closer look
-SAMPLES = 100  # places per group at which to count the visits
-NEIGHBOURS = 32
-VISIT = 4.0  # in widths; passing within this distance of a place is a visit
+SAMPLES = 100  # places per group at which to look for leaps
+STRIDE, TURNED_ROUND = 6, 3.0  # points, and radians
 ODD_SHARE = 0.3  # of the places, above which the stored order is given up
 LEAP = 8.0  # in widths; a longer step is no jitter
 ZIGZAG = 2.5  # in median steps; the same, before the width is known
 
 
-def has_passes(groups: Chains, track: Ints | None) -> Bools:
-    """For each group: its points are of more than one pass."""
-    if track is None:
-        return np.zeros(len(groups), bool)
-    return runs.maxima(track, groups.offsets) != runs.minima(track, groups.offsets)
+def may_retrace(walks: Chains) -> Bools:
+    """A quick screen: a walk that never turns round cannot come back the way it went."""
+    sample, sampled = evenly_chosen(walks.offsets, walks.sizes // STRIDE + 1)
+    step = _steps(walks.points[sample], sampled)
+    heading = np.cumsum(np.angle(step * np.roll(step, 1).conj() + TINY))
+    return (walks.sizes > FEW) & (runs.maxima(heading, sampled) - runs.minima(heading, sampled) > TURNED_ROUND)
 
 
-def needs_tracing(groups: Chains, track: Ints | None, progress: Progress = SILENT) -> Bools:
-    """For each group: its points are shuffled, sorted by a coordinate, or cover their lines several times.
+def needs_tracing(groups: Chains, progress: Progress = SILENT) -> Bools:
+    """For each group: its points are shuffled, or sorted by a coordinate.
 
     Small groups are left to `tour_single_files`.
     """
-    needs = has_passes(groups, track)
-    for huge in np.flatnonzero(~needs & (groups.sizes > HUGE)).tolist():
+    needs = np.zeros(len(groups), bool)
+    for huge in np.flatnonzero(groups.sizes > HUGE).tolist():
         needs[huge] = _is_plainly_shuffled(groups.points[groups.offsets[huge] : groups.offsets[huge + 1]])
     large = np.flatnonzero(~needs & (groups.sizes > FEW))
     if len(large):
@@ -49,7 +48,7 @@ def needs_tracing(groups: Chains, track: Ints | None, progress: Progress = SILEN
         needs[large] = _is_sorted_by_axis(groups, large, groups.points[sample], sampled)
         suspect = large[~needs[large] & _overlaps(groups.points[sample], sampled)]
         if len(suspect):
-            needs[suspect] = _revisits(
+            needs[suspect] = _leaps(
                 groups.points[groups.members(suspect)], runs.offsets_of(groups.sizes[suspect]), progress
             )
     return needs
@@ -109,45 +108,31 @@ def _overlaps(sample: Points, sampled: Ints) -> Bools:
     return runs.sizes_of(sampled) > SCREEN_OVERLAP * np.bincount(occupied)
 
 
-def _revisits(points: Points, offsets: Ints, progress: Progress) -> Bools:
-    """Groups whose steps leap over nearer points, or that pass many places more often than there and back."""
+def _leaps(points: Points, offsets: Ints, progress: Progress) -> Bools:
+    """Groups whose steps leap over nearer points."""
     group = runs.run_of_member(offsets)
     kept = np.sort(distinct(points, group))
     points, group = points[kept], group[kept]
     offsets = runs.offsets_of(np.bincount(group))
-    width, has_lines = estimate_width(points, offsets, None, progress)
+    width, has_lines = estimate_width(points, offsets, progress)
     is_memoryless = _is_memoryless(points, offsets)
     # One point per stay in a square, so that neither a stop nor a fast receiver fills a neighbourhood.
-    local = points / (VISIT / 2 * width[group])
+    local = points / (2 * width[group])
     moved = runs.offsets_of_labels(cell_keys(local, group))[:-1]
     points, group = points[moved], group[moved]
     offsets = runs.offsets_of(np.bincount(group))
 
     centre, sampled = evenly_chosen(offsets, np.minimum(runs.sizes_of(offsets), SAMPLES))
     own = group[centre]
-    distance, near = Index(points, group).nearest(points[centre], own, NEIGHBOURS, progress)
+    distance = Index(points, group).nearest(points[centre], own, 5, progress)[0]
     first, last = offsets[own, None], offsets[own + 1, None] - 1
-    step = np.abs(points[np.clip(centre[:, None] + [-1, 1], first, last)] - points[centre, None])
+    chord = points[np.clip(centre[:, None] + [-1, 1], first, last)] - points[centre, None]
+    step = np.abs(chord)
     leaps = (step.mean(axis=1) > 2 * distance[:, 4]) & (step.min(axis=1) > LEAP * width[own])
-
-    # The step that leaves a neighbour is a visit if it comes close.
-    edge = points[np.minimum(near + 1, last)] - points[near]
-    seen = (points[centre, None] - points[near]) * unit(edge).conj()
-    radius = VISIT * width[own, None]
-    is_visit = np.isfinite(distance) & (np.abs(seen - np.clip(seen.real, 0, np.abs(edge))) < radius)
-    visit = np.sort(np.where(is_visit, near, centre[:, None]), axis=1)
-    earlier, later = visit[:, :-1], visit[:, 1:]
-    # Two visits are separate when the walk spends most of the time between them elsewhere.
-    away = sum(
-        np.abs(points[earlier + (later - earlier) * fifths // 5] - points[centre, None]) > 3 * radius
-        for fifths in range(1, 5)
-    )
-    is_return = (away >= 3) & (later - earlier >= FEW // 2)
-    heading = [points[np.minimum(at + 4, last)] - points[np.maximum(at - 4, first)] for at in (earlier, later)]
-    is_repeat = is_return & ((unit(heading[0]) * unit(heading[1]).conj()).real > 0.7)
-    is_odd = leaps | (is_return.sum(axis=1) >= 2) | is_repeat.any(axis=1)
+    # Sparse passes leap over each other's fixes too, but they go on the way they came.
+    leaps &= (chord[:, 0] * chord[:, 1].conj()).real > -step.prod(axis=1) / 2
     # Places count by the length of line that they stand for, or a long stop would decide.
     span = np.where(np.isfinite(distance[:, 4]), np.minimum(distance[:, 4], 1e30), 0)
     span = np.minimum(span, runs.spread(runs.quantiles(span, sampled, 0.96), sampled))
-    is_disordered = runs.sums(is_odd * span, sampled) > ODD_SHARE * runs.sums(span, sampled)
+    is_disordered = runs.sums(leaps * span, sampled) > ODD_SHARE * runs.sums(span, sampled)
     return is_disordered & (has_lines | is_memoryless)

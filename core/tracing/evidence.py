@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ..base import runs
@@ -20,20 +18,12 @@ EMPTY = 1.0  # the nodes of clutter supposed in a neighbourhood where none is se
 CAP = 0.7  # of the most evidence, which a node on a path that wanders like clutter cannot have
 HEAVY = 0.3  # by which a node's evidence grows for each e-fold of its points
 ROUGH = 1.2  # the evidence that a node loses where its path wanders by more than the noise
+# A single file of points has strayed from a line that is so many times denser, and within so many widths.
+STRAY_DENSITY, STRAY_MAJORITY, STRAY_REACH = 0.4, 5.0, 14.0
 BLOCK = 20_000  # nodes whose neighbourhoods fit the cache together
 
 
-class Strays(NamedTuple):
-    """When a line beside a heavier one is a single pass that went astray."""
-
-    density: float  # at most this weight per width of length
-    majority: float  # and the other line this many times as much
-    reach: float  # and within so many widths
-
-
-def weigh_evidence(
-    nodes: Nodes, parent: Ints, path: Ints, tip: Ints, distance: Floats, near: Ints, strays: Strays
-) -> Floats:
+def weigh_evidence(nodes: Nodes, parent: Ints, path: Ints, tip: Ints, distance: Floats, near: Ints) -> Floats:
     """The log likelihood ratio of each node. `path` lists the nodes from the root down, for one `tip` after another."""
     count, place = len(path), nodes.place
     itself = np.arange(count)
@@ -72,13 +62,13 @@ def weigh_evidence(
     evidence = np.minimum(evidence - ROUGH * roughness, MOST_EVIDENCE * (1 - CAP * as_clutter))
 
     evidence *= 1 + HEAVY * np.log(nodes.weight)
-    light = np.flatnonzero((line_density * nodes.width < strays.density) & (evidence > -1) & (size > 1))
+    light = np.flatnonzero((line_density * nodes.width < STRAY_DENSITY) & (evidence > -1) & (size > 1))
     heavy = near[light]
-    is_source = line_density[heavy] * (1 - as_clutter[heavy]) > strays.majority * line_density[light, None]
+    is_source = line_density[heavy] * (1 - as_clutter[heavy]) > STRAY_MAJORITY * line_density[light, None]
     light, heavy = light[is_source.any(axis=1)], np.where(is_source, heavy, light[:, None])[is_source.any(axis=1)]
     seen = (place[light, None] - place[heavy]) * heading[heavy].conj()
     is_beside = (np.abs(seen.imag) > np.maximum(2 * nodes.width[heavy], np.abs(seen.real))) & (
-        np.abs(seen.imag) < strays.reach * nodes.width[heavy]
+        np.abs(seen.imag) < STRAY_REACH * nodes.width[heavy]
     )
     is_beside &= np.abs((heading[heavy] * heading[light, None].conj()).real) > 0.8
     evidence[light[is_beside.any(axis=1)]] = -1

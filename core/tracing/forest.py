@@ -8,7 +8,7 @@ from scipy.sparse import csgraph
 from ..base.arrays import TINY, Bools, Floats, Ints, Points
 from ..base.parallel import map_threads, slices_of
 from ..base.progress import Progress
-from .evidence import BLOCK, Strays, weigh_evidence
+from .evidence import BLOCK, weigh_evidence
 from .graph import Network, breadth_first, components, matrix
 from .nodes import Nodes
 from .search import Index, least_of_each
@@ -23,7 +23,7 @@ CHANCES = 5.0  # the log of the number of clutter nodes up to which those costs 
 FEW_NODES = 24  # too few to tell clutter by: without a better line, their longest path is one
 
 
-def grow_forest(nodes: Nodes, index: Index, strays: Strays, progress: Progress) -> Network:
+def grow_forest(nodes: Nodes, index: Index, progress: Progress) -> Network:
     count = len(nodes.place)
     if not count:
         return Network(nodes, np.zeros(0, np.intp), np.zeros(1, np.intp))
@@ -38,7 +38,7 @@ def grow_forest(nodes: Nodes, index: Index, strays: Strays, progress: Progress) 
     tip = _heaviest_tips(order, parent, nodes.weight)
     path = order[np.argsort(tip[order], kind="stable")]
     progress.reach(0.7)
-    evidence = weigh_evidence(nodes, parent, path, tip, distance, near, strays)
+    evidence = weigh_evidence(nodes, parent, path, tip, distance, near)
     progress.reach(0.9)
     # The more clutter, the more chances it has to look like a line.
     chances = np.log1p(np.bincount(nodes.group, evidence < 0))

@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..base import runs
-from ..base.arrays import TINY, Bools, Ints, Points, unit
+from ..base.arrays import TINY, Bools, Ints, unit
 from .extension import TRAIL
 from .graph import Network
 from .search import Index
 
 # In spacings; a longer edge at a junction or across a U-turn must prove itself as a bridge.
 RUNG, BARE_TURN, ROUND_TURN = 1.6, 1.5, 2.0
-GOES_ON = 2.5  # nodes' worth of points
 BESIDE = 5.0  # in spacings
 
 
-def cut_rungs(network: Network, index: Index) -> Network:
-    """Remove the long edges that lead sideways onto a line, or back alongside one. `index` is over all nodes."""
+def cut_rungs(network: Network) -> Network:
+    """Remove the long edges that lead sideways onto a line, or back alongside one."""
     entry, walk = network.steps, network.walk[network.steps]
     place, (first, last) = network.places, network.ends[walk].T
     length = np.abs(place[entry + 1] - place[entry])
@@ -38,21 +36,7 @@ def cut_rungs(network: Network, index: Index) -> Network:
     is_bare = (unit(into) * unit(out).conj()).real < -0.75
     limit = np.where(at_junction, RUNG, np.where(turns_back, np.where(is_bare, BARE_TURN, ROUND_TURN), np.inf))
     keep[entry] = (length / (spacing + TINY) <= limit) | (others == 0)
-    heading = unit(place[entry] - place[back] + place[entry + 1] - place[ahead])[turns_back]
-    keep[entry[turns_back]] &= ~_goes_on_past(network, index, entry[turns_back], heading * spacing[turns_back])
     return network.rewired(keep)
-
-
-def _goes_on_past(network: Network, index: Index, entry: Ints, step: Points) -> Bools:
-    """Whether the lines go on beyond a U-turn, in unused nodes as heavy as their own."""
-    nodes, node = network.nodes, network.path[entry]
-    middle = (network.places[entry] + network.places[entry + 1]) / 2
-    distance, near = index.nearest(middle + 2 * step, nodes.group[node], 8)
-    is_ahead = ((nodes.place[near] - middle[:, None]) * step[:, None].conj()).real > np.abs(step[:, None]) ** 2 / 2
-    is_ahead &= (distance < 2.2 * np.abs(step[:, None])) & ~np.isin(near, network.path)
-    mean_weight = runs.sums(nodes.weight[network.path], network.offsets) / runs.sizes_of(network.offsets)
-    usual = mean_weight[network.walk[entry]]
-    return (np.minimum(nodes.weight[near] / usual[:, None], 1) * is_ahead).sum(axis=1) > GOES_ON
 
 
 def end_side_by_side(network: Network, walk: Ints, side: Ints) -> Bools:

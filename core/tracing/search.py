@@ -26,7 +26,9 @@ class Index:
             return np.column_stack([points.real, points.imag, group * GROUP_DISTANCE])
         return as_xy(points)
 
-    def nearest(self, places: Points, group: Ints, count: int, progress: Progress = SILENT) -> tuple[Floats, Ints]:
+    def nearest(
+        self, places: Points, group: Ints, count: int, progress: Progress = SILENT, within: float = np.inf
+    ) -> tuple[Floats, Ints]:
         """(places, count) distances and indices, nearest first; infinity and 0 where a group runs out."""
         distance, index = np.empty((len(places), count)), np.empty((len(places), count), np.int32)
         for start in range(0, len(places), QUERY_BLOCK):
@@ -35,7 +37,7 @@ class Index:
             distance[block], index[block] = self._tree.query(
                 self._lifted(places[block], group[block]),
                 range(1, count + 1),
-                distance_upper_bound=GROUP_DISTANCE / 2,
+                distance_upper_bound=min(within, GROUP_DISTANCE / 2),
                 **workers_for(len(places)),
             )
         if self._only_group is not None:
@@ -47,6 +49,11 @@ class Index:
         """Every two points within `radius` of each other, once."""
         first, second = self._tree.query_pairs(radius, output_type="ndarray").T
         return first, second
+
+    def pairs_with(self, places: Points, group: Ints, radius: float) -> tuple[Ints, Ints]:
+        """Each of the places, with each point within `radius` of it."""
+        found = cKDTree(self._lifted(places, group)).sparse_distance_matrix(self._tree, radius, output_type="ndarray")
+        return found["i"], found["j"]
 
 
 def cell_keys(points: Points, group: Ints) -> Ints:

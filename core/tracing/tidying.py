@@ -9,11 +9,11 @@ from ..base.arrays import TINY, Bools, unit
 from .arms import arms_of
 from .graph import Network
 from .junctions import merge_junctions
-from .search import evenly_chosen, least_of_each, totals
+from .search import least_of_each, totals
 
 SPUR = 12.0  # in widths; a shorter dead end is part of its junction
 SLIVER = 5.0  # in widths; the mean breadth of a loop that is only one line drawn twice
-SHADOW, MINORITY = 13.0, 0.6  # a branch that stays within so many widths of a line, with this share of its density
+SHADOW = 13.0  # in widths; the same, where one side has only a few stray passes
 STRAYED = 1 / 3  # of the density of the lines at both ends
 EXCURSION, LONGEST_SPUR = 0.05, 50.0  # a longer spur is still a mere excursion if it is this share of its line
 FEW = 4  # nodes of a walk, counting its ends, that chance can supply
@@ -26,7 +26,7 @@ def tidy(network: Network) -> Network:
             return network
         before = network
         # One rule at a time: of two walks that stand in for each other, each may break a different one.
-        for is_redundant in (_is_doubled, _is_rung, _is_spur, _is_shadowed):
+        for is_redundant in (_is_doubled, _is_rung, _is_spur):
             if network is before:
                 network = network.rewired(~is_redundant(network)[network.walk])
         if network is before:
@@ -73,24 +73,6 @@ def _is_doubled(network: Network) -> Bools:
     is_sliver = (np.abs(area) < SLIVER * width * length / 2) & (length < 2 * LONGEST_SPUR * width)
     is_tiny = (network.degree[:, 0] > 2) & (is_sliver | (size <= FEW + 1))
     return np.where(first == last, is_tiny, is_doubled & (rival != np.arange(len(network))))
-
-
-def _is_shadowed(network: Network) -> Bools:
-    """Branches that run close beside a denser line all their way: a few passes that drifted off it."""
-    nodes, size = network.nodes, runs.sizes_of(network.offsets)
-    density = runs.sums(nodes.weight[network.path], network.offsets) / (network.lengths + TINY)
-    inner = runs.offsets_of(size - 2)
-    entry, sampled = evenly_chosen(inner, np.minimum(size - 2, 10) * (network.degree.max(axis=1) > 2))
-    entry += 2 * runs.run_of_member(sampled) + 1
-    if not len(entry):
-        return np.zeros(len(network), bool)
-    distance, near = network.index.nearest(network.places[entry], nodes.group[network.path[entry]], 10)
-    is_beside = distance < SHADOW * nodes.width[network.path[near]]
-    is_beside &= density[network.walk[entry], None] < MINORITY * density[network.walk[near]]
-    is_beside &= np.abs((network.tangent[near] * network.tangent[entry, None].conj()).real) > 0.9
-    seen = (network.places[entry, None] - network.places[near]) * network.tangent[near].conj()
-    is_beside &= np.abs(seen.real) < np.minimum(network.mean_spacing[network.walk[near]], 2 * np.abs(seen.imag))
-    return runs.sums(is_beside.any(axis=1), sampled, np.intp) > 0.65 * runs.sizes_of(sampled)
 
 
 def _is_rung(network: Network) -> Bools:

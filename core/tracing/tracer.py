@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
 from ..base import runs
@@ -13,62 +11,43 @@ from ..base.options import FitOptions
 from ..base.progress import Progress
 from .assignment import chains_along
 from .bridges import bridge, join_touching_corners
-from .clutter import drop_flukes, shed_clutter, straighten, trim_hooks
-from .evidence import Strays
+from .clutter import drop_flukes, shed_clutter, trim_hooks
 from .extension import extend
 from .forest import grow_forest
 from .graph import Network
-from .junctions import centre_junctions
 from .nodes import Nodes, condense
 from .parallels import cut_rungs
-from .passes import Passes
 from .search import Index, distinct
 from .tidying import tidy
 from .width import estimate_width
 
-PASS_STEP = 1.5  # in widths, between the places at which passes are sampled
-STRAY_PASSES = Strays(1.5 / PASS_STEP, 2.3, 18.0)  # one pass yields to three
-STRAY_POINTS = Strays(0.4, 5.0, 14.0)  # without passes, only a single file of points, and to a far denser line
 LONG_TRAIL = 14  # nodes
 FARTHEST = 1e15  # in widths; beyond it a coordinate cannot resolve one
 
 
-def trace_chains(
-    groups: Chains, track: Ints | None, options: FitOptions, reason: Ints, progress: Progress
-) -> tuple[Chains, Ints, Ints]:
+def trace_chains(groups: Chains, options: FitOptions, reason: Ints, progress: Progress) -> tuple[Chains, Ints, Ints]:
     """Chains from the positions of each group's points; each chain's group; and all points' order along the chains.
 
     Clutter and duplicates are on no chain, and are marked in `reason`, by their source.
-    `track` numbers the pass of each point. The points of a pass come in the order in which they were taken.
     """
-    passes = None if track is None else Passes(groups, track, options.max_gap)
-    network, width = trace_network(groups, passes, options, progress.part(0, 0.8))
-    if passes is not None:
-        groups = replace(groups, vote=groups.vote * passes.votes())
+    network, width = trace_network(groups, options, progress.part(0, 0.8))
     return chains_along(network, width, groups, options, reason, progress.part(0.8, 1))
 
 
-def trace_network(
-    groups: Chains, passes: Passes | None, options: FitOptions, progress: Progress
-) -> tuple[Network, Floats]:
+def trace_network(groups: Chains, options: FitOptions, progress: Progress) -> tuple[Network, Floats]:
     """The rough centrelines of all groups, and each group's width, which is their unit of length."""
-    if passes is None:
-        points, group = groups.points, runs.run_of_member(groups.offsets)
-        kept = distinct(points, group)
-        points, group, number = points[kept], group[kept], None
-    else:
-        points, group, number = passes.sampled(passes.typical_step)
+    points, group = groups.points, runs.run_of_member(groups.offsets)
+    kept = distinct(points, group)
+    points, group = points[kept], group[kept]
     if options.noise:
         width = np.full(len(groups), options.noise)
     else:
-        width = estimate_width(points, runs.offsets_of(np.bincount(group, minlength=len(groups))), number, progress)[0]
-    if passes is not None:
-        points, group, _ = passes.sampled(PASS_STEP * width)
+        width = estimate_width(points, runs.offsets_of(np.bincount(group, minlength=len(groups))), progress)[0]
     progress.reach(0.15)
     nodes = condense(_as_nodes(points, group, width), progress)
     progress.reach(0.3)
-    index, strays = Index(nodes.place, nodes.group), STRAY_POINTS if passes is None else STRAY_PASSES
-    network = cut_rungs(grow_forest(nodes, index, strays, progress.part(0.3, 0.85)), index)
+    index = Index(nodes.place, nodes.group)
+    network = cut_rungs(grow_forest(nodes, index, progress.part(0.3, 0.85)))
     progress.reach(0.9)
     max_gap = options.max_gap / width if options.max_gap else None
     network = extend(trim_hooks(shed_clutter(network)), index)
@@ -80,7 +59,7 @@ def trace_network(
     # Tidying frees ends that a spur or a hook had hidden. One whose last few nodes misled gets a longer view.
     network = extend(network, index, LONG_TRAIL)
     network = drop_flukes(tidy(join_touching_corners(bridge(network, max_gap))))
-    return straighten(centre_junctions(tidy(network))), width
+    return tidy(network), width
 
 
 def _as_nodes(points: Points, group: Ints, width: Floats) -> Nodes:

@@ -22,7 +22,6 @@ NEARLY_BEST = 0.75  # the finest size wins that scores this share of the best
 STEADY = 1.35  # a band's width grows less than this with twice the length; a bend's grows fourfold
 NO_LINES = 0.03  # a score that clutter may reach
 TWO_ROWS = 5.5  # distance between two rows of points over their scatter; one Gaussian row gives 2.7
-ONE_PASS_CREDIT = 0.5  # a single pass is smooth, and says little about how far passes differ
 LEAST_WIDTH = 0.02  # of the point spacing: the width given to exact points
 FINEST = 1e-7  # metres; what coordinates of the size of the earth still resolve well
 
@@ -35,11 +34,11 @@ class _Look(NamedTuple):
     spacing: Floats
 
 
-def estimate_width(points: Points, offsets: Ints, track: Ints | None, progress: Progress) -> tuple[Floats, Bools]:
-    """Each group's standard deviation across its lines, and whether it shows any. `track` numbers the passes."""
+def estimate_width(points: Points, offsets: Ints, progress: Progress) -> tuple[Floats, Bools]:
+    """Each group's standard deviation across its lines, and whether it shows any."""
     if not len(points):
         return np.full(len(offsets) - 1, FINEST), np.zeros(len(offsets) - 1, bool)
-    score, width, spacing = map(np.array, zip(*_looks(points, offsets, track, progress)))
+    score, width, spacing = map(np.array, zip(*_looks(points, offsets, progress)))
     group = np.arange(len(offsets) - 1)
     chosen = np.argmax(score >= NEARLY_BEST * score.max(axis=0), axis=0)
     # Smooth passes are each a line at close range, but their braid is a better one.
@@ -52,7 +51,7 @@ def estimate_width(points: Points, offsets: Ints, track: Ints | None, progress: 
     return np.fmax(np.where(has_lines, width[chosen, group], LEAST_WIDTH * spacing[0]), FINEST), has_lines
 
 
-def _looks(points: Points, offsets: Ints, track: Ints | None, progress: Progress) -> list[_Look]:
+def _looks(points: Points, offsets: Ints, progress: Progress) -> list[_Look]:
     """The groups seen through ever larger neighbourhoods, each until it is clearly made of lines."""
     group = runs.run_of_member(offsets)
     lottery = np.random.default_rng(0).random(len(points))
@@ -72,7 +71,7 @@ def _looks(points: Points, offsets: Ints, track: Ints | None, progress: Progress
             wanted = np.minimum(-(-2 * counts // size), SAMPLES) * is_open
             centres, sampled = evenly_chosen(runs.offsets_of(counts), wanted)
             distance, near = index.nearest(local[centres], local_group[centres], size)
-            each = _judge(local[near], np.isfinite(distance), sampled, None if track is None else track[members[near]])
+            each = _judge(local[near], np.isfinite(distance), sampled)
             score = (runs.sums(each.score, sampled) / np.maximum(wanted, 1) - CHANCE[size]) / (1 - CHANCE[size])
             clear_looks += score > CLEAR_SCORE
             is_open &= clear_looks < (2 if looks else 1)
@@ -88,7 +87,7 @@ def _looks(points: Points, offsets: Ints, track: Ints | None, progress: Progress
     return looks
 
 
-def _judge(near: Points, is_real: Bools, sampled: Ints, track: Ints | None) -> _Look:
+def _judge(near: Points, is_real: Bools, sampled: Ints) -> _Look:
     """What each row of (neighbourhoods, size) points shows. `sampled` says which rows belong to one group."""
     size = near.shape[1]
     near = near - near[:, :1]
@@ -104,8 +103,6 @@ def _judge(near: Points, is_real: Bools, sampled: Ints, track: Ints | None) -> _
         width, breadth = np.where(is_double, within, width), np.where(is_double, within, breadth)
     slenderness = (length + TINY) / (breadth + 1e-6 * length + TINY)
     score = np.clip(np.log(slenderness / ROUND) / np.log(SLENDER / ROUND), 0, 1)
-    if track is not None:
-        score *= np.where((track == track[:, :1]).all(axis=1), ONE_PASS_CREDIT, 1)
     spacing = np.sqrt(12) * length / moments.weight
     return _Look(score, np.maximum(width, LEAST_WIDTH * spacing), spacing)
 

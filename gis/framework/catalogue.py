@@ -103,10 +103,11 @@ ORDER_EXPRESSION = Expression(
 )
 ORDERING = Choice(
     "ORDERING",
-    tr("Order without an expression"),
+    tr("Order, and ground covered twice"),
     tr(
-        "Automatic uses the stored order where it walks along each line once, or out and back, and otherwise "
-        "traces the lines from the points' positions. The log says which was used."
+        "Automatic uses the stored order where it walks along the lines, and otherwise traces them from the points' "
+        "positions. Laps, and legs walked out and back, become one line, unless you choose As stored. "
+        "The log says which order was used."
     ),
     advanced=True,
     options=(tr("Automatic"), tr("As stored"), tr("By position")),

@@ -11,4 +11,7 @@ PHRASES = {
     Reason.WILD: tr("A wild fix, far from its neighbours"),
     Reason.CLUTTER: tr("Clutter, on no line"),
     Reason.STOP: tr("Taken during a stop"),
+    Reason.COLD_START: tr("Taken before the receiver had settled"),
+    Reason.TOO_FAST: tr("Reached at an impossible speed"),
+    Reason.DISPLACED: tr("In a run that is shifted as a whole"),
 }

@@ -6,6 +6,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from qgis.core import QgsFields
+
 from ...core.base.errors import InputError
 from ..framework import Log, tr
 from ..framework.layers import VectorSnapshot
@@ -115,6 +117,11 @@ def _word(header: str) -> str:
     bare = re.sub(r"\(.*?\)|\[.*?\]|\b(?i:n/s|e/w)\b", "", header)
     spaced = re.sub("(?<=[a-z])(?=[A-Z])|(?<=GPS)|(?i:(?=coord))", " ", bare).lower()
     return " ".join(word for word in re.findall(r"[^\W\d_]+", spaced) if not FILLER.fullmatch(word))
+
+
+def find_field(fields: QgsFields, names: str) -> int | None:
+    """The field with the first of these names, read as the headers of coordinates are, but without spaces."""
+    return next(iter(_matches([_word(header).replace(" ", "") for header in fields.names()], names)), None)
 
 
 def _matches(words: Sequence[str], names: str) -> list[int]:

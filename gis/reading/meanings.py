@@ -12,6 +12,7 @@ from ...core.base.errors import InputError
 from ...core.base.options import Ordering
 from ...core.base.progress import Progress
 from ..framework import Log, tr
+from . import receivers
 from .formulas import Formula, compile_formula, field_index
 from .ordering import distinct, sort_keys
 from .rows import Rows, numbers_of, read_rows
@@ -40,6 +41,7 @@ class Meanings:
     has_order: Bools
     accuracy: Floats | None
     held: Bools | None
+    time: Floats | None
     ordering: Ordering | None
     values: dict[str, Values]  # of every expression, by its parameter's name
 
@@ -51,10 +53,12 @@ def read_meanings(source: Source, spec: ReadSpec, log: Log, progress: Progress) 
         if text:
             formulas[parameter.name] = compile_formula(parameter.name, text, source.layer)
     path_fields = [Formula(name, source.fields.lookupField(name)) for name in source.path_fields]
+    if spec.lines_are_passes:  # the tools that take passes take logs
+        formulas.update(receivers.receiver_fields(source.fields))
     rows = read_rows(source, log, progress.part(0, READ_SHARE), [*formulas.values(), *path_fields])
     values, path_values = dict(zip(formulas, rows.values)), rows.values[len(formulas) :]
 
-    group = names = track = order = accuracy = held = None
+    group = names = track = order = accuracy = held = time = None
     has_order = np.ones(len(rows.ids), bool)
     if GROUP in values:
         _report(log, np.asarray(values[GROUP].mask), tr("Rows with a NULL group, which form a group of their own: {}."))
@@ -71,6 +75,16 @@ def read_meanings(source: Source, spec: ReadSpec, log: Log, progress: Progress) 
         _report(log, ~has_order, tr("Rows with a NULL order, which have no place on a line and stay unused: {}."))
     if ACCURACY in values:
         accuracy = _accuracies(log, values[ACCURACY], rows.ids)
+    elif receivers.ACCURACY in values and not rows.shapes.dimension.any():
+        accuracy = receivers.as_weights(values[receivers.ACCURACY])
+        if accuracy is not None:
+            log.log(tr("The field {} weights the points.").format(formulas[receivers.ACCURACY].parameter))
+    if receivers.TIME in values and not rows.shapes.dimension.any():
+        time = receivers.as_seconds(values[receivers.TIME], progress)
+        if time is not None and order is not None and not _agrees(time, order, group, track):
+            time = None
+        if time is not None:
+            log.log(tr("The field {} gives the times.").format(formulas[receivers.TIME].parameter))
     if HOLD in values:
         held = _held(log, values[HOLD], rows.ids)
 
@@ -86,14 +100,25 @@ def read_meanings(source: Source, spec: ReadSpec, log: Log, progress: Progress) 
             is_walked = True
             if group is None:
                 group, names = path, _names(source, path_fields[0], path_values[0])
-    # Passes are merged by position; their own order still guides that.
-    ordering = Ordering.AS_STORED if is_walked and (track is None or not track.any()) else None
-    if source.layer.is_reordered and order is None and spec.lines_are_passes and not rows.shapes.dimension.any():
+    ordering = Ordering.WALKED if is_walked and spec.ordering != Ordering.AS_STORED else None
+    if (
+        source.layer.is_reordered
+        and order is None
+        and time is None
+        and spec.lines_are_passes
+        and not rows.shapes.dimension.any()
+    ):
         log.warn(
             tr("The index of a FlatGeobuf has replaced the order of its points. If a field holds it, order by that.")
         )
         ordering = spec.ordering or Ordering.BY_POSITION
-    return rows, Meanings(group, names, track, order, has_order, accuracy, held, ordering, values)
+    return rows, Meanings(group, names, track, order, has_order, accuracy, held, time, ordering, values)
+
+
+def _agrees(time: Floats, order: np.ndarray, group: Ints | None, track: Ints | None) -> bool:
+    """Whether time runs forward in the given order, which is always obeyed."""
+    keys = [key for key in (track, group) if key is not None]
+    return np.array_equal(order[np.lexsort([order, *keys])], order[np.lexsort([order, time, *keys])])
 
 
 def _report(log: Log, is_affected: Bools, message: str) -> None:

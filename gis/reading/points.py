@@ -38,6 +38,7 @@ class PointSet:
     vertex: Ints | None = None  # each point's index in `rows.shapes`
     taken: Ints | None = None  # the running number of each among the points of all groups
     skipped: int = 0  # rows without geometry, and points that are not usable
+    time: Floats | None = None  # seconds
     row_values: dict[str, Values] = field(default_factory=dict)  # of every expression, by its parameter's name
 
     @property
@@ -128,9 +129,9 @@ def _gather(rows: Rows, meanings: Meanings, vertex: Ints, region: Ints | None = 
     shapes = rows.shapes
     row = _pick(shapes.row_of_vertex, vertex)
     z, m = (None if values is None else _pick(values, vertex) for values in (shapes.z, shapes.m))
-    group, track, accuracy, held = (
+    group, track, accuracy, held, time = (
         None if values is None else _pick(values, row)
-        for values in (meanings.group, meanings.track, meanings.accuracy, meanings.held)
+        for values in (meanings.group, meanings.track, meanings.accuracy, meanings.held, meanings.time)
     )
     offsets = names = None
     for labels in (group, region):
@@ -141,7 +142,7 @@ def _gather(rows: Rows, meanings: Meanings, vertex: Ints, region: Ints | None = 
         names = replace(meanings.names, values=meanings.names.values[row[offsets[:-1]]]) if meanings.names else None
         group = runs.run_of_member(offsets)
     frame = Frame(_pick(shapes.xy, vertex), rows.source.crs, offsets)
-    return PointSet(frame, z, m, group, track, accuracy, held, meanings.ordering, names, rows, vertex)
+    return PointSet(frame, z, m, group, track, accuracy, held, meanings.ordering, names, rows, vertex, time=time)
 
 
 def _on_earth(log: Log, points: PointSet, rows: Rows, meanings: Meanings) -> PointSet:

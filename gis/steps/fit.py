@@ -32,6 +32,7 @@ def fit_lines(job: Job, points: PointSet) -> FittedLines:
         held=points.held,
         track=points.track,
         taken=points.taken,
+        time=points.time,
         options=fit_options(job, points),
         progress=job.fitting,
     )

@@ -28,6 +28,7 @@ def line_columns(fitted: FittedLines, points: PointSet) -> list[Column]:
         Column("max_off_m", lines.max_offset),
         Column("noise_m", lines.noise),
         *([Column("rms_z_m", heights.rms), Column("noise_z_m", heights.noise)] if heights else []),
+        *([] if lines.n_passes is None else [Column("n_passes", np.ma.masked_equal(lines.n_passes, 0))]),
     ]
 
 

@@ -21,6 +21,7 @@ ROOT = Path(__file__).parents[2]
 ALGORITHMS = {
     "pointstolines": ("Points to lines", {"SEGMENTS", "POINTS", "REPORT"}),
     "codestolines": ("Draw lines from survey codes", {"POLYGONS", "PROBLEMS", "SEGMENTS", "POINTS", "REPORT"}),
+    "averagetracks": ("Average tracks of one path", {"SEGMENTS", "POINTS", "REPORT"}),
     "fitline": ("Best-fit line", {"POINTS", "REPORT"}),
     "refitlines": ("Refit lines and borders", {"SEGMENTS", "REPORT"}),
     "detectlines": ("Detect straight lines in a vector layer", {"POINTS", "REPORT"}),

@@ -53,11 +53,10 @@ def test_blunders_are_outliers_and_good_points_are_not(seed):
         ([200, 12, 200], [0, 90, 0]),
         ([200, 14, 200], [0, 90, 180]),
         ([200, 200], [0, 165]),
-        ([300, 300], [0, 180]),
         ([300, 100, 100, 300], [0, 90, 180, 270]),
         ([200, 20, 30, 20, 200], [0, 90, 0, -90, 0]),
     ],
-    ids=["slight bend", "jog", "hairpin", "acute", "there and back", "crossing itself", "notch"],
+    ids=["slight bend", "jog", "hairpin", "acute", "crossing itself", "notch"],
 )
 def test_every_real_corner_is_found(lengths, degrees):
     surveys = [shot(seed, lengths, degrees) for seed in range(20)]

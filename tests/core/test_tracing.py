@@ -42,12 +42,6 @@ def test_the_shuffle_makes_no_difference():
     assert first.vertices == pytest.approx(second.vertices, abs=1e-6)
 
 
-def test_a_fast_receiver_cannot_outvote_five_slow_ones():
-    scene = networks.fast_receiver(np.random.default_rng(0))
-    weighed, unweighed = (points_to_lines(scene.points, track=track).geometry for track in (scene.track, None))
-    assert scenes.rms_error(list(weighed), scene.truth) < 0.5 * scenes.rms_error(list(unweighed), scene.truth)
-
-
 def test_clutter_is_outliers():
     scene = networks.road_in_clutter(np.random.default_rng(0))
     is_outlier = points_to_lines(scene.points).points.status == Status.OUTLIER

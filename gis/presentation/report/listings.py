@@ -39,6 +39,7 @@ HEADINGS: dict[str, tuple[str, int | None]] = {
     "rms_z_m": (tr("RMS in height (m)"), None),
     "noise_z_m": (tr("Noise in height (m)"), None),
     "code": (tr("Code"), 0),
+    "n_passes": (tr("Passes"), 0),
     "azimuth": (tr("Azimuth (°)"), 3),
     "azimuth_se": (tr("± (°)"), 3),
     "signif": (tr("Significance"), 1),

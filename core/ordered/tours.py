@@ -9,8 +9,9 @@ from ..base.chains import Chains
 from ..base.parallel import slices_of
 from ..base.progress import Progress
 from ..geometry.moments import Moments
-from .decision import FEW, MEMORYLESS
 
+FEW = 24  # points; so few are judged by their shortest tour alone
+MEMORYLESS = 0.9  # von Neumann's ratio, which is 2 for a random order
 FEWEST, MOST = 4, 60  # points
 BATCH_CELLS = 1 << 20
 LONGEST_STEP = 4.0  # in usual steps; a longer one may lead to another line, or to clutter

@@ -10,7 +10,7 @@ from ..base import runs
 from ..base.arrays import Floats, Ints
 from ..base.chains import FREE, Chains
 from ..base.options import Closing, FitOptions
-from ..ordered.closing import ends_meet
+from .closing import ends_meet
 
 FEWEST_IN_RING = 6  # points
 

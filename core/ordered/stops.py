@@ -1,0 +1,95 @@
+"""Stops: a receiver that stands still scribbles around one place, and that place should count once."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..base import runs
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, squared
+from ..base.chains import Chains
+from ..base.options import Role
+
+FEWEST = 8  # fixes of a stop
+SLOW = 0.25  # of the usual headway
+WANDER, STILL = 30.0, 5.0  # metres; the largest radius of a stop, and that within which any motion is idle
+TANGLED = 10.0  # path length over radius: 4 on a straight line, 6.3 once round a circle
+TREND = 0.7  # the share of its variance that a steady drift explains, from which a spell is slow travel
+PAUSE = 20.0  # seconds
+
+
+def find_idle(chains: Chains, time: Floats) -> Bools:
+    """The fixes of stops, but for the one nearest the middle of each. `time` is NaN unless a receiver logged them.
+
+    Stops are sought at every length, among the spells that make far less headway than the rest of their chain.
+    """
+    points, offsets = chains.points, chains.offsets
+    total, size = np.append(0, np.cumsum(points - points[:1])), FEWEST // 2
+    is_timed = np.isfinite(time[offsets[:-1]]) & (chains.sizes >= 4 * FEWEST)
+    spells = [np.array([offsets[:-1], offsets[1:], 0 * chains.sizes])[:, is_timed]]
+    while 3 * size <= chains.sizes.max(initial=0):
+        blocks, by_chain = runs.subdivided(offsets, size)
+        headway = np.abs(np.diff(np.diff(total[blocks]) / np.maximum(np.diff(blocks), 1), append=0))
+        headway[by_chain[1:] - 1] = 0
+        # Weighted by the distance covered, so that a long stop does not become the norm.
+        usual = runs.sums(headway**2, by_chain) / (runs.sums(headway, by_chain) + TINY)
+        is_slow = headway < runs.spread(np.minimum(SLOW * usual, WANDER), by_chain)
+        is_slow[by_chain[1:] - 1] = False
+        start, end = np.flatnonzero(np.diff(is_slow, prepend=False)).reshape(-1, 2).T
+        spells.append(np.array([blocks[start], blocks[end + 1], 0 * start + size]))
+        size *= 2
+    start, end, margin = np.concatenate(spells, axis=1)
+    is_idle = np.zeros(len(points), bool)
+    if not len(start):
+        return is_idle
+    is_idle[_stopped(chains, time, start, end, margin)] = True
+    at = np.flatnonzero(is_idle)
+    stops = runs.offsets_of_labels(at - np.arange(len(at)) + runs.run_at(at, offsets))
+    # A log that never left its place keeps two fixes, as a line needs.
+    is_all = runs.sizes_of(stops) == chains.sizes[runs.run_at(at[stops[:-1]], offsets)]
+    stops = np.union1d(stops, (stops[:-1] + stops[1:])[is_all] // 2)
+    is_idle[at[runs.argmaxima(-np.abs(points[at] - runs.spread(_middles(points[at], stops), stops)), stops)]] = False
+    return is_idle & (chains.role == Role.NONE)
+
+
+def _middles(points: Points, offsets: Ints) -> Points:
+    """The geometric median of each run, by Weiszfeld's method."""
+    middle: Points = runs.sums(points, offsets) / runs.sizes_of(offsets)
+    for _ in range(4):
+        offset = points - runs.spread(middle, offsets)
+        weight = 1 / (np.abs(offset) + runs.spread(runs.quantiles(np.abs(offset), offsets), offsets) / 2 + 1e-9)
+        middle = middle + runs.sums(offset * weight, offsets) / runs.sums(weight, offsets)
+    return middle
+
+
+def _stopped(chains: Chains, time: Floats, start: Ints, end: Ints, margin: Ints) -> Ints:
+    """The fixes of the spells that are stops, from the first to the last near the middle, up to `margin` beyond."""
+    points, offsets = chains.points, runs.offsets_of(end - start)
+    fixes = points[runs.ranges(start, end - start)]
+    middle = _middles(fixes, offsets)
+    core, radius = runs.quantiles(np.abs(fixes - runs.spread(middle, offsets)), offsets, np.c_[[0.25, 0.5]])
+    first, last = runs.bounds_at(start, chains.offsets)
+    start, end = np.maximum(start - margin, first), np.minimum(end + margin, last + 1)
+    at, offsets = runs.ranges(start, end - start), runs.offsets_of(end - start)
+    is_near = np.abs(points[at] - runs.spread(middle, offsets)) <= runs.spread(1.5 * radius + 1e-6, offsets)
+    start, end = runs.minima(np.where(is_near, at, len(points)), offsets), runs.maxima(at * is_near, offsets) + 1
+
+    at, offsets, count = runs.ranges(start, end - start), runs.offsets_of(end - start), end - start
+    local, rank = points[at] - runs.spread(middle, offsets), at - runs.spread((start + end - 1) / 2, offsets)
+    trend = squared(runs.sums(local * rank, offsets)) / (runs.sums(squared(local), offsets) * count**3 / 12 + TINY)
+    step, stride = (
+        runs.sums(np.abs(points[np.minimum(at + lag, runs.spread(end - 1, offsets))] - points[at]), offsets)
+        for lag in (1, FEWEST)
+    )
+    # Laps of a small loop keep off its middle, and like any travel they go steadily on. A stop does neither.
+    is_aimless = (core < 0.85 * radius) & ((stride < 0.6 * FEWEST * step) | (radius < STILL))
+    is_stop = is_aimless & (step > TANGLED * radius) & (trend < TREND) & (radius < WANDER)
+    # A filtered receiver creeps rather than scribbles, which only its clock shows.
+    is_stop |= (margin > 0) & (radius < STILL) & (time[end - 1] - time[start] > PAUSE * np.maximum(radius, 1))
+    # Between two stops in one place, there may have been an outing.
+    beyond = np.abs(local) - runs.spread(np.clip(TANGLED * radius, WANDER / 2, 2 * WANDER), offsets)
+    is_stop &= (count >= FEWEST) & (runs.sums(np.maximum(beyond, 0), offsets) < FEWEST * WANDER)
+    # What a log begins or ends with, just before or after a stop, is part of that.
+    is_brief = np.array([start - first, last - end]) < np.minimum(count / 20, 4 * FEWEST)
+    is_brief &= np.abs(points[np.array([first, last])] - middle) < 2 * WANDER
+    start, end = np.where(is_brief, [first, last + 1], [start, end])
+    return runs.ranges(start[is_stop], (end - start)[is_stop])

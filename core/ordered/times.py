@@ -1,0 +1,122 @@
+"""What the clock of a log tells: the order of its fixes, and the leaps that no traveller makes."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..base import runs
+from ..base.arrays import Bools, Floats, Ints, Points, unit
+from ..base.chains import Chains
+from ..base.options import Role
+from ..base.results import NONE, Reason
+
+LOGGED = 10.0  # seconds between fixes, up to which they come from a logger and not from a surveyor's hand
+FASTEST = 100.0  # metres a second, on land
+ACCELERATION, SWERVE = 4.0, 40.0  # m/s², as in hard braking; and the most that a velocity changes in all, in m/s
+SURPRISE = 6.0  # in median departures of a step from those around it
+WORST_ERROR = 60.0  # metres; that of a fix among towers, or from a receiver that has lost most satellites
+AROUND = 5  # steps that show the velocity
+SETTLING = 60  # fixes at either end of a log that may have been taken without a lock on the satellites
+RIVALS = 50  # leaps after one, among which its return is sought
+SHORTEST_RUN = 10  # fixes; a shorter one that is displaced is not worth moving back
+
+
+def in_time_order(tracks: Chains, time: Floats) -> Ints | slice:
+    """The order of the points by time, for the tracks that this makes shorter: a clock may start anew for each trip."""
+    track, known = runs.run_of_member(tracks.offsets), np.isfinite(time)
+    if not (np.diff(time[known]) < 0)[np.diff(track[known]) == 0].any():
+        return slice(None)
+    stored = np.arange(len(time))
+    timed = np.lexsort([time[np.maximum.accumulate(stored * known)], track])
+    before, after = (_steps(tracks.points[order], tracks.offsets) for order in (stored, timed))
+    return np.where((runs.sums(np.abs(after) - np.abs(before), tracks.offsets) < 0)[track], timed, stored)
+
+
+def is_logged(tracks: Chains, time: Floats) -> Bools:
+    """For each track, whether its times are those of one receiver that logs every few seconds."""
+    lapse, step = _steps(time, tracks.offsets), np.abs(_steps(tracks.points, tracks.offsets))
+    ticks = runs.sums(lapse > 0, tracks.offsets, np.intp)
+    usual = runs.quantiles(np.where(lapse > 0, lapse, np.nan), tracks.offsets) * ticks / np.maximum(tracks.sizes - 1, 1)
+    return (usual <= LOGGED) & (runs.quantiles(step, tracks.offsets, 0.75) < FASTEST * usual)
+
+
+def without_leaps(tracks: Chains, time: Floats, reason: Ints) -> Chains:
+    """Without cold starts, and the runs of fixes that leap away and back. A run that is only displaced is moved back.
+
+    The fixes that go or move are marked in `reason`, and those that move lose their source.
+    """
+    leap, excess, is_clean = _leaps(tracks, time)
+    if not len(leap):
+        return tracks
+    points, verdict = tracks.points.copy(), np.full(len(time), Reason.USED, np.int8)
+    first, last = runs.bounds_at(leap, tracks.offsets)
+    own = 0
+    while own < len(leap):
+        at, size = leap[own], abs(excess[own])
+        later = np.arange(own + 1, min(np.searchsorted(leap, last[own]), own + RIVALS))
+        miss, smaller = np.abs(excess[later] + excess[own]), np.minimum(np.abs(excess[later]), size)
+        extent = np.abs(points[at + 1 : leap[later].max(initial=at) + 1] - points[at + 1])
+        extent = np.maximum.accumulate(extent)[leap[later] - at - 1]
+        # A run is elsewhere if it moves less than it has leapt. One from a mast need not return to where it left.
+        is_away = ((extent < smaller) & (miss < smaller)) | (smaller > 2 * extent + WORST_ERROR)
+        is_away &= (smaller > size / 4) & (2 * (leap[later] - at) < last[own] - first[own])
+        # Among towers, leaps are many, and some cancel by chance. A switch of receiver makes two clean ones.
+        is_shifted = (miss < size / 3) & (later == own + 1) & is_clean[own] & is_clean[later]
+        is_shifted &= (2 * (leap[later] - at) < last[own] - first[own]) & (extent > np.minimum(size, WORST_ERROR) / 2)
+        settling = min(SETTLING, (last[own] - first[own]) // 4)
+        if is_shifted.any():
+            run = slice(at + 1, leap[own + 1] + 1)
+            points[run] -= np.linspace(excess[own], -excess[own + 1], run.stop - run.start)
+            verdict[run], own = Reason.DISPLACED, own + 1
+        elif is_away.any():
+            own = int(later[is_away.argmax()])
+            verdict[at + 1 : leap[own] + 1] = Reason.TOO_FAST
+        elif at - first[own] < (settling if size > WORST_ERROR else min(AROUND, settling)):
+            verdict[first[own] : _settled(points[at : at + 2 * settling + 2]) + at] = Reason.COLD_START
+        elif last[own] - at < settling and size > WORST_ERROR:
+            verdict[at + 1 : last[own] + 1] = Reason.TOO_FAST
+        own += 1
+    is_wrong = (verdict != Reason.USED) & (tracks.role == Role.NONE)
+    reason[tracks.source[is_wrong]] = verdict[is_wrong]
+    moved = replace(
+        tracks, points=np.where(is_wrong, points, tracks.points), source=np.where(is_wrong, NONE, tracks.source)
+    )
+    return moved.keeping(~is_wrong | (verdict == Reason.DISPLACED))
+
+
+def _steps(values: np.ndarray, offsets: Ints) -> np.ndarray:
+    """From each value to the next of its run; zero from the last."""
+    step = np.append(np.diff(values), 0)
+    step[offsets[1:] - 1] = 0
+    return step
+
+
+def _leaps(tracks: Chains, time: Floats) -> tuple[Ints, Points, Bools]:
+    """The fixes whose step departs too far from the velocity around it; by how much; and whether no other does."""
+    offsets = tracks.offsets
+    step, lapse = _steps(tracks.points, offsets), _steps(time, offsets)
+    usual = runs.spread(runs.quantiles(np.where(lapse > 0, lapse, np.nan), offsets), offsets)
+    lapse = np.where(lapse == 0, usual, lapse)
+    is_timed = (runs.quantiles(np.abs(step) / lapse, offsets) < FASTEST) & (tracks.sizes > 2 * AROUND)
+    at = np.flatnonzero(runs.spread(is_timed, offsets))
+    first, last = runs.bounds_at(at, offsets)
+    around = np.clip(at - AROUND // 2, first, last - AROUND)[:, None] + np.arange(AROUND)
+    x, y = (np.sort((own / lapse)[around])[:, AROUND // 2] for own in (step.real, step.imag))
+    lapse, within = lapse[at], runs.offsets_of(tracks.sizes[is_timed])
+    excess = np.where((lapse > 0) & (at < last), step[at] - (x + 1j * y) * lapse, np.nan)
+    blocks = runs.subdivided(within, SETTLING)[0]
+    limit = SURPRISE * np.fmax(*(runs.spread(runs.quantiles(np.abs(excess), own), own) for own in (within, blocks)))
+    limit += np.maximum(lapse, 1) * np.minimum(ACCELERATION * np.maximum(lapse, 1), SWERVE)
+    is_leap = np.abs(excess) > limit
+    leap, size = np.flatnonzero(is_leap), np.nan_to_num(np.abs(excess))
+    beside = np.clip(leap[:, None] + np.r_[1 - SHORTEST_RUN : 0, 1:SHORTEST_RUN], 0, len(at) - 1)
+    return at[leap], excess[leap], size[beside].max(axis=1) < size[leap] / 3
+
+
+def _settled(points: Points) -> int:
+    """After how many fixes a receiver has stopped closing in, faster than it travels, in the direction of its leap."""
+    step = np.diff(points)
+    along = (step * unit(step[:1]).conj()).real
+    return int(1 + np.minimum.accumulate(along[1:] > np.median(np.abs(step[len(step) // 2 :]))).sum())

@@ -1,0 +1,205 @@
+"""From points in groups to chains: by their stored order, by merging their passes, or by their positions alone."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..base import runs
+from ..base.arrays import Bools, Floats, Ints
+from ..base.chains import Chains
+from ..base.errors import InputError
+from ..base.inputs import per_point
+from ..base.options import FitOptions, Ordering
+from ..base.progress import Progress
+from ..base.results import NONE, Reason
+from ..noise import shows_noise
+from ..ordered import close_walks, cut_into_walks, in_time_order, is_logged, tour_single_files
+from ..tracing import Merged, may_retrace, merge_passes, needs_tracing, trace_chains
+
+TRACING_SHARE = 0.65  # of the time of a fit whose points are traced or merged
+
+
+class Found(NamedTuple):
+    chains: Chains  # a point whose source is NONE is a mean of several passes
+    group: Ints  # (chains,)
+    n_passes: Ints  # (chains,) 0 where the points have no order
+    scatter: Floats  # (chains,) of the fixes of merged passes; otherwise NaN
+    fixes: Chains  # the points for which those means stand
+    host: Ints  # (fixes,) the nearest of the chains' points
+    groups: Chains  # every usable point, in the order in which its group is walked
+    reason: Ints  # of each input point that is on no chain
+    share_done: float  # of the whole fit
+
+
+def find_chains(
+    groups: Chains,
+    size: int,
+    track: ArrayLike | None,
+    taken: ArrayLike | None,
+    time: ArrayLike | None,
+    options: FitOptions,
+    progress: Progress,
+) -> Found:
+    """The chains of each group. `size` counts the input's points, of which `groups` has the usable ones."""
+    reason, is_resumed = _unplaced(groups, size), _resumed(groups, size, taken)
+    clock = None if time is None else np.append(per_point("time", time, float, size), np.nan)
+    is_stored = options.ordering == Ordering.AS_STORED
+    groups, tracks = _by_track(groups, size, None if is_stored else track, None if is_stored else clock)
+    is_named = np.diff(np.searchsorted(tracks, groups.offsets)) > 1
+    is_loose, is_toured = (options.ordering == Ordering.BY_POSITION) & ~is_named, np.zeros(len(groups), bool)
+    if options.ordering in (Ordering.AUTOMATIC, Ordering.BY_POSITION) and len(groups):
+        each, parent = groups.cut(tracks)
+        is_jumbled = needs_tracing(each, progress) | ((each.sizes == 1) & is_named[parent])
+        if clock is not None:
+            is_jumbled &= ~is_logged(each, clock[each.source])
+        is_loose |= 2 * np.bincount(parent, is_jumbled * each.sizes) > groups.sizes
+        toured, is_toured, is_loose = tour_single_files(groups, is_loose, ~is_named | is_loose, progress)
+        groups = groups.with_points(toured, groups.offsets) if is_toured.any() else groups
+        is_named &= ~is_toured
+
+    each, group = groups.cut(
+        np.union1d(groups.offsets, tracks[:-1][is_named[runs.run_at(tracks[:-1], groups.offsets)]])
+    )
+    walks, group = _only(each, group, ~is_loose[group])
+    walks, parent = cut_into_walks(walks, options, reason, is_resumed, clock)
+    group, merged = group[parent], None
+    if not is_stored and len(walks):
+        is_asked = (
+            np.bincount(group, may_retrace(walks), len(groups)) + (np.bincount(group, minlength=len(groups)) > 1) > 0
+        )
+        passes, own = _only(walks, group, (is_named | (is_asked & ~is_toured & (options.noise != 0)))[group])
+        if len(passes):
+            is_gps = shows_noise(passes.points, passes.offsets)
+            is_gps |= clock is not None and is_logged(passes, clock[passes.source])
+            merged = merge_passes(
+                passes,
+                own,
+                is_named,
+                np.bincount(own, is_gps, len(groups)) > 0,
+                False,
+                options,
+                progress.part(0, TRACING_SHARE / 2),
+            )
+    if merged:
+        walks, group = _only(walks, group, ~np.isin(group, merged.group))
+    walks, group = close_walks(walks, group, options, reason)
+    parts = [(replace(walks, is_traced=is_toured[group]), group, ~is_toured[group] * 1)]
+    if is_loose.any():
+        loose, order = np.flatnonzero(is_loose), np.arange(len(groups.points))
+        part = progress.part(TRACING_SHARE / 2 if merged else 0, TRACING_SHARE)
+        traced, own, inner_order = trace_chains(groups.take(loose), options, reason, part)
+        order[groups.members(loose)] = order[groups.members(loose)][inner_order]
+        groups = groups.with_points(order, groups.offsets)
+        parts.append((traced, loose[own], 0 * own))
+    found = _gathered(parts, merged, groups, reason, TRACING_SHARE if merged or is_loose.any() else 0.1)
+    if not len(found.chains):
+        raise InputError(_why_no_line(size, groups, options, bool(is_loose.any())))
+    progress.reach(found.share_done)
+    return found
+
+
+def find_mean_paths(
+    groups: Chains, size: int, track: ArrayLike | None, time: ArrayLike | None, options: FitOptions, progress: Progress
+) -> Found:
+    """One chain for each group that has a track of two distinct fixes."""
+    reason = _unplaced(groups, size)
+    clock = None if time is None else np.append(per_point("time", time, float, size), np.nan)
+    groups, tracks = _by_track(groups, size, track, clock)
+    each, group = groups.cut(tracks)
+    walks, parent = cut_into_walks(each, options, reason, np.zeros(size + 1, bool), clock)
+    if not len(walks):
+        raise InputError("No track has two fixes in different places. Check what tells the tracks apart.")
+    # A gap does not end a track here, since its path goes on.
+    offsets = walks.offsets[runs.offsets_of_labels(parent)]
+    passes, group = walks.cut(offsets)[0], group[np.unique(parent)]
+    every = np.ones(len(groups), bool)
+    merged = merge_passes(passes, group, every, every, True, options, progress.part(0, TRACING_SHARE))
+    return _gathered([(walks.take(group[:0]), group[:0], group[:0])], merged, groups, reason, TRACING_SHARE)
+
+
+def _unplaced(groups: Chains, size: int) -> Ints:
+    """The reason of each input point, unless it is put on a line; and a spare one, for the source NONE."""
+    reason = np.full(size + 1, Reason.NO_COORDINATES, np.int8)
+    reason[groups.source] = Reason.NO_LINE
+    return reason
+
+
+def _by_track(groups: Chains, size: int, track: ArrayLike | None, time: Floats | None) -> tuple[Chains, Ints]:
+    """The groups with the points of each track together and in order, and the offsets of the tracks."""
+    tracks = groups.offsets
+    if track is not None and len(groups):
+        number = np.unique(per_point("track", track, np.intp, size)[groups.source], return_inverse=True)[1]
+        key = runs.run_of_member(groups.offsets) * size + number
+        order = np.argsort(key, kind="stable")
+        groups, tracks = groups.with_points(order, groups.offsets), runs.offsets_of_labels(key[order])
+    if time is not None:
+        groups = groups.with_points(in_time_order(groups.cut(tracks)[0], time[groups.source]), groups.offsets)
+    return groups, tracks
+
+
+def _only(chains: Chains, group: Ints, keep: Bools) -> tuple[Chains, Ints]:
+    return (chains, group) if keep.all() else (chains.take(np.flatnonzero(keep)), group[keep])
+
+
+def _gathered(
+    parts: list[tuple[Chains, Ints, Ints]], merged: Merged | None, groups: Chains, reason: Ints, share_done: float
+) -> Found:
+    """The merged chains and the parts, each of chains, their groups and their passes, in the order of the groups."""
+    chains, group, n_passes = parts[0]
+    fixes, host, scatter = groups.take(group[:0]), group[:0], groups.noise[:0]
+    if merged:
+        parts = [(merged.chains, merged.group, merged.n_passes), *parts]
+        fixes, host, scatter = (
+            merged.fixes.keeping(merged.host != NONE),
+            merged.host[merged.host != NONE],
+            merged.scatter,
+        )
+        reason[merged.fixes.source] = np.where(merged.is_astray | (merged.host == NONE), Reason.OFF_LINE, Reason.USED)
+    if len(parts) > 1:
+        chains, group, n_passes = (
+            reduce(Chains.joined, (part[0] for part in parts)),
+            np.concatenate([part[1] for part in parts]),
+            np.concatenate([part[2] for part in parts]),
+        )
+    scatter = np.append(scatter, np.full(len(group) - len(scatter), np.nan))
+    if (np.diff(group) < 0).any():
+        order = np.argsort(group, kind="stable")
+        host = np.argsort(np.arange(len(chains.points))[chains.members(order)])[host]
+        chains, group, n_passes, scatter = chains.take(order), group[order], n_passes[order], scatter[order]
+    return Found(chains, group, n_passes, scatter, fixes, host, groups, reason[:-1], share_done)
+
+
+def _resumed(groups: Chains, size: int, taken: ArrayLike | None) -> Bools:
+    """For each input point, whether other groups' points were taken between it and the one before it in its group."""
+    is_resumed = np.zeros(size + 1, bool)
+    if len(groups) > 1:
+        turn = (
+            np.cumsum(np.bincount(groups.source, minlength=size))
+            if taken is None
+            else per_point("taken", taken, np.intp, size)
+        )
+        is_resumed[groups.source[1:]] = np.diff(turn[groups.source]) > 1
+        is_resumed[groups.source[groups.offsets[:-1]]] = False
+    return is_resumed
+
+
+def _why_no_line(size: int, groups: Chains, options: FitOptions, is_traced: bool) -> str:
+    if not len(groups.points):
+        return f"None of the {size} points has usable coordinates." if size else "There are no points."
+    if (groups.points == runs.spread(groups.points[groups.offsets[:-1]], groups.offsets)).all():
+        where = "the points of each group are" if len(groups) > 1 else "the points are"
+        return f"A line needs two distinct points, but {where} all in one place."
+    if is_traced:
+        gap = f" with no gap above {options.max_gap:g} m" if options.max_gap else ""
+        return (
+            f"The positions of the points show no line{gap}. If the points have an order, give it, "
+            "or have them taken as stored. For one straight line through a cloud, use the best-fit line."
+        )
+    if options.max_gap:
+        return f"No two points in a row are within {options.max_gap:g} m. Raise the maximum gap, or leave it blank."
+    return "No two distinct points in a row are near enough to each other for a line. Give a maximum gap."

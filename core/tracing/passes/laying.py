@@ -1,0 +1,124 @@
+"""Laying lines along the passes: the best supported stretch leads, and takes in the passes that follow it."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...base import runs
+from ...base.arrays import Bools, Floats, Ints
+from ...base.progress import Progress
+from ...base.results import NONE
+from ...geometry.paths import Paths, moving_mean
+from ..search import Index, cell_keys
+from .matching import ALIGNED, MEMORY, SHORTEST, SIGHT, centred, match, tally
+from .sampling import Samples
+
+CELL = 4.0  # in steps; about the breadth of a road's passes
+MAJORITY = 2.5  # so many passes outvote one
+BESIDE = 0.7  # of a stray pass's length
+TOGETHER = 10.0  # in breadths of a road; the legs of a hairpin part sooner
+HALF_TURN = np.radians(150)  # a leg that turns less cannot come back alongside itself
+
+
+def lay_lines(samples: Samples, progress: Progress) -> tuple[Paths, Floats, Ints]:
+    """Lines that cover every road once, the passes at each of their nodes, and each sample's node, or NONE."""
+    paths = samples.paths
+    node, is_open = np.full(len(paths.place), NONE), np.ones(len(paths.place), bool)
+    near, far = _cells(paths, CELL), _cells(paths, 2 * SIGHT)
+    leg = runs.run_of_member(_legs(samples, far))
+    support = samples.weight * np.sqrt(sum(np.bincount(cell, samples.weight)[cell] for cell in near))
+    laid, passes = Paths(paths.place[:0], paths.offsets[:1], paths.group[:0]), np.zeros(0)
+    while True:
+        progress.reach(1 - is_open.mean())
+        at: Ints = np.flatnonzero(is_open)
+        offsets = runs.offsets_of_labels(at - np.arange(len(at)) + leg[at])
+        at, offsets = _only(at, offsets, runs.sizes_of(offsets) >= SHORTEST)
+        if not len(at):
+            return laid, passes, node
+        leaders, offsets = _only(at, offsets, _is_best(runs.sums(support[at], offsets), offsets, far[:, at]))
+        lines = Paths(paths.place[leaders], offsets, paths.group[leaders])
+        lines = centred(lines, samples, match(samples, at, lines))
+        found = match(samples, np.flatnonzero(is_open), lines)
+        node[found.sample], node[leaders] = len(passes) + found.node, len(passes) + np.arange(len(leaders))
+        is_open[found.sample] = is_open[leaders] = False
+        passes = np.r_[passes, np.maximum(moving_mean(tally(lines, found), offsets, int(SIGHT)), 1)]
+        laid = laid.joined(lines)
+        stray, nearest = _outvoted(paths, np.flatnonzero(is_open), near, laid, passes)
+        is_open[stray] = False
+        # Where a stray pass goes on to a road of its own, that leaves the line from the nearest node.
+        leaves = is_open[paths.shifted(-1)[stray]] | is_open[paths.shifted(1)[stray]]
+        node[stray[leaves]] = nearest[leaves]
+
+
+def _outvoted(paths: Paths, at: Ints, cells: Ints, laid: Paths, passes: Floats) -> tuple[Ints, Ints]:
+    """Those of the samples that have strayed from a line of many more passes, and the nearest node of that."""
+    company = np.maximum(np.max([np.bincount(cell)[cell] for cell in cells[:, at]], axis=0, initial=0) / CELL, 1)
+    distance, near = Index(laid.place, laid.group).nearest(paths.place[at], paths.group[at], 1, within=3 * SIGHT)
+    distance, near = distance[:, 0], near[:, 0]
+    offsets = runs.offsets_of_labels(at - np.arange(len(at)) + paths.path[at])
+    # The errors of receivers have heavy tails: the more passes, the farther off the worst of them.
+    odds = passes[near] / moving_mean(company, offsets, MEMORY) / MAJORITY
+    is_beside = (odds > 1) & (distance < SIGHT * (1 + np.log10(odds)))
+    is_parallel = np.abs((paths.tangent[at] * laid.tangent[near].conj()).real) > ALIGNED
+    is_stray = runs.spread(runs.sums(is_beside, offsets, np.intp) > BESIDE * runs.sizes_of(offsets), offsets)
+    is_stray |= moving_mean(is_beside & is_parallel, offsets, MEMORY) > BESIDE
+    is_stray &= np.isfinite(distance)
+    return at[is_stray], near[is_stray]
+
+
+def _only(at: Ints, offsets: Ints, keep: Bools) -> tuple[Ints, Ints]:
+    return at[runs.spread(keep, offsets)], runs.offsets_of(runs.sizes_of(offsets)[keep])
+
+
+def _cells(paths: Paths, size: float) -> Ints:
+    """(3, places) the squares of three staggered grids. Places within a third of `size` share one at least."""
+    keys = (cell_keys(paths.place / size + shift * (1 + 1j) / 3, paths.group) for shift in range(3))
+    return np.array([np.unique(own, return_inverse=True)[1] for own in keys])
+
+
+def _is_best(score: Floats, offsets: Ints, cells: Ints) -> Bools:
+    """The runs that no better one comes near, which can therefore all lead at once."""
+    rank = runs.spread(np.argsort(np.argsort(score, kind="stable")), offsets)
+    rising, is_beaten = np.argsort(rank, kind="stable"), np.zeros(len(rank), bool)
+    for cell in cells:
+        best = np.empty(cell.max() + 1, np.intp)
+        best[cell[rising]] = rank[rising]
+        is_beaten |= best[cell] > rank
+    return ~runs.maxima(is_beaten, offsets)
+
+
+def _legs(samples: Samples, cells: Ints) -> Ints:
+    """The offsets of stretches that do not come back along themselves. A flight of switchbacks stays in one."""
+    paths, offsets = samples.paths, _half_turns(samples.paths)
+    cut, sizes = offsets[1:-1], runs.sizes_of(offsets)
+    lane = np.maximum(samples.lane[cut], 2 * samples.slack[cut])
+    span = np.minimum(np.minimum(sizes[:-1], sizes[1:]), np.ceil(2 * TOGETHER * lane).astype(np.intp))
+    within, away = runs.offsets_of(span), runs.ranges(0 * span, span)
+    before, after = np.repeat(cut, span) - 1 - away, np.repeat(cut, span) + away
+    aside = ((paths.place[after] - paths.place[before]) * paths.tangent[before].conj()).imag
+    together = runs.sums(np.abs(aside) < np.repeat(lane, span), within, np.intp)
+    turns_round = runs.sums((paths.tangent[before] * paths.tangent[after].conj()).real, within) < -ALIGNED * span
+    turns_round &= paths.path[cut] == paths.path[cut - 1]
+    # All who turn round in one place have a vote on whether their legs part there.
+    vote = np.where(together < np.minimum(TOGETHER * lane, BESIDE * span), 1, -1) * turns_round
+    is_hairpin = turns_round & (sum(np.bincount(cell, vote)[cell] for cell in cells[:, cut]) > 0)
+    # Two turns to the same side make a loop.
+    side = np.sign(runs.sums(aside, within)) * is_hairpin
+    is_hairpin[1:] &= side[1:] != side[:-1]
+    return np.delete(offsets, 1 + np.flatnonzero(is_hairpin))
+
+
+def _half_turns(paths: Paths) -> Ints:
+    """The offsets of the passes, cut in the middle of their turns until none turns round."""
+    heading, offsets = np.unwrap(np.angle(paths.tangent)), paths.offsets
+    while True:
+        left, right = runs.argmaxima(heading, offsets), runs.argmaxima(-heading, offsets)
+        turns = heading[left] - heading[right] > HALF_TURN
+        if not turns.any():
+            return offsets
+        start, size = np.minimum(left, right)[turns] + 1, np.abs(left - right)[turns]
+        at, within = runs.ranges(start, size), runs.offsets_of(size)
+        halfway = runs.spread((heading[left] + heading[right])[turns] / 2, within)
+        offsets = np.union1d(
+            offsets, at[runs.argmaxima((heading[at] > halfway) != (heading[at - 1] > halfway), within)]
+        )

@@ -1,0 +1,197 @@
+"""From laid lines to a network. Lines meet only where a pass goes from one to the other, so a bridge is no junction."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from heapq import heappop, heappush
+
+import numpy as np
+
+from ...base import runs
+from ...base.arrays import Bools, Floats, Ints, unit
+from ...base.progress import Progress
+from ...base.results import NONE
+from ...geometry.paths import Paths
+from ..graph import Network, components
+from ..nodes import Nodes
+from .laying import BESIDE, MAJORITY
+from .matching import SHORTEST, SIGHT, STEP
+from .sampling import Samples
+from .scatter import PARALLEL
+
+SLENDER = 50.0  # a ring's length over its breadth
+EXCURSION = 0.05
+DRIFT = 0.25
+DETOUR = 1.5  # a way that is no longer than so many times another, plus two sights, makes it needless
+
+
+def link(lines: Paths, passes: Floats, node: Ints, samples: Samples, farthest: Floats, progress: Progress) -> Network:
+    """The weight of each node is its number of passes. `farthest` is how far each group's passes can stray."""
+    if not len(passes):
+        return Network(Nodes(lines.place, passes, passes, lines.group), lines.group, lines.offsets)
+    at = np.flatnonzero(node != NONE)
+    start, end = node[at[:-1]], node[at[1:]]
+    leaves = (lines.path[start] != lines.path[end]) | (np.abs(end - start) > 2 * (np.diff(at) + SIGHT))
+    leaves &= (np.diff(samples.paths.path[at]) == 0) & (np.diff(at) < 3 * SIGHT)
+    ends, at, paths = _meeting(lines, start[leaves], end[leaves]), at[:-1][leaves], samples.paths
+    # A pass that goes straight on has not changed between two lines that do so too. It has only drifted.
+    turn = paths.tangent[paths.shifted(-int(SIGHT), at)] * paths.tangent[paths.shifted(int(SIGHT), at)].conj()
+    is_drift = (np.abs((lines.tangent[ends[:, 0]] * lines.tangent[ends[:, 1]].conj()).real) > PARALLEL) & (
+        turn.real > 0
+    )
+    is_drift &= ~np.isin(ends, lines.ends).any(axis=1) & (np.abs(np.diff(lines.place[ends]))[:, 0] > 1)
+    ends, count = np.unique(np.sort(ends[~is_drift], axis=1), axis=0, return_counts=True)
+    length = np.abs(np.diff(lines.place[ends]))[:, 0]
+    order = np.lexsort([length, -count, -np.isin(ends, lines.ends).sum(axis=1)])
+    edge = np.flatnonzero(lines.shifted(1) > np.arange(len(lines.place)))
+    edges = np.r_[np.column_stack([edge, edge + 1]), ends[order]]
+    length, is_link = np.r_[lines.steps[edge], length[order]], np.arange(len(edges)) >= len(edge)
+    keep = _is_needed(edges, length, is_link, progress)
+    # Lines that touch share a node.
+    touch = edges[keep & is_link & (length < 1)]
+    label = components(touch[:, 0], touch[:, 1], len(lines.place))
+    nodes = Nodes(lines.place, passes, np.full(len(passes), 1 / STEP), lines.group).merged(label)
+    network = Network.of_edges(nodes, *label[edges[keep]].T)
+    network = _pruned(network, farthest, progress)
+    return _parted(_trimmed(_pruned(_contracted(_carried_on(network)), farthest, progress)))
+
+
+def _trimmed(network: Network) -> Network:
+    """Without the tails by which a pass or two overshoot the end of the others."""
+    walk, side = np.nonzero(network.degree == 1)
+    trail = network.inward(np.arange(4 * int(SIGHT)))[walk, side]
+    passes = network.nodes.weight[network.path[trail]]
+    keep = np.ones(len(network.path), bool)
+    keep[(trail - side[:, None])[np.minimum.accumulate(2 * MAJORITY * passes < passes[:, -1:], axis=1)]] = False
+    return network.rewired(keep)
+
+
+def _pruned(network: Network, farthest: Floats, progress: Progress) -> Network:
+    before = None
+    while len(network) and network is not before:
+        before, network = network, network.rewired(_is_road(network, farthest, progress)[network.walk])
+    return network
+
+
+def _carried_on(network: Network) -> Network:
+    """A loose end joins what lies just ahead of it: one track has ended there, and another begun or gone by."""
+    end, side = network.ends[network.degree == 1], np.nonzero(network.degree == 1)[1]
+    if not len(end):
+        return network
+    ahead = network.places[end, None] + (network.tangent[end] * (2 * side - 1))[:, None] * np.arange(1, 2 * SIGHT)
+    group = network.nodes.group[network.path[end]].repeat(ahead.shape[1])
+    distance, near = (own.reshape(ahead.shape) for own in network.index.nearest(ahead.ravel(), group, 1))
+    is_met = distance < 1 + np.arange(ahead.shape[1]) / SIGHT
+    is_met &= (network.walk[near] != network.walk[end, None]) | (np.abs(near - end[:, None]) > 4 * SIGHT)
+    # Two ends that face each other are joined once, end to end.
+    target = near[np.arange(len(end)), is_met.argmax(axis=1)]
+    tips = network.ends[network.walk[target]]
+    is_tip = (np.abs(tips - target[:, None]) <= 2) & (network.degree[network.walk[target]] == 1)
+    target = np.where(is_tip.any(axis=1), tips[np.arange(len(end)), is_tip.argmax(axis=1)], target)
+    added = network.path[np.array([end, target])[:, is_met.any(axis=1)]]
+    return network.rewired(np.ones(len(network.path), bool), (added[0], added[1]))
+
+
+def _contracted(network: Network) -> Network:
+    """Junctions within a few steps of each other are one."""
+    is_short = ((network.degree.min(axis=1) > 2) & (network.lengths < SHORTEST))[network.walk[network.steps]]
+    first, second = network.path[network.steps], network.path[network.steps + 1]
+    label = components(first[is_short], second[is_short], len(network.nodes.place))
+    return Network.of_edges(network.nodes.merged(label), label[first], label[second])
+
+
+def _parted(network: Network) -> Network:
+    """A ring as thin as a road is its two carriageways, and the passes have turned round at their ends."""
+    place, walk = network.places - network.places[network.ends[network.walk, 0]], network.walk
+    area = np.abs(runs.sums((place.conj() * np.roll(place, -1)).imag, network.offsets))
+    breadth, passes = area / network.lengths, runs.quantiles(network.nodes.weight[network.path], network.offsets)
+    is_thin = (network.degree == 2).all(axis=1) & (breadth < 2 * SIGHT) & (network.lengths > SLENDER * breadth)
+    keep, tip = np.ones(len(place), bool), network.ends[:, 0]
+    for _ in range(2):
+        tip = runs.argmaxima(np.abs(place - place[tip[walk]]), network.offsets)
+        is_near = (is_thin & (passes >= 2))[walk] & (np.abs(place - place[tip[walk]]) < 4 * breadth[walk] + SIGHT)
+        axis = unit(runs.sums(network.tangent**2 * is_near, network.offsets))
+        keep &= ~is_near | ((network.tangent**2 * axis[walk].conj()).real > 0.5)
+    return network.rewired(keep & np.roll(keep, -1))
+
+
+def _meeting(lines: Paths, start: Ints, end: Ints) -> Ints:
+    """(changes, 2) the nodes at which two lines come closest, near those at which a pass has changed between them."""
+    pairs, back = np.unique(start * len(lines.place) + end, return_inverse=True)
+    around = np.column_stack([lines.shifted(by) for by in range(-int(SIGHT), int(SIGHT) + 1)])
+    first, second = (around[own] for own in np.divmod(pairs, len(lines.place)))
+    # An end is joined rather than left as a stub, and to what lies ahead of it.
+    outward = np.zeros(len(lines.place), complex)
+    outward[lines.ends] = lines.outward(2)
+    ours, theirs = outward[first][:, :, None], outward[second][:, None]
+    gap = lines.place[second][:, None] - lines.place[first][:, :, None]
+    cost = np.abs(gap - ours + theirs) - SIGHT / 2 * (np.abs(ours) + np.abs(theirs))
+    cost -= 2 * (np.minimum((gap * ours.conj()).real, 0) + np.minimum((-gap * theirs.conj()).real, 0))
+    row, (left, right) = (
+        np.arange(len(pairs)),
+        np.divmod(cost.reshape(-1, around.shape[1] ** 2).argmin(axis=1), around.shape[1]),
+    )
+    return np.column_stack([first[row, left], second[row, right]])[back]
+
+
+def _is_road(network: Network, farthest: Floats, progress: Progress) -> Bools:
+    """False for stubs, and for the walks of a few passes that have strayed from the others or cut a corner."""
+    sizes, walk, weight = runs.sizes_of(network.offsets), network.walk, network.nodes.weight[network.path]
+    inner = np.ones(len(walk), bool)
+    inner[network.ends[sizes > 2]] = False
+    passes = runs.quantiles(np.where(inner, weight, np.nan), network.offsets)
+    passes = np.where(sizes > 2, passes, 1)
+    is_through, is_alone = network.degree.min(axis=1) > 2, network.degree.max(axis=1) == 1
+    own, other = network.index.pairs(4 * SIGHT)
+    own, other = np.r_[own, other], np.r_[other, own]
+    rivals = np.where(is_through & (passes < 2), passes, MAJORITY * passes)
+    is_beside = np.zeros(len(walk), bool)
+    # A stray pass drifts off slowly, so the longer it stays away, the farther it may get.
+    reach = np.maximum(np.minimum(DRIFT * network.lengths[walk], farthest[network.nodes.group[network.path]]), SIGHT)
+    is_near = np.abs(network.places[own] - network.places[other]) < reach[own]
+    is_beside[own[is_near & (walk[own] != walk[other]) & (passes[walk[other]] >= rivals[walk[own]])]] = True
+    is_weak = runs.sums(is_beside, network.offsets, np.intp) > BESIDE * sizes
+    # What is short beside the lines that it meets is a mere excursion, and so is a wild swerve of a pass or two.
+    node, (longest, most) = network.path[network.ends], np.zeros((2, len(network.nodes.place)))
+    np.maximum.at(longest, node, network.lengths[:, None])
+    np.maximum.at(most, node, passes[:, None])
+    is_outvoted = most[node].max(axis=1) > MAJORITY * passes
+    swerve = np.where(is_outvoted, np.minimum(farthest[network.nodes.group[node[:, 0]]], 4 * SIGHT), 0)
+    excursion = np.clip(EXCURSION * longest[node].max(axis=1), SIGHT * (1 + is_through), 6 * SIGHT)
+    is_weak |= (network.lengths < np.maximum(swerve, excursion)) & ~is_alone
+    # Of the stubs at a fork, the longest is the end of the line.
+    is_stub = is_weak & ~is_through
+    fork = node[np.arange(len(node)), network.degree.argmax(axis=1)]
+    stub = np.flatnonzero(is_stub & ~is_alone)
+    stub = stub[np.argsort(-(network.lengths * passes)[stub], kind="stable")]
+    stub = stub[np.bincount(fork[stub])[fork[stub]] >= np.maximum(network.degree[stub].max(axis=1) - 1, 1)]
+    is_stub[stub[np.unique(fork[stub], return_index=True)[1]]] = False
+    order = np.lexsort([network.lengths, -passes, is_weak & is_through])
+    keep = np.empty(len(network), bool)
+    keep[order] = _is_needed(node[order], network.lengths[order], (is_weak & is_through)[order], progress)
+    return keep & ~is_stub
+
+
+def _is_needed(edges: Ints, length: Floats, is_doubted: Bools, progress: Progress) -> Bools:
+    """The greedy spanner: a doubted edge stays only if those before it offer no way that is nearly as short."""
+    ways: dict[int, list[tuple[int, float]]] = defaultdict(list)
+
+    def connects(start: int, goal: int, limit: float) -> bool:
+        progress.check()
+        heap, seen = [(0.0, start)], set()
+        while heap and heap[0][1] != goal:
+            way, here = heappop(heap)
+            if here not in seen:
+                seen.add(here)
+                for there, step in ways[here]:
+                    if way + step <= limit and there not in seen:
+                        heappush(heap, (way + step, there))
+        return bool(heap)
+
+    keep = []
+    for (start, end), step, doubted in zip(edges.tolist(), length.tolist(), is_doubted.tolist()):
+        keep.append(not (doubted and connects(start, end, DETOUR * step + 4 * SIGHT)))
+        if keep[-1]:
+            ways[start].append((end, step))
+            ways[end].append((start, step))
+    return np.array(keep, bool)

@@ -1,0 +1,101 @@
+"""How far the passes of one path lie apart. Each is smooth by itself, so the scale is found only between them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...base import runs
+from ...base.arrays import Bools, Floats, Ints
+from ...geometry.paths import offsets_of_groups
+from ..search import Index, evenly_chosen, least_of_each
+from .sampling import Courses, least_step, sample
+
+# Metres. The first two are the usual slow error of a good consumer receiver and of a poor one, along one axis.
+GOOD_RECEIVER, POOR_RECEIVER = 1.5, 3.0
+ROAD = 6.0  # two lanes
+SEARCH = 40.0  # to each side of a pass
+PROBES = 1000  # cross-sections of a group
+PARALLEL = 0.9  # cosine
+BRAIDED = 2.5  # the median distance between passes over its spread; errors with a mean of zero give 1.3
+
+
+class Scatter(NamedTuple):
+    """(groups,)"""
+
+    deviation: Floats  # of a pass from its path
+    scale: Floats  # the same, or more, to allow for the width of a road
+    repeats: Bools  # some passes coincide
+
+
+def measure_scatter(courses: Courses, is_named: Bools, is_logged: Bools, one_path: bool) -> Scatter:
+    """`is_named` marks the groups that the user has told apart into passes, `is_logged` those from a receiver."""
+    paths, count = courses.paths, len(is_named)
+    by_group = offsets_of_groups(paths.group, count)
+    jitter = runs.quantiles(courses.jitter[paths.path], by_group)
+    search = np.maximum(SEARCH, is_named * runs.quantiles(paths.steps, by_group))
+    step = np.maximum(np.minimum(search / 8, runs.sums(paths.steps, by_group) / 100), least_step(courses, count))
+    group, apart, is_opposed, probes = _cross_sections(courses, step, search)
+    along, against = (_nearest_mode(group[own], apart[own], count) for own in (~is_opposed, is_opposed))
+    # Passes in opposite directions may be on two carriageways, so they count only where there are few others.
+    is_against = (is_named | is_logged) & (against[2] > 4 * along[2]) & ~(against[0] > along[0] + ROAD)
+    middle, spread, pairs = np.where(is_against, against, along)
+    # Lines that keep their distance are rows or switchbacks, unless one road and a receiver's bias explain that.
+    is_biased = np.where(is_named, middle < ROAD + POOR_RECEIVER, is_logged & (middle < np.minimum(ROAD, 8 * spread)))
+    is_one = (middle <= BRAIDED * spread) | is_biased
+    deviation = np.fmax(np.where(is_one, middle, spread), step / 1000)
+    # A single log comes near itself by chance, too. Only laps can show that its error is larger than usual.
+    is_shown = is_named | (~is_against & (pairs > probes / 2) & (middle < 0.7 * BRAIDED * spread))
+    deviation = np.where(is_shown, deviation, np.minimum(deviation, np.maximum(POOR_RECEIVER, jitter)))
+    deviation = np.where(pairs > 0, deviation, np.maximum(deviation, jitter))
+    if one_path:
+        widest = runs.quantiles(apart[np.argsort(group, kind="stable")], offsets_of_groups(group, count), 0.9)
+        deviation = np.fmax(deviation, widest / 2)
+    scale = np.maximum(deviation, is_one * np.minimum(GOOD_RECEIVER, 5 * deviation))
+    is_close = (apart < 2 * scale[group]) & (~is_opposed | (is_named | is_logged)[group])
+    return Scatter(deviation, scale, np.bincount(group, is_close, count) > 2)
+
+
+def _cross_sections(courses: Courses, step: Floats, search: Floats) -> tuple[Ints, Floats, Bools, Ints]:
+    """For each pass that a cross-section of another meets: its group, how far off, and whether it is opposed.
+
+    And the number of cross-sections of each group.
+    """
+    samples = sample(courses, step, step, step)
+    even = samples.paths
+    # Midway along a long chord, a pass is off for want of fixes.
+    usual = runs.quantiles(samples.slack, offsets_of_groups(even.group, len(step)))
+    is_sure = samples.slack <= np.maximum(usual, 1.01)[even.group] + 1e-6
+    sure = offsets_of_groups(even.group[is_sure], len(step))
+    counts = np.minimum(runs.sizes_of(sure) // 2, PROBES)
+    probe, local = np.flatnonzero(is_sure)[evenly_chosen(sure, counts)[0]], even.place / (search / step + 1)[even.group]
+    own, other = Index(local, even.group).pairs_with(local[probe], even.group[probe], 1)
+    own = probe[own]
+    start, end = (
+        (even.place[at] - even.place[own]) * even.tangent[own].conj() for at in (other, even.shifted(1)[other])
+    )
+    is_met = ((start.real < 0) != (end.real < 0)) & (np.abs((end - start).real) > PARALLEL * np.abs(end - start))
+    is_met &= (np.abs(other - own) > 2) | (even.path[other] != even.path[own])
+    own, other, start, chord = own[is_met], other[is_met], start[is_met], (end - start)[is_met]
+    apart, is_self = np.abs(start.imag - start.real * chord.imag / chord.real), even.path[own] == even.path[other]
+    # Among switchbacks, only the nearest leg of another pass is the same one. Without another, laps must tell.
+    keep = np.zeros(len(own), bool)
+    keep[least_of_each(own.astype(np.int64) * len(even.offsets) + even.path[other], apart)] = True
+    keep = np.where(is_self, ~np.isin(own, own[~is_self]), keep) & is_sure[other]
+    return even.group[own[keep]], apart[keep] * step[even.group[own[keep]]], chord.real[keep] < 0, counts
+
+
+def _nearest_mode(group: Ints, apart: Floats, count: int) -> Floats:
+    """(3, groups) the median, spread and number of the distances that belong together with the shortest.
+
+    For Gaussian errors, the median distance between two passes is about the standard deviation of one.
+    """
+    offsets, apart = offsets_of_groups(group, count), apart[np.argsort(group, kind="stable")]
+    # Copies of one track say nothing about the error.
+    apart = np.where(apart > runs.spread(runs.maxima(apart, offsets), offsets) / 1e6, apart, np.nan)
+    low = middle = runs.quantiles(apart, offsets, 0.25)
+    for _ in range(4):
+        is_near = apart <= 4 * runs.spread(middle, offsets)
+        low, middle = runs.quantiles(np.where(is_near, apart, np.nan), offsets, np.c_[[0.25, 0.5]])
+    return np.array([middle, (middle - low) / 0.675, runs.sums(is_near, offsets, np.intp)])

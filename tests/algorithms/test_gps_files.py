@@ -1,0 +1,113 @@
+"""GPS logs as files and layers, and Average tracks of one path."""
+
+import numpy as np
+import pytest
+import scenes
+from qgis_helpers import TEMPORARY, Log, column, line_layer, paths, point_layer, run, transformed
+
+ROAD = scenes.ORIGIN + np.array([(0, 0), (220, 30), (270, 210), (500, 240)])
+START, SECOND = np.datetime64("2024-05-01T10:00:00"), np.timedelta64(1, "s")
+
+
+def in_degrees(fixes):
+    return transformed(fixes, "EPSG:32633", "EPSG:4326").round(8)
+
+
+def gpx(path, *tracks):
+    """Each track is rows of longitude, latitude, second and hdop."""
+    point = '<trkpt lon="{}" lat="{}"><time>{}Z</time><hdop>{}</hdop></trkpt>'
+    segments = ("".join(point.format(x, y, START + int(t) * SECOND, hdop) for x, y, t, hdop in rows) for rows in tracks)
+    body = "".join(f"<trk><trkseg>{segment}</trkseg></trk>" for segment in segments)
+    path.write_text(f'<gpx version="1.1" creator="test" xmlns="http://www.topografix.com/GPX/1/1">{body}</gpx>')
+    return str(path)
+
+
+@pytest.fixture
+def rows():
+    """A log with a cold start, a stop and fixes that were stored late."""
+    rng = np.random.default_rng(0)
+    fixes = scenes.survey(rng, ROAD, 3, 1).points
+    settling = fixes[0] + np.outer(np.geomspace(500, 30, 8), [0, 1])
+    fixes = np.r_[settling, np.insert(fixes, 30, fixes[30] + 4 * scenes.drift(rng, 200, 0.9), axis=0)]
+    rows = np.column_stack([in_degrees(fixes), np.arange(len(fixes)), rng.choice([1, 1.5], len(fixes))])
+    return rows[np.r_[:260, 300:350, 260:300, 350 : len(rows)]]
+
+
+@pytest.mark.parametrize(
+    ("header", "spell"),
+    [
+        ("time", lambda second: f"{START + second * SECOND}Z"),
+        ("Timestamp (UTC)", lambda second: (START + second * SECOND).item().strftime("%d.%m.%Y %H:%M:%S")),
+        ("GPS_Time", lambda second: (START + second * SECOND).item().strftime("%H:%M:%S")),
+        ("timestamp", lambda second: 1_714_557_600_000 + 1000 * second),
+        ("t", float),
+    ],
+)
+def test_a_table_gives_the_same_line_as_a_gpx_file(tmp_path, rows, header, spell):
+    table, log = tmp_path / "log.csv", Log()
+    table.write_text("\n".join([f"lon,lat,{header},HDOP", *(f"{x},{y},{spell(int(t))},{h}" for x, y, t, h in rows)]))
+    (expected,) = paths(run("pointstolines", gpx(tmp_path / "log.gpx", rows))["OUTPUT"])
+    result = run("pointstolines", str(table), log)
+    assert paths(result["OUTPUT"])[0] == pytest.approx(expected[:, :2], abs=1e-8)
+    assert column(result["OUTPUT"], "length_m") == pytest.approx([scenes.length([ROAD])], abs=10)
+    assert f"The field {header} gives the times" in log.text
+
+
+def test_an_accuracy_field_weights_the_fixes():
+    rng = np.random.default_rng(0)
+    fixes = scenes.survey(rng, ROAD, 3, 0).points
+    accuracy = rng.choice([0.5, 4], len(fixes))
+    fixes += accuracy[:, None] * rng.normal(size=fixes.shape)
+    found, given = (
+        paths(run("pointstolines", point_layer(fixes, **{name: accuracy.tolist()}), ACCURACY_EXPRESSION=text)["OUTPUT"])
+        for name, text in (("accuracy", None), ("sigma", "sigma"))
+    )
+    assert scenes.rms_error(found, given) < 0.1
+    assert scenes.rms_error(found, [ROAD]) < 0.4
+
+
+def test_fields_that_only_look_like_times_and_accuracies_are_passed_over():
+    fixes = scenes.survey(np.random.default_rng(0), ROAD, 3, 1).points
+    layer = point_layer(fixes, time=["1.2.3 pm"] * len(fixes), accuracy=["1.2.3"] * len(fixes))
+    assert scenes.rms_error(paths(run("pointstolines", layer)["OUTPUT"]), [ROAD]) < 0.5
+
+
+def test_an_order_expression_beats_the_clock(rows):
+    layer = point_layer(rows[400:, :2], "EPSG:4326", time=rows[400:, 2].tolist())
+    forward, backward = (
+        paths(run("pointstolines", layer, ORDER_EXPRESSION=by)["OUTPUT"])[0] for by in ("time", "-time")
+    )
+    assert backward[0] == pytest.approx(forward[-1], abs=1e-5)
+
+
+def test_laps_merge_unless_taken_as_stored(tmp_path):
+    rng = np.random.default_rng(0)
+    ring = scenes.parcel(rng)
+    fixes = in_degrees(np.concatenate([scenes.survey(rng, ring).points[:-1] for _ in range(3)]))
+    path = gpx(tmp_path / "laps.gpx", np.column_stack([fixes, np.arange(len(fixes)), np.ones(len(fixes))]))
+    for ordering, laps in ((0, 1), (1, 3)):
+        lines = run("pointstolines", path, ORDERING=ordering)["OUTPUT"]
+        assert column(lines, "length_m") == pytest.approx([laps * scenes.length([ring])], rel=0.02)
+        assert column(lines, "n_passes") == [3 // laps]
+
+
+@pytest.mark.parametrize("kind", ["lines", "points", "gpx"])
+def test_tracks_are_averaged_from_every_kind_of_input(tmp_path, kind):
+    rng = np.random.default_rng(0)
+    tracks = [
+        scenes.survey(rng, ROAD + shift, 8, 0.5).points[:: (-1) ** abs(shift[0])]
+        for shift in ([4, -4], [-3, 1], [-1, 3])
+    ]
+    tracks = [in_degrees(track) for track in tracks]
+    source = {
+        "lines": lambda: line_layer(tracks, "EPSG:4326"),
+        "points": lambda: point_layer(
+            np.concatenate(tracks), "EPSG:4326", trip=[name for name, own in zip("abc", tracks) for _ in own]
+        ),
+        "gpx": lambda: gpx(tmp_path / "a.gpx", *(np.c_[own, range(len(own)), np.ones(len(own))] for own in tracks)),
+    }[kind]()
+    result = run("averagetracks", source, POINTS=TEMPORARY)
+    (line,) = paths(result["OUTPUT"])
+    assert scenes.rms_error([transformed(line[:, :2], "EPSG:4326", "EPSG:32633")], [ROAD]) < 0.7
+    assert column(result["OUTPUT"], "n_passes") == [3]
+    assert set(column(result["POINTS"], "line_id")) == {1}

@@ -1,0 +1,123 @@
+"""One log of a receiver: its stops, and what its clock tells."""
+
+import networks
+import numpy as np
+import pytest
+import scenes
+from scenes import ORIGIN
+
+from linewright.core import FitOptions, Ordering, points_to_lines
+from linewright.core.base.results import Reason
+
+pytestmark = pytest.mark.filterwarnings("error")
+ROAD = ORIGIN + np.array([(0, 0), (220, 30), (270, 210), (500, 240), (570, 70)])
+SEEDS = range(10)
+
+
+def stop_at(place, count, size, memory):
+    def spoil(rng, fixes):
+        at = np.abs(fixes - place).sum(axis=1).argmin()
+        return np.insert(fixes, at, place + size * scenes.drift(rng, count, memory), axis=0), slice(at, at + count)
+
+    return spoil
+
+
+def mast(rng, fixes):
+    fixes[20:45] = fixes[20] + [300, -400] + rng.normal(0, 15, (25, 2))
+    return fixes, slice(20, 45)
+
+
+def cold_start(rng, fixes):
+    return np.r_[fixes[0] + np.outer(np.geomspace(600, 30, 9), scenes.unit(rng.uniform(1, 5))), fixes], slice(0, 9)
+
+
+def other_receiver(rng, fixes):
+    fixes[50:150] += 45 * scenes.unit(rng.uniform(0, 7))
+    return fixes, slice(50, 150)
+
+
+SPOILS = {
+    "a stop at a corner": (stop_at(ROAD[2], 300, 4, 0.95), Reason.STOP),
+    "an hour's stop": (stop_at(ROAD[:2].mean(axis=0), 3600, 8, 0.98), Reason.STOP),
+    "a short stop": (stop_at(ROAD[2:4].mean(axis=0), 30, 1.5, 0), Reason.STOP),
+    "a stop at the start": (stop_at(ROAD[0], 400, 4, 0.9), Reason.STOP),
+    "a stop at the end": (stop_at(ROAD[-1], 400, 4, 0.9), Reason.STOP),
+    "a mast": (mast, Reason.TOO_FAST),
+    "a cold start": (cold_start, Reason.COLD_START),
+    "another receiver": (other_receiver, Reason.DISPLACED),
+}
+
+
+def timed(fixes, **more):
+    return points_to_lines(fixes, time=np.arange(len(fixes)), **more)
+
+
+@pytest.mark.parametrize("name", SPOILS)
+def test_a_fault_leaves_no_trace_and_is_named(name):
+    (spoil, reason), right, named = SPOILS[name], [], []
+    for seed in SEEDS:
+        rng = np.random.default_rng(seed)
+        fixes, spoilt = spoil(rng, scenes.survey(rng, ROAD, 3, 1).points)
+        fitted = timed(fixes)
+        lines = list(fitted.geometry)
+        right.append(scenes.rms_error(lines, [ROAD]) < 2 and abs(scenes.length(lines) - scenes.length([ROAD])) < 15)
+        named.append(np.mean(fitted.points.reason[spoilt] == reason))
+    assert np.mean(right) >= 0.9
+    assert np.median(named) > 0.9
+
+
+def test_a_log_that_never_moves_is_one_place():
+    fitted = timed(ORIGIN + 7 * scenes.drift(np.random.default_rng(0), 3000, 0.95))
+    assert 0 < fitted.lines.length.sum() < 10
+    assert np.mean(fitted.points.reason == Reason.STOP) > 0.99
+
+
+def outing(rng):
+    home = [ORIGIN + 3 * scenes.drift(rng, 2000, 0.9) for _ in range(2)]
+    loop = ORIGIN + networks.circle(60) - [60, 0]
+    return np.r_[home[0], scenes.survey(rng, loop, 3, 1).points, home[1]], loop
+
+
+def walk_after_a_drive(rng):
+    road = ORIGIN + np.array([[0, 0], [3000, 0], [3000, 90]])
+    return np.r_[scenes.survey(rng, road[:2], 25, 2).points, scenes.survey(rng, road[1:], 0.7, 2).points], road
+
+
+def small_laps(rng):
+    ring = ORIGIN + networks.circle(20)
+    return scenes.survey(rng, np.concatenate([ring[:-1]] * 12), 2, 1).points, ring
+
+
+@pytest.mark.parametrize("make", [outing, walk_after_a_drive, small_laps])
+def test_slow_or_short_travel_is_no_stop(make):
+    for seed in range(5):
+        fixes, truth = make(np.random.default_rng(seed))
+        assert scenes.distances(truth, list(timed(fixes).geometry)).max() < 10
+
+
+def test_the_clock_gives_the_order_unless_it_starts_anew():
+    rng = np.random.default_rng(0)
+    fixes = scenes.survey(rng, ROAD, 3, 1).points
+    late = np.r_[:60, 110:170, 60:110, 170 : len(fixes)]
+    expected = timed(fixes).geometry.vertices
+    assert points_to_lines(fixes[late], time=late).geometry.vertices == pytest.approx(expected)
+    assert points_to_lines(fixes, time=np.arange(len(fixes)) % 100).geometry.vertices == pytest.approx(expected)
+    stored = points_to_lines(fixes[late], time=late, options=FitOptions(ordering=Ordering.AS_STORED))
+    assert stored.lines.length.sum() != pytest.approx(scenes.length([ROAD]), rel=0.01) or len(stored.geometry) > 1
+
+
+@pytest.mark.parametrize(
+    "clock", [lambda k: k // 5, lambda k: k / 86400, lambda k: np.where(k % 7, k, np.nan), np.sign]
+)
+def test_a_poor_clock_does_no_harm(clock):
+    fixes = scenes.survey(np.random.default_rng(0), ROAD, 3, 1).points
+    fitted = points_to_lines(fixes, time=clock(np.arange(len(fixes))))
+    assert scenes.rms_error(list(fitted.geometry), [ROAD]) < 0.5
+    assert fitted.points.supports_line.mean() > 0.98
+
+
+def test_a_held_fix_of_a_stop_stays():
+    rng = np.random.default_rng(0)
+    fixes, stop = SPOILS["a stop at a corner"][0](rng, scenes.survey(rng, ROAD, 3, 1).points)
+    held = np.arange(len(fixes)) == stop.start + 100
+    assert fixes[held][0].tolist() in timed(fixes, held=held).geometry.vertices.tolist()

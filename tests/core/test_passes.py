@@ -1,0 +1,222 @@
+"""Many passes over the same roads, and the average of tracks of one path."""
+
+import networks
+import numpy as np
+import pytest
+import scenes
+from networks import drive, topology
+from scenes import ORIGIN
+
+from linewright.core import FitOptions, InputError, Ordering, Status, average_tracks, order_points, points_to_lines
+
+pytestmark = pytest.mark.filterwarnings("error")
+SEEDS = range(10)
+
+
+def numbers(tracks):
+    return np.repeat(range(len(tracks)), list(map(len, tracks)))
+
+
+def merged(tracks, is_named=True, function=points_to_lines, **more):
+    return function(np.concatenate(tracks), track=numbers(tracks) if is_named else None, **more)
+
+
+def logged(rng, road, step=6):
+    """Drift of 2 m, and jitter."""
+    fixes = drive(rng, road, step, 2)
+    return fixes + rng.normal(0, 0.7, fixes.shape)
+
+
+def beside(road, metres):
+    return road + np.gradient(road, axis=0)[:, ::-1] * [metres, -metres]
+
+
+def stray_pass(rng):
+    road = scenes.curved_road(rng, 3)[0]
+    return [road], [*(logged(rng, road) for _ in range(4)), logged(rng, beside(road, 12))]
+
+
+def stray_excursion(rng):
+    road = scenes.curved_road(rng, 3)[0]
+    swerve = 40 * np.exp(-(((np.arange(len(road)) - 500) / 120) ** 2))[:, None]
+    return [road], [*(logged(rng, road) for _ in range(4)), logged(rng, road + swerve * (beside(road, 1) - road))]
+
+
+def opposed_carriageways(rng):
+    road = scenes.curved_road(rng, 3)[0]
+    ways = [beside(road, 6), beside(road, -6)[::-1]]
+    return ways, [logged(rng, ways[k % 2]) for k in range(12)]
+
+
+def laps(rng):
+    ring = scenes.parcel(rng)
+    return [ring], [logged(rng, np.concatenate([ring[:-1]] * 4 + [ring]))]
+
+
+def out_and_back(rng):
+    road = scenes.curved_road(rng, 3)[0]
+    return [road], [logged(rng, np.r_[road, road[-2::-1]])]
+
+
+def loop_on_a_stem(rng):
+    stem, loop = networks.turned(rng, [[[0, 0], [300, 0]], [[300, 0], [400, 100], [500, 0], [400, -100], [300, 0]]])
+    return [stem, loop], [logged(rng, np.r_[stem, loop[1:], stem[:1]], 3)]
+
+
+def switchbacks(rng):
+    (road,) = networks.switchback_road(rng, 14)
+    return [road], [logged(rng, road, 3) for _ in range(5)]
+
+
+def zigzag(rng):
+    (road,) = networks.turned(rng, [[[80 * (k % 2), 10 * k] for k in range(8)]])
+    return [road], [drive(rng, road, 1.5, 1, 0.98) + rng.normal(0, 0.2, 2)]
+
+
+def bridge(rng):
+    roads = networks.turned(rng, [[[-200, 0], [200, 0]], [[-30, -200], [30, 200]]])
+    return roads, [logged(rng, road) for road in roads * 4]
+
+
+def crossroads(rng):
+    arms = networks.star(rng, [0, 80, 180, 260])
+    routes = [np.r_[arms[start][::-1], arms[end][1:]] for start, end in [(0, 2), (1, 3)] * 4 + [(0, 1)]]
+    return arms, [logged(rng, route) for route in routes]
+
+
+def a_fix_every_100_metres(rng):
+    road = scenes.curved_road(rng, 3)[0]
+    return [road], [np.r_[road[:1], drive(rng, road, 100, 1, 0), road[-1:]] for _ in range(30)]
+
+
+def jitter_above_the_step(rng):
+    road = scenes.curved_road(rng, 1)[0]
+    return [road], [scenes.survey(rng, road, 1.5, 5).points for _ in range(3)]
+
+
+def a_fast_receiver_aside(rng):
+    scene = networks.fast_receiver(rng)
+    return scene.truth, [scene.points[scene.track == own] for own in range(6)]
+
+
+@pytest.mark.parametrize(
+    ("make", "is_named", "error"),
+    [
+        (stray_pass, False, 1.3),
+        (stray_excursion, True, 1.3),
+        (opposed_carriageways, False, 1.3),
+        (opposed_carriageways, True, 1.2),
+        (laps, False, 1.2),
+        (out_and_back, False, 1.7),
+        (loop_on_a_stem, False, 2),
+        (switchbacks, True, 1.2),
+        (zigzag, False, 1.3),
+        (bridge, True, 1.2),
+        (crossroads, True, 1.2),
+        (a_fix_every_100_metres, True, 2.5),
+        (jitter_above_the_step, True, 1.5),
+        (a_fast_receiver_aside, False, 1),
+    ],
+)
+def test_each_road_is_drawn_once(make, is_named, error):
+    right, errors = [], []
+    for seed in SEEDS:
+        truth, tracks = make(np.random.default_rng(seed))
+        lines = list(merged(tracks, is_named).geometry)
+        right.append(topology(lines) == topology(truth) and abs(scenes.length(lines) / scenes.length(truth) - 1) < 0.1)
+        errors.append(scenes.rms_error(lines, truth))
+    assert np.mean(right) >= 0.8
+    assert np.median(errors) < error
+
+
+def test_the_stored_order_keeps_laps_apart():
+    truth, tracks = laps(np.random.default_rng(0))
+    once, apart = merged(tracks, False), merged(tracks, False, options=FitOptions(ordering=Ordering.AS_STORED))
+    assert (once.lines.n_passes.tolist(), apart.lines.n_passes.tolist()) == ([5], [1])
+    assert apart.lines.length == pytest.approx(5 * scenes.length(truth), rel=0.02)
+
+
+@pytest.mark.parametrize("function", [points_to_lines, average_tracks])
+def test_numbering_and_storage_make_no_difference(function):
+    rng = np.random.default_rng(0)
+    tracks = crossroads(rng)[1] if function is points_to_lines else stray_pass(rng)[1]
+    first = merged(tracks, function=function)
+    points, track = np.concatenate(tracks), rng.permutation(len(tracks))[numbers(tracks)]
+    interleaved = np.argsort(np.concatenate([np.arange(len(own)) for own in tracks]), kind="stable")
+    second = function(points[interleaved], track=track[interleaved])
+    assert np.array_equal(first.geometry.vertices, second.geometry.vertices)
+
+
+def test_the_tables_tell_of_the_fixes():
+    truth, tracks = stray_pass(np.random.default_rng(0))
+    fitted, fixes = merged(tracks), np.concatenate(tracks)
+    used = fitted.points.status == Status.USED
+    assert np.abs(fitted.points.offset) == pytest.approx(scenes.distances(fixes, list(fitted.geometry)), abs=0.5, rel=1)
+    assert used[numbers(tracks) < 4].mean() > 0.99
+    assert fitted.lines.n_points == fitted.segments.n_points.sum() == used.sum()
+    assert fitted.lines.rms == pytest.approx(np.sqrt(np.mean(fitted.points.offset[used] ** 2)))
+    assert 1.5 < fitted.lines.noise[0] < 4
+    order = order_points(fixes, track=numbers(tracks))
+    stations = fitted.points.chainage[order.line == 0][np.argsort(order.sequence[order.line == 0])]
+    assert np.diff(stations).min() > -3
+    assert stations[-1] == pytest.approx(scenes.length(truth), rel=0.02)
+
+
+def test_the_line_passes_through_a_held_fix():
+    tracks = stray_pass(np.random.default_rng(0))[1][:4]
+    held = np.arange(sum(map(len, tracks))) == 60
+    assert tracks[0][60].tolist() in merged(tracks, held=held).geometry.vertices.tolist()
+
+
+def test_groups_of_every_kind_mix():
+    rng = np.random.default_rng(0)
+    roads = [scenes.curved_road(rng, 2)[0] for _ in range(3)]
+    parts = [rng.permutation(scenes.survey(rng, roads[0]).points), logged(rng, roads[1])]
+    parts.append(np.concatenate([logged(rng, roads[2]) for _ in range(3)]))
+    fitted = points_to_lines(np.concatenate(parts), group=numbers(parts))
+    assert fitted.lines.n_passes.tolist() == [0, 1, 3]
+    assert fitted.points.line.tolist() == numbers(parts).tolist()
+    assert np.percentile(np.abs(fitted.points.offset), 99) < 8
+
+
+@pytest.mark.parametrize("function", [points_to_lines, average_tracks])
+def test_awkward_tracks_give_no_line_of_zero_length(function):
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        scale, count = 10.0 ** rng.integers(-2, 4), rng.integers(2, 6)
+        walks = [rng.normal(rng.choice([0, 1]), 1, (rng.choice([2, 3, 8, 40]), 2)).cumsum(0) for _ in range(count)]
+        tracks = [ORIGIN + scale * (walk.round() if seed % 3 else walk) for walk in [*walks, walks[0]]]
+        lines = merged(tracks, function=function).lines
+        assert lines.length.min() > 0
+        assert function is points_to_lines or len(lines.length) == 1
+
+
+def test_two_fixes_a_track_are_enough_in_either_direction():
+    tracks = [ORIGIN + np.array(ends) for ends in ([[0, 9], [100, 3]], [[104, -3], [-4, -6]], [[4, -3], [96, 0]])]
+    (line,) = merged(tracks, function=average_tracks).geometry
+    assert scenes.rms_error([line], [ORIGIN + np.array([[0, 0], [100, 0]])]) < 0.7
+
+
+def test_averaged_tracks_may_cover_parts_of_the_path():
+    errors = []
+    for seed in SEEDS:
+        rng = np.random.default_rng(seed)
+        road = scenes.curved_road(rng, 4)[0]
+        parts = [road[: len(road) // 2], road[len(road) // 3 :][::-1], road[100:-100]]
+        (line,) = merged([logged(rng, part) for part in parts], function=average_tracks).geometry
+        errors.append(scenes.rms_error([line], [road]))
+    assert np.median(errors) < 1.8
+
+
+def test_every_group_gives_one_average():
+    rng = np.random.default_rng(0)
+    sets = [make(rng)[1] for make in (opposed_carriageways, crossroads, laps, out_and_back)]
+    group = np.repeat(range(4), [sum(map(len, tracks)) for tracks in sets])
+    fitted = merged([track for tracks in sets for track in tracks], function=average_tracks, group=group)
+    assert fitted.lines.group.tolist() == [0, 1, 2, 3]
+    assert fitted.lines.n_passes[[0, 2, 3]].tolist() == [12, 5, 2]
+
+
+def test_tracks_of_one_fix_cannot_be_averaged():
+    with pytest.raises(InputError, match="two fixes"):
+        average_tracks([[0, 0], [5, 5]], track=[0, 1])
