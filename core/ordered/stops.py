@@ -53,7 +53,7 @@ def find_idle(chains: Chains, time: Floats) -> Bools:
 
 def _middles(points: Points, offsets: Ints) -> Points:
     """The geometric median of each run, by Weiszfeld's method."""
-    middle: Points = runs.sums(points, offsets) / runs.sizes_of(offsets)
+    middle: Points = np.divide(runs.sums(points, offsets), runs.sizes_of(offsets))
     for _ in range(4):
         offset = points - runs.spread(middle, offsets)
         weight = 1 / (np.abs(offset) + runs.spread(runs.quantiles(np.abs(offset), offsets), offsets) / 2 + 1e-9)
