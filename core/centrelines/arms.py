@@ -100,11 +100,13 @@ class Arms:
         """With these arms shrunk to nodes."""
         return self.keeping(runs.spread(~is_dropped, self.offsets))
 
-    def trimmed(self, is_sound: Bools) -> Arms:
-        """Without the stations before each arm's first sound one and after its last. A ring stays whole."""
-        before, total = runs.sums_before(is_sound, self.offsets), runs.sums(is_sound, self.offsets, np.intp)
-        is_between = (before > 0) & (before < runs.spread(total, self.offsets))
-        return self.keeping(is_sound | is_between | runs.spread(self.degree[:, 0] == 2, self.offsets))
+    def trimmed(self, slack: Floats) -> Arms:
+        """Without the flares at the ends, nor the tapers at loose ones: where the width is off by over `slack`."""
+        excess, degree = self.width - self.usual_width, runs.spread(self.degree, self.offsets).T
+        from_start, from_end = (degree == 2) | ((excess <= slack) & ((degree > 2) | (-excess <= slack)))
+        is_reached = (runs.sums_before(from_start, self.offsets) + from_start) > 0
+        total = runs.spread(runs.sums(from_end, self.offsets, np.intp), self.offsets)
+        return self.keeping(is_reached & (runs.sums_before(from_end, self.offsets) < total))
 
     def merging(self, first: Ints, second: Ints) -> Arms:
         """With each pair of nodes made one."""

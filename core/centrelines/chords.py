@@ -45,13 +45,13 @@ def chords_across(outline: Outline, width: float, progress: Progress) -> Arms:
 
 def _tiles(points: Points, members: Ints, box: Floats, margin: float) -> list[tuple[Ints, Floats]]:
     """Boxes (axes, 2) that part the plane, each with the samples in and near it."""
-    xy = as_xy(points[members])
-    axis = int(np.ptp(xy, axis=0).argmax())
-    if len(members) <= TILE_SAMPLES or np.ptp(xy[:, axis]) < 8 * margin:
+    x, y = points.real[members], points.imag[members]
+    axis, along = (0, x) if np.ptp(x) > np.ptp(y) else (1, y)
+    if len(members) <= TILE_SAMPLES or np.ptp(along) < 8 * margin:
         return [(members, box)]
     low, high = box.copy(), box.copy()
-    cut = low[axis, 1] = high[axis, 0] = (xy[:, axis].min() + xy[:, axis].max()) / 2
-    below, above = members[xy[:, axis] < cut + margin], members[xy[:, axis] > cut - margin]
+    cut = low[axis, 1] = high[axis, 0] = (along.min() + along.max()) / 2
+    below, above = members[along < cut + margin], members[along > cut - margin]
     return _tiles(points, below, low, margin) + _tiles(points, above, high, margin)
 
 
@@ -60,7 +60,8 @@ def _triangles(outline: Outline, points: Points, tile: tuple[Ints, Floats]) -> I
     members, box = tile
     local = points[members] - points[members].mean()
     frame = 4 * (np.abs(local).max() + 1) * 1j ** np.arange(4)  # spares Qhull a degenerate hull
-    corners = Delaunay(as_xy(np.append(local, frame))).simplices
+    # Joggling, far finer than the shake, saves Qhull two thirds of its time: that of merging facets.
+    corners = Delaunay(as_xy(np.append(local, frame)), qhull_options="QJ Qbb").simplices
     corners = members[corners[corners.max(axis=1) < len(members)]]
     first = as_xy(points[corners.min(axis=1)])
     corners = corners[((first >= box[:, 0]) & (first < box[:, 1])).all(axis=1)]

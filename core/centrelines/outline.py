@@ -78,7 +78,7 @@ class Outline:
             low = runs.spread(starts, offsets) + runs.sums_before(size, offsets)
             points = sum(np.interp(low + size * share, station, closed) for share in (0.1, 0.3, 0.5, 0.7, 0.9)) / 5
             outline = cls(Paths(points, offsets, paths.is_ring))
-            is_coarse = outline.clearance(size, 2 * finest) < 0.9 * size
+            is_coarse = outline.is_crowded(size * (size > 2 * finest))
             if not is_coarse.any():
                 break
             parts = 1 + is_coarse
@@ -116,12 +116,12 @@ class Outline:
         around = np.where(self.paths.is_ring[path], runs.sizes_of(self.paths.offsets)[path] - steps, np.inf)
         return np.where(path == self.path[second], np.minimum(steps, around), np.inf)
 
-    def clearance(self, size: Floats, least: float) -> Floats:
-        """From each sample of over the least size to the nearest that is not among the next two along its path."""
-        clearance, own = np.full(len(size), np.inf), np.flatnonzero(size > least)
-        distance, near = self.tree.query(as_xy(self.points[own]), [2, 3], **workers_for(len(own)))
-        clearance[own] = np.where(self.steps_between(own[:, None], near) > 2, distance, np.inf).min(axis=1)
-        return clearance
+    def is_crowded(self, size: Floats) -> Bools:
+        """The samples within their size of another that is not among the next two along the path."""
+        one, other = self.tree.query_pairs(size.max(), output_type="ndarray").T
+        is_near = np.abs(self.points[one] - self.points[other]) < 0.9 * np.maximum(size[one], size[other])
+        is_near &= self.steps_between(one, other) > 2
+        return (np.bincount(np.r_[one[is_near], other[is_near]], minlength=len(size)) > 0) & (size > 0)
 
     def faces(self, sample: Ints, direction: Points) -> Bools:
         """Whether each direction leads from its sample into the road."""
@@ -163,10 +163,10 @@ def sample_outline(paths: Paths, width: float, cell: float, progress: Progress) 
             outline = Outline.of(paths, spacing, cell)
         count = len(outline.points)
         width = float(np.median(outline.circles(np.arange(0, count, count // PROBES + 1), 4 * width)[0]))
-        # A hole is small if the road beside it has room for a circle a fifth wider than the square of its area.
+        # A hole is small if the road beside it has room for a circle half as wide again as a square of its area.
         side = np.sqrt(np.maximum(-areas, 0)) * paths.is_ring
         probes = np.flatnonzero(((side > 0) & (side < 1.5 * width))[is_kept][outline.path])
-        room = 1.2 * side[is_kept][outline.path[probes]]
+        room = 1.5 * side[is_kept][outline.path[probes]]
         is_small = np.isin(np.arange(is_kept.sum()), outline.path[probes[outline.circles(probes, room)[0] >= room]])
         if is_small.any():
             outline = Outline(outline.paths.take(~is_small))

@@ -65,7 +65,7 @@ def trace(paths: Paths, cell: float, options: FitOptions, progress: Progress, wi
     arms = without_spurs(chords_across(outline, width, progress.part(0.2, 0.6))).condensed(2 * cell)
     noise = _noise(arms, cell)
     slack = np.maximum(WIDTH_SLACK * arms.usual_width, 4 * runs.spread(noise, arms.offsets))
-    arms = bridged(arms.trimmed(np.abs(arms.width - arms.usual_width) <= slack), outline, options.max_gap)
+    arms = bridged(arms.trimmed(slack), outline, options.max_gap)
     is_speck = (arms.degree == 1).all(axis=1) & (arms.lengths < width)
     arms = arms.without(is_speck | ((arms.degree[:, 0] == 2) & (runs.sizes_of(arms.offsets) <= 2)))
     if not len(arms.nodes):
@@ -86,7 +86,8 @@ def _noise(arms: Arms, cell: float) -> Floats:
 def _chains(arms: Arms, places: Points, cell: float) -> Chains:
     noise = _noise(arms, cell)
     # A bite or a bulge on one side moves the middle by half of its depth.
-    accuracy = np.maximum(np.abs(arms.width - arms.usual_width) / 2 / runs.spread(noise, arms.offsets), 1)
+    error = np.minimum(np.abs(arms.width - arms.usual_width), arms.width / 2) / 2
+    accuracy = np.maximum(error / runs.spread(noise, arms.offsets), 1)
     has_end = arms.degree != 2
     at = (arms.ends + np.arange(2))[has_end]
     offsets = arms.offsets + runs.offsets_of(has_end.sum(axis=1))
