@@ -23,7 +23,7 @@ class PolygonCentrelines(Algorithm):
                 "road on one side only; the tool works out which."
             ),
             NETWORK_HELP,
-            tr("Z and M are left out. The limit is outlines 3 million road widths long."),
+            tr("Z and M are left out. The limit is 10 million samples of outline, at three to a road's width."),
             catalogue.UNITS_HELP,
         ]
     )

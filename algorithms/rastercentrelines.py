@@ -41,7 +41,7 @@ class RasterCentrelines(Algorithm):
             NETWORK_HELP,
             tr(
                 "Large rasters are read in strips, and leave no seams. "
-                "The limit is 10 billion pixels, and outlines 3 million road widths long."
+                "The limit is 10 billion pixels, and 10 million samples of outline, at three to a road's width."
             ),
             catalogue.UNITS_HELP,
         ]

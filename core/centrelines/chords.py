@@ -15,14 +15,14 @@ from .outline import Outline
 
 TILE_SAMPLES = 30_000
 MARGIN = 16  # typical widths round a tile; the triangles of a wider road may not match across its seams
-LEAST_DETOUR = 3  # the outline that a chord cuts off, over the chord: one width of a square end, more than any bump
+LEAST_DETOUR = 2.5  # the outline that a chord cuts off, over the chord; a corner has 1.4 and a half-round bump 1.6
 
 
 def chords_across(outline: Outline, width: float, progress: Progress) -> Arms:
     """The arms of the axis, each chord a station. What only leads into a corner or a bump is left out."""
     # Shaken a little, no four samples are on one circle, so that two tiles agree on the triangles that they share.
     shake = np.random.default_rng(0).uniform(-1, 1, (len(outline.points), 2)) @ [1, 1j]
-    points = outline.points + shake * (width / 1000)
+    points = outline.points + shake * np.abs(outline.steps[0] + outline.steps[1]) / 2000
     tiles = _tiles(points, np.arange(len(points)), np.array([-np.inf, np.inf]) * np.ones((2, 1)), MARGIN * width)
     corners = np.concatenate(map_threads(partial(_triangles, outline, points), tiles, progress))
     start, end = corners.ravel(), np.roll(corners, -1, axis=1).ravel()

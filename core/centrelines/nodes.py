@@ -8,11 +8,12 @@ from scipy.spatial import cKDTree
 from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Points, as_xy
 from .arms import HEADING_STATIONS, Arms
-from .outline import Outline
+from .outline import SLIVER, Outline
 
 CROWN = 25.0  # metres across a large tree, or two
 GAP_WIDTHS = 5  # a longer gap is never short
 MOST_SWERVE = np.radians(40)  # between a bridge and the road at either end
+SHARP_TURN = np.radians(60)  # between two stations; no curve of the road's own width turns so fast
 CANDIDATES = 6  # ends that are looked at for each end
 MERGED_REACH = 10  # widths over which two roads that cross at 12 degrees run together
 MOST_ARMS = 5  # of a junction that is made of several; more are a square
@@ -28,6 +29,16 @@ def without_spurs(arms: Arms) -> Arms:
         if not is_spur.any():
             return arms
         arms = arms.without(is_spur)
+
+
+def without_specks(arms: Arms, width: float) -> Arms:
+    """Without lone patches under two typical widths and ten of their own long, slivers, and rings too small to be drawn."""
+    own, is_loose = runs.maxima(arms.usual_width, arms.offsets), arms.degree == 1
+    is_speck = is_loose.all(axis=1) & (
+        arms.lengths + 1.5 * np.minimum(own, width) < np.minimum(2 * width, MERGED_REACH * own)
+    )
+    is_sliver = is_loose.any(axis=1) & (runs.quantiles(arms.width, arms.offsets) < SLIVER)
+    return arms.without(is_speck | is_sliver | ((arms.degree[:, 0] == 2) & (runs.sizes_of(arms.offsets) <= 2)))
 
 
 def bridged(arms: Arms, outline: Outline, max_gap: float | None) -> Arms:
@@ -84,7 +95,7 @@ def _run_out(outline: Outline, tip: Points, heading: Points, width: Floats) -> F
         is_in = outline.contains(tip[:, None] + heading[:, None] * (distance[:, None] + reach[:, None] * MARKS))
         reach = reach / len(MARKS)
         distance += reach * is_in.cumprod(axis=1).sum(axis=1)
-    return distance
+    return distance + reach / 2
 
 
 def placed(arms: Arms, outline: Outline) -> tuple[Arms, Points]:
@@ -98,8 +109,9 @@ def placed(arms: Arms, outline: Outline) -> tuple[Arms, Points]:
         # How far each station lies on from the places of its arm's two ends, where those are near.
         along = runs.sums_before(arms.steps, arms.offsets) + arms.steps
         overrun = np.where(is_junction, ((tip - place) * arms.heading.conj()).real, -np.abs(tip - place))
-        # Arms that point far along another meet at a slant, and so less surely.
-        length = arms.lengths - (overrun + np.maximum(overrun, 0) / 2).sum(axis=1)
+        # The farther its arms had to point, the less sure is the place of a junction.
+        doubt = is_junction * arms.most_at_nodes(np.abs(tip - place)) / 4
+        length = arms.lengths - (overrun + doubt).sum(axis=1)
         widest = arms.most_at_nodes(width * (arms.lengths > width.max(axis=1))[:, None]).max(axis=1)
         excess = length - np.where(is_loose.any(axis=1), widest, 0.7 * np.minimum(widest, width.min(axis=1)))
         # One arm at a node at a time, or a row of close junctions would shrink to one.
@@ -133,3 +145,20 @@ def _meeting_places(arms: Arms, outline: Outline) -> Points:
     off_road = (~outline.contains(ways)).mean(axis=2) * np.abs(ways[..., -1] - tip)
     is_astray = total(off_road[0] - off_road[1]).real > arms.most_at_nodes(arms.usual_width[arms.ends]).ravel() / 2
     return np.where(is_astray, middle, place).reshape(-1, 2)
+
+
+def corners(arms: Arms, outline: Outline, is_flared: Bools) -> tuple[Ints, Ints, Points]:
+    """The stations on either side of each sharp corner, which the chords cut, and where the two sides point."""
+    sound = np.flatnonzero(~is_flared)
+    before, after = sound[:-1], sound[1:]
+    first, last = runs.bounds_at(before, arms.offsets)
+    inward = arms.course[np.maximum(before[:, None] - np.arange(3), first[:, None])].sum(axis=1)
+    outward = arms.course[np.minimum(after[:, None] + np.arange(3), last[:, None])].sum(axis=1)
+    is_sharp = (after <= last) & (np.abs(np.angle(arms.course[after] * arms.course[before].conj())) > SHARP_TURN)
+    before, after, inward, outward = before[is_sharp], after[is_sharp], inward[is_sharp], outward[is_sharp]
+    chord, turn = arms.middle[after] - arms.middle[before], (inward * outward.conj()).imag + TINY
+    ahead, behind = (chord * outward.conj()).imag / turn, -(chord * inward.conj()).imag / turn
+    is_near = (np.minimum(ahead, behind) > 0) & (ahead * np.abs(inward) < MERGED_REACH * arms.width[before])
+    place = arms.middle[before] + inward * ahead * is_near
+    is_kept = is_near & outline.contains(place)
+    return before[is_kept], after[is_kept], place[is_kept]

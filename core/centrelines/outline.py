@@ -16,9 +16,11 @@ from ..base.parallel import workers_for
 from ..base.progress import Progress
 
 SAMPLES_PER_WIDTH = 3
+COARSEST = 10  # metres, or cells if those are larger: a stream must show beside a lake
 FEWEST_SAMPLES = 4  # of a path
 MAX_SAMPLES = 10_000_000
-ROUNDS = 6  # of refining, and of filling holes
+SLIVER = 0.02  # metres; what is narrower is a flaw of the drawing
+ROUNDS = 8  # of refining, and of filling holes
 PROBES = 500  # samples at which the typical width is measured
 
 
@@ -69,9 +71,7 @@ class Outline:
         station = np.cumsum(steps, out=steps)
         starts, lengths = station[bounds[:-1]], station[bounds[1:] - 1] - station[bounds[:-1]]
         if lengths.sum() > MAX_SAMPLES * spacing:
-            raise InputError(
-                f"The outlines are over {MAX_SAMPLES // SAMPLES_PER_WIDTH:,} widths long. Run it in parts."
-            )
+            raise InputError(f"The outlines need over {MAX_SAMPLES:,} samples, {spacing:.3g} m apart. Run it in parts.")
         counts = np.maximum(np.rint(lengths / spacing), FEWEST_SAMPLES).astype(np.intp)
         size, offsets = np.repeat(lengths / counts, counts), runs.offsets_of(counts)
         for _ in range(ROUNDS):
@@ -154,23 +154,29 @@ class Outline:
 
 def sample_outline(paths: Paths, width: float, cell: float, progress: Progress) -> tuple[Outline, float]:
     """The samples and the typical width, from a guess at that. `cell` is the size of a raster's pixels, or zero."""
-    areas, spacing = paths.areas(), np.inf
+    sides, spacing = np.sqrt(np.maximum(-paths.areas(), 0)) * paths.is_ring, np.inf
     for _ in range(ROUNDS):
         progress.check()
-        wanted = max(width / SAMPLES_PER_WIDTH, cell)
-        if not 0.7 < wanted / spacing < 1.4:
-            spacing, is_kept = wanted, np.ones(len(areas), bool)
+        if _is_off(spacing, width, cell):
+            spacing, side = _spacing(width, cell), sides
             outline = Outline.of(paths, spacing, cell)
-        count = len(outline.points)
-        width = float(np.median(outline.circles(np.arange(0, count, count // PROBES + 1), 4 * width)[0]))
+        station = np.cumsum(np.abs(outline.steps[1]))
+        widths = outline.circles(np.searchsorted(station, np.linspace(0, station[-1], PROBES)), 4 * width)[0]
+        width = float(np.median(widths[widths >= min(SLIVER, widths.max())]))
         # A hole is small if the road beside it has room for a circle half as wide again as a square of its area.
-        side = np.sqrt(np.maximum(-areas, 0)) * paths.is_ring
-        probes = np.flatnonzero(((side > 0) & (side < 1.5 * width))[is_kept][outline.path])
-        room = 1.5 * side[is_kept][outline.path[probes]]
-        is_small = np.isin(np.arange(is_kept.sum()), outline.path[probes[outline.circles(probes, room)[0] >= room]])
+        probes = np.flatnonzero(((side > 0) & (side < 1.5 * width))[outline.path])
+        room = 1.5 * side[outline.path[probes]]
+        is_small = np.isin(np.arange(len(side)), outline.path[probes[outline.circles(probes, room)[0] >= room]])
         if is_small.any():
-            outline = Outline(outline.paths.take(~is_small))
-            is_kept[is_kept] = ~is_small
-        elif 0.7 < max(width / SAMPLES_PER_WIDTH, cell) / spacing < 1.4:
+            outline, side = Outline(outline.paths.take(~is_small)), side[~is_small]
+        elif not _is_off(spacing, width, cell):
             break
     return outline, width
+
+
+def _spacing(width: float, cell: float) -> float:
+    return max(min(width / SAMPLES_PER_WIDTH, COARSEST * max(cell, 1)), cell)
+
+
+def _is_off(spacing: float, width: float, cell: float) -> bool:
+    return abs(np.log2(spacing / _spacing(width, cell))) > 0.5

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Ints, Points
+from ..base.arrays import TINY, Bools, Floats, Ints, Points
 from ..base.chains import FREE, Chains
 from ..base.errors import InputError
 from ..base.inputs import checked_points
@@ -18,8 +18,8 @@ from ..geometry.fitted import FittedLines
 from ..pipeline.engine import fit_polylines
 from .arms import Arms
 from .chords import chords_across
-from .nodes import bridged, placed, without_spurs
-from .outline import Paths, sample_outline
+from .nodes import bridged, corners, placed, without_specks, without_spurs
+from .outline import SLIVER, Outline, Paths, sample_outline
 
 WIDTH_SLACK = 0.15  # the share by which a road's width changes before that is a flare, a taper or a bite
 LEAST_NOISE = 0.005  # widths: what sampling does to an exact outline
@@ -45,7 +45,8 @@ def polygon_centrelines(
     """The centrelines of polygons that neither overlap nor share borders. Ring k is `xy[offsets[k]:offsets[k + 1]]`."""
     rings = checked_paths(xy, offsets)._replace(is_ring=np.ones(len(is_hole), bool))
     areas = rings.areas()
-    return trace(rings.turned((areas < 0) != is_hole).take(areas != 0), 0, options, progress)
+    is_kept = 2 * np.abs(areas) > SLIVER * runs.sums(np.abs(rings.steps()), rings.offsets)
+    return trace(rings.turned((areas < 0) != is_hole).take(is_kept), 0, options, progress)
 
 
 def checked_paths(xy: ArrayLike, offsets: Ints) -> Paths:
@@ -63,38 +64,46 @@ def trace(paths: Paths, cell: float, options: FitOptions, progress: Progress, wi
     width = width or 2 * abs(paths.areas().sum()) / np.abs(paths.steps()).sum()
     outline, width = sample_outline(paths, width, cell, progress.part(0, 0.2))
     arms = without_spurs(chords_across(outline, width, progress.part(0.2, 0.6))).condensed(2 * cell)
-    noise = _noise(arms, cell)
-    slack = np.maximum(WIDTH_SLACK * arms.usual_width, 4 * runs.spread(noise, arms.offsets))
-    arms = bridged(arms.trimmed(slack), outline, options.max_gap)
-    is_speck = (arms.degree == 1).all(axis=1) & (arms.lengths < width)
-    arms = arms.without(is_speck | ((arms.degree[:, 0] == 2) & (runs.sizes_of(arms.offsets) <= 2)))
+    arms = bridged(arms.trimmed(_slack(arms, cell)), outline, options.max_gap)
+    arms = without_specks(arms, width)
     if not len(arms.nodes):
         raise InputError(NOTHING)
     progress.reach(0.65)
     arms, places = placed(arms, outline)
-    fitted = fit_polylines(_chains(arms, places, cell), options, progress.part(0.7, 1))
-    return Centrelines(fitted, runs.sums(arms.usual_width, arms.offsets) / runs.sizes_of(arms.offsets))
+    fitted = fit_polylines(_chains(arms, places, outline, cell), options, progress.part(0.7, 1))
+    steps = arms.steps + TINY
+    return Centrelines(fitted, runs.sums(arms.usual_width * steps, arms.offsets) / runs.sums(steps, arms.offsets))
 
 
 def _noise(arms: Arms, cell: float) -> Floats:
     """Of each arm's middle. Its two edges err independently, so their mean varies half as much as their difference."""
     scatter = runs.quantiles(arms.width - arms.usual_width, arms.offsets, 0.68) / 2
     width = runs.quantiles(arms.width, arms.offsets)
-    return np.maximum(scatter, np.maximum(LEAST_NOISE * width, CELL_NOISE * cell)).astype(float)
+    return np.maximum(scatter, np.maximum(LEAST_NOISE * width, CELL_NOISE * cell)).astype(float) + TINY
 
 
-def _chains(arms: Arms, places: Points, cell: float) -> Chains:
-    noise = _noise(arms, cell)
+def _slack(arms: Arms, cell: float) -> Floats:
+    return np.maximum(WIDTH_SLACK * arms.usual_width, 4 * runs.spread(_noise(arms, cell), arms.offsets))
+
+
+def _chains(arms: Arms, places: Points, outline: Outline, cell: float) -> Chains:
+    """The stations, with the places of the ends and of sharp corners among them."""
+    noise, excess = _noise(arms, cell), arms.width - arms.usual_width
     # A bite or a bulge on one side moves the middle by half of its depth.
-    error = np.minimum(np.abs(arms.width - arms.usual_width), arms.width / 2) / 2
-    accuracy = np.maximum(error / runs.spread(noise, arms.offsets), 1)
+    accuracy = np.maximum(np.minimum(np.abs(excess), arms.width / 2) / 2 / runs.spread(noise, arms.offsets), 1)
+    before, after, corner = corners(arms, outline, excess > _slack(arms, cell))
     has_end = arms.degree != 2
-    at = (arms.ends + np.arange(2))[has_end]
-    offsets = arms.offsets + runs.offsets_of(has_end.sum(axis=1))
+    station = np.delete(np.arange(len(excess)), runs.ranges(before + 1, after - before - 1))
+    rank = np.r_[station, before + 0.5, (arms.ends + np.array([-1, 1]) / 4)[has_end]]
+    order = np.argsort(rank, kind="stable")
     return replace(
-        Chains.of(np.insert(arms.middle, at, places[has_end]), offsets),
-        accuracy=np.insert(accuracy, at, 2),
+        Chains.of(
+            np.r_[arms.middle[station], corner, places[has_end]][order],
+            np.searchsorted(rank[order], arms.offsets - 0.5),
+        ),
+        accuracy=np.r_[accuracy[station], np.full(len(rank) - len(station), 2)][order],
         is_ring=~has_end[:, 0],
         junctions=np.where(arms.degree > 2, np.unique(arms.nodes, return_inverse=True)[1].reshape(-1, 2), FREE),
         noise=noise,
+        is_traced=np.ones(len(noise), bool),
     )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from qgis.core import QgsFeatureRequest, QgsGeometry, QgsWkbTypes
+from qgis.core import QgsFeatureRequest, QgsGeometry, QgsUnitTypes, QgsWkbTypes
 
 from ...core.base.errors import InputError
 from ...core.base.progress import Progress
@@ -12,6 +12,7 @@ from .shapes import Shapes, shapes_of
 from .source import Source
 
 Kind = QgsWkbTypes.GeometryType
+HAIRLINE = 0.001  # metres by which polygons grow, to close the cracks between those that were meant to touch
 
 
 def read_outlines(source: Source, log: Log, progress: Progress) -> Shapes:
@@ -39,6 +40,9 @@ def read_outlines(source: Source, log: Log, progress: Progress) -> Shapes:
     if not source.crs.isValid():
         log.log(tr("The input has no CRS, so its coordinates are taken as metres."))
     union = QgsGeometry.unaryUnion(polygons or lines)
+    if polygons:
+        unit = QgsUnitTypes.fromUnitToUnitFactor(QgsUnitTypes.DistanceUnit.DistanceMeters, source.crs.mapUnits())
+        union = union.buffer(HAIRLINE * unit, 1)
     if union.isEmpty():
         message = tr("The features of {name} cannot be dissolved. Run Fix geometries first. {cause}")
         raise InputError(message.format(name=source.name, cause=union.lastError()))

@@ -134,3 +134,8 @@ def test_closed_corners_polygonize(tmp_path):
     for closed, parcels in (False, 0), (True, 2):
         lines = run("detectrasterlines", source, CLOSE_CORNERS=closed)["OUTPUT"]
         assert len(features(run("native:polygonize", lines)["OUTPUT"])) == parcels
+
+
+def test_a_hairline_crack_between_two_lanes_is_closed():
+    lanes = ["Polygon ((0 0, 99 0, 99 3, 0 3, 0 0))", "Polygon ((0 3, 99 3.0001, 99 6, 0 6, 0 3))"]
+    assert column(run("polygoncentrelines", wkt_layer(lanes))["OUTPUT"], "width_m") == pytest.approx([6], abs=0.01)

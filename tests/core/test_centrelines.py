@@ -234,3 +234,25 @@ def test_kerbs_round_a_junction():
 def test_one_line_is_no_road():
     with pytest.raises(InputError, match="side by side"):
         edge_centrelines(*packed([THROUGH]))
+
+
+def test_a_sharp_corner_keeps_its_tip():
+    misses = []
+    for seed in range(SEEDS):
+        mask, truth = scene(seed, [[[-90, -30], [70, 0], [-90, 45]]])
+        lines = lines_of(mask_centrelines(mask))
+        misses.append(scenes.distances(truth[0][1:2], lines)[0] if len(lines) == 1 else np.inf)
+    assert np.median(misses) < 3
+
+
+def test_a_short_drive_has_a_line_and_a_sliver_none():
+    box = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+    rings = [box * [200, 8], box * [22, 8] + [0, 50], box * [40, 0.01] + [0, 90]]
+    found = polygon_centrelines(*packed(rings), np.zeros(3, bool))
+    assert np.sort(found.fitted.lines.length) == pytest.approx([22, 200], abs=0.3)
+
+
+def test_a_stream_survives_beside_a_lake():
+    lake, stream = 1500 * scenes.unit(np.linspace(0, 6.2, 99)), np.array([[0, 0], [500, 0], [500, 4], [0, 4]]) + 2000
+    found = polygon_centrelines(*packed([lake, stream]), np.zeros(2, bool))
+    assert found.width == pytest.approx([4], abs=0.01)
