@@ -12,7 +12,7 @@ from ..base.arrays import TINY, Bools, Floats, Ints, Points
 from ..base.chains import FREE, Chains
 from ..base.errors import InputError
 from ..base.inputs import checked_points
-from ..base.options import FitOptions
+from ..base.options import FitOptions, Role
 from ..base.progress import SILENT, Progress
 from ..geometry.fitted import FittedLines
 from ..pipeline.engine import fit_polylines
@@ -102,6 +102,7 @@ def _chains(arms: Arms, places: Points, outline: Outline, cell: float) -> Chains
             np.searchsorted(rank[order], arms.offsets - 0.5),
         ),
         accuracy=np.r_[accuracy[station], np.full(len(rank) - len(station), 2)][order],
+        role=np.where(order < len(station), 0, Role.KEEP).astype(np.int8),
         is_ring=~has_end[:, 0],
         junctions=np.where(arms.degree > 2, np.unique(arms.nodes, return_inverse=True)[1].reshape(-1, 2), FREE),
         noise=noise,
