@@ -58,8 +58,10 @@ class Arms:
         first, last = runs.spread(self.ends, self.offsets).T
         size = np.minimum(last - first, 2 * USUAL_REACH)
         start = np.clip(np.arange(len(first)) - USUAL_REACH, first, last - size)
-        window = np.array([self.width[start + size * k // USUAL_REACH] for k in range(USUAL_REACH + 1)], np.float32)
-        return np.partition(window, USUAL_REACH // 2, axis=0)[USUAL_REACH // 2].astype(float)
+        width = self.width.astype(np.float32)
+        window = np.array([width[start + size * k // USUAL_REACH] for k in range(USUAL_REACH + 1)])
+        window.partition(USUAL_REACH // 2, axis=0)
+        return window[USUAL_REACH // 2].astype(float)
 
     def near_ends(self, values: np.ndarray) -> np.ndarray:
         """The mean over the last few stations at each end."""
@@ -85,7 +87,7 @@ class Arms:
         is_forward = runs.minima(order, offsets) % 2 == 0
         order, offsets = order[runs.spread(is_forward, offsets)], runs.offsets_of(runs.sizes_of(offsets)[is_forward])
         index, packed = runs.members(self.offsets, order // 2, order % 2 == 1)
-        course = self.course[index] * runs.spread(1 - 2 * (order % 2), packed)
+        course = self.course[index] * runs.spread((1 - 2 * (order % 2)).astype(np.int8), packed)
         nodes = np.column_stack([node[order[offsets[:-1]]], node[order[offsets[1:] - 1] ^ 1]])
         return Arms(self.middle[index], self.width[index], course, packed[offsets], nodes)
 
@@ -125,4 +127,4 @@ class Arms:
             return runs.sums(values, stretches) / runs.sizes_of(stretches)
 
         offsets = runs.offsets_after(is_first, self.offsets)
-        return Arms(mean(self.middle), mean(self.width), mean(self.course), offsets, self.nodes)
+        return Arms(mean(self.middle), mean(self.width), mean(self.course).astype(complex), offsets, self.nodes)

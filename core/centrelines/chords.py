@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 from scipy.spatial import Delaunay
 
-from ..base.arrays import Bools, Floats, Ints, Points, as_xy, unit
+from ..base import runs
+from ..base.arrays import Bools, Floats, Ints, Points, as_points, as_xy, unit
 from ..base.parallel import map_threads
 from ..base.progress import Progress
 from .arms import Arms
@@ -21,26 +22,16 @@ LEAST_DETOUR = 2.5  # the outline that a chord cuts off, over the chord; a corne
 def chords_across(outline: Outline, width: float, progress: Progress) -> Arms:
     """The arms of the axis, each chord a station. What only leads into a corner or a bump is left out."""
     # Shaken a little, no four samples are on one circle, so that two tiles agree on the triangles that they share.
-    shake = np.random.default_rng(0).uniform(-1, 1, (len(outline.points), 2)) @ [1, 1j]
-    points = outline.points + shake * np.abs(outline.steps[0] + outline.steps[1]) / 2000
+    points = as_points(np.random.default_rng(0).uniform(-1, 1, (len(outline.points), 2)))
+    points *= np.abs(outline.steps[0] + outline.steps[1]) / 2000
+    points += outline.points
     tiles = _tiles(points, np.arange(len(points)), np.array([-np.inf, np.inf]) * np.ones((2, 1)), MARGIN * width)
-    corners = np.concatenate(map_threads(partial(_triangles, outline, points), tiles, progress))
-    start, end = corners.ravel(), np.roll(corners, -1, axis=1).ravel()
-    keys = np.minimum(start, end) * len(points) + np.maximum(start, end)
-    order = np.argsort(keys, kind="stable")
-    shared = np.flatnonzero(np.diff(keys[order]) == 0)
-    sides = order[shared[:, None] + [0, 1]]
-    sides = sides[outline.steps_between(start[sides[:, 0]], end[sides[:, 0]]) > 1]
-    # Where edge lines stop, nothing keeps a chord from reaching across open country.
-    pairs, is_end = start[sides], outline.steps[0] * outline.steps[1] == 0
-    sides = sides[~is_end[pairs].any(axis=1) | (np.abs(np.diff(points[pairs])[:, 0]) < LEAST_DETOUR * width)]
-    right, left, triangles = start[sides[:, 0]], end[sides[:, 0]], sides // 3
-    chord = outline.points[left] - outline.points[right]
-    is_kept = _without_twigs(triangles, _detours(outline, right, left) < LEAST_DETOUR * np.abs(chord))
-    right, left, chord = right[is_kept], left[is_kept], chord[is_kept]
-    course = unit(outline.tangent[right] - outline.tangent[left])
-    middle, across = outline.points[right] + chord / 2, np.abs((chord * course.conj()).imag)
-    return Arms(middle, across, course, np.arange(len(chord) + 1), triangles[is_kept]).linked()
+    parts = map_threads(partial(_arms_in_tile, outline, points, width), tiles, progress)
+    del points, tiles
+    middle, across, course, sizes, names = map(np.concatenate, zip(*parts))
+    del parts
+    nodes = np.unique(names, return_inverse=True)[1].reshape(-1, 2)
+    return Arms(middle, across, course, runs.offsets_of(sizes), nodes).linked()
 
 
 def _tiles(points: Points, members: Ints, box: Floats, margin: float) -> list[tuple[Ints, Floats]]:
@@ -55,28 +46,56 @@ def _tiles(points: Points, members: Ints, box: Floats, margin: float) -> list[tu
     return _tiles(points, below, low, margin) + _tiles(points, above, high, margin)
 
 
-def _triangles(outline: Outline, points: Points, tile: tuple[Ints, Floats]) -> Ints:
-    """(n, 3) the corners, anticlockwise, of the triangles on the road whose first sample is in the tile's box."""
+def _arms_in_tile(
+    outline: Outline, points: Points, width: float, tile: tuple[Ints, Floats]
+) -> tuple[Points, Floats, Points, Ints, Ints]:
+    """The fields of `Arms` for the chords that start in the tile's box, with sizes, and the nodes by a common name."""
     members, box = tile
+    corners, right, left, triangles = _chords(outline, points, members)
+    chord = outline.points[left] - outline.points[right]
+    # Where edge lines stop, nothing else keeps a chord from reaching across open country.
+    is_at_end = np.any([steps[sample] == 0 for steps in outline.steps for sample in (left, right)], axis=0)
+    kept = np.flatnonzero(~is_at_end | (np.abs(chord) < LEAST_DETOUR * width))
+    is_weak = _detours(outline, right[kept], left[kept]) < LEAST_DETOUR * np.abs(chord[kept])
+    kept = kept[_without_twigs(triangles[kept], is_weak)]
+    start = as_xy(points[right[kept]])
+    is_own = ((start >= box[:, 0]) & (start < box[:, 1])).all(axis=1)
+    # A triangle with a chord of another tile counts as a node for each chord, until the tiles are joined.
+    is_seam, kept = np.isin(triangles[kept[is_own]], triangles[kept[~is_own]]), kept[is_own]
+    nodes = triangles[kept]
+    corners = np.r_[corners, corners[nodes[is_seam]]]
+    nodes[is_seam] = np.arange(len(corners) - is_seam.sum(), len(corners))
+    course = unit(outline.tangent(right[kept]) - outline.tangent(left[kept]))
+    middle, across = outline.points[right[kept]] + chord[kept] / 2, np.abs((chord[kept] * course.conj()).imag)
+    arms = Arms(middle, across, course.astype(np.complex64), np.arange(len(kept) + 1), nodes).linked()
+    names = (corners * len(points) + np.roll(corners, -1, axis=1)).min(axis=1)  # one of its sides, with its direction
+    return arms.middle, arms.width, arms.course, runs.sizes_of(arms.offsets), names[arms.nodes]
+
+
+def _chords(outline: Outline, points: Points, members: Ints) -> tuple[Ints, Ints, Ints, Ints]:
+    """The triangles' corners, anticlockwise; and of each chord its right and left sample, and its two triangles."""
     local = points[members] - points[members].mean()
     frame = 4 * (np.abs(local).max() + 1) * 1j ** np.arange(4)  # spares Qhull a degenerate hull
-    # Joggling, far finer than the shake, saves Qhull two thirds of its time: that of merging facets.
-    corners = Delaunay(as_xy(np.append(local, frame)), qhull_options="QJ Qbb").simplices
-    corners = members[corners[corners.max(axis=1) < len(members)]]
-    first = as_xy(points[corners.min(axis=1)])
-    corners = corners[((first >= box[:, 0]) & (first < box[:, 1])).all(axis=1)]
+    # Joggling, far finer than the shake, saves Qhull much of its time: that of merging facets.
+    mesh = Delaunay(as_xy(np.append(local, frame)), qhull_options="QJ Qbb")
+    corners = members.take(mesh.simplices, mode="clip").astype(np.int64)
     places = outline.points[corners]
-    votes = outline.faces(corners, places.mean(axis=1, keepdims=True) - places).sum(axis=1)
-    return corners[votes >= 2]
+    is_road = outline.faces(corners, places.mean(axis=1, keepdims=True) - places).sum(axis=1) >= 2
+    is_road &= mesh.simplices.max(axis=1) < len(members)
+    right, left = np.roll(corners, -1, axis=1), np.roll(corners, 1, axis=1)  # of the side opposite each corner
+    is_chord = is_road[:, None] & is_road[mesh.neighbors] & (right < left)
+    is_chord[is_chord] = outline.steps_between(right[is_chord], left[is_chord]) > 1
+    return corners, right[is_chord], left[is_chord], np.column_stack([is_chord.nonzero()[0], mesh.neighbors[is_chord]])
 
 
 def _detours(outline: Outline, first: Ints, second: Ints) -> Floats:
     """The shorter way along the outline between two samples; infinite between two paths."""
-    paths, path = outline.paths, outline.path[first]
-    station = np.append(0, np.cumsum(np.abs(outline.steps[1])))
+    paths, path, station = outline.paths, outline.path[first], outline.station
     way = np.abs(station[first] - station[second])
-    around = np.where(paths.is_ring[path], np.diff(station[paths.offsets])[path] - way, np.inf)
-    return np.where(path == outline.path[second], np.minimum(way, around), np.inf)
+    whole = station[paths.offsets[path + 1]] - station[paths.offsets[path]]
+    return np.where(
+        path == outline.path[second], np.minimum(way, np.where(paths.is_ring[path], whole - way, way)), np.inf
+    )
 
 
 def _without_twigs(triangles: Ints, is_weak: Bools) -> Bools:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..base import runs
-from ..base.arrays import TINY, Bools, Floats, Points, as_xy
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, as_xy
 from .arms import HEADING_STATIONS, Arms
 from .outline import SLIVER, Outline
 
@@ -32,11 +32,10 @@ def without_spurs(arms: Arms) -> Arms:
 
 
 def without_specks(arms: Arms, width: float) -> Arms:
-    """Without lone patches under two typical widths and ten of their own long, slivers, and rings too small to be drawn."""
+    """Without lone patches that are short and stout, slivers, and rings too small to be drawn."""
     own, is_loose = runs.maxima(arms.usual_width, arms.offsets), arms.degree == 1
-    is_speck = is_loose.all(axis=1) & (
-        arms.lengths + 1.5 * np.minimum(own, width) < np.minimum(2 * width, MERGED_REACH * own)
-    )
+    length = arms.lengths + 1.5 * np.minimum(own, width)
+    is_speck = is_loose.all(axis=1) & (length < np.minimum(2 * width, MERGED_REACH * own))
     is_sliver = is_loose.any(axis=1) & (runs.quantiles(arms.width, arms.offsets) < SLIVER)
     return arms.without(is_speck | is_sliver | ((arms.degree[:, 0] == 2) & (runs.sizes_of(arms.offsets) <= 2)))
 

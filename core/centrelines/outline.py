@@ -10,7 +10,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..base import runs
-from ..base.arrays import TINY, Bools, Floats, Ints, Points, as_xy, squared, unit
+from ..base.arrays import Bools, Floats, Ints, Points, as_xy, squared, unit
 from ..base.errors import InputError
 from ..base.parallel import workers_for
 from ..base.progress import Progress
@@ -100,12 +100,16 @@ class Outline:
     @cached_property
     def steps(self) -> tuple[Points, Points]:
         """To each sample from the one before, and on to the next; zero at an open end."""
-        onward = self.paths.steps()
+        onward = self.paths.steps().astype(np.complex64)
         return onward[runs.preceding(self.paths.offsets)], onward
 
     @cached_property
-    def tangent(self) -> Points:
-        return unit(self.steps[0] + self.steps[1])
+    def station(self) -> Floats:
+        """The length of outline before each sample, and in all."""
+        return np.append(0, np.cumsum(np.abs(self.steps[1]), dtype=float))
+
+    def tangent(self, samples: Ints) -> Points:
+        return unit((self.steps[0][samples] + self.steps[1][samples]).astype(complex))
 
     def nearest(self, places: Points) -> tuple[Floats, Ints]:
         return self.tree.query(as_xy(places), **workers_for(places.size))
@@ -139,10 +143,11 @@ class Outline:
     def circles(self, samples: Ints, most: Floats | float, side: int = 1) -> tuple[Floats, Ints]:
         """The diameter, up to `most`, of the largest empty circle to the left of each sample; and what it touches."""
         diameter, opposite = np.full(len(samples), most), samples.copy()
-        growing, radius = np.arange(len(samples)), np.abs(self.steps[0][samples] + self.steps[1][samples]) / 4 + TINY
+        growing, radius = np.arange(len(samples)), np.abs(self.steps[0][samples] + self.steps[1][samples]) / 4
+        radius = np.maximum(radius.astype(float), SLIVER / 4)
         while len(growing):
             radius = np.minimum(radius, diameter[growing] / 2)
-            point, normal = self.points[samples[growing]], 1j * side * self.tangent[samples[growing]]
+            point, normal = self.points[samples[growing]], 1j * side * self.tangent(samples[growing])
             distance, near = self.nearest(point + normal * radius)
             is_hit = distance < 0.8 * radius  # a sample that is hardly inside is only a ragged neighbour
             offset = ((self.points[near] - point) * normal.conj())[is_hit]
@@ -160,9 +165,9 @@ def sample_outline(paths: Paths, width: float, cell: float, progress: Progress) 
         if _is_off(spacing, width, cell):
             spacing, side = _spacing(width, cell), sides
             outline = Outline.of(paths, spacing, cell)
-        station = np.cumsum(np.abs(outline.steps[1]))
+        station = outline.station[1:]
         widths = outline.circles(np.searchsorted(station, np.linspace(0, station[-1], PROBES)), 4 * width)[0]
-        width = float(np.median(widths[widths >= min(SLIVER, widths.max())]))
+        width = float(np.median(widths[widths >= np.minimum(SLIVER, widths.max())]))
         # A hole is small if the road beside it has room for a circle half as wide again as a square of its area.
         probes = np.flatnonzero(((side > 0) & (side < 1.5 * width))[outline.path])
         room = 1.5 * side[outline.path[probes]]

@@ -48,7 +48,7 @@ def _sides(outline: Outline, most: float) -> tuple[Bools, float]:
     count, samples = len(outline.paths.is_ring), np.arange(len(outline.points))
     (left, left_partner), (right, right_partner) = (outline.circles(samples, most, side) for side in (1, -1))
     sample, partner, width = np.tile(samples, 2), np.r_[left_partner, right_partner], np.r_[left, right]
-    parallel = (outline.tangent[sample] * outline.tangent[partner].conj()).real
+    parallel = (outline.tangent(sample) * outline.tangent(partner).conj()).real
     weight = np.abs(outline.steps[1][sample]) / width * (np.abs(parallel) > PARALLEL) * (width < most)
     # With the road on the left of both, two lines that face each other run opposite ways.
     votes = csr_matrix((weight * parallel, (outline.path[sample], outline.path[partner])), (count, count))

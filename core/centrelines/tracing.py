@@ -65,11 +65,10 @@ def trace(paths: Paths, cell: float, options: FitOptions, progress: Progress, wi
     outline, width = sample_outline(paths, width, cell, progress.part(0, 0.2))
     arms = without_spurs(chords_across(outline, width, progress.part(0.2, 0.6))).condensed(2 * cell)
     arms = bridged(arms.trimmed(_slack(arms, cell)), outline, options.max_gap)
-    arms = without_specks(arms, width)
-    if not len(arms.nodes):
-        raise InputError(NOTHING)
     progress.reach(0.65)
-    arms, places = placed(arms, outline)
+    arms, places = placed(without_specks(arms, width), outline)
+    if not len(places):
+        raise InputError(NOTHING)
     fitted = fit_polylines(_chains(arms, places, outline, cell), options, progress.part(0.7, 1))
     steps = arms.steps + TINY
     return Centrelines(fitted, runs.sums(arms.usual_width * steps, arms.offsets) / runs.sums(steps, arms.offsets))
