@@ -69,9 +69,8 @@ def find_chains(
     walks, parent = cut_into_walks(walks, options, reason, is_resumed, clock)
     group, merged = group[parent], None
     if not is_stored and len(walks):
-        is_asked = (
-            np.bincount(group, may_retrace(walks), len(groups)) + (np.bincount(group, minlength=len(groups)) > 1) > 0
-        )
+        whole, own = walks.cut(walks.offsets[runs.offsets_of_labels(group)])[0], np.unique(group)
+        is_asked = np.isin(np.arange(len(groups)), own[may_retrace(whole)])
         passes, own = _only(walks, group, (is_named | (is_asked & ~is_toured & (options.noise != 0)))[group])
         if len(passes):
             is_gps = shows_noise(passes.points, passes.offsets)
@@ -154,12 +153,8 @@ def _gathered(
     fixes, host, scatter = groups.take(group[:0]), group[:0], groups.noise[:0]
     if merged:
         parts = [(merged.chains, merged.group, merged.n_passes), *parts]
-        fixes, host, scatter = (
-            merged.fixes.keeping(merged.host != NONE),
-            merged.host[merged.host != NONE],
-            merged.scatter,
-        )
-        reason[merged.fixes.source] = np.where(merged.is_astray | (merged.host == NONE), Reason.OFF_LINE, Reason.USED)
+        fixes, host, scatter = merged.fixes, merged.host, merged.scatter
+        reason[merged.fixes.source] = np.where(merged.is_astray, Reason.OFF_LINE, Reason.USED)
     if len(parts) > 1:
         chains, group, n_passes = (
             reduce(Chains.joined, (part[0] for part in parts)),

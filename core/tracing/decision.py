@@ -17,18 +17,22 @@ HUGE = 50_000  # points
 SCREEN_SAMPLES = 48
 SCREEN_OVERLAP = 1.35  # samples per occupied square, above which a group gets a closer look
 SAMPLES = 100  # places per group at which to look for leaps
-STRIDE, TURNED_ROUND = 6, 3.0  # points, and radians
+STRIDE, ROADWAY = 4, 12.0  # points, and metres
 ODD_SHARE = 0.3  # of the places, above which the stored order is given up
 LEAP = 8.0  # in widths; a longer step is no jitter
 ZIGZAG = 2.5  # in median steps; the same, before the width is known
 
 
-def may_retrace(walks: Chains) -> Bools:
-    """A quick screen: a walk that never turns round cannot come back the way it went."""
-    sample, sampled = evenly_chosen(walks.offsets, walks.sizes // STRIDE + 1)
-    step = _steps(walks.points[sample], sampled)
-    heading = np.cumsum(np.angle(step * np.roll(step, 1).conj() + TINY))
-    return (walks.sizes > FEW) & (runs.maxima(heading, sampled) - runs.minima(heading, sampled) > TURNED_ROUND)
+def may_retrace(groups: Chains) -> Bools:
+    """A quick screen: the groups that come back to several places long after they have left them."""
+    sample, sampled = evenly_chosen(groups.offsets, groups.sizes // STRIDE + (groups.sizes > 0))
+    points, group = groups.points[sample], runs.run_of_member(sampled)
+    step = runs.quantiles(np.abs(_steps(points, sampled)), sampled, 0.75) + TINY
+    cell = np.maximum(1.5 * step, ROADWAY)
+    keys = cell_keys(points / cell[group], group)
+    order = np.argsort(keys, kind="stable")
+    returns = (np.diff(keys[order]) == 0) & (np.diff(order) * (step / cell)[group[order[1:]]] > STRIDE)
+    return (groups.sizes > FEW) & (np.bincount(group[order[1:]], returns, len(groups)) > 2)
 
 
 def needs_tracing(groups: Chains, progress: Progress = SILENT) -> Bools:

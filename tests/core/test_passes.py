@@ -220,3 +220,20 @@ def test_every_group_gives_one_average():
 def test_tracks_of_one_fix_cannot_be_averaged():
     with pytest.raises(InputError, match="two fixes"):
         average_tracks([[0, 0], [5, 5]], track=[0, 1])
+
+
+def test_clean_lines_that_follow_each_other_keep_their_corners():
+    road = scenes.angular_road(np.random.default_rng(0), 12)
+    (line,) = merged([road[:9], road[8:][::-1]]).geometry
+    assert scenes.distances(road, [line]).max() < 0.01
+    assert scenes.length([line]) == pytest.approx(scenes.length([road]), abs=0.1)
+
+
+def test_a_street_driven_once_across_others_is_no_stray():
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        across = [[[x, -200], [x, 200]] for x in (0, 90, 180, 270)]
+        route, *roads = networks.turned(rng, [[[0, -200], [0, 0], [270, 0], [270, 200]], *across])
+        frame = [np.array([road[end] for road in roads]) for end in (0, 1)]
+        lines = list(merged([logged(rng, own) for own in [route, *[*roads, *frame] * 3]]).geometry)
+        assert scenes.distances(scenes.points_at(route, np.arange(200, 470, 10)), lines).max() < 10

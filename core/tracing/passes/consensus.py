@@ -8,16 +8,18 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base import runs
-from ...base.arrays import Bools, Floats, Ints
+from ...base.arrays import Bools, Floats, Ints, segment_distance
 from ...base.chains import FREE, Chains
 from ...base.options import FitOptions, Role
 from ...base.results import NONE
 from ...geometry.paths import Paths, moving_mean
 from ...ordered import open_and_close
-from ..search import Index, least_of_each, totals
+from ..search import Index
 from .laying import BESIDE
 from .matching import ALONG, MEMORY, SHORTEST, Matches, tally
 from .sampling import Samples
+
+SURE = 0.2  # the least weight of a sample that a fix vouches for
 
 
 class Merged(NamedTuple):
@@ -33,100 +35,69 @@ class Merged(NamedTuple):
 
 
 def chains_of(
-    shape: Chains,
-    lines: Paths,
-    found: Matches,
-    samples: Samples,
-    passes: Chains,
-    scatter: Floats,
-    is_named: Bools,
-    options: FitOptions,
+    shape: Chains, lines: Paths, found: Matches, samples: Samples, passes: Chains, is_named: Bools, options: FitOptions
 ) -> Merged | None:
-    """`shape` is `lines` in metres, with their junctions. A line of one pass is made of that pass's own fixes."""
-    group, count, paths = lines.group[lines.offsets[:-1]], tally(lines, found), samples.paths
+    """`shape` is `lines` in metres, with their junctions, and with the scatter of the fixes as their noise."""
+    group, count = lines.group[lines.offsets[:-1]], tally(lines, found)
     n_passes = np.maximum(np.rint(runs.quantiles(count, lines.offsets)), 1).astype(np.intp)
     # A log has gone over its own ground where fixes, not just long chords, lie side by side for some way.
-    is_doubled = (
-        moving_mean(tally(lines, found, 1.0 * (samples.weight[found.sample] > 0.2)) > 1.5, lines.offsets, MEMORY // 2)
-        > BESIDE
-    )
+    is_doubled = tally(lines, found, 1.0 * (samples.weight[found.sample] > SURE)) > 1.5
+    is_doubled = moving_mean(is_doubled, lines.offsets, MEMORY // 2) > BESIDE
     is_merged = is_named | (np.bincount(lines.group, is_doubled, len(is_named)) > 0)
-    end, meets = lines.ends, shape.junctions != FREE
-    label, place = np.unique(shape.junctions[meets], return_inverse=True)[1], shape.points.copy()
-    place[end[meets]] = (totals(label, place[end[meets]], 0) / np.bincount(label))[label]
 
-    # Each fix is found through its own pass, as the nearest line may be the other carriageway.
-    own = np.rint(np.interp(np.arange(len(passes.points)), samples.fix, np.arange(len(samples.fix)))).astype(np.intp)
-    node, fix_group = np.full(len(samples.fix), NONE), paths.group[own]
-    node[found.sample] = found.node
-    node, lost = node[own], np.flatnonzero(node[own] == NONE)
-    node[lost] = Index(place, lines.group).nearest(passes.points[lost], fix_group[lost], 1)[1][:, 0]
-    seen = (passes.points - place[node]) * lines.tangent[node].conj()
-    step = (np.abs(place[lines.shifted(1)] - place) + np.abs(place[lines.shifted(-1)] - place))[node]
-    is_astray = np.abs(seen - np.clip(seen.real, -step, step)) > np.maximum((ALONG - 1) * scatter[fix_group], step / 2)
-    is_astray &= passes.role == Role.NONE
-    station = node + np.clip(seen.real / (step + 1e-9), -0.49, 0.49)
-
-    is_member, is_kept = passes.held.copy(), np.ones(len(place), bool)
-    is_kept[np.array([lines.shifted(by)[node[is_member]] for by in range(-SHORTEST, SHORTEST + 1)])] = False
-    alone, low, high, first, last = _lone_visits(lines, found, samples, n_passes)
-    at = runs.ranges(first, last + 1 - first)
-    share = (at - np.repeat(first, last + 1 - first)) / np.repeat(np.maximum(last - first, 1), last + 1 - first)
-    is_member[at], station[at] = (
-        True,
-        np.repeat(low, last + 1 - first) + share * np.repeat(high - low, last + 1 - first),
+    station, is_followed, fix_group = _stations(shape, lines, found, samples, passes)
+    node = np.rint(station).astype(np.intp)
+    # Where one pass has a line to itself, its own fixes say more than their samples.
+    is_lone = (n_passes == 1)[lines.path] & ~is_doubled
+    is_member = ((is_followed & is_lone[node]) | passes.held) & (lines.group[node] == fix_group)
+    is_kept, meets = ~is_lone, shape.junctions != FREE
+    is_kept[lines.shifted(np.c_[-SHORTEST : SHORTEST + 1], node[passes.held])] = False
+    is_kept[lines.ends[meets]], is_kept[lines.ends[shape.is_ring, 1]] = True, False
+    is_loop = shape.is_ring | (meets[:, 0] & (shape.junctions[:, 0] == shape.junctions[:, 1]))
+    left = np.bincount(lines.path[node[is_member]], minlength=len(group)) + runs.sums(is_kept, lines.offsets, int)
+    is_bare = left < 2 + 2 * is_loop
+    nodes, members = (
+        np.flatnonzero(is_kept | is_bare[lines.path]),
+        np.flatnonzero(is_member & ~is_bare[lines.path[node]]),
     )
-    node[at] = np.repeat(low, last + 1 - first)
-    is_kept[np.isin(lines.path, alone)] = False
-    is_kept[end[meets]], is_kept[end[shape.is_ring, 1]] = True, False
-
-    is_member &= lines.group[node] == fix_group
-    nodes, members = np.flatnonzero(is_kept), np.flatnonzero(is_member)
-    line = lines.path[np.r_[nodes, node[members]]]
-    rank = np.r_[nodes + np.isin(nodes, end[:, 1]) * 0.5 - np.isin(nodes, end[:, 0]) * 0.5, station[members]]
-    order = np.lexsort([rank, line])
-    noise = scatter[group] / np.sqrt(n_passes)
-    noise[alone] = np.nan
-    means = replace(shape, points=place, source=np.full(len(place), NONE), noise=noise, is_traced=~np.isnan(noise))
-    means = replace(means, ordinates=np.full((len(place), passes.ordinates.shape[1]), np.nan))
-    every = means.joined(passes).with_points(
-        np.r_[nodes, len(place) + members][order],
-        runs.offsets_of(np.bincount(line, minlength=len(group) + len(passes))),
-    )
-    usable = np.flatnonzero(is_merged[group] & (every.sizes[: len(group)] >= 2))
+    sizes = np.bincount(lines.path[np.r_[nodes, node[members]]], minlength=len(group) + len(passes))
+    first, last = lines.ends[lines.path[node[members]]].T
+    order = np.argsort(np.r_[nodes, np.clip(station[members], first + 1e-6, last - 1e-6)], kind="stable")
+    # Fixes show their own noise if they are many, and need none if they are far apart.
+    is_own = (n_passes == 1) & ((sizes[: len(group)] > 2 * MEMORY) | (sizes[: len(group)] < shape.sizes / 2))
+    means = replace(shape, noise=np.where(is_own, np.nan, shape.noise / np.sqrt(n_passes)), is_traced=n_passes > 1)
+    every = means.joined(passes).with_points(np.r_[nodes, len(lines.place) + members][order], runs.offsets_of(sizes))
+    usable = np.flatnonzero(is_merged[group])
     if not len(usable):
         return None
-    usable = usable[np.argsort(group[usable], kind="stable")]
     chains, parent = open_and_close(every.take(usable), replace(options, max_gap=None))
-    usable = usable[parent]
+    usable, owner = usable[parent], np.full(len(group), NONE)
+    owner[usable] = np.arange(len(usable))
 
     is_left = np.isin(fix_group, group[usable]) & ~np.isin(passes.source, np.append(chains.source, NONE))
-    owner = np.full(len(group), NONE)
-    owner[usable] = np.arange(len(usable))
-    chain, left = owner[lines.path[node[is_left]]], passes.points[is_left]
-    host = Index(chains.points, runs.run_of_member(chains.offsets)).nearest(left, chain, 1)[1][:, 0]
-    host[chain == NONE] = NONE
-    return Merged(
-        chains,
-        group[usable],
-        n_passes[usable],
-        scatter[group[usable]],
-        passes.keeping(is_left),
-        host,
-        is_astray[is_left],
-    )
+    fixes, node = passes.keeping(is_left), node[is_left]
+    host = Index(chains.points, runs.run_of_member(chains.offsets)).nearest(fixes.points, owner[lines.path[node]], 1)[1]
+    back, ahead = shape.points[lines.shifted(np.c_[[-1, 1]], node)]
+    distance = np.abs(((fixes.points - shape.points[node]) * lines.tangent[node].conj()).imag)
+    distance = np.where(is_followed[is_left], distance, segment_distance(fixes.points, back, ahead))
+    limit = np.maximum((ALONG - 1) * shape.noise[lines.path[node]], np.abs(ahead - back) / 2)
+    is_astray = (distance > limit) & (fixes.role == Role.NONE)
+    return Merged(chains, group[usable], n_passes[usable], shape.noise[usable], fixes, host[:, 0], is_astray)
 
 
-def _lone_visits(lines: Paths, found: Matches, samples: Samples, n_passes: Ints) -> tuple[Ints, ...]:
-    """The lines that one pass has to itself; its first and last node on each, and its first and last fix."""
-    line, path = lines.path[found.node], samples.paths.path[found.sample]
-    visits = runs.offsets_of_labels(line * len(samples.paths.offsets) + path)
-    start, end = visits[:-1], visits[1:] - 1
-    best = least_of_each(line[start], 1.0 * (start - end))
-    start, end = start[best], end[best]
-    first, last = np.ceil(samples.fix[found.sample[start]]), np.floor(samples.fix[found.sample[end]])
-    size = runs.sizes_of(lines.offsets)[line[start]]
-    is_lone = (
-        (n_passes[line[start]] == 1) & (np.abs(found.node[end] - found.node[start]) > BESIDE * size) & (last > first)
-    )
-    return tuple(own[is_lone].astype(np.intp) for own in (line[start], found.node[start], found.node[end], first, last))
+def _stations(
+    shape: Chains, lines: Paths, found: Matches, samples: Samples, passes: Chains
+) -> tuple[Floats, Bools, Ints]:
+    """Each fix's place among the nodes, whether its pass follows that line there, and its group.
+
+    A fix is found through its own pass if it can be, as the nearest line may be the other carriageway.
+    """
+    fix, matched = np.arange(len(passes.points)), np.append(samples.fix[found.sample], np.inf)
+    group = runs.spread(samples.paths.group[samples.paths.offsets[:-1]], passes.offsets)
+    after = np.searchsorted(matched, fix)
+    is_followed = (matched[after] == fix) | ~np.isin(after, found.visits)
+    first, last = lines.ends[lines.path[found.node]].T
+    station = np.interp(fix, matched, np.append(np.clip(found.node + found.along, first, last), 0), left=0)
+    lost = np.flatnonzero(~is_followed)
+    station[lost] = Index(shape.points, lines.group).nearest(passes.points[lost], group[lost], 1)[1][:, 0]
+    return station, is_followed, group

@@ -8,20 +8,20 @@ from heapq import heappop, heappush
 import numpy as np
 
 from ...base import runs
-from ...base.arrays import Bools, Floats, Ints, unit
+from ...base.arrays import Bools, Floats, Ints
 from ...base.progress import Progress
 from ...base.results import NONE
 from ...geometry.paths import Paths
 from ..graph import Network, components
 from ..nodes import Nodes
 from .laying import BESIDE, MAJORITY
-from .matching import SHORTEST, SIGHT, STEP
+from .matching import ALIGNED, SHORTEST, SIGHT, STEP
 from .sampling import Samples
 from .scatter import PARALLEL
 
 SLENDER = 50.0  # a ring's length over its breadth
-EXCURSION = 0.05
-DRIFT = 0.25
+EXCURSION = 0.05  # of the longest line that it meets
+DRIFT = 1 / 3  # how far aside a stray pass gets, for each metre that it stays away
 DETOUR = 1.5  # a way that is no longer than so many times another, plus two sights, makes it needless
 
 
@@ -53,7 +53,7 @@ def link(lines: Paths, passes: Floats, node: Ints, samples: Samples, farthest: F
     nodes = Nodes(lines.place, passes, np.full(len(passes), 1 / STEP), lines.group).merged(label)
     network = Network.of_edges(nodes, *label[edges[keep]].T)
     network = _pruned(network, farthest, progress)
-    return _parted(_trimmed(_pruned(_contracted(_carried_on(network)), farthest, progress)))
+    return _parted(_pruned(_trimmed(_contracted(_carried_on(network))), farthest, progress))
 
 
 def _trimmed(network: Network) -> Network:
@@ -106,13 +106,10 @@ def _parted(network: Network) -> Network:
     area = np.abs(runs.sums((place.conj() * np.roll(place, -1)).imag, network.offsets))
     breadth, passes = area / network.lengths, runs.quantiles(network.nodes.weight[network.path], network.offsets)
     is_thin = (network.degree == 2).all(axis=1) & (breadth < 2 * SIGHT) & (network.lengths > SLENDER * breadth)
-    keep, tip = np.ones(len(place), bool), network.ends[:, 0]
-    for _ in range(2):
-        tip = runs.argmaxima(np.abs(place - place[tip[walk]]), network.offsets)
-        is_near = (is_thin & (passes >= 2))[walk] & (np.abs(place - place[tip[walk]]) < 4 * breadth[walk] + SIGHT)
-        axis = unit(runs.sums(network.tangent**2 * is_near, network.offsets))
-        keep &= ~is_near | ((network.tangent**2 * axis[walk].conj()).real > 0.5)
-    return network.rewired(keep & np.roll(keep, -1))
+    first, size = network.offsets[walk], runs.sizes_of(network.offsets)[walk]
+    entry, span = np.arange(len(walk)) - first, (breadth / 2 + SHORTEST).astype(np.intp)[walk]
+    back, ahead = (network.tangent[first + (entry + by) % size] for by in (-span, span))
+    return network.rewired(~(is_thin & (passes >= 2))[walk] | ((back * ahead.conj()).real > -0.5))
 
 
 def _meeting(lines: Paths, start: Ints, end: Ints) -> Ints:
@@ -144,15 +141,18 @@ def _is_road(network: Network, farthest: Floats, progress: Progress) -> Bools:
     is_through, is_alone = network.degree.min(axis=1) > 2, network.degree.max(axis=1) == 1
     own, other = network.index.pairs(4 * SIGHT)
     own, other = np.r_[own, other], np.r_[other, own]
-    rivals = np.where(is_through & (passes < 2), passes, MAJORITY * passes)
-    is_beside = np.zeros(len(walk), bool)
-    # A stray pass drifts off slowly, so the longer it stays away, the farther it may get.
-    reach = np.maximum(np.minimum(DRIFT * network.lengths[walk], farthest[network.nodes.group[network.path]]), SIGHT)
-    is_near = np.abs(network.places[own] - network.places[other]) < reach[own]
-    is_beside[own[is_near & (walk[own] != walk[other]) & (passes[walk[other]] >= rivals[walk[own]])]] = True
+    # A stray pass drifts off slowly, so the longer it stays away, the farther it may get. One against one, less far.
+    apart, odds = np.abs(network.places[own] - network.places[other]), passes[walk[other]] / passes[walk[own]]
+    reach = np.minimum(DRIFT * network.lengths[walk], farthest[network.nodes.group[network.path]])[own]
+    is_near = np.abs((network.tangent[own] * network.tangent[other].conj()).real) > ALIGNED
+    node = network.path[network.ends]
+    is_near |= (node[walk[own], :, None] == node[walk[other], None]).any(axis=(1, 2))
+    is_near = (apart < SIGHT) | (is_near & (apart < reach * np.minimum(odds / MAJORITY, 1)))
+    is_near &= (walk[own] != walk[other]) & (odds >= np.where(is_through & (passes < 2), 1, MAJORITY)[walk[own]])
+    is_beside = np.bincount(own, is_near, len(walk)) > 0
     is_weak = runs.sums(is_beside, network.offsets, np.intp) > BESIDE * sizes
     # What is short beside the lines that it meets is a mere excursion, and so is a wild swerve of a pass or two.
-    node, (longest, most) = network.path[network.ends], np.zeros((2, len(network.nodes.place)))
+    longest, most = np.zeros((2, len(network.nodes.place)))
     np.maximum.at(longest, node, network.lengths[:, None])
     np.maximum.at(most, node, passes[:, None])
     is_outvoted = most[node].max(axis=1) > MAJORITY * passes

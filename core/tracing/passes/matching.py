@@ -30,10 +30,10 @@ class Matches(NamedTuple):
 
 def match(samples: Samples, chosen: Ints, lines: Paths, is_told: bool = False) -> Matches:
     """The chosen samples that follow a line. With `is_told`, any that runs beside one does."""
-    paths, index = samples.paths, Index(lines.place, lines.group)
-    reach = np.inf if is_told else SIGHT
-    chosen = chosen[np.isfinite(index.nearest(paths.place[chosen], paths.group[chosen], 1, within=reach)[0][:, 0])]
-    distance, near = index.nearest(paths.place[chosen], paths.group[chosen], 5, within=reach)
+    paths, reach = samples.paths, np.inf if is_told else SIGHT
+    distance, near = Index(lines.place, lines.group).nearest(paths.place[chosen], paths.group[chosen], 5, within=reach)
+    is_seen = np.isfinite(distance[:, 0])
+    chosen, distance, near = chosen[is_seen], distance[is_seen], near[is_seen]
     cosine = (paths.tangent[chosen, None] * lines.tangent[near].conj()).real
     # At a hairpin, either leg may be the nearer. A pass keeps to the direction that suits it for a while.
     cost = np.array([distance**2 + np.where(sign * cosine > ALIGNED, 0, np.inf) for sign in (1, -1)])

@@ -11,9 +11,11 @@ from ...base.arrays import Bools, Ints
 from ...base.chains import FREE, Chains
 from ...base.options import FitOptions
 from ...base.progress import Progress
-from ...geometry.paths import Paths, offsets_of_groups
+from ...base.results import NONE
+from ...geometry.paths import Paths
 from ...ordered.times import WORST_ERROR
-from ..search import least_of_each
+from ..search import totals
+from .averaging import end_to_end, main_lines
 from .consensus import Merged, chains_of
 from .laying import lay_lines
 from .linking import link
@@ -21,7 +23,6 @@ from .matching import STEP, settled
 from .sampling import courses_of, least_step, sample
 from .scatter import ROAD, measure_scatter
 
-MAIN = 0.8  # of a network's length; such a line is the path, and the rest is astray
 FEWEST_STEPS = 20  # along the passes of a group, however wide their scatter
 
 
@@ -60,28 +61,20 @@ def merge_passes(
     network = link(*lay_lines(samples, progress.part(0.1, 0.7)), samples, WORST_ERROR / step, progress)
     lines = Paths(network.places, network.offsets, network.nodes.group[network.path])
     ends = network.path[network.ends]
-    is_ring, junctions = (
-        (ends[:, 0] == ends[:, 1]) & (network.degree[:, 0] == 2),
-        np.where(network.degree > 2, ends, FREE),
-    )
+    is_ring = (ends[:, 0] == ends[:, 1]) & (network.degree[:, 0] == 2)
+    junctions = np.where(network.degree > 2, ends, FREE)
     if one_path:
-        lines, is_ring = _one_path(lines, is_ring, samples.paths)
+        lines, is_ring = main_lines(lines, is_ring, samples.paths)
         junctions = np.full((len(is_ring), 2), FREE)
     if not len(is_ring):
         return None
     lines, found = settled(lines, samples, (junctions == FREE) & ~is_ring[:, None], one_path)
+    lines = end_to_end(lines, samples.paths, scale / step) if one_path else lines
     progress.reach(0.9)
-    noise = np.hypot(scatter.deviation, runs.quantiles(courses.jitter, offsets_of_groups(group, len(step))))
-    shape = replace(Chains.of(lines.place * step[lines.group], lines.offsets), is_ring=is_ring, junctions=junctions)
-    return chains_of(shape, lines, found, samples, passes, noise, is_named, options)
-
-
-def _one_path(lines: Paths, is_ring: Bools, passes: Paths) -> tuple[Paths, Bools]:
-    """For each group, its main line or else its longest pass."""
-    both = lines.joined(passes)
-    length, group = runs.sums(both.steps, both.offsets), both.group[both.offsets[:-1]]
-    is_line = np.arange(len(length)) < len(is_ring)
-    is_main = is_line & (length > MAIN * np.bincount(group, length * is_line)[group])
-    best = least_of_each(group, np.where(is_main, -np.inf, np.where(is_line, 0, -length)))
-    at, offsets = runs.members(both.offsets, best, np.zeros(len(best), bool))
-    return Paths(both.place[at], offsets, both.group[at]), np.append(is_ring, False)[np.minimum(best, len(is_ring))]
+    place, meeting = lines.place * step[lines.group], lines.ends[junctions != FREE]
+    label = np.unique(junctions[junctions != FREE], return_inverse=True)[1]
+    place[meeting] = (totals(label, place[meeting], 0) / np.bincount(label))[label]
+    noise = np.hypot(scatter.deviation, scatter.jitter)[lines.group[lines.offsets[:-1]]]
+    shape = replace(Chains.of(place, lines.offsets), is_ring=is_ring, junctions=junctions, noise=noise)
+    shape = replace(shape, source=np.full(len(place), NONE))
+    return chains_of(shape, lines, found, samples, passes, is_named, options)

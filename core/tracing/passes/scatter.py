@@ -26,6 +26,7 @@ class Scatter(NamedTuple):
 
     deviation: Floats  # of a pass from its path
     scale: Floats  # the same, or more, to allow for the width of a road
+    jitter: Floats  # of a fix from its pass
     repeats: Bools  # some passes coincide
 
 
@@ -54,7 +55,7 @@ def measure_scatter(courses: Courses, is_named: Bools, is_logged: Bools, one_pat
         deviation = np.fmax(deviation, widest / 2)
     scale = np.maximum(deviation, is_one * np.minimum(GOOD_RECEIVER, 5 * deviation))
     is_close = (apart < 2 * scale[group]) & (~is_opposed | (is_named | is_logged)[group])
-    return Scatter(deviation, scale, np.bincount(group, is_close, count) > 2)
+    return Scatter(deviation, scale, jitter, np.bincount(group, is_close, count) > 2)
 
 
 def _cross_sections(courses: Courses, step: Floats, search: Floats) -> tuple[Ints, Floats, Bools, Ints]:

@@ -1,0 +1,50 @@
+"""What more can be done where the user says that the passes of a group all follow one path."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...base import runs
+from ...base.arrays import TINY, Bools, Floats, squared
+from ...geometry.paths import Paths, between
+from ..search import least_of_each, totals
+from .scatter import PARALLEL
+
+MAIN = 0.8  # of a network's length, a line that is the path; and of the path's length, the passes that span it
+SHORT, BLURRED = 100.0, 10.0  # in scales; on a path of the latter length, no bend or partial pass can be told
+STRAY = 3.0  # times the median distance from the mean; a pass so far off has half a say
+
+
+def main_lines(lines: Paths, is_ring: Bools, passes: Paths) -> tuple[Paths, Bools]:
+    """For each group, its main line or else its longest pass."""
+    both = lines.joined(passes)
+    length, group = runs.sums(both.steps, both.offsets), both.group[both.offsets[:-1]]
+    is_line = np.arange(len(length)) < len(is_ring)
+    is_main = is_line & (length > MAIN * np.bincount(group, length * is_line)[group])
+    best = least_of_each(group, np.where(is_main, -np.inf, np.where(is_line, 0, -length)))
+    at, offsets = runs.members(both.offsets, best, np.zeros(len(best), bool))
+    return Paths(both.place[at], offsets, both.group[at]), np.append(is_ring, False)[np.minimum(best, len(is_ring))]
+
+
+def end_to_end(lines: Paths, passes: Paths, scale: Floats) -> Paths:
+    """The short, straight lines replaced by the mean of their passes at equal shares of the way.
+
+    There a pass is off along the path as much as across it, so the nearest place is not the corresponding one.
+    """
+    group, length = lines.group[lines.offsets[:-1]], runs.sums(lines.steps, lines.offsets)
+    line = np.searchsorted(group, passes.group[passes.offsets[:-1]])
+    chord, own = (np.diff(paths.place[paths.ends])[:, 0] for paths in (lines, passes))
+    is_short = (length < SHORT * scale[group]) & (np.abs(chord) > PARALLEL * length)
+    is_short &= np.bincount(line, np.abs(own)) > MAIN * np.bincount(line) * length
+    is_short |= length < BLURRED * scale[group]
+    sizes = runs.sizes_of(lines.offsets)[line]
+    node, offsets = runs.ranges(lines.offsets[line], sizes), runs.offsets_of(sizes)
+    start, end = np.where((own * chord[line].conj()).real > 0, passes.ends.T, passes.ends.T[::-1]).repeat(sizes, axis=1)
+    place = between(passes.place, start + (end - start) * runs.ranges(0 * sizes, sizes) / (sizes - 1).repeat(sizes))
+    miss = runs.sums(squared(place - lines.place[node]), offsets)
+    usual = STRAY**2 * runs.quantiles(miss, runs.offsets_of_labels(line))[line]
+    weight = (1 / (1 + (miss / (usual + miss / 1e6 + TINY)) ** 2)).repeat(sizes)
+    mean = totals(node, place * weight, 0) / np.bincount(node, weight)
+    return replace(lines, place=np.where(is_short[lines.path], mean, lines.place))
