@@ -108,6 +108,13 @@ def argmaxima(values: np.ndarray, offsets: Ints) -> Ints:
     return hits[np.searchsorted(hits, offsets[:-1])]
 
 
+def steps(values: np.ndarray, offsets: Ints) -> np.ndarray:
+    """From each member to the next of its run; zero from the last."""
+    step = np.append(np.diff(values), 0)
+    step[offsets[1:] - 1] = 0
+    return step
+
+
 def sums_before(values: np.ndarray, offsets: Ints) -> np.ndarray:
     """For each member, the sum of the earlier members of its run."""
     total = np.concatenate([[0], np.cumsum(values)])

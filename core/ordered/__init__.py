@@ -13,6 +13,7 @@ from .closing import close_rings
 from .ends import open_and_close
 from .gaps import cut_at_gaps
 from .interruptions import find_restarts
+from .screens import may_retrace
 from .spikes import find_spikes
 from .stops import find_idle
 from .times import SETTLING, in_time_order, is_logged, without_leaps
@@ -23,6 +24,7 @@ __all__ = [
     "cut_into_walks",
     "in_time_order",
     "is_logged",
+    "may_retrace",
     "open_and_close",
     "tour_single_files",
     "without_duplicates",

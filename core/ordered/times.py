@@ -30,13 +30,13 @@ def in_time_order(tracks: Chains, time: Floats) -> Ints | slice:
         return slice(None)
     stored = np.arange(len(time))
     timed = np.lexsort([time[np.maximum.accumulate(stored * known)], track])
-    before, after = (_steps(tracks.points[order], tracks.offsets) for order in (stored, timed))
+    before, after = (runs.steps(tracks.points[order], tracks.offsets) for order in (stored, timed))
     return np.where((runs.sums(np.abs(after) - np.abs(before), tracks.offsets) < 0)[track], timed, stored)
 
 
 def is_logged(tracks: Chains, time: Floats) -> Bools:
     """For each track, whether its times are those of one receiver that logs every few seconds."""
-    lapse, step = _steps(time, tracks.offsets), np.abs(_steps(tracks.points, tracks.offsets))
+    lapse, step = runs.steps(time, tracks.offsets), np.abs(runs.steps(tracks.points, tracks.offsets))
     ticks = runs.sums(lapse > 0, tracks.offsets, np.intp)
     usual = runs.quantiles(np.where(lapse > 0, lapse, np.nan), tracks.offsets) * ticks / np.maximum(tracks.sizes - 1, 1)
     return (usual <= LOGGED) & (runs.quantiles(step, tracks.offsets, 0.75) < FASTEST * usual)
@@ -86,17 +86,10 @@ def without_leaps(tracks: Chains, time: Floats, reason: Ints) -> Chains:
     return moved.keeping(~is_wrong | (verdict == Reason.DISPLACED))
 
 
-def _steps(values: np.ndarray, offsets: Ints) -> np.ndarray:
-    """From each value to the next of its run; zero from the last."""
-    step = np.append(np.diff(values), 0)
-    step[offsets[1:] - 1] = 0
-    return step
-
-
 def _leaps(tracks: Chains, time: Floats) -> tuple[Ints, Points, Bools]:
     """The fixes whose step departs too far from the velocity around it; by how much; and whether no other does."""
     offsets = tracks.offsets
-    step, lapse = _steps(tracks.points, offsets), _steps(time, offsets)
+    step, lapse = runs.steps(tracks.points, offsets), runs.steps(time, offsets)
     usual = runs.spread(runs.quantiles(np.where(lapse > 0, lapse, np.nan), offsets), offsets)
     lapse = np.where(lapse == 0, usual, lapse)
     is_timed = (runs.quantiles(np.abs(step) / lapse, offsets) < FASTEST) & (tracks.sizes > 2 * AROUND)

@@ -16,10 +16,10 @@ from ..base.errors import InputError
 from ..base.inputs import per_point
 from ..base.options import FitOptions, Ordering
 from ..base.progress import Progress
-from ..base.results import NONE, Reason
+from ..base.results import Reason
 from ..noise import shows_noise
-from ..ordered import close_walks, cut_into_walks, in_time_order, is_logged, tour_single_files
-from ..tracing import Merged, may_retrace, merge_passes, needs_tracing, trace_chains
+from ..ordered import close_walks, cut_into_walks, in_time_order, is_logged, may_retrace, tour_single_files
+from ..tracing import Merged, merge_passes, needs_tracing, trace_chains
 
 TRACING_SHARE = 0.65  # of the time of a fit whose points are traced or merged
 
@@ -46,10 +46,9 @@ def find_chains(
     progress: Progress,
 ) -> Found:
     """The chains of each group. `size` counts the input's points, of which `groups` has the usable ones."""
-    reason, is_resumed = _unplaced(groups, size), _resumed(groups, size, taken)
-    clock = None if time is None else np.append(per_point("time", time, float, size), np.nan)
+    reason, is_resumed, clock = _unplaced(groups, size), _resumed(groups, size, taken), _clock(time, size)
     is_stored = options.ordering == Ordering.AS_STORED
-    groups, tracks = _by_track(groups, size, None if is_stored else track, None if is_stored else clock)
+    groups, tracks = (groups, groups.offsets) if is_stored else _by_track(groups, size, track, clock)
     is_named = np.diff(np.searchsorted(tracks, groups.offsets)) > 1
     is_loose, is_toured = (options.ordering == Ordering.BY_POSITION) & ~is_named, np.zeros(len(groups), bool)
     if options.ordering in (Ordering.AUTOMATIC, Ordering.BY_POSITION) and len(groups):
@@ -62,28 +61,12 @@ def find_chains(
         groups = groups.with_points(toured, groups.offsets) if is_toured.any() else groups
         is_named &= ~is_toured
 
-    each, group = groups.cut(
-        np.union1d(groups.offsets, tracks[:-1][is_named[runs.run_at(tracks[:-1], groups.offsets)]])
-    )
+    tracks = np.union1d(groups.offsets, tracks[:-1][is_named[runs.run_at(tracks[:-1], groups.offsets)]])
+    each, group = groups.cut(tracks)
     walks, group = _only(each, group, ~is_loose[group])
     walks, parent = cut_into_walks(walks, options, reason, is_resumed, clock)
-    group, merged = group[parent], None
-    if not is_stored and len(walks):
-        whole, own = walks.cut(walks.offsets[runs.offsets_of_labels(group)])[0], np.unique(group)
-        is_asked = np.isin(np.arange(len(groups)), own[may_retrace(whole)])
-        passes, own = _only(walks, group, (is_named | (is_asked & ~is_toured & (options.noise != 0)))[group])
-        if len(passes):
-            is_gps = shows_noise(passes.points, passes.offsets)
-            is_gps |= clock is not None and is_logged(passes, clock[passes.source])
-            merged = merge_passes(
-                passes,
-                own,
-                is_named,
-                np.bincount(own, is_gps, len(groups)) > 0,
-                False,
-                options,
-                progress.part(0, TRACING_SHARE / 2),
-            )
+    group, may_merge = group[parent], ~is_toured & (not is_stored and options.noise != 0)
+    merged = _merged(walks, group, is_named, may_merge, clock, options, progress.part(0, TRACING_SHARE / 2))
     if merged:
         walks, group = _only(walks, group, ~np.isin(group, merged.group))
     walks, group = close_walks(walks, group, options, reason)
@@ -107,7 +90,7 @@ def find_mean_paths(
 ) -> Found:
     """One chain for each group that has a track of two distinct fixes."""
     reason = _unplaced(groups, size)
-    clock = None if time is None else np.append(per_point("time", time, float, size), np.nan)
+    clock = _clock(time, size)
     groups, tracks = _by_track(groups, size, track, clock)
     each, group = groups.cut(tracks)
     walks, parent = cut_into_walks(each, options, reason, np.zeros(size + 1, bool), clock)
@@ -119,6 +102,34 @@ def find_mean_paths(
     every = np.ones(len(groups), bool)
     merged = merge_passes(passes, group, every, every, True, options, progress.part(0, TRACING_SHARE))
     return _gathered([(walks.take(group[:0]), group[:0], group[:0])], merged, groups, reason, TRACING_SHARE)
+
+
+def _merged(
+    walks: Chains,
+    group: Ints,
+    is_named: Bools,
+    may_merge: Bools,
+    time: Floats | None,
+    options: FitOptions,
+    progress: Progress,
+) -> Merged | None:
+    """The lines of the groups whose passes are named, and of those that may merge and do go over their own ground."""
+    is_asked = is_named.copy()
+    if len(walks) and may_merge.any():
+        own = np.unique(group)
+        is_asked[own] |= may_merge[own] & may_retrace(walks.cut(walks.offsets[runs.offsets_of_labels(group)])[0])
+    passes, group = _only(walks, group, is_asked[group])
+    if not len(passes):
+        return None
+    is_gps = shows_noise(passes.points, passes.offsets) | (time is not None and is_logged(passes, time[passes.source]))
+    return merge_passes(
+        passes, group, is_named, np.bincount(group, is_gps, len(is_named)) > 0, False, options, progress
+    )
+
+
+def _clock(time: ArrayLike | None, size: int) -> Floats | None:
+    """The time of each input point; and a spare one, for the source NONE."""
+    return None if time is None else np.append(per_point("time", time, float, size), np.nan)
 
 
 def _unplaced(groups: Chains, size: int) -> Ints:

@@ -1,7 +1,7 @@
 """Chains from points whose order is unknown: shuffled shots, many passes, whole networks."""
 
-from .decision import may_retrace, needs_tracing
+from .decision import needs_tracing
 from .passes import Merged, merge_passes
 from .tracer import trace_chains
 
-__all__ = ["Merged", "may_retrace", "merge_passes", "needs_tracing", "trace_chains"]
+__all__ = ["Merged", "merge_passes", "needs_tracing", "trace_chains"]

@@ -9,8 +9,8 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import Floats, Ints, Points
 from ..geometry.moments import Moments
+from ..geometry.neighbours import totals
 from .graph import Network
-from .search import totals
 
 ARM = np.arange(2, 8)  # the nodes, counted from a junction, that show where a line heads; the first is often astray
 LONG_ARM, STRAIGHT = np.arange(3, 19), 1.1  # more nodes, and the scatter in widths up to which they are in line

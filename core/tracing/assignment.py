@@ -14,10 +14,10 @@ from ..base.options import FitOptions
 from ..base.parallel import map_threads, slices_of
 from ..base.progress import Progress
 from ..base.results import Reason
+from ..geometry.neighbours import QUERY_BLOCK, Index
 from ..noise import shows_noise
 from ..ordered import open_and_close, without_duplicates
 from .graph import Network, components
-from .search import QUERY_BLOCK, Index
 
 CANDIDATES = 3  # edges near a point that are tried
 REACH = 4.5  # in widths; a point farther from every walk is clutter

@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from ..base.arrays import TINY, Floats, Ints, unit
+from ..geometry.neighbours import Index
 from .extension import SPLAY, TRAIL, heading_of
 from .graph import Network
 from .parallels import end_side_by_side
-from .search import Index
 
 RETREAT = 3  # nodes of clutter that may hang on an end and turn it aside
 BLUNT, SHARP = 0.55, 0.9  # about the turn of a corner, in radians

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from ..base.arrays import Ints, Points, unit
+from ..geometry.neighbours import Index
 from .graph import Network
-from .search import Index
 
 TRAIL = 6  # nodes that show where an end is heading
 SPLAY = 0.2  # radians by which a line may stray from its heading across a gap

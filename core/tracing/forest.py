@@ -8,10 +8,10 @@ from scipy.sparse import csgraph
 from ..base.arrays import TINY, Bools, Floats, Ints, Points
 from ..base.parallel import map_threads, slices_of
 from ..base.progress import Progress
+from ..geometry.neighbours import Index, least_of_each
 from .evidence import BLOCK, weigh_evidence
 from .graph import Network, breadth_first, components, matrix
 from .nodes import Nodes
-from .search import Index, least_of_each
 
 NEIGHBOURS = 12
 RIDGE_PULL = 0.75  # power of the weight that shortens an edge, so that the forest follows the density's ridges

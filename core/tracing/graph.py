@@ -10,8 +10,8 @@ from scipy.sparse import csgraph, csr_matrix
 
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, Points, unit
+from ..geometry.neighbours import Index
 from .nodes import Nodes
-from .search import Index
 
 END_EDGES = 8
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..base.arrays import Bools, Floats, Ints, Points, squared
 from ..base.progress import Progress
-from .search import Index, cell_keys, least_of_each, totals
+from ..geometry.neighbours import Index, cell_keys, least_of_each, totals
 
 CELL = 1.0  # in widths; bounds the number of pairs, however dense the points
 RADIUS = 3.0  # in widths; a node takes in the whole breadth of its line

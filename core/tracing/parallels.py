@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from ..base.arrays import TINY, Bools, Ints, unit
+from ..geometry.neighbours import Index
 from .extension import TRAIL
 from .graph import Network
-from .search import Index
 
 # In spacings; a longer edge at a junction or across a U-turn must prove itself as a bridge.
 RUNG, BARE_TURN, ROUND_TURN = 1.6, 1.5, 2.0

@@ -9,6 +9,7 @@ from ..base.arrays import Floats, Ints, Points
 from ..base.chains import Chains
 from ..base.options import FitOptions
 from ..base.progress import Progress
+from ..geometry.neighbours import Index, distinct
 from .assignment import chains_along
 from .bridges import bridge, join_touching_corners
 from .clutter import drop_flukes, shed_clutter, trim_hooks
@@ -17,7 +18,6 @@ from .forest import grow_forest
 from .graph import Network
 from .nodes import Nodes, condense
 from .parallels import cut_rungs
-from .search import Index, distinct
 from .tidying import tidy
 from .width import estimate_width
 

@@ -10,7 +10,7 @@ from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints, Points
 from ..base.progress import Progress
 from ..geometry.moments import Moments
-from .search import Index, evenly_chosen
+from ..geometry.neighbours import Index, evenly_chosen
 
 SAMPLES = 160  # neighbourhoods per group and size
 CHANCE = {5: 0.16, 10: 0.01, 20: 0.02}  # points per neighbourhood, and the mean score of clutter

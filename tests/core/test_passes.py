@@ -237,3 +237,10 @@ def test_a_street_driven_once_across_others_is_no_stray():
         frame = [np.array([road[end] for road in roads]) for end in (0, 1)]
         lines = list(merged([logged(rng, own) for own in [route, *[*roads, *frame] * 3]]).geometry)
         assert scenes.distances(scenes.points_at(route, np.arange(200, 470, 10)), lines).max() < 10
+
+
+def test_a_short_spur_of_a_long_log_stays():
+    route = ORIGIN + np.array([[-3000, 0], [0, 0], [0, 90], [0, 0], [3000, 0]])
+    for seed in range(5):
+        lines = list(merged([logged(np.random.default_rng(seed), route, 3)], False).geometry)
+        assert scenes.distances(route[2:3], lines)[0] < 12

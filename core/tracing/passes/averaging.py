@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from ...base import runs
-from ...base.arrays import TINY, Bools, Floats, squared
+from ...base.arrays import TINY, Bools, Floats, Points, squared
+from ...geometry.neighbours import least_of_each, totals
 from ...geometry.paths import Paths, between
-from ..search import least_of_each, totals
 from .scatter import PARALLEL
 
 MAIN = 0.8  # of a network's length, a line that is the path; and of the path's length, the passes that span it
@@ -42,9 +42,11 @@ def end_to_end(lines: Paths, passes: Paths, scale: Floats) -> Paths:
     sizes = runs.sizes_of(lines.offsets)[line]
     node, offsets = runs.ranges(lines.offsets[line], sizes), runs.offsets_of(sizes)
     start, end = np.where((own * chord[line].conj()).real > 0, passes.ends.T, passes.ends.T[::-1]).repeat(sizes, axis=1)
-    place = between(passes.place, start + (end - start) * runs.ranges(0 * sizes, sizes) / (sizes - 1).repeat(sizes))
-    miss = runs.sums(squared(place - lines.place[node]), offsets)
+    place: Points = between(
+        passes.place, start + (end - start) * runs.ranges(0 * sizes, sizes) / (sizes - 1).repeat(sizes)
+    )
+    miss = runs.sums(squared(place - (totals(node, place, 0) / np.bincount(node))[node]), offsets)
     usual = STRAY**2 * runs.quantiles(miss, runs.offsets_of_labels(line))[line]
     weight = (1 / (1 + (miss / (usual + miss / 1e6 + TINY)) ** 2)).repeat(sizes)
-    mean = totals(node, place * weight, 0) / np.bincount(node, weight)
+    mean = totals(node, np.multiply(place, weight), 0) / np.bincount(node, weight)
     return replace(lines, place=np.where(is_short[lines.path], mean, lines.place))

@@ -12,9 +12,9 @@ from ...base.arrays import Bools, Floats, Ints, segment_distance
 from ...base.chains import FREE, Chains
 from ...base.options import FitOptions, Role
 from ...base.results import NONE
+from ...geometry.neighbours import Index
 from ...geometry.paths import Paths, moving_mean
 from ...ordered import open_and_close
-from ..search import Index
 from .laying import BESIDE
 from .matching import ALONG, MEMORY, SHORTEST, Matches, tally
 from .sampling import Samples

@@ -8,8 +8,8 @@ from ...base import runs
 from ...base.arrays import Bools, Floats, Ints
 from ...base.progress import Progress
 from ...base.results import NONE
+from ...geometry.neighbours import Index, cell_keys
 from ...geometry.paths import Paths, moving_mean
-from ..search import Index, cell_keys
 from .matching import ALIGNED, MEMORY, SHORTEST, SIGHT, centred, match, tally
 from .sampling import Samples
 

@@ -11,18 +11,19 @@ from ...base import runs
 from ...base.arrays import Bools, Floats, Ints
 from ...base.progress import Progress
 from ...base.results import NONE
+from ...geometry.neighbours import evenly_chosen
 from ...geometry.paths import Paths
 from ..graph import Network, components
 from ..nodes import Nodes
 from .laying import BESIDE, MAJORITY
-from .matching import ALIGNED, SHORTEST, SIGHT, STEP
+from .matching import ALIGNED, MEMORY, SHORTEST, SIGHT, STEP
 from .sampling import Samples
 from .scatter import PARALLEL
 
 SLENDER = 50.0  # a ring's length over its breadth
 EXCURSION = 0.05  # of the longest line that it meets
 DRIFT = 1 / 3  # how far aside a stray pass gets, for each metre that it stays away
-DETOUR = 1.5  # a way that is no longer than so many times another, plus two sights, makes it needless
+DETOUR = 1.5  # a way that is no longer than so many times another, and a little more, makes it needless
 
 
 def link(lines: Paths, passes: Floats, node: Ints, samples: Samples, farthest: Floats, progress: Progress) -> Network:
@@ -36,9 +37,7 @@ def link(lines: Paths, passes: Floats, node: Ints, samples: Samples, farthest: F
     ends, at, paths = _meeting(lines, start[leaves], end[leaves]), at[:-1][leaves], samples.paths
     # A pass that goes straight on has not changed between two lines that do so too. It has only drifted.
     turn = paths.tangent[paths.shifted(-int(SIGHT), at)] * paths.tangent[paths.shifted(int(SIGHT), at)].conj()
-    is_drift = (np.abs((lines.tangent[ends[:, 0]] * lines.tangent[ends[:, 1]].conj()).real) > PARALLEL) & (
-        turn.real > 0
-    )
+    is_drift = (np.abs((lines.tangent[ends[:, 0]] / lines.tangent[ends[:, 1]]).real) > PARALLEL) & (turn.real > 0)
     is_drift &= ~np.isin(ends, lines.ends).any(axis=1) & (np.abs(np.diff(lines.place[ends]))[:, 0] > 1)
     ends, count = np.unique(np.sort(ends[~is_drift], axis=1), axis=0, return_counts=True)
     length = np.abs(np.diff(lines.place[ends]))[:, 0]
@@ -124,40 +123,35 @@ def _meeting(lines: Paths, start: Ints, end: Ints) -> Ints:
     gap = lines.place[second][:, None] - lines.place[first][:, :, None]
     cost = np.abs(gap - ours + theirs) - SIGHT / 2 * (np.abs(ours) + np.abs(theirs))
     cost -= 2 * (np.minimum((gap * ours.conj()).real, 0) + np.minimum((-gap * theirs.conj()).real, 0))
-    row, (left, right) = (
-        np.arange(len(pairs)),
-        np.divmod(cost.reshape(-1, around.shape[1] ** 2).argmin(axis=1), around.shape[1]),
-    )
-    return np.column_stack([first[row, left], second[row, right]])[back]
+    left, right = np.divmod(cost.reshape(-1, around.shape[1] ** 2).argmin(axis=1), around.shape[1])
+    return np.column_stack([first[back, left[back]], second[back, right[back]]])
 
 
 def _is_road(network: Network, farthest: Floats, progress: Progress) -> Bools:
     """False for stubs, and for the walks of a few passes that have strayed from the others or cut a corner."""
     sizes, walk, weight = runs.sizes_of(network.offsets), network.walk, network.nodes.weight[network.path]
-    inner = np.ones(len(walk), bool)
-    inner[network.ends[sizes > 2]] = False
-    passes = runs.quantiles(np.where(inner, weight, np.nan), network.offsets)
-    passes = np.where(sizes > 2, passes, 1)
+    weight[network.ends] = np.nan  # a junction has the passes of all its lines
+    passes = np.fmax(runs.quantiles(weight, network.offsets), 1)
     is_through, is_alone = network.degree.min(axis=1) > 2, network.degree.max(axis=1) == 1
-    own, other = network.index.pairs(4 * SIGHT)
-    own, other = np.r_[own, other], np.r_[other, own]
+    probe, probes = evenly_chosen(network.offsets, np.minimum(sizes, 2 * MEMORY))
+    row, other = network.index.pairs_with(network.places[probe], network.nodes.group[network.path[probe]], 4 * SIGHT)
+    own, node = probe[row], network.path[network.ends]
     # A stray pass drifts off slowly, so the longer it stays away, the farther it may get. One against one, less far.
     apart, odds = np.abs(network.places[own] - network.places[other]), passes[walk[other]] / passes[walk[own]]
     reach = np.minimum(DRIFT * network.lengths[walk], farthest[network.nodes.group[network.path]])[own]
     is_near = np.abs((network.tangent[own] * network.tangent[other].conj()).real) > ALIGNED
-    node = network.path[network.ends]
     is_near |= (node[walk[own], :, None] == node[walk[other], None]).any(axis=(1, 2))
     is_near = (apart < SIGHT) | (is_near & (apart < reach * np.minimum(odds / MAJORITY, 1)))
     is_near &= (walk[own] != walk[other]) & (odds >= np.where(is_through & (passes < 2), 1, MAJORITY)[walk[own]])
-    is_beside = np.bincount(own, is_near, len(walk)) > 0
-    is_weak = runs.sums(is_beside, network.offsets, np.intp) > BESIDE * sizes
-    # What is short beside the lines that it meets is a mere excursion, and so is a wild swerve of a pass or two.
+    is_weak = runs.sums(np.bincount(row, is_near, len(probe)) > 0, probes, np.intp) > BESIDE * runs.sizes_of(probes)
+    # What is short beside the busy lines that it meets is a mere excursion, and so is a wild swerve of a pass or two.
     longest, most = np.zeros((2, len(network.nodes.place)))
     np.maximum.at(longest, node, network.lengths[:, None])
     np.maximum.at(most, node, passes[:, None])
     is_outvoted = most[node].max(axis=1) > MAJORITY * passes
     swerve = np.where(is_outvoted, np.minimum(farthest[network.nodes.group[node[:, 0]]], 4 * SIGHT), 0)
-    excursion = np.clip(EXCURSION * longest[node].max(axis=1), SIGHT * (1 + is_through), 6 * SIGHT)
+    excursion = EXCURSION * longest[node].max(axis=1) * (most[node].max(axis=1) > MAJORITY)
+    excursion = np.clip(excursion, SIGHT * (1 + is_through), 6 * SIGHT)
     is_weak |= (network.lengths < np.maximum(swerve, excursion)) & ~is_alone
     # Of the stubs at a fork, the longest is the end of the line.
     is_stub = is_weak & ~is_through

@@ -8,8 +8,8 @@ import numpy as np
 
 from ...base import runs
 from ...base.arrays import Bools, Floats, Ints
+from ...geometry.neighbours import Index
 from ...geometry.paths import Paths, between, moving_mean
-from ..search import Index
 from .sampling import Samples
 
 STEP = 1.5  # in scales, between samples

@@ -12,15 +12,16 @@ from ...base.chains import FREE, Chains
 from ...base.options import FitOptions
 from ...base.progress import Progress
 from ...base.results import NONE
+from ...geometry.neighbours import totals
 from ...geometry.paths import Paths
+from ...ordered.courses import courses_of
 from ...ordered.times import WORST_ERROR
-from ..search import totals
 from .averaging import end_to_end, main_lines
 from .consensus import Merged, chains_of
 from .laying import lay_lines
 from .linking import link
 from .matching import STEP, settled
-from .sampling import courses_of, least_step, sample
+from .sampling import least_step, sample
 from .scatter import ROAD, measure_scatter
 
 FEWEST_STEPS = 20  # along the passes of a group, however wide their scatter

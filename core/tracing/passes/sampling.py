@@ -7,27 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...base import runs
-from ...base.arrays import TINY, Bools, Floats, Ints, unit
-from ...base.chains import Chains
-from ...geometry.paths import Paths, between, offsets_of_groups
-from ...noise import shows_noise
+from ...base.arrays import TINY, Floats
+from ...geometry.paths import Paths, between
+from ...ordered.courses import Courses
 
-JITTERS = 5.0  # a step of so many times the noise shows the direction of travel
-WINDOW = 7  # fixes
 SAG = 0.15  # how far a road strays from a chord, for each metre from the chord's nearer end
 MOST_SAG = 2.5  # in scales
 SAMPLES_PER_FIX, SAMPLES_FOR_FEW = 4, 12  # bound the samples; the latter are further ones, for up to FEW fixes
 FEW = 10_000
-
-
-class Courses(NamedTuple):
-    """The passes without their jitter."""
-
-    paths: Paths
-    fix: Floats  # of each place, as a fractional index of the fixes
-    accuracy: Floats  # of each place, relative to the usual
-    jitter: Floats  # of each pass, in metres
 
 
 class Samples(NamedTuple):
@@ -38,54 +25,6 @@ class Samples(NamedTuple):
     slack: Floats  # the standard deviation of each from its road
     weight: Floats
     lane: Floats  # how far apart passes in opposite directions may keep on one road
-
-
-def courses_of(passes: Chains, group: Ints) -> Courses:
-    """Fixes closer together than their noise are pooled, pair by pair, and single spikes are passed over."""
-    paths = Paths(passes.points, passes.offsets, runs.spread(group, passes.offsets))
-    back, ahead = paths.place[paths.shifted(-1)], paths.place[paths.shifted(1)]
-    # The median second difference of white noise is 2.9 times its deviation, and its part across the way 1.65 times.
-    bend = back + ahead - 2 * paths.place
-    across = (bend * unit(paths.place[paths.shifted(2)] - paths.place[paths.shifted(-2)]).conj()).imag
-    jitter = runs.quantiles(across, passes.offsets) / 1.65 * shows_noise(passes.points, passes.offsets)
-    is_sound = ~_is_wild(paths, jitter[paths.path])
-    sound = np.flatnonzero(is_sound)
-    place, fix, offsets = paths.place[sound], sound.astype(float), runs.offsets_after(is_sound, paths.offsets)
-    accuracy = (passes.accuracy / runs.quantiles(passes.accuracy, offsets_of_groups(paths.group))[paths.group])[sound]
-    count, idle, parity = np.ones(len(fix)), 0, 0
-    while idle < 2:
-        path, step = runs.run_of_member(offsets), np.abs(np.diff(place))
-        goes = np.zeros(len(place), bool)
-        goes[1:-1] = step[:-1] + step[1:] > 2 * np.abs(place[2:] - place[:-2])
-        goes[1:-1] &= 2 * count[1:-1] <= np.maximum(count[:-2], count[2:]) + 1
-        goes &= jitter[path] > 0
-        goes[offsets[:-1]] = goes[offsets[1:] - 1] = False
-        goes[1:] &= ~goes[:-1]
-        is_left = (np.arange(len(place)) - offsets[path]) % 2 == parity
-        is_close = (step <= JITTERS * jitter[path[1:]]) & (path[1:] == path[:-1]) & ~goes[1:] & ~goes[:-1]
-        left = np.flatnonzero(is_left[:-1] & is_close & (runs.sizes_of(offsets) > 2)[path[1:]])
-        goes[left + 1] = True
-        count[left] += count[left + 1]
-        for column in (place, fix, accuracy):
-            column[left] += (column[left + 1] - column[left]) * count[left + 1] / count[left]
-        place, fix, count, accuracy = place[~goes], fix[~goes], count[~goes], accuracy[~goes]
-        offsets, idle, parity = runs.offsets_after(~goes, offsets), 0 if goes.any() else idle + 1, 1 - parity
-    # Pooling draws an end inward, by half the way that its fixes span.
-    end, inner = np.r_[offsets[:-1], offsets[1:] - 1], np.r_[offsets[:-1] + 1, offsets[1:] - 2]
-    place[end] += (place[end] - place[inner]) * (np.minimum(count[end], count[inner]) - 1) / (count[end] + count[inner])
-    fix[end] = np.r_[passes.offsets[:-1], passes.offsets[1:] - 1]
-    return Courses(Paths(place, offsets, runs.spread(group, offsets)), fix, accuracy, jitter)
-
-
-def _is_wild(paths: Paths, jitter: Floats) -> Bools:
-    """Hampel's filter: the fixes of noisy passes that lie far from the median of those around them."""
-    at = np.flatnonzero((jitter > 0) & (runs.sizes_of(paths.offsets)[paths.path] > WINDOW))
-    first, last = paths.ends[paths.path[at]].T
-    around = np.clip(at - WINDOW // 2, first, last + 1 - WINDOW)[:, None] + np.arange(WINDOW)
-    x, y, step = (np.sort(own[around])[:, WINDOW // 2] for own in (paths.place.real, paths.place.imag, paths.steps))
-    is_wild = np.zeros(len(jitter), bool)
-    is_wild[at] = np.abs(paths.place[at] - x - 1j * y) > JITTERS * jitter[at] + WINDOW / 2 * step
-    return is_wild
 
 
 def least_step(courses: Courses, groups: int) -> Floats:
@@ -106,15 +45,11 @@ def sample(courses: Courses, step: Floats, scale: Floats, lane: Floats) -> Sampl
     # Between two turns to one side, the road bends at least as much as the gentler of them says.
     bend = 2 * turn / (paths.steps + paths.steps[back] + TINY)
     bend = np.where(bend * bend[ahead] > 0, np.sign(bend) * np.minimum(np.abs(bend), np.abs(bend[ahead])), 0)
-    even = replace(
-        even, place=even.place - 0.5j * (np.clip(bend * paths.steps, -1, 1) * chord)[start] * share * (1 - share)
-    )
+    bulge = 0.5j * np.clip(bend * paths.steps, -1, 1) * chord
+    even = replace(even, place=even.place - bulge[start] * share * (1 - share))
     # Where a pass goes straight on at both ends of a chord, so does the road between them.
-    sag = (
-        SAG
-        * (np.minimum(2 * (np.abs(turn) + np.abs(turn[ahead])), 1) * paths.steps)[start]
-        * np.minimum(share, 1 - share)
-    )
+    doubt = SAG * np.minimum(2 * (np.abs(turn) + np.abs(turn[ahead])), 1) * paths.steps
+    sag = doubt[start] * np.minimum(share, 1 - share)
     own = (scale / step)[even.group]
     slack = np.hypot(own, sag)
     weight = (own / slack / between(courses.accuracy, at)) ** 2

@@ -8,9 +8,10 @@ import numpy as np
 
 from ...base import runs
 from ...base.arrays import Bools, Floats, Ints
+from ...geometry.neighbours import Index, evenly_chosen, least_of_each
 from ...geometry.paths import offsets_of_groups
-from ..search import Index, evenly_chosen, least_of_each
-from .sampling import Courses, least_step, sample
+from ...ordered.courses import Courses
+from .sampling import least_step, sample
 
 # Metres. The first two are the usual slow error of a good consumer receiver and of a poor one, along one axis.
 GOOD_RECEIVER, POOR_RECEIVER = 1.5, 3.0

@@ -1,0 +1,73 @@
+"""The course of a log: its fixes without their jitter and spikes, so that each step shows the direction of travel."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base import runs
+from ..base.arrays import Bools, Floats, Ints, unit
+from ..base.chains import Chains
+from ..geometry.paths import Paths, offsets_of_groups
+from ..noise import shows_noise
+
+JITTERS = 5.0  # a step of so many times the noise shows the direction of travel
+WINDOW = 7  # fixes
+
+
+class Courses(NamedTuple):
+    """The passes without their jitter."""
+
+    paths: Paths
+    fix: Floats  # of each place, as a fractional index of the fixes
+    accuracy: Floats  # of each place, relative to the usual
+    jitter: Floats  # of each pass, in metres
+
+
+def courses_of(passes: Chains, group: Ints) -> Courses:
+    """Fixes closer together than their noise are pooled, pair by pair, and single spikes are passed over."""
+    paths = Paths(passes.points, passes.offsets, runs.spread(group, passes.offsets))
+    back, ahead = paths.place[paths.shifted(-1)], paths.place[paths.shifted(1)]
+    # The median second difference of white noise, across the way, is 1.65 times its deviation.
+    bend = back + ahead - 2 * paths.place
+    across = (bend * unit(paths.place[paths.shifted(2)] - paths.place[paths.shifted(-2)]).conj()).imag
+    jitter = runs.quantiles(across, passes.offsets) / 1.65 * shows_noise(passes.points, passes.offsets)
+    is_sound = ~_is_wild(paths, jitter[paths.path])
+    sound = np.flatnonzero(is_sound)
+    place, fix, offsets = paths.place[sound], sound.astype(float), runs.offsets_after(is_sound, paths.offsets)
+    accuracy = (passes.accuracy / runs.quantiles(passes.accuracy, offsets_of_groups(paths.group))[paths.group])[sound]
+    count, idle, parity = np.ones(len(fix)), 0, 0
+    while idle < 2:
+        path, step = runs.run_of_member(offsets), np.abs(np.diff(place))
+        goes = np.zeros(len(place), bool)
+        goes[1:-1] = step[:-1] + step[1:] > 2 * np.abs(place[2:] - place[:-2])
+        goes[1:-1] &= 2 * count[1:-1] <= np.maximum(count[:-2], count[2:]) + 1
+        goes &= jitter[path] > 0
+        goes[offsets[:-1]] = goes[offsets[1:] - 1] = False
+        goes[1:] &= ~goes[:-1]
+        is_left = (np.arange(len(place)) - offsets[path]) % 2 == parity
+        is_close = (step <= JITTERS * jitter[path[1:]]) & (path[1:] == path[:-1]) & ~goes[1:] & ~goes[:-1]
+        left = np.flatnonzero(is_left[:-1] & is_close & (runs.sizes_of(offsets) > 2)[path[1:]])
+        goes[left + 1] = True
+        count[left] += count[left + 1]
+        for column in (place, fix, accuracy):
+            column[left] += (column[left + 1] - column[left]) * count[left + 1] / count[left]
+        place, fix, count, accuracy = place[~goes], fix[~goes], count[~goes], accuracy[~goes]
+        offsets, idle, parity = runs.offsets_after(~goes, offsets), 0 if goes.any() else idle + 1, 1 - parity
+    # Pooling draws an end inward, by half the way that its fixes span.
+    end, inner = np.r_[offsets[:-1], offsets[1:] - 1], np.r_[offsets[:-1] + 1, offsets[1:] - 2]
+    place[end] += (place[end] - place[inner]) * (np.minimum(count[end], count[inner]) - 1) / (count[end] + count[inner])
+    fix[end] = np.r_[passes.offsets[:-1], passes.offsets[1:] - 1]
+    return Courses(Paths(place, offsets, runs.spread(group, offsets)), fix, accuracy, jitter)
+
+
+def _is_wild(paths: Paths, jitter: Floats) -> Bools:
+    """Hampel's filter: the fixes of noisy passes that lie far from the median of those around them."""
+    at = np.flatnonzero((jitter > 0) & (runs.sizes_of(paths.offsets)[paths.path] > WINDOW))
+    first, last = paths.ends[paths.path[at]].T
+    around = np.clip(at - WINDOW // 2, first, last + 1 - WINDOW)[:, None] + np.arange(WINDOW)
+    x, y, step = (np.sort(own[around])[:, WINDOW // 2] for own in (paths.place.real, paths.place.imag, paths.steps))
+    is_wild = np.zeros(len(jitter), bool)
+    is_wild[at] = np.abs(paths.place[at] - x - 1j * y) > JITTERS * jitter[at] + WINDOW / 2 * step
+    return is_wild
