@@ -2,30 +2,22 @@
 
 from __future__ import annotations
 
-from ..gis.framework import Algorithm, Job, Section, catalogue, tr
+from ..gis.framework import Job, Section, catalogue, tr
+from ..gis.framework.borders import CHANGES, CRS, LOCKS, MIN_AREA, SELECTION_HELP, SNAP_DISTANCE, RefittingAlgorithm
 from ..gis.framework.kinds import Number, SourceType
 
-SNAP_DISTANCE = Number(
-    "SNAP_DISTANCE",
-    tr("Snap distance (metres)"),
-    tr(
-        "Joins borders that were digitized twice, and lines that just miss each other: a feature moves onto an "
-        "earlier one that is within this distance, in metres on the ground. A feature that this would ruin stays "
-        "where it is. Blank: only what touches, to within a millimetre, is joined."
-    ),
-)
 SQUARING_ANGLE = Number(
     "SQUARING_ANGLE",
     tr("Square angles within (degrees)"),
     tr(
         "An angle this close to 90 degrees becomes a right angle on the ground, by the least movement of its sides. "
-        "At most 30. Blank: no squaring."
+        "Noisy polygons and staircases are first fitted as the walls of buildings. At most 30. Blank: no squaring."
     ),
     maximum=30,
 )
 
 
-class RefitLines(Algorithm):
+class RefitLines(RefittingAlgorithm):
     title = tr("Refit lines and borders")
     section = Section.FIT
     keywords = tr(
@@ -49,6 +41,7 @@ class RefitLines(Algorithm):
                 "and play no part in choosing the vertices. A feature with invalid geometry is named in the log "
                 "and copied unchanged, and the borders that it shares are not moved."
             ),
+            SELECTION_HELP,
             catalogue.UNITS_HELP,
             catalogue.SIZE_HELP,
         ]
@@ -61,7 +54,7 @@ class RefitLines(Algorithm):
         ),
         catalogue.TOLERANCE.but(
             help=tr(
-                "Use as few vertices as keep every input vertex but the outliers within this distance, in metres on "
+                "Generalizes. No part of the result is farther than this from the input, nor the reverse, in metres on "
                 "the ground, measured after snapping. Blank: keep all the detail that the vertices support."
             )
         ),
@@ -77,7 +70,9 @@ class RefitLines(Algorithm):
         ),
         catalogue.MIN_RADIUS,
         catalogue.MAX_RADIUS,
-        catalogue.CRS.but(help=tr("The CRS that the input's coordinates are in. Blank: the layer's own.")),
+        MIN_AREA,
+        LOCKS,
+        CRS,
         catalogue.OUTPUT.but(
             label=tr("Refitted"),
             help=tr("The same features with the same attributes, in the input's CRS."),
@@ -89,27 +84,12 @@ class RefitLines(Algorithm):
                 "stretches between junctions; feature_a and feature_b are the ids of input features that follow it."
             )
         ),
+        CHANGES,
         catalogue.REPORT,
     )
     counts = catalogue.FIT_COUNTS
 
     def execute(self, job: Job) -> None:
-        from ..core.borders import refit_borders
-        from ..gis.steps import fit_options
-        from ..gis.steps.borders import read_borders, write_borders
+        from ..gis.steps.borders import refit_layer
 
-        borders = read_borders(job)
-        refitted = refit_borders(
-            borders.xy,
-            borders.offsets,
-            options=fit_options(job),
-            snap=job.value(SNAP_DISTANCE),
-            squaring=job.value(SQUARING_ANGLE),
-            feature=borders.row,
-            is_ring=borders.is_ring,
-            frozen=borders.frozen,
-            held=borders.held,
-            jacobians=borders.jacobians,
-            progress=job.fitting,
-        )
-        write_borders(job, borders, refitted)
+        refit_layer(job, squaring=job.value(SQUARING_ANGLE))

@@ -12,7 +12,7 @@ from .base.progress import Progress
 
 if TYPE_CHECKING:
     from .base.results import Reason, Status
-    from .borders import refit_borders
+    from .borders import Regularity, refit_borders
     from .centrelines import edge_centrelines, mask_centrelines, polygon_centrelines
     from .detection import DetectOptions, Features, detect_lines, detect_raster_lines
     from .hough import fast_hough
@@ -26,6 +26,7 @@ _HOMES = {
     "Features": "detection",
     "Method": "straight",
     "Reason": "base.results",
+    "Regularity": "borders",
     "Status": "base.results",
     "codes_to_lines": "pipeline.coded",
     "average_tracks": "pipeline.points",
@@ -53,6 +54,7 @@ __all__ = [
     "Ordering",
     "Progress",
     "Reason",
+    "Regularity",
     "Shape",
     "Status",
     "average_tracks",

@@ -74,7 +74,15 @@ class Vertices:
 
     @classmethod
     def none(cls) -> Vertices:
-        return cls(np.zeros(0, np.intp), np.zeros(0), np.zeros(0, complex), np.zeros(0), np.zeros(0))
+        return cls.of_straights(np.zeros(0, np.intp), np.zeros(0), np.zeros(0, complex))
+
+    @classmethod
+    def of_straights(cls, chain: Ints, station: Floats, points: Points) -> Vertices:
+        return cls(chain, station, points, np.zeros(len(chain)), np.full(len(chain), np.nan))
+
+    def joined(self, other: Vertices) -> Vertices:
+        both = Vertices(*map(np.append, vars(self).values(), vars(other).values()))
+        return both.where(np.argsort(both.chain, kind="stable"))
 
     def where(self, chosen: Bools | Ints) -> Vertices:
         return Vertices(*(values[chosen] for values in vars(self).values()))
@@ -125,8 +133,11 @@ def _nearest_station(network: Network, plane: Metric, chain: Ints, points: Point
     return np.asarray(edge[nearest] + share[nearest], float)
 
 
-def anchor(network: Network, plane: Metric, vertices: Vertices) -> tuple[Guide, Sketch]:
-    """The guide, with no tolerance yet, and the sketch. A chain that is not among the vertices is kept as it is."""
+def anchor(network: Network, plane: Metric, vertices: Vertices, spare: Bools) -> tuple[Guide, Sketch]:
+    """The guide, with no tolerance yet, and the sketch. A chain that is not among the vertices is kept as it is.
+
+    The edge that leaves each `spare` point of the network gains a point in its middle.
+    """
     count, chains = network.edge_counts, np.arange(len(network))
     bounds = np.searchsorted(vertices.chain, np.arange(len(network) + 1))
     is_kept = runs.sizes_of(bounds) == 0
@@ -134,11 +145,14 @@ def anchor(network: Network, plane: Metric, vertices: Vertices) -> tuple[Guide, 
     first[~is_kept] = vertices.station[bounds[:-1][~is_kept]]
     sizes = count + (first == np.ceil(first))
     between = np.flatnonzero(vertices.station != np.floor(vertices.station))
-    chain = np.concatenate([np.repeat(chains, sizes), vertices.chain[between]])
-    station = np.concatenate([runs.ranges(np.ceil(first).astype(np.intp), sizes), vertices.station[between]])
+    halved = runs.run_at(np.flatnonzero(spare), network.offsets)
+    middle = np.flatnonzero(spare) - network.offsets[halved] + 0.5
+    middle += count[halved] * np.ceil((first[halved] - middle) / count[halved])
+    own = runs.ranges(np.ceil(first).astype(np.intp), sizes)
+    chain = np.concatenate([vertices.chain[between], np.repeat(chains, sizes), halved])
+    station = np.concatenate([vertices.station[between], own, middle])
     bases = 4 * network.offsets
-    keys = bases[chain] + station
-    order = np.argsort(keys, kind="stable")
+    keys, order = np.unique(bases[chain] + station, return_index=True)
     chain, station = chain[order], station[order]
 
     offsets = np.searchsorted(chain, np.arange(len(network) + 1))
@@ -148,8 +162,8 @@ def anchor(network: Network, plane: Metric, vertices: Vertices) -> tuple[Guide, 
     points = plane.take(chain).to_ground(points)
     guide = Guide(replace(drawn, guide=points, points=points), drawn, station, np.full(len(points), np.nan), plane)
 
-    at = np.searchsorted(keys[order], bases[vertices.chain] + vertices.station)
-    is_anchor, placed, sweep = is_kept[chain], points.copy(), np.zeros(len(points))
+    at = np.searchsorted(keys, bases[vertices.chain] + vertices.station)
+    is_anchor, placed, sweep = is_kept[chain] & (station % 1 == 0), points.copy(), np.zeros(len(points))
     is_anchor[at], placed[at], sweep[at] = True, vertices.points, vertices.sweep
     guide.radius_se[at] = vertices.radius_se
     return guide, Sketch.of(guide.path, placed[is_anchor], np.flatnonzero(is_anchor), sweep[is_anchor])

@@ -33,6 +33,24 @@ class Network:
     def edge_counts(self) -> Ints:
         return runs.sizes_of(self.offsets) - 1
 
+    @cached_property
+    def owner(self) -> Ints:
+        """(n,) each point's chain."""
+        return runs.run_of_member(self.offsets)
+
+    @cached_property
+    def edges(self) -> Points:
+        """(n,) the step to the next point; 0 at the end of a chain."""
+        step = np.diff(self.points, append=0)
+        step[self.offsets[1:] - 1] = 0
+        return step
+
+    def least(self, per_path: np.ndarray) -> Floats:
+        """For each chain, the least value of the paths that follow it."""
+        least = np.full(len(self), np.inf)
+        np.minimum.at(least, self.chain, runs.spread(per_path, self.piece_offsets).astype(float))
+        return least
+
     def position(self, chain: Ints, station: Floats) -> Points:
         """The points at some stations, which count a chain's edges from its start and may go on around a ring."""
         count = self.edge_counts[chain]
@@ -42,10 +60,10 @@ class Network:
         return start + (station - whole) * (self.points.take(edge + 1, mode="clip") - start)
 
 
-def cut(outlines: Outlines) -> Network:
+def cut(outlines: Outlines, also_at: Points) -> Network:
     """Every path must have an edge. The chains and their direction do not depend on the order of the paths."""
     graph, offsets = outlines.graph, outlines.offsets
-    is_junction = _junctions(outlines)
+    is_junction = _junctions(outlines) | np.isin(graph.nodes, also_at)
     # A ring starts at a junction or, if it has none, at its westernmost point.
     rank = np.where(is_junction[graph.node], 1, -graph.node)
     first = runs.argmaxima(rank, offsets)

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..base import runs
 from ..base.arrays import Floats, Ints, Points, as_xy, squared
+from ..tolerance.path import ring_areas
 
 # The (n, 2, 2) matrices that turn a small step at each of (n, 2) places into metres east and north.
 Jacobians = Callable[[Floats], Floats]
@@ -54,8 +55,14 @@ class Metric(NamedTuple):
         return np.abs(self.direct) + np.abs(self.mirrored)
 
 
-def planes_of(points: Points, offsets: Ints, jacobians: Jacobians | None) -> tuple[Metric, Ints]:
-    """For each chain, the map to the plane that it is fitted in; and that plane's number.
+def areas_of(points: Points, offsets: Ints, jacobians: Jacobians | None) -> Floats:
+    """The square metres inside each ring, by the scale at its middle."""
+    middle: Points = runs.sums(points, offsets) / runs.sizes_of(offsets).astype(complex)
+    return np.abs(ring_areas(points, offsets) * Metric.at(middle, jacobians).area_scale)
+
+
+def planes_of(points: Points, offsets: Ints, jacobians: Jacobians | None, zone: Ints | None) -> tuple[Metric, Ints]:
+    """For each chain, the map to the plane that it is fitted in; and that plane's number, unless `zone` gives it.
 
     No distance along a chain is much shorter in its plane than on the ground, so a tolerance that is kept in the
     plane is kept on the ground.
@@ -66,7 +73,7 @@ def planes_of(points: Points, offsets: Ints, jacobians: Jacobians | None) -> tup
         return widest, np.zeros(len(offsets) - 1, np.intp)
     size = np.abs(widest.direct) + np.abs(widest.mirrored)
     shape = np.column_stack([np.log(size), np.log(widest.least_scale), as_xy(widest.direct / size)])
-    cells = np.floor((shape - shape.min(axis=0)) / ZONE)
+    cells = np.floor((shape - shape.min(axis=0)) / ZONE) if zone is None else zone
     _, first, zone = np.unique(cells, axis=0, return_index=True, return_inverse=True)
     zone = zone.ravel()
     plane = widest.take(first[zone])

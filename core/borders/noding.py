@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Ints, nearest_share
+from ..base.arrays import Bools, Floats, Ints, Points, nearest_share
 from ..base.errors import InputError
 from ..base.progress import Progress
 from ..geometry.boxes import boxes_of, overlapping
@@ -36,15 +36,18 @@ class Near(NamedTuple):
         return Near._make(values[..., chosen] for values in self)
 
 
-def node(outlines: Outlines, jacobians: Jacobians | None, progress: Progress) -> Outlines:
-    """The outlines with a vertex wherever another vertex touches them."""
+def node(outlines: Outlines, firm: Points, jacobians: Jacobians | None, progress: Progress) -> Outlines:
+    """The outlines with a vertex wherever another vertex touches them. The `firm` ones do not move."""
     near = _touching(outlines, jacobians, progress)
     graph = outlines.graph
     target = graph.edges[near.to_ends.argmin(axis=0), near.edge]
     is_twin = near.to_ends.min(axis=0) <= np.minimum(TOUCH, TOUCH_SHARE * near.to_ends.max(axis=0))
     if is_twin.any():
-        merged = np.arange(len(graph.nodes))
-        np.minimum.at(merged, np.maximum(near.node, target)[is_twin], np.minimum(near.node, target)[is_twin])
+        count, is_firm = len(graph.nodes), np.isin(graph.nodes, firm)
+        rank = np.arange(count) - count * is_firm
+        twins, merged = np.array([near.node, target])[:, is_twin], rank.copy()
+        np.minimum.at(merged, twins, rank[twins[::-1]])
+        merged = np.where(is_firm, rank, merged) % count
         outlines = replace(outlines, points=graph.nodes[merged[merged][graph.node]]).without_repeats()
         near = _touching(outlines, jacobians, progress)
     near = near.where((near.share > 0) & (near.share < 1))

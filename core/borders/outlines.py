@@ -45,6 +45,10 @@ class Outlines:
         offsets = runs.offsets_after(keep, self.offsets)
         return replace(self, points=self.points[keep], place=self.place[keep], offsets=offsets)
 
+    def take(self, paths: Ints) -> Outlines:
+        index, offsets = runs.members(self.offsets, paths, np.zeros(len(paths), bool))
+        return Outlines(self.points[index], self.place[index], offsets, self.is_ring[paths])
+
     def without_repeats(self) -> Outlines:
         keep = np.ones(len(self.points), bool)
         keep[self.steps + 1] = self.points[self.steps + 1] != self.points[self.steps]

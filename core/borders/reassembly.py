@@ -20,6 +20,13 @@ class Paths:
     offsets: Ints  # (paths + 1,)
     place: Floats  # (v,) on the caller's paths: a vertex's index plus a share of the next edge
     middles: Floats  # (v, 2) of the arc that leaves each vertex; NaN on a straight
+    source: Ints  # (paths,) the caller's path that each stands for
+
+    def first(self, count: int) -> Paths:
+        """Those that stand for the caller's first paths."""
+        count = int(np.searchsorted(self.source, count))
+        own = slice(self.offsets[count])
+        return Paths(self.xy[own], self.offsets[: count + 1], self.place[own], self.middles[own], self.source[:count])
 
     def carried(self, values: Floats) -> Floats:
         """(n, k) values of the caller's vertices, such as heights, at these vertices."""
@@ -29,7 +36,7 @@ class Paths:
 
 
 def reassemble(
-    outlines: Outlines, network: Network, points: Points, offsets: Ints, station: Floats, middles: Points
+    outlines: Outlines, source: Ints, network: Network, points: Points, offsets: Ints, station: Floats, middles: Points
 ) -> Paths:
     """The outlines, each made of the lines of its chains. A ring starts as near to where it did as it can."""
     index, bounds = runs.members(offsets, network.chain, network.is_reversed)
@@ -55,4 +62,4 @@ def reassemble(
     ends = ends + runs.offsets_of(outlines.is_ring.astype(np.intp))
     middle = middle[kept]
     middle[ends[1:] - 1] = complex(np.nan, np.nan)
-    return Paths(as_xy(points[index[kept]]), ends, place[kept], as_xy(middle))
+    return Paths(as_xy(points[index[kept]]), ends, place[kept], as_xy(middle), source)

@@ -12,10 +12,11 @@ from ..base.arrays import TINY, Bools, Floats, Ints, Points, as_points, as_xy, a
 from ..geometry.fitted import FittedLines
 from ..pipeline.tables import tabulate
 from ..polyline.model import Model
-from ..tolerance.path import Sketch
+from ..tolerance.path import Sketch, ring_areas
 from .anchoring import Guide
+from .changes import largest_moves
 from .cutting import Network
-from .metric import Jacobians, Metric
+from .metric import Jacobians, Metric, areas_of
 from .outlines import Outlines
 from .reassembly import Paths, reassemble
 from .sampling import Samples
@@ -32,10 +33,21 @@ class Findings:
 
 
 @dataclass(frozen=True)
+class Changes:
+    """For each of the caller's paths."""
+
+    move: Floats  # the farthest that it has moved, in metres; NaN if it is left out
+    place: Floats  # (paths, 2) where
+    area: Floats  # (2, paths) square metres inside it, before and after; 0 for a line
+
+
+@dataclass(frozen=True)
 class Refitted:
     """Use `paths` for the caller's lines and rings, and `stretches` or `measure` for each shared stretch once."""
 
-    outlines: Outlines
+    given: Outlines
+    kept: Ints  # the given paths that are not left out
+    outlines: Outlines  # those, snapped and noded
     network: Network
     samples: Samples
     findings: Findings
@@ -49,9 +61,24 @@ class Refitted:
         if stroked:
             strokes, station = self.guide.stroke(self.sketch)
             middles = np.full(len(station), complex(np.nan, np.nan))
-            return reassemble(self.outlines, self.network, strokes.points, strokes.offsets, station, middles)
+            return reassemble(self.outlines, self.kept, self.network, strokes.points, strokes.offsets, station, middles)
         station = self.guide.station[self.sketch.anchors]
-        return reassemble(self.outlines, self.network, self.vertices, self.offsets, station, self.middles)
+        return reassemble(self.outlines, self.kept, self.network, self.vertices, self.offsets, station, self.middles)
+
+    def changes(self) -> Changes:
+        given, outlines, network, new = self.given, self.outlines, self.network, self.paths(stroked=True)
+        moves, places = largest_moves(self.guide, self.sketch, self.jacobians)
+        worst = network.chain[runs.argmaxima(moves[network.chain], network.piece_offsets)]
+        snaps = outlines.points - np.interp(outlines.place, given.place, given.points)
+        most = runs.argmaxima(np.abs(snaps), outlines.offsets)
+        snap = np.abs(Metric.at(outlines.points[most], self.jacobians).to_ground(snaps[most]))
+        move, place, area = np.full(len(given), np.nan), given.points[given.offsets[:-1]], np.zeros((2, len(given)))
+        move[self.kept] = moves[worst] + snap
+        place[self.kept] = np.where(snap > moves[worst], outlines.points[most], places[worst])
+        area[0] = areas_of(given.points, given.offsets, self.jacobians)
+        ratio = ring_areas(as_points(new.xy), new.offsets) / (ring_areas(given.points, given.offsets)[self.kept] + TINY)
+        area[1, self.kept] = area[0, self.kept] * ratio
+        return Changes(move, as_xy(place), np.where(given.is_ring, area, 0))
 
     @cached_property
     def vertices(self) -> Points:
@@ -72,7 +99,7 @@ class Refitted:
     def users(self) -> Ints:
         """(2, stretches) the first and the last path that follow each stretch."""
         network = self.network
-        path = runs.run_of_member(network.piece_offsets)[np.argsort(network.chain, kind="stable")]
+        path = runs.spread(self.kept, network.piece_offsets)[np.argsort(network.chain, kind="stable")]
         bounds = runs.offsets_of(np.bincount(network.chain))
         return np.array([path[bounds[:-1]], path[bounds[1:] - 1]])
 

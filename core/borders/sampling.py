@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..base import runs
 from ..base.arrays import Bools, Floats, Ints
 from ..base.chains import FREE, Chains
 from . import staircases
@@ -23,17 +22,24 @@ class Samples:
 
 
 def sample(
-    network: Network, plane: Metric, zone: Ints, stairs: Stairs, noise: Floats, frozen: Bools, held: Bools
+    network: Network,
+    plane: Metric,
+    zone: Ints,
+    stairs: Stairs,
+    noise: Floats,
+    frozen: Bools,
+    held: Bools,
+    walled: Bools,
 ) -> Samples:
-    """`noise` and `frozen` are per chain and `held` per point of the network."""
-    offsets, owner = network.offsets, runs.run_of_member(network.offsets)
+    """`held` is per point of the network, and the rest per chain. `walled` chains are fitted apart from the others."""
+    offsets, owner = network.offsets, network.owner
     station = np.arange(len(owner)) - offsets[owner]
     is_first, is_last = station == 0, station == network.edge_counts[owner]
     is_stair = (stairs.cell > 0)[owner]
     # Where a staircase was clipped, the clipping line's vertices are exact.
-    is_clipped = is_stair & ~is_last & ~stairs.on_grid
+    is_clipped = is_stair & ~walled[owner] & ~is_last & ~stairs.on_grid
     held = held | is_clipped | np.roll(is_clipped, 1)
-    pinned = _pinned_junctions(network, zone, frozen, held)
+    pinned = _pinned_junctions(network, 2 * zone + walled, frozen, held)
     held[np.column_stack([offsets[:-1], offsets[1:] - 1])[np.isin(network.junctions, pinned)]] = True
     is_ring = network.is_ring[owner]
     nodes = np.flatnonzero((~is_stair | held | ((is_first | is_last) & ~is_ring)) & ~(is_last & is_ring))

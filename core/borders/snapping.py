@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Bools, Ints
+from ..base.arrays import Bools, Ints, Points
 from ..base.progress import Progress
 from ..tolerance.crossings import contacts
 from ..tolerance.path import ring_areas
+from .cutting import Network
 from .metric import Jacobians
 from .noding import Near, find_near, passes_through, uses, with_nodes
 from .outlines import Outlines
@@ -19,11 +20,17 @@ ROUNDS = 3  # a vertex may snap to an edge that itself moves
 
 
 def snap(
-    outlines: Outlines, distance: float, feature: Ints, firm: Bools, jacobians: Jacobians | None, progress: Progress
+    outlines: Outlines,
+    distance: float,
+    feature: Ints,
+    firm: Bools,
+    pins: Points,
+    jacobians: Jacobians | None,
+    progress: Progress,
 ) -> tuple[Outlines, Bools]:
     """The snapped outlines, and the paths of the features that stay where they are because it would ruin them.
 
-    `feature` and `firm` are per path. Firm paths count as the earliest, and do not change.
+    `feature` and `firm` are per path. Firm paths count as the earliest, and do not change; nor do the `pins`.
     """
     graph = outlines.graph
     is_lone = np.zeros(len(outlines.points), bool)
@@ -34,7 +41,7 @@ def snap(
     tangles, area = _tangles(outlines, feature, progress), ring_areas(outlines.points, outlines.offsets)
     ruined = np.zeros(len(outlines), bool)
     while True:
-        snapper = _Snapper(distance, feature, firm | ruined, np.column_stack(lone).ravel(), jacobians, progress)
+        snapper = _Snapper(distance, feature, firm | ruined, pins, np.column_stack(lone).ravel(), jacobians, progress)
         snapped = outlines
         for _ in range(ROUNDS):
             snapped = snapper.joined(snapper.moved(snapped))
@@ -46,11 +53,35 @@ def snap(
         ruined |= is_spoilt
 
 
+def contracted(outlines: Outlines, network: Network, is_short: Bools, feature: Ints, progress: Progress) -> Outlines:
+    """With each short stretch between two junctions drawn into one point, unless that would spoil a ring."""
+    ends = network.junctions[is_short]
+    is_short = is_short & (
+        np.bincount(ends.ravel(), minlength=network.junctions.max() + 1)[network.junctions] == 1
+    ).all(1)
+    if not is_short.any():
+        return outlines
+    graph, tangles = outlines.graph, _tangles(outlines, feature, progress)
+    at = is_short[network.owner]
+    node, chain = np.searchsorted(graph.nodes, network.points[at]), network.owner[at]
+    middle = graph.nodes[network.junctions].mean(axis=1)
+    while True:
+        nodes = graph.nodes.copy()
+        nodes[node] = middle[chain]
+        drawn = replace(outlines, points=nodes[graph.node]).without_repeats()
+        is_spoilt = (runs.sizes_of(drawn.offsets) < 4) | (_tangles(drawn, feature, progress) > tangles)
+        undone = np.isin(chain, chain[np.isin(node, graph.node[is_spoilt[outlines.path]])])
+        if not undone.any():
+            return drawn
+        node, chain = node[~undone], chain[~undone]
+
+
 @dataclass(frozen=True)
 class _Snapper:
     distance: float
     feature: Ints
     firm: Bools
+    pins: Points
     lone: np.ndarray  # the places at which each edge that no neighbour shared starts and ends; no other edge snaps
     jacobians: Jacobians | None
     progress: Progress
@@ -62,6 +93,7 @@ class _Snapper:
         node_rank, edge_rank = (np.full(size, np.inf) for size in (len(graph.nodes), graph.edges.shape[1]))
         np.minimum.at(node_rank, graph.node, rank)
         np.minimum.at(edge_rank, graph.edge, rank[outlines.steps])
+        node_rank[np.isin(graph.nodes, self.pins)] = -1
         near = near.where(edge_rank[near.edge] < node_rank[near.node])
         order = np.lexsort((near.distance, edge_rank[near.edge], near.node))
         near = near.where(order[runs.offsets_of_labels(near.node[order])[:-1]])

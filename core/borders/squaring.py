@@ -1,4 +1,4 @@
-"""Making nearly right angles right, by the least sideways movement of the segments."""
+"""Making nearly right or diagonal angles exact, by the least sideways movement of the segments."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from ..base import runs
-from ..base.arrays import TINY, Bools, Ints, Points, unit
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, unit
 from ..base.progress import Progress
 from ..tolerance.path import Sketch
 from .anchoring import Guide
@@ -25,10 +25,15 @@ def square_sketch(
     sketch: Sketch,
     held: Bools,
     limit: float,
+    step: float,
+    reach: Floats,
     jacobians: Jacobians | None,
     progress: Progress,
 ) -> Sketch:
-    """The sketch with right angles. Arcs and vertices at the guide's `held` points stay put."""
+    """The sketch with each angle that is within `limit` radians of a multiple of `step` made exact.
+
+    No vertex moves farther than its chain's `reach`. Arcs and vertices at the guide's `held` points stay put.
+    """
     path, anchors = guide.path, sketch.anchors
     offsets = sketch.offsets
     names = np.arange(len(anchors))
@@ -39,31 +44,36 @@ def square_sketch(
     fixed = np.zeros(len(nodes), bool)
     fixed[node[is_arc | np.roll(is_arc, 1) | held[anchors]]] = True
     straights = np.setdiff1d(sketch.elements.segment_starts, np.flatnonzero(is_arc))
-    moved = square(
-        nodes, np.array([node[straights], node[straights + 1]]), fixed, limit, Metric.at(nodes, jacobians), progress
-    )
+    edges, room = np.array([node[straights], node[straights + 1]]), np.zeros(len(nodes))
+    np.maximum.at(room, node, reach[path.chain[anchors]])
+    moved = _square(nodes, edges, np.where(fixed, 0, room), limit, step, Metric.at(nodes, jacobians), progress)
     vertices = np.where((moved != nodes)[node], guide.to_planes(moved[node], anchors), sketch.vertices)
     return sketch.moved(vertices)
 
 
-def square(nodes: Points, edges: Ints, fixed: Bools, limit: float, metric: Metric, progress: Progress) -> Points:
-    """The nodes, moved so that neighbouring edges, (2, e), within `limit` radians of a right angle make one."""
+def _square(
+    nodes: Points, edges: Ints, room: Floats, limit: float, step: float, metric: Metric, progress: Progress
+) -> Points:
+    """The nodes, moved. The edges are (2, e)."""
     corners = _corners(nodes, edges, metric)
-    corners = corners[:, np.abs(_cosines(nodes, corners, metric)) <= np.sin(limit)]
-    corners = corners[:, ~fixed[corners].all(axis=0)]
-    freedom = _freedom(nodes, edges, fixed, metric)
-    while corners.size:
-        moved = _solve(nodes, corners, freedom, metric, progress)
+    arms = _arms(nodes, corners, metric)
+    angle = np.angle(arms[1] * arms[0].conj())
+    target = np.rint(angle / step) * step
+    error, most_room = np.abs(angle - target), room[corners].max(axis=0)
+    wanted = (error <= limit) & (np.abs(np.sin(target)) > 0.5) & (error * np.abs(arms).min(axis=0) < 2 * most_room)
+    freedom = _freedom(nodes, edges, room == 0, metric)
+    while wanted.any():
+        moved = _solve(nodes, corners[:, wanted], np.exp(1j * target[wanted]), freedom, metric, progress)
         # Angles can contradict each other, like two right ones in a thin triangle. Those are left alone.
         at_start = metric.take(edges[0])
         before, after = (at_start.to_ground(at[edges[1]] - at[edges[0]]) for at in (nodes, moved))
         change = after / (before + TINY)
-        is_spoilt = np.zeros(len(nodes), bool)
+        is_spoilt = ~(np.abs(metric.to_ground(moved - nodes)) <= room)
         is_spoilt[edges[:, (np.abs(np.angle(change)) > 2 * limit) | (np.abs(np.abs(change) - 1) > MAX_STRETCH)]] = True
-        failed = is_spoilt[corners].any(axis=0)
+        failed = wanted & is_spoilt[corners].any(axis=0)
         if not failed.any():
             return moved
-        corners = corners[:, ~failed]
+        wanted &= ~(failed & (error > EXACT**0.5)) if error[failed].max() > EXACT**0.5 else ~failed
     return nodes
 
 
@@ -82,11 +92,6 @@ def _arms(nodes: Points, corners: Ints, metric: Metric) -> Points:
     return metric.take(corners[0]).to_ground(nodes[corners[1:]] - nodes[corners[0]])
 
 
-def _cosines(nodes: Points, corners: Ints, metric: Metric) -> np.ndarray:
-    first, second = unit(_arms(nodes, corners, metric))
-    return (first * second.conj()).real
-
-
 def _freedom(nodes: Points, edges: Ints, fixed: Bools, metric: Metric) -> Metric:
     """For each node, the map from a force to its movement: it gives way least across its long edges."""
     near, far = edges.ravel(), edges[::-1].ravel()
@@ -98,17 +103,17 @@ def _freedom(nodes: Points, edges: Ints, fixed: Bools, metric: Metric) -> Metric
     return Metric(direct * scale + 0j, mirrored * scale)
 
 
-def _solve(nodes: Points, corners: Ints, freedom: Metric, metric: Metric, progress: Progress) -> Points:
+def _solve(nodes: Points, corners: Ints, target: Points, freedom: Metric, metric: Metric, progress: Progress) -> Points:
     count = corners.shape[1]
     index = np.tile(np.arange(count), 3), corners.ravel()
     for _ in range(ITERATIONS):
         progress.check()
         first, second = _arms(nodes, corners, metric)
-        turn = unit(second * first.conj())
-        if np.abs(turn.real).max() < EXACT:
+        error = np.angle(second * (first * target).conj())
+        if np.abs(error).max() < EXACT:
             break
-        # The slope of each angle's cosine, for each of its three nodes.
-        slopes = 1j * turn.imag / (first.conj() + TINY), -1j * turn.imag / (second.conj() + TINY)
+        # The slope of each angle, for each of its three nodes.
+        slopes = -1j / (first.conj() + TINY), 1j / (second.conj() + TINY)
         slope = np.concatenate([-slopes[0] - slopes[1], *slopes])
         gradient, movement = (
             sparse.csr_matrix((values, index), shape=(count, len(nodes)))
@@ -116,5 +121,5 @@ def _solve(nodes: Points, corners: Ints, freedom: Metric, metric: Metric, progre
         )
         normal = (gradient.conj() @ movement.T).real
         normal = (normal + sparse.diags(normal.diagonal() * DAMPING + TINY)).tocsc()
-        nodes = nodes - metric.to_layer(movement.T @ splu(normal).solve(turn.real.copy()))
+        nodes = nodes - metric.to_layer(movement.T @ splu(normal).solve(error))
     return nodes

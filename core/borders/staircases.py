@@ -19,6 +19,8 @@ FLIGHT_SHARE = 0.1  # of the single steps
 ON_GRID = 0.75  # the share of a staircase's edges; the rest may come from clipping it
 MAX_GRIDS = 4  # in one layer
 
+STAIR_NOISE = 0.3  # cells: a border runs anywhere between the centres of the cells on its two sides
+STAIR_TOLERANCE = 1.25  # cells: a traced corner is within 0.71 of the true line, so farther off is lost detail
 SAMPLES = 4  # on a longer run the errors only repeat each other
 CORNER_ACCURACY = 2.0  # of a junction's own position, beside the middle of an edge
 
@@ -30,9 +32,7 @@ class Stairs(NamedTuple):
 
 def find_staircases(network: Network, plane: Metric, excluded: Bools) -> Stairs:
     """Grids of any size, shape and direction are found from the single steps that a traced border is full of."""
-    offsets, chain = network.offsets, runs.run_of_member(network.offsets)
-    step = np.diff(network.points, append=0)
-    step[offsets[1:] - 1] = 0
+    offsets, chain, step = network.offsets, network.owner, network.edges
     length, heading = np.abs(step), unit(step)
     before, after = np.roll(heading, 1), np.roll(heading, -1)
     is_step = (np.abs(before - after) < PARALLEL) & (np.abs((before * heading.conj()).imag) > 0.5)
@@ -95,9 +95,8 @@ def stair_samples(network: Network, stairs: Stairs, plane: Metric) -> tuple[Ints
 
     The corners of a staircase are its worst points. The best are the middles of its cells' edges.
     """
-    chain = runs.run_of_member(network.offsets)
-    edges = np.flatnonzero(stairs.on_grid)
-    step = np.diff(network.points, append=0)[edges]
+    chain, edges = network.owner, np.flatnonzero(stairs.on_grid)
+    step = network.edges[edges]
     # A run may have a vertex at every cell.
     goes_on = np.abs(np.diff(unit(step), prepend=0)) < PARALLEL
     goes_on &= np.diff(edges, prepend=-2) == 1

@@ -19,7 +19,7 @@ from ..base.progress import Progress
 from ..geometry.boxes import boxes_of, overlapping
 from ..tolerance.crossings import Strokes, new_crossings
 from ..tolerance.generalizing import networks
-from ..tolerance.path import Path, Sketch, cross, ring_areas
+from ..tolerance.path import Path, Sketch, cross
 from .cutting import Network
 
 AREA_FACTOR = 1.25  # a ring keeps its area to within this factor
@@ -35,25 +35,23 @@ class Topology:
     progress: Progress
 
     def faults(self, sketch: Sketch, changed: Bools) -> Ints:
-        """The segments that need more detail."""
+        """As a `FaultFinder`."""
         strokes = self.draw(sketch)
         steps = strokes.steps
-        return np.concatenate(
-            [
-                strokes.vertex[steps[strokes.points[steps] == strokes.points[steps + 1]]],
-                new_crossings(
-                    self.path, sketch, strokes, changed, np.zeros(len(self.path.guide), np.intp), self.progress
-                ),
-                self._twisted_junctions(strokes),
-                self._distorted_rings(strokes),
-                self._jumped_islands(sketch, strokes),
-            ]
+        collapsed = strokes.vertex[steps[strokes.points[steps] == strokes.points[steps + 1]]]
+        alone = np.concatenate(
+            [collapsed, self._distorted_rings(sketch, strokes), self._jumped_islands(sketch, strokes)]
         )
+        crossed = new_crossings(self.path, sketch, strokes, changed, np.zeros_like(self.path.chain), self.progress)
+        found = np.hstack([np.array([alone, alone]), crossed])
+        return np.hstack([found, self._twisted_junctions(strokes, found)])
 
-    def _twisted_junctions(self, strokes: Strokes) -> Ints:
+    def _twisted_junctions(self, strokes: Strokes, known: Ints) -> Ints:
+        """Pairs of segments that have changed places around a junction, where no `known` fault explains that."""
         segment = strokes.vertex[np.column_stack([strokes.offsets[:-1], strokes.offsets[1:] - 2])].ravel()
-        is_twisted = self._next_around(strokes.points, strokes.offsets) != self._first_next_around
-        return segment[is_twisted]
+        following, junction = self._next_around(strokes.points, strokes.offsets), self.path.junctions.ravel()
+        is_explained = np.isin(junction, junction[np.isin(segment, known)])
+        return np.array([segment, segment[following]])[:, (following != self._first_next_around) & ~is_explained]
 
     @cached_property
     def _first_next_around(self) -> Ints:
@@ -68,21 +66,29 @@ class Topology:
         following = order[runs.following(runs.offsets_of_labels(junction[order]))]
         return following[np.argsort(order)]
 
-    def _distorted_rings(self, strokes: Strokes) -> Ints:
-        network, origin = self.network, self.path.guide[self.path.offsets[:-1]]
-        first, last = strokes.points[strokes.offsets[:-1]], strokes.points[strokes.offsets[1:] - 1]
-        end = self.path.guide[self.path.offsets[1:] - 1]
-        between_chords = (cross(first - origin, last - origin) + cross(last - origin, end - origin)) / 2
-        gain = (ring_areas(strokes.points, strokes.offsets) + between_chords - self._first_areas)[network.chain]
-        gain = runs.sums(np.where(network.is_reversed, -gain, gain), network.piece_offsets)
-        factor = 1 + np.divide(gain, self.areas, out=np.zeros(len(gain)), where=self.areas != 0)
-        is_distorted = (factor < 1 / AREA_FACTOR) | (factor > AREA_FACTOR)
-        chains = network.chain[runs.spread(is_distorted, network.piece_offsets)]
-        return strokes.vertex[runs.ranges(strokes.offsets[chains], runs.sizes_of(strokes.offsets)[chains] - 1)]
+    def _distorted_rings(self, sketch: Sketch, strokes: Strokes) -> Ints:
+        """Of each ring whose area has changed too much, the segments that did most to change it."""
+        network, gain = self.network, self._gains(sketch, strokes)
+        sign = np.where(network.is_reversed, -1, 1)
+        change = runs.sums(sign * runs.sums(gain, sketch.offsets)[network.chain], network.piece_offsets)
+        factor = 1 + np.divide(change, self.areas, out=np.zeros(len(change)), where=self.areas != 0)
+        piece = np.flatnonzero(runs.spread((factor < 1 / AREA_FACTOR) | (factor > AREA_FACTOR), network.piece_offsets))
+        sizes = runs.sizes_of(sketch.offsets)[network.chain[piece]] - 1
+        segment, piece = runs.ranges(sketch.offsets[network.chain[piece]], sizes), np.repeat(piece, sizes)
+        ring = runs.run_at(piece, network.piece_offsets)
+        blame, rings = gain[segment] * sign[piece] * np.sign(change[ring]), runs.offsets_of_labels(ring)
+        return segment[2 * blame >= runs.spread(runs.maxima(blame, rings), rings)]
 
-    @cached_property
-    def _first_areas(self) -> Floats:
-        return ring_areas(self.path.guide, self.path.offsets)
+    def _gains(self, sketch: Sketch, strokes: Strokes) -> Floats:
+        """For each vertex, the area that its segment has added on its left."""
+        path, first = self.path, np.searchsorted(strokes.vertex, np.arange(len(sketch.anchors)))
+        origin = path.guide[path.offsets[:-1]]
+        old = path.guide - runs.spread(origin, path.offsets)
+        new = strokes.points - runs.spread(origin, strokes.offsets)
+        gain = np.add.reduceat(cross(new, np.roll(new, -1)), first) - np.diff(
+            cross(old[sketch.anchors], new[first]), append=0
+        )
+        return (gain - np.add.reduceat(cross(old, np.roll(old, -1)), sketch.anchors)) * ~sketch.elements.is_last / 2
 
     @cached_property
     def _islands(self) -> tuple[Ints, Ints]:

@@ -58,7 +58,7 @@ def groups_outside_tangles(path: Path, sketch: Sketch, group: Ints, progress: Pr
 def new_crossings(
     path: Path, sketch: Sketch, strokes: Strokes, changed: Bools, group: Ints, progress: Progress
 ) -> Ints:
-    """The segments that newly meet another of their group, where one of the two has changed.
+    """(2, k) segments that newly meet another of their group, where one of the two has changed.
 
     `group` is per point of the path, and -1 where crossings do not matter.
     """
@@ -68,7 +68,7 @@ def new_crossings(
     start, end, drawn = strokes.points[steps], strokes.points[steps + 1], strokes.vertex[steps]
     first, second = drawn[_joined(contacts(start, end, group[drawn], progress, changed[drawn]))]
     if not len(first):
-        return first
+        return np.array([first, second])
 
     # A crossing that the guide has as well may have slid onto a neighbouring segment.
     def around(segment: Ints) -> Ints:
@@ -84,7 +84,7 @@ def new_crossings(
         old.append(np.unique(np.concatenate([a * len(chain) + b, b * len(chain) + a])[np.tile(a != b, 2)]))
     keys = around(first)[:, None] * len(chain) + around(second)
     is_new = ~np.isin(keys, np.concatenate(old)).any(axis=(0, 1))
-    return np.concatenate([first[is_new], second[is_new]])
+    return np.array([first, second])[:, is_new]
 
 
 def contacts(

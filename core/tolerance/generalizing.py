@@ -47,8 +47,11 @@ def generalize(track: Track, model: Model, options: FitOptions, progress: Progre
     return track, Model.straight(sketch.vertices, sketch.offsets, first_point)
 
 
-def networks(junctions: Ints) -> Ints:
-    """A number for each chain, the same for all that are joined."""
-    names, ends = np.unique(junctions.ravel(), return_inverse=True)
-    links = coo_matrix((np.ones(len(junctions), bool), (ends[::2], ends[1::2])), shape=(len(names), len(names)))
-    return connected_components(links, directed=False)[1][ends[::2]].astype(np.intp)
+def networks(junctions: Ints, ties: Ints | None = None) -> Ints:
+    """A number for each chain, the same for all that are joined, or that have the same label in the (2, k) `ties`."""
+    chain, label = np.arange(junctions.size) // 2, np.unique(junctions.ravel(), return_inverse=True)[1]
+    if ties is not None:
+        chain, label = np.append(chain, ties[0]), np.append(label, junctions.size + ties[1])
+    size = len(junctions) + label.max() + 1
+    links = coo_matrix((np.ones(len(chain), bool), (chain, len(junctions) + label)), shape=(size, size))
+    return connected_components(links, directed=False)[1][: len(junctions)].astype(np.intp)

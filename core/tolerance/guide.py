@@ -55,7 +55,7 @@ def path_of(track: Track, model: Model, tolerance: float) -> tuple[Path, Ints]:
     points = np.insert(points, at, vertices[added])
     guide[place_of_vertex] = vertices
     offsets = np.append(place_of_vertex[model.offsets[:-1]], len(points))
-    limit = runs.spread(_tolerances(model, tolerance), offsets)
+    limit = runs.spread(chain_tolerances(vertices, model.offsets, tolerance), offsets)
     excess = np.abs(guide - points) / (INSIDE * limit)
     far = excess > 1
     guide[far] = points[far] + (guide - points)[far] / excess[far]
@@ -86,8 +86,8 @@ def _feet(points: Points, model: Model) -> Points:
     return np.asarray(start + chord * (rising - segment), complex)
 
 
-def _tolerances(model: Model, tolerance: float) -> Floats:
-    vertices, offsets = model.vertices, model.offsets
+def chain_tolerances(vertices: Points, offsets: Ints, tolerance: float) -> Floats:
+    """The tolerance for each line, which is less on a small ring."""
     reach = runs.maxima(np.abs(vertices - runs.spread(vertices[offsets[:-1]], offsets)), offsets)
     limit = np.maximum(RING_SHARE * np.sqrt(np.abs(ring_areas(vertices, offsets))), SLIVER_SHARE * reach)
     is_closed = (vertices[offsets[:-1]] == vertices[offsets[1:] - 1]) & (reach > 0)

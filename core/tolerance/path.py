@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Ints, Points
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, unit
 from ..geometry.elements import Elements
 
 
@@ -41,7 +41,7 @@ class Path:
 class Sketch:
     """A line along each chain of a path. The segment that leaves a vertex stands for the path up to the next anchor.
 
-    It is faithful when each segment is within the tolerance of those points.
+    It is faithful when each segment is within the tolerance of those points, and each vertex of its anchor.
     """
 
     elements: Elements
@@ -86,3 +86,15 @@ def distances_to_segments(points: Points, offsets: Ints, start: Points, end: Poi
     local = (points - runs.spread(start, offsets)) * runs.spread(heading.conj(), offsets)
     beyond = np.maximum(np.maximum(-local.real, local.real - runs.spread(length, offsets)), 0)
     return np.sqrt(beyond * beyond + local.imag * local.imag)
+
+
+def misplaced_areas(points: Points, offsets: Ints, start: Points, end: Points) -> Floats:
+    """The area between each run of points and its own straight segment, on either side."""
+    heading = unit(end - start).conj()
+    local = (points - runs.spread(start, offsets)) * runs.spread(heading, offsets)
+    ahead = np.roll(local, -1)
+    ahead[offsets[1:] - 1] = np.abs(end - start)
+    near, far = np.abs(local.imag), np.abs(ahead.imag)
+    # Where the points double back, the strips overlap and cancel.
+    height = near + far + 2 * np.minimum(local.imag * ahead.imag, 0) / (near + far + TINY)
+    return np.abs(runs.sums(height * (ahead.real - local.real), offsets) + (near * local.real)[offsets[:-1]]) / 2

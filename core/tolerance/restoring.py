@@ -7,13 +7,14 @@ from collections.abc import Callable
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Ints, Points
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, nearest_share
 from ..base.progress import Progress
 from .path import Path, Sketch, distances_to_segments
 
 FREE_ROUNDS = 12  # later splits favour the middle of a segment, or a spiral would lose one turn a round
 
-# Takes a sketch and the segments that changed since it last looked; returns the segments that need more detail.
+# Takes a sketch and the segments that changed since it last looked; returns (2, k) segments, of which one in each
+# pair needs more detail.
 FaultFinder = Callable[[Sketch, Bools], Ints]
 
 
@@ -24,7 +25,6 @@ def make_faithful(path: Path, sketch: Sketch, suspects: Ints, progress: Progress
         progress.check()
         index, offsets = sketch.spans(suspects, suspects + 1)
         strays = _distances(path.points[index], offsets, sketch, suspects) > path.tolerance[index]
-        strays[offsets[1:] - 1] &= path.is_last[index[offsets[1:] - 1]]  # the others belong to the next segment
         faulty = suspects[np.logical_or.reduceat(strays, offsets[:-1])]
         sketch, suspects = restore(path, sketch, faulty, favour_middle=depth > FREE_ROUNDS)
         depth += 1
@@ -36,7 +36,14 @@ def mend(path: Path, sketch: Sketch, find_faults: FaultFinder, progress: Progres
     changed, depth = np.ones(len(sketch.anchors), bool), 0
     while True:
         progress.check()
-        mended, touched = restore(path, sketch, find_faults(sketch, changed), favour_middle=depth > FREE_ROUNDS)
+        pairs = find_faults(sketch, changed)
+        suspects, suspect = np.unique(pairs.ravel(), return_inverse=True)
+        index, offsets = sketch.spans(suspects, suspects + 1)
+        first, second = runs.maxima(_distances(path.guide[index], offsets, sketch, suspects), offsets)[suspect].reshape(
+            2, -1
+        )
+        faulty = np.where(first >= second, pairs[0], pairs[1]) if depth <= FREE_ROUNDS else suspects
+        mended, touched = restore(path, sketch, faulty, favour_middle=depth > FREE_ROUNDS)
         if not len(touched):
             return sketch
         mended = make_faithful(path, mended, touched, progress)
@@ -53,8 +60,6 @@ def restore(path: Path, sketch: Sketch, faulty: Ints, favour_middle: bool = Fals
     faulty = np.unique(faulty)
     index, offsets = sketch.spans(faulty, faulty + 1)
     missed = _distances(path.guide[index], offsets, sketch, faulty)
-    for end, vertex in (offsets[:-1], faulty), (offsets[1:] - 1, faulty + 1):
-        missed[end] = np.abs(path.guide[index[end]] - sketch.vertices[vertex])
     if favour_middle:
         sizes = runs.spread(runs.sizes_of(offsets), offsets)
         missed[np.abs(np.arange(len(index)) - runs.spread(offsets[:-1], offsets) - sizes / 2) < sizes / 4] *= 1e3
@@ -79,11 +84,25 @@ def restore(path: Path, sketch: Sketch, faulty: Ints, favour_middle: bool = Fals
 
 
 def _distances(points: Points, offsets: Ints, sketch: Sketch, segments: Ints) -> Floats:
-    """From each run of points to its segment."""
+    """From each run of points to its segment, and from its first and last to the segment's ends.
+
+    A path that keeps a distance in this sense keeps it both ways, between its points too.
+    """
     lines = sketch.elements
+    start, end = lines.start[segments], lines.start[segments + 1]
     if lines.is_curved[segments].any():
-        return lines.distance(points, runs.spread(segments, offsets))
-    return distances_to_segments(points, offsets, lines.start[segments], lines.start[segments + 1])
+        own = runs.spread(segments, offsets)
+        following = np.roll(points, -1)
+        following[offsets[1:] - 1] = points[offsets[1:] - 1]
+        # An edge falls farthest inside an arc where it comes nearest to the centre.
+        centre = lines.start[own] + 1j * lines.start_heading[own] / (lines.start_curvature[own] + TINY)
+        deepest = points + (following - points) * nearest_share(centre - points, following - points)
+        distances = np.maximum(lines.distance(points, own), lines.distance(deepest, own) * lines.is_curved[own])
+    else:
+        distances = distances_to_segments(points, offsets, start, end)
+    for at, vertex in (offsets[:-1], start), (offsets[1:] - 1, end):
+        distances[at] = np.maximum(distances[at], np.abs(points[at] - vertex))
+    return distances
 
 
 def _with_partners(path: Path, sketch: Sketch, moved: Ints) -> Ints:

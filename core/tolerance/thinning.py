@@ -8,10 +8,10 @@ from functools import partial
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Bools, Ints
+from ..base.arrays import Bools, Floats, Ints, Points
 from ..base.parallel import blocks_of, map_threads
 from ..base.progress import Progress
-from .path import Path, Sketch
+from .path import Path, Sketch, distances_to_segments, misplaced_areas
 from .placement import Placement, Windows, place
 
 # The anchors that a move tries, as shares of a segment's points.
@@ -19,15 +19,23 @@ SLIDES = np.array([-0.25, -0.08, -0.02, 0, 0.02, 0.08, 0.25])[:, None]
 PUSHES = np.array([0, 0.1, 0.25, 0.45, 0.7])[:, None]
 MERGES = np.linspace(-0.25, 1.25, 7)[:, None]
 SETTLED = 0.05  # of the tolerance: a vertex that moves less does not stir its neighbours
+CHEAP = 0.3  # of the price: the merges that cost less come first
 BATCH = 30_000  # points that one thread handles at a time, which fit in the cache
 
 
-def thin(path: Path, sketch: Sketch, fixed: Bools, is_ring: Bools, progress: Progress) -> Sketch:
-    """The sketch, generalized. Vertices anchored where `fixed` is set stay put, as do the ends of open chains."""
-    work = _Thinning(path, sketch, fixed, is_ring, progress.quiet())
+def thin(
+    path: Path, sketch: Sketch, fixed: Bools, is_ring: Bools, progress: Progress, price: Floats | None = None
+) -> Sketch:
+    """The sketch, generalized. Vertices anchored where `fixed` is set stay put, as do the ends of open chains.
+
+    With a `price` for each chain, a vertex stays if it keeps more than that area on the right side of the line.
+    """
+    work = _Thinning(path, sketch, fixed, is_ring, price, progress.quiet())
     # Pushing every vertex one way gathers the slack of many segments in one place, where a pair can then merge.
     forward, back = partial(work.push, 1), partial(work.push, -1)
-    steps: list[Callable[[], None]] = [work.merge, forward, work.merge, back, work.merge, work.settle]
+    steps: list[Callable[[], None]] = [work.merge, forward, work.merge, back, work.merge, work.drop, work.settle]
+    if price is not None:
+        steps = [partial(work.merge, CHEAP), partial(work.settle, 1), *steps]
     for done, step in enumerate(steps, 1):
         step()
         progress.reach(done / len(steps))
@@ -37,8 +45,10 @@ def thin(path: Path, sketch: Sketch, fixed: Bools, is_ring: Bools, progress: Pro
 class _Thinning:
     """The vertices, and for each whether it is worth trying to move it, or to merge it with the next."""
 
-    def __init__(self, path: Path, sketch: Sketch, fixed: Bools, is_ring: Bools, progress: Progress) -> None:
-        self.path, self.progress = path, progress
+    def __init__(
+        self, path: Path, sketch: Sketch, fixed: Bools, is_ring: Bools, price: Floats | None, progress: Progress
+    ) -> None:
+        self.path, self.price, self.progress = path, price, progress
         self.vertices, self.anchors = sketch.vertices.copy(), sketch.anchors.copy()
         self.is_free = ~(fixed | path.is_first | path.is_last)
         self.loose_rings = np.flatnonzero(is_ring & ~fixed[path.offsets[:-1]])
@@ -51,22 +61,53 @@ class _Thinning:
         self.may_move[:] = True
         self._sweep(direction * PUSHES[::direction], direction)
 
-    def settle(self) -> None:
-        """Move the vertices to where they fit best."""
+    def settle(self, sweeps: int = 3) -> None:
+        """Move the vertices to where they fit best. A fourth sweep gains under 1%."""
         self.may_move[:] = True
-        for _ in range(3):  # a fourth sweep gains under 1%
+        for _ in range(sweeps):
             self._sweep(SLIDES)
             self._move_seams()
 
-    def merge(self) -> None:
-        """Replace two neighbouring vertices by one, for as long as any pair allows it."""
+    def merge(self, share: float = 1) -> None:
+        """Replace two neighbouring vertices by one, for as long as any pair allows it at a share of the price."""
+        self.may_merge |= self.price is not None
         while len(chosen := self._pairs()):
             self.may_merge[chosen] = False
             here, after = self.anchors[chosen], self.anchors[chosen + 1]
-            merged = self._replace(chosen, chosen + 1, here + np.rint(MERGES * (after - here)).astype(np.intp))
-            self.vertices, self.anchors, self.may_move, self.may_merge = (
-                np.delete(values, merged + 1) for values in (self.vertices, self.anchors, self.may_move, self.may_merge)
+            merged = self._replace(
+                chosen, chosen + 1, here + np.rint(MERGES * (after - here)).astype(np.intp), 0, share
             )
+            self._delete(merged + 1)
+
+    def drop(self) -> None:
+        """Leave out each vertex that its neighbours can do without, such as the last one between two junctions."""
+        self.may_move = self.is_free[self.anchors] & ~self.is_closed[self.path.chain[self.anchors]]
+        while len(chosen := _apart(np.flatnonzero(self.may_move), 2)):
+            self.may_move[chosen] = False
+            low, high = self.anchors[chosen - 1], self.anchors[chosen + 1]
+            index, offsets = runs.ranges(low, high - low + 1), runs.offsets_of(high - low + 1)
+            ends = self.vertices[chosen - 1], self.vertices[chosen + 1]
+            strays = distances_to_segments(self.path.points[index], offsets, *ends) > self.path.tolerance[index]
+            is_spare = ~runs.maxima(strays, offsets)
+            if self.price is not None:
+                loss = self._misplaced(low, high, *ends) - self._misplaced_around(chosen, chosen)
+                is_spare &= loss <= self.price[self.path.chain[low]]
+            self._delete(chosen[is_spare])
+
+    def _delete(self, vertices: Ints) -> None:
+        self.vertices, self.anchors, self.may_move, self.may_merge = (
+            np.delete(values, vertices) for values in (self.vertices, self.anchors, self.may_move, self.may_merge)
+        )
+
+    def _misplaced(self, low: Ints, high: Ints, start: Points, end: Points) -> Floats:
+        sizes = high - low + 1
+        return misplaced_areas(self.path.guide[runs.ranges(low, sizes)], runs.offsets_of(sizes), start, end)
+
+    def _misplaced_around(self, first: Ints, last: Ints) -> Floats:
+        """By the segments that the vertices from each `first` to its `last` are on."""
+        at = runs.ranges(first - 1, last - first + 2)
+        areas = self._misplaced(self.anchors[at], self.anchors[at + 1], self.vertices[at], self.vertices[at + 1])
+        return runs.sums(areas, runs.offsets_of(last - first + 2))
 
     def _sweep(self, shares: np.ndarray, push: int = 0) -> None:
         """Move each vertex once, while its neighbours stand still."""
@@ -75,7 +116,7 @@ class _Thinning:
             self.may_move[chosen] = False
             before, here, after = (self.anchors[chosen + step] for step in (-1, 0, 1))
             slides = np.sign(shares) * np.ceil(np.abs(shares) * np.where(shares < 0, here - before, after - here))
-            self._replace(chosen, chosen, here + slides.astype(np.intp), push)
+            self._replace(chosen, chosen, here + slides.astype(np.intp), push, abs(push))
 
     def _pairs(self) -> Ints:
         """The first vertices of untried pairs that are far enough apart to be merged at the same time."""
@@ -84,11 +125,13 @@ class _Thinning:
         chain = self.path.chain[self.anchors[pending]]
         first, stop = (np.searchsorted(self.anchors, self.path.offsets[chain + step]) for step in (0, 1))
         pending = pending[~self.is_closed[chain] | (stop - first > 4)]  # a ring stays a triangle at least
-        clusters = runs.offsets_at(np.diff(pending, prepend=-3) > 2)
-        return pending[(pending - runs.spread(pending[clusters[:-1]], clusters)) % 3 == 0]
+        return _apart(pending, 3)
 
-    def _replace(self, first: Ints, last: Ints, anchors: Ints, push: int = 0) -> Ints:
-        """Put the best vertex at one of `anchors` in the place of those from `first` to `last`; say where it worked."""
+    def _replace(self, first: Ints, last: Ints, anchors: Ints, push: int, share: float) -> Ints:
+        """Put the best vertex at one of `anchors` in the place of those from `first` to `last`; say where it worked.
+
+        Unless `share` is 0, the area that this misplaces must be within that share of the price.
+        """
         if not len(first):
             return first
         low, high = self.anchors[first - 1], self.anchors[last + 1]
@@ -103,6 +146,9 @@ class _Thinning:
 
         batches = map_threads(work, blocks_of(runs.offsets_of(sizes), BATCH))
         vertex, anchor, worked = map(np.concatenate, zip(*batches))
+        if self.price is not None and share:
+            loss = self._misplaced(low, anchor, start, vertex) + self._misplaced(anchor, high, vertex, end)
+            worked &= loss - self._misplaced_around(first, last) <= share * self.price[self.path.chain[low]]
         first, last, vertex, anchor = first[worked], last[worked], vertex[worked], anchor[worked]
         stirs = (last > first) | (np.abs(vertex - self.vertices[first]) > SETTLED * self.path.tolerance[anchor])
         self.vertices[first], self.anchors[first] = vertex, anchor
@@ -124,3 +170,9 @@ class _Thinning:
         windows = Windows(self.vertices[last - 1], self.vertices[first + 1], index, bounds[::2], bounds[None, 1::2])
         vertex, _, worked = place(self.path, windows)
         self.vertices[first[worked]] = self.vertices[last[worked]] = vertex[worked]
+
+
+def _apart(vertices: Ints, least: int) -> Ints:
+    """Many of the rising vertices, at least so far from each other."""
+    clusters = runs.offsets_at(np.diff(vertices, prepend=-least) >= least)
+    return vertices[(vertices - runs.spread(vertices[clusters[:-1]], clusters)) % least == 0]

@@ -44,8 +44,10 @@ class Job(Log):
 
     def value(self, parameter: Parameter[Value]) -> Value:
         """The value of this algorithm's parameter of that name. One that it lacks reads as blank."""
+        if parameter.name in self.layers:
+            return self.layers[parameter.name]
         own = self.parameters.get(parameter.name)
-        return parameter.absent if own is None else self.layers.get(own.name) or own.read(self.call)
+        return parameter.absent if own is None else own.read(self.call)
 
     def destination(self, output: Parameter) -> Address:
         return destination_of(output.definition(), self.call.values, self.call.context)

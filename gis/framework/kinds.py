@@ -89,13 +89,16 @@ class Parameter(Generic[Value]):
 @dataclass(frozen=True)
 class Features(Parameter[VectorSnapshot]):
     types: tuple[Any, ...] = (SourceType.TypeVector,)
+    optional: bool = False  # blank then reads as None
 
     def create(self) -> QgsProcessingParameterDefinition:
-        return QgsProcessingParameterFeatureSource(self.name, self.label, list(self.types))
+        return QgsProcessingParameterFeatureSource(self.name, self.label, list(self.types), optional=self.optional)
 
     def read(self, call: Call) -> VectorSnapshot:
         given = call.values.get(self.name)
         plain = plain_value(given, call.context)
+        if self.optional and not plain:
+            return self.absent
         layer = call.algorithm.parameterAsVectorLayer({self.name: plain}, self.name, call.context)
         if layer is None or not layer.isValid():
             raise InputError(call.algorithm.invalidSourceError(call.values, self.name))

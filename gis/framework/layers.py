@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from qgis.core import (
+    QgsFeature,
     QgsFeatureIterator,
     QgsFeatureRequest,
     QgsFeatureSource,
     QgsMapLayer,
     QgsProcessingFeatureSourceDefinition,
     QgsRasterLayer,
+    QgsRectangle,
     QgsVectorLayer,
     QgsVectorLayerFeatureSource,
     QgsVectorLayerSelectedFeatureSource,
@@ -55,6 +58,7 @@ class VectorSnapshot(Snapshot):
         self._features = (QgsVectorLayerSelectedFeatureSource if is_selection else QgsVectorLayerFeatureSource)(layer)
         self._limit, self._filter = choice.featureLimit, getattr(choice, "filterExpression", "")  # since QGIS 3.32
         self.is_whole = not (is_selection or self._limit >= 0 or self._filter)
+        self._all = None if self.is_whole else QgsVectorLayerFeatureSource(layer)
         self.is_as_stored = self.is_whole and not (layer.isEditable() or layer.subsetString())
         self.fields, self.wkb_type = layer.fields(), layer.wkbType()
         self.has_own_fields_only = len(self.fields) == len(layer.dataProvider().fields())
@@ -73,3 +77,8 @@ class VectorSnapshot(Snapshot):
         if self._filter and not request.filterFids():
             request.setFilterExpression(self._filter).setExpressionContext(self.expression_context)
         return self._features.getFeatures(request)
+
+    def all_within(self, box: QgsRectangle) -> Iterable[QgsFeature]:
+        """Where only some of the layer's features are picked, the geometry of any in a box."""
+        request = QgsFeatureRequest().setFilterRect(box).setNoAttributes()
+        return () if self._all is None else self._all.getFeatures(request)

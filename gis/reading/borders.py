@@ -2,37 +2,47 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from qgis.core import Qgis, QgsFeatureRequest, QgsGeometry, QgsWkbTypes
+from qgis.core import Qgis, QgsCoordinateTransformContext, QgsFeatureRequest, QgsGeometry, QgsRectangle, QgsWkbTypes
+from scipy.spatial import cKDTree
 
 from ...core.base import runs
 from ...core.base.arrays import Bools, Floats, Ints, as_points
 from ...core.base.errors import InputError
 from ...core.base.progress import Progress
-from ...core.borders.metric import Jacobians
+from ...core.borders.metric import Jacobians, Metric
 from ..frames import Frame
 from ..frames.scale import scale_of
 from ..framework import Log, tr
+from ..framework.layers import VectorSnapshot
 from .rows import Rows, read_rows
+from .shapes import Shapes, shapes_of
 from .source import Source
 
 MOST_NAMED = 100  # invalid features that the log names one by one
+LOCK_REACH = 1.0  # metres, which allows for a shift between datums
+SURROUNDINGS = 0.1  # of the size of a selection: removing noise moves no border farther
 EDGE_OF_WORLD = 1e-9  # radians
 
 
 @dataclass(frozen=True)
 class Borders:
-    """The paths that go to the core: those with two distinct vertices, all of which are places."""
+    """The paths that go to the core: those with two distinct vertices, all of which are places.
+
+    After those that were picked come the paths of their neighbours, if any.
+    """
 
     rows: Rows
-    path: Ints  # (paths,) into `rows.shapes`
-    vertex: Ints  # (n,) into `rows.shapes`
+    path: Ints  # (picked paths,) into `rows.shapes`
+    vertex: Ints  # for their vertices, into `rows.shapes`
     xy: Floats
     offsets: Ints
+    feature: Ints  # (paths,) an index into `ids`
+    ids: Ints  # those of the rows, then of the neighbours
     is_ring: Bools
-    frozen: Bools  # (paths,) its feature is invalid
+    frozen: Bools  # (paths,) its feature is invalid, or a neighbour
     held: Bools  # (n,)
     jacobians: Jacobians | None
     keeps_circles: bool
@@ -44,17 +54,15 @@ class Borders:
         return self.rows.shapes.row[self.path]
 
 
-def read_borders(source: Source, log: Log, progress: Progress) -> Borders:
+def read_borders(source: Source, reach: float, log: Log, progress: Progress) -> Borders:
+    """Of a selection, the neighbours within `reach` metres are read too."""
     rows = read_rows(source, log, progress.part(0, 0.5))
     shapes = rows.shapes
     if not shapes.dimension.any():
         message = tr("{name} has no lines or polygons. For points, use Points to lines.")
         raise InputError(message.format(name=source.name))
     frame = frame_of(source, shapes.xy)
-    is_placed = ~runs.maxima(np.isnan(frame.metres).any(axis=1), shapes.offsets)
-    points = as_points(shapes.xy)
-    has_length = runs.maxima(points != runs.spread(points[shapes.offsets[:-1]], shapes.offsets), shapes.offsets)
-
+    is_placed, has_length = _usable(shapes, frame)
     problems = dict.fromkeys(shapes.row[~has_length].tolist(), tr("a part has no length"))
     problems.update(dict.fromkeys(shapes.row[~is_placed].tolist(), tr("a vertex is no place on earth")))
     originals = _inspect(source, problems, progress.part(0.5, 1))
@@ -64,16 +72,55 @@ def read_borders(source: Source, log: Log, progress: Progress) -> Borders:
         message = tr("No feature of {name} has valid geometry: in feature {id}, {problem}. Run Fix geometries first.")
         raise InputError(message.format(name=source.name, id=rows.ids[shapes.row[0]], problem=problems[shapes.row[0]]))
 
-    path = np.flatnonzero(is_placed & has_length)
-    vertex, offsets = runs.members(shapes.offsets, path, np.zeros(len(path), bool))
-    xy, ground = shapes.xy[vertex], frame.ground
+    path, ground, ids = np.flatnonzero(is_placed & has_length), frame.ground, rows.ids
+    chosen = path
+    if not source.layer.is_whole:
+        others, other_ids = _neighbours(source, rows.ids, frame, shapes.xy, reach)
+        if len(others.row):
+            is_usable = np.logical_and(*_usable(others, Frame(others.xy, source.crs, as_drawn=True)))
+            chosen = np.append(path, len(shapes.row) + np.flatnonzero(is_usable))
+            shapes, ids = Shapes.joined([shapes, others]), np.append(ids, other_ids)
+    vertex, offsets = runs.members(shapes.offsets, chosen, np.zeros(len(chosen), bool))
+    xy, feature = shapes.xy[vertex], shapes.row[chosen]
     # The start of a closed line with measures is where they count from.
-    is_ring = (shapes.dimension[path] == 2) | (shapes.m is None)
+    is_ring = (shapes.dimension[chosen] == 2) | (shapes.m is None)
     held = np.zeros(len(xy), bool)
     if ground.is_geographic:
         held = (np.abs(np.abs(xy * ground.unit) - [np.pi, np.pi / 2]) < EDGE_OF_WORLD).any(axis=1)
-    frozen = is_invalid[shapes.row[path]]
-    return Borders(rows, path, vertex, xy, offsets, is_ring, frozen, held, *scale_of(xy, ground), is_invalid, originals)
+    frozen = np.append(is_invalid, True)[np.minimum(feature, len(is_invalid))]
+    vertex, scale = vertex[: offsets[len(path)]], scale_of(xy, ground)
+    return Borders(rows, path, vertex, xy, offsets, feature, ids, is_ring, frozen, held, *scale, is_invalid, originals)
+
+
+def locked(borders: Borders, locks: VectorSnapshot, context: QgsCoordinateTransformContext, log: Log) -> Borders:
+    """With the vertex nearest to each of the points held."""
+    request = QgsFeatureRequest().setNoAttributes().setDestinationCrs(borders.rows.source.crs, context)
+    xy = shapes_of([bytes(feature.geometry().asWkb()) for feature in locks.features(request)]).xy
+    xy = xy[np.isfinite(xy).all(axis=1)]
+    vertex = cKDTree(borders.xy).query(xy)[1]
+    nearest = as_points(borders.xy[vertex])
+    is_near = np.abs(Metric.at(nearest, borders.jacobians).to_ground(as_points(xy) - nearest)) <= LOCK_REACH
+    message = tr("Points that lock a vertex: {}. With no vertex within {:g} m: {}.")
+    (log.log if is_near.any() else log.warn)(message.format(is_near.sum(), LOCK_REACH, (~is_near).sum()))
+    return replace(borders, held=borders.held | np.isin(np.arange(len(borders.xy)), vertex[is_near]))
+
+
+def _usable(shapes: Shapes, frame: Frame) -> tuple[Bools, Bools]:
+    """The paths whose vertices are all places, and those that have a length."""
+    points, offsets = as_points(shapes.xy), shapes.offsets
+    is_placed = ~runs.maxima(np.isnan(frame.metres).any(axis=1), offsets)
+    return is_placed, runs.maxima(points != runs.spread(points[offsets[:-1]], offsets), offsets)
+
+
+def _neighbours(source: Source, ids: Ints, frame: Frame, xy: Floats, reach: float) -> tuple[Shapes, Ints]:
+    """The features around the picked ones, in rows after theirs; and their ids."""
+    xy = xy[~np.isnan(frame.metres).any(axis=1)]
+    scale = Metric.at(as_points(xy), scale_of(xy, frame.ground)[0]).least_scale.min()
+    box = QgsRectangle(*xy.min(axis=0), *xy.max(axis=0))
+    box.grow(reach / scale + SURROUNDINGS * max(box.width(), box.height()))
+    picked = set(ids.tolist())
+    others = {own.id(): bytes(own.geometry().asWkb()) for own in source.layer.all_within(box) if own.id() not in picked}
+    return shapes_of(list(others.values()), len(ids)), np.array(list(others), np.int64)
 
 
 def frame_of(source: Source, xy: Floats) -> Frame:

@@ -1,4 +1,4 @@
-"""Reading and writing for the tools that refit lines and polygons."""
+"""The run of a tool that refits lines or polygons."""
 
 from __future__ import annotations
 
@@ -6,34 +6,62 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...core.borders import Refitted
+from ...core.base.arrays import Ints
+from ...core.base.errors import InputError
+from ...core.borders import Refitted, Regularity, refit_borders
 from ..frames import Frame
 from ..framework import Job, catalogue, tr
+from ..framework.borders import CHANGES, LOCKS, MIN_AREA, SNAP_DISTANCE
 from ..presentation import write_report
-from ..reading import borders as reading
-from ..reading.borders import Borders
+from ..reading.borders import Borders, locked, read_borders
 from ..reading.points import PointSet
 from ..reading.source import open_source
 from ..writing import tables
-from ..writing.borders import feature_layer, segment_layer
+from ..writing.borders import change_layer, feature_layer, segment_layer
+from ..writing.sinks import OutputLayer
+from .fit import fit_options
 from .read import read_spec
 from .write import write_layers
 
 
-def read_borders(job: Job) -> Borders:
-    return reading.read_borders(
-        open_source(job.value(catalogue.INPUT), read_spec(job), job, job.reading), job, job.reading
+def refit_layer(job: Job, squaring: float | None = None, buildings: Regularity | None = None) -> None:
+    options, snap, locks = fit_options(job), job.value(SNAP_DISTANCE), job.value(LOCKS)
+    source = open_source(job.value(catalogue.INPUT), read_spec(job), job, job.reading)
+    borders = read_borders(source, (options.tolerance or 0) + (snap or 0), job, job.reading)
+    if buildings and (borders.rows.shapes.dimension < 2).any():
+        raise InputError(tr("{name} has lines. For those, use Refit lines and borders.").format(name=source.name))
+    if locks:
+        borders = locked(borders, locks, job.call.context.transformContext(), job)
+    refitted = refit_borders(
+        borders.xy,
+        borders.offsets,
+        options=options,
+        snap=snap,
+        squaring=squaring,
+        least_area=job.value(MIN_AREA),
+        buildings=buildings,
+        feature=borders.feature,
+        is_ring=borders.is_ring,
+        frozen=borders.frozen,
+        held=borders.held,
+        jacobians=borders.jacobians,
+        progress=job.fitting,
     )
-
-
-def write_borders(job: Job, borders: Borders, refitted: Refitted) -> None:
-    """Write OUTPUT and whichever of SEGMENTS and REPORT are wanted, and return the counts."""
     _summarize(job, borders, refitted)
+    _write(job, borders, refitted)
+
+
+def _write(job: Job, borders: Borders, refitted: Refitted) -> None:
+    """OUTPUT and whichever of the others are wanted."""
     has_arcs = borders.keeps_circles and refitted.sketch.elements.has_curves
     keeps_arcs = has_arcs and job.destination(catalogue.OUTPUT).holds_curves
-    paths = refitted.paths(stroked=not keeps_arcs)
-    job.log(tr("Vertices before: {}, after: {}.").format(len(borders.xy), len(paths.xy)))
+    paths = refitted.paths(stroked=not keeps_arcs).first(len(borders.path))
+    job.log(tr("Vertices before: {}, after: {}.").format(len(borders.vertex), len(paths.xy)))
     layers = {catalogue.OUTPUT: feature_layer(borders, paths, keeps_arcs)}
+    changes = change_layer(borders, refitted.changes(), paths)
+    _log_worst(job, changes)
+    if job.value(CHANGES):
+        layers[CHANGES] = changes
     wants_segments, report = job.value(catalogue.SEGMENTS), job.value(catalogue.REPORT)
     if wants_segments or report:
         fitted = refitted.measure()
@@ -49,19 +77,38 @@ def write_borders(job: Job, borders: Borders, refitted: Refitted) -> None:
         write_report(job, report, replace(fitted, geometry=geometry, lines=lines), points, ())
 
 
+def _log_worst(job: Job, changes: OutputLayer) -> None:
+    ids, move, _, share, _, count, left_out = (column.values for column in changes.columns)
+    if np.nan_to_num(move).any():
+        job.log(tr("Largest move: {:.4g} m, in feature {}.").format(np.nanmax(move), ids[np.nanargmax(move)]))
+    share = np.nan_to_num(share) * (count > 0)
+    if share.any():
+        worst = np.abs(share).argmax()
+        job.log(tr("Largest change of area: {:+.3g}%, in feature {}.").format(share[worst], ids[worst]))
+    if left_out.any():
+        job.log(tr("Islands and holes below the least area, which are left out: {}.").format(left_out.sum()))
+    if not count.all():
+        message = tr("Features below the least area, which are left out: {}, such as {}.")
+        job.warn(message.format(np.count_nonzero(count == 0), _some(ids[count == 0])))
+
+
+def _some(ids: Ints) -> str:
+    return ", ".join(map(str, ids[:20].tolist()))
+
+
 def _summarize(job: Job, borders: Borders, refitted: Refitted) -> None:
     findings, sizes = refitted.findings, refitted.samples.chains.sizes
     is_noisy, is_stair = findings.noise > 0, findings.cell > 0
     noise = float(np.median(np.repeat(findings.noise, sizes * is_noisy))) if is_noisy.any() else 0.0
-    outliers = int(findings.is_outlier.sum())
+    outliers, count = int(findings.is_outlier.sum()), int(np.count_nonzero(refitted.users[0] < len(borders.path)))
     empty = len(borders.rows.ids) - len(np.unique(borders.rows.shapes.row))
-    job.count(catalogue.LINE_COUNT, len(sizes))
+    job.count(catalogue.LINE_COUNT, count)
     job.count(catalogue.OUTLIER_COUNT, outliers)
     job.count(catalogue.SKIPPED_COUNT, empty + int(borders.is_invalid.sum()))
     job.count(catalogue.ESTIMATED_NOISE, noise)
 
     message = tr("Stretches between junctions: {}, of which raster staircases: {}, otherwise noisy: {}. Outliers: {}.")
-    job.log(message.format(len(sizes), is_stair.sum(), np.count_nonzero(is_noisy & ~is_stair), outliers))
+    job.log(message.format(count, is_stair.sum(), np.count_nonzero(is_noisy & ~is_stair), outliers))
     if is_stair.any():
         job.log(tr("Cell size of the staircases: {:.3g} m.").format(np.median(findings.cell[is_stair])))
     if (is_noisy & ~is_stair).any():
@@ -69,9 +116,11 @@ def _summarize(job: Job, borders: Borders, refitted: Refitted) -> None:
         job.log((tr("Noise, as given: {:.3g} m.") if given else tr("Estimated noise: {:.3g} m.")).format(noise))
     if not is_noisy.any() and not job.value(catalogue.TOLERANCE):
         job.log(tr("The geometry shows no noise, so none is removed. To generalize it, give a tolerance."))
+    if len(borders.ids) > len(borders.rows.ids):
+        job.log(tr("Borders that are shared with features outside the selection stay fixed."))
     if empty:
         job.warn(tr("Features without geometry, which are copied: {}.").format(empty))
     if refitted.unsnapped.any():
-        ids = borders.rows.ids[np.unique(borders.row[refitted.unsnapped])]
+        ids = borders.ids[np.unique(borders.feature[refitted.unsnapped])]
         message = tr("Features that snapping would have ruined, and that stay where they are: {}, such as {}.")
-        job.warn(message.format(len(ids), ", ".join(map(str, ids[:20].tolist()))))
+        job.warn(message.format(len(ids), _some(ids)))

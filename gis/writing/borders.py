@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from qgis.core import QgsWkbTypes
+from qgis.core import QgsPoint, QgsWkbTypes
 
 from ...core.base import runs
-from ...core.base.arrays import Bools, as_points, as_xy
+from ...core.base.arrays import TINY, Bools, as_points, as_xy
 from ...core.borders import Refitted
 from ...core.borders.reassembly import Paths
+from ...core.borders.result import Changes
 from ...core.geometry.fitted import FittedLines
 from ..reading.borders import Borders
 from . import wkb
@@ -18,18 +19,20 @@ from .columns import Column
 from .sinks import OutputLayer
 
 
-def feature_layer(borders: Borders, paths: Paths, has_arcs: bool, columns: Sequence[Column] = ()) -> OutputLayer:
-    """Every input feature with its new geometry, and a value from each column."""
+def feature_layer(borders: Borders, paths: Paths, has_arcs: bool) -> OutputLayer:
+    """The input features with their new geometry, but for those of which no path is left."""
     rows, shapes, given = borders.rows, borders.rows.shapes, borders.rows.source.layer.wkb_type
+    path, every = borders.path[paths.source], np.arange(len(rows.ids))
+    written = every[np.isin(every, shapes.row[path]) | ~np.isin(every, borders.row)]
     ordinates, values = wkb.Ordinates.stacked(len(shapes.xy), shapes.z, shapes.m)
     layer_type, geometries = wkb.features(
         np.column_stack([paths.xy, paths.carried(values[borders.vertex])]),
         paths.offsets,
         ordinates,
         middles=paths.middles if has_arcs or QgsWkbTypes.isCurvedType(given) else None,
-        paths=np.searchsorted(borders.row, np.arange(len(rows.ids) + 1)),
-        dimension=shapes.dimension[borders.path],
-        ring=shapes.ring[borders.path],
+        paths=np.append(np.searchsorted(shapes.row[path], written), len(path)),
+        dimension=shapes.dimension[path],
+        ring=shapes.ring[path],
         is_multi=QgsWkbTypes.isMultiType(given) or bool((np.bincount(shapes.row[shapes.ring == 0]) > 1).any()),
     )
     is_copied = borders.is_invalid.copy()
@@ -42,15 +45,16 @@ def feature_layer(borders: Borders, paths: Paths, has_arcs: bool, columns: Seque
         original = borders.originals[row]
         return bytes(next(iter(original.coerceToType(layer_type) if has_arcs else []), original).asWkb())
 
-    chosen_geometries = map(chosen, range(len(rows.ids)), geometries)
-    return OutputLayer(layer_type, chosen_geometries, rows.source.crs, columns, (rows.source, rows.ids))
+    chosen_geometries = map(chosen, written.tolist(), geometries)
+    return OutputLayer(layer_type, chosen_geometries, rows.source.crs, (), (rows.source, rows.ids[written]))
 
 
 def segment_layer(
     borders: Borders, refitted: Refitted, fitted: FittedLines, has_arcs: bool, columns: Sequence[Column]
 ) -> OutputLayer:
     """A segment may be shared by features at different heights, so it has no Z or M."""
-    starts, flat = fitted.geometry.segment_starts, wkb.Ordinates()
+    own = np.flatnonzero(refitted.users[0, fitted.segments.line] < len(borders.path))
+    starts, flat = fitted.geometry.segment_starts[own], wkb.Ordinates()
     if has_arcs:
         ends = np.column_stack([starts, starts + 1]).ravel()
         xy, middles = as_xy(refitted.vertices[ends]), as_xy(refitted.middles[ends])
@@ -60,11 +64,37 @@ def segment_layer(
         first, last = np.searchsorted(strokes.vertex, [starts, starts + 1])
         xy = as_xy(strokes.points[runs.ranges(first, last - first + 1)])
         found = wkb.features(xy, runs.offsets_of(last - first + 1), flat)
-    first_id, last_id = borders.rows.ids[borders.row[refitted.users[:, fitted.segments.line]]]
+    first_id, last_id = borders.ids[borders.feature[refitted.users[:, fitted.segments.line[own]]]]
     users = [Column("feature_a", first_id), Column("feature_b", np.ma.masked_array(last_id, last_id == first_id))]
-    return OutputLayer(*found, borders.rows.source.crs, [*columns, *users])
+    return OutputLayer(*found, borders.rows.source.crs, [*(column.take(own) for column in columns), *users])
+
+
+def change_layer(borders: Borders, changes: Changes, paths: Paths) -> OutputLayer:
+    """A point for each feature that has a path."""
+    rows, own = borders.rows, slice(len(borders.path))
+    bounds, move = runs.offsets_of_labels(borders.row), changes.move[own]
+    worst = runs.argmaxima(np.nan_to_num(move, nan=-1), bounds)
+    before, after = runs.sums((changes.area[:, own] * np.where(rows.shapes.ring[borders.path], -1, 1)).T, bounds).T
+    before[rows.shapes.dimension[borders.path[worst]] != 2] = np.nan
+    sizes = np.zeros(len(move), np.intp)
+    sizes[paths.source] = runs.sizes_of(paths.offsets)
+    ids = rows.ids[borders.row[worst]]
+    columns = [
+        Column("feature_id", ids),
+        Column("move_m", move[worst]),
+        Column("d_area_m2", after - before),
+        Column("d_area_pct", 100 * (after - before) / (before + TINY)),
+        Column("n_before", np.diff(borders.offsets[bounds])),
+        Column("n_after", runs.sums(sizes, bounds)),
+        Column("n_left_out", runs.sums(sizes == 0, bounds, np.intp)),
+    ]
+    points = (bytes(QgsPoint(*xy).asWkb()) for xy in changes.place[worst].tolist())
+    return OutputLayer(QgsWkbTypes.Type.Point, points, rows.source.crs, columns, (rows.source, ids))
 
 
 def _has_changed(borders: Borders, paths: Paths) -> Bools:
     has_moved = as_points(paths.xy) != as_points(borders.xy)[paths.place.astype(np.intp)]
-    return runs.maxima(has_moved, paths.offsets) | (runs.sizes_of(paths.offsets) != runs.sizes_of(borders.offsets))
+    has_changed = np.ones(len(borders.path), bool)
+    is_resized = runs.sizes_of(paths.offsets) != runs.sizes_of(borders.offsets)[paths.source]
+    has_changed[paths.source] = runs.maxima(has_moved, paths.offsets) | is_resized
+    return has_changed

@@ -10,7 +10,7 @@ from qgis_helpers import TEMPORARY, column, features, line_layer, paths, point_l
 
 OF_POINTS = ["pointstolines", "fitline", "detectlines", "orderpoints", "removeoutliers", "segmentpoints"]
 OF_RASTERS = ["detectrasterlines", "houghtransform"]
-ALL = [*OF_POINTS, "refitlines", *OF_RASTERS]
+ALL = [*OF_POINTS, "refitlines", "regularizebuildings", *OF_RASTERS]
 LINE = np.outer(np.arange(20.0), [1, 2])
 AWKWARD = {
     "none": np.empty((0, 2)),
@@ -30,7 +30,7 @@ def good_input(tmp_path):
         rng = np.random.default_rng(0)
         if name in OF_RASTERS:
             return raster_file(tmp_path / "in.tif", sketches.ink([[[5, 9], [90, 60]]], (80, 100)))
-        if name == "refitlines":
+        if name in ("refitlines", "regularizebuildings"):
             return wkt_layer([mosaics.polygon_wkt(ring) for ring in mosaics.digitized(rng, mosaics.fields(rng, 2))])
         return point_layer(scenes.survey(rng, scenes.angular_road(rng, 3)).points)
 

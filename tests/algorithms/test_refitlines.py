@@ -7,8 +7,30 @@ import numpy as np
 import pytest
 import scenes
 from mosaics import polygon_wkt
-from qgis.core import QgsApplication, QgsFeatureRequest, QgsGeometry, QgsProcessingException, QgsVectorLayer
-from qgis_helpers import TEMPORARY, Log, column, features, line_layer, paths, point_layer, run, transformed, wkt_layer
+from qgis.core import (
+    QgsApplication,
+    QgsFeatureRequest,
+    QgsGeometry,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProject,
+    QgsVectorLayer,
+)
+from qgis_helpers import (
+    TEMPORARY,
+    Log,
+    column,
+    features,
+    line_geometry,
+    line_layer,
+    paths,
+    point_layer,
+    run,
+    saved,
+    transformed,
+    wkt_layer,
+)
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -163,3 +185,126 @@ def test_points_are_refused():
 def test_a_curve_type_without_an_arc_is_read(wkt):
     layer = wkt_layer([wkt])
     assert paths(run("refitlines", layer)["OUTPUT"])[0].tolist() == paths(layer)[0].tolist()
+
+
+def moves(before, after):
+    return np.array([old.hausdorffDistanceDensify(new, 0.1) for old, new in zip(shapes(before), shapes(after))])
+
+
+def rough_layers(rng):
+    rings = mosaics.digitized(rng, mosaics.fields(rng, 2))
+    rings[0][10] += 3 * (rings[0][11] - rings[0][9]) @ [[0, 1], [-1, 0]] / 4  # a blunder, or a real corner
+    return {"digitized": coverage(rings), "traced": wkt_layer(mosaics.land_cover(rng, 30, cell=4))}
+
+
+@pytest.mark.parametrize("kind", ["digitized", "traced"])
+@pytest.mark.parametrize("more", [{}, {"ARCS": True}, {"SQUARING_ANGLE": 20}])
+@pytest.mark.parametrize("tolerance", [1, 6, 5000])
+def test_the_tolerance_is_a_hard_limit_both_ways(kind, more, tolerance):
+    layer = rough_layers(np.random.default_rng(tolerance))[kind]
+    result = run("refitlines", layer, TOLERANCE=tolerance, **more)["OUTPUT"]
+    assert all(shape.isGeosValid() for shape in shapes(result))
+    for old, new in zip(paths(layer), paths(result)):
+        assert line_geometry(old).hausdorffDistanceDensify(line_geometry(new), 0.25) <= tolerance + 0.002
+
+
+def test_a_larger_tolerance_gives_fewer_vertices_on_staircases():
+    layer = wkt_layer(mosaics.land_cover(np.random.default_rng(0), 100, grain=6))
+    counts = [sum(map(len, paths(refitted(layer, TOLERANCE=own)))) for own in (None, 20, 50)]
+    assert counts == sorted(set(counts), reverse=True)
+
+
+def box(west, south, side):
+    return scenes.ORIGIN + [west, south] + side * np.array([[0, 0], [1, 0], [1, 1], [0, 1], [0, 0]])
+
+
+def test_a_lone_square_stays_a_square_at_any_tolerance():
+    layer = coverage([box(0, 0, 10)])
+    assert moves(layer, refitted(layer, TOLERANCE=100)) < 1e-6
+
+
+def multipart(*wkts):
+    return QgsGeometry.collectGeometry([QgsGeometry.fromWkt(own) for own in wkts]).asWkt()
+
+
+def test_small_islands_and_holes_go_where_that_opens_no_gap():
+    mainland = polygon_wkt(box(0, 0, 100), box(10, 10, 5), box(30, 30, 5), box(50, 50, 20))
+    island, enclave, neighbour = (polygon_wkt(own) for own in (box(200, 0, 5), box(30, 30, 5), box(100, 0, 5)))
+    wkts, log = [multipart(mainland, island), multipart(enclave), multipart(neighbour)], Log()
+    layer = wkt_layer(wkts, name=["country", "enclave", "neighbour"])
+    result = run("refitlines", layer, log, MIN_AREA=30, CHANGES=TEMPORARY)
+    assert column(result["OUTPUT"], "name") == ["country", "neighbour"]
+    assert [shape.area() for shape in shapes(result["OUTPUT"])] == pytest.approx([100**2 - 20**2, 25])
+    assert column(result["CHANGES"], "d_area_m2") == pytest.approx([25, -25, 0])
+    assert column(result["CHANGES"], "n_left_out") == [3, 1, 0]
+    assert "Features below the least area, which are left out: 1, such as 2." in log.text
+    with pytest.raises(QgsProcessingException, match="Nothing is as large"):
+        run("refitlines", layer, MIN_AREA=1e6)
+
+
+@pytest.mark.parametrize("parameters", [{}, {"TOLERANCE": 30}])
+def test_changes_are_those_that_geos_measures(parameters):
+    rng, log = np.random.default_rng(0), Log()
+    layer = coverage(mosaics.digitized(rng, mosaics.fields(rng)))
+    result = run("refitlines", layer, log, CHANGES=TEMPORARY, **parameters)
+    gains = [new.area() - old.area() for old, new in zip(shapes(layer), shapes(result["OUTPUT"]))]
+    assert column(result["CHANGES"], "move_m") == pytest.approx(moves(layer, result["OUTPUT"]), rel=0.1)
+    assert column(result["CHANGES"], "d_area_m2") == pytest.approx(gains, abs=1e-3)
+    assert column(result["CHANGES"], "name") == column(layer, "name")
+    assert f"Largest move: {max(column(result['CHANGES'], 'move_m')):.4g} m" in log.text
+
+
+@pytest.mark.parametrize("parameters", [{}, {"TOLERANCE": 30}, {"SQUARING_ANGLE": 20}, {"SNAP_DISTANCE": 1}])
+def test_locked_vertices_stay(parameters):
+    rng, log = np.random.default_rng(0), Log()
+    rings = mosaics.digitized(rng, mosaics.fields(rng, 2))
+    monuments = np.array([rings[0][0], rings[0][15], rings[3][50]])
+    places = transformed(np.r_[monuments + 0.05, [scenes.ORIGIN + 5000]], "EPSG:32633", "EPSG:4326")
+    result = refitted(coverage(rings), feedback=log, LOCKS=point_layer(places, "EPSG:4326"), **parameters)
+    assert set(map(tuple, monuments)) <= set(map(tuple, np.concatenate(paths(result))))
+    assert "lock a vertex: 3. With no vertex within 1 m: 1." in log.text
+
+
+@pytest.fixture
+def districts(tmp_path):
+    """A traced coverage in the project, with one feature on its edge selected."""
+    wkts = mosaics.traced(mosaics.fields(np.random.default_rng(1)), 5)
+    layer = QgsVectorLayer(saved(wkt_layer(wkts, name=list(map(str, range(len(wkts))))), tmp_path / "in.gpkg"))
+    QgsProject.instance().addMapLayer(layer)
+    layer.selectByIds([1])
+    yield layer
+    layer.rollBack()
+    QgsProject.instance().removeMapLayer(layer.id())
+
+
+@pytest.mark.parametrize("name", ["refitlines", "regularizebuildings"])
+def test_a_selection_keeps_the_borders_that_it_shares(districts, name):
+    selection = QgsProcessingFeatureSourceDefinition(districts.id(), True)
+    result = run(name, selection, SEGMENTS=TEMPORARY, CHANGES=TEMPORARY)
+    (shape,), (old, *others) = shapes(result["OUTPUT"]), shapes(districts)
+    assert shape.constGet().nCoordinates() < 0.9 * old.constGet().nCoordinates()
+    assert overlap_and_holes(wkt_layer([own.asWkt() for own in (shape, *others)])) == overlap_and_holes(districts)
+    assert column(result["CHANGES"], "feature_id") == [1]
+    assert name != "refitlines" or set(column(result["SEGMENTS"], "feature_a")) == {1}
+
+
+@pytest.mark.parametrize("name", ["refitlines", "regularizebuildings"])
+def test_a_layer_is_edited_in_place_in_one_step_to_undo(districts, name):
+    from processing.gui.AlgorithmExecutor import execute_in_place_run
+
+    def state():
+        return {own["name"]: (own["fid"], own.geometry().asWkt()) for own in features(districts)}
+
+    algorithm = QgsApplication.processingRegistry().createAlgorithmById(f"linewright:{name}")
+    context, before, faults = QgsProcessingContext(), state(), overlap_and_holes(districts)
+    context.setProject(QgsProject.instance())
+    assert not algorithm.supportInPlaceEdit(point_layer([[0, 0]]))
+    assert execute_in_place_run(algorithm, {"INPUT": districts}, context, raise_exceptions=True)[0]
+    edited = state()
+    assert [key for key in before if edited[key] != before[key]] == ["0"]
+    assert overlap_and_holes(districts) == faults
+    districts.undoStack().undo()
+    assert state() == before
+    districts.undoStack().redo()
+    assert districts.commitChanges()
+    assert [state()[key][0] for key in before] == [own[0] for own in before.values()]

@@ -1,0 +1,194 @@
+"""From outlines to regular buildings: their noise, their walls, and the corners at which those meet."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..base import runs
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, squared, unit
+from ..base.progress import Progress
+from ..tolerance.crossings import ROUNDING
+from ..tolerance.path import cross, ring_areas
+from .anchoring import Vertices
+from .cutting import Network
+from .metric import Metric
+from .noding import TOUCH
+from .squaring import SLIDING
+from .staircases import STAIR_NOISE
+from .walls import (
+    OBLIQUE,
+    PRICE,
+    Outline,
+    Walls,
+    commonest_direction,
+    doubled_directions,
+    find_walls,
+    fitted_directions,
+    scatter,
+)
+
+LEAST_NOISE, FIRST_NOISE = 0.03, 0.5  # metres: of surveyed footprints, and of ones traced from coarse images
+PLAIN_SHARE = 0.75  # of the walls keep within the noise; the others may hide a detail
+ROUNDS = 2  # of measuring the noise
+SHORTEST = 2.0  # noises: a shorter wall cannot be told from a ragged edge
+ROUNDED = 8.0  # noises: how far from its outline a corner may stand, since blur rounds it off
+CIRCLE_PRICE = 5 * PRICE  # more than the four walls of a rectangle, since round buildings are rare
+CIRCLE_SIDES = 36
+GAUSS = (1 + np.polynomial.legendre.leggauss(2)[0]) / 2  # the shares of an edge at which to average over it
+
+
+@dataclass(frozen=True)
+class Regularity:
+    """What a building may consist of, beside square and oblique walls."""
+
+    diagonals: bool = True
+    circles: bool = True
+    limit: float = np.pi / 4  # radians by which a wall may be turned
+
+
+def fit_buildings(
+    network: Network,
+    plane: Metric,
+    chosen: Ints,
+    block: Ints,
+    cell: Floats,
+    given: float | None,
+    pinned: Ints,
+    regularity: Regularity,
+    progress: Progress,
+) -> tuple[Vertices, Floats]:
+    """The vertices of the chosen chains, and their noise unless it is `given`. `block` and `cell` are per chain."""
+    outline, station = _outline(network, plane, chosen, block)
+    of_block = np.zeros(block.max() + 1)
+    np.maximum.at(of_block, block, cell)
+    cell = of_block[outline.block]
+    least = np.maximum(STAIR_NOISE * cell, LEAST_NOISE) if given is None else np.full(len(cell), max(given, TOUCH))
+    noise = outline.visible(np.maximum(cell / 2, FIRST_NOISE) if given is None else least)
+    # From above, where the walls are few and long: too small a noise would explain itself away as further walls.
+    for done in range(1, ROUNDS + 1):
+        main = commonest_direction(outline, find_walls(outline, noise, None, False, 0, progress))
+        walls = find_walls(outline, noise, np.outer([1, 0], main), regularity.diagonals, regularity.limit, progress)
+        main = fitted_directions(outline, walls)
+        if given is None:
+            noise = outline.visible(np.maximum(_pooled(scatter(outline, walls, main), walls.chain, cell), least))
+        progress.reach(done / (ROUNDS + 1))
+    main[1] = commonest_direction(outline, walls)
+    walls = find_walls(outline, noise, main, regularity.diagonals, regularity.limit, progress)
+    chain, place, points = _corners(outline, walls, noise, network.junctions[chosen], pinned)
+    if regularity.circles:
+        circles, circle_place, circle_points = _circles(outline, noise, walls.cost)
+        keep = ~np.isin(chain, circles)
+        place, points = np.append(place[keep], circle_place), np.append(points[keep], circle_points)
+        order = np.argsort(place, kind="stable")
+        chain, place, points = np.append(chain[keep], circles)[order], place[order], points[order]
+    stations = place + (station - outline.offsets[:-1])[chain]
+    return Vertices.of_straights(chosen[chain], stations, points), noise
+
+
+def _outline(network: Network, plane: Metric, chosen: Ints, block: Ints) -> tuple[Outline, Ints]:
+    """With each ring turned to start at its outermost point; and the station of that."""
+    sizes = runs.sizes_of(network.offsets)[chosen]
+    offsets, chain = runs.offsets_of(sizes), np.repeat(chosen, sizes)
+    points = plane.take(chain).to_ground(network.points[runs.ranges(network.offsets[chosen], sizes)])
+    reach = squared(points - runs.spread(runs.sums(points, offsets) / sizes, offsets))
+    first = (runs.argmaxima(reach, offsets) - offsets[:-1]) * network.is_ring[chosen]
+    points = plane.take(chain).to_ground(network.position(chain, runs.ranges(first, sizes).astype(float)))
+    return Outline(points, offsets, network.is_ring[chosen], block[chosen]), first
+
+
+def _pooled(offsets: Floats, chain: Ints, cell: Floats) -> Floats:
+    """For each chain, the offset that most walls keep, of all that were traced like it or of all that were drawn."""
+    noise = np.zeros(len(cell))
+    for alike in cell > 0, cell == 0:
+        if alike.any():
+            noise[alike] = np.quantile(offsets[alike[chain]], PLAIN_SHARE)
+    return noise
+
+
+def _corners(
+    outline: Outline, walls: Walls, noise: Floats, junctions: Ints, pinned: Ints
+) -> tuple[Ints, Floats, Points]:
+    """The chain, place in the outline and position of each vertex. Walls that come out too short join a neighbour."""
+    length, points, main = np.abs(outline.edges()), outline.points, fitted_directions(outline, walls)
+    first, chain, kind = walls.offsets[:-1], walls.chain, walls.kind
+    while True:
+        offsets, chains = np.append(first, len(points)), runs.offsets_of_labels(chain)
+        last = np.minimum(offsets[1:], outline.offsets[chain + 1] - 1)
+        rounded, shortest = ROUNDED * noise[chain], SHORTEST * noise[chain]
+        behind = runs.sums_before(length, offsets) + length / 2
+        inward = np.minimum(behind, runs.spread(runs.sums(length, offsets), offsets) - behind)
+        # The rounded ends of a wall count less.
+        moments = outline.rods(length * np.minimum(inward / runs.spread(rounded, offsets), 1), offsets)
+        heading = np.sqrt(doubled_directions(moments, kind, chain, main))
+        heading *= np.copysign(1, ((points[last] - points[first]) * heading.conj()).real)
+        centre, before = moments.centre, runs.preceding(chains)
+        is_head = before >= np.arange(len(before))
+        is_end = is_head & ~outline.is_ring[chain]
+        start, end = (centre + heading * ((points[at] - centre) * heading.conj()).real for at in (first, last))
+
+        sine = cross(heading[before], heading)
+        meeting = start + heading * cross(heading[before], end[before] - start) / (sine + TINY)
+        # Walls that meet at a shallow angle may do so well along them.
+        away, room = np.abs(meeting - points[first]), np.minimum(np.abs(end - start), np.abs(end - start)[before]) / 2
+        is_near = (away < np.maximum(rounded, room)) & (away * np.abs(sine) < rounded) & (np.abs(sine) > ROUNDING**0.5)
+        is_step = ~is_near & ~is_end & (np.abs(start - end[before]) >= shortest)
+        corner = np.where(is_near, meeting, (start + end[before]) / 2)
+        meet = ~is_step & ~is_end
+        start[meet] = end[before[meet]] = corner[meet]
+
+        span = ((end - start) * heading.conj()).real
+        after = runs.following(chains)
+        cuts_corner = (np.abs(cross(heading[before], heading[after])) > 0.5) & ~is_end & ~is_end[after]
+        is_spare = span < np.where(cuts_corner, rounded, shortest)
+        is_spare |= meet & ~is_head & (kind == kind[before]) & (kind != OBLIQUE)
+        is_spare &= runs.spread(runs.sizes_of(chains) > 1 + 2 * outline.is_ring, chains)
+        worst = runs.argmaxima(np.where(is_spare, -span, -np.inf), chains)
+        worst = worst[is_spare[worst]]
+        if not len(worst):
+            break
+        leads = first[worst] == outline.offsets[chain[worst]]
+        first, chain, kind = np.delete(first, worst + leads), np.delete(chain, worst), np.delete(kind, worst)
+
+    head, tail, is_ring = chains[:-1], chains[1:] - 1, outline.is_ring
+    ends = np.column_stack([head, tail])[~is_ring]
+    given = points[np.column_stack([first[head], last[tail]])[~is_ring]]
+    joined = _junctions(junctions[~is_ring], given, centre[ends], heading[ends], moments.weight[ends], pinned)
+    start[ends[:, 0]], end[ends[:, 1]] = joined.T
+    # A ring goes on to its first vertex, and both ends of a step stand for one place.
+    is_tail = np.isin(np.arange(len(first)), tail)
+    wanted = np.column_stack([np.ones(len(first), bool), is_step[after], is_tail])
+    place = np.column_stack([first, last - 0.5, last])
+    position = np.column_stack([start, end, np.where(is_ring[chain], start[head][chain], end)])
+    return np.repeat(chain, wanted.sum(axis=1)), place[wanted], position[wanted]
+
+
+def _junctions(junction: Ints, given: Points, centre: Points, heading: Points, weight: Floats, pinned: Ints) -> Points:
+    """For each end, the place that is nearest to all the walls that end with it. Along parallel ones it stays."""
+    names, junction = np.unique(junction, return_inverse=True)
+    junction = junction.reshape(given.shape)
+    sums = np.zeros((3, len(names)), complex)
+    pull = 2j * heading * cross(heading, centre - given)
+    for total, values in zip(sums, np.broadcast_arrays(1 + SLIDING, -heading * heading, pull)):
+        np.add.at(total, junction, weight * values)
+    move = Metric(sums[0], sums[1]).to_layer(sums[2])
+    return given + np.where(np.isin(names, pinned), 0, move)[junction]
+
+
+def _circles(outline: Outline, noise: Floats, cost: Floats) -> tuple[Ints, Floats, Points]:
+    """As `_corners`, for the rings that a circle of the same area and centre explains at less than `cost`."""
+    offsets, step = outline.offsets, outline.edges()
+    origin, area = outline.points[offsets[:-1]], ring_areas(outline.points, offsets)
+    local = outline.points - runs.spread(origin, offsets)
+    centre = runs.sums((2 * local + step) * cross(local, step), offsets) / np.where(area, 6 * area, np.inf)
+    radius = np.sqrt(np.abs(area) / np.pi)
+    local -= runs.spread(centre, offsets)
+    misses = sum((np.abs(local + share * step) - runs.spread(radius, offsets)) ** 2 for share in GAUSS) / 2
+    is_round: Bools = outline.is_ring & (runs.sums(misses * outline.weights(noise), offsets) + CIRCLE_PRICE < cost)
+    rings, share = np.flatnonzero(is_round)[:, None], np.linspace(0, 1, CIRCLE_SIDES + 1)
+    turn = np.exp(2j * np.pi * np.sign(area[rings]) * (share % 1))
+    radius = radius[rings] / np.sqrt(np.sinc(2 / CIRCLE_SIDES))  # so that the polygon has the circle's area
+    points = (origin + centre)[rings] - unit(centre[rings] + 0j) * radius * turn
+    place = offsets[rings] + share * (runs.sizes_of(offsets)[rings] - 1)
+    return np.repeat(rings, len(share)), place.ravel(), points.ravel()

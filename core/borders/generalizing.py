@@ -1,0 +1,66 @@
+"""Borders to a tolerance. A vertex of a polygon is also worth keeping for the area that it puts on the right side."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..base import runs
+from ..base.arrays import TINY, Bools, Floats
+from ..base.progress import Progress
+from ..tolerance.guide import chain_tolerances
+from ..tolerance.path import Path, Sketch, misplaced_areas, ring_areas
+from ..tolerance.restoring import make_faithful
+from ..tolerance.thinning import thin
+
+PRICE = 2.0  # of the area that the average segment misplaces, which falls with the square of their number
+FINER = 0.4  # of the tolerance: the detail among which a polygon's vertices are chosen
+OWN_SHARE = 0.05  # of a feature's area: a higher price would turn a lone square into a triangle
+
+
+def generalize_borders(
+    path: Path, sketch: Sketch, fixed: Bools, is_fitted: Bools, is_ring: Bools, area: Floats, progress: Progress
+) -> Sketch:
+    """`area` is, for each chain, that of the smallest feature that it bounds; infinite on a line."""
+
+    def within(start: Bools, tolerance: Floats) -> Sketch:
+        own = Sketch.of(path, sketch.vertices[start[sketch.anchors]], sketch.anchors[start[sketch.anchors]])
+        return make_faithful(replace(path, tolerance=tolerance[path.chain]), own, own.elements.segment_starts, progress)
+
+    tolerance, is_end = path.tolerance[path.offsets[:-1]], fixed | path.is_first | path.is_last
+    on_rings, is_line = chain_tolerances(path.guide, path.offsets, tolerance[0]), np.isinf(area)
+    price = None
+    if not is_line.all():
+        price = np.where(is_line, np.inf, PRICE * _typical_misplacement(path, within(is_end, tolerance)))
+        price = np.where(is_ring, np.minimum(price, OWN_SHARE * area), price)
+    # A fitted line only loses vertices. Any other is first drawn anew from its ends.
+    first = np.minimum(on_rings, np.where(is_line | is_fitted, 1, FINER) * tolerance)
+    start = within(is_end | is_fitted[path.chain], np.where(is_fitted & ~is_line, tolerance, first))
+    thinned = thin(
+        replace(path, tolerance=np.where(is_line, on_rings, tolerance)[path.chain]),
+        start,
+        fixed,
+        is_ring,
+        progress,
+        price,
+    )
+    return _with_areas_kept(path, thinned, is_ring & ~runs.maxima(fixed, path.offsets))
+
+
+def _typical_misplacement(path: Path, sketch: Sketch) -> float:
+    """The mean over the segments that leave out something."""
+    at = sketch.elements.segment_starts
+    index, bounds = sketch.spans(at, at + 1)
+    areas = misplaced_areas(path.guide[index], bounds, sketch.vertices[at], sketch.vertices[at + 1])
+    areas = areas[areas > 1e-6 * path.tolerance[0] ** 2]
+    return float(areas.mean()) if len(areas) else np.inf
+
+
+def _with_areas_kept(path: Path, sketch: Sketch, is_free: Bools) -> Sketch:
+    """With each free ring that is no larger than the tolerance scaled to its old area, which few vertices miss."""
+    offsets, vertices, area = sketch.offsets, sketch.vertices, ring_areas(path.guide, path.offsets)
+    centre = runs.sums(vertices * ~sketch.elements.is_last, offsets) / (runs.sizes_of(offsets) - 1)
+    growth = np.sqrt(np.clip(area / (ring_areas(vertices, offsets) + TINY), 0.5, 2)) - 1
+    growth *= is_free & (np.abs(area) < path.tolerance[0] ** 2)
+    return sketch.moved(vertices + (vertices - runs.spread(centre, offsets)) * runs.spread(growth, offsets))
