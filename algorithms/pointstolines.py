@@ -8,7 +8,9 @@ from ..gis.framework import Algorithm, Job, Section, catalogue, tr
 class PointsToLines(Algorithm):
     title = tr("Points to lines")
     section = Section.FIT
-    keywords = tr("path,gps,gpx,track,survey,road,border,centreline,centerline,simplify,smooth,outlier,regression,arc")
+    keywords = tr(
+        "path,gps,gpx,track,survey,road,border,centreline,centerline,simplify,smooth,outlier,regression,arc,clothoid,spiral,alignment,railway,landxml"
+    )
     summary = tr("Fits clean lines to noisy surveyed, digitized or GPS points.")
     help = "\n".join(
         [
@@ -37,11 +39,15 @@ class PointsToLines(Algorithm):
         *catalogue.FIT_SETTINGS,
         catalogue.MIN_RADIUS,
         catalogue.MAX_RADIUS,
+        *catalogue.ALIGNMENT_SETTINGS,
         *catalogue.TABLE,
         catalogue.Z_UNIT,
         catalogue.OUTPUT,
         catalogue.SEGMENTS,
         catalogue.POINTS,
+        catalogue.CURVES,
+        catalogue.PVIS,
+        catalogue.LANDXML,
         catalogue.REPORT,
     )
     counts = catalogue.FIT_COUNTS

@@ -7,14 +7,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from .base.errors import Cancelled, InputError
-from .base.options import Closing, FitOptions, Ordering, Shape
+from .base.options import Closing, FitOptions, Fixed, Ordering, Shape
 from .base.progress import Progress
 
 if TYPE_CHECKING:
+    from .alignment.vertical import fit_vertical_alignment
     from .base.results import Reason, Status
     from .borders import Regularity, refit_borders
     from .centrelines import edge_centrelines, mask_centrelines, polygon_centrelines
     from .detection import DetectOptions, Features, detect_lines, detect_raster_lines
+    from .geometry.curves import Curves
+    from .geometry.elements import Kind
     from .hough import fast_hough
     from .pipeline.coded import codes_to_lines
     from .pipeline.points import average_tracks, order_points, points_to_lines
@@ -22,8 +25,10 @@ if TYPE_CHECKING:
     from .straight import Method, fit_straight_lines
 
 _HOMES = {
+    "Curves": "geometry.curves",
     "DetectOptions": "detection",
     "Features": "detection",
+    "Kind": "geometry.elements",
     "Method": "straight",
     "Reason": "base.results",
     "Regularity": "borders",
@@ -36,6 +41,7 @@ _HOMES = {
     "fast_hough": "hough",
     "fit_profile": "pipeline.profiles",
     "fit_straight_lines": "straight",
+    "fit_vertical_alignment": "alignment.vertical",
     "mask_centrelines": "centrelines",
     "order_points": "pipeline.points",
     "points_to_lines": "pipeline.points",
@@ -46,10 +52,13 @@ _HOMES = {
 __all__ = [
     "Cancelled",
     "Closing",
+    "Curves",
     "DetectOptions",
     "Features",
     "FitOptions",
+    "Fixed",
     "InputError",
+    "Kind",
     "Method",
     "Ordering",
     "Progress",
@@ -65,6 +74,7 @@ __all__ = [
     "fast_hough",
     "fit_profile",
     "fit_straight_lines",
+    "fit_vertical_alignment",
     "mask_centrelines",
     "order_points",
     "points_to_lines",

@@ -133,3 +133,53 @@ def separation(found, truth, step=1.0):
 
 def rms_error(found, truth, step=2.0):
     return float(np.sqrt(np.mean(separation(found, truth, step) ** 2)))
+
+
+# Length, start radius and end radius; left is positive and 0 is straight.
+ROAD_DESIGN = np.array(
+    [
+        (90, 0, 0),
+        (130, -250, -250),
+        (80, 0, 0),
+        (160, 500, 500),
+        (60, 0, 0),
+        (70, -200, -200),
+        (95, 150, 150),
+        (110, 0, 0),
+    ]
+)
+RAILWAY_DESIGN = np.array(
+    [
+        *[(250, 0, 0), (80, 0, -500), (160, -500, -500), (70, -500, 0), (180, 0, 0)],
+        *[(70, 0, 450), (110, 450, 450), (60, 450, 900), (120, 900, 900), (60, 900, 0)],
+        *[(75, 0, -600), (130, -600, -600), (90, -600, 0), (150, 0, 0)],
+    ]
+)
+
+
+def designed(design, heading=0.3):
+    """The line of such a table, in steps of a quarter of a metre."""
+    steps, turns = [], []
+    for span, *radii in design:
+        count = int(np.ceil(span * 4))
+        first, last = (1 / radius if radius else 0 for radius in radii)
+        steps.append(np.full(count, span / count))
+        turns.append((first + (last - first) * (np.arange(count) + 0.5) / count) * span / count)
+    turn = np.concatenate(turns)
+    return walk(np.concatenate(steps), heading + np.cumsum(turn) - turn / 2)
+
+
+def stationed(rng, truth, spacing, noise):
+    """Evenly spaced shots, and their stations."""
+    along = np.r_[0, np.cumsum(np.hypot(*np.diff(truth, axis=0).T))]
+    station = np.linspace(0, along[-1], int(along[-1] / spacing) + 1)
+    shots = np.column_stack([np.interp(station, along, axis) for axis in truth.T])
+    return shots + rng.normal(0, noise, shots.shape), station
+
+
+def graded(station, pvis):
+    """Heights from rows of a PVI's station, its height and the length of its parabola."""
+    at, height, length = np.transpose(pvis)
+    turns = np.diff(np.diff(height) / np.diff(at))
+    near = np.maximum(length[1:-1] / 2 - np.abs(station[:, None] - at[1:-1]), 0)
+    return np.interp(station, at, height) + near**2 @ (turns / (2 * np.maximum(length[1:-1], 1e-9)))

@@ -1,5 +1,9 @@
-"""The engine's stage for alignments: straights and circular arcs, tangent where the road is smooth."""
+"""The engine's stage for alignments: straights, circular arcs and clothoids, tangent where the road is smooth.
 
-from .fitting import fit_arcs
+`development` rolls the points out flat, where `seeding` and `search` choose the elements. `draft` puts those back in
+the plane, and `adjustment` fits them there. Wherever `faults` finds the result wanting, the engine's own line stays.
+"""
 
-__all__ = ["fit_arcs"]
+from .fitting import fit_alignments
+
+__all__ = ["fit_alignments"]

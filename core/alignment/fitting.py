@@ -1,187 +1,189 @@
-"""From the engine's polylines to alignments."""
+"""From the engine's lines to alignments."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Ints, Points
-from ..base.chains import FREE
+from ..base.arrays import Bools, Floats, Ints, turn_angle
+from ..base.chains import FREE, Chains
 from ..base.options import FitOptions
 from ..base.parallel import blocks_of, map_threads
 from ..base.progress import Progress
 from ..polyline.fit import Fit
-from ..polyline.model import Model, Track
-from . import exact, held, tolerance
-from .alignment import Alignment
-from .bulges import find_bulges
-from .cells import Cells, lay_out
-from .corners import corners_of_stubs, shot_corners
-from .joint import adjust
-from .junctions import Ends, meeting_places
-from .limits import Limits
-from .models import as_model
-from .precision import radius_errors
-from .search import improve
-from .seeding import seed
-from .strays import discount_strays
-from .worth import is_sound, judge
+from ..polyline.locate import locate_points, vertex_of_points
+from .constraints import check_fixed, constrain, on_track, through_held
+from .development import GENTLE, Development, Stretches
+from .draft import Draft
+from .estimation import FEWEST, Noise, estimate, first_noise
+from .faults import find_faults, mended
+from .layout import OUTLIER, Rules
+from .samples import CLIP, Samples
 
-BLOCK = 10_000  # vertices of the polylines per thread at a time
-FINAL_ITERATIONS = 8
-ATTEMPTS = 5  # at a chain that crosses or bulges, each with more of its vertices pinned
-
-
-@dataclass(frozen=True)
-class _Draft:
-    """Some chains, each aligned by itself."""
-
-    polylines: Fit
-    cells: Cells
-    alignment: Alignment
+BLOCK = 50_000  # points per thread at a time
+SHARP = np.radians(60)  # a vertex of the engine's line that turns more is a corner
+SHORTEST = 1e-6  # metres
+REACH = 5.0  # standard deviations within which a line passes its points
+DETAIL = 0.1  # of the tolerance: the noise that it stands for, per root of the points on a segment
+# Noise on a line that shows none to the engine, in metres and as a share of the spacing, whichever is less.
+LEAST_NOISE = 0.001, 2e-4  # so that a drawn spiral becomes a few arcs
+ROUNDING_NOISE = 0.005, 0.002  # where a few curves lie among corners, none of which may pass for noise
+SURVEY_NOISE = 0.25, 0.01  # more is the shape of the line
 
 
-def fit_arcs(track: Track, model: Model, noise: Floats, options: FitOptions, progress: Progress) -> tuple[Track, Model]:
-    """Straights and arcs in place of the straight model, on the chains where they fit better for their price.
+def fit_alignments(
+    chains: Chains, fit: Fit, is_outlier: Bools, options: FitOptions, progress: Progress
+) -> tuple[Fit, Bools]:
+    """Straights, arcs and clothoids in the place of the engine's straights, wherever the points bear them out.
 
-    With a tolerance, which the model must keep, the result keeps it too and has no more vertices or crossings.
-    `noise` is as in `Fit`.
+    The noise becomes that of the alignment's residuals, and each point of the chains is judged anew against it. With a
+    tolerance, which the engine's lines must keep, the result keeps it too, has no more vertices or crossings, and
+    changes no verdict.
     """
-    polylines = Fit(np.arange(len(track)), track, model, noise)
-    is_end = (model.is_first | model.is_last) & ~track.is_ring[model.chain]
-    is_pinned = model.is_held(track) & is_end
-    if options.tolerance is None:
-        fit = _align(polylines, polylines.chain, is_pinned, options, progress)
-        return fit.track, fit.model
+    sizes = runs.sizes_of(fit.track.offsets)
+    chosen = np.flatnonzero((sizes >= FEWEST) & (runs.sums(fit.model.elements.length, fit.model.offsets) > SHORTEST))
+    marks = on_track(chains, fit.track, options.fixed)
+    options = replace(options, fixed=tuple(mark for _, mark in marks))
+    if not len(chosen):
+        check_fixed(fit.model.elements, marks)
+        return fit, is_outlier
+    # Lines that are joined may cross, so with a tolerance they must be seen together.
+    blocks = blocks_of(runs.offsets_of(sizes[chosen]), len(fit.track.points) if options.tolerance else BLOCK)
 
-    is_pinned |= is_end
-    fit, chains, attempt = polylines, polylines.chain, 0
-    while len(chains):
-        if attempt < ATTEMPTS:
-            aligned = _align(polylines, chains, is_pinned, options, progress.quiet() if attempt else progress)
-        else:
-            aligned = polylines
-        fit, attempt = Fit.gathered([fit, aligned.take(chains)]), attempt + 1
-        crossings = tolerance.new_crossings(model, fit.model, track.junctions, options.tolerance, progress)
-        bulges = find_bulges(fit.track, fit.model, model, options.tolerance)
-        is_beside = tolerance.beside(model, *crossings, options.tolerance)
-        is_beside |= tolerance.beside(model, *bulges, options.tolerance)
-        chains = np.flatnonzero(
-            runs.maxima(is_beside, model.offsets) & runs.maxima(fit.model.elements.is_curved, fit.model.offsets)
-        )
-        is_pinned |= is_beside
-    return fit.track, fit.model
+    def align(block: slice) -> tuple[Fit, Ints, Ints]:
+        own = progress if len(blocks) == 1 else progress.quiet()
+        return _align(fit.take(chosen[block]), chains.noise[chosen[block]], options, own)
+
+    fits, judged, outliers = zip(*map_threads(align, blocks, progress))
+    fit, is_outlier = Fit.gathered([fit, *fits]), is_outlier.copy()
+    is_outlier[np.concatenate(outliers)] = True
+    check_fixed(fit.model.elements, marks)
+
+    chain = runs.run_of_member(chains.offsets)
+    is_unseen = np.isin(np.arange(len(chains)), np.concatenate(judged))[chain]
+    is_unseen[fit.track.index] = False
+    if is_unseen.any():
+        accuracy = chains.accuracy / runs.quantiles(chains.accuracy, chains.offsets)[chain]
+        limit = OUTLIER * (fit.noise[chain] * accuracy)[is_unseen]
+        vertex = vertex_of_points(fit.track, fit.model, chains.offsets)[is_unseen]
+        places = locate_points(chains.points[is_unseen], vertex, fit.model.elements, limit, chains.is_ring)
+        is_outlier[is_unseen] = np.abs(places.left) > limit
+    return fit, is_outlier
 
 
-def _align(polylines: Fit, chains: Ints, is_pinned: Bools, options: FitOptions, progress: Progress) -> Fit:
-    """All the lines, with the chosen chains aligned. `is_pinned` marks vertices that must stay."""
-    track, model, limits = polylines.track, polylines.model, Limits.of(options)
-    sizes = runs.sizes_of(model.offsets)
-    has_length = runs.maxima((model.vertices != np.roll(model.vertices, -1)) & ~model.is_last, model.offsets)
-    meets = (track.junctions != FREE) & ~track.is_ring[:, None] & (options.tolerance is None)
-    chains = chains[(has_length & ((sizes > 2) | meets.any(axis=1)))[chains]]
-    if not len(chains):
-        return polylines
-    blocks = [chains[block] for block in blocks_of(runs.offsets_of(sizes[chains]), BLOCK)]
-    searching = progress.part(0, 0.9)
-
-    def draft(block: Ints) -> _Draft:
-        pins = is_pinned[runs.ranges(model.offsets[block], sizes[block])]
-        return _draft(polylines.take(block), pins, options, searching if len(blocks) == 1 else searching.quiet())
-
-    drafts = map_threads(draft, blocks, searching)
-    home = model.vertices[np.column_stack([model.offsets[:-1], model.offsets[1:] - 1])]
-    places = _junction_places(drafts, chains, home, track.junctions, meets) if meets.any() else home
-
-    def finish(draft: _Draft) -> list[Fit]:
-        chain = draft.polylines.chain
-        changed = np.flatnonzero(draft.alignment.has_arcs | (places != home)[chain].any(axis=1))
-        if not len(changed):
-            return []
-        alignment = draft.alignment.ending_at(places[chain], meets[chain])
-        return [_finish(replace(draft, alignment=alignment), changed, limits, options.tolerance, progress.quiet())]
-
-    return Fit.gathered(
-        [polylines, *(fit for fits in map_threads(finish, drafts, progress.part(0.9, 1)) for fit in fits)]
+def _align(fit: Fit, given: Floats, options: FitOptions, progress: Progress) -> tuple[Fit, Ints, Ints]:
+    """The lines that change; and for `fit_alignments`, the chains that it judges and their outliers."""
+    track, guide, tolerance = fit.track, fit.model, options.tolerance
+    development, is_exact = Development.of(track, guide), ~(fit.noise > 0)
+    is_corner = _corners(development, is_exact)
+    is_end = (guide.is_first | guide.is_last) & ~track.is_ring[guide.chain]
+    is_pinned = is_end & (
+        (track.junctions[guide.chain, 1 * guide.is_last] != FREE) | guide.is_held(track) | bool(tolerance)
     )
 
+    def lay_out() -> tuple[Stretches, Samples]:
+        stretches = development.stretches(is_corner)
+        is_shot = (is_corner | is_end) & is_exact[guide.chain] & (not tolerance)
+        return stretches, development.samples(stretches, is_pinned | is_shot)
 
-def _draft(polylines: Fit, is_pinned: Bools, options: FitOptions, progress: Progress) -> _Draft:
-    track, model, limits = polylines.track, polylines.model, Limits.of(options)
-    if options.tolerance is None:
-        track = discount_strays(track, polylines.noise > 0)
-    cells, polyline = lay_out(track, model, polylines.noise == 0)
-    is_pinned = is_pinned | (model.is_held(track) & cells.is_exact[model.chain])
-    if options.tolerance is None:
-        is_pinned |= shot_corners(track, model) & ~cells.is_exact[model.chain]
-    polyline = polyline.pinning(is_pinned[~model.is_last], is_pinned[model.is_last])
-    may_go = ~cells.is_exact[polyline.line]
-    if cells.is_exact.any():
-        track, is_steady = exact.find_curves(track, cells.is_exact, polyline)
-        cells, polyline = lay_out(track, model, cells.is_exact)[0], exact.pin_corners(cells, polyline, is_steady)
-        may_go |= is_steady
-    if options.tolerance is not None:
-        cells = tolerance.coarsened(cells, polyline, options.tolerance)
+    stretches, samples = lay_out()
+    noise, is_rough = _noise_bounds(development, stretches, samples, fit.noise, given, tolerance)
+    if is_rough.any():
+        is_corner |= _unsteady(development, stretches, samples, noise.first) & is_rough[guide.chain]
+        stretches, samples = lay_out()
+    is_drawn = is_exact & ~noise.has_outliers & (not tolerance)
+    is_pinned |= (is_end & is_drawn[guide.chain]) | (is_corner & (is_exact[guide.chain] | bool(tolerance)))
 
-    alignment = _search(cells, polyline, may_go, limits, progress)
-    if options.tolerance is not None:
-        alignment = tolerance.draw_in(track, model, cells, alignment, limits, options.tolerance, progress)
-        is_worth_it = is_sound(cells, alignment)
-    else:
-        if cells.is_exact.any():
-            alignment = exact.snap_corners(cells, alignment)
-        is_worth_it, is_near_miss = judge(cells, polyline, alignment)
-        # One notch whose short sides swing loose can cost more than all the line's arcs gain.
-        is_loose = corners_of_stubs(model) & ~cells.is_exact[model.chain]
-        again = np.flatnonzero(is_near_miss & runs.maxima(is_loose, model.offsets))
-        if len(again):
-            held_fast = polyline.pinning(is_loose[~model.is_last], np.False_).take(again)
-            retried = _search(cells, held_fast, may_go[polyline.members(again)], limits, progress.quiet())
-            alignment = alignment.replacing(again, retried)
-            is_worth_it, _ = judge(cells, polyline, alignment)
-    plain = np.flatnonzero(~is_worth_it)
-    return _Draft(polylines, held.pulling(track, model, cells), alignment.replacing(plain, polyline.take(plain)))
-
-
-def _search(cells: Cells, polyline: Alignment, may_go: Bools, limits: Limits, progress: Progress) -> Alignment:
-    return improve(cells, seed(cells, polyline, may_go, limits, progress), limits, progress)
-
-
-def _junction_places(drafts: list[_Draft], chains: Ints, home: Points, junctions: Ints, meets: Bools) -> Points:
-    """(chains, 2) where each chain is to start and end."""
-    ends = Ends(
-        *(np.concatenate(column) for column in zip(*(Ends.of(draft.cells, draft.alignment) for draft in drafts)))
+    limits = 1 / (options.max_radius or np.inf), 1 / options.min_radius if options.min_radius else np.inf
+    rules = Rules(
+        options.spirals,
+        *limits,
+        development.bounds(stretches),
+        development.spacing[stretches.chain],
+        noise.has_outliers[stretches.chain],
     )
-    has_arcs = np.concatenate([draft.alignment.has_arcs for draft in drafts])
-    is_left_out = np.ones(len(home), bool)
-    is_left_out[chains] = False
-    row, side = np.nonzero(meets[chains] & ~np.isin(junctions[chains], junctions[is_left_out]))
-    places, at = home.copy(), (chains[row], side)
-    places[at] = meeting_places(
-        Ends._make(column[row, side] for column in ends), home[at], junctions[at], has_arcs[row]
+    pin = partial(_pinned, is_pinned=is_pinned, is_drawn=is_drawn)
+    found = estimate(development, stretches, samples, rules, noise, pin, progress.part(0, 0.9))
+    fitted, is_out = constrain(found, rules, options, progress), found.weight == 0
+
+    reach = np.full(len(track), tolerance) if tolerance else REACH * np.fmax(found.scale, found.noise)
+    is_faulty = find_faults(found.fit, fitted, is_out, reach, rules)
+    draft = through_held(fitted._replace(draft=fitted.draft.changed(is_unfitted=is_faulty))).inflected()
+    aligned = Fit(fit.chain, *mended(draft, tolerance, progress), fit.noise)
+
+    sizes, before = runs.sizes_of(aligned.model.offsets), runs.sizes_of(guide.offsets)
+    is_better = runs.maxima(aligned.model.elements.is_curved, aligned.model.offsets)
+    is_better |= runs.maxima(np.isfinite(draft.knots.heading), draft.lines.offsets) | (sizes < before) & ~is_drawn
+    is_better &= (sizes <= before) | (not tolerance)
+    is_sound = ~is_faulty[fitted.feet.element]
+    is_judged = is_better & noise.has_outliers & (found.noise > 0)
+    is_judged &= 2 * runs.sums(is_sound, track.offsets, np.intp) > runs.sizes_of(track.offsets)
+    aligned = replace(aligned, noise=np.where(is_judged & ~(given > 0), found.noise, fit.noise))
+    outliers = track.index[is_out & is_sound & is_better[development.chain]]
+    return aligned.take(np.flatnonzero(is_better)), fit.chain[is_judged], outliers
+
+
+def _corners(development: Development, is_exact: Bools) -> Bools:
+    """The vertices of the guide that no curve is to pass."""
+    guide, track = development.guide, development.track
+    turn = np.abs(guide.elements.kink)
+    # On a generalized line, the points show whether the turn is sudden.
+    at = np.minimum(guide.first_point, track.offsets[guide.chain + 1] - 1)
+    before, after = runs.preceding(track.offsets), runs.following(track.offsets)
+    turns = [turn_angle(*(track.points[near] for near in (before[own], own, after[own]))) for own in (at, before[at])]
+    return (turn > SHARP) | (is_exact[guide.chain] & (np.minimum(turn, np.abs(turns).max(axis=0)) > GENTLE))
+
+
+def _noise_bounds(
+    development: Development,
+    stretches: Stretches,
+    samples: Samples,
+    known: Floats,
+    given: Floats,
+    tolerance: float | None,
+) -> tuple[Noise, Bools]:
+    """The noise to start from; and the chains without noise whose points lie on no smooth line."""
+    track = development.track
+    least, rounding, survey = (
+        np.minimum(metres, share * development.spacing) for metres, share in (LEAST_NOISE, ROUNDING_NOISE, SURVEY_NOISE)
     )
-    return places
+    first, doubted = first_noise(stretches, samples)
+    most = np.where(known > 0, 2 * known, np.where(given == 0, rounding, survey))
+    is_rough = ~(known > 0) & ~(first <= most)
+    has_outliers = ~is_rough & (given != 0) & (first > least / 2)
+    most = np.maximum(np.where(is_rough, rounding, most), least)
+    least = np.where(given > 0, given, least)
+    most = np.where(given > 0, given, most)
+    if tolerance:
+        crowd = runs.sizes_of(track.offsets) / (runs.sizes_of(development.guide.offsets) - 1)
+        least = most = np.minimum(DETAIL * np.sqrt(crowd), 1) * tolerance
+        has_outliers = is_rough = np.zeros(len(track), bool)
+    return Noise(np.fmax(np.fmin(doubted, most), least), least, most, has_outliers), is_rough
 
 
-def _finish(draft: _Draft, changed: Ints, limits: Limits, reach: float | None, progress: Progress) -> Fit:
-    """The fit of the changed lines of a draft. `reach` is the tolerance."""
-    cells, alignment, polylines = draft.cells, draft.alignment, draft.polylines
-    if reach is None:
-        alignment = alignment.replacing(
-            changed, adjust(cells, alignment.take(changed), limits, FINAL_ITERATIONS, progress)[0]
-        )
-    errors = radius_errors(cells, alignment) * np.sqrt(polylines.track.redundancy)[alignment.line]
-    order, model = as_model(cells, alignment, errors)
-    lines = model.elements
-    model = replace(model, elements=replace(lines, sweep=limits.sweeps(lines.start, lines.end, lines.sweep)))
-    track = polylines.track.reordered(order)
-    model = held.through_held(track, model, limits, ~cells.is_exact)
-    if reach is None and cells.is_exact.any():
-        model = tolerance.reach_every_point(track, model, limits, exact.tolerances(cells), progress)
-    elif reach is not None:
-        model = tolerance.reach_every_point(track, model, limits, np.full(len(track), reach), progress)
-        changed = changed[(runs.sizes_of(model.offsets) <= runs.sizes_of(polylines.model.offsets))[changed]]
-    model = replace(model, radius_se=np.where(model.elements.is_curved, model.radius_se, np.nan))
-    return replace(polylines, track=track, model=model).take(changed)
+def _unsteady(development: Development, stretches: Stretches, samples: Samples, noise: Floats) -> Bools:
+    """The vertices of the guide that are too far from four points on one curve to be a part of it."""
+    chain = stretches.chain[samples.stretch]
+    is_steady = samples.roughness < CLIP * noise[chain]
+    is_far = np.convolve(is_steady, np.ones(FEWEST + 2))[1 : len(chain) + 1] == 0
+    station = samples.station + development.spacing[chain] * 1e-6
+    is_unsteady = np.zeros(len(development.vertex_station), bool)
+    is_unsteady[development.vertex_at(chain[is_far], (station % development.period[chain])[is_far])] = True
+    return is_unsteady
+
+
+def _pinned(draft: Draft, is_pinned: Bools, is_drawn: Bools) -> Draft:
+    """With the knots fixed that stand on the marked vertices of the guide. A drawn line has its corners at vertices."""
+    development, knots = draft.development, draft.knots
+    at = np.flatnonzero((knots.continuity == 0) & (draft.twin == np.arange(len(draft.twin))))
+    vertex = development.vertex_at(knots.chain[at], knots.station[at])
+    vertex += 2 * knots.station[at] > development.vertex_station[vertex] + development.vertex_station[vertex + 1]
+    points = development.guide.vertices[vertex]
+    stays = is_drawn[knots.chain[at]] | (is_pinned[vertex] & (points == knots.point[at]))
+    stays |= knots.is_unfitted[at] | knots.is_unfitted[draft.previous[at]]
+    station = knots.station.copy()
+    station[at[stays]] = development.vertex_station[vertex[stays]]
+    return draft.changed(station=station).pinned(at[stays], points[stays])

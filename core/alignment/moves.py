@@ -1,139 +1,123 @@
-"""Local changes to an alignment, each made on a copy of a few elements, a window."""
+"""The changes that the search tries on the middle level of a window."""
 
 from __future__ import annotations
 
-from enum import IntEnum, auto
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 
-from ..base import runs
-from ..base.arrays import Floats, Ints
-from ..geometry.elements import unit_curve
-from .alignment import Alignment, Elements, Lines
-from .cells import Cells
-from .windows import COLUMNS, Windows
+from ..base.arrays import TINY, Bools, Floats, Ints
+from .layout import CORNER, NO_JOINT, RAMP, TANGENT, Layout, Rules
+from .windows import Windows
 
-ARC, STRAIGHT = -1, -2
-KEEP, SMOOTH, CORNER = range(3)
+MIDDLE = 2  # slot
+WITHOUT, DOUBLED = [0, 1, 3, 4, 5, 5], [0, 1, 2, 2, 3, 4]  # the slots with one level less, and one more
 
-
-class Knot(NamedTuple):
-    column: int  # it starts from this element's knot
-    shift: float  # and lies this many times the move's scale farther on
-    kind: int  # of the element that leaves it: ARC, STRAIGHT, or a column whose kind it takes
-    joint: int
+Move = tuple[Bools, Layout]  # the windows to try it on, and all the windows after it
 
 
-class Move(IntEnum):
-    # Changes to the site's element, judged with one neighbour on each side.
-    ELEMENT_AS_IS = 0
-    FLATTEN = auto()
-    BEND = auto()
-    ROUND_OFF = auto()
-    DROP = auto()
-    SHARPEN = auto()
-    FOLD = auto()
-    SPLIT = auto()
-    STRAIGHTEN_MIDDLE = auto()
-    STRAIGHTEN_START = auto()
-    STRAIGHTEN_END = auto()
-    BEND_START = auto()
-    BEND_END = auto()
-    # Changes to the joint at its start, judged with two.
-    JOINT_AS_IS = auto()
-    MAKE_TANGENT = auto()
-    BREAK = auto()
-    MERGE = auto()
-    MERGE_STRAIGHT = auto()
-    INSERT_ARC = auto()
-    INSERT_STRAIGHT = auto()
+def propose(windows: Windows, rules: Rules, may_go: Bools, may_grow: Bools) -> tuple[Ints, Layout]:
+    """Each rival's window, and its levels."""
+    old = windows.levels
+    moves = [*_retypings(old, rules, may_go, may_grow), *_removals(old, rules, may_go)]
+    if may_grow.any():
+        moves += _insertions(old, rules, may_grow)
+    is_tried = np.concatenate([is_tried for is_tried, _ in moves])
+    new = Layout._make(np.concatenate(columns)[is_tried] for columns in zip(*(levels for _, levels in moves)))
+    is_ramp, is_joint = new.joint == RAMP, new.joint != NO_JOINT
+    new = new._replace(width=new.width * is_ramp)
+
+    # Two straights need a corner; a level of no length needs a ramp on each side that has a joint.
+    is_idle = is_joint & (new.joint != CORNER) & ~new.is_arc & ~np.roll(new.is_arc, 1, axis=1)
+    ramps = is_ramp.astype(int) + np.roll(is_ramp, -1, axis=1)
+    joints = is_joint.astype(int) + np.roll(is_joint, -1, axis=1)
+    is_edge = (joints == 1) & old.is_point.any(axis=1)[np.flatnonzero(is_tried) % len(may_go), None]
+    is_loose = new.is_point & ((ramps != joints) | ((joints != 2 - new.is_arc) & ~is_edge))
+    is_valid = ~(is_idle | is_loose).any(axis=1)
+    return np.flatnonzero(is_tried)[is_valid] % len(may_go), new.take(is_valid)
 
 
-_A, _B, _C, _D = (Knot(column, 0, column, KEEP) for column in range(COLUMNS))
-_RECIPES = {
-    Move.ELEMENT_AS_IS: (_B, _C, _D),
-    Move.FLATTEN: (_B, Knot(2, 0, STRAIGHT, KEEP), _D),
-    Move.BEND: (_B, Knot(2, 0, ARC, KEEP), _D),
-    Move.ROUND_OFF: (_B, Knot(2, -0.4, ARC, SMOOTH), Knot(3, 0.4, 3, SMOOTH)),
-    Move.DROP: (_B, Knot(2, 0.5, 3, SMOOTH)),
-    Move.SHARPEN: (_B, Knot(2, 0.5, 3, CORNER)),
-    Move.FOLD: (_B, Knot(2, 0, STRAIGHT, KEEP), Knot(2, 0.5, STRAIGHT, CORNER), _D),
-    Move.SPLIT: (_B, _C, Knot(2, 0.5, ARC, SMOOTH), _D),
-    Move.STRAIGHTEN_MIDDLE: (_B, _C, Knot(2, 0.35, STRAIGHT, SMOOTH), Knot(2, 0.65, ARC, SMOOTH), _D),
-    Move.STRAIGHTEN_START: (_B, Knot(2, 0, STRAIGHT, KEEP), Knot(2, 0.35, ARC, SMOOTH), _D),
-    Move.STRAIGHTEN_END: (_B, _C, Knot(2, 0.65, STRAIGHT, SMOOTH), _D),
-    Move.BEND_START: (_B, Knot(2, 0, ARC, KEEP), Knot(2, 0.3, STRAIGHT, SMOOTH), _D),
-    Move.BEND_END: (_B, _C, Knot(2, 0.7, ARC, SMOOTH), _D),
-    Move.JOINT_AS_IS: (_A, _B, _C, _D),
-    Move.MAKE_TANGENT: (_A, _B, Knot(2, 0, 2, SMOOTH), _D),
-    Move.BREAK: (_A, _B, Knot(2, 0, 2, CORNER), _D),
-    Move.MERGE: (_A, Knot(1, 0, ARC, KEEP), _D),
-    Move.MERGE_STRAIGHT: (_A, Knot(1, 0, STRAIGHT, KEEP), _D),
-    Move.INSERT_ARC: (_A, _B, Knot(2, -0.4, ARC, SMOOTH), Knot(2, 0.4, 2, SMOOTH), _D),
-    Move.INSERT_STRAIGHT: (_A, _B, Knot(2, -0.25, STRAIGHT, SMOOTH), Knot(2, 0.25, 2, SMOOTH), _D),
-}
-_KNOTS = np.array([knot for move in Move for knot in _RECIPES[move]]).T
-_COLUMN, _KIND, _JOINT = _KNOTS[[0, 2, 3]].astype(np.intp)
-_SHIFT = _KNOTS[1]
-_OFFSETS = runs.offsets_of(np.array([len(_RECIPES[move]) for move in Move]))
+def _edited(levels: Layout, slot: int, **values: object) -> Layout:
+    columns = {name: getattr(levels, name).copy() for name in values}
+    for name, value in values.items():
+        columns[name][:, slot] = value
+    return levels._replace(**columns)
 
 
-class Proposals(NamedTuple):
-    site: Ints  # an element
-    move: Ints
-    scale: Floats  # metres
+def _around(values: np.ndarray) -> np.ndarray:
+    """The middle level's value, between those of its neighbours."""
+    return values[:, MIDDLE - 1 : MIDDLE + 2].T
 
 
-def make_moves(cells: Cells, alignment: Alignment, windows: Windows, move: Ints, scale: Floats) -> Alignment:
-    """One short line for each move, drawn along the alignment and not yet fitted."""
-    old, length = alignment.elements, alignment.length
-    sizes = runs.sizes_of(_OFFSETS)[move]
-    recipe, window = runs.ranges(_OFFSETS[move], sizes), np.repeat(np.arange(len(move)), sizes)
-    home = windows.element[window, _COLUMN[recipe]]
-    recipe, window, home = recipe[home >= 0], window[home >= 0], home[home >= 0]
-    offsets = runs.offsets_of_labels(window)
-    first = offsets[:-1]
+def _retypings(old: Layout, rules: Rules, may_go: Bools, may_grow: Bools) -> Iterator[Move]:
+    _, joint, next_joint = _around(old.joint)
+    is_arc, is_point = old.is_arc[:, MIDDLE], old.is_point[:, MIDDLE]
+    yield np.where(is_arc, may_go, may_grow), _edited(old, MIDDLE, is_arc=~is_arc, is_point=False)
+    yield joint > TANGENT, _edited(old, MIDDLE, joint=TANGENT)
+    yield may_grow & (joint == TANGENT), _edited(old, MIDDLE, joint=CORNER)
+    if rules.spirals:
+        room = np.diff(_around(old.station), axis=0).min(axis=0)
+        eased = _edited(old, MIDDLE, joint=RAMP, width=room / 2)
+        yield (joint == TANGENT) | (joint == CORNER), eased
+        yield (joint == TANGENT) & (next_joint == TANGENT), _edited(eased, MIDDLE + 1, joint=RAMP, width=room / 2)
+        is_end = (joint == NO_JOINT) | (next_joint == NO_JOINT)
+        yield may_go, _edited(old, MIDDLE, is_point=~is_point, is_arc=np.where(is_point, is_arc, is_end))
 
-    # A held knot stays, and so does the first one of a window.
-    shift = _SHIFT[recipe] * scale[window] * ~(old.is_pinned[home] & (_SHIFT[recipe] < 0))
-    shift[first] = 0
-    source = np.where(shift < 0, alignment.previous[home], home)
-    share = shift / length[source] + (shift < 0)
-    start = old.start[source] + alignment.headings[0][source] * share * length[source] * unit_curve(
-        old.sweep[source] * share, 0 * share
+
+def _removals(old: Layout, rules: Rules, may_go: Bools) -> Iterator[Move]:
+    _, joint, next_joint = _around(old.joint)
+    _, start, end = _around(old.station)
+    _, width, next_width = _around(old.width)
+    before, own, after = _around(old.curvature)
+    is_first, is_last = joint == NO_JOINT, next_joint == NO_JOINT
+    rest = old.take(np.s_[:, WITHOUT])
+    yield may_go & is_first & ~is_last, _edited(rest, MIDDLE, joint=NO_JOINT, station=start)
+    yield may_go & is_last & ~is_first, rest
+
+    # One joint in the place of two, with the same turn, and the same spread of it.
+    may_go = may_go & ~is_first & ~is_last
+    is_bend = ~old.is_arc[:, MIDDLE - 1] & ~old.is_arc[:, MIDDLE + 1]
+    share = np.clip((after - own) / (after - before + TINY), 0, 1)
+    station = start + share * (end - start)
+    yield may_go & ~is_bend, _edited(rest, MIDDLE, joint=TANGENT, station=station)
+    is_peak = (own - before) * (after - own) <= 0
+    corner = np.where(old.is_arc[:, MIDDLE], (start + end) / 2, np.where(joint == CORNER, start, end))
+    yield may_go & is_peak, _edited(rest, MIDDLE, joint=CORNER, station=corner)
+    if rules.spirals:
+        spread = (1 - share) * width**2 + share * next_width**2 + 12 * share * (1 - share) * (end - start) ** 2
+        width = np.maximum(np.sqrt(spread), rules.spacing[old.stretch[:, 0]])
+        yield may_go & ~is_bend, _edited(rest, MIDDLE, joint=RAMP, station=station, width=width)
+        yield may_go & (before * after < 0) & ~old.is_point[:, MIDDLE], _meeting(old, station, width, before, after)
+
+
+def _meeting(levels: Layout, station: Floats, width: Floats, before: Floats, after: Floats) -> Layout:
+    """With the middle level as the point at which a ramp between reverse curves is straight."""
+    lead = width * np.clip(before / (before - after + TINY), 0, 1)
+    levels = _edited(levels, MIDDLE + 1, joint=RAMP, station=station + lead / 2, width=width - lead)
+    return _edited(
+        levels, MIDDLE, joint=RAMP, station=station + (lead - width) / 2, width=lead, is_point=True, is_arc=False
     )
-    station = old.station[source] + share * (alignment.end_station - old.station)[source]
-    chain = alignment.lines.chain[alignment.line[windows.first]]
-    station += cells.period[chain][window] * (source < windows.first[window])
 
-    kind, joint = _KIND[recipe], _JOINT[recipe]
-    is_arc = np.where(kind < 0, kind == ARC, old.is_arc[windows.element[window, kind]])
-    is_smooth = np.where(joint == KEEP, old.is_smooth[home], joint == SMOOTH)
-    pinned_end = alignment.ahead(old.is_pinned, alignment.lines.is_pinned)[windows.last]
-    end_station = alignment.end_station[windows.last] + cells.period[chain] * (windows.last < windows.first)
-    lines = Lines(
-        alignment.end[windows.last],
-        end_station,
-        pinned_end,
-        windows.is_whole_ring,
-        chain,
-        windows.anchor,
-        0 * windows.anchor,
-    )
-    new = Alignment(
-        Elements(start, station, share, is_arc, is_smooth, old.is_pinned[home] & (shift == 0)), offsets, lines
-    )
-    is_smooth &= new.is_joint & (is_arc | is_arc[new.previous])
 
-    # Each new arc turns as far as the old line does between its knots, with a share of any kink that is smoothed.
-    turned = np.cumsum(alignment.kink + old.sweep)
-    lap_turn = runs.sums(alignment.kink + old.sweep, alignment.offsets)[alignment.line[windows.first]]
-    leaving = turned[source] - (1 - share) * old.sweep[source] + lap_turn[window] * (source < windows.first[window])
-    kink = alignment.kink[source] * (shift == 0)
-    arriving = leaving - kink
-    share_after = is_arc / np.maximum(is_arc + is_arc[new.previous].astype(float), 1)
-    leaving -= kink * is_smooth * share_after
-    arriving += kink * is_smooth * (1 - share_after)
-    sweep = new.ahead(arriving, turned[windows.last] + lap_turn * (windows.last < windows.first)) - leaving
-    return new.with_elements(sweep=sweep * is_arc)
+def _insertions(old: Layout, rules: Rules, may_grow: Bools) -> Iterator[Move]:
+    previous, start, end = _around(old.station)
+    joint, width, is_arc = old.joint[:, MIDDLE], old.width[:, MIDDLE], old.is_arc[:, MIDDLE]
+    before, own, _ = _around(old.curvature)
+    more = old.take(np.s_[:, DOUBLED])
+    has_length = may_grow & ~old.is_point[:, MIDDLE]
+    split = _edited(more, MIDDLE + 1, joint=TANGENT, station=(start + end) / 2)
+    yield has_length, _edited(split, MIDDLE + 1, is_arc=True)
+    yield has_length, _edited(split, MIDDLE, is_arc=~is_arc)
+    yield has_length & is_arc, _edited(split, MIDDLE + 1, is_arc=False)
+    yield has_length & ~is_arc, _edited(split, MIDDLE + 1, joint=CORNER)
+
+    # A new level in the place of a joint, or in the middle of a ramp.
+    is_ramp, at_joint = joint == RAMP, may_grow & (joint != NO_JOINT)
+    reach = np.where(is_ramp, width / 3, np.minimum(start - previous, end - start) / 4)
+    kind = np.where(is_ramp, RAMP, TANGENT)
+    opened = _edited(more, MIDDLE + 1, joint=kind, station=start + reach, width=reach)
+    opened = _edited(opened, MIDDLE, joint=kind, station=start - reach, width=reach, is_point=False, is_arc=True)
+    yield at_joint, opened
+    yield at_joint, _edited(opened, MIDDLE, is_arc=False)
+    if rules.spirals:
+        yield at_joint & is_ramp & (before * own < 0), _meeting(more, start, width, before, own)

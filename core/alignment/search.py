@@ -1,79 +1,139 @@
-"""The choice of elements: local moves, kept where they lower chi-square plus the price of the elements."""
+"""The choice of elements: local changes, as long as they lower chi-square plus the prices."""
 
 from __future__ import annotations
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints
 from ..base.progress import Progress
-from .alignment import Alignment, rows
-from .cells import Cells
-from .joint import adjust
-from .limits import Limits
-from .moves import Move, Proposals, make_moves
-from .prices import price
-from .proposals import propose
-from .rivals import winners
-from .scatter import Scatter
-from .windows import Windows, claims, splice, windows_at
+from .layout import CORNER, NO_JOINT, RAMP, Layout, Rules
+from .moves import MIDDLE, propose
+from .samples import Samples
+from .windows import SLOTS, Windows, fit_windows
 
-MAX_ROUNDS = 12
-ITERATIONS = 6
-REFIT_ITERATIONS = 2  # after moves that were fitted in their windows
-WORTH_IT = 0.02  # in penalties. It grows with each round, so that two moves cannot undo each other for long.
+ROUNDS = 30
+LEAST_GAIN = 0.3  # chi-square; above the error of a fit, so that no move is undone
+SURE = 400.0  # chi-square by which a level's curvature stands out if its removal is not worth a try
+EXCESS = 2.0  # chi-square above the degrees of freedom, from which a further element is worth a try
+APART = 3  # levels between two changes of one round
 
 
-def improve(
-    cells: Cells, alignment: Alignment, limits: Limits, progress: Progress, is_fresh: Bools | None = None
-) -> Alignment:
-    """The fitted alignment after all the moves that pay. With `is_fresh`, they start from those elements only."""
-    is_fresh = np.ones(alignment.offsets[-1], bool) if is_fresh is None else is_fresh
-    for done in range(MAX_ROUNDS + 1):
-        progress.reach(1 - 0.5**done)
-        busy = np.flatnonzero(runs.maxima(is_fresh, alignment.offsets))
-        if not len(busy):
+def search(samples: Samples, layout: Layout, rules: Rules, is_chosen: Bools, progress: Progress) -> Layout:
+    """The layout, improved on the chosen stretches."""
+    is_stale = is_chosen[layout.stretch]
+    for _ in range(ROUNDS):
+        progress.check()
+        at = np.flatnonzero(is_stale)
+        windows = _windows(samples, layout, rules, at)
+        at, windows = at[windows.sizes > 0], windows.take(windows.sizes > 0)
+        if not len(at):
             break
-        part, _ = adjust(cells, alignment.take(busy), limits, REFIT_ITERATIONS if done else ITERATIONS, progress)
-        is_fresh = is_fresh[alignment.members(busy)] & (done < MAX_ROUNDS)
-        part, is_changed = _round(cells, part, is_fresh, WORTH_IT * (1 + done), limits, progress)
-        alignment = alignment.replacing(busy, part)
-        is_fresh = np.zeros(alignment.offsets[-1], bool)
-        is_fresh[alignment.members(busy)] = is_changed
-    return alignment
+        levels, misfit, parts = fit_windows(samples, windows, rules, np.full(len(at), np.inf))
+        windows = windows._replace(levels=levels)
+        layout = _polished(layout, at, levels)
+
+        ramp_price = layout.ramp_prices(len(is_chosen))[layout.stretch[at]]
+        cost = misfit + levels.price(ramp_price)
+        window, rivals = propose(windows, rules, _may_go(samples, windows), _may_grow(windows, parts))
+        ceiling = cost[window] - rivals._replace(angle=np.ones_like(rivals.angle)).price(ramp_price[window])
+        rivals, misfit, _ = fit_windows(samples, windows.take(window)._replace(levels=rivals), rules, ceiling)
+        gain = cost[window] - misfit - rivals.price(ramp_price[window])
+        good = np.flatnonzero(gain > LEAST_GAIN)
+        if not len(good):
+            break
+        taken = good[_best_apart(at[window[good]], gain[good], layout.stretch)]
+        is_stale = np.zeros(len(is_stale), bool)
+        is_stale[at[window[good]]] = True
+        layout, is_stale = _applied(layout, is_stale, at[window[taken]], levels.take(window[taken]), rivals.take(taken))
+    return layout
 
 
-def _round(
-    cells: Cells, alignment: Alignment, is_fresh: Bools, least_gain: float, limits: Limits, progress: Progress
-) -> tuple[Alignment, Bools]:
-    """The alignment after the best moves that do not overlap, and which of its elements they changed."""
-    scatter = Scatter.of(cells, alignment)
-    proposals = propose(cells, alignment, scatter, is_fresh)
-    if len(proposals.site):
-        windows, trials, gain = _try(cells, alignment, scatter, proposals, limits, progress)
-        good = np.flatnonzero(gain > least_gain)
-        if len(good):
-            best = good[winners(*claims(alignment, rows(windows, good), trials.take(good)), gain[good], passes=3)]
-            return splice(cells, alignment, rows(windows, best), trials.take(best))
-    return alignment, np.zeros_like(is_fresh)
+def _windows(samples: Samples, layout: Layout, rules: Rules, at: Ints) -> Windows:
+    """Each chosen level with two more on each side, and the samples from the start of the first to the last's end."""
+    stretch = layout.stretch[at]
+    first, stop = np.searchsorted(layout.stretch, stretch), np.searchsorted(layout.stretch, stretch, "right")
+    low, high = np.maximum(at - MIDDLE, first), np.minimum(at + MIDDLE + 1, stop)
+    start = layout.station[low] + layout.width[low] / 2
+    end = np.where(high < stop, (layout.station - layout.width / 2).take(high, mode="clip"), rules.bounds[stretch, 1])
+    index = at[:, None] + np.arange(SLOTS) - MIDDLE
+    has_joint, is_present = ((index >= low[:, None] + skip) & (index < high[:, None]) for skip in (1, 0))
+    levels = layout.take(np.clip(index, low[:, None], high[:, None] - 1))
+    levels = levels._replace(
+        joint=levels.joint * has_joint,
+        station=np.where(has_joint, levels.station, np.where(index < high[:, None], start[:, None], end[:, None])),
+        width=levels.width * has_joint,
+        is_arc=levels.is_arc & is_present,
+        is_point=levels.is_point & is_present,
+    )
+    begin = samples.before(stretch, np.where(low > first, start, -1.0))
+    finish = np.where(high < stop, samples.before(stretch, end), samples.offsets[stretch + 1])
+    return Windows(levels, end, begin, (finish - begin) * (end > start))
 
 
-def _try(
-    cells: Cells, alignment: Alignment, scatter: Scatter, proposals: Proposals, limits: Limits, progress: Progress
-) -> tuple[Windows, Alignment, Floats]:
-    """Fit each move in its window, and the same window as it is. The gain is in penalties."""
-    site, move, scale = proposals
-    keys, rival = np.unique(2 * site + (move > Move.JOINT_AS_IS), return_inverse=True)
-    site, move = np.append(site, keys // 2), np.append(move, keys % 2 * Move.JOINT_AS_IS)
-    windows = windows_at(cells, alignment, scatter, site, is_wide=move >= Move.JOINT_AS_IS)
-    both = make_moves(cells, alignment, windows, move, np.append(scale, np.zeros(len(keys))))
-    trials, as_is = both.take(np.arange(len(rival))), both.take(np.arange(len(rival), len(both)))
-
-    as_is, misfit = adjust(cells, as_is, limits, ITERATIONS, progress)
-    to_beat = np.where(_pins(trials) == _pins(as_is)[rival], (misfit + price(cells, as_is))[rival], -np.inf)
-    trials, misfit = adjust(cells, trials, limits, ITERATIONS, progress, to_beat - price(cells, trials))
-    return windows, trials, (to_beat - misfit - price(cells, trials)) / cells.penalty[trials.lines.chain]
+def _polished(layout: Layout, at: Ints, levels: Layout) -> Layout:
+    """With the middle levels of the windows in their places."""
+    polished = Layout._make(column.copy() for column in layout)
+    for column, fitted in zip(polished, levels):
+        column[at] = fitted[:, MIDDLE]
+    return polished
 
 
-def _pins(alignment: Alignment) -> Ints:
-    return runs.sums(alignment.elements.is_pinned, alignment.offsets, np.intp)
+def _may_go(samples: Samples, windows: Windows) -> Bools:
+    """Whether the middle level is not plainly apart from both its neighbours."""
+    levels = windows.levels
+    start = levels.station[:, MIDDLE] + levels.width[:, MIDDLE] / 2
+    end = levels.station[:, MIDDLE + 1] - levels.width[:, MIDDLE + 1] / 2
+    first, stop = (samples.before(levels.stretch[:, 0], station) for station in (start, end))
+    total = np.append(0, np.cumsum(samples.weight))
+    before, own, after = levels.curvature[:, MIDDLE - 1 : MIDDLE + 2].T
+    nearest = np.minimum(np.minimum(np.abs(own - before), np.abs(own - after)), np.where(own, np.abs(own), np.inf))
+    has_corner = (levels.joint[:, MIDDLE : MIDDLE + 2] == CORNER).any(axis=1)
+    # A parabola stands off its best line by curvature * length^2 / sqrt(720), as a root mean square.
+    is_plain = (nearest * (end - start) ** 2) ** 2 / 720 * (total[stop] - total[first]) > SURE
+    return ~is_plain | has_corner | (stop - first < SLOTS) | ((own - before) * (after - own) > 0) & (own != 0)
+
+
+def _may_grow(windows: Windows, parts: Floats) -> Bools:
+    """Whether the samples on both sides of the middle level's joint fit worse than noise would have them."""
+    levels = windows.levels
+    unknowns = 2 + (levels.is_arc.astype(int) + (levels.joint != NO_JOINT) + (levels.joint >= RAMP)).sum(axis=1)
+    near = parts[:, MIDDLE - 1 : MIDDLE + 1].sum(axis=1)
+    return (parts.sum(axis=1) > windows.sizes - unknowns + EXCESS) & (near > 2 * EXCESS)
+
+
+def _best_apart(level: Ints, gain: Floats, stretch: Ints) -> Ints:
+    """The best moves that are far enough from each other to be made at once."""
+    order = np.argsort(gain, kind="stable")
+    place = (level + APART * stretch[level])[order]
+    rank, best = np.arange(1, len(order) + 1), np.zeros(len(stretch) + APART * stretch[-1], np.intp)
+    taken = np.zeros(len(order), bool)
+    for _ in range(APART):
+        best[:] = 0
+        best[place[rank > 0]] = rank[rank > 0]
+        taken |= (rank > 0) & (maximum_filter1d(best, 2 * APART - 1)[place] == rank)
+        best[:] = 0
+        best[place[taken]] = 1
+        rank = rank * (maximum_filter1d(best, 2 * APART - 1)[place] == 0)
+    return order[taken][np.argsort(place[taken])]
+
+
+def _applied(layout: Layout, is_stale: Bools, at: Ints, old: Layout, new: Layout) -> tuple[Layout, Bools]:
+    """The layout with each level `at` replaced by what its window has in its place; and the levels to look at again."""
+    count = 1 + (new.joint != NO_JOINT).sum(axis=1) - (old.joint != NO_JOINT).sum(axis=1)
+    sizes = np.ones(len(layout.stretch), np.intp)
+    sizes[at] = count
+    start = runs.offsets_of(sizes)[at]
+    is_first = np.diff(np.repeat(layout.stretch, sizes), prepend=-1) > 0
+    layout, is_stale = Layout._make(np.repeat(column, sizes) for column in layout), np.repeat(is_stale, sizes)
+
+    slot = np.arange(SLOTS)
+    index = start[:, None] + slot - MIDDLE
+    is_own = (index >= 0) & (index < len(is_stale)) & (layout.stretch.take(index, mode="clip") == new.stretch)
+    is_stale[index[is_own & (slot <= MIDDLE + 1 + count[:, None])]] = True
+    is_changed = is_own & (slot >= MIDDLE - 1) & (slot <= MIDDLE + count[:, None])
+    is_changed &= (new.joint != NO_JOINT) | is_first.take(index, mode="clip")
+    for column, fitted in zip(layout, new):
+        column[index[is_changed]] = fitted[is_changed]
+    return layout, is_stale

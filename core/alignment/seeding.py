@@ -1,104 +1,86 @@
-"""A first alignment: neighbouring segments of the polyline become one arc where one circle fits them."""
+"""A first layout, from the runs of samples whose curvature is level."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import TINY, Bools, Floats, Ints, squared
+from ..base.arrays import TINY, Bools, Floats, Ints
 from ..base.progress import Progress
-from ..geometry.moments import Moments
-from .alignment import Alignment, rows
-from .cells import Cells
-from .limits import Limits
-from .prices import MAX_TURN_PER_POINT
-from .rivals import winners
+from .layout import ARC_PRICE, CORNER, NO_JOINT, RAMP, TANGENT, Layout, Rules
+from .samples import Parabolas, Samples, cell_starts
 
-MAX_ROUNDS = 30  # each merges about half of what can be merged
-ALLOWANCE = 1.0  # in penalties: the chi-square that a merge may cost
-BENT = 0.5  # in penalties: what a circle must save over a straight
-RADIUS_SLACK = 1.1  # a radius this far beyond a limit may yet be fitted at the limit
-WIDEST = np.radians(200)  # leaves an arc room to grow
-SHARPEST = np.radians(110)  # no vertex that turns more lies inside an arc
+MERGE_PRICE = 12.0  # chi-square
+PLAIN = 3.0  # merges that cost less are equally good, so that many can be made in one round
+STRADDLING = 2  # so many curvatures are mixtures of those on the two sides of a joint
+CELLS = 8  # per level
 
 
-def seed(cells: Cells, polyline: Alignment, may_go: Bools, limits: Limits, progress: Progress) -> Alignment:
-    """Each arc spans two or more segments. It is smooth wherever its ends turn no more than its inner vertices."""
-    legs, kink = polyline.elements, polyline.kink
-    penalty = cells.penalty[polyline.lines.chain[polyline.line]]
-    stays = legs.is_pinned | ~may_go | (np.abs(kink) > SHARPEST)
-    stays[polyline.first] = True
-    turned, walked = np.cumsum(kink), np.append(0, np.cumsum(polyline.length))
+def seed(samples: Samples, rules: Rules, progress: Progress) -> tuple[Layout, Bools, Floats]:
+    """The layout; and how the samples can be averaged for the search, as `Samples.averaged` takes it.
 
-    def sweep_of(first: Ints, last: Ints) -> Floats:
-        length = walked[last + 1] - walked[first]
-        between_middles = length - (polyline.length[first] + polyline.length[last]) / 2
-        return np.where(last > first, (turned[last] - turned[first]) * length / np.maximum(between_middles, TINY), 0)
-
-    # Both are kept by the first leg of a piece: its own misfit, and that of it and the piece before it together.
-    misfit, joint_misfit = _misfits(cells, legs.station, polyline.end_station)[0], np.zeros(len(kink))
-    bounds, is_stale = np.arange(len(kink) + 1), np.ones(len(kink), bool)
-    for _ in range(MAX_ROUNDS):
-        progress.check()
-        cut = np.flatnonzero(~stays[bounds[:-1]])
-        stale = cut[is_stale[bounds[cut]] | is_stale[bounds[cut - 1]]]
-        first, last = bounds[stale - 1], bounds[stale + 1] - 1
-        straight, circle, curvature = _misfits(cells, legs.station[first], polyline.end_station[last])
-        points = cells.points_between(legs.station[first], polyline.end_station[last])
-        widest = np.minimum(WIDEST, MAX_TURN_PER_POINT * (points + 1))
-        is_possible = limits.allow(curvature, RADIUS_SLACK) & (np.abs(sweep_of(first, last)) < widest)
-        joint_misfit[bounds[stale]] = np.where(is_possible, circle, straight)
-        left, right = bounds[cut - 1], bounds[cut]
-        gain = ALLOWANCE - (joint_misfit[right] - misfit[left] - misfit[right]) / penalty[right]
-        cut, gain = cut[gain > 0], gain[gain > 0]
-        if not len(cut):
-            break
-        # A handicap on every second cut: along a smooth trend there would be a single winner in each round.
-        cut = cut[
-            winners(
-                np.column_stack([cut - 1, cut]).ravel(), 2 * np.arange(len(cut) + 1), gain + 0.05 * (cut & 1), passes=1
-            )
-        ]
-        misfit[bounds[cut - 1]] = joint_misfit[bounds[cut]]
-        is_stale[:] = False
-        is_stale[bounds[cut - 1]] = True
-        bounds = np.delete(bounds, cut)
-
-    first, last = bounds[:-1], bounds[1:] - 1
-    straight = _misfits(cells, legs.station[first], polyline.end_station[last])[0]
-    is_arc = straight - misfit[first] > BENT * penalty[first]
-    pieces = rows(legs, first)._replace(sweep=sweep_of(first, last) * is_arc, is_arc=is_arc)
-    seeded = Alignment(pieces, np.searchsorted(first, polyline.offsets), polyline.lines)
-    return seeded.with_elements(is_smooth=_looks_smooth(seeded, np.abs(pieces.sweep) / (last - first + 1)))
-
-
-def _looks_smooth(seeded: Alignment, turn_per_leg: Floats) -> Bools:
-    return seeded.is_joint & (np.abs(seeded.kink) < turn_per_leg + turn_per_leg[seeded.previous])
-
-
-def _misfits(cells: Cells, low: Floats, high: Floats) -> tuple[Floats, Floats, Floats]:
-    """The chi-square of the best straight and of the best circle through each stretch, and that circle's curvature.
-
-    This is Taubin's fit, which is close to the geometric one and passes smoothly into a straight.
+    Stretches of fewer than three samples get no levels.
     """
-    first, sizes = cells.between(low, high)
-    index, offsets = runs.ranges(first, sizes), runs.offsets_of(sizes)
-    points, weights = cells.centre[index], cells.weight[index]
-    moments = Moments.of_runs(points, offsets, weights)
-    centred = points - runs.spread(moments.centre, offsets)
-    lift = squared(centred) + cells.spread[index]
-    mean_lift = runs.sums(lift * weights, offsets) / (moments.weight + TINY) + TINY
-    lift -= runs.spread(mean_lift, offsets)
-    weighted = lift * weights
-    bend = runs.sums(weighted * lift, offsets) / (4 * mean_lift)
-    coupling = runs.sums(weighted * centred, offsets) * moments.direction.conj() / (2 * np.sqrt(mean_lift))
+    first, count = _level_runs(samples, progress)
+    fits, stretch = Parabolas.over(samples, first - 1, count + 2), samples.stretch[first]
+    is_arc = fits.bend > ARC_PRICE
+    curvature = fits.curvature * is_arc
 
-    # The least eigenvalue of the scatter of (lift, along, across), with `along` eliminated.
-    along, across = moments.along + TINY, moments.across
-    slope = coupling.real / along
-    bend -= slope * coupling.real
-    stretch = 1 + slope * slope
-    bend, twist = bend / stretch, coupling.imag / np.sqrt(stretch)
-    gap = np.hypot(bend - across, 2 * twist) + TINY
-    lift_share = np.maximum(1 - (bend - across) / gap, 0) / (2 * stretch)
-    return across, np.maximum(bend + across - gap, 0) / 2, np.sqrt(lift_share / mean_lift)
+    is_inner = (np.diff(stretch, prepend=-1) == 0) & (np.diff(stretch, append=-1) == 0)
+    is_between = is_inner & ((curvature - np.roll(curvature, 1)) * (np.roll(curvature, -1) - curvature) > 0)
+    is_short = count <= STRADDLING
+    if rules.spirals:
+        is_short |= is_arc & (count < np.maximum(np.roll(count, 1), np.roll(count, -1)))
+    kept = np.flatnonzero(~(is_between & is_short))
+    before, is_joint = np.roll(kept, 1), np.diff(stretch[kept], prepend=-1) == 0
+
+    # A joint lies where the slopes agree. A clothoid of length w there shifts the curve by its jump times w^2 / 24.
+    low, high = samples.station[(first + count - 1)[before]], samples.station[first[kept]]
+    middle, jump = (low + high) / 2, fits.curvature[kept] - fits.curvature[before] + TINY
+    is_corner = is_joint & ~is_arc[kept] & ~is_arc[before]
+    turn = fits.at(kept, middle)[1] - fits.at(before, middle)[1]
+    station = np.where(is_corner, middle, np.minimum(np.maximum(middle - turn / jump, low), high))
+    shift = fits.at(kept, station)[0] - fits.at(before, station)[0]
+    width = np.minimum(np.sqrt(np.maximum(24 * shift / jump, 0)), 2 * (high - low))
+    is_ramp = rules.spirals & is_joint & ~is_corner & (width > rules.spacing[stretch[kept]])
+    layout = Layout(
+        stretch[kept],
+        np.select([is_corner, is_ramp, is_joint], [CORNER, RAMP, TANGENT], NO_JOINT),
+        np.where(is_joint, station, rules.bounds[stretch[kept], 0]),
+        width * is_ramp,
+        turn * is_corner,
+        curvature[kept],
+        is_arc[kept],
+        np.zeros(len(kept), bool),
+    )
+
+    inner = runs.ranges(first, count)
+    is_first, bending = np.ones(len(samples.station), bool), np.zeros(len(samples.station))
+    is_first[inner], bending[inner] = cell_starts(count, CELLS), np.repeat(curvature, count)
+    return layout, is_first, bending
+
+
+def _level_runs(samples: Samples, progress: Progress) -> tuple[Ints, Ints]:
+    """The first sample and the size of each run, by merging neighbours, cheapest first.
+
+    A curvature takes three samples, so each run's parabola also goes through the samples before and after it.
+    """
+    is_inner = np.ones(len(samples.station), bool)
+    is_inner[runs.edges(samples.offsets, 1, 1)] = False
+    first = np.flatnonzero(is_inner)
+    count, misfit = np.ones(len(first), np.intp), np.zeros(len(first))
+    joined, is_stale = np.zeros(len(first)), np.ones(len(first), bool)
+    while len(first):
+        progress.check()
+        has_next = np.append(first[:-1] + count[:-1] == first[1:], False)
+        at = np.flatnonzero(is_stale & has_next)
+        joined[at] = Parabolas.over(samples, first[at] - 1, count[at] + count[at + 1] + 2).misfit
+        cost = np.where(has_next, joined - misfit - np.roll(misfit, -1), np.inf)
+        rank = np.maximum(cost, PLAIN) + np.arange(len(first)) % 2 * 1e-6
+        merges = (cost < MERGE_PRICE) & (rank < np.roll(rank, 1)) & (rank <= np.roll(rank, -1))
+        if not merges.any():
+            break
+        count, misfit = count + merges * np.roll(count, -1), np.where(merges, joined, misfit)
+        is_stale, stays = merges | np.roll(merges, -1), ~np.roll(merges, 1)
+        first, count, misfit, joined, is_stale = (column[stays] for column in (first, count, misfit, joined, is_stale))
+    return first, count

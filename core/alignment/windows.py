@@ -1,4 +1,8 @@
-"""Windows: the few elements around a site, on which a change is judged apart from the rest of its line."""
+"""Least squares for many short layouts at once, with free joints.
+
+The values are linear in the curvatures and the corners' angles, which are solved for exactly. Gauss-Newton steps
+move the joints and widen the ramps.
+"""
 
 from __future__ import annotations
 
@@ -7,97 +11,190 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Ints
-from .alignment import Alignment, rows, stacked
-from .cells import Cells
-from .scatter import Scatter
+from ..base.arrays import TINY, Bools, Floats, Ints
+from .layout import CORNER, NO_JOINT, OUTLIER, RAMP, Layout, Rules
+from .samples import Samples
 
-COLUMNS = 4  # two elements before the site, the site, and the element after it
-SITE = 2
-# The variance of the end of a straight and of an arc, over that of the mean of its points.
-STRAIGHT_END, ARC_END = 4, 9
-SPARE = 0.55  # of an outer element; a move that leaves this much of it can share it with another move
+SLOTS = 6  # levels in a window; those that it lacks have no length and no joint
+BATCH = 20_000  # samples at a time, which fit in the cache
+ITERATIONS = 7
+CONVERGED = 0.2  # chi-square
+HOPE = 3.0  # further steps gain at most this many times the next one
+SHORT = 0.25  # of the spacing: an element of this length costs one chi-square, so that none shrinks to nothing
+SHRINK = 0.7  # the most of its length that an element loses in one step
+DAMPING = 0.1  # a joint that moves by its level's length costs this share of the misfit
+FORGIVEN = 30.0  # chi-square; up to so much, a window's worst sample costs only as an outlier
+STUDENTIZED = 1.3  # what a sample's deletion gains, over its squared residual
+RIDGE = 1e-12  # of the diagonal
+
+# The lengths of the levels and of the ramps, from the joints' stations and widths.
+_OWN, _NEXT = np.eye(SLOTS), np.eye(SLOTS, k=1)
+_LENGTHS = np.block([[_NEXT - _OWN, -(_NEXT + _OWN) / 2], [0 * _OWN, _OWN]])
+_SHORTNESS = np.repeat([1, 1 / SHORT], SLOTS)  # a ramp shorter than the spacing is hardly one
 
 
 class Windows(NamedTuple):
-    element: Ints  # (w, COLUMNS) or -1
-    first: Ints  # (w,) of those that are present
-    last: Ints
-    is_whole_ring: Bools
-    anchor: Floats  # (w, 2) as in `Lines`
+    levels: Layout  # (windows, SLOTS)
+    end: Floats  # (windows,) the station
+    first: Ints  # (windows,) of its samples
+    sizes: Ints
+
+    def take(self, index: Ints | Bools) -> Windows:
+        return Windows(self.levels.take(index), self.end[index], self.first[index], self.sizes[index])
 
 
-def windows_at(cells: Cells, alignment: Alignment, scatter: Scatter, site: Ints, is_wide: Bools) -> Windows:
-    """A window that is not wide lacks the first column."""
-    line = alignment.line[site]
-    size, is_ring = alignment.sizes[line, None], alignment.lines.is_ring[line, None]
-    # A ring that is smaller than the window loses the first column, and then the last.
-    column, lowest = np.arange(COLUMNS), ~is_wide[:, None] | is_ring & (size < COLUMNS)
-    place = (site - alignment.offsets[line])[:, None] + column - SITE
-    is_present = (column >= lowest) & np.where(is_ring, column < lowest + size, (place >= 0) & (place < size))
-    element = np.where(is_present, alignment.offsets[line, None] + place % size, -1)
-    row, count, skipped = np.arange(len(site)), is_present.sum(axis=1), is_present.argmax(axis=1)
-    first, last = element[row, skipped], element[row, skipped + count - 1]
-    is_whole_ring = is_ring[:, 0] & (count == size[:, 0])
+def fit_windows(samples: Samples, windows: Windows, rules: Rules, ceiling: Floats) -> tuple[Layout, Floats, Floats]:
+    """The fitted levels, each window's chi-square, and the part of it near each level.
 
-    # A smooth neighbour holds the window's end as firmly as its own points hold it. A corner gives way.
-    elements, before, after = alignment.elements, alignment.previous[first], alignment.following[last]
-    firmness = scatter.weight / np.where(elements.is_arc, ARC_END, STRAIGHT_END)
-    anchor = np.column_stack(
-        [firmness[before] * elements.is_smooth[first], firmness[after] * elements.is_smooth[after]]
-    )
-    anchor += cells.point_weight[alignment.lines.chain[line], None]
-    anchor *= np.column_stack([before != first, after != last]) & ~is_whole_ring[:, None]
-    return Windows(element, first, last, is_whole_ring, anchor)
-
-
-def claims(alignment: Alignment, windows: Windows, changed: Alignment) -> tuple[Ints, Ints]:
-    """Runs of the halves of elements that each changed window needs to itself."""
-    old_span = alignment.end_station - alignment.elements.station
-    span = changed.end_station - changed.elements.station
-    slots = 2 * windows.element[:, :, None] + np.arange(2)
-    is_claimed = slots >= 0
-    for side, (element, now) in enumerate(((windows.first, changed.first), (windows.last, changed.last))):
-        is_spare = (span[now] > SPARE * old_span[element]) & ~windows.is_whole_ring
-        is_spare &= changed.elements.is_arc[now] == alignment.elements.is_arc[element]
-        is_claimed[:, :, side] &= (windows.element != element[:, None]) | ~is_spare[:, None]
-    return slots[is_claimed], runs.offsets_of(is_claimed.sum(axis=(1, 2)))
-
-
-def splice(cells: Cells, alignment: Alignment, windows: Windows, changed: Alignment) -> tuple[Alignment, Bools]:
-    """The alignment with the windows replaced, and which of its elements are new or changed.
-
-    Two windows may share an element at their ends. A window's outer knots stay where the alignment has them.
+    A window is given up once it has no hope of a chi-square below its `ceiling`.
     """
-    old, lines = alignment.elements, alignment.lines
-    line = alignment.line[windows.first]
-    is_open = ~lines.is_ring[line]
-    starts_line = windows.is_whole_ring | is_open & (windows.first == alignment.first[line])
-    ends_line = is_open & (windows.last == alignment.last[line])
+    levels = Layout._make(column.copy() for column in windows.levels)
+    misfit, parts = np.full(len(ceiling), np.inf), np.zeros((len(ceiling), SLOTS))
+    order = np.argsort(windows.sizes, kind="stable")
+    for batch in np.split(order, runs.offsets_of_labels(np.cumsum(windows.sizes[order]) // BATCH)[1:-1]):
+        if len(batch):
+            _fit(samples, windows, rules, ceiling, batch, levels, misfit, parts)
+    return levels, misfit, parts
 
-    is_inner = (windows.element >= 0) & ((windows.element != windows.first[:, None]) | starts_line[:, None])
-    is_kept = np.ones(len(old.start), bool)
-    is_kept[windows.element[is_inner]] = False
-    is_added = np.ones(len(changed.line), bool)
-    is_added[changed.first] = starts_line
-    line_of = np.concatenate([alignment.line[is_kept], line[changed.line[is_added]]])
-    merged = stacked(rows(old, is_kept), rows(changed.elements, is_added))
 
-    origin, period = cells.origin[lines.chain][line_of], cells.period[lines.chain][line_of]
-    laps = np.floor((merged.station - origin) / period - 0.5) * lines.is_ring[line_of]
-    merged = merged._replace(station=merged.station - laps * period)
-    order = np.argsort(merged.station, kind="stable")
-    merged, offsets = rows(merged, order), runs.offsets_of(np.bincount(line_of, minlength=len(alignment)))
-    end = np.where(lines.is_ring, merged.start[offsets[:-1]], lines.end)
-    end[line[ends_line]] = changed.lines.end[ends_line]
-    end_station = np.where(lines.is_ring, merged.station[offsets[:-1]] + cells.period[lines.chain], lines.station)
-    spliced = Alignment(merged, offsets, lines._replace(end=end, station=end_station))
+def _fit(
+    samples: Samples,
+    windows: Windows,
+    rules: Rules,
+    ceiling: Floats,
+    at: Ints,
+    best: Layout,
+    least: Floats,
+    parts: Floats,
+) -> None:
+    """Fit the windows `at`, and note each one's best state. Stations are scaled to run from 0 to 1."""
+    levels, end, first, sizes = windows.take(at)
+    origin = levels.station[:, :1]
+    span = end[:, None] - origin + TINY
+    place = np.arange(sizes.max())
+    index = first[:, None] + np.minimum(place, sizes[:, None] - 1)
+    along, root = (samples.station[index] - origin) / span, np.sqrt(samples.weight[index]) * (place < sizes[:, None])
+    value = samples.value[index] - samples.value[index[:, :1]]
+    value = (value - value[:, -1:] * along) * root
+    short = SHORT * rules.spacing[levels.stretch[:, :1]] / span
+    has_joint = levels.joint != NO_JOINT
+    is_present = has_joint | np.roll(has_joint, -1, axis=1)
+    is_priced = np.hstack([is_present & ~levels.is_point, levels.joint == RAMP])
+    is_zero = np.hstack([levels.is_point, np.zeros_like(has_joint)])
+    shape = _feasible((levels.station - origin) / span, levels.width / span, levels.is_point)
+    columns = [at, origin, span, along, root, value, short, is_priced, is_zero, levels.is_arc, levels.joint]
 
-    # The element that leads into a window is the old one, or the last of the window before.
-    inner = np.flatnonzero(~starts_line)
-    place = np.argsort(order)[is_kept.sum() + np.cumsum(is_added)[changed.first[inner] + 1] - 1]
-    leading = spliced.previous[place]
-    merged.sweep[leading] += changed.elements.sweep[changed.first[inner]] - old.sweep[windows.first[inner]]
-    is_fresh = order >= is_kept.sum()
-    is_fresh[leading] = True
-    return spliced, is_fresh
+    for iteration in range(ITERATIONS):
+        at, origin, span, along, root, value, short, is_priced, is_zero, is_arc, joint = columns
+        is_corner = joint == CORNER
+        bent, turned, widened = _responses(along, shape[:, :SLOTS], shape[:, SLOTS:])
+        ones = np.ones((len(at), 2), bool)
+        bent[:, :-1] -= bent[:, 1:]
+        linear = np.concatenate([np.ones_like(along)[:, None], along[:, None], bent, turned], axis=1)
+        linear, order = _packed(linear, np.hstack([ones, is_arc, is_corner]))
+        linear *= root[:, None]
+        solution, residual, free = _linear_fit(linear, order, value, rules, span)
+        curvature, angle = solution[:, 2:-SLOTS], solution[:, -SLOTS:]
+
+        length = shape @ _LENGTHS.T
+        length[:, SLOTS - 1] += 1
+        safe = np.maximum(length, RIDGE)
+        strain = np.where(is_priced, short * _SHORTNESS / safe, is_zero * length * (4 / short))
+        misfit = (residual * residual).sum(axis=1) + (strain * strain).sum(axis=1)
+        blunder = np.clip(STUDENTIZED * (residual * residual).max(axis=1) - OUTLIER**2, 0, FORGIVEN)
+        misfit -= blunder * rules.has_outliers[best.stretch[at, 0]]
+        better = np.flatnonzero(misfit < least[at])
+        own = at[better]
+        least[own], parts[own] = misfit[better], _parts(along[better], shape[better, :SLOTS], residual[better])
+        best.station[own], best.width[own] = (
+            (origin + shape[:, :SLOTS] * span)[better],
+            (shape[:, SLOTS:] * span)[better],
+        )
+        best.curvature[own], best.angle[own] = (curvature / span**2)[better], (angle / span)[better]
+        if iteration == ITERATIONS - 1:
+            return
+
+        jump = (curvature - np.roll(curvature, 1, axis=1))[..., None]
+        moved = -jump * turned
+        moved[is_corner] -= angle[is_corner][:, None] * (turned[is_corner] > 0)
+        is_free = np.hstack([joint != NO_JOINT, joint == RAMP])
+        moves, order = _packed(np.concatenate([moved, jump * widened], axis=1), is_free)
+        rates = np.where(is_priced, -strain / safe, is_zero * (4 / short))[:, None] * _LENGTHS.T[order]
+        rates *= np.take_along_axis(is_free, order, axis=1)[..., None]
+        rows = np.concatenate([free, moves * root[:, None]], axis=1)
+        matrix, force, skip = rows @ rows.swapaxes(1, 2), (rows @ residual[..., None])[..., 0], free.shape[1]
+        matrix[:, skip:, skip:] += rates @ rates.swapaxes(1, 2)
+        force[:, skip:] -= (rates @ strain[..., None])[..., 0]
+        room = np.diff(shape[:, :SLOTS], append=1, axis=1) + short
+        room = np.tile(np.minimum(room, np.roll(room, 1, axis=1)), 2)
+        drag = np.zeros_like(force)
+        drag[:, skip:] = (1 + DAMPING * misfit[:, None]) / np.take_along_axis(room, order, axis=1) ** 2
+        answer = _solve(matrix, force, drag)
+        step = np.zeros_like(shape)
+        np.put_along_axis(step, order, answer[:, skip:], axis=1)
+        loss = np.where(is_priced, -(step @ _LENGTHS.T) / safe, 0).max(axis=1, keepdims=True)
+        shape = shape + step * (SHRINK / np.maximum(loss, SHRINK))
+
+        gain = (answer * force).sum(axis=1)
+        goes_on = (gain > CONVERGED) & (misfit - HOPE * gain < ceiling[at])
+        if not goes_on.any():
+            return
+        shape, columns = shape[goes_on], [column[goes_on] for column in columns]
+
+
+def _feasible(station: Floats, width: Floats, is_point: Bools) -> Floats:
+    """The stations and then the widths, with the ramps narrowed until they leave room for the levels."""
+    station = np.maximum.accumulate(np.clip(station, 0, 1), axis=1)
+    needed = (width + np.roll(width, -1, axis=1)) / 2 + TINY
+    room = np.diff(station, append=1, axis=1)
+    factor = np.where(needed < room + is_point, 1, SHRINK * room / needed)
+    return np.hstack([station, width * np.minimum(factor, np.roll(factor, 1, axis=1))])
+
+
+def _responses(along: Floats, station: Floats, width: Floats) -> tuple[Floats, Floats, Floats]:
+    """(windows, SLOTS, samples) the value due to a unit rise of curvature at each joint, and its two derivatives."""
+    ahead = along[:, None] - station[..., None]
+    if not width.any():
+        beyond = np.maximum(ahead, 0)
+        return beyond * beyond / 2, beyond, np.zeros_like(beyond)
+    half = width[..., None] / 2
+    within, beyond = np.minimum(np.maximum(ahead + half, 0), 2 * half), np.maximum(ahead - half, 0)
+    share = within / (2 * half + TINY)
+    turn = share * within
+    return turn * within / 6 + beyond * (half + beyond / 2), turn / 2 + beyond, turn * (1 / 4 - share / 6)
+
+
+def _packed(rows: Floats, is_used: Bools) -> tuple[Floats, Ints]:
+    """Each window's rows in use, padded with zeros; and where they came from."""
+    order = np.argsort(~is_used, axis=1, kind="stable")[:, : is_used.sum(axis=1).max()]
+    index = np.arange(len(order))[:, None], order
+    return rows[index] * is_used[index][..., None], order
+
+
+def _solve(matrix: Floats, force: Floats, drag: Floats | float = 0.0) -> Floats:
+    diagonal = np.einsum("wii->wi", matrix)
+    diagonal += RIDGE * diagonal + drag + (diagonal == 0)
+    return np.linalg.solve(matrix, force[..., None])[..., 0]
+
+
+def _linear_fit(rows: Floats, order: Ints, value: Floats, rules: Rules, span: Floats) -> tuple[Floats, Floats, Floats]:
+    """All linear unknowns, the residuals, and the rows of the unknowns that no limit on the radius holds."""
+    found, residual, free = np.zeros(order.shape), value, rows
+    for _ in range(2):
+        found += _solve(free @ free.swapaxes(1, 2), (free @ residual[..., None])[..., 0])
+        if rules.flattest > 0 or rules.tightest < np.inf:
+            curvature = found / span**2
+            is_beyond = (order >= 2) & (order < 2 + SLOTS) & (found != 0) & (rules.allowed(curvature) != curvature)
+            found = np.where(is_beyond, rules.allowed(curvature) * span**2, found)
+            free = free * ~is_beyond[..., None]
+        residual = value - (found[:, None] @ rows)[:, 0]
+        if free is rows:
+            break
+    solution = np.zeros((len(order), 2 + 2 * SLOTS))
+    np.put_along_axis(solution, order, found, axis=1)
+    return solution, residual, free
+
+
+def _parts(along: Floats, station: Floats, residual: Floats) -> Floats:
+    beyond = ((along[:, None] >= station[..., None]) @ (residual * residual)[..., None])[..., 0]
+    return -np.diff(beyond, append=0, axis=1)

@@ -38,6 +38,22 @@ class Role(IntEnum):
 
 
 @dataclass(frozen=True)
+class Fixed:
+    """The radius of the arc, or the bearing of the straight, on which the input point (x, y) lies."""
+
+    x: float
+    y: float
+    radius: float | None = None
+    bearing: float | None = None  # degrees clockwise from the y axis, in either direction of the straight
+
+    def __post_init__(self) -> None:
+        if self.radius is not None and not 0 < self.radius < math.inf:
+            raise InputError(f"A fixed radius must be a positive distance, not {self.radius:g}.")
+        if self.bearing is not None and not math.isfinite(self.bearing):
+            raise InputError(f"A fixed bearing must be a number of degrees, not {self.bearing:g}.")
+
+
+@dataclass(frozen=True)
 class FitOptions:
     noise: float | None = None  # standard deviation of a point's error along one axis; 0 keeps every point
     tolerance: float | None = None  # generalize, keeping every point but the outliers within this distance
@@ -47,9 +63,14 @@ class FitOptions:
     arcs: bool = False  # fit tangent circular arcs as well as straights
     min_radius: float | None = None
     max_radius: float | None = None
+    spirals: bool = False  # fit clothoid transitions too; implies `arcs`
+    radius_step: float | None = None  # round each radius to a multiple of this, where the points allow it
+    fixed: tuple[Fixed, ...] = ()
     shape: Shape = Shape.AUTOMATIC
 
     def __post_init__(self) -> None:
+        if self.spirals or self.fixed or self.radius_step:
+            object.__setattr__(self, "arcs", True)
         if self.noise is not None and not 0 <= self.noise < math.inf:
             raise InputError(f"The noise must be zero or more, not {self.noise:g}. Leave it blank to estimate it.")
         lengths = {
@@ -57,6 +78,7 @@ class FitOptions:
             "maximum gap": self.max_gap,
             "minimum radius": self.min_radius,
             "maximum radius": self.max_radius,
+            "radius step": self.radius_step,
         }
         for name, length in lengths.items():
             if length is not None and not 0 < length < math.inf:

@@ -67,13 +67,16 @@ class SegmentTable:
     """One entry per segment, in the order of `Elements.segment_starts`."""
 
     line: Ints
+    kind: Ints  # a `Kind`
     chainage: Floats  # of its start
     length: Floats
     azimuth: Floats  # of the chord, clockwise from the y axis
     azimuth_se: Floats  # NaN where the points do not tell
-    radius: Floats  # NaN on a straight
-    radius_se: Floats
-    deflection: Floats  # right is positive: the turn along an arc, or at the start of a straight
+    radius: Floats  # at its start; NaN where it is straight
+    radius_se: Floats  # NaN but on an arc
+    radius_end: Floats
+    spiral_a: Floats  # NaN but on a clothoid
+    deflection: Floats  # right is positive: the turn along a curve, or at the start of a straight
     rms: Floats  # NaN without points
     n_points: Ints
 

@@ -17,6 +17,7 @@ from ..base.arrays import TINY, Bools, Floats, Ints, Points, as_points, as_xy, s
 
 MIN_STROKE_ANGLE = np.radians(0.05)  # bounds the vertices of a huge arc; it strays 1e-7 of the radius
 MAX_STROKE_ANGLE = np.radians(10)  # keeps a tiny arc round
+SPIRAL_TOLERANCE = 0.00025  # metres
 NODES, NODE_WEIGHTS = np.polynomial.legendre.leggauss(8)  # integrates a clothoid of half a turn to 1e-8 of its length
 
 
@@ -74,9 +75,8 @@ class Elements:
             return self
         element = place.astype(np.intp)
         share, part = place - element, np.diff(place, append=len(self.vertices))
-        sweep = part * (self.sweep[element] + self.taper[element] * (2 * share + part - 1))
         vertices, offsets = as_xy(self.position(element, share)), np.searchsorted(element, self.offsets)
-        return Elements(vertices, offsets, sweep, self.taper[element] * part**2)
+        return Elements(vertices, offsets, *self.turns_between(element, share, share + part))
 
     @property
     def area(self) -> Floats:
@@ -141,14 +141,19 @@ class Elements:
         """(v,) along its line."""
         return runs.sums_before(self.length, self.offsets)
 
-    @property
+    @cached_property
     def start_curvature(self) -> Floats:
         """One over the radius, positive to the left."""
         return (self.sweep - self.taper) / np.maximum(self.length, TINY)
 
-    @property
+    @cached_property
     def end_curvature(self) -> Floats:
         return (self.sweep + self.taper) / np.maximum(self.length, TINY)
+
+    @cached_property
+    def spiral_a(self) -> Floats:
+        """A clothoid's parameter A, whose square is its length over its gain in curvature; NaN on other elements."""
+        return self.length / np.sqrt(np.where(self.taper != 0, 2 * np.abs(self.taper), np.nan))
 
     @cached_property
     def start_heading(self) -> Points:
@@ -159,7 +164,7 @@ class Elements:
     def end_heading(self) -> Points:
         return self.start_heading * np.exp(1j * self.sweep)
 
-    @property
+    @cached_property
     def kink(self) -> Floats:
         """(v,) radians that the line turns to the left at each element's start."""
         first, last = self.offsets[:-1], self.offsets[1:] - 1
@@ -171,9 +176,17 @@ class Elements:
         """The point at `share` of the length of each given element."""
         reach = self._tangent[element] * share
         if self.has_curves:
-            sweep, taper = self.sweep[element], self.taper[element]
-            reach = reach * unit_curve(share * (sweep + taper * (share - 1)), taper * share**2)
+            reach = reach * unit_curve(*self.turns_between(element, 0.0, share))
         return self.start[element] + reach
+
+    def heading(self, element: Ints, share: Floats) -> Points:
+        """The unit direction there."""
+        return self.start_heading[element] * np.exp(1j * self.turns_between(element, 0.0, share)[0])
+
+    def turns_between(self, element: Ints | slice, low: Floats | float, high: Floats | float) -> tuple[Floats, Floats]:
+        """The sweep and the taper of the part of each element between two shares."""
+        taper = self.taper[element]
+        return (high - low) * (self.sweep[element] + taper * (high + low - 1)), taper * (high - low) ** 2
 
     def locate(self, points: Points, element: Ints) -> tuple[Floats, Floats]:
         """Each point's distance along its element from the start, not clamped to it, and its offset to the left."""
@@ -188,8 +201,7 @@ class Elements:
             own = element[at]
             sweep, taper, length = self.sweep[own], self.taper[own], np.maximum(self.length[own], TINY)
             share = np.clip(along[at] / length, 0, 1)
-            heading = self.start_heading[own] * np.exp(1j * share * (sweep + taper * (share - 1)))
-            local = (points[at] - self.position(own, share)) * heading.conj()
+            local = (points[at] - self.position(own, share)) * self.heading(own, share).conj()
             ahead, left[at] = locate_on_circle(local, (sweep + taper * (2 * share - 1)) / length)
             along[at] = share * length + ahead
             at = at[taper != 0]
@@ -216,15 +228,21 @@ class Elements:
         # A chord over the angle a strays r a^2 / 8 from its arc.
         sharpest = np.abs(self.sweep) + np.abs(self.taper)
         step = np.sqrt(8 * tolerance * sharpest / np.maximum(self.length, TINY))
-        element, share, offsets = self._cut(sharpest / np.clip(step, MIN_STROKE_ANGLE, MAX_STROKE_ANGLE))
-        return Elements.of(self.position(element, share), offsets), element + share
+        parts, place = self._cut(sharpest / np.clip(step, MIN_STROKE_ANGLE, MAX_STROKE_ANGLE))
+        return Elements.of(parts.vertices, parts.offsets), place
 
-    def _cut(self, pieces: Floats) -> tuple[Ints, Floats, Ints]:
-        """Each element in at least so many equal parts: each part's element and starting share, and the offsets."""
+    def as_arcs(self) -> tuple[Elements, Floats]:
+        """As `stroked`, with each clothoid as a chain of arcs that stray less than a millimetre from it."""
+        # An arc strays taper * length / (36 sqrt 3) from a clothoid of the same ends and sweep.
+        parts, place = self._cut(np.cbrt(np.abs(self.taper) * self.length / (36 * np.sqrt(3) * SPIRAL_TOLERANCE)))
+        return Elements.of(parts.vertices, parts.offsets, parts.sweep), place
+
+    def _cut(self, pieces: Floats) -> tuple[Elements, Floats]:
+        """Each element in at least so many equal parts."""
         counts = np.maximum(np.ceil(pieces), 1).astype(np.intp)
-        bounds = runs.offsets_of(counts)
-        element = runs.run_of_member(bounds)
-        return element, (np.arange(len(element)) - bounds[element]) / counts[element], bounds[self.offsets]
+        element = np.repeat(np.arange(len(counts)), counts)
+        place = element + runs.ranges(0 * counts, counts) / counts[element]
+        return self.split(place), place
 
 
 def unit_curve(sweep: Floats, taper: Floats) -> Points:

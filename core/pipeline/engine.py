@@ -62,11 +62,12 @@ def fit_models(chains: Chains, options: FitOptions, progress: Progress = SILENT)
         track, model = generalize(
             *_with_every_point(chains, fit, model, is_outlier), options, progress.part(done, 2 * done)
         )
+    fit = replace(fit, track=track, model=model)
     if options.arcs:
-        from ..alignment import fit_arcs
+        from ..alignment import fit_alignments
 
-        track, model = fit_arcs(track, model, fit.noise, options, progress.part(later_stages * done, 1))
-    return replace(fit, track=track, model=model), is_outlier
+        return fit_alignments(chains, fit, is_outlier, options, progress.part(later_stages * done, 1))
+    return fit, is_outlier
 
 
 def _fit_apart(chains: Chains, first_number: int, is_outlier: Bools, options: FitOptions, progress: Progress) -> Fit:

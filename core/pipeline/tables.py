@@ -63,15 +63,19 @@ def tabulate(
     angle_error = np.sqrt(variance[model.chain] / np.where(is_told, lever, np.nan))
 
     at = np.flatnonzero(~model.is_last)
-    curvature = np.abs(geometry.start_curvature)
+    curvature = np.abs([geometry.start_curvature[at], geometry.end_curvature[at]])
+    radius, radius_end = 1 / np.where(curvature > 0, curvature, np.nan)
     segments = SegmentTable(
         line=model.chain[at],
+        kind=geometry.kind[at],
         chainage=chainage[at],
         length=length[at],
         azimuth=azimuth((geometry.end - geometry.start)[at]),
         azimuth_se=np.degrees(angle_error[at]),
-        radius=1 / np.where(curvature > 0, curvature, np.nan)[at],
+        radius=radius,
         radius_se=model.radius_se[at],
+        radius_end=radius_end,
+        spiral_a=geometry.spiral_a[at],
         deflection=0.0 - np.degrees(np.where(geometry.is_curved, geometry.sweep, geometry.kink))[at],
         rms=np.sqrt(power / np.where(count > 0, count, np.nan))[at],
         n_points=count[at].astype(np.intp),

@@ -39,12 +39,15 @@ class StraightLines:
         zeros, unknown = np.zeros(len(self)), np.full(len(self), np.nan)
         segments = SegmentTable(
             line=np.arange(len(self)),
+            kind=np.zeros(len(self), np.intp),
             chainage=zeros,
             length=self.lines.length,
             azimuth=self.azimuth,
             azimuth_se=self.azimuth_se,
             radius=unknown,
             radius_se=unknown,
+            radius_end=unknown,
+            spiral_a=unknown,
             deflection=zeros,
             rms=self.lines.rms,
             n_points=self.lines.n_points,

@@ -35,8 +35,8 @@ class Frame:
         self._as_drawn = as_drawn
         places = self._places(xy)
         self._charts = charts = choose_charts(places, self._offsets, self.ground, as_drawn)
-        is_grid = self.ground.compass is None and not charts.origin.any() and charts.strips is None
-        self._is_metres = is_grid and self.ground.unit == 1
+        self.is_grid = not charts.origin.any() and charts.strips is None  # lengths are those of the CRS's own plane
+        self._is_metres = self.is_grid and self.ground.compass is None and self.ground.unit == 1
         self.metres = places if self._is_metres else self.to_metres(places, self._group_of_point)
 
     @property

@@ -58,7 +58,7 @@ class Address:
     @property
     def holds_curves(self) -> bool:
         """QGIS writes arcs to it and reads them back. Any other format would stroke them coarsely, or drop them."""
-        return self.suffix in ("", ".gpkg", ".gml", ".fgb", ".gdb")
+        return self.suffix in ("", ".gpkg", ".gml", ".fgb", ".gdb", ".dxf")
 
     @property
     def holds_nan(self) -> bool:

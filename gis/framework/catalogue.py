@@ -189,6 +189,57 @@ MAX_RADIUS = Number(
     tr("No arc is flatter than this, in metres on the ground. Blank: no limit."),
     advanced=True,
 )
+SPIRALS = Switch(
+    "SPIRALS",
+    tr("Fit clothoid transitions"),
+    tr(
+        "Fit arcs, and clothoids between them and the straights wherever the points show one. "
+        "A clothoid is one segment, and is drawn as arcs that keep within a millimetre of it."
+    ),
+    advanced=True,
+)
+RADIUS_STEP = Number(
+    "RADIUS_STEP",
+    tr("Round radii to a step (CRS unit)"),
+    tr(
+        "Round each radius to the nearest multiple of this, if that is within three standard errors, and refit the "
+        "line around it. In the CRS's unit, or metres with degrees. Turns arcs on. Blank: no rounding."
+    ),
+    advanced=True,
+)
+RADIUS_EXPRESSION = Expression(
+    "RADIUS_EXPRESSION",
+    tr("Fixed radius (CRS unit)"),
+    tr(
+        "A field or expression, such as if(name = 'P12', 250, NULL). The arc on which a point with a value lies gets "
+        "that radius, in the CRS's unit, or metres with degrees. Turns arcs on. Blank: none."
+    ),
+    advanced=True,
+)
+BEARING_EXPRESSION = Expression(
+    "BEARING_EXPRESSION",
+    tr("Fixed bearing"),
+    tr(
+        "A field or expression. The straight on which a point with a value lies gets that bearing from grid north, in "
+        "either direction: 125.5, 125 30 00 or S 54 30 E. Turns arcs on. Blank: none."
+    ),
+    advanced=True,
+)
+START_STATION = Number(
+    "START_STATION",
+    tr("Start station (CRS unit)"),
+    tr("The station of each line's start, as a plain number in the CRS's unit, or metres with degrees. Blank: 0."),
+    advanced=True,
+    minimum=-1e9,
+)
+STATION_FORMAT = Choice(
+    "STATION_FORMAT",
+    tr("Station format"),
+    tr("How the station 1234.56 is written. Automatic takes 1+234.56 for metres and 12+34.56 for feet."),
+    advanced=True,
+    options=(tr("Automatic"), tr("Thousands: 1+234.56"), tr("Hundreds: 12+34.56")),
+)
+ALIGNMENT_SETTINGS = (SPIRALS, RADIUS_STEP, RADIUS_EXPRESSION, BEARING_EXPRESSION, START_STATION, STATION_FORMAT)
 
 OUTPUT = Sink(
     "OUTPUT",
@@ -199,7 +250,7 @@ SEGMENTS = Sink(
     "SEGMENTS",
     tr("Segments"),
     tr(
-        "Each straight or arc, in order along its line, with its azimuth and radius and their standard errors, "
+        "Each straight, arc or spiral, in order along its line, with its azimuth and radius and their standard errors, "
         "its length, start chainage and deflection (right is positive)."
     ),
     optional=True,
@@ -213,6 +264,33 @@ POINTS = Sink(
     ),
     type=SourceType.TypeVectorPoint,
     optional=True,
+)
+CURVES = Sink(
+    "CURVES",
+    tr("Curve table"),
+    tr(
+        "Each arc with its transitions: the stations of its PI, PC and PT (or TS, SC, CS and ST), and its delta, "
+        "radius, tangents, chord, centre and bearings, in the CRS's unit. It needs arcs to be fitted."
+    ),
+    optional=True,
+)
+PVIS = Sink(
+    "PVIS",
+    tr("Vertical alignment"),
+    tr(
+        "Grades and parabolic curves fitted to the heights: a point for each PVI, with its station, elevation and "
+        "grades, and its curve's length and K value."
+    ),
+    type=SourceType.TypeVectorPoint,
+    optional=True,
+)
+LANDXML = File(
+    "LANDXML",
+    tr("LandXML"),
+    tr(
+        "The lines as LandXML 1.2 alignments, with their vertical alignments. It needs a survey grid in metres or feet."
+    ),
+    filter=tr("LandXML files (*.xml)"),
 )
 REPORT = File(
     "REPORT",

@@ -16,7 +16,7 @@ from ..framework import Job, catalogue
 from ..framework.kinds import Parameter
 from .styles import apply_style
 
-STACKING = ("POINTS", "OUTPUT", "OUTLIERS", "SEGMENTS")  # from the bottom of the map up
+STACKING = ("POINTS", "OUTPUT", "OUTLIERS", "SEGMENTS", "CURVES")  # from the bottom of the map up
 
 
 class Styler(QgsProcessingLayerPostProcessorInterface):
@@ -37,7 +37,8 @@ _stylers: list[Styler] = []
 
 def style_output(job: Job, output: Parameter) -> None:
     destination = job.results[output.name]
-    if not job.call.context.willLoadLayerOnCompletion(destination):
+    # The styles need fields, which a DXF file lacks.
+    if not job.call.context.willLoadLayerOnCompletion(destination) or job.destination(output).suffix == ".dxf":
         return
     styler = Styler(job.call.algorithm.name(), output.name, job.results)
     _stylers[:] = [*(kept for kept in _stylers if not sip.isdeleted(kept)), styler]

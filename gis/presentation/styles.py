@@ -30,6 +30,7 @@ from qgis.PyQt.QtGui import QColor
 from ..framework import tr
 
 LINE, ARC, OUTLIER, HELD, MUTED = "#0b4fa8", "#c2188f", "#d7191c", "#111111", "#a6adb3"
+SPIRAL = "#e69f00"
 LEFT_TO_RIGHT = ("#5e3c99", "#b2abd2", "#8c969e", "#fdb863", "#e66101")
 GOLDEN_ANGLE = 137.5  # degrees of hue; it keeps any few consecutive ids far apart
 MOST_LABELLED_POINTS = 2000  # more labels would slow the map down and hide it
@@ -42,6 +43,14 @@ def apply_style(layer: QgsMapLayer, algorithm: str, output: str, noise: float | 
         _style_accumulator(layer)
     elif output == "SEGMENTS":
         _style_segments(layer)
+    elif output == "CURVES":
+        symbol = _cased_line(ARC)
+        symbol.appendSymbolLayer(_end_marks())
+        _set_symbol(layer, symbol)
+        _set_labels(layer, "'C' || curve_id || '  R ' || round(radius, 1) || '  Δ ' || delta")
+    elif output == "PVIS":
+        _set_symbol(layer, _dot(HELD))
+        _set_labels(layer, "concat('PVI ', pvi_sta, '  ', round(elevation, 2), '  K ' || round(k, 1))")
     elif output == "POINTS":
         _set_rules(layer, [*_status_rules(), *_offset_rules(noise)])
     elif output == "OUTLIERS":
@@ -93,10 +102,12 @@ def _offset_rules(noise: float | None) -> list[Rule]:
 
 def _style_segments(layer: QgsVectorLayer) -> None:
     rules = [(tr("Straight"), "kind = 'straight'", _cased_line(LINE)), (tr("Arc"), "kind = 'arc'", _cased_line(ARC))]
+    rules.append((tr("Spiral"), "kind = 'spiral'", _cased_line(SPIRAL)))
     for _, _, symbol in rules:
         symbol.appendSymbolLayer(_end_marks())
     _set_rules(layer, rules)
-    _set_labels(layer, "if(kind = 'arc', 'R ' || round(radius_m, 1) || ' m', round(azimuth, 2) || '°')")
+    curves = "'R ' || round(radius_m, 1) || ' m'", "'A ' || round(spiral_a, 1) || ' m'"
+    _set_labels(layer, f"if(kind = 'arc', {curves[0]}, coalesce({curves[1]}, round(azimuth, 2) || '°'))")
 
 
 def _end_marks() -> QgsSymbolLayer:

@@ -8,10 +8,13 @@ from ...core.base.options import Closing, FitOptions, Ordering
 from ...core.geometry.fitted import FittedLines
 from ..framework import Job, catalogue, tr
 from ..reading.points import PointSet
+from ..writing.landxml import linear_unit
+from .plan import fixed_elements, unit_of
 
 
 def fit_options(job: Job, points: PointSet | None = None) -> FitOptions:
     ordering = Ordering(job.value(catalogue.ORDERING))
+    step = job.value(catalogue.RADIUS_STEP)
     return FitOptions(
         noise=job.value(catalogue.NOISE),
         tolerance=job.value(catalogue.TOLERANCE),
@@ -21,10 +24,15 @@ def fit_options(job: Job, points: PointSet | None = None) -> FitOptions:
         arcs=job.value(catalogue.ARCS),
         min_radius=job.value(catalogue.MIN_RADIUS),
         max_radius=job.value(catalogue.MAX_RADIUS),
+        spirals=job.value(catalogue.SPIRALS),
+        radius_step=step * unit_of(points.frame) if points and step is not None else None,
+        fixed=fixed_elements(points) if points else (),
     )
 
 
 def fit_lines(job: Job, points: PointSet) -> FittedLines:
+    if job.value(catalogue.LANDXML):
+        linear_unit(points.frame)  # refuses before the work
     fitted = core.points_to_lines(
         points.xy,
         group=points.group,

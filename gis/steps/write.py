@@ -23,6 +23,7 @@ from ..writing.points import point_layer
 from ..writing.sinks import OutputLayer, write_layer
 from .drape import drape
 from .fit import fit_options
+from .plan import plan_of, write_plan
 
 
 def write_layers(job: Job, layers: Mapping[Sink, OutputLayer]) -> None:
@@ -57,11 +58,14 @@ def write_draped(
     if job.value(catalogue.SEGMENTS):
         columns = tables.segment_columns(fitted, points)
         layers[catalogue.SEGMENTS] = drawing.of_segments().layer(columns, job.destination(catalogue.SEGMENTS))
+    plan = plan_of(job, fitted, points)
     if job.value(catalogue.POINTS):
-        layers[catalogue.POINTS] = point_layer(points, tables.point_columns(fitted))
+        columns = [*tables.point_columns(fitted), *(plan.point_columns() if plan else [])]
+        layers[catalogue.POINTS] = point_layer(points, columns)
+    layers.update(write_plan(job, plan, drawing) if plan else {})
     write_layers(job, layers)
     if report := job.value(catalogue.REPORT):
-        write_report(job, report, fitted, points, line_columns)
+        write_report(job, report, fitted, points, line_columns, plan)
 
 
 def summarize(job: Job, fitted: FittedLines, points: PointSet) -> None:

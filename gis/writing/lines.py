@@ -37,6 +37,11 @@ class Drawing:
         leads = ~self.lines.is_last[bounds[:-1]]
         return self._of_runs(bounds[:-1][leads], np.diff(bounds)[leads] + 1)
 
+    def of_parts(self, first: Ints, last: Ints) -> Drawing:
+        """A line from each `first` vertex of the plan to the `last`."""
+        bounds = np.flatnonzero(self.is_of_plan)
+        return self._of_runs(bounds[first], bounds[last] - bounds[first] + 1)
+
     def take(self, chosen: Ints) -> Drawing:
         return self._of_runs(self.lines.offsets[chosen], runs.sizes_of(self.lines.offsets)[chosen])
 
@@ -53,7 +58,8 @@ class Drawing:
         parts: Ints = np.arange(len(lines) + 1)
         middles = None
         if lines.has_curves and frame.keeps_circles and destination.holds_curves:
-            middles = self._in_layer(lines.middles, lines.offsets)
+            lines, place = lines.as_arcs()
+            values, middles = values_at(values, place), self._in_layer(lines.middles, lines.offsets)
         else:
             if lines.has_curves:
                 lines, place = lines.stroked(self.tolerance)

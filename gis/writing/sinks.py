@@ -17,6 +17,7 @@ from ..framework import Job, tr
 from ..framework.kinds import Sink
 from ..reading.source import Source
 from .columns import Column
+from .dxf import DxfSink
 
 BLOCK = 2000  # features between two reports of progress
 SHAPEFILE_NAME = 10  # characters
@@ -42,9 +43,14 @@ def write_layer(job: Job, output: Sink, layer: OutputLayer, progress: Progress) 
     """Returns the address that was written."""
     call, geometries = job.call, layer.geometries
     fields = _fields(layer, job.destination(output).suffix)
-    sink, address = call.algorithm.parameterAsSink(
-        call.values, output.name, call.context, fields, layer.type, layer.crs
-    )
+    if job.destination(output).suffix == ".dxf":
+        address = call.algorithm.parameterAsOutputLayer(call.values, output.name, call.context)
+        sink: Any = DxfSink(address, output.name, layer.type, layer.crs)
+        job.log(tr("{} is a DXF file, which holds the geometry but no fields.").format(output.name))
+    else:
+        sink, address = call.algorithm.parameterAsSink(
+            call.values, output.name, call.context, fields, layer.type, layer.crs
+        )
     if sink is None:
         raise InputError(call.algorithm.invalidSinkError(call.values, output.name))
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...core.base.arrays import Ints
 from ...core.base.results import NONE, Reason, Status
+from ...core.geometry.elements import Kind
 from ...core.geometry.fitted import FittedLines
 from ..reading.points import PointSet
 from .columns import Column
@@ -13,7 +14,7 @@ from .columns import Column
 STATUS_NAMES = np.array([status.name.lower() for status in Status], object)
 # A point that shapes its line needs no reason.
 REASON_NAMES = np.array([None if one in (Reason.USED, Reason.HELD) else one.name.lower() for one in Reason], object)
-KIND_NAMES = np.array(["straight", "arc"], object)
+KIND_NAMES = np.array([kind.name.lower() for kind in Kind], object)
 
 
 def line_columns(fitted: FittedLines, points: PointSet) -> list[Column]:
@@ -37,8 +38,8 @@ def segment_columns(fitted: FittedLines, points: PointSet) -> list[Column]:
     return [
         *group_column(points, fitted.lines.group[segments.line]),
         Column.of_ids("line_id", segments.line),
-        Column.of_ids("segment_id", _places_in_line(segments.line)),
-        Column("kind", KIND_NAMES[np.isfinite(segments.radius).astype(np.intp)]),
+        Column.of_ids("segment_id", places_in_line(segments.line)),
+        Column("kind", KIND_NAMES[segments.kind]),
         Column("azimuth", segments.azimuth),
         Column("azimuth_se", segments.azimuth_se),
         Column("radius_m", segments.radius),
@@ -48,6 +49,8 @@ def segment_columns(fitted: FittedLines, points: PointSet) -> list[Column]:
         Column("deflection", segments.deflection),
         Column("rms_m", segments.rms),
         Column("n_points", segments.n_points),
+        Column("radius_end", segments.radius_end),
+        Column("spiral_a", segments.spiral_a),
     ]
 
 
@@ -55,7 +58,7 @@ def point_columns(fitted: FittedLines) -> list[Column]:
     points = fitted.points
     return [
         Column.of_ids("line_id", points.line),
-        Column.of_ids("segment_id", np.append(_places_in_line(fitted.segments.line), NONE)[points.segment]),
+        Column.of_ids("segment_id", np.append(places_in_line(fitted.segments.line), NONE)[points.segment]),
         Column("status", STATUS_NAMES[points.status], absent=STATUS_NAMES[Status.UNUSED]),
         Column("chainage_m", points.chainage),
         Column("offset_m", points.offset),
@@ -64,7 +67,7 @@ def point_columns(fitted: FittedLines) -> list[Column]:
     ]
 
 
-def _places_in_line(line_of_segment: Ints) -> Ints:
+def places_in_line(line_of_segment: Ints) -> Ints:
     return np.arange(len(line_of_segment)) - np.searchsorted(line_of_segment, line_of_segment)
 
 

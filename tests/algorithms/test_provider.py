@@ -19,7 +19,7 @@ from qgis_helpers import line_layer, paths, saved
 
 ROOT = Path(__file__).parents[2]
 ALGORITHMS = {
-    "pointstolines": ("Points to lines", {"SEGMENTS", "POINTS", "REPORT"}),
+    "pointstolines": ("Points to lines", {"SEGMENTS", "POINTS", "REPORT", "CURVES", "PVIS", "LANDXML"}),
     "codestolines": ("Draw lines from survey codes", {"POLYGONS", "PROBLEMS", "SEGMENTS", "POINTS", "REPORT"}),
     "averagetracks": ("Average tracks of one path", {"SEGMENTS", "POINTS", "REPORT"}),
     "fitline": ("Best-fit line", {"POINTS", "REPORT"}),

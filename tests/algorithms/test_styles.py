@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from qgis.core import (
+    Qgis,
+    QgsApplication,
     QgsExpressionContextUtils,
     QgsMapRendererSequentialJob,
     QgsMapSettings,
@@ -113,3 +115,20 @@ def test_stylers_do_not_pile_up(load):
         load("fitline", "parcel.csv")
         gc.collect()
     assert len(loading._stylers) == 1
+
+
+def test_the_curve_table_model_takes_a_crs_and_loads_styled(without_window):
+    import processing
+
+    outputs = QgsApplication.processingRegistry().algorithmById("linewright:curvetable")
+    values = {output.name(): TEMPORARY for output in outputs.destinationParameterDefinitions()}
+    source = str(EXAMPLES / "centreline.csv")
+    processing.runAndLoadResults("linewright:curvetable", {"INPUT": source, "CRS": "EPSG:32633", **values})
+    layers = [node.layer() for node in QgsProject.instance().layerTreeRoot().findLayers()]
+    curves = next(layer for layer in layers if layer.name() == "Curves")
+    colours, labels = drawn(curves)
+    assert curves.crs().authid() == "EPSG:32633"
+    assert styles.ARC in colours
+    assert sorted(label[:2] for label in labels) == ["C1", "C2"]
+    assert layers[0] is curves or Qgis.versionInt() < 33200  # which brought the order of outputs
+    QgsProject.instance().removeAllMapLayers()

@@ -151,3 +151,12 @@ def test_a_notch_of_three_shots_does_not_cost_a_road_its_arcs(seed):
     points[at : at + 3] += np.outer([1.5, 3, 6], chord[::-1] * [1, -1] / np.hypot(*chord))
     found = radii(aligned(points))
     assert all(np.isclose(found, radius, rtol=0.05).any() for radius in true_radii)
+
+
+@pytest.mark.parametrize("tolerance", [50, 5_000, 50_000])
+def test_a_tolerance_larger_than_a_shuffled_ring_is_kept(tolerance):
+    for rng in map(np.random.default_rng, range(10)):
+        along = rng.uniform(0, 4, 23)
+        ring = 3000 * (1 + 1j * (2 * (along % 1) - 1)) * 1j ** np.floor(along)
+        fitted = aligned(np.column_stack([ring.real, ring.imag]) + rng.normal(size=(23, 2)), tolerance=tolerance)
+        assert fitted.lines.max_offset.max() <= tolerance

@@ -18,11 +18,13 @@ from ...reading.points import PointSet
 from ...reading.source import Source
 from ...writing import tables
 from ...writing.columns import Column
+from ...writing.plans import Plan
 from ..reasons import PHRASES
 from .markup import Element, tag
 
 MOST_ROWS = 500  # of one table; the output layers hold the rest
 LONGEST_TEXT = 200  # characters of one cell
+PLAN_DECIMALS = 3
 DEGREE_DECIMALS = 8  # a millimetre on the ground
 
 # A heading and its decimals for each field. None is a length, whose decimals follow the noise.
@@ -45,10 +47,49 @@ HEADINGS: dict[str, tuple[str, int | None]] = {
     "signif": (tr("Significance"), 1),
     "radius_m": (tr("Radius (m)"), 2),
     "radius_se": (tr("± (m)"), 2),
+    "radius_end": (tr("End radius (m)"), 2),
+    "spiral_a": (tr("A (m)"), 2),
     "chainage_m": (tr("Chainage (m)"), None),
     "deflection": (tr("Deflection (°)"), 2),
     "offset_m": (tr("Offset (m)"), None),
     "dz_m": (tr("Above the line (m)"), None),
+}
+
+# The three parts of the curve table, and the table of PVIs: a heading for each field. Lengths are in the CRS's unit.
+CURVE_STATIONS = {f"{name}_sta": name.upper() for name in ("pi", "ts", "sc", "pc", "pt", "cs", "st")}
+CURVE_SIZES = {
+    "turn": tr("Turn"),
+    "delta": tr("Delta"),
+    "radius": tr("Radius"),
+    "radius_err": "±",
+    "spiral_in": tr("Spiral in"),
+    "arc_length": tr("Arc"),
+    "spiral_out": tr("Spiral out"),
+    "tangent": tr("Tangent in"),
+    "tangent_2": tr("Tangent out"),
+    "chord": tr("Chord"),
+}
+CURVE_PLACES = {
+    "az_in": tr("Azimuth in"),
+    "az_out": tr("Azimuth out"),
+    "brg_in": tr("Bearing in"),
+    "brg_out": tr("Bearing out"),
+    "brg_chord": tr("Chord bearing"),
+    "pi_x": tr("PI X"),
+    "pi_y": tr("PI Y"),
+    "centre_x": tr("Centre X"),
+    "centre_y": tr("Centre Y"),
+}
+PVI_FIGURES = {
+    "kind": tr("Kind"),
+    "pvi_sta": tr("PVI"),
+    "elevation": tr("Elevation"),
+    "grade_in": tr("Grade in (%)"),
+    "grade_out": tr("Grade out (%)"),
+    "length": tr("Length"),
+    "k": "K",
+    "bvc_sta": tr("BVC"),
+    "evc_sta": tr("EVC"),
 }
 
 
@@ -76,9 +117,35 @@ class Listings:
         rows = np.arange(min(len(line), MOST_ROWS))
         starts = geometry.segment_starts[rows]
         cells = [self._field(column, rows) for column in tables.segment_columns(self.fitted, self.points)]
+        if np.isnan(self.fitted.segments.spiral_a).all():
+            cells = [own for own in cells if own.heading != HEADINGS["radius_end"][0]]
         xy = self.points.frame.to_layer(geometry.vertices[starts], self.fitted.lines.group[line[rows]])
         cells += self._coordinates(xy, tr("Start X"), tr("Start Y"))
         return _section(tr("Segments"), cells, len(line), tr("The first {shown:,} of {total:,}."))
+
+    def curves(self, plan: Plan) -> list[Element]:
+        parts = {tr("Curves: stations ({})"): CURVE_STATIONS, tr("Curves: sizes ({})"): CURVE_SIZES}
+        parts[tr("Curves: bearings and coordinates")] = CURVE_PLACES
+        columns, symbol = plan.curve_columns(), plan.stationing.symbol
+        sections = (
+            self._of_plan(title.format(symbol), columns, {"curve_id": tr("Curve"), **own})
+            for title, own in parts.items()
+        )
+        return [part for section in sections for part in section]
+
+    def pvis(self, plan: Plan) -> list[Element]:
+        return self._of_plan(tr("Vertical curves ({})").format(plan.stationing.symbol), plan.pvi_columns(), PVI_FIGURES)
+
+    def _of_plan(self, title: str, columns: Sequence[Column], headings: dict[str, str]) -> list[Element]:
+        named, total = {column.name: column for column in columns}, len(columns[0].values)
+        rows, in_degrees = np.arange(min(total, MOST_ROWS)), self.points.frame.crs.isGeographic()
+        cells = [
+            self._field(column, rows) for column in columns if column.template is not None or column.name == "line_id"
+        ]
+        for name, heading in headings.items():
+            decimals = DEGREE_DECIMALS if in_degrees and name.endswith(("_x", "_y")) else PLAN_DECIMALS
+            cells.append(_cells(heading, named[name].cells(rows), decimals))
+        return _section(title, cells, total, tr("The first {shown:,} of {total:,}.")) if total else []
 
     def outliers(self, order: str) -> list[Element]:
         table, rows, vertex = self.fitted.points, self.points.rows, self.points.vertex

@@ -18,6 +18,8 @@ from ...framework.kinds import Choice, Parameter
 from ...framework.layers import RasterSnapshot
 from ...reading.points import PointSet
 from ...writing.columns import Column
+from ...writing.plans import Plan
+from .diagrams import draw_curvatures, draw_long_sections
 from .listings import Listings, as_text
 from .markup import Element, tag
 from .overview import draw_map
@@ -29,7 +31,9 @@ METADATA = Path(__file__).parents[3] / "metadata.txt"
 MOST_NOTES = 50
 
 
-def write_report(job: Job, path: str, fitted: FittedLines, points: PointSet, line_columns: Sequence[Column]) -> None:
+def write_report(
+    job: Job, path: str, fitted: FittedLines, points: PointSet, line_columns: Sequence[Column], plan: Plan | None = None
+) -> None:
     layer = job.layers["INPUT"]
     raster = layer if isinstance(layer, RasterSnapshot) else None
     title = f"{job.call.algorithm.displayName()}: {layer.name}"
@@ -39,7 +43,11 @@ def write_report(job: Job, path: str, fitted: FittedLines, points: PointSet, lin
     body = [tag("h1", title), _summary(fitted, noise, listings.decimals)]
     body += _titled(tr("Map"), draw_map(fitted, points, raster))
     job.progress.check()
+    if plan:
+        body += _titled(tr("Curvature"), draw_curvatures(plan)) + listings.curves(plan)
     body += _titled(tr("Profile"), draw_profile(fitted))
+    if plan:
+        body += _titled(tr("Vertical alignment"), draw_long_sections(plan)) + listings.pvis(plan)
     body += _titled(tr("Residuals"), draw_residuals(fitted))
     job.progress.check()
     body += _titled(tr("Settings and units"), _settings(job, points.frame.crs))

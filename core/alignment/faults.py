@@ -1,0 +1,167 @@
+"""Where an alignment is worse than the engine's line, and putting that line back there."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ..base import runs
+from ..base.arrays import Bools, Floats, Ints, Points, as_xy
+from ..base.progress import Progress
+from ..geometry.elements import Elements
+from ..polyline.locate import locate_points
+from ..polyline.model import Model, Track
+from ..tolerance.crossings import contacts
+from ..tolerance.generalizing import networks
+from .adjustment import CLOSED, Adjusted
+from .development import GENTLE
+from .draft import ROUNDING, Draft, Knots
+from .layout import Rules
+from .samples import keys
+
+PROBES = np.array([0, 0.25, 0.5, 0.75])  # shares of an element
+UNMET = 1000 * CLOSED  # radians
+STROKE = 0.02  # of the tolerance
+
+
+def find_faults(fit: Adjusted, constrained: Adjusted, is_out: Bools, reach: Floats, rules: Rules) -> Bools:
+    """(v,) the elements that the points do not bear out in the free fit, or that break a constraint in the other.
+
+    `reach` is how far each chain's noise can put a point off.
+    """
+    draft, development = fit.draft, fit.draft.development
+    knots, lines, element, count = draft.knots, draft.lines, fit.feet.element, len(draft.twin)
+    following = draft.twin.take(np.arange(count) + 1, mode="clip")
+    is_open = constrained.equations.gap > UNMET
+    size = np.abs(constrained.draft.lines.start_curvature)
+    is_beyond = (
+        knots.is_curved & ~knots.is_spiral & np.isnan(constrained.draft.knots.curvature) & (rules.allowed(size) != size)
+    )
+    is_faulty = knots.is_unfitted | is_open | is_open[following] | is_beyond
+
+    # Two points in a row that the guide follows and the alignment does not are a detail.
+    missed = np.abs(fit.feet.left)
+    is_missed = (missed * np.sqrt(development.weight) > reach[development.chain]) & (
+        missed > 2 * np.abs(development.offset)
+    )
+    is_faulty[element[is_missed & (~is_out | np.roll(is_missed, 1) | np.roll(is_missed, -1))]] = True
+
+    # Curves can be drawn through any points, so they need more of them than they have unknowns.
+    spare = np.bincount(element, ~is_out, count) - knots.unknowns + (knots.continuity == 0)
+    after = np.where(knots.continuity[following] > 0, spare[following], 0)
+    is_faulty |= knots.is_curved & (spare + spare[draft.previous] * (knots.continuity > 0) + after <= 0) & (spare < 0)
+    return (is_faulty | _bulges(fit, is_out, reach)) & ~lines.is_last
+
+
+def _bulges(fit: Adjusted, is_out: Bools, reach: Floats) -> Bools:
+    """The elements that leave the guide between the points, like a circle through the corners of a square."""
+    draft, development = fit.draft, fit.draft.development
+    knots, guide, count = draft.knots, development.guide.elements, len(draft.twin)
+    element = np.repeat(draft.lines.segment_starts, len(PROBES))
+    share, chain = np.tile(PROBES, len(element) // len(PROBES)), knots.chain[element]
+    station, period = knots.station[element] + share * np.diff(knots.station)[element], development.period[chain]
+    vertex = development.vertex_at(chain, np.where(development.track.is_ring[chain], station % period, station))
+    vertex, _, left = locate_points(
+        draft.lines.position(element, share), vertex, guide, reach[chain], development.track.is_ring
+    )
+    # Between sparse points of a gentle curve, an arc rightly stands off their chord.
+    turn = np.abs(guide.kink[np.where(guide.is_last, guide.offsets[guide.line], np.arange(len(guide.line)))])
+    turn *= turn < 2 * GENTLE
+    sag = guide.length * (turn + np.roll(turn, -1)) / 8
+    rough = np.zeros(count)
+    np.maximum.at(rough, fit.feet.element, np.abs(development.offset) * ~is_out)
+    is_bulge = np.abs(left) > reach[chain] + sag[vertex] + 2 * rough[element]
+    is_faulty = np.bincount(element, is_bulge, count) > 0
+    is_faulty[draft.previous[element[is_bulge & (share == 0)]]] = True
+    return is_faulty
+
+
+def mended(draft: Draft, tolerance: float | None, progress: Progress) -> tuple[Track, Model]:
+    """The track and the model, with the guide in the place of the unfitted elements.
+
+    With a tolerance, which the guide keeps, more of it comes back until the model keeps it and has no new crossing.
+    """
+    development, is_faulty, spread = draft.development, draft.knots.is_unfitted, 0
+    while True:
+        progress.check()
+        order, model = _as_model(_spliced(draft, is_faulty))
+        track = development.track.reordered(order)
+        if tolerance is None:
+            return track, model
+        vertex = runs.run_of_member(model.point_offsets)
+        places = locate_points(track.points, vertex, model.elements, np.full(1, tolerance), track.is_ring)
+        is_broken = (np.abs(places.left) > tolerance) | np.isin(
+            vertex, _new_crossings(draft, model, tolerance, progress)
+        )
+        point = order[is_broken]
+        is_hit = np.zeros(len(is_faulty), bool)
+        is_hit[draft.element_at(development.chain[point], development.keys.imag[point])] = True
+        is_sound = ~is_faulty & ~draft.lines.is_last
+        if not (runs.maxima(is_hit, draft.lines.offsets) & runs.maxima(is_sound, draft.lines.offsets)).any():
+            return track, model
+        for _ in range(2**spread // 2):
+            is_hit |= np.roll(is_hit[draft.twin], -1) | is_hit[draft.previous]
+        is_faulty, spread = (is_faulty | is_hit) & ~draft.lines.is_last, spread + 1
+
+
+def _spliced(draft: Draft, is_faulty: Bools) -> Draft:
+    development, knots, lines = draft.development, draft.knots, draft.lines
+    guide, is_sound = development.guide, ~is_faulty
+    stays = (is_sound | is_sound[draft.previous]) & ~lines.is_last
+    legs = guide.elements.segment_starts
+    chain, station = guide.chain[legs], development.vertex_station[legs]
+    element = draft.element_at(chain, station)
+    is_knot = [
+        stays[at] & (np.abs(knots.station[at] - draft.lapped(chain, station)) <= CLOSED * development.spacing[chain])
+        for at in (element, draft.twin[element + 1])
+    ]
+    comes_back = is_faulty[element] & ~is_knot[0] & ~is_knot[1]
+    period = np.where(development.track.is_ring, development.period, np.inf)[knots.chain]
+    own = knots._replace(
+        station=np.where(np.isfinite(period), knots.station % period, knots.station),
+        sweep=knots.sweep * is_sound,
+        taper=knots.taper * is_sound,
+        radius_se=np.where(is_sound, knots.radius_se, np.nan),
+    )
+    merged = own.take(stays).merged(Knots.corners(chain, station, guide.vertices[legs]).take(comes_back))
+    ends = np.where(is_sound[draft.previous][lines.is_last], knots.point[lines.is_last], guide.vertices[guide.is_last])
+    return Draft.closed(merged, development, ends)
+
+
+def _as_model(draft: Draft) -> tuple[Ints, Model]:
+    """The order of the points in which a ring starts at its first knot, and the model on them."""
+    development, knots, lines = draft.development, draft.knots, draft.lines
+    offsets = development.track.offsets
+    first_point = np.searchsorted(development.keys, keys(knots.chain, knots.station))
+    skipped = first_point[lines.is_first] - offsets[:-1]
+    first_point = np.where(lines.is_last, offsets[knots.chain + 1], first_point - skipped[knots.chain])
+    is_straight = np.abs(np.abs(lines.sweep) - np.abs(lines.taper)) <= ROUNDING * np.abs(lines.taper)
+    lines = replace(lines, taper=np.where(is_straight, np.copysign(lines.sweep, lines.taper), lines.taper))
+    order = runs.rotated(offsets, offsets[:-1] + skipped)
+    return order, Model(lines, first_point, knots.radius_se)
+
+
+def _new_crossings(draft: Draft, model: Model, tolerance: float, progress: Progress) -> Ints:
+    """The elements of the model that meet a line of their network where the guide does not."""
+    network = networks(draft.development.track.junctions)
+    places, element = _meetings(model.elements, network, tolerance, progress)
+    if len(places):
+        old, _ = _meetings(draft.development.guide.elements, network, tolerance, progress)
+        if len(old):
+            element = element[cKDTree(as_xy(old)).query(as_xy(places))[0] > 3 * tolerance]
+    return element
+
+
+def _meetings(lines: Elements, network: Ints, tolerance: float, progress: Progress) -> tuple[Points, Ints]:
+    """Where lines of one network meet, once for each of the two, and its element."""
+    strokes, place = lines.stroked(STROKE * tolerance)
+    at = strokes.segment_starts
+    start, end = strokes.start[at], strokes.end[at]
+    pairs = [np.zeros((2, 0), np.intp), *map(np.array, contacts(start, end, network[strokes.line[at]], progress))]
+    first, second = np.concatenate(pairs, axis=1)
+    along, other = (end - start)[first], (end - start)[second]
+    sine = (along * other.conj()).imag
+    share = ((start[second] - start[first]) * other.conj()).imag / np.where(sine == 0, np.inf, sine)
+    return np.tile(start[first] + along * np.clip(share, 0, 1), 2), place[at[np.append(first, second)]].astype(np.intp)

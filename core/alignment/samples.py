@@ -1,0 +1,155 @@
+"""Values over station, in which a straight is a line, an arc a parabola and a clothoid a cubic."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..base import runs
+from ..base.arrays import TINY, Bools, Floats, Ints, Points
+
+MEDIAN_SIZE, QUARTILE_SIZE = 0.6745, 0.3186  # of unit Gaussian noise
+CLIP = 3.0  # standard deviations
+
+
+def keys(run: Ints, station: Floats) -> Points:
+    """Numbers that sort by run and then by station, as numpy sorts complex numbers."""
+    return run + 1j * station
+
+
+def cell_starts(sizes: Ints, cells: Floats | int) -> Bools:
+    """Where cells start that divide runs of these sizes. They are small near a run's ends, where a joint may be."""
+    share = (runs.ranges(0 * sizes, sizes) + 0.5) / np.repeat(sizes, sizes)
+    cell = np.floor(np.repeat(cells + 0 * sizes, sizes) / np.pi * np.arccos(1 - 2 * share))
+    return (np.diff(cell, prepend=-1) != 0) | (np.diff(share, prepend=1) <= 0)
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Many stretches, each with rising stations."""
+
+    station: Floats
+    value: Floats
+    weight: Floats
+    offsets: Ints  # (stretches + 1,)
+
+    @cached_property
+    def stretch(self) -> Ints:
+        return runs.run_of_member(self.offsets)
+
+    @cached_property
+    def _keys(self) -> Points:
+        return keys(self.stretch, self.station)
+
+    def before(self, stretch: Ints, station: Floats) -> Ints:
+        """The number of samples before each place."""
+        return np.searchsorted(self._keys, keys(stretch, station))
+
+    def scaled(self, noise: Floats) -> Samples:
+        """With weights that make a squared residual a chi-square, given each stretch's noise."""
+        return replace(self, weight=self.weight / noise[self.stretch] ** 2)
+
+    def without(self, is_out: Bools) -> Samples:
+        return Samples(
+            self.station[~is_out], self.value[~is_out], self.weight[~is_out], runs.offsets_after(~is_out, self.offsets)
+        )
+
+    def averaged(self, is_first: Bools, curvature: Floats | float = 0.0) -> Samples:
+        """The means of runs of samples, each put back on a curve of the given curvature."""
+        is_first = is_first | (np.diff(self.stretch, prepend=-1) > 0)
+        bounds = runs.offsets_at(is_first)
+        weight = runs.sums(self.weight, bounds)
+        share = self.weight / runs.spread(weight, bounds)
+        station = runs.sums(share * self.station, bounds)
+        sag = curvature * (self.station - runs.spread(station, bounds)) ** 2 / 2
+        value = runs.sums(share * (self.value - sag), bounds)
+        return Samples(station, value, weight, runs.offsets_after(is_first, self.offsets))
+
+    @cached_property
+    def roughness(self) -> Floats:
+        """The third difference from each sample on, scaled to the error of a unit weight. NaN near a stretch's end."""
+        at = np.flatnonzero(self.stretch[3:] == self.stretch[:-3])
+        four = at + np.arange(4)[:, None]
+        station = self.station[four]
+        apart = (station[:, None] - station) / (station[3] - station[0]) + np.eye(4)[..., None]
+        factor = 1 / apart.prod(axis=1)
+        rough = np.full(len(self.station), np.nan)
+        rough[at] = (factor * (self.value[four] - self.value[at])).sum(axis=0)
+        rough[at] /= np.sqrt((factor**2 / self.weight[four]).sum(axis=0))
+        return np.abs(rough)
+
+    def first_noise(self, offsets: Ints) -> Floats:
+        """The noise of each run of samples before any fit; NaN if it is too short to show any.
+
+        Third differences vanish within an element but not across a joint, so only their peak at zero is measured.
+        """
+        noise = runs.quantiles(self.roughness, offsets, 0.25) / QUARTILE_SIZE
+        for _ in range(2):
+            is_noise = self.roughness <= CLIP * runs.spread(noise, offsets)
+            noise = runs.quantiles(np.where(is_noise, self.roughness, np.nan), offsets) / MEDIAN_SIZE
+        return noise
+
+
+@dataclass(frozen=True)
+class Parabolas:
+    """The least-squares parabola of each of some runs of three or more samples."""
+
+    station: Floats  # the mean; the value and slope are those there
+    value: Floats
+    slope: Floats
+    curvature: Floats
+    misfit: Floats  # chi-square
+    bend: Floats  # the chi-square that a straight line would add
+
+    @classmethod
+    def of(cls, samples: Samples, index: Ints, sizes: Ints) -> Parabolas:
+        """`index` lists the runs one after the other."""
+        starts = np.cumsum(sizes) - sizes
+        weight = samples.weight[index]
+
+        def total(terms: Floats) -> Floats:
+            return np.add.reduceat(terms, starts) if len(starts) else terms
+
+        def without(values: Floats, basis: Floats, weighted: Floats, norm: Floats) -> tuple[Floats, Floats]:
+            part = total(weighted * values) / (norm + TINY)
+            return values - np.repeat(part, sizes) * basis, part
+
+        # Orthogonal polynomials, so that nothing large cancels.
+        level = np.ones(1), weight, total(weight)
+        along, station = without(samples.station[index], *level)
+        tilt = along, weight * along, total(weight * along * along)
+        square, spread = without(along * along, *level)
+        square, skew = without(square, *tilt)
+        norm = total(weight * square * square)
+        rest, value = without(samples.value[index], *level)
+        rest, slope = without(rest, *tilt)
+        rest, half = without(rest, square, weight * square, norm)
+        misfit = total(weight * rest * rest)
+        return cls(station, value - half * spread, slope - half * skew, 2 * half, misfit, half * half * norm)
+
+    @classmethod
+    def over(cls, samples: Samples, first: Ints, sizes: Ints) -> Parabolas:
+        return cls.of(samples, runs.ranges(first, sizes), sizes)
+
+    def at(self, run: Ints | slice, station: Floats) -> tuple[Floats, Floats]:
+        """The value and the slope."""
+        ahead, curvature = station - self.station[run], self.curvature[run]
+        return self.value[run] + ahead * (self.slope[run] + ahead * curvature / 2), self.slope[run] + ahead * curvature
+
+
+def lone_strays(samples: Samples, limit: float) -> Bools:
+    """Samples that stand over `limit` standard deviations off a parabola which their neighbours agree on."""
+    reach = 3
+    touched = np.flatnonzero(samples.roughness > limit / 2)
+    at = np.unique(np.concatenate([touched + 1, touched + 2]))
+    first, last = runs.bounds_at(at, samples.offsets)
+    at, first, last = (column[last - first >= 2 * reach] for column in (at, first, last))
+    start, sizes = np.clip(at - reach, first, last - 2 * reach), np.full(len(at), 2 * reach + 1)
+    index = runs.ranges(start, sizes)
+    others = Parabolas.of(samples, index[index != np.repeat(at, sizes)], sizes - 1).misfit
+    gain = Parabolas.of(samples, index, sizes).misfit - others
+    is_stray = np.zeros(len(samples.station), bool)
+    is_stray[at] = (gain > limit**2) & (others < limit**2) & (others < gain / 2)
+    return is_stray

@@ -1,0 +1,98 @@
+"""What a fit becomes on an engineer's plan: constraints in, and tables and LandXML out."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from ...core.alignment.vertical import fit_vertical_alignment
+from ...core.base.errors import InputError
+from ...core.base.options import Fixed
+from ...core.geometry.fitted import FittedLines
+from ...core.pipeline.profiles import known_heights
+from ..frames import Frame
+from ..framework import Job, catalogue, tr
+from ..framework.kinds import Expression, Sink
+from ..reading.points import PointSet
+from ..writing import notation
+from ..writing.landxml import write_landxml
+from ..writing.lines import Drawing
+from ..writing.plans import Plan
+from ..writing.sinks import OutputLayer
+
+
+def unit_of(frame: Frame) -> float:
+    """Metres in the unit of a plan: the CRS's own, unless that is an angle."""
+    return 1.0 if frame.ground.is_geographic else frame.ground.unit
+
+
+def fixed_elements(points: PointSet) -> tuple[Fixed, ...]:
+    def marks(
+        parameter: Expression, read: Callable[[str], float | None], wanted: str
+    ) -> list[tuple[float, float, float]]:
+        values, found = points.values_of(parameter.name), []
+        for point in [] if values is None else np.flatnonzero(~np.ma.getmaskarray(values)):
+            text = str(values[point]).strip()  # type: ignore[index]
+            number = read(text)
+            if text and number is None:
+                raise InputError(tr('{} gives "{}", which is not {}.').format(parameter.name, text, wanted))
+            if number is not None:
+                found.append((*points.xy[point].tolist(), number))
+        return found
+
+    radii = marks(catalogue.RADIUS_EXPRESSION, _read_radius, tr("a number above zero"))
+    bearings = marks(
+        catalogue.BEARING_EXPRESSION, notation.read_bearing, tr("a bearing such as 125.5, 125 30 00 or S 54 30 E")
+    )
+    return (
+        *(Fixed(x, y, radius=radius * unit_of(points.frame)) for x, y, radius in radii),
+        *(Fixed(x, y, bearing=bearing) for x, y, bearing in bearings),
+    )
+
+
+def _read_radius(text: str) -> float | None:
+    try:
+        return float(text) if 0 < float(text) < math.inf else None
+    except ValueError:
+        return None
+
+
+def plan_of(job: Job, fitted: FittedLines, points: PointSet) -> Plan | None:
+    """None unless the run asks for an alignment or for something that shows one."""
+    wants_profile = job.value(catalogue.PVIS) or job.value(catalogue.LANDXML)
+    asked = any(map(job.value, (catalogue.ARCS, catalogue.SPIRALS))) or job.value(catalogue.CURVES)
+    asked = asked or job.value(catalogue.START_STATION) is not None
+    if catalogue.CURVES.name not in job.parameters or not (wants_profile or asked or fitted.geometry.has_curves):
+        return None
+    unit, choice = unit_of(points.frame), job.value(catalogue.STATION_FORMAT)
+    digits = (notation.KILOMETRES if unit == 1 else notation.HUNDREDS, notation.KILOMETRES, notation.HUNDREDS)[choice]
+    heights = np.full(len(points.xy), np.nan)
+    if fitted.heights and points.z is not None and (wants_profile or job.value(catalogue.REPORT)):
+        heights = np.where(
+            fitted.heights.is_blunder, np.nan, known_heights(points.z, fitted.heights.unit) * fitted.heights.unit
+        )
+    vertical = fit_vertical_alignment(fitted, heights, progress=job.writing.quiet())
+    if vertical.is_outlier.any():
+        job.log(
+            tr("Further heights that are outliers to the vertical alignment: {}.").format(vertical.is_outlier.sum())
+        )
+    return Plan(fitted, points, notation.Stationing(unit, job.value(catalogue.START_STATION) or 0.0, digits), vertical)
+
+
+def write_plan(job: Job, plan: Plan, drawing: Drawing) -> dict[Sink, OutputLayer]:
+    """Write LANDXML, and return the layers of CURVES and PVIS; each if it is wanted."""
+    layers = {}
+    if job.value(catalogue.CURVES):
+        layers[catalogue.CURVES] = plan.curve_layer(drawing, job.destination(catalogue.CURVES))
+        if not plan.fitted.geometry.has_curves:
+            job.warn(tr("The curve table is empty: no line has an arc. Arcs are fitted only if ARCS or SPIRALS is on."))
+    if job.value(catalogue.PVIS):
+        layers[catalogue.PVIS] = plan.pvi_layer()
+        if not len(plan.vertical.line):
+            job.warn(tr("The table of PVIs is empty: no line has four points with a height."))
+    if path := job.value(catalogue.LANDXML):
+        write_landxml(path, plan, job.layers["INPUT"].name)
+        job.results[catalogue.LANDXML.name] = path
+    return layers
