@@ -25,8 +25,11 @@ def may_retrace(groups: Chains) -> Bools:
     cell = np.maximum(1.5 * step, ROADWAY)
     keys = cell_keys(points / cell[group], group)
     order = np.argsort(keys, kind="stable")
-    returns = (np.diff(keys[order]) == 0) & (np.diff(order) * (step / cell)[group[order[1:]]] > STRIDE)
-    return (groups.sizes > FEW) & (np.bincount(group[order[1:]], returns, len(groups)) > 2)
+    cells = runs.offsets_of_labels(keys[order])
+    first, last = order[cells[:-1]], order[cells[1:] - 1]
+    is_return = (last - first) * (step / cell)[group[first]] > STRIDE
+    returns, places = (np.bincount(group[first], own, len(groups)) for own in (is_return, None))
+    return (groups.sizes > FEW) & (returns > np.minimum(2, places / 2))
 
 
 def screen_order(groups: Chains) -> tuple[Bools, Bools]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from ..base import runs
@@ -27,11 +29,7 @@ def find_idle(chains: Chains, time: Floats) -> Bools:
     is_timed = np.isfinite(time[offsets[:-1]]) & (chains.sizes >= 4 * FEWEST)
     spells = [np.array([offsets[:-1], offsets[1:], 0 * chains.sizes])[:, is_timed]]
     while 3 * size <= chains.sizes.max(initial=0):
-        blocks, by_chain = runs.subdivided(offsets, size)
-        headway = np.abs(np.diff(np.diff(total[blocks]) / np.maximum(np.diff(blocks), 1), append=0))
-        headway[by_chain[1:] - 1] = 0
-        # Weighted by the distance covered, so that a long stop does not become the norm.
-        usual = runs.sums(headway**2, by_chain) / (runs.sums(headway, by_chain) + TINY)
+        blocks, by_chain, headway, usual = _headways(total, offsets, size)
         is_slow = headway < runs.spread(np.minimum(SLOW * usual, WANDER), by_chain)
         is_slow[by_chain[1:] - 1] = False
         start, end = np.flatnonzero(np.diff(is_slow, prepend=False)).reshape(-1, 2).T
@@ -41,7 +39,10 @@ def find_idle(chains: Chains, time: Floats) -> Bools:
     is_idle = np.zeros(len(points), bool)
     if not len(start):
         return is_idle
-    is_idle[_stopped(chains, time, start, end, margin)] = True
+    # Over a few fixes, noise would pass for pace.
+    stride = np.clip(chains.sizes // FEWEST, 1, FEWEST**2)
+    pace = (_headways(total, offsets, stride)[3] / stride)[runs.run_at(start, offsets)]
+    is_idle[_stopped(chains, time, start, end, margin, np.where(margin > 0, pace + TINY, np.inf))] = True
     at = np.flatnonzero(is_idle)
     stops = runs.offsets_of_labels(at - np.arange(len(at)) + runs.run_at(at, offsets))
     # A log that never left its place keeps two fixes, as a line needs.
@@ -49,6 +50,14 @@ def find_idle(chains: Chains, time: Floats) -> Bools:
     stops = np.union1d(stops, (stops[:-1] + stops[1:])[is_all] // 2)
     is_idle[at[runs.argmaxima(-np.abs(points[at] - runs.spread(_middles(points[at], stops), stops)), stops)]] = False
     return is_idle & (chains.role == Role.NONE)
+
+
+def _headways(total: Points, offsets: Ints, size: Any) -> tuple[Ints, Ints, Floats, Floats]:
+    """Blocks of about `size` fixes, and their chains; the way from each one's centre to the next; and the usual way."""
+    blocks, by_chain = runs.subdivided(offsets, size)
+    headway = np.abs(runs.steps(np.diff(total[blocks]) / np.maximum(np.diff(blocks), 1), by_chain))
+    # Weighted by the distance covered, so that a long stop does not become the norm.
+    return blocks, by_chain, headway, runs.sums(headway**2, by_chain) / (runs.sums(headway, by_chain) + TINY)
 
 
 def _middles(points: Points, offsets: Ints) -> Points:
@@ -61,7 +70,7 @@ def _middles(points: Points, offsets: Ints) -> Points:
     return middle
 
 
-def _stopped(chains: Chains, time: Floats, start: Ints, end: Ints, margin: Ints) -> Ints:
+def _stopped(chains: Chains, time: Floats, start: Ints, end: Ints, margin: Ints, pace: Floats) -> Ints:
     """The fixes of the spells that are stops, from the first to the last near the middle, up to `margin` beyond."""
     points, offsets = chains.points, runs.offsets_of(end - start)
     fixes = points[runs.ranges(start, end - start)]
@@ -75,19 +84,23 @@ def _stopped(chains: Chains, time: Floats, start: Ints, end: Ints, margin: Ints)
 
     at, offsets, count = runs.ranges(start, end - start), runs.offsets_of(end - start), end - start
     local, rank = points[at] - runs.spread(middle, offsets), at - runs.spread((start + end - 1) / 2, offsets)
-    trend = squared(runs.sums(local * rank, offsets)) / (runs.sums(squared(local), offsets) * count**3 / 12 + TINY)
-    step, stride = (
+    near = local / np.maximum(np.abs(local) / runs.spread(2 * radius + TINY, offsets), 1)
+    trend = squared(runs.sums(near * rank, offsets)) / (runs.sums(squared(near), offsets) * count**3 / 12 + TINY)
+    step, stride, roam = (
         runs.sums(np.abs(points[np.minimum(at + lag, runs.spread(end - 1, offsets))] - points[at]), offsets)
-        for lag in (1, FEWEST)
+        for lag in (1, FEWEST, runs.spread(count // (2 * FEWEST), offsets))
     )
     # Laps of a small loop keep off its middle, and like any travel they go steadily on. A stop does neither.
     is_aimless = (core < 0.85 * radius) & ((stride < 0.6 * FEWEST * step) | (radius < STILL))
     is_stop = is_aimless & (step > TANGLED * radius) & (trend < TREND) & (radius < WANDER)
+    is_stop &= (margin > 0) | (roam > 0.85 * count * radius)  # or a slow walk round a house would be one
     # A filtered receiver creeps rather than scribbles, which only its clock shows.
     is_stop |= (margin > 0) & (radius < STILL) & (time[end - 1] - time[start] > PAUSE * np.maximum(radius, 1))
+    # Blunders make a few fixes look aimless too, but do not crowd them more than travel does.
+    is_stop &= count >= np.maximum(FEWEST, TANGLED * radius / pace)
     # Between two stops in one place, there may have been an outing.
     beyond = np.abs(local) - runs.spread(np.clip(TANGLED * radius, WANDER / 2, 2 * WANDER), offsets)
-    is_stop &= (count >= FEWEST) & (runs.sums(np.maximum(beyond, 0), offsets) < FEWEST * WANDER)
+    is_stop &= runs.sums(np.maximum(beyond, 0), offsets) < FEWEST * WANDER
     # What a log begins or ends with, just before or after a stop, is part of that.
     is_brief = np.array([start - first, last - end]) < np.minimum(count / 20, 4 * FEWEST)
     is_brief &= np.abs(points[np.array([first, last])] - middle) < 2 * WANDER

@@ -102,8 +102,12 @@ def _leaps(tracks: Chains, time: Floats) -> tuple[Ints, Points, Bools]:
     blocks = runs.subdivided(within, SETTLING)[0]
     limit = SURPRISE * np.fmax(*(runs.spread(runs.quantiles(np.abs(excess), own), own) for own in (within, blocks)))
     limit += np.maximum(lapse, 1) * np.minimum(ACCELERATION * np.maximum(lapse, 1), SWERVE)
-    is_leap = np.abs(excess) > limit
-    leap, size = np.flatnonzero(is_leap), np.nan_to_num(np.abs(excess))
+    excess = np.nan_to_num(excess)
+    leap, size = np.flatnonzero(np.abs(excess) > limit), np.abs(excess)
+    # A blunder or two are back at once, and are left to the fit.
+    for reach in (1, 2):
+        beside = np.clip(leap[:, None] + np.arange(-reach, reach + 1), -1, len(at))
+        leap = leap[np.abs(np.append(excess, 0)[beside].sum(axis=1)) > size[leap] / 2]
     beside = np.clip(leap[:, None] + np.r_[1 - SHORTEST_RUN : 0, 1:SHORTEST_RUN], 0, len(at) - 1)
     return at[leap], excess[leap], size[beside].max(axis=1) < size[leap] / 3
 

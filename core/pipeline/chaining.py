@@ -17,7 +17,6 @@ from ..base.inputs import per_point
 from ..base.options import FitOptions, Ordering
 from ..base.progress import Progress
 from ..base.results import Reason
-from ..noise import shows_noise
 from ..ordered import close_walks, cut_into_walks, in_time_order, is_logged, may_retrace, tour_single_files
 from ..tracing import Merged, merge_passes, needs_tracing, trace_chains
 
@@ -121,10 +120,10 @@ def _merged(
     passes, group = _only(walks, group, is_asked[group])
     if not len(passes):
         return None
-    is_gps = shows_noise(passes.points, passes.offsets) | (time is not None and is_logged(passes, time[passes.source]))
-    return merge_passes(
-        passes, group, is_named, np.bincount(group, is_gps, len(is_named)) > 0, False, options, progress
-    )
+    is_timed = np.zeros(len(is_named), bool)
+    if time is not None:
+        is_timed[group[is_logged(passes, time[passes.source])]] = True
+    return merge_passes(passes, group, is_named, is_timed, False, options, progress)
 
 
 def _clock(time: ArrayLike | None, size: int) -> Floats | None:

@@ -121,3 +121,14 @@ def test_a_held_fix_of_a_stop_stays():
     fixes, stop = SPOILS["a stop at a corner"][0](rng, scenes.survey(rng, ROAD, 3, 1).points)
     held = np.arange(len(fixes)) == stop.start + 100
     assert fixes[held][0].tolist() in timed(fixes, held=held).geometry.vertices.tolist()
+
+
+@pytest.mark.parametrize(("spacing", "noise"), [(0.3, 0.1), (0.2, 0.3), (1, 3), (4, 1)])
+def test_blunders_and_dense_noise_are_neither_stops_nor_laps(spacing, noise):
+    house = np.array([[0, 0], [8, 0], [8, 11], [10, 11], [10, 3], [30, 3], [30, -5], [0, -5], [0, -14], [36, -14]])
+    outline = ORIGIN + np.r_[house, [[36, 36], [0, 36], [0, 0]]] * max(1, 10 * noise)
+    rng = np.random.default_rng(0)
+    walks = [scenes.survey(rng, outline, spacing, noise, 0.05).points for _ in range(10)]
+    fitted = points_to_lines(np.concatenate(walks), group=np.repeat(range(10), list(map(len, walks))))
+    assert fitted.lines.n_passes.tolist() == [1] * 10
+    assert not (fitted.points.reason == Reason.STOP).any()

@@ -100,10 +100,11 @@ def _legs(samples: Samples, cells: Ints) -> Ints:
     turns_round = runs.sums((paths.tangent[before] * paths.tangent[after].conj()).real, within) < -ALIGNED * span
     turns_round &= paths.path[cut] == paths.path[cut - 1]
     # All who turn round in one place have a vote on whether their legs part there.
-    vote = np.where(together < np.minimum(TOGETHER * lane, BESIDE * span), 1, -1) * turns_round
+    side = runs.sums(aside, within) / (span * lane)
+    vote = np.where((together < np.minimum(TOGETHER * lane, BESIDE * span)) & (np.abs(side) > 1), 1, -1) * turns_round
     is_hairpin = turns_round & (sum(np.bincount(cell, vote)[cell] for cell in cells[:, cut]) > 0)
     # Two turns to the same side make a loop.
-    side = np.sign(runs.sums(aside, within)) * is_hairpin
+    side = np.sign(side) * is_hairpin
     is_hairpin[1:] &= side[1:] != side[:-1]
     return np.delete(offsets, 1 + np.flatnonzero(is_hairpin))
 

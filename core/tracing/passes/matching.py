@@ -17,6 +17,7 @@ SIGHT = 5.0  # in steps; a pass farther from a line has nothing to do with it
 ALIGNED = 0.7  # cosine
 ALONG, AGAINST = 5.0, 2.5  # in slacks; how far off its line a pass may keep, in either direction
 MEMORY = 16  # samples to each side, over which the error of a pass is taken as its slow offset
+SWERVED = 3.0  # times fewer passes than the line has nearby
 SHORTEST = 3  # samples; a pass that follows a line for fewer only crosses it
 
 
@@ -112,6 +113,12 @@ def settled(lines: Paths, samples: Samples, is_loose: Bools, is_told: bool) -> t
         lines = Paths(lines.place - rough, lines.offsets, lines.group)
         found = match(samples, every, lines, is_told)
         lines = centred(lines, samples, found)
+        if reach > 1:
+            # The pass that led may have swerved where the others did not.
+            count = moving_mean(tally(lines, found), lines.offsets, 1)
+            keep = SWERVED * count >= np.floor(moving_mean(count, lines.offsets, MEMORY))
+            keep[lines.ends[~is_loose | (runs.sums(keep, lines.offsets, int) < 2)[:, None]]] = True
+            lines = Paths(lines.place[keep], runs.offsets_after(keep, lines.offsets), lines.group[keep])
     return lines, found
 
 

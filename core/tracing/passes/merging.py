@@ -39,7 +39,7 @@ def merge_passes(
     """The lines of the groups whose passes are named, or go over the same ground more than once; None without any.
 
     `group` is that of each pass. For each group, `is_named` says that the user has told its passes apart, and
-    `is_logged` that they come from a receiver. With `one_path`, each group gives exactly one line.
+    `is_logged` that a receiver's times come with them. With `one_path`, each group gives exactly one line.
     """
     # Ties are broken by the order of the passes, which must therefore be their own.
     first, last = passes.points[passes.offsets[:-1]], passes.points[passes.offsets[1:] - 1]

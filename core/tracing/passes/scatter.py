@@ -32,35 +32,43 @@ class Scatter(NamedTuple):
 
 
 def measure_scatter(courses: Courses, is_named: Bools, is_logged: Bools, one_path: bool) -> Scatter:
-    """`is_named` marks the groups that the user has told apart into passes, `is_logged` those from a receiver."""
+    """`is_named` marks the groups whose passes the user has told apart, `is_logged` those with a receiver's times."""
     paths, count = courses.paths, len(is_named)
     by_group = offsets_of_groups(paths.group, count)
     jitter = runs.quantiles(courses.jitter[paths.path], by_group)
     search = np.maximum(SEARCH, is_named * runs.quantiles(paths.steps, by_group))
     step = np.maximum(np.minimum(search / 8, runs.sums(paths.steps, by_group) / 100), least_step(courses, count))
-    group, apart, is_opposed, probes = _cross_sections(courses, step, search)
+    group, aside, is_opposed, probes = _cross_sections(courses, step, search)
+    apart, is_gps = np.abs(aside), is_named | is_logged
+    # Without times, a way back may be the other side of a wall or a strip, unless it lies as often left as right.
+    sides = [
+        np.bincount(group, is_opposed & (apart < 4 * jitter[group]) & (sign * aside > 0), count) for sign in (1, -1)
+    ]
+    may_return = is_gps | (np.minimum(*sides) > np.maximum(*sides) / 8 + 2)
     along, against = (_nearest_mode(group[own], apart[own], count) for own in (~is_opposed, is_opposed))
     # Passes in opposite directions may be on two carriageways, so they count only where there are few others.
-    is_against = (is_named | is_logged) & (against[2] > 4 * along[2]) & ~(against[0] > along[0] + ROAD)
+    is_against = may_return & (against[2] > 4 * along[2]) & ~(against[0] > along[0] + ROAD)
     middle, spread, pairs = np.where(is_against, against, along)
     # Lines that keep their distance are rows or switchbacks, unless one road and a receiver's bias explain that.
     is_biased = np.where(is_named, middle < ROAD + POOR_RECEIVER, is_logged & (middle < np.minimum(ROAD, 8 * spread)))
     is_one = (middle <= BRAIDED * spread) | is_biased
-    deviation = np.fmax(np.where(is_one, middle, spread), step / 1000)
+    deviation = np.nan_to_num(np.where(is_one, middle, spread))
     # A single log comes near itself by chance, too. Only laps can show that its error is larger than usual.
+    usual = np.where(is_logged, POOR_RECEIVER, np.minimum(POOR_RECEIVER, 3 * jitter))
     is_shown = is_named | (~is_against & (pairs > probes / 2) & (middle < 0.7 * BRAIDED * spread))
-    deviation = np.where(is_shown, deviation, np.minimum(deviation, np.maximum(POOR_RECEIVER, jitter)))
-    deviation = np.where(pairs > 0, deviation, np.maximum(deviation, jitter))
+    is_shown &= is_named | (middle < np.minimum(SEARCH / 4, runs.sums(paths.steps, by_group) / 100))
+    deviation = np.where(is_shown, deviation, np.minimum(deviation, np.maximum(usual, jitter)))
+    deviation = np.maximum(deviation, np.where(pairs > 0, step / 1000, np.maximum(jitter, step / 1000)))
     if one_path:
         widest = runs.quantiles(apart[np.argsort(group, kind="stable")], offsets_of_groups(group, count), 0.9)
         deviation = np.fmax(deviation, widest / 2)
-    scale = np.maximum(deviation, is_one * np.minimum(GOOD_RECEIVER, 5 * deviation))
-    is_close = (apart < 2 * scale[group]) & (~is_opposed | (is_named | is_logged)[group])
+    scale = np.maximum(deviation, (is_one & (is_gps | is_shown)) * np.minimum(GOOD_RECEIVER, 5 * deviation))
+    is_close = (apart < 2 * scale[group]) & (~is_opposed | may_return[group])
     return Scatter(deviation, scale, jitter, np.bincount(group, is_close, count) > 2)
 
 
 def _cross_sections(courses: Courses, step: Floats, search: Floats) -> tuple[Ints, Floats, Bools, Ints]:
-    """For each pass that a cross-section of another meets: its group, how far off, and whether it is opposed.
+    """For each pass that a cross-section of another meets: its group, how far to the left, and whether it is opposed.
 
     And the number of cross-sections of each group.
     """
@@ -80,12 +88,12 @@ def _cross_sections(courses: Courses, step: Floats, search: Floats) -> tuple[Int
     is_met = ((start.real < 0) != (end.real < 0)) & (np.abs((end - start).real) > PARALLEL * np.abs(end - start))
     is_met &= (np.abs(other - own) > 2) | (even.path[other] != even.path[own])
     own, other, start, chord = own[is_met], other[is_met], start[is_met], (end - start)[is_met]
-    apart, is_self = np.abs(start.imag - start.real * chord.imag / chord.real), even.path[own] == even.path[other]
+    aside, is_self = start.imag - start.real * chord.imag / chord.real, even.path[own] == even.path[other]
     # Among switchbacks, only the nearest leg of another pass is the same one. Without another, laps must tell.
     keep = np.zeros(len(own), bool)
-    keep[least_of_each(own.astype(np.int64) * len(even.offsets) + even.path[other], apart)] = True
+    keep[least_of_each(own.astype(np.int64) * len(even.offsets) + even.path[other], np.abs(aside))] = True
     keep = np.where(is_self, ~np.isin(own, own[~is_self]), keep) & is_sure[other]
-    return even.group[own[keep]], apart[keep] * step[even.group[own[keep]]], chord.real[keep] < 0, counts
+    return even.group[own[keep]], aside[keep] * step[even.group[own[keep]]], chord.real[keep] < 0, counts
 
 
 def _nearest_mode(group: Ints, apart: Floats, count: int) -> Floats:
