@@ -15,7 +15,6 @@ ORDER = [
     "algorithms",
     "plugin",
 ]
-UNORDERED = {"core/noise", "core/outliers"}
 FILES = [path for top in ("core", "gis", "algorithms", "plugin") for path in (ROOT / top).rglob("*.py")]
 
 
@@ -38,8 +37,7 @@ def imported_by(path):
 
 def test_each_folder_imports_only_from_those_before_it():
     pairs = {(folder_of(path), folder_of(target)) for path in FILES for target in imported_by(path)}
-    ordered = [pair for pair in pairs if not UNORDERED.intersection(pair)]
-    assert [(own, other) for own, other in ordered if ORDER.index(other) > ORDER.index(own)] == []
+    assert [(own, other) for own, other in pairs if ORDER.index(other) > ORDER.index(own)] == []
 
 
 def test_no_files_of_the_qgis_layer_form_a_circle():

@@ -20,11 +20,10 @@ class Chains:
 
     points: Points  # (n,) metres
     offsets: Ints  # (chains + 1,)
-    source: Ints  # (n,) each point's index in the caller's input
+    source: Ints  # (n,) each point's index in the caller's input, which leads to its height and measure
     accuracy: Floats  # (n,) each point's standard deviation, up to a common factor
     vote: Floats  # (n,) a further weight, which says nothing about the point's error
     role: Ints  # (n,) a `Role`
-    ordinates: Floats  # (n, k) heights or measures; NaN where missing
     is_ring: Bools  # (chains,) the last point is followed by the first, which is not repeated
     junctions: Ints  # (chains, 2) ends with the same number share one fitted vertex; FREE on a ring
     noise: Floats  # (chains,) metres, where the maker knows it: 0 keeps the shape, NaN has it estimated
@@ -43,7 +42,6 @@ class Chains:
             ones,
             ones,
             np.zeros(size, np.int8),
-            np.empty((size, 0)),
             np.zeros(count, bool),
             np.full((count, 2), FREE),
             np.full(count, np.nan),
@@ -76,7 +74,6 @@ class Chains:
             accuracy=self.accuracy[index],
             vote=self.vote[index],
             role=self.role[index],
-            ordinates=self.ordinates[index],
         )
 
     def joined(self, other: Chains) -> Chains:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +20,14 @@ class Status(IntEnum):
     HELD = 2
     DUPLICATE = 3
     UNUSED = 4
+
+
+class Account(IntEnum):
+    """What a stretch of shots is taken to be."""
+
+    EXACT = 0  # each is a vertex
+    POLYLINE = 1  # noisy shots of straights and corners
+    CURVE = 2  # shots of a smooth curve
 
 
 class Reason(IntEnum):
@@ -46,6 +55,17 @@ class Reason(IntEnum):
 
 
 STATUS_OF_REASON = np.array([reason.status for reason in Reason], np.int8)
+
+
+class Verdicts(NamedTuple):
+    """What a fit has made of each point."""
+
+    reason: Ints  # a `Reason`
+    account: Ints  # an `Account`
+
+    @property
+    def is_outlier(self) -> Bools:
+        return STATUS_OF_REASON[self.reason] == Status.OUTLIER
 
 
 @dataclass(frozen=True)

@@ -127,7 +127,7 @@ def quantiles(values: Floats, offsets: Ints, share: float | Floats = 0.5) -> Flo
     NaNs are left out, and a run with nothing else gives NaN. A column of shares gives a row for each.
     """
     # Non-negative floats sort like their bit patterns, so one integer sort orders all the runs.
-    single = np.abs(values, dtype=np.float32)
+    single = np.minimum(np.abs(values), np.finfo(np.float32).max).astype(np.float32)
     keys = spread(np.arange(len(offsets) - 1, dtype=np.int64) << 32, offsets)
     keys |= single.view(np.int32)
     keys.sort()

@@ -8,7 +8,9 @@ from scipy.ndimage import convolve
 from ..base import runs
 from ..base.arrays import Bools, Floats, Points, segment_distance
 from ..base.chains import Chains
-from ..noise import Roughness, shows_noise
+from ..model.evidence import shows_noise
+from ..model.noise import rough_noise
+from ..model.turns import Turns
 from .cutting import Network
 
 TELLING = 12  # vertices; a shorter stretch has no say about others
@@ -40,7 +42,7 @@ def judge_noise(network: Network, points: Points, is_asked: Bools) -> Floats:
     follows = is_alike & is_joined & ((sizes < SHORT) | is_lone) & ~is_noisy
     if follows.any() and 2 * sizes[is_noisy].sum() > sizes[is_alike | is_noisy].sum():
         noisy = Chains.of(points, offsets).take(np.flatnonzero(is_noisy))
-        noise[follows] = np.median(Roughness.of(noisy).rough_noise())
+        noise[follows] = np.median(np.repeat(rough_noise(Turns(noisy.points, noisy.offsets)), noisy.sizes))
     return noise
 
 

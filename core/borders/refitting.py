@@ -179,19 +179,30 @@ def _fit(
 ) -> tuple[Vertices, Findings]:
     """The engine's vertices, without those of the chains that it finds nothing to change in."""
     chains, fitted = samples.chains, np.flatnonzero(is_fitted)
-    findings = Findings(np.zeros(len(chains)), np.ones(len(chains)), stairs.cell, np.zeros(len(chains.points), bool))
+    findings = Findings(
+        np.full(len(chains), np.nan),
+        np.ones(len(chains)),
+        stairs.cell,
+        np.zeros(len(chains.points), bool),
+        np.zeros(len(chains.points), np.int8),
+    )
     if not len(fitted):
         return Vertices.none(), findings
     options = options if options.arcs else replace(options, tolerance=None)
-    fit, is_outlier = fit_models(chains.take(fitted), options, progress)
+    fit, verdicts = fit_models(chains.take(fitted), options, progress)
     findings.noise[fitted], findings.redundancy[fitted] = fit.noise, fit.track.redundancy
-    findings.is_outlier[chains.members(fitted)] = is_outlier
+    findings.is_outlier[chains.members(fitted)] = verdicts.is_outlier
+    findings.account[chains.members(fitted)] = verdicts.account
     findings.is_outlier[runs.spread(stairs.cell > 0, chains.offsets)] = False
 
     vertices, model = fitted_vertices(network, plane, samples, fitted, fit), fit.model
     ends = np.column_stack([chains.offsets[fitted], chains.offsets[fitted + 1] - 1])
     has_moved = model.vertices[np.column_stack([model.offsets[:-1], model.offsets[1:] - 1])] != chains.points[ends]
-    is_refitted = (fit.noise > 0) | runs.maxima(model.elements.is_curved, model.offsets) | bool(options.tolerance)
+    is_refitted = (
+        (runs.maxima(findings.account, chains.offsets)[fitted] > 0)
+        | runs.maxima(model.elements.is_curved, model.offsets)
+        | bool(options.tolerance)
+    )
     is_refitted |= has_moved.any(axis=1) & ~chains.is_ring[fitted]
     return vertices.where(is_refitted[model.chain]), findings
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints, Points, as_points, as_xy, azimuth
+from ..base.results import Reason, Verdicts
 from ..geometry.fitted import FittedLines
 from ..pipeline.tables import tabulate
 from ..polyline.model import Model
@@ -26,10 +27,11 @@ from .sampling import Samples
 class Findings:
     """What the fit found out about the stretches."""
 
-    noise: Floats  # (chains,) metres; 0 where the shape is taken as true
+    noise: Floats  # (chains,) metres; NaN where the points cannot tell
     redundancy: Floats  # (chains,) as in `Track`
     cell: Floats  # (chains,) metres; 0 where the stretch is no staircase
     is_outlier: Bools  # (samples,)
+    account: Ints  # (samples,) an `Account`
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,10 @@ class Refitted:
         model = Model(sketch.elements, sketch.anchors, radius_se)
         index = self.guide.index_at(runs.run_of_member(chains.offsets), self.samples.station)
         vertex = np.searchsorted(sketch.anchors, index - self.guide.path.is_last[index], "right") - 1
-        fitted = tabulate(chains, model, vertex, findings.is_outlier, findings.noise, findings.redundancy)
+        reason = np.where(chains.held, Reason.HELD, findings.is_outlier * Reason.OFF_LINE)
+        fitted = tabulate(
+            chains, model, vertex, Verdicts(reason, findings.account), findings.noise, findings.redundancy
+        )
         fitted = replace(fitted, geometry=fitted.geometry.moved(self.vertices))
         return fitted if self.jacobians is None else self._on_the_ground(fitted)
 

@@ -19,6 +19,7 @@ class FittedLines:
     points: PointTable
     traced: Bools  # (lines,) the order of its points came from their positions
     heights: Profile | None = None
+    accounts: Ints | None = None  # (lines, 3) how many of its points each `Account` has won, where they competed
 
     def for_points(self, point: Ints, count: int) -> FittedLines:
         """With one row for each of `count` points, where `point` gives the point of each row. Its first row serves."""

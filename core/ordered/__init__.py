@@ -14,7 +14,6 @@ from .ends import open_and_close
 from .gaps import cut_at_gaps
 from .interruptions import find_restarts
 from .screens import may_retrace
-from .spikes import find_spikes
 from .stops import find_idle
 from .times import SETTLING, in_time_order, is_logged, without_leaps
 from .tours import tour_single_files
@@ -52,10 +51,6 @@ def cut_into_walks(
         reason[groups.source[is_idle]] = Reason.STOP
         groups = groups.keeping(~is_idle)
     groups = without_duplicates(groups, reason)
-    is_spike = find_spikes(groups) if options.noise != 0 else np.zeros(len(groups.points), bool)
-    reason[groups.source[is_spike]] = Reason.WILD
-    groups = groups.keeping(~is_spike)
-
     is_wild, is_first = cut_at_gaps(groups, options.max_gap)
     reason[groups.source[is_wild]] = Reason.WILD
     groups = groups.keeping(~is_wild)

@@ -11,7 +11,9 @@ from ..base.arrays import Bools, Floats, Ints, Points
 from ..base.chains import Chains
 from ..base.options import Closing, FitOptions
 from ..base.results import Reason
-from ..noise import shows_noise
+from ..model.evidence import shows_noise
+from ..model.priors import PRIORS
+from ..model.turns import Turns
 
 CLOSE = 2.5  # in ordinary steps; the ends of a noisy ring are no farther apart
 SAME_SHOT = 0.02  # of an ordinary step; in a survey of corners, the first was shot again
@@ -63,6 +65,9 @@ def ends_meet(chains: Chains, options: FitOptions) -> tuple[Bools, Ints]:
 
     is_noisy = shows_noise(points, offsets) if options.noise is None else np.full(len(chains), options.noise > 0)
     is_dense = is_noisy | (chains.sizes >= 20) & (_evenness(np.abs(following - points), offsets) < 1.5)
+    # Shots along the sides of a figure, however few, show that it was walked round.
+    turns = Turns(points, offsets)
+    is_dense |= turns.count(turns.is_inner & ~turns.is_straight & (np.abs(turns.angle) < PRIORS.flattest_corner)) > 1
     opening = np.maximum(WIDE_OPENING * width, np.minimum(ONE_STEP * step, NARROWING * width))
     reach = np.where(is_dense, np.minimum(CLOSE * step, opening), SAME_SHOT * step)
     reach = np.minimum(reach, options.max_gap or np.inf)

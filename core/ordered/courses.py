@@ -10,7 +10,7 @@ from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, unit
 from ..base.chains import Chains
 from ..geometry.paths import Paths, offsets_of_groups
-from ..noise import shows_noise
+from ..model.evidence import shows_noise
 
 JITTERS = 5.0  # a step of so many times the noise shows the direction of travel
 WINDOW = 7  # fixes

@@ -7,7 +7,7 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, Points, turn_angle
 from ..base.chains import Chains
-from ..noise import shows_noise
+from ..model.evidence import shows_noise
 
 GAP = 15.0  # in long but ordinary steps
 ORDINARY = 0.9  # the quantile of the steps that is long but ordinary
@@ -85,7 +85,11 @@ def _gaps(groups: Chains, limit: Floats, is_automatic: bool) -> Ints:
     is_tangent = np.abs(turn_angle(around[:2], around[1:3], around[2:])).max(axis=0) < TANGENT
     is_tangent &= (at - 2 >= first) & (at < last)
     is_side = (last - first < HAND_SHOT) & (steps[at] < runs.sums(steps * ~is_long, offsets)[group])
-    return at[is_gap & (shows_noise(points, offsets)[group] | ~(is_tangent | is_side))]
+    is_doubtful = is_gap & (is_tangent | is_side)
+    asked, row = np.unique(group[is_doubtful], return_inverse=True)
+    doubted = groups.take(asked)
+    is_gap[is_doubtful] = shows_noise(doubted.points, doubted.offsets)[row]
+    return at[is_gap]
 
 
 def _lasting(groups: Chains, gaps: Ints, limit: Floats) -> Ints:

@@ -15,7 +15,7 @@ from ..base.errors import InputError
 from ..base.inputs import checked_points, per_point
 from ..base.options import FitOptions
 from ..base.progress import SILENT, Progress
-from ..base.results import PointTable, Reason
+from ..base.results import Account, PointTable, Reason, Verdicts
 from ..geometry.elements import Elements
 from ..geometry.fitted import FittedLines
 from ..ordered.codes import CodeTable, read_codes
@@ -97,7 +97,8 @@ def _through_shots(chains: Chains, lines: Elements) -> FittedLines:
     own = runs.ranges(lines.offsets[:-1], chains.sizes)
     leads = own - lines.is_last[own]
     model = Model(lines, np.zeros(len(lines.vertices), np.intp), np.full(len(lines.vertices), np.nan))
-    fitted = tabulate(chains, model, leads, np.zeros(count, bool), np.full(len(chains), np.nan))
+    verdicts = Verdicts(np.full(count, Reason.USED, np.int8), np.full(count, Account.EXACT, np.int8))
+    fitted = tabulate(chains, model, leads, verdicts, np.full(len(chains), np.nan))
     # Measuring cannot tell two shots in one place apart, and leaves a rounding error on arcs.
     points = replace(fitted.points, segment=leads - line, chainage=lines.chainage[own], offset=np.zeros(count))
     nothing = np.zeros(len(chains))

@@ -12,20 +12,18 @@ from ..base.chains import FREE, Chains
 from ..base.options import FitOptions
 from ..base.parallel import blocks_of, map_threads
 from ..base.progress import SILENT, Progress
+from ..base.results import Account, Reason, Verdicts
 from ..geometry.fitted import FittedLines
-from ..noise import shows_noise
-from ..polyline.estimate import estimate_lines
-from ..polyline.exact import keep_shapes
 from ..polyline.fit import Fit
 from ..polyline.junctions import join_at_junctions
 from ..polyline.locate import vertex_of_points
 from ..polyline.model import Model, Track
-from ..polyline.soundness import is_unsound
+from .estimate import fit_apart
 from .tables import tabulate
 
 # Points per thread at a time: enough to outweigh Python, few enough to stay in the cache.
 LEAST_BLOCK, MOST_BLOCK = 50_000, 250_000
-FEWEST_NOISY = 3  # points
+LEAST_TOLERANCE = 2.0  # in noise; a line could keep a smaller one only by zigzagging after its points
 
 
 def fit_polylines(chains: Chains, options: FitOptions, progress: Progress = SILENT) -> FittedLines:
@@ -33,66 +31,58 @@ def fit_polylines(chains: Chains, options: FitOptions, progress: Progress = SILE
 
     The point table follows the chains' points, and line k is of group k.
     """
-    fit, is_outlier = fit_models(chains, options, progress.part(0, 0.9))
+    fit, verdicts = fit_models(chains, options, progress.part(0, 0.9))
     progress.reach(0.9)
     vertex = vertex_of_points(fit.track, fit.model, chains.offsets)
-    return tabulate(chains, fit.model, vertex, is_outlier, fit.noise, fit.track.redundancy)
+    return tabulate(chains, fit.model, vertex, verdicts, fit.noise, fit.track.redundancy)
 
 
-def fit_models(chains: Chains, options: FitOptions, progress: Progress = SILENT) -> tuple[Fit, Bools]:
-    """The lines of `fit_polylines` before anything is measured against them, and the points that are outliers."""
-    chains = replace(chains, source=np.arange(len(chains.points)))
+def fit_models(chains: Chains, options: FitOptions, progress: Progress = SILENT) -> tuple[Fit, Verdicts]:
+    """The lines of `fit_polylines` before anything is measured against them, and the verdicts on their points."""
     if options.noise is not None:
         chains = replace(chains, noise=np.full(len(chains), float(options.noise)))
-    is_outlier = np.zeros(len(chains.points), bool)
 
-    def fit_block(block: slice) -> Fit:
-        return _fit_apart(chains.take(block), block.start, is_outlier, options, progress.quiet())
+    def fit_block(block: slice) -> tuple[Fit, Verdicts]:
+        fit, verdicts = fit_apart(chains.take(block), options, progress.quiet())
+        track = replace(fit.track, index=fit.track.index + chains.offsets[block.start])
+        return replace(fit, chain=fit.chain + block.start, track=track), verdicts
 
     later_stages = (options.tolerance is not None) + options.arcs
     done = 1 / (1 + later_stages)
     blocks = blocks_of(chains.offsets, min(max(len(chains.points) // 4, LEAST_BLOCK), MOST_BLOCK))
-    fit = Fit.gathered(map_threads(fit_block, blocks, progress.part(0, done)))
-    track, model = fit.track, fit.model
+    fits, judged = zip(*map_threads(fit_block, blocks, progress.part(0, done)))
+    fit, verdicts = Fit.gathered(fits), Verdicts._make(map(np.concatenate, zip(*judged)))
     if (chains.junctions != FREE).any():
-        model = join_at_junctions(fit, (fit.noise == 0) & ~(chains.noise > 0), chains.is_traced)
+        fit = replace(fit, model=join_at_junctions(fit, verdicts.account, chains.is_traced))
     if options.tolerance is not None:
-        from ..tolerance import generalize
-
-        track, model = generalize(
-            *_with_every_point(chains, fit, model, is_outlier), options, progress.part(done, 2 * done)
-        )
-    fit = replace(fit, track=track, model=model)
+        fit = _generalized(chains, fit, verdicts.is_outlier, options, progress.part(done, 2 * done))
     if options.arcs:
         from ..alignment import fit_alignments
 
-        return fit_alignments(chains, fit, is_outlier, options, progress.part(later_stages * done, 1))
-    return fit, is_outlier
+        fit, is_outlier = fit_alignments(
+            chains, fit, verdicts.is_outlier, options, progress.part(later_stages * done, 1)
+        )
+        judged_anew = np.where(is_outlier, Reason.OFF_LINE, Reason.USED)
+        reason = np.where(is_outlier == verdicts.is_outlier, verdicts.reason, judged_anew).astype(np.int8)
+        verdicts = Verdicts(
+            reason, np.where(np.repeat(fit.noise > 0, chains.sizes), Account.POLYLINE, verdicts.account)
+        )
+    return fit, verdicts
 
 
-def _fit_apart(chains: Chains, first_number: int, is_outlier: Bools, options: FitOptions, progress: Progress) -> Fit:
-    """Fit the chains that show noise, and keep the shape of the others."""
-    is_noisy = chains.noise > 0
-    if np.isnan(chains.noise).any():
-        is_noisy |= np.isnan(chains.noise) & shows_noise(chains.points, chains.offsets)
-    is_noisy &= chains.sizes >= FEWEST_NOISY + chains.is_ring
-    fits = []
-    noisy = np.flatnonzero(is_noisy)
-    if len(noisy):
-        part = chains if is_noisy.all() else chains.take(noisy)
-        fits.append(estimate_lines(part, first_number + noisy, is_outlier, progress))
-        is_noisy[noisy[is_unsound(part, fits[0], is_outlier[part.source])]] = False
-    clean = np.flatnonzero(~is_noisy)
-    if len(clean):
-        kept = chains.take(clean)
-        is_outlier[kept.source] = False
-        fits.append(keep_shapes(kept, first_number + clean, options.arcs))
-    return Fit.gathered(fits)
+def _generalized(chains: Chains, fit: Fit, is_outlier: Bools, options: FitOptions, progress: Progress) -> Fit:
+    """A line stays as it is where keeping the tolerance would take more vertices."""
+    from ..tolerance import generalize
+
+    track, model = generalize(*_with_every_point(chains, fit, is_outlier), options, progress)
+    stays = runs.sizes_of(model.offsets) > runs.sizes_of(fit.model.offsets)
+    stays |= LEAST_TOLERANCE * fit.noise > (options.tolerance or 0)
+    return Fit.gathered([replace(fit, track=track, model=model), fit.take(np.flatnonzero(stays))])
 
 
-def _with_every_point(chains: Chains, fit: Fit, model: Model, is_outlier: Bools) -> tuple[Track, Model]:
+def _with_every_point(chains: Chains, fit: Fit, is_outlier: Bools) -> tuple[Track, Model]:
     """The track of all points but the outliers, one by one, and the same model on it."""
-    track = fit.track
+    track, model = fit.track, fit.model
     order = runs.rotated(chains.offsets, np.where(chains.is_ring, track.index[track.offsets[:-1]], chains.offsets[:-1]))
     place = np.empty_like(order)
     place[order] = np.cumsum(~is_outlier[order]) - ~is_outlier[order]

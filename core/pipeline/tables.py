@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import TINY, Bools, Floats, Ints, Points, azimuth
+from ..base.arrays import TINY, Floats, Ints, Points, azimuth
 from ..base.chains import Chains
 from ..base.parallel import map_threads, slices_of
-from ..base.results import LineTable, PointTable, SegmentTable, Status
+from ..base.results import Account, LineTable, PointTable, SegmentTable, Verdicts
 from ..geometry.elements import Elements
 from ..geometry.fitted import FittedLines
 from ..polyline.locate import Places, locate_points
@@ -18,7 +18,7 @@ BLOCK = 65_536  # points measured at a time
 
 
 def tabulate(
-    chains: Chains, model: Model, vertex: Ints, is_outlier: Bools, noise: Floats, redundancy: Floats | float = 1.0
+    chains: Chains, model: Model, vertex: Ints, verdicts: Verdicts, noise: Floats, redundancy: Floats | float = 1.0
 ) -> FittedLines:
     """Measure the chains' points against the model. Line k is of group k.
 
@@ -26,16 +26,15 @@ def tabulate(
     is as in `Track`. Of the model, `first_point` is not used.
     """
     geometry = model.elements
-    near = runs.spread(2 * noise, chains.offsets)
+    near = runs.spread(2 * np.nan_to_num(noise), chains.offsets)
     parts = map_threads(lambda block: _locate(chains, geometry, vertex, near, block), slices_of(len(vertex), BLOCK))
     vertex, along, left = (np.concatenate(column) for column in zip(*parts))
 
     length, chainage = geometry.length, geometry.chainage
-    status = np.where(chains.held, Status.HELD, is_outlier * Status.OUTLIER).astype(np.int8)
     line = runs.run_of_member(chains.offsets)
-    points = PointTable(status, line, vertex - line, chainage[vertex] + along, -left)
+    points = PointTable(verdicts.reason, line, vertex - line, chainage[vertex] + along, -left)
 
-    counts = (~is_outlier).astype(float)
+    counts = (~verdicts.is_outlier).astype(float)
     squares = left * left * counts
 
     def per_segment(values: Floats) -> Floats:
@@ -60,6 +59,8 @@ def tabulate(
     freedom = np.maximum(n_points - 2 * runs.sizes_of(model.offsets) + 2, 1)
     variance = runs.sums(weight * squares, chains.offsets) / freedom * redundancy
     is_told = (count >= 2) & (lever > 0) & ~geometry.is_curved & (noise > 0)[model.chain]
+    # A chord of a curve has no direction of its own to be wrong about.
+    is_told &= 2 * per_segment(counts * (verdicts.account == Account.POLYLINE)) > count
     angle_error = np.sqrt(variance[model.chain] / np.where(is_told, lever, np.nan))
 
     at = np.flatnonzero(~model.is_last)
@@ -80,7 +81,10 @@ def tabulate(
         rms=np.sqrt(power / np.where(count > 0, count, np.nan))[at],
         n_points=count[at].astype(np.intp),
     )
-    return FittedLines(geometry, lines, segments, points, chains.is_traced)
+    accounts = np.bincount(line * len(Account) + verdicts.account, counts, len(chains) * len(Account))
+    return FittedLines(
+        geometry, lines, segments, points, chains.is_traced, accounts=accounts.reshape(-1, len(Account)).astype(np.intp)
+    )
 
 
 def measure_against(fitted: FittedLines, points: Points, segment: Ints) -> tuple[Ints, Floats, Floats]:
@@ -88,7 +92,9 @@ def measure_against(fitted: FittedLines, points: Points, segment: Ints) -> tuple
     geometry = fitted.geometry
     is_ring = geometry.start[geometry.is_first] == geometry.start[geometry.is_last]
     line = fitted.segments.line[segment]
-    vertex, along, left = locate_points(points, segment + line, geometry, 2 * fitted.lines.noise[line], is_ring)
+    vertex, along, left = locate_points(
+        points, segment + line, geometry, 2 * np.nan_to_num(fitted.lines.noise)[line], is_ring
+    )
     return vertex - line, fitted.segments.chainage[vertex - line] + along, -left
 
 

@@ -108,7 +108,7 @@ def _slide(pricing: Pricing, pieces: Pieces, settled: Ints) -> Pieces:
         start, cut, end, left, right = stretches
         # The flatter the corner, the farther noise can have misplaced it.
         sine = np.abs((left.direction * right.direction.conj()).imag)
-        doubt = np.sqrt(pricing.drift[pricing.chain[cut]] / track.weights[cut]) / (track.reach[cut] * sine + TINY)
+        doubt = track.weights[cut] ** -0.5 / (track.reach[cut] * sine + TINY)
         width = 3 + np.minimum(5 * doubt, (end - start) / 3).astype(np.intp)
         lowest = np.minimum(np.maximum(cut - width, start + FEWEST), cut)
         highest = np.maximum(np.minimum(cut + width, end - FEWEST), cut)

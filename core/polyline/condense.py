@@ -7,6 +7,7 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, squared
 from ..base.chains import Chains
+from ..base.options import Role
 from .model import Track, break_penalty
 
 CLEAR_SPACING = 3.0  # neighbours should be this many of their own standard deviations apart
@@ -26,17 +27,15 @@ def plain_track(chains: Chains, noise: Floats, keep: Bools) -> Track:
     )
 
 
-def condensed_track(chains: Chains, noise: Floats, keep: Bools, wander: Floats | float = 1.0) -> Track:
-    """As `plain_track`, with dense points averaged until the steps between them show the direction of travel.
-
-    `wander` is, per point, how many times farther than `noise` drift can carry it.
-    """
+def condensed_track(chains: Chains, noise: Floats, keep: Bools) -> Track:
+    """As `plain_track`, with dense points averaged until the steps between them show the direction of travel."""
     track = plain_track(chains, noise, keep)
-    share = _share_of_a_mean(track, (noise * wander)[track.index])
+    share = _share_of_a_mean(track, noise[track.index])
     if share is None:
         return track
     place = np.floor(runs.sums_before(share, track.offsets) + 1e-6)
-    is_first = np.r_[True, (place[1:] != place[:-1]) | track.held[1:] | track.held[:-1]]
+    is_vertex = chains.role[track.index] >= Role.CORNER
+    is_first = np.r_[True, (place[1:] != place[:-1]) | is_vertex[1:] | is_vertex[:-1]]
     is_first[track.offsets[:-1]] = True
     means = runs.offsets_at(is_first)
     first = means[:-1]

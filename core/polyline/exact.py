@@ -9,7 +9,9 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, segment_distance
 from ..base.chains import Chains
-from ..noise import Roughness, noise_floor
+from ..base.options import Role
+from ..model.noise import rough_noise
+from ..model.turns import Turns, rounding
 from .condense import plain_track
 from .fit import Fit
 from .model import Model
@@ -21,7 +23,7 @@ SMOOTH = 0.01  # of the spacing; roughness up to this is noise on a sparsely sho
 
 def keep_shapes(chains: Chains, numbers: Ints, for_arcs: bool) -> Fit:
     """`numbers` names the chains for the caller."""
-    floor = noise_floor(chains.points, chains.offsets)
+    floor = rounding(chains.points, chains.offsets)
     is_vertex = _corners(chains, runs.spread(floor, chains.offsets))
     if chains.is_ring.any():
         order = runs.rotated(chains.offsets, runs.argmaxima(is_vertex, chains.offsets))
@@ -36,14 +38,14 @@ def keep_shapes(chains: Chains, numbers: Ints, for_arcs: bool) -> Fit:
         model = _through(chains, is_vertex | runs.spread(runs.maxima(strays, model.point_offsets), model.point_offsets))
 
     track = plain_track(chains, _nominal_noise(chains, floor, for_arcs), np.ones(len(is_vertex), bool))
-    return Fit(numbers, replace(track, index=chains.source), model, np.zeros(len(chains)))
+    return Fit(numbers, replace(track, index=chains.source), model, np.full(len(chains), np.nan))
 
 
 def _corners(chains: Chains, floor: Floats) -> Bools:
     first, last = chains.offsets[:-1], chains.offsets[1:] - 1
     before, after = np.roll(chains.points, 1), np.roll(chains.points, -1)
     before[first], after[last] = chains.points[last], chains.points[first]
-    is_corner = (segment_distance(chains.points, before, after) > floor) | chains.held
+    is_corner = (segment_distance(chains.points, before, after) > floor) | (chains.role >= Role.CORNER)
     is_corner[first[~chains.is_ring]] = is_corner[last[~chains.is_ring]] = True
     return is_corner
 
@@ -65,6 +67,6 @@ def _nominal_noise(chains: Chains, floor: Floats, for_arcs: bool) -> Floats:
     spacing = runs.sums(steps, chains.offsets) / np.maximum(chains.sizes - 1, 1)
     noise = np.maximum(10 * floor, PRECISION * spacing)
     if for_arcs:
-        rough = runs.quantiles(Roughness.of(chains).rough_noise() * chains.accuracy, chains.offsets)
+        rough = rough_noise(Turns(chains.points, chains.offsets))
         noise = np.where(rough < SMOOTH * spacing, np.maximum(np.minimum(rough, MOST), noise), noise)
     return runs.spread(np.fmax(noise, chains.noise), chains.offsets)

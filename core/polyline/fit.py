@@ -20,7 +20,7 @@ class Fit:
     chain: Ints  # (chains,) which of the caller's chains these are
     track: Track  # its index counts the caller's points
     model: Model
-    noise: Floats  # (chains,) metres; 0 where the shape is kept
+    noise: Floats  # (chains,) metres; NaN where the points cannot tell
 
     @classmethod
     def gathered(cls, fits: Sequence[Fit]) -> Fit:

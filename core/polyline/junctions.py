@@ -9,18 +9,30 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import Bools, Ints, unit
 from ..base.chains import FREE
+from ..base.results import Account
 from ..geometry.moments import Moments
 from .fit import Fit
 from .joint import place_vertices
-from .model import Model
+from .model import Model, Track
 from .pieces import position_variance
 
 STRAIN = 3.0  # in penalties: the chi-square by which a junction may pull a line's end aside
 FEWEST = 4  # points of a segment that can spare one for a link
 
 
-def join_at_junctions(fit: Fit, is_exact: Bools, may_link: Bools) -> Model:
-    """An exact line keeps its ends. One that `may_link` takes a further vertex rather than leave its points."""
+def join_at_junctions(fit: Fit, account: Ints, may_link: Bools) -> Model:
+    """An exact line keeps its ends. One that `may_link` takes a further vertex rather than leave its points.
+
+    `account` has an `Account` for each point that the track indexes.
+    """
+    is_exact = runs.maxima(account[fit.track.index], fit.track.offsets) == Account.EXACT
+
+    def placed_anew(track: Track, model: Model, is_exact: Bools) -> Model:
+        # Only legs and ends move: a curve's chords have too few points each to be fitted by themselves.
+        is_leg = runs.maxima(account[track.index] == Account.POLYLINE, model.point_offsets)
+        is_free = is_leg | np.roll(is_leg, 1) | model.is_first | model.is_last
+        return place_vertices(track, model, is_exact[model.chain] | ~is_free)
+
     junctions, model = fit.track.junctions, fit.model
     meets = junctions != FREE
     ends = model.vertices[_ends(model)]
@@ -33,11 +45,11 @@ def join_at_junctions(fit: Fit, is_exact: Bools, may_link: Bools) -> Model:
     if not len(chosen):
         return model
     part = fit.take(chosen)
-    placed = place_vertices(part.track, part.model, is_exact[chosen][part.model.chain])
+    placed = placed_anew(part.track, part.model, is_exact[chosen])
     is_strained = _is_strained(part, placed) & (meets & (may_link & ~is_exact)[:, None])[chosen]
     if is_strained.any():
         linked = _with_links(part, is_strained)
-        placed = place_vertices(part.track, linked, is_exact[chosen][linked.chain])
+        placed = placed_anew(part.track, linked, is_exact[chosen])
     return Fit.gathered([fit, replace(part, model=placed)]).model
 
 

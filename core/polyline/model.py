@@ -11,12 +11,13 @@ from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, Points
 from ..geometry.elements import Elements
 
+VERTEX_PRICE = 16.0  # chi-square; chance bends a straight by more about once in 10,000 shots
 TRACK_POINTS = ("points", "weights", "held", "index")
 
 
 def break_penalty(sizes: Ints) -> Floats:
-    """Like the Bayesian information criterion, but level on long chains, whose far parts say nothing of here."""
-    return np.clip(2 * np.log(np.maximum(sizes, 1)), 10.0, 12.0) * (1 + 4 / np.maximum(sizes, 4))
+    """Higher on a short chain, whose noise is less well known."""
+    return VERTEX_PRICE * (1 + 2 / np.maximum(sizes, 2))
 
 
 @dataclass(frozen=True)

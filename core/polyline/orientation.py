@@ -10,9 +10,6 @@ from ..base import runs
 from ..base.arrays import Bools, segment_distance, squared, turn_angle
 from ..base.chains import Chains
 from .model import Model, Track
-from .state import State
-
-SMALL_RING = 40  # points
 
 
 def runs_backwards(chains: Chains) -> Bools:
@@ -28,10 +25,7 @@ def runs_backwards(chains: Chains) -> Bools:
 
 
 def in_canonical_order(chains: Chains, backwards: Bools) -> Chains:
-    """Rings also start where their shape says: at the point farthest from their centre, which is mostly a corner.
-
-    Ends are doubted, and a small ring cannot spare a corner's shot, so it starts in its straightest stretch.
-    """
+    """Rings also start where their shape says: in their straightest stretch, clear of corners and blunders."""
     order, offsets = runs.members(chains.offsets, np.arange(len(chains)), backwards)
     if chains.is_ring.any():
         points = chains.points[order]
@@ -39,18 +33,15 @@ def in_canonical_order(chains: Chains, backwards: Bools) -> Chains:
         turning = np.abs(turn_angle(points[behind], points, points[ahead]))
         for _ in range(2):
             turning = turning + turning[ahead] + turning[behind]
-        remoteness = squared(points - runs.spread(runs.sums(points, offsets) / chains.sizes, offsets))
-        rank = np.where(runs.spread(chains.sizes < SMALL_RING, offsets), -turning, remoteness)
-        order = order[runs.rotated(offsets, np.where(chains.is_ring, runs.argmaxima(rank, offsets), offsets[:-1]))]
+        order = order[runs.rotated(offsets, np.where(chains.is_ring, runs.argmaxima(-turning, offsets), offsets[:-1]))]
     junctions = np.where(backwards[:, None], chains.junctions[:, ::-1], chains.junctions)
     return replace(chains.with_points(order, offsets), junctions=junctions)
 
 
-def starting_at_corners(state: State, track: Track, model: Model) -> State:
+def starting_at_corners(chains: Chains, track: Track, model: Model) -> Chains:
     """Each ring begins at a held point, or else at its clearest corner, since a ring's first cut cannot move."""
-    chains = state.chains
     if not chains.is_ring.any():
-        return state
+        return chains
     sizes = runs.sizes_of(model.point_offsets)
     turn = np.abs(np.sin(turn_angle(np.roll(model.vertices, 1), model.vertices, np.roll(model.vertices, -1)) / 2))
     clarity = np.where(model.is_held(track), np.inf, turn * np.minimum(sizes, np.roll(sizes, 1)))
@@ -62,4 +53,4 @@ def starting_at_corners(state: State, track: Track, model: Model) -> State:
     to_before, to_after = segment_distance(chains.points[corner - 1], around[:2], around[1:])
     corner -= (to_after < to_before) & ~model.is_first[vertex] & ~chains.held[corner]
     order = runs.rotated(chains.offsets, np.where(chains.is_ring, corner, chains.offsets[:-1]))
-    return state.of_points(order, chains.with_points(order, chains.offsets))
+    return chains.with_points(order, chains.offsets)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -16,12 +16,8 @@ from .model import Track
 ARM = 4  # points on each side that show a reversal
 REVERSAL = np.cos(np.radians(150))
 CLEAR_ARM = 5.0  # in noise
-WALK_GAIN = 3 / np.pi**2  # a random walk mimics a corner between legs of n points this many times n^2 as strongly
 # A chance bend in the last few points would drag a junction along the lines that pass through it.
 NEAR_JUNCTION, NEAR_JUNCTION_PRICE = 10, 8.0  # points, and chi-square
-CLEAR_CORNER, ANGULAR_PRICE = 400.0, 5.0  # chi-square; a vertex on a curve saves far less than the first
-CLEARLY_CURVED = 2.0  # standard deviations by which neighbouring turns agree in their side
-CURVED_DISCOUNT = 4.5  # chi-square
 ROUNDING = 1e-14  # share of a sum of squares that arithmetic may have lost
 
 
@@ -43,11 +39,8 @@ class Pricing:
     """The rules for cutting one track. A cut is known by the index of the point after it."""
 
     track: Track
-    drift: Floats  # (chains,) how many times more readily than independent errors its errors mimic a corner
-    wander: Floats  # (chains,) the whole error over the noise between neighbours
     may_reverse: Bools  # (chains,)
-    tips: Ints  # points that an earlier fit cut off, and that are now to be vertices
-    surcharge: Floats | None = None  # (chains,) on each cut, from what the chain is known to consist of
+    corners: Ints  # points at which the caller wants a vertex
 
     @cached_property
     def chain(self) -> Ints:
@@ -67,10 +60,10 @@ class Pricing:
         halves = np.diff(points[at + np.arange(-ARM, ARM + 1, ARM // 2)[:, None]], axis=0)
         confirmed = ((halves * np.array([into, into, out, out]).conj()).real > 0).all(axis=0)
         shorter = np.minimum(squared(into), squared(out)) * track.weights[at]
-        is_clear = shorter > (CLEAR_ARM * self.wander[self.chain[at]]) ** 2
+        is_clear = shorter > CLEAR_ARM**2
         at = at[confirmed & is_clear & ((out * into.conj()).real < REVERSAL * np.abs(out * into))]
         is_reversal = np.zeros(len(points), bool)
-        is_reversal[self.tips] = True
+        is_reversal[self.corners] = True
         if len(at):
             turns = runs.offsets_at(np.r_[True, np.diff(at) > 2])
             outward = runs.spread(runs.sums(stride[at - ARM] - stride[at], turns), turns)
@@ -86,10 +79,6 @@ class Pricing:
         return is_fixed
 
     @cached_property
-    def drifts(self) -> bool:
-        return bool((self.drift > 1).any())
-
-    @cached_property
     def meets(self) -> Bools | None:
         """(2, chains) the ends at junctions, if there are any."""
         meets = self.track.junctions.T != FREE
@@ -100,31 +89,10 @@ class Pricing:
         chain = self.chain[start]
         # Longer stretches offer chance more places for a corner.
         price = self.track.penalty[chain] + 2 * np.log1p((end - start) / 200)
-        if self.surcharge is not None:
-            price += self.surcharge[chain]
         if self.meets is not None:
             to_ends = np.array([cut - self.track.offsets[chain], self.track.offsets[chain + 1] - cut])
             price += NEAR_JUNCTION_PRICE * ((to_ends <= NEAR_JUNCTION) & self.meets[:, chain]).any(axis=0)
-        if not self.drifts:
-            return price
-        index = self.track.index
-        left, right = index[cut - 1] - index[start] + 1, index[end - 1] - index[np.minimum(cut, end - 1)] + 1
-        return price * drift_gain(self.drift[chain], 2 * left * right / (left + right))
-
-    def knowing(self, pieces: Pieces) -> Pricing:
-        """With what an earlier segmentation tells: a doubtful cut is chance among corners, and real among curves."""
-        moments, cut = pieces.moments, pieces.offsets[1:-1]
-        saving = moments.take(slice(-1)).pooled(moments.take(slice(1, None))).across
-        saving -= moments.across[:-1] + moments.across[1:]
-        saving[self.is_fixed[cut]] = np.nan
-        bounds = np.searchsorted(cut, self.track.offsets)
-        is_clear = runs.quantiles(saving, bounds, 0.3) > CLEAR_CORNER * self.drift
-        count = runs.sums(saving > 0, bounds, np.intp)
-        heading = moments.heading(self.track.points[pieces.offsets[1:] - 1] - self.track.points[pieces.offsets[:-1]])
-        turn = (heading[1:] * heading[:-1].conj()).imag * (saving > 0)
-        agreement = runs.sums(np.sign(turn * np.roll(turn, 1)), bounds)
-        is_curving = ~is_clear & (agreement > CLEARLY_CURVED * np.sqrt(count)) & (self.drift == 1)
-        return replace(self, surcharge=ANGULAR_PRICE * (is_clear & (count >= 3)) - CURVED_DISCOUNT * is_curving)
+        return price
 
     def step_between(self, left: Moments, right: Moments, cut: Ints) -> Floats:
         """How far the lines on both sides of a cut fail to meet there, in standard errors, leftward positive."""
@@ -145,11 +113,6 @@ class Pricing:
     def joint_cost(self, left: Moments, right: Moments, cut: Ints, price: Floats) -> Floats:
         """What joining two free lines adds: they bend to meet, or take a second vertex, whichever is cheaper."""
         return np.minimum(self.step_between(left, right, cut) ** 2, price)
-
-
-def drift_gain(drift: Floats, leg_size: Floats) -> Floats:
-    """The part of a chain's drift that legs of so many points feel: no drift is wilder than a random walk."""
-    return np.minimum(drift, 1 + WALK_GAIN * leg_size**2)
 
 
 def position_variance(line: Moments, along: Floats) -> Floats:

@@ -15,7 +15,7 @@ from ..base.parallel import map_threads, slices_of
 from ..base.progress import Progress
 from ..base.results import Reason
 from ..geometry.neighbours import QUERY_BLOCK, Index
-from ..noise import shows_noise
+from ..model.evidence import shows_noise
 from ..ordered import open_and_close, without_duplicates
 from .graph import Network, components
 

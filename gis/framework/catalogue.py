@@ -144,6 +144,16 @@ MAX_GAP = Number(
     tr("A longer gap between points ends a line. In metres on the ground. Blank: judged from the point spacing."),
     advanced=True,
 )
+SHAPE = Choice(
+    "SHAPE",
+    tr("Kind of line"),
+    tr(
+        "Automatic decides stretch by stretch between straights with corners, a smooth curve, and the points as they "
+        "are. Choose a kind where you know better: straights for parcels and buildings, smooth for rivers and trails."
+    ),
+    advanced=True,
+    options=(tr("Automatic"), tr("Straights and corners only"), tr("Smooth, with corners only where they are plain")),
+)
 CLOSING = Choice(
     "CLOSING",
     tr("Close rings"),
@@ -301,6 +311,7 @@ REPORT = File(
 # What Points to lines and its stages share, beside the input and the two main expressions.
 FIT_SETTINGS = (
     NOISE.but(advanced=True),
+    SHAPE,
     MAX_GAP,
     CLOSING,
     ORDERING,

@@ -1,10 +1,15 @@
-"""Why a point was rejected, in plain words."""
+"""Why a point was rejected, and what the others were taken to be, in plain words."""
 
 from __future__ import annotations
 
-from ...core.base.results import Reason
+from ...core.base.results import Account, Reason
 from ..framework import tr
 
+ACCOUNTS = {
+    Account.POLYLINE: tr("Points fitted with straights and corners: {count}."),
+    Account.CURVE: tr("Points fitted with a smooth curve: {count}."),
+    Account.EXACT: tr("Points joined as they are, since they show a drawn shape rather than noise: {count}."),
+}
 PHRASES = {
     Reason.OFF_LINE: tr("Too far from the line"),
     Reason.BURST: tr("In a burst that leaps off the line and back"),

@@ -84,7 +84,7 @@ def _status_rules() -> list[Rule]:
 
 def _offset_rules(noise: float | None) -> list[Rule]:
     """Used points in five grades, cut at one and two times the noise on either side."""
-    if not noise:
+    if noise is None or not noise > 0:
         return [(tr("Used"), "status = 'used'", _dot(LEFT_TO_RIGHT[2]))]
     near, far = (float(f"{multiple * noise:.2g}") for multiple in (1, 2))
     grades = (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ... import core
 from ...core.base.arrays import Bools
-from ...core.base.options import Closing, FitOptions, Ordering
+from ...core.base.options import Closing, FitOptions, Ordering, Shape
 from ...core.geometry.fitted import FittedLines
 from ..framework import Job, catalogue, tr
 from ..reading.points import PointSet
@@ -27,6 +27,7 @@ def fit_options(job: Job, points: PointSet | None = None) -> FitOptions:
         spirals=job.value(catalogue.SPIRALS),
         radius_step=step * unit_of(points.frame) if points and step is not None else None,
         fixed=fixed_elements(points) if points else (),
+        shape=Shape(job.value(catalogue.SHAPE)),
     )
 
 

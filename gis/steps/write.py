@@ -14,7 +14,7 @@ from ..frames.measuring import measured
 from ..framework import Job, catalogue, tr
 from ..framework.kinds import Sink
 from ..presentation import style_output, write_report
-from ..presentation.reasons import PHRASES
+from ..presentation.reasons import ACCOUNTS, PHRASES
 from ..reading.points import PointSet
 from ..writing import tables
 from ..writing.columns import Column
@@ -77,11 +77,13 @@ def summarize(job: Job, fitted: FittedLines, points: PointSet) -> None:
     job.count(catalogue.LINE_COUNT, len(fitted.geometry))
     job.count(catalogue.OUTLIER_COUNT, counts[Status.OUTLIER])
     job.count(catalogue.SKIPPED_COUNT, counts[Status.UNUSED] + points.skipped)
-    job.count(catalogue.ESTIMATED_NOISE, noise)
+    job.count(catalogue.ESTIMATED_NOISE, np.nan if noise is None else noise)
 
     if noise is not None:
         given = job.value(catalogue.NOISE) is not None
         job.log((tr("Noise, as given: {:.3g} m.") if given else tr("Estimated noise: {:.3g} m.")).format(noise))
+    if fitted.accounts is not None:
+        _log_accounts(job, fitted, fitted.accounts)
     if not len(points.xy) or points.rows is None:
         return
     message = tr("Lines: {}. Points used: {}, outliers: {}, held: {}, duplicates: {}, on no line: {}.")
@@ -97,6 +99,24 @@ def summarize(job: Job, fitted: FittedLines, points: PointSet) -> None:
             shown = ", ".join("NULL" if name is None else str(name) for name in names)
             message = tr("Groups with too few distinct points for a line: {count}, such as {names}.")
             job.warn(message.format(count=len(lineless), names=shown))
+
+
+def _log_accounts(job: Job, fitted: FittedLines, accounts: np.ndarray) -> None:
+    """Say what the points were taken to be, and what follows from that."""
+    total, lines = accounts.sum(axis=0), fitted.lines
+    for account, phrase in ACCOUNTS.items():
+        if total[account]:
+            job.log(phrase.format(count=total[account]))
+    if unknown := np.isnan(lines.noise).sum():
+        message = tr("Lines whose points cannot tell their noise: {}. To smooth them all the same, give the noise.")
+        job.log(message.format(unknown))
+    tolerance = job.value(catalogue.TOLERANCE)
+    if tolerance and (too_noisy := ((lines.max_offset > tolerance * 1.001) & (lines.noise > 0)).sum()):
+        message = tr(
+            "Lines whose points scatter more widely than the tolerance: {}. Keeping it would only add zigzags, so "
+            "they are drawn as without a tolerance. To generalize them, give one of at least {:.2g} m."
+        )
+        job.warn(message.format(too_noisy, lines.max_offset.max()))
 
 
 def _weighted_median(values: Floats, weights: np.ndarray) -> float:

@@ -73,7 +73,8 @@ def test_each_outlier_has_its_name_offset_and_reason(report_of):
     report = report_of("pointstolines", point_layer(xy, shot=[f"P{k}" for k in range(len(xy))]))
     outliers = {row["shot"]: row for row in report.tables["Outliers"]}
     assert {name: row["Reason"] for name, row in outliers.items()} == {
-        **dict.fromkeys(["P0", "P30", "P60", "P61", "P62", f"P{len(xy) - 1}"], "Too far from the line"),
+        **dict.fromkeys(["P0", "P30", f"P{len(xy) - 1}"], "Too far from the line"),
+        **dict.fromkeys(["P60", "P61", "P62"], "In a burst that leaps off the line and back"),
         "P140": "A wild fix, far from its neighbours",
     }
     assert float(outliers["P30"]["Offset (m)"]) == pytest.approx(10, abs=2)

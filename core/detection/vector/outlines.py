@@ -8,7 +8,7 @@ import numpy as np
 
 from ...base import runs
 from ...base.arrays import Bools, Ints, Points
-from ...noise import shows_noise
+from ...model.evidence import shows_noise
 
 SAMPLES_PER_EDGE = 24  # on an edge of typical length
 FEWEST_SAMPLES = 8  # on an edge that could be a line by itself

@@ -87,7 +87,7 @@ def _summary(fitted: FittedLines, noise: float | None, decimals: int) -> Element
     figures += [(name, f"{counts[status]:,}") for status, name in rarer.items() if counts[status]]
     if len(offsets):
         figures.append((tr("RMS offset"), f"{rms_of(offsets):.{decimals}f} m"))
-    if noise is not None:
+    if noise is not None and math.isfinite(noise):
         figures.append((tr("Noise"), f"{noise:.{decimals}f} m"))
     return tag("dl", [tag("div", [tag("dt", name), tag("dd", value)]) for name, value in figures])
 

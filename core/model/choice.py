@@ -1,0 +1,46 @@
+"""The cheaper of two accounts, stretch by stretch: Viterbi's algorithm, as a scan over all chains at once."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..base import runs
+from ..base.arrays import Bools, Floats, Ints
+
+
+def is_cheaper(saving: Floats, offsets: Ints, price: float) -> Bools:
+    """The shots at which an account that saves so much on each is taken, if each change of account costs `price`."""
+    limit = np.full(len(saving), price)
+    # Beyond twice the price, a shot decides for itself.
+    saving = np.clip(saving, -2 * price - 1, 2 * price + 1)
+    longest = int(runs.sizes_of(offsets).max())
+    ahead, behind = limit.copy(), limit
+    ahead[offsets[1:] - 1], behind[offsets[:-1]] = 0, 0
+    from_before = np.roll(_carried(saving, ahead, longest), 1)
+    from_after = np.roll(_carried(saving[::-1], behind[::-1], longest), 1)[::-1]
+    return from_before + saving + from_after > 0
+
+
+def best_saving(saving: Floats, offsets: Ints, price: float) -> Floats:
+    """For each chain, what the account saves if it is taken only where it is cheaper."""
+    is_taken = is_cheaper(saving, offsets, price)
+    return runs.sums(saving * is_taken - price * changes(is_taken, offsets), offsets)
+
+
+def changes(values: np.ndarray, offsets: Ints) -> Bools:
+    """Where a value differs from the one before it in its chain."""
+    differs = values != np.roll(values, 1)
+    differs[offsets[:-1]] = False
+    return differs
+
+
+def _carried(saving: Floats, limit: Floats, longest: int) -> Floats:
+    """The lead that each shot hands on: `clip(lead + saving, -limit, limit)`. Such maps compose to maps of one form."""
+    shift, low, high = saving.copy(), -limit, limit.copy()
+    reach = 1
+    while reach < longest and (high > low).any():
+        late, early = slice(reach, None), slice(-reach)
+        bounds = [np.minimum(np.maximum(bound[early] + shift[late], low[late]), high[late]) for bound in (low, high)]
+        low[late], high[late], shift[late] = *bounds, shift[early] + shift[late]
+        reach *= 2
+    return np.clip(shift, low, high)

@@ -1,0 +1,54 @@
+"""The account of shots as exact: each is a vertex of the true line, as in a drawing or a survey of break points."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..base import runs
+from ..base.arrays import TINY, Bools, Floats
+from .noise import local_ratio
+from .priors import PRIORS
+from .turns import Turns, turn_variance
+
+
+def exact_cost(turns: Turns, variance: Floats | float) -> Floats:
+    """Of each shot. Its turn is a corner, or else Gaussian like those around it and no finer than `variance` allows."""
+    square, offsets = turns.angle**2, turns.offsets
+    least = np.minimum(variance * turn_variance(turns.last_step, turns.step), 1) + (PRIORS.flattest_corner / 2) ** 2
+    as_corner = 2 * np.log(corner_range(np.abs(turns.angle), least) / PRIORS.corner_rate)
+    spread = (
+        runs.spread(np.nan_to_num(runs.quantiles(np.where(turns.is_inner, square, np.nan), offsets)) / 0.455, offsets)
+        + least
+    )
+    for _ in range(3):
+        counts = turns.is_inner & (np.log(2 * np.pi * spread) + square / spread < as_corner + 2)
+        spread = local_ratio(square * counts, counts * 1.0, offsets) + least
+    cost = np.minimum(np.log(2 * np.pi * spread) + square / spread, as_corner)
+    return (cost + np.log(turns.step * turns.last_step + TINY) + evenness(turns)) * turns.is_inner
+
+
+def corner_range(turn: Floats, variance: Floats | float) -> Floats:
+    """One over the density of a corner's turn: a right angle, or as likely within one octave as another.
+
+    `variance` is that of the turn's measurement.
+    """
+    flattest, variance = PRIORS.flattest_corner, variance + PRIORS.flattest_corner**2
+    any_turn = 1 / (np.log(np.pi / flattest) * (turn + flattest))
+    square = np.exp(-np.minimum((turn - np.pi / 2) ** 2 / variance, 100) / 2) / np.sqrt(2 * np.pi * variance)
+    return 2 / ((1 - PRIORS.square_corners) * any_turn + PRIORS.square_corners * square)
+
+
+def evenness(turns: Turns) -> Floats:
+    """How much likelier each step is for a walker's pace than for a draughtsman, who clicks where the line bends."""
+    change = np.log((turns.step + TINY) / (turns.last_step + TINY)) ** 2
+    paced, drawn = PRIORS.paced_steps, PRIORS.drawn_steps
+    return 2 * np.log((drawn + change / drawn) / (paced + change / paced))
+
+
+def is_noise_free(turns: Turns) -> Bools:
+    """For each chain, whether many of its shots lie exactly on straights."""
+    straight, inner = turns.count(turns.is_straight), turns.count(turns.is_inner)
+    # Rounded coordinates line up too, but leave the line and return to it at once.
+    swerves = turns.count(~turns.is_straight & (turns.angle * turns.next(turns.angle) < -(turns.angle**2) / 4))
+    is_rounded = (inner - straight >= 12) & (swerves > 0.4 * (inner - straight))
+    return (4 * straight >= inner) & ~is_rounded

@@ -1,0 +1,112 @@
+"""The one measure of noise: squared residuals over the degrees of freedom that a fit has left them."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.special import gammainc
+
+from ..base import runs
+from ..base.arrays import TINY, Bools, Floats, Ints
+from .priors import PRIORS
+from .turns import Turns
+
+BLOCK = 24  # shots that share one local estimate
+QUANTILE, GAUSSIAN_QUANTILE = 0.35, 0.4538  # low, since one blunder spoils three offsets
+ROUGHEST = 1.3  # the variance of a fit's residuals over that of its shots; any more is misfit
+TRIM = 2.5  # standard deviations
+UNEVEN = 3.0  # times Bartlett's statistic of even noise
+CLEAR_STEP = 6.0  # in noise: such a step shows the direction of travel
+FEWEST, TELLING = 3, 0.1  # degrees of freedom, and their share of the shots; with fewer a fit merely joins them
+NOISE_RANGE = 20.0  # about the square of the factors of e from a millimetre to the worst noise, over pi
+NEARBY, BLURS = 4, 3  # turns are pooled in blocks of so many shots, blurred so often: about 12 shots in all
+STIFFNESS, SHRINKAGE = 0.04, 0.001  # degrees of freedom in each block that speak for no turn, and for the chain's
+
+
+def noise_factor(squares: Floats, freedom: Floats, offsets: Ints) -> Floats:
+    """For each shot, by how much its variance should grow: alike along a chain, unless its stretches clearly differ.
+
+    `squares` are residuals over the present variances. One further degree of freedom speaks for those.
+    """
+    blocks, first_block = runs.subdivided(offsets, BLOCK)
+    squares, freedom = runs.sums(squares, blocks), np.maximum(runs.sums(freedom, blocks), 0)
+    pooled = runs.spread((runs.sums(squares, first_block) + 1) / (runs.sums(freedom, first_block) + 1), first_block)
+    surprise = runs.sums((freedom + 1) * np.log(pooled * (freedom + 1) / (squares + pooled)), first_block)
+    is_uneven = surprise > UNEVEN * (runs.sizes_of(first_block) + 2)
+    if is_uneven.any():
+        local = (blurred(squares, first_block) + pooled) / (blurred(freedom, first_block) + 1)
+        pooled = np.where(runs.spread(is_uneven, first_block), local, pooled)
+    return runs.spread(pooled, blocks)
+
+
+def is_outlier(offset: Floats, variance: Floats | float) -> Bools:
+    """The one judge. `variance` is that of the shot's error, plus that of the line where the shot has no part in it."""
+    return offset * offset > PRIORS.outlier**2 * variance
+
+
+def is_measured(freedom: Floats, offsets: Ints) -> Bools:
+    """For each chain, whether its fit has left enough degrees of freedom to tell the noise by."""
+    return runs.sums(freedom, offsets) >= np.maximum(FEWEST, TELLING * runs.sizes_of(offsets))
+
+
+def noise_price(sizes: Ints, noise: Floats | float) -> Floats:
+    """The cost of one more unknown, which so many shots single out from a wide range, and which is seldom large."""
+    return np.log1p(NOISE_RANGE * sizes) + (noise / PRIORS.worst_noise) ** 4
+
+
+def local_ratio(explained: Floats, used: Floats, offsets: Ints, is_local: bool = True) -> Floats:
+    """For each shot, a variance from the squares that it explains and the degrees of freedom that it uses nearby."""
+    blocks, first_block = runs.subdivided(offsets, NEARBY)
+    explained, used = np.maximum(runs.sums(explained, blocks), 0), np.maximum(runs.sums(used, blocks), 0)
+    pooled = runs.spread(runs.sums(explained, first_block) / (runs.sums(used, first_block) + TINY), first_block)
+    if is_local:
+        for _ in range(BLURS):
+            explained, used = blurred(explained, first_block), blurred(used, first_block)
+        pooled = (explained + SHRINKAGE * pooled) / (used + SHRINKAGE + STIFFNESS)
+    return runs.spread(pooled, blocks)
+
+
+def blurred(values: Floats, offsets: Ints) -> Floats:
+    """Each value shares half of itself with its neighbours in the run."""
+    flow = np.zeros(len(values) + 1)
+    flow[1:-1] = (values[1:] - values[:-1]) / 4
+    flow[offsets] = 0
+    return values + flow[1:] - flow[:-1]
+
+
+def rough_noise(turns: Turns, accuracy: Floats | float = 1.0) -> Floats:
+    """For each chain, the noise that a fit starts from, in units of `accuracy`. Shape that is rough counts too.
+
+    The residuals are those from a straight through each three shots or, if smaller, an arc through each four.
+    """
+    if np.ndim(accuracy) and np.ptp(accuracy):
+        variance = np.square(accuracy)
+        accuracy = np.sqrt((turns.previous(variance) + 4 * variance + turns.next(variance)) / 6)
+    offset = turns.offset / accuracy
+    # Rounded coordinates often line up exactly, which is no sign of precision.
+    counts = turns.is_inner & ~turns.is_straight
+    noise = _trimmed(offset * offset / 1.5, counts, turns.offsets)
+
+    a, b, c = (step + PRIORS.finest for step in (turns.last_step, turns.step, turns.next(turns.step)))
+    counts &= turns.next(counts) & (b > CLEAR_STEP * runs.spread(noise, turns.offsets) * accuracy)
+    is_clear = 2 * turns.count(counts) > runs.sizes_of(turns.offsets)
+    if is_clear.any():
+        # On an arc the offsets are as the products of the adjoining steps.
+        ratio, here, there = a / c, a / (a + b), b / (b + c)
+        gain = (1 - here) ** 2 + (1 + ratio * (1 - there)) ** 2 + (here + ratio) ** 2 + (ratio * there) ** 2
+        from_arcs = _trimmed((offset - ratio * turns.next(offset)) ** 2 / gain, counts, turns.offsets)
+        noise = np.where(is_clear, np.minimum(noise, from_arcs), noise)
+    return np.maximum(noise, PRIORS.finest)
+
+
+def _trimmed(squares: Floats, counts: Bools, offsets: Ints) -> Floats:
+    """The root mean of the squares that could be noise beside their low quantile."""
+    variance = (
+        np.nan_to_num(runs.quantiles(np.where(counts, squares, np.nan), offsets, QUANTILE)) / GAUSSIAN_QUANTILE**2
+    )
+    # The estimate from a few may be far too low.
+    trim = TRIM**2 * (1 + BLOCK / runs.sizes_of(offsets))
+    for _ in range(2):
+        is_noise = counts & (squares <= runs.spread(trim * variance, offsets))
+        variance = runs.sums(squares * is_noise, offsets) / (runs.sums(is_noise, offsets, np.intp) + TINY)
+        variance /= gammainc(1.5, trim / 2) / gammainc(0.5, trim / 2)  # the variance that trimming leaves a Gaussian
+    return np.sqrt(variance)

@@ -1,0 +1,26 @@
+"""What the likelihood cannot settle."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Priors(NamedTuple):
+    blunder_rate: float = 0.01  # of the shots, until a line shows more; the usual allowance in survey adjustment
+    corner_rate: float = 0.1  # of the shots: a leg that shows its noise has about ten
+    square_corners: float = 0.25  # of the corners: nearly all on buildings, and few on rivers
+    shot_corners: float = 0.3  # of the corners have a shot on them: all in a hand survey, and none in a log
+    outlier: float = 3.7  # standard deviations at which a blunder of any size becomes likelier than noise
+    longest_burst: int = 30  # shots: half a minute of multipath, at the usual one fix a second
+    leap: float = 2.5  # times the steps around it; paced steps differ by less than that
+    sharpest_curve: float = 0.6  # radians from shot to shot; nobody shoots a curve with fewer than ten a circle
+    flattest_corner: float = 0.03  # radians; nobody draws or shoots a flatter one
+    paced_steps: float = 0.4  # spread of the log of successive steps' ratio, on surveys and logs
+    drawn_steps: float = 0.7  # the same on drawn roads, buildings and borders
+    worst_noise: float = 15.0  # metres: a phone among towers; wider wiggles are likelier to be shape
+    worst_drift: float = 2.0  # metres: a consumer receiver under open sky
+    finest: float = 1e-7  # metres: what a change of CRS leaves on exact coordinates
+    stretch: float = 8.0  # cost of a change of account: once in about fifty shots
+
+
+PRIORS = Priors()

@@ -1,0 +1,139 @@
+"""The account of shots as a polyline: the fit, its cost, and the stretches where another account might beat it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base import runs
+from ..base.arrays import TINY, Bools, Floats, Ints, segment_distance
+from ..base.chains import FREE
+from ..base.progress import Progress
+from ..geometry.moments import Moments
+from ..model.drawn import corner_range
+from ..model.noise import ROUGHEST, blurred, is_outlier, noise_factor
+from ..model.priors import PRIORS
+from .breaks import refine_pieces, seed_pieces
+from .connect import connect
+from .joint import place_vertices
+from .locate import locate_points
+from .model import Model, Track
+from .pieces import Pieces, Pricing
+
+SELECTION = 3.0  # cost of each vertex for having been picked from many; a curve averages over such doubts
+SUPPORT = 3  # shots that show a leg to be straight
+PLAIN_LEG = 8  # shots
+PLAIN_CORNER, WEAK_CORNER = (
+    3000.0,
+    60.0,
+)  # chi-square that a vertex saves: on a curve seldom so much, and often so little
+
+
+class Polyline(NamedTuple):
+    model: Model
+    cuts: Ints  # the points of the track that start its pieces
+    left: Floats  # (n,) each point's offset
+    squares: Floats  # (n,) its chi-square
+    freedom: Floats  # (n,) the share of a degree of freedom that the fit leaves to it
+
+
+def fit_polyline(pricing: Pricing, cuts: Ints | None, progress: Progress) -> Polyline:
+    """Start from the `cuts` of an earlier fit. Without them a ring stays open, as it may not start at a corner."""
+    track = pricing.track
+    if cuts is None:
+        pieces = seed_pieces(pricing, progress)
+    else:
+        is_cut = pricing.is_fixed.copy()
+        is_cut[cuts] = True
+        pieces = Pieces.of(track, np.flatnonzero(is_cut))
+    pieces = refine_pieces(pricing, pieces, progress)
+    alone = replace(track, junctions=np.full_like(track.junctions, FREE), is_ring=track.is_ring & (cuts is not None))
+    model = place_vertices(alone, connect(pricing, pieces))
+    vertex = runs.run_of_member(model.point_offsets)
+    left = locate_points(track.points, vertex, model.elements, 2 * track.weights**-0.5, alone.is_ring).left
+    freedom = np.maximum(1 - 2 / np.maximum(runs.sizes_of(model.point_offsets), 1), 0)[vertex]
+    return Polyline(model, pieces.offsets[:-1], left, left * left * track.weights, freedom)
+
+
+def polyline_factor(track: Track, fit: Polyline, vote: Floats) -> Floats:
+    """(n,) by how much the residuals ask each point's variance to grow."""
+    squares = fit.squares / vote
+    counts = ~is_outlier(np.sqrt(squares), ROUGHEST) & ~track.held
+    return np.minimum(noise_factor(squares * counts, fit.freedom * counts, track.offsets), ROUGHEST)
+
+
+def shot_cost(track: Track, weights: Floats, squares: Floats) -> Floats:
+    """Of each point's offset, given its chi-square. The ends of an open line are free, as in the other accounts."""
+    cost = np.log(2 * np.pi / weights)
+    cost[np.concatenate([track.offsets[:-1][~track.is_ring], track.offsets[1:][~track.is_ring] - 1])] = 0
+    return cost + squares
+
+
+def vertex_cost(track: Track, model: Model, weights: Floats) -> Floats:
+    """For each point. A segment's first two pay for its two parameters, by Laplace's approximation."""
+    points = track.points
+    legs, count = Moments.of_runs(points, model.point_offsets, weights), runs.sizes_of(model.point_offsets)
+    start, end, earlier = track.offsets[model.chain], track.offsets[model.chain + 1], _earlier(model)
+    head = np.minimum(model.first_point, end - 1)
+    behind, second = np.where(head > start, head - 1, end - 1), np.minimum(head + 1, end - 1)
+    turn, length = np.abs(model.elements.kink), model.elements.length
+    # A corner may lie anywhere along its legs, and its turn is as likely to be within one octave as another.
+    offset_range = np.e * (length + length[earlier]) / 2 * np.maximum(np.sin(turn), turn > np.pi / 2)
+    angle_range = corner_range(turn, 1 / (legs.along + TINY) + 1 / (legs.along[earlier] + TINY))
+    price = np.log1p(legs.weight * offset_range**2 / (2 * np.pi)) + np.log1p(legs.along * angle_range**2 / (2 * np.pi))
+    price += SELECTION
+    # It stands off the points only as far as both its legs are known to be straight.
+    known = np.abs(points[head + np.maximum(count - 1, 0)] - points[head]) * (count >= SUPPORT)
+    standoff = segment_distance(model.vertices, points[behind], points[head])
+    unjustified = (standoff / (np.minimum(known, known[earlier]) + 2 * weights[head] ** -0.5)) ** 2
+    # Nor does a walker who keeps a pace take a much longer step round it.
+    way = np.abs(model.vertices - points[behind]) + np.abs(points[head] - model.vertices) - 2 * weights[head] ** -0.5
+    pace = np.maximum(
+        (length + length[earlier]) / np.maximum(count + count[earlier], 1), np.abs(points[head] - points[behind])
+    )
+    unjustified += (np.maximum(way / (pace + TINY) - 1, 0) / PRIORS.paced_steps) ** 2
+
+    # A corner right on a shot is no coincidence.
+    miss = (
+        np.minimum(np.abs(model.vertices - points[behind]), np.abs(model.vertices - points[head])) ** 2 * weights[head]
+    )
+    on_shot = pace * np.sqrt(weights[head] / (4 * np.pi)) * np.exp(-np.minimum(miss, 100) / 4)
+    price = np.maximum(price - 2 * np.log(1 + PRIORS.shot_corners * (on_shot - 1)), SELECTION)
+
+    opens = model.is_first & ~track.is_ring[model.chain]
+    lever = legs.weight * legs.along / (weights[head] * np.abs(points[second] - points[head]) + TINY) ** 2
+    price = np.where(opens, np.log(np.maximum(lever, 1)), price) * ~model.is_last
+    unjustified *= ~opens & ~model.is_last
+    at = np.concatenate([head, second, behind, head])
+    return np.bincount(at, np.concatenate([price / 2, price / 2, unjustified, unjustified]), len(points))
+
+
+def doubtful_segments(track: Track, fit: Polyline) -> Bools:
+    """(v,) those that are short, or fit badly, or end in a weak corner. No curve could beat the others."""
+    model, offsets = fit.model, fit.model.point_offsets
+    legs, count = Moments.of_runs(track.points, offsets, track.weights), runs.sizes_of(offsets)
+    earlier = _earlier(model)
+    saving = legs.take(earlier).pooled(legs).across - legs.across - legs.across[earlier]
+    is_corner = ~model.is_last & (~model.is_first | track.is_ring[model.chain])
+    # A vertex is judged with its neighbours, since corners keep company and so do bends.
+    strength = np.log(np.maximum(saving, 1) / PLAIN_CORNER) * is_corner
+    company = blurred(strength, model.offsets) - strength / 2
+    is_weak = is_corner & ((strength < 0) & (company < 0) | (saving < WEAK_CORNER))
+    is_doubtful = is_weak | (count < PLAIN_LEG)
+    is_doubtful[earlier[is_weak]] = True
+
+    # The score test for bending: do the residuals form an arch?
+    place = np.arange(len(fit.left)) - runs.spread((offsets[:-1] + offsets[1:] - 1) / 2, offsets)
+    arch = place * place - runs.spread((count * count - 1) / 12, offsets)
+    score = runs.sums(arch * fit.left * np.sqrt(track.weights), offsets) ** 2 / (runs.sums(arch * arch, offsets) + TINY)
+    excess = (runs.sums(fit.squares, offsets) - count) / np.sqrt(2 * count + TINY)
+    return (is_doubtful | (score > PRIORS.stretch) | (excess > PRIORS.outlier)) & ~model.is_last
+
+
+def _earlier(model: Model) -> Ints:
+    """(v,) the segment before each, round to the last of its line."""
+    earlier = np.arange(len(model.vertices)) - 1
+    earlier[model.offsets[:-1]] = model.offsets[1:] - 2
+    return earlier
