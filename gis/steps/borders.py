@@ -99,7 +99,7 @@ def _some(ids: Ints) -> str:
 def _summarize(job: Job, borders: Borders, refitted: Refitted) -> None:
     findings, sizes = refitted.findings, refitted.samples.chains.sizes
     is_noisy, is_stair = findings.noise > 0, findings.cell > 0
-    noise = float(np.median(np.repeat(findings.noise, sizes * is_noisy))) if is_noisy.any() else 0.0
+    noise = float(np.median(np.repeat(findings.noise, sizes * is_noisy))) if is_noisy.any() else np.nan
     outliers, count = int(findings.is_outlier.sum()), int(np.count_nonzero(refitted.users[0] < len(borders.path)))
     empty = len(borders.rows.ids) - len(np.unique(borders.rows.shapes.row))
     job.count(catalogue.LINE_COUNT, count)
