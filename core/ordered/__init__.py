@@ -11,7 +11,7 @@ from ..base.options import FitOptions
 from ..base.results import Reason
 from .closing import close_rings
 from .ends import open_and_close
-from .gaps import cut_at_gaps
+from .gaps import cut_at_gaps, cut_at_hops
 from .interruptions import find_restarts
 from .screens import may_retrace
 from .stops import find_idle
@@ -20,6 +20,7 @@ from .tours import tour_single_files
 
 __all__ = [
     "close_walks",
+    "cut_at_hops",
     "cut_into_walks",
     "in_time_order",
     "is_logged",

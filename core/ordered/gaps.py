@@ -10,6 +10,7 @@ from ..base.chains import Chains
 from ..model.evidence import shows_noise
 
 GAP = 15.0  # in long but ordinary steps
+HOP = 3.0  # in the steps beside it
 ORDINARY = 0.9  # the quantile of the steps that is long but ordinary
 WILD = 3000.0  # in middling steps; a longer one is never ordinary, however many there are
 FEW_STEPS = 20  # fewer say little about the spacing, so the limit grows
@@ -117,3 +118,15 @@ def _is_wild(groups: Chains, pieces: Ints, limit: Floats, is_automatic: bool) ->
     is_excursion = comes_back & (sizes <= LONGEST_EXCURSION) & (detour > np.abs(resumed - left) / 2)
     is_false_start = is_automatic & (opens | closes) & (sizes <= LONGEST_FALSE_START)
     return np.where(runs.maxima(is_single, first_piece)[group], is_single, is_minor & (is_excursion | is_false_start))
+
+
+def cut_at_hops(walks: Chains, is_asked: Bools) -> tuple[Chains, Ints]:
+    """The asked walks cut at each lone long step, and the walk that each piece came from.
+
+    Where trips are stored one after another, the next may start only a few steps from where the last one ended.
+    """
+    steps = _steps(walks.points, walks.offsets)
+    usual = runs.spread(np.where(is_asked, runs.quantiles(steps, walks.offsets), np.inf), walks.offsets)
+    is_hop = steps > HOP * np.maximum(usual, np.maximum(np.roll(steps, 1), np.roll(steps, -1)))
+    is_hop[np.r_[walks.offsets[:-1] + 1, walks.offsets[1:] - 1]] = False
+    return walks.cut(np.union1d(walks.offsets, np.flatnonzero(is_hop)))

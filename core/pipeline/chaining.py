@@ -17,9 +17,10 @@ from ..base.inputs import per_point
 from ..base.options import FitOptions, Ordering
 from ..base.progress import Progress
 from ..base.results import Reason
-from ..ordered import close_walks, cut_into_walks, in_time_order, is_logged, may_retrace, tour_single_files
+from ..ordered import close_walks, cut_at_hops, cut_into_walks, in_time_order, is_logged, may_retrace, tour_single_files
 from ..tracing import Merged, merge_passes, needs_tracing, trace_chains
 
+MANY_TRIPS = 5  # walks of a group
 TRACING_SHARE = 0.65  # of the time of a fit whose points are traced or merged
 
 
@@ -120,6 +121,9 @@ def _merged(
     passes, group = _only(walks, group, is_asked[group])
     if not len(passes):
         return None
+    is_many = ~is_named & (np.bincount(group, minlength=len(is_named)) > MANY_TRIPS) & (options.max_gap is None)
+    passes, parent = cut_at_hops(passes, is_many[group])
+    group = group[parent]
     is_timed = np.zeros(len(is_named), bool)
     if time is not None:
         is_timed[group[is_logged(passes, time[passes.source])]] = True

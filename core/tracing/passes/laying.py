@@ -25,7 +25,7 @@ def lay_lines(samples: Samples, progress: Progress) -> tuple[Paths, Floats, Ints
     paths = samples.paths
     node, is_open = np.full(len(paths.place), NONE), np.ones(len(paths.place), bool)
     near, far = _cells(paths, CELL), _cells(paths, 2 * SIGHT)
-    leg = runs.run_of_member(_legs(samples, far))
+    leg = runs.run_of_member(_legs(samples))
     support = samples.weight * np.sqrt(sum(np.bincount(cell, samples.weight)[cell] for cell in near))
     laid, passes = Paths(paths.place[:0], paths.offsets[:1], paths.group[:0]), np.zeros(0)
     while True:
@@ -35,7 +35,9 @@ def lay_lines(samples: Samples, progress: Progress) -> tuple[Paths, Floats, Ints
         at, offsets = _only(at, offsets, runs.sizes_of(offsets) >= SHORTEST)
         if not len(at):
             return laid, passes, node
-        leaders, offsets = _only(at, offsets, _is_best(runs.sums(support[at], offsets), offsets, far[:, at]))
+        # Length counts, but not that of a swerve away from the others.
+        score = runs.sums(support[at], offsets) ** 2 / runs.sizes_of(offsets)
+        leaders, offsets = _only(at, offsets, _is_best(score, offsets, far[:, at]))
         lines = Paths(paths.place[leaders], offsets, paths.group[leaders])
         lines = centred(lines, samples, match(samples, at, lines))
         found = match(samples, np.flatnonzero(is_open), lines)
@@ -87,9 +89,11 @@ def _is_best(score: Floats, offsets: Ints, cells: Ints) -> Bools:
     return ~runs.maxima(is_beaten, offsets)
 
 
-def _legs(samples: Samples, cells: Ints) -> Ints:
+def _legs(samples: Samples) -> Ints:
     """The offsets of stretches that do not come back along themselves. A flight of switchbacks stays in one."""
     paths, offsets = samples.paths, _half_turns(samples.paths)
+    if len(offsets) == len(paths.offsets):
+        return offsets
     cut, sizes = offsets[1:-1], runs.sizes_of(offsets)
     lane = np.maximum(samples.lane[cut], 2 * samples.slack[cut])
     span = np.minimum(np.minimum(sizes[:-1], sizes[1:]), np.ceil(2 * TOGETHER * lane).astype(np.intp))
@@ -101,8 +105,11 @@ def _legs(samples: Samples, cells: Ints) -> Ints:
     turns_round &= paths.path[cut] == paths.path[cut - 1]
     # All who turn round in one place have a vote on whether their legs part there.
     side = runs.sums(aside, within) / (span * lane)
-    vote = np.where((together < np.minimum(TOGETHER * lane, BESIDE * span)) & (np.abs(side) > 1), 1, -1) * turns_round
-    is_hairpin = turns_round & (sum(np.bincount(cell, vote)[cell] for cell in cells[:, cut]) > 0)
+    parts = (together < np.minimum(TOGETHER * lane, BESIDE * span)) & (np.abs(side) > 1)
+    parts |= (span < 2 * TOGETHER * lane) & (np.abs(aside[within[1:] - 1]) > lane)
+    vote = np.where(parts, 1, -1) * turns_round
+    own, other = Index(paths.place[cut], paths.group[cut]).pairs_with(paths.place[cut], paths.group[cut], SIGHT)
+    is_hairpin = turns_round & (np.bincount(own, vote[other], len(cut)) >= 0)
     # Two turns to the same side make a loop.
     side = np.sign(side) * is_hairpin
     is_hairpin[1:] &= side[1:] != side[:-1]

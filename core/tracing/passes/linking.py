@@ -151,7 +151,7 @@ def _is_road(network: Network, farthest: Floats, progress: Progress) -> Bools:
     is_outvoted = most[node].max(axis=1) > MAJORITY * passes
     swerve = np.where(is_outvoted, np.minimum(farthest[network.nodes.group[node[:, 0]]], 4 * SIGHT), 0)
     excursion = EXCURSION * longest[node].max(axis=1) * (most[node].max(axis=1) > MAJORITY)
-    excursion = np.clip(excursion, SIGHT * (1 + is_through), 6 * SIGHT)
+    excursion = np.clip(excursion, SIGHT * (1 + is_through), 8 * SIGHT)
     is_weak |= (network.lengths < np.maximum(swerve, excursion)) & ~is_alone
     # Of the stubs at a fork, the longest is the end of the line.
     is_stub = is_weak & ~is_through

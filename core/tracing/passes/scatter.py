@@ -47,7 +47,9 @@ def measure_scatter(courses: Courses, is_named: Bools, is_logged: Bools, one_pat
     may_return = is_gps | (np.minimum(*sides) > np.maximum(*sides) / 8 + 2)
     along, against = (_nearest_mode(group[own], apart[own], count) for own in (~is_opposed, is_opposed))
     # Passes in opposite directions may be on two carriageways, so they count only where there are few others.
-    is_against = may_return & (against[2] > 4 * along[2]) & ~(against[0] > along[0] + ROAD)
+    is_against = (
+        may_return & ((against[2] > 4 * along[2]) | (along[0] > ROAD + against[0])) & ~(against[0] > along[0] + ROAD)
+    )
     middle, spread, pairs = np.where(is_against, against, along)
     # Lines that keep their distance are rows or switchbacks, unless one road and a receiver's bias explain that.
     is_biased = np.where(is_named, middle < ROAD + POOR_RECEIVER, is_logged & (middle < np.minimum(ROAD, 8 * spread)))
@@ -92,7 +94,7 @@ def _cross_sections(courses: Courses, step: Floats, search: Floats) -> tuple[Int
     # Among switchbacks, only the nearest leg of another pass is the same one. Without another, laps must tell.
     keep = np.zeros(len(own), bool)
     keep[least_of_each(own.astype(np.int64) * len(even.offsets) + even.path[other], np.abs(aside))] = True
-    keep = np.where(is_self, ~np.isin(own, own[~is_self]), keep) & is_sure[other]
+    keep = np.where(is_self, ~np.isin(own, own[~is_self]) & (keep | (chord.real > 0)), keep) & is_sure[other]
     return even.group[own[keep]], aside[keep] * step[even.group[own[keep]]], chord.real[keep] < 0, counts
 
 
