@@ -15,10 +15,11 @@ from .gaps import cut_at_gaps, cut_at_hops
 from .interruptions import find_restarts
 from .screens import may_retrace
 from .stops import find_idle
-from .times import SETTLING, in_time_order, is_logged, without_leaps
+from .times import SETTLING, as_logged, in_time_order, is_logged, without_leaps
 from .tours import tour_single_files
 
 __all__ = [
+    "as_logged",
     "close_walks",
     "cut_at_hops",
     "cut_into_walks",

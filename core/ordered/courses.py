@@ -11,6 +11,7 @@ from ..base.arrays import Bools, Floats, Ints, unit
 from ..base.chains import Chains
 from ..geometry.paths import Paths, offsets_of_groups
 from ..model.evidence import shows_noise
+from ..model.priors import PRIORS
 
 JITTERS = 5.0  # a step of so many times the noise shows the direction of travel
 WINDOW = 7  # fixes
@@ -32,7 +33,9 @@ def courses_of(passes: Chains, group: Ints) -> Courses:
     # The median second difference of white noise, across the way, is 1.65 times its deviation.
     bend = back + ahead - 2 * paths.place
     across = (bend * unit(paths.place[paths.shifted(2)] - paths.place[paths.shifted(-2)]).conj()).imag
-    jitter = runs.quantiles(across, passes.offsets) / 1.65 * shows_noise(passes.points, passes.offsets)
+    jitter = runs.quantiles(across, passes.offsets) / 1.65
+    is_scribble = (JITTERS * jitter > 2 * runs.quantiles(paths.steps, paths.offsets)) & (passes.sizes > 3 * WINDOW)
+    jitter *= shows_noise(passes.points, passes.offsets) | (is_scribble & (jitter < PRIORS.worst_noise))
     is_sound = ~_is_wild(paths, jitter[paths.path])
     sound = np.flatnonzero(is_sound)
     place, fix, offsets = paths.place[sound], sound.astype(float), runs.offsets_after(is_sound, paths.offsets)

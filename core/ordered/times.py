@@ -11,6 +11,8 @@ from ..base.arrays import Bools, Floats, Ints, Points, unit
 from ..base.chains import Chains
 from ..base.options import Role
 from ..base.results import NONE, Reason
+from ..model.noise import rough_noise
+from ..model.turns import Turns
 
 LOGGED = 10.0  # seconds between fixes, up to which they come from a logger and not from a surveyor's hand
 FASTEST = 100.0  # metres a second, on land
@@ -19,6 +21,7 @@ SURPRISE = 6.0  # in median departures of a step from those around it
 WORST_ERROR = 60.0  # metres; that of a fix among towers, or from a receiver that has lost most satellites
 AROUND = 5  # steps that show the velocity
 SETTLING = 60  # fixes at either end of a log that may have been taken without a lock on the satellites
+FILTER, FILTERED = 5, 0.5  # fixes over which a receiver smooths, and the most noise, in metres, that this leaves
 RIVALS = 50  # leaps after one, among which its return is sought
 SHORTEST_RUN = 10  # fixes; a shorter one that is displaced is not worth moving back
 
@@ -40,6 +43,29 @@ def is_logged(tracks: Chains, time: Floats) -> Bools:
     ticks = runs.sums(lapse > 0, tracks.offsets, np.intp)
     usual = runs.quantiles(np.where(lapse > 0, lapse, np.nan), tracks.offsets) * ticks / np.maximum(tracks.sizes - 1, 1)
     return (usual <= LOGGED) & (runs.quantiles(step, tracks.offsets, 0.75) < FASTEST * usual)
+
+
+def as_logged(chains: Chains, time: Floats) -> Chains:
+    """With what the fit cannot see for itself in the chains that a receiver has logged.
+
+    A filter, or rounding, hides the noise from one fix to the next, but not over several. And a fix that is alone in
+    time has no neighbours to speak against it.
+    """
+    is_asked = is_logged(chains, time) & np.isnan(chains.noise) & ~chains.is_traced
+    if not is_asked.any():
+        return chains
+    lapse = runs.steps(time, chains.offsets)
+    usual = runs.spread(np.where(is_asked, runs.quantiles(lapse, chains.offsets), np.inf), chains.offsets)
+    is_alone = np.minimum(lapse, np.roll(lapse, 1)) > AROUND / 2 * np.maximum(usual, 1)
+    coarse = chains.keeping(runs.ranges(0 * chains.sizes, chains.sizes) % FILTER == 0)
+    turns = Turns(chains.points, chains.offsets)
+    fine, rough = rough_noise(turns), rough_noise(Turns(coarse.points, coarse.offsets))
+    is_rounded = turns.count(turns.is_straight) > chains.sizes / AROUND
+    is_hidden = is_asked & ((rough > 2 * fine) | is_rounded) & (fine < FILTERED) & (coarse.sizes > AROUND)
+    # A receiver that reports centimetres is believed.
+    is_hidden &= (rough > FILTERED / 100) & (runs.quantiles(chains.accuracy, chains.offsets) > FILTERED / 2)
+    noise = np.where(is_hidden, np.minimum(rough, FILTERED), chains.noise)
+    return replace(chains, noise=noise, role=np.maximum(chains.role, is_alone * np.int8(Role.KEEP)))
 
 
 def without_leaps(tracks: Chains, time: Floats, reason: Ints) -> Chains:

@@ -17,7 +17,16 @@ from ..base.inputs import per_point
 from ..base.options import FitOptions, Ordering
 from ..base.progress import Progress
 from ..base.results import Reason
-from ..ordered import close_walks, cut_at_hops, cut_into_walks, in_time_order, is_logged, may_retrace, tour_single_files
+from ..ordered import (
+    as_logged,
+    close_walks,
+    cut_at_hops,
+    cut_into_walks,
+    in_time_order,
+    is_logged,
+    may_retrace,
+    tour_single_files,
+)
 from ..tracing import Merged, merge_passes, needs_tracing, trace_chains
 
 MANY_TRIPS = 5  # walks of a group
@@ -82,7 +91,7 @@ def find_chains(
     if not len(found.chains):
         raise InputError(_why_no_line(size, groups, options, bool(is_loose.any())))
     progress.reach(found.share_done)
-    return found
+    return found if clock is None else found._replace(chains=as_logged(found.chains, clock[found.chains.source]))
 
 
 def find_mean_paths(

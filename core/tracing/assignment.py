@@ -65,12 +65,14 @@ def chains_along(
     chain_group = network.nodes.group[node[:, 0]]
     # The vote fades towards a junction, where a point may as well belong to another of its lines.
     certainty = np.clip(_to_junction(network, placed.entry[member], placed.station[member]), 0.3, 1) ** 3
+    # Sorted along the walk, points that lie denser than their scatter would hide it from their neighbours.
+    scatter = runs.quantiles(placed.distance[member], offsets) / 0.675
     chains = replace(
         groups.with_points(member, offsets),
         vote=groups.vote[member] * certainty,
         is_ring=is_ring,
         junctions=junctions,
-        noise=np.full(len(network), np.nan),
+        noise=np.where(runs.sizes_of(offsets) * scatter > network.lengths, scatter * width[chain_group], np.nan),
         is_traced=np.ones(len(network), bool),
         is_cluttered=(np.bincount(group, is_clutter - CLUTTERED) > 2)[chain_group],
     )
@@ -102,9 +104,9 @@ def _to_junction(network: Network, entry: Ints, station: Floats) -> Floats:
 
 def _borrowed_noise(chains: Chains, group: Ints, width: Floats) -> Floats:
     """A chain too short to show its noise has that of its group, if the others show any. NaN has it estimated."""
-    shows = shows_noise(chains.points, chains.offsets)
+    shows = shows_noise(chains.points, chains.offsets) | (chains.noise > 0)
     is_noisy = np.bincount(group, chains.sizes * (shows - NOISY_SHARE), len(width)) > 0
-    return np.where(is_noisy[group] & ~shows, width[group], np.nan)
+    return np.where(is_noisy[group] & ~shows, width[group], chains.noise)
 
 
 def _reach(network: Network) -> Floats:

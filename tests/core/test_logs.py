@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import scenes
 from scenes import ORIGIN
+from scipy.ndimage import gaussian_filter1d
 
 from linewright.core import FitOptions, Ordering, points_to_lines
 from linewright.core.base.results import Reason
@@ -132,3 +133,18 @@ def test_blunders_and_dense_noise_are_neither_stops_nor_laps(spacing, noise):
     fitted = points_to_lines(np.concatenate(walks), group=np.repeat(range(10), list(map(len, walks))))
     assert fitted.lines.n_passes.tolist() == [1] * 10
     assert not (fitted.points.reason == Reason.STOP).any()
+
+
+def test_a_filtered_log_is_thinned_and_keeps_its_hairpins():
+    (road,) = networks.turned(np.random.default_rng(0), [[[60 * (k % 2), 15 * k] for k in range(7)]])
+    for seed in range(5):
+        raw = scenes.survey(np.random.default_rng(seed), road, 1.2, 1).points
+        fixes = gaussian_filter1d(raw, 2, axis=0, mode="nearest")
+        (line,) = timed(fixes).geometry
+        assert len(line) < len(fixes) / 3
+        assert scenes.distances(fixes, [line]).max() < 2
+
+
+def test_rounded_coordinates_give_no_staircase():
+    fixes = (scenes.survey(np.random.default_rng(0), ROAD, 0.5, 0).points / [0.7, 1.1]).round() * [0.7, 1.1]
+    assert timed(fixes).lines.length == pytest.approx([scenes.length([ROAD])], rel=0.005)
