@@ -105,7 +105,12 @@ class Arms:
     def trimmed(self, slack: Floats) -> Arms:
         """Without the flares at the ends, nor the tapers at loose ones: where the width is off by over `slack`."""
         excess, degree = self.width - self.usual_width, runs.spread(self.degree, self.offsets).T
-        from_start, from_end = (degree == 2) | ((excess <= slack) & ((degree > 2) | (-excess <= slack)))
+        is_sound = (degree == 2) | ((excess <= slack) & ((degree > 2) | (-excess <= slack)))
+        # The last station before a junction may rest on samples of its corners, and is held to less.
+        is_mouth = (self.degree > 2) & (runs.sizes_of(self.offsets) > HEADING_STATIONS)[:, None]
+        is_mouth &= 4 * excess[self.ends] > slack[self.ends]
+        is_sound[is_mouth.nonzero()[1], self.ends[is_mouth]] = False
+        from_start, from_end = is_sound
         is_reached = (runs.sums_before(from_start, self.offsets) + from_start) > 0
         total = runs.spread(runs.sums(from_end, self.offsets, np.intp), self.offsets)
         return self.keeping(is_reached & (runs.sums_before(from_end, self.offsets) < total))

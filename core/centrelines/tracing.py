@@ -23,7 +23,9 @@ from .outline import SLIVER, Outline, Paths, sample_outline
 
 WIDTH_SLACK = 0.15  # the share by which a road's width changes before that is a flare, a taper or a bite
 LEAST_NOISE = 0.005  # widths: what sampling does to an exact outline
-CELL_NOISE = 0.1  # cells: what is left of rounding to pixels, after averaging
+CELL_NOISE = 24**-0.5  # cells: the mean of two edges that were rounded to pixels
+CORRELATION = 1.25  # the errors of neighbouring stations are alike, and so count as that much larger
+GUESSED = 4  # the error of an end or a corner, which is extrapolated, over that of a station
 NOTHING = "Nothing in the input is long and narrow enough to have a centreline."
 
 
@@ -100,10 +102,10 @@ def _chains(arms: Arms, places: Points, outline: Outline, cell: float) -> Chains
             np.r_[arms.middle[station], corner, places[has_end]][order],
             np.searchsorted(rank[order], arms.offsets - 0.5),
         ),
-        accuracy=np.r_[accuracy[station], np.full(len(rank) - len(station), 2)][order],
+        accuracy=np.r_[accuracy[station], np.full(len(rank) - len(station), GUESSED)][order],
         role=np.where(order < len(station), 0, Role.KEEP).astype(np.int8),
         is_ring=~has_end[:, 0],
         junctions=np.where(arms.degree > 2, np.unique(arms.nodes, return_inverse=True)[1].reshape(-1, 2), FREE),
-        noise=noise,
+        noise=CORRELATION * noise,
         is_traced=np.ones(len(noise), bool),
     )

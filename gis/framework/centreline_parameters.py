@@ -11,6 +11,7 @@ SETTINGS = (
         )
     ),
     catalogue.ARCS,
+    catalogue.SHAPE,
     catalogue.MAX_GAP.but(
         help=tr(
             "The longest gap that is bridged between two ends that point at each other, in metres on the ground. "

@@ -67,6 +67,13 @@ def test_arcs_and_a_tolerance(tool):
     assert scenes.distances(bend + ORIGIN, [coarse]).max() < 2.3
 
 
+def test_the_kind_of_line(tool):
+    bend = [100, 20] + 80 * scenes.unit(np.linspace(0, np.pi, 90))
+    (straights,), (smooth,) = (paths(tool([bend], SHAPE=shape)["OUTPUT"]) for shape in (1, 2))
+    assert not np.array_equal(straights, smooth)
+    assert scenes.rms_error([smooth], [bend + ORIGIN], 1) < 0.25
+
+
 def test_a_cancelled_run_reports_no_success(tool):
     feedback = QgsProcessingFeedback()
     feedback.progressChanged.connect(lambda done: done >= 30 and feedback.cancel())

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import scenes
 import sketches
+from scipy.signal import lfilter
 
 from linewright.core import DetectOptions, Features, detect_lines, detect_raster_lines
 from linewright.core.detection.raster import detect as raster_detect
@@ -130,10 +131,11 @@ def test_crossing_lines_are_neither_split_nor_doubled():
     assert surplus <= 1
 
 
-def test_every_long_edge_of_a_winding_drawn_road_is_a_line():
+@pytest.mark.parametrize("memory", [0.6, 1])
+def test_every_long_edge_of_a_winding_drawn_road_is_a_line(memory):
     missed = []
     for rng in map(np.random.default_rng, range(10)):
-        steps = rng.lognormal(2.7, 0.6, (40, 1)) * scenes.unit(np.cumsum(rng.normal(0, 0.3, 40)))
+        steps = rng.lognormal(2.7, 0.6, (40, 1)) * scenes.unit(lfilter([1], [1, -memory], rng.normal(0, 0.3, 40)))
         road = np.cumsum(steps, axis=0)
         middles = (road[1:] - steps[1:] / 2)[np.hypot(*steps[1:].T) > 20]
         missed += list(scenes.distances(middles, list(detect_lines(road, np.array([0, 40])).ends)) > 0.1)

@@ -32,7 +32,8 @@ class Response:
         for is_flat in (False, True):
             scores = self._standardized(np.ascontiguousarray(image.T) if is_flat else image, step)
             for rows in (SHORT, LONG):
-                sums = StripSums(_strips(scores, rows), progress)
+                padded = np.pad(scores, ((0, -len(scores) % rows), (0, 0)))
+                sums = StripSums(padded.reshape(-1, rows, scores.shape[1]), progress)
                 spread = _spread(sums, scores.shape[1] // BLOCK)
                 for sign, parts in found.items():
                     seeds = _seeds(sums, spread, sign)
@@ -103,10 +104,6 @@ def _per_pixel(values: Floats, rows: int = BLOCK, height: int | None = None) -> 
     """A value for each block of `rows` by BLOCK pixels, shaped to combine with `_blocks`."""
     per_block = np.repeat(values.astype(np.float32), rows // BLOCK, axis=0)[: height and height // BLOCK]
     return np.repeat(per_block, BLOCK, axis=1)[:, None]
-
-
-def _strips(scores: np.ndarray, rows: int) -> np.ndarray:
-    return np.pad(scores, ((0, -len(scores) % rows), (0, 0))).reshape(-1, rows, scores.shape[1])
 
 
 def _spread(sums: StripSums, blocks: int) -> Floats:

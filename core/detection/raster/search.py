@@ -168,8 +168,7 @@ def _unclaimed_score(response: Response, start: complex, end: complex, claims: C
 
 def _is_lettering(image: Floats, stroke: Stroke, corner: complex) -> bool:
     """Whether one side of an edge is no area, but marks between which the other side's ground shows."""
-    axis = stroke.axis
-    lanes = 1j * stroke.width * np.outer([1, -1], np.linspace(0.5, 2, 4))[..., None]
+    axis, lanes = stroke.axis, 1j * stroke.width * np.outer([1, -1], np.linspace(0.5, 2, 4))[..., None]
     places = axis.origin - corner + axis.direction * (np.arange(axis.low, axis.high) + lanes)
     sides = np.nan_to_num(interpolate(image, places, 0))
     roughness = np.median(np.abs(np.diff(sides)), axis=(1, 2))

@@ -37,9 +37,6 @@ class Cloud:
     def release(self, index: Ints) -> None:
         self.is_free[index], self.as_clutter[index] = True, 1
 
-    def nearest(self, places: Points) -> Ints:
-        return self.tree.query(as_xy(places))[1]
-
     def around(self, axis: Axis, reach: float, beyond: float = 0) -> tuple[Ints, Points]:
         """The points within `reach` of an axis and at most `beyond` its ends, and their `axis.local` positions."""
         middle, half = (axis.low + axis.high) / 2, axis.length / 2 + beyond

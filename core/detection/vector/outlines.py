@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base import runs
-from ...base.arrays import Bools, Ints, Points
+from ...base.arrays import Bools, Ints, Points, unit
 from ...model.evidence import shows_noise
 
 SAMPLES_PER_EDGE = 24  # on an edge of typical length
@@ -36,9 +36,7 @@ def sample_paths(vertices: Points, offsets: Ints) -> Samples:
     steps = vertices[starts + 1] - vertices[starts]
     lengths = np.abs(steps)
     counts = np.ones(len(starts), np.intp)
-    # The vertices of a noisy path are shots of a line, and the edges between them are no lines themselves.
-    is_jitter = runs.spread(shows_noise(vertices, offsets) & (sizes > 2 * FEWEST_SAMPLES), offsets)[starts]
-    plain = np.flatnonzero(~(is_jitter | _is_curve(steps, starts)))
+    plain = np.flatnonzero(~(_is_jitter(vertices, offsets)[starts] | _is_curve(steps, starts)))
     if len(plain):
         step = max(float(np.median(lengths[plain])) / SAMPLES_PER_EDGE, lengths[plain].sum() / MAX_SAMPLES)
         counts[plain] = np.clip(lengths[plain] / step, 1, 8 * SAMPLES_PER_EDGE)
@@ -59,12 +57,20 @@ def sample_paths(vertices: Points, offsets: Ints) -> Samples:
     )
 
 
+def _is_jitter(vertices: Points, offsets: Ints) -> Bools:
+    """The vertices of noisy paths that stray little farther from long chords than from short: shots of a line."""
+    place, lags = np.arange(len(vertices)), np.array([[1], [FEWEST_SAMPLES // 2]])
+    before, after = np.clip([place - lags, place + lags], *runs.bounds_at(place, offsets))
+    strays = np.abs(((vertices - vertices[before]) * unit(vertices[after] - vertices[before]).conj()).imag)
+    near, far = (runs.quantiles(own, offsets) for own in strays)
+    is_long = runs.sizes_of(offsets) > 2 * FEWEST_SAMPLES
+    return runs.spread(is_long & (far < 2.5 * near) & shows_noise(vertices, offsets), offsets)
+
+
 def _is_curve(steps: Points, starts: Ints) -> Bools:
     """The edges of a stroked curve: four or more in a row, of like length, that turn gently and by like angles."""
     ratios = steps[1:] / steps[:-1]
     turns = np.angle(ratios)
     is_gentle = (np.diff(starts) == 1) & (np.abs(turns) < GENTLE_TURN) & (np.abs(np.abs(ratios) - 1) < ALIKE)
     is_steady = is_gentle[1:] & is_gentle[:-1] & (np.abs(np.diff(turns)) < ALIKE * np.abs(turns[1:] + turns[:-1]))
-    is_curve = np.zeros(len(steps), bool)
-    is_curve[np.flatnonzero(is_steady[1:] & is_steady[:-1])[:, None] + np.arange(4)] = True
-    return is_curve
+    return np.isin(np.arange(len(steps)), np.flatnonzero(is_steady[1:] & is_steady[:-1])[:, None] + np.arange(4))

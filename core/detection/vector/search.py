@@ -8,7 +8,7 @@ from itertools import islice
 
 import numpy as np
 
-from ...base.arrays import Ints, Points
+from ...base.arrays import Ints, Points, as_xy
 from ...base.parallel import map_threads
 from ...base.progress import Progress
 from ..options import DetectOptions
@@ -54,7 +54,7 @@ class Search:
     def _try_sharp(self, seeds: Seeds, sharpness: float, progress: Progress) -> None:
         """Try seeds that are centred on a point and true to a share of their length, but none along a failed one."""
         seeds = seeds.take(self._options.allows(seeds.end - seeds.start, SEED_SLACK))
-        middles = self._cloud.nearest((seeds.start + seeds.end) / 2).tolist()
+        middles = self._cloud.tree.query(as_xy((seeds.start + seeds.end) / 2))[1].tolist()
         is_tried = np.zeros(len(self._cloud.points), bool)
         for done, (middle, start, end) in enumerate(zip(middles, seeds.start.tolist(), seeds.end.tolist())):
             if self._cloud.is_free[middle] and not is_tried[middle]:
