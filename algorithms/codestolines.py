@@ -48,6 +48,7 @@ class CodesToLines(Algorithm):
         catalogue.CLOSING.but(
             help=tr("Automatic closes a figure that has a close command, or that ends within 5 cm of its first shot.")
         ),
+        catalogue.ROLE_EXPRESSION,
         *own.COMMAND_WORDS.values(),
         *(parameter for parameter in catalogue.TABLE if parameter is not catalogue.COLUMNS),
         own.UNIT,

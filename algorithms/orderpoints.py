@@ -51,6 +51,7 @@ class OrderPoints(Algorithm):
         catalogue.TRACK_EXPRESSION.but(advanced=False),
         NOISE,
         catalogue.MAX_GAP,
+        catalogue.ROLE_EXPRESSION,
         *catalogue.TABLE,
         OUTPUT,
     )
@@ -66,6 +67,7 @@ class OrderPoints(Algorithm):
         order = order_points(
             points.xy,
             group=points.group,
+            role=points.role,
             track=points.track,
             taken=points.taken,
             time=points.time,

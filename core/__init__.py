@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from .base.errors import Cancelled, InputError
-from .base.options import Closing, FitOptions, Fixed, Ordering, Shape
+from .base.options import Closing, FitOptions, Fixed, Ordering, Role, Shape
 from .base.progress import Progress
 
 if TYPE_CHECKING:
@@ -64,6 +64,7 @@ __all__ = [
     "Progress",
     "Reason",
     "Regularity",
+    "Role",
     "Shape",
     "Status",
     "average_tracks",

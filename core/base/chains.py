@@ -93,12 +93,13 @@ class Chains:
 
     def take(self, chosen: Ints | slice) -> Chains:
         """The chosen chains, in the order given."""
-        return self.with_points(self.members(chosen), runs.offsets_of(self.sizes[chosen]))._like(chosen)
+        return self.with_points(self.members(chosen), runs.offsets_of(self.sizes[chosen])).like(chosen)
 
     def cut(self, offsets: Ints) -> tuple[Chains, Ints]:
         """The same points in shorter chains, each like the one that it came from; and that one."""
         parent = runs.run_at(offsets[:-1], self.offsets)
-        return replace(self, offsets=offsets)._like(parent), parent
+        return replace(self, offsets=offsets).like(parent), parent
 
-    def _like(self, chosen: Ints | slice) -> Chains:
+    def like(self, chosen: Ints | slice) -> Chains:
+        """With what is known of each chain taken from the chosen ones."""
         return replace(self, **{name: getattr(self, name)[chosen] for name in PER_CHAIN})

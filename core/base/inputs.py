@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Bools, Points, as_points
+from .arrays import Bools, Ints, Points, as_points
 from .errors import InputError
+from .options import Role
 
 FARTHEST = 1e12  # metres; a coordinate beyond it is a no-data value
 NEAREST = 1e-20  # metres; less counts as zero, since its square could vanish
@@ -30,6 +31,13 @@ def per_point(name: str, values: ArrayLike, kind: Any, size: int) -> np.ndarray:
     if array.shape != (size,):
         raise InputError(f"`{name}` must have one entry for each of the {size} points, not the shape {array.shape}.")
     return array
+
+
+def checked_roles(role: ArrayLike | None, size: int) -> Ints:
+    values = np.zeros(size, np.int8) if role is None else per_point("role", role, np.int8, size)
+    if role is not None and not np.isin(values, list(Role)).all():
+        raise InputError("Each entry of `role` must be a `Role`.")
+    return values
 
 
 def checked_accuracy(accuracy: ArrayLike, size: int) -> np.ndarray:

@@ -29,12 +29,15 @@ class Shape(IntEnum):
 
 
 class Role(IntEnum):
-    """A ruling on one point. From KEEP on, each binds the fit more than the one before."""
+    """A ruling on one point. From KEEP to HOLD, each binds the fit more than the one before."""
 
     NONE = 0
     KEEP = 1  # never an outlier
     CORNER = 2  # the line bends at its foot
     HOLD = 3  # the line has a vertex exactly there
+    DROP = 4  # an outlier, whatever the fit would say
+    BREAK = 5  # a new line starts here
+    JOIN = 6  # it continues the line before, whatever the gap
 
 
 @dataclass(frozen=True)

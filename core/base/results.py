@@ -46,6 +46,7 @@ class Reason(IntEnum):
     COLD_START = 10  # taken before the receiver had settled
     TOO_FAST = 11  # reached by a leap that no traveller makes
     DISPLACED = 12  # in a run that is shifted as a whole; only its shape is used
+    DROPPED = 13  # by its role
 
     @property
     def status(self) -> Status:

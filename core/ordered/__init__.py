@@ -7,7 +7,7 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints
 from ..base.chains import Chains
-from ..base.options import FitOptions
+from ..base.options import FitOptions, Role
 from ..base.results import Reason
 from .closing import close_rings
 from .ends import open_and_close
@@ -64,6 +64,9 @@ def cut_into_walks(
         left_out = np.flatnonzero(np.diff(reason[given] == Reason.TOO_FAST, prepend=False))
         start, end = left_out[: len(left_out) // 2 * 2].reshape(-1, 2).T
         is_first &= ~np.isin(groups.source, given[end[end - start < SETTLING]])
+        is_first[groups.offsets[:-1][groups.sizes > 0]] = True
+    if groups.role.any():
+        is_first = is_first & (groups.role != Role.JOIN) | (groups.role == Role.BREAK)
         is_first[groups.offsets[:-1][groups.sizes > 0]] = True
     chains, group = groups.cut(runs.offsets_at(is_first))
     return _long_enough(without_duplicates(chains, reason), group)

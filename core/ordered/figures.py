@@ -8,7 +8,7 @@ import numpy as np
 
 from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints, Points, squared, turn_angle
-from ..base.options import Closing, FitOptions
+from ..base.options import Closing, FitOptions, Role
 from .codes import CodeTable, Command, Problem
 
 SAME_PLACE = 0.05  # metres: a pole set twice on one mark
@@ -33,16 +33,19 @@ class Figures:
     problems: Ints  # (k, 2) a shot and a `Problem`
 
 
-def find_figures(points: Points, table: CodeTable, options: FitOptions) -> Figures:
+def find_figures(points: Points, table: CodeTable, role: Ints, options: FitOptions) -> Figures:
     """The figures of two places or more, by code and then in the order in which they were begun."""
     order = np.argsort(table.code.astype(np.min_scalar_type(len(table.names))), kind="stable")
     shot, code, commands = table.shot[order], table.code[order], table.commands[order]
-    at = points[shot]
+    shot, code, commands = _without_dropped(shot, code, commands, role[shot] == Role.DROP)
+    at, joins = points[shot], role[shot] == Role.JOIN
     begins, ends, closes, continues = (
         commands & own.value > 0 for own in (Command.BEGIN, Command.END, Command.CLOSE, Command.CONTINUE)
     )
     stops = ends | (closes & ~begins)
-    is_first = (np.diff(code, prepend=-1) != 0) | begins | (np.roll(stops, 1) & ~continues)
+    is_first = (np.diff(code, prepend=-1) != 0) | (begins | (np.roll(stops, 1) & ~continues)) & ~joins
+    is_first |= role[shot] == Role.BREAK
+    continues |= joins
 
     # Commands are obeyed. Only what the crew left open, at its start or by forgetting an end, can break at a jump.
     offsets = runs.offsets_at(is_first)
@@ -74,6 +77,16 @@ def find_figures(points: Points, table: CodeTable, options: FitOptions) -> Figur
     repeats = np.column_stack([shot[last[is_repeat]], np.flatnonzero(is_repeat[is_line])])
     offsets = runs.offsets_of((last - first + 1 - is_repeat)[is_line])
     return Figures(shot[keep], commands[keep], offsets, code[first[is_line]], is_ring[is_line], repeats, problems)
+
+
+def _without_dropped(shot: Ints, code: Ints, commands: Ints, is_dropped: Bools) -> tuple[Ints, Ints, Ints]:
+    """The next shot of its figure begins what a dropped one began, and the shot before ends what it ended."""
+    opening, closing = Command.BEGIN | Command.BEGIN_CURVE, Command.END | Command.CLOSE | Command.END_CURVE
+    for step, handed_on, barrier in (1, opening, Command.END), (-1, closing, Command.BEGIN):
+        for row in np.flatnonzero(is_dropped)[::step].tolist():
+            if 0 <= row + step < len(shot) and code[row + step] == code[row] and not commands[row] & barrier.value:
+                commands[row + step] |= commands[row] & handed_on.value
+    return shot[~is_dropped], code[~is_dropped], commands[~is_dropped]
 
 
 def listed(*found: tuple[Ints, Problem]) -> Ints:

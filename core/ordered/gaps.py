@@ -107,8 +107,8 @@ def _is_wild(groups: Chains, pieces: Ints, limit: Floats, is_automatic: bool) ->
     """For each piece between gaps, whether it is made of wild fixes."""
     sizes, group = runs.sizes_of(pieces), runs.run_at(pieces[:-1], groups.offsets)
     first_piece = np.searchsorted(pieces, groups.offsets)
-    is_minor = (4 * sizes <= runs.maxima(sizes, first_piece)[group]) & ~runs.maxima(groups.held, pieces)
-    is_single = (sizes == 1) & (runs.maxima(sizes, first_piece)[group] > 1) & ~groups.held[pieces[:-1]]
+    is_minor = (4 * sizes <= runs.maxima(sizes, first_piece)[group]) & ~runs.maxima(groups.role > 0, pieces)
+    is_single = (sizes == 1) & (runs.maxima(sizes, first_piece)[group] > 1) & (groups.role[pieces[:-1]] == 0)
     opens, closes = pieces[:-1] == groups.offsets[group], pieces[1:] == groups.offsets[group + 1]
     # An end may be alone only because the fix next to it is wild.
     is_single &= ~(opens & np.roll(is_single, -1)) & ~(closes & np.roll(is_single, 1))

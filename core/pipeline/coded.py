@@ -12,10 +12,10 @@ from ..base import runs
 from ..base.arrays import Bools, Ints
 from ..base.chains import Chains
 from ..base.errors import InputError
-from ..base.inputs import checked_points, per_point
-from ..base.options import FitOptions
+from ..base.inputs import checked_points, checked_roles, per_point
+from ..base.options import FitOptions, Role
 from ..base.progress import SILENT, Progress
-from ..base.results import Account, PointTable, Reason, Verdicts
+from ..base.results import NONE, Account, PointTable, Reason, Verdicts
 from ..geometry.elements import Elements
 from ..geometry.fitted import FittedLines
 from ..ordered.codes import CodeTable, read_codes
@@ -46,6 +46,7 @@ def codes_to_lines(
     codes: Sequence[str],
     *,
     fit: bool = False,
+    role: ArrayLike | None = None,
     point_codes: str | None = None,
     command_words: Mapping[str, str] | None = None,
     options: FitOptions = FitOptions(),  # noqa: B008
@@ -57,11 +58,13 @@ def codes_to_lines(
     its shots, with arcs between its curve commands; with `fit`, the engine fits it under `options`. Their `max_gap`
     and `closing` apply either way. `point_codes` lists the codes that give no line, and may use * and ?.
     `command_words` replaces the words of some commands, as in `{"begin": "ST GO"}`; see `COMMAND_WORDS`.
+    `role` is each shot's `Role`, which overrules its commands.
     """
     points, is_usable = checked_points(xy)
     texts = np.where(is_usable, per_point("codes", codes, object, len(points)), "").tolist()
     table = read_codes(texts, command_words or {}, point_codes, progress.part(0, 0.2))
-    figures = find_figures(points, table, options) if len(table.shot) else None
+    role = checked_roles(role, len(points))
+    figures = find_figures(points, table, role, options) if (role[table.shot] != Role.DROP).any() else None
     if figures is None or not len(figures.code):
         raise InputError(_why_no_figure(table))
     progress.reach(0.3)
@@ -75,14 +78,17 @@ def codes_to_lines(
     lines = Elements.of(chains.points[row], offsets, sweep)
     if fit:
         # A shot on two figures is where they meet.
+        own = role[figures.shot]
+        chains = replace(chains, role=np.where(own > Role.HOLD, np.int8(Role.KEEP), own))
         chains = chains.holding(np.bincount(figures.shot)[figures.shot] > 1)
         fitted = fit_polylines(chains, replace(options, arcs=options.arcs or lines.has_curves), progress.part(0.3, 1))
     else:
         fitted = _through_shots(chains, lines)
     one_group = replace(fitted.lines, group=np.zeros(len(chains), np.intp))
+    dropped = np.flatnonzero(role == Role.DROP)
     return CodedLines(
-        replace(fitted, lines=one_group, points=_with_repeats(fitted, figures)),
-        np.r_[figures.shot, figures.repeats[:, 0]],
+        replace(fitted, lines=one_group, points=_with_left_out(fitted, figures, len(dropped))),
+        np.r_[figures.shot, figures.repeats[:, 0], dropped],
         [table.names[code] for code in figures.code.tolist()],
         figures.is_ring,
         np.unique(np.concatenate([table.problems, figures.problems, faults]), axis=0),
@@ -105,11 +111,12 @@ def _through_shots(chains: Chains, lines: Elements) -> FittedLines:
     return replace(fitted, points=points, lines=replace(fitted.lines, rms=nothing, max_offset=nothing))
 
 
-def _with_repeats(fitted: FittedLines, figures: Figures) -> PointTable:
-    """A shot that closed its ring is a duplicate of the ring's first."""
-    rows = np.r_[np.arange(len(figures.shot)), figures.offsets[figures.repeats[:, 1]]]
+def _with_left_out(fitted: FittedLines, figures: Figures, dropped: int) -> PointTable:
+    """A shot that closed its ring is a duplicate of the ring's first. The dropped shots come last."""
+    rows = np.r_[np.arange(len(figures.shot)), figures.offsets[figures.repeats[:, 1]], np.full(dropped, NONE)]
     points = fitted.points.picked(rows)
     points.reason[len(figures.shot) :] = Reason.DUPLICATE
+    points.reason[rows == NONE] = Reason.DROPPED
     return points
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,13 +11,15 @@ from numpy.typing import ArrayLike
 from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints, Points
 from ..base.chains import Chains
-from ..base.inputs import checked_accuracy, checked_points, per_point
-from ..base.options import FitOptions
+from ..base.errors import InputError
+from ..base.inputs import checked_accuracy, checked_points, checked_roles, per_point
+from ..base.options import FitOptions, Role
 from ..base.progress import SILENT, Progress
 from ..base.results import NONE, STATUS_OF_REASON, PointTable, Reason, Status
 from ..geometry.fitted import FittedLines
 from .chaining import Found, find_chains, find_mean_paths
 from .engine import fit_polylines
+from .roles import obey_roles
 from .tables import measure_against
 
 
@@ -36,6 +39,7 @@ def points_to_lines(
     group: ArrayLike | None = None,
     accuracy: ArrayLike | None = None,
     held: ArrayLike | None = None,
+    role: ArrayLike | None = None,
     track: ArrayLike | None = None,
     taken: ArrayLike | None = None,
     time: ArrayLike | None = None,
@@ -46,12 +50,14 @@ def points_to_lines(
 
     `xy` is (n, 2), in metres. The other arrays have one entry per point: `group` and `track` are integer codes,
     `accuracy` is a standard deviation, and `held` marks the points that a line must pass through.
+    `role` is a `Role`: a person's ruling on the point, which the fit obeys.
     `taken` numbers all the points as they were taken, without gaps, where `xy` has been sorted by group since.
     `time` is in seconds, and NaN where unknown. It shows the order, stops, and leaps that no traveller makes.
     Points without finite coordinates, and groups too small for a line, come back as `Status.UNUSED`.
     """
-    groups, codes, size = _grouped(xy, group, accuracy, held)
-    return _fitted(find_chains(groups, size, track, taken, time, options, progress), codes, options, progress)
+    groups, codes, size, dropped = _grouped(xy, group, accuracy, held, role)
+    found = obey_roles(find_chains(groups, size, track, taken, time, options, progress), *dropped)
+    return _fitted(found, codes, options, progress)
 
 
 def average_tracks(
@@ -60,6 +66,7 @@ def average_tracks(
     track: ArrayLike | None = None,
     group: ArrayLike | None = None,
     accuracy: ArrayLike | None = None,
+    role: ArrayLike | None = None,
     time: ArrayLike | None = None,
     options: FitOptions = FitOptions(),  # noqa: B008
     progress: Progress = SILENT,
@@ -68,14 +75,16 @@ def average_tracks(
 
     The fixes of a track come in the order in which they were taken. The arguments are those of `points_to_lines`.
     """
-    groups, codes, size = _grouped(xy, group, accuracy, None)
-    return _fitted(find_mean_paths(groups, size, track, time, options, progress), codes, options, progress)
+    groups, codes, size, dropped = _grouped(xy, group, accuracy, None, role)
+    found = obey_roles(find_mean_paths(groups, size, track, time, options, progress), *dropped)
+    return _fitted(found, codes, options, progress)
 
 
 def order_points(
     xy: ArrayLike,
     *,
     group: ArrayLike | None = None,
+    role: ArrayLike | None = None,
     track: ArrayLike | None = None,
     taken: ArrayLike | None = None,
     time: ArrayLike | None = None,
@@ -83,8 +92,8 @@ def order_points(
     progress: Progress = SILENT,
 ) -> PointOrder:
     """Find the line of each point and its place along it, as `points_to_lines` does before it fits them."""
-    groups, codes, size = _grouped(xy, group, None, None)
-    found = find_chains(groups, size, track, taken, time, options, progress)
+    groups, codes, size, dropped = _grouped(xy, group, None, None, role)
+    found = obey_roles(find_chains(groups, size, track, taken, time, options, progress), *dropped)
     chains = found.chains
     line, place = np.full(size, NONE), np.zeros(size)
     own, at = runs.run_of_member(chains.offsets), np.flatnonzero(chains.source != NONE)
@@ -104,19 +113,30 @@ def order_points(
     return PointOrder(line, sequence, codes[found.group], chains.is_traced)
 
 
+class _Grouped(NamedTuple):
+    groups: Chains  # the usable points, with one chain per group
+    codes: Ints  # (groups,)
+    size: int  # of the input
+    dropped: tuple[Chains, Ints]  # by their role, and the group of each
+
+
 def _grouped(
-    xy: ArrayLike, group: ArrayLike | None, accuracy: ArrayLike | None, held: ArrayLike | None
-) -> tuple[Chains, Ints, int]:
-    """The usable points with one chain per group, the groups' codes, and the number of all points."""
+    xy: ArrayLike, group: ArrayLike | None, accuracy: ArrayLike | None, held: ArrayLike | None, role: ArrayLike | None
+) -> _Grouped:
     points, is_usable = checked_points(xy)
     size = len(points)
 
-    chains = Chains.of(points, np.array([0, size]))
+    chains = replace(Chains.of(points, np.array([0, size])), role=checked_roles(role, size))
     if held is not None:
-        chains = chains.holding(per_point("held", held, bool, size))
+        chains = chains.holding(per_point("held", held, bool, size) & (chains.role < Role.HOLD))
     if accuracy is not None:
         chains = replace(chains, accuracy=checked_accuracy(accuracy, size))
     codes = np.zeros(size, np.intp) if group is None else per_point("group", group, np.intp, size)
+
+    is_dropped = is_usable & (chains.role == Role.DROP)
+    is_usable, dropped_codes = is_usable & ~is_dropped, codes[is_dropped]
+    if is_dropped.any() and not is_usable.any():
+        raise InputError("Every point has the role drop, so none is left for a line.")
 
     index: Ints | slice = slice(None)
     if not is_usable.all() or (codes[1:] < codes[:-1]).any():
@@ -128,7 +148,9 @@ def _grouped(
     groups = replace(
         Chains.of(picked.points, offsets), source=picked.source, accuracy=picked.accuracy, role=picked.role
     )
-    return groups, codes[offsets[:-1]], size
+    codes = codes[offsets[:-1]]
+    dropped_group = np.where(np.isin(dropped_codes, codes), np.searchsorted(codes, dropped_codes), NONE)
+    return _Grouped(groups, codes, size, (chains.keeping(is_dropped), dropped_group))
 
 
 def _fitted(found: Found, codes: Ints, options: FitOptions, progress: Progress) -> FittedLines:

@@ -179,6 +179,16 @@ HOLD_EXPRESSION = Expression(
     ),
     advanced=True,
 )
+ROLE_EXPRESSION = Expression(
+    "ROLE_EXPRESSION",
+    tr("Role of each point"),
+    tr(
+        "Your corrections, as a field or an expression such as if(shot = 31, 'drop', NULL). keep: never an outlier. "
+        "drop: left out. corner: the line bends beside it. hold: the line passes through it. break: a new line "
+        "starts here. join: it continues the line before, whatever the gap. Blank: none."
+    ),
+    advanced=True,
+)
 ARCS = Switch(
     "ARCS",
     tr("Fit circular arcs"),
@@ -318,6 +328,7 @@ FIT_SETTINGS = (
     TRACK_EXPRESSION,
     ACCURACY_EXPRESSION,
     HOLD_EXPRESSION,
+    ROLE_EXPRESSION,
 )
 
 LINE_COUNT = Count("LINE_COUNT", tr("Number of lines"))

@@ -19,4 +19,5 @@ PHRASES = {
     Reason.COLD_START: tr("Taken before the receiver had settled"),
     Reason.TOO_FAST: tr("Reached at an impossible speed"),
     Reason.DISPLACED: tr("In a run that is shifted as a whole"),
+    Reason.DROPPED: tr("Dropped by its role"),
 }

@@ -12,9 +12,10 @@ from ...core.base.errors import InputError
 from ...core.base.options import Ordering
 from ...core.base.progress import Progress
 from ..frames import MAX_DISTORTION, Frame
-from ..framework import Log, tr
+from ..framework import Log, catalogue, tr
 from .meanings import Meanings, Names, read_meanings
 from .ordering import sorted_order
+from .roles import roles_of_vertices
 from .rows import Rows
 from .source import Source
 from .spec import ReadSpec
@@ -40,6 +41,7 @@ class PointSet:
     skipped: int = 0  # rows without geometry, and points that are not usable
     time: Floats | None = None  # seconds
     row_values: dict[str, Values] = field(default_factory=dict)  # of every expression, by its parameter's name
+    role: Ints | None = None
 
     @property
     def xy(self) -> Floats:
@@ -88,6 +90,8 @@ def read_points(source: Source, spec: ReadSpec, log: Log, progress: Progress) ->
                 "parameters may be off by {share:.0%} or more. Group the points by region to avoid that."
             ).format(share=min(worst, 1))
         )
+    if (roles := meanings.values.get(catalogue.ROLE_EXPRESSION.name)) is not None:
+        points = replace(points, role=roles_of_vertices(roles, rows, log)[points.vertex])
     skipped = empty_rows + len(shapes.xy) - len(points.xy)
     return replace(points, taken=_running_numbers(points, rows, meanings), skipped=skipped, row_values=meanings.values)
 

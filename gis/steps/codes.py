@@ -53,6 +53,7 @@ def draw_figures(job: Job, shots: PointSet) -> CodedLines:
         shots.xy,
         _texts(shots, own.CODE_EXPRESSION.name, slice(None)),
         fit=job.value(own.FIT),
+        role=shots.role,
         point_codes=job.value(own.POINT_CODES),
         command_words={name: given for name, one in own.COMMAND_WORDS.items() if (given := job.value(one))},
         options=fit_options(job),

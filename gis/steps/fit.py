@@ -39,6 +39,7 @@ def fit_lines(job: Job, points: PointSet) -> FittedLines:
         group=points.group,
         accuracy=points.accuracy,
         held=points.held,
+        role=points.role,
         track=points.track,
         taken=points.taken,
         time=points.time,
