@@ -61,6 +61,13 @@ class RefitLines(RefittingAlgorithm):
         SNAP_DISTANCE,
         SQUARING_ANGLE,
         catalogue.ARCS,
+        catalogue.SHAPE.but(
+            advanced=True,
+            help=tr(
+                "Automatic: noisy stretches become straights or curves, as their vertices show. Smooth: clean lines "
+                "become curves too, through their vertices or, with a tolerance, within that. Junctions stay corners."
+            ),
+        ),
         catalogue.NOISE.but(
             advanced=True,
             help=tr(

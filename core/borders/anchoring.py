@@ -39,6 +39,17 @@ class Guide:
         steps = points - self.drawn.guide[anchors]
         return self.path.guide[anchors] + self.plane.take(self.path.chain[anchors]).to_ground(steps)
 
+    def nodes_of(self, sketch: Sketch) -> tuple[Points, Ints]:
+        """The vertices in the layer's coordinates, each junction once; and each vertex among those."""
+        names, offsets = np.arange(len(sketch.anchors)), sketch.offsets
+        names[np.column_stack([offsets[:-1], offsets[1:] - 1])] = len(names) + self.path.junctions
+        _, first, node = np.unique(names, return_index=True, return_inverse=True)
+        return self.to_layer(sketch.vertices, sketch.anchors)[first], node
+
+    def with_nodes(self, sketch: Sketch, was: Points, now: Points) -> Sketch:
+        """With each vertex moved as from `was` to `now` in the layer's coordinates."""
+        return sketch.moved(np.where(now != was, self.to_planes(now, sketch.anchors), sketch.vertices))
+
     def stroke(self, sketch: Sketch) -> tuple[Strokes, Floats]:
         """The sketch in the layer's coordinates and in straights; and the station of each of those points."""
         lines, places = sketch.elements.stroked(STROKE)

@@ -17,6 +17,7 @@ from .metric import Metric
 from .noding import TOUCH
 from .squaring import SLIDING
 from .staircases import STAIR_NOISE
+from .straights import nearest_to_lines
 from .walls import (
     OBLIQUE,
     PRICE,
@@ -168,11 +169,7 @@ def _junctions(junction: Ints, given: Points, centre: Points, heading: Points, w
     """For each end, the place that is nearest to all the walls that end with it. Along parallel ones it stays."""
     names, junction = np.unique(junction, return_inverse=True)
     junction = junction.reshape(given.shape)
-    sums = np.zeros((3, len(names)), complex)
-    pull = 2j * heading * cross(heading, centre - given)
-    for total, values in zip(sums, np.broadcast_arrays(1 + SLIDING, -heading * heading, pull)):
-        np.add.at(total, junction, weight * values)
-    move = Metric(sums[0], sums[1]).to_layer(sums[2])
+    move = nearest_to_lines(junction, heading, centre - given, weight, SLIDING, len(names))
     return given + np.where(np.isin(names, pinned), 0, move)[junction]
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, Points
+from .metric import Metric
 from .outlines import Outlines
 
 
@@ -44,6 +45,10 @@ class Network:
         step = np.diff(self.points, append=0)
         step[self.offsets[1:] - 1] = 0
         return step
+
+    def lengths(self, plane: Metric) -> Floats:
+        """(n,) of the edges, in metres."""
+        return np.abs(plane.take(self.owner).to_ground(self.edges))
 
     def least(self, per_path: np.ndarray) -> Floats:
         """For each chain, the least value of the paths that follow it."""

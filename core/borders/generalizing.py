@@ -11,11 +11,12 @@ from ..base.arrays import TINY, Bools, Floats
 from ..base.progress import Progress
 from ..tolerance.guide import chain_tolerances
 from ..tolerance.path import Path, Sketch, misplaced_areas, ring_areas
+from ..tolerance.placement import SAFETY
 from ..tolerance.restoring import make_faithful
 from ..tolerance.thinning import thin
 
-PRICE = 2.0  # of the area that the average segment misplaces, which falls with the square of their number
-FINER = 0.4  # of the tolerance: the detail among which a polygon's vertices are chosen
+PRICE = 2.5  # times the misplaced area per vertex: 1% more vertices must save this many percent of that area
+FINER = 0.25  # of the tolerance: the detail among which a polygon's vertices are chosen
 OWN_SHARE = 0.05  # of a feature's area: a higher price would turn a lone square into a triangle
 
 
@@ -32,12 +33,12 @@ def generalize_borders(
     on_rings, is_line = chain_tolerances(path.guide, path.offsets, tolerance[0]), np.isinf(area)
     price = None
     if not is_line.all():
-        price = np.where(is_line, np.inf, PRICE * _typical_misplacement(path, within(is_end, tolerance)))
+        price = np.where(is_line, np.inf, PRICE * _typical_misplacement(path, within(is_end, tolerance), is_ring))
         price = np.where(is_ring, np.minimum(price, OWN_SHARE * area), price)
     # A fitted line only loses vertices. Any other is first drawn anew from its ends.
     first = np.minimum(on_rings, np.where(is_line | is_fitted, 1, FINER) * tolerance)
     start = within(is_end | is_fitted[path.chain], np.where(is_fitted & ~is_line, tolerance, first))
-    thinned = thin(
+    return thin(
         replace(path, tolerance=np.where(is_line, on_rings, tolerance)[path.chain]),
         start,
         fixed,
@@ -45,19 +46,19 @@ def generalize_borders(
         progress,
         price,
     )
-    return _with_areas_kept(path, thinned, is_ring & ~runs.maxima(fixed, path.offsets))
 
 
-def _typical_misplacement(path: Path, sketch: Sketch) -> float:
-    """The mean over the segments that leave out something."""
+def _typical_misplacement(path: Path, sketch: Sketch, is_ring: Bools) -> float:
+    """The misplaced area per vertex, where something is left out. The least ring is written with four vertices."""
     at = sketch.elements.segment_starts
     index, bounds = sketch.spans(at, at + 1)
     areas = misplaced_areas(path.guide[index], bounds, sketch.vertices[at], sketch.vertices[at + 1])
-    areas = areas[areas > 1e-6 * path.tolerance[0] ** 2]
-    return float(areas.mean()) if len(areas) else np.inf
+    count = np.count_nonzero(areas > SAFETY * path.tolerance[0] ** 2)
+    count += np.maximum(4 - (runs.sizes_of(sketch.offsets)[is_ring] - 1), 0).sum()
+    return float(areas.sum() / count) if count else np.inf
 
 
-def _with_areas_kept(path: Path, sketch: Sketch, is_free: Bools) -> Sketch:
+def with_areas_kept(path: Path, sketch: Sketch, is_free: Bools) -> Sketch:
     """With each free ring that is no larger than the tolerance scaled to its old area, which few vertices miss."""
     offsets, vertices, area = sketch.offsets, sketch.vertices, ring_areas(path.guide, path.offsets)
     centre = runs.sums(vertices * ~sketch.elements.is_last, offsets) / (runs.sizes_of(offsets) - 1)

@@ -1,54 +1,60 @@
-"""Which stretches of a layer are noisy. They were digitized alike, so together they tell more than each alone."""
+"""Which stretches of a layer are noisy. Those with vertices alike apart were digitized alike, and are judged together.
+
+Evidence is the log of how much likelier a stretch is if it is noisy than if it is clean.
+"""
 
 from __future__ import annotations
 
 import numpy as np
-from scipy.ndimage import convolve
+from scipy.ndimage import convolve1d
+from scipy.special import softmax
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Points, segment_distance
-from ..base.chains import Chains
-from ..model.evidence import shows_noise
-from ..model.noise import rough_noise
+from ..base.arrays import Bools, Floats, Points
+from ..model.evidence import SAMPLE, noise_evidence
+from ..model.noise import noise_price, rough_noise
+from ..model.priors import PRIORS
 from ..model.turns import Turns
 from .cutting import Network
 
-TELLING = 12  # vertices; a shorter stretch has no say about others
-SHORT = 30  # vertices; with fewer, a stretch may fail to show its noise
-LONE_SHARE = 0.3  # of the vertices on stretches like it; a noisy one among fewer is a rugged piece of true shape
-LARGEST_WIGGLE = 250.0  # metres; no digitizing is this bad, but a generalized coast looks just like such noise
-SPARSER = 2.0  # a stretch with vertices this much farther apart than on noisy ones was not digitized like them
+# The share of turns that undo the one before: 0.73 under white noise, and 0.1 to 0.56 on drawn roads and borders.
+NOISY_SWERVES, CLEAN_SWERVES = 0.7, 0.53
+SQUARE, SQUARE_EVIDENCE = np.radians(2), -2.0  # a turn so near to a right angle is seldom noise
+TRUST = 0.1  # in the model's cost, which takes a rugged true shape for noise; at face value it would be a half
+SHARES = np.array([0.001, 0.5, 0.995])[:, None]  # of noisy stretches in a clean, a mixed and a noisy layer
+SURE = 0.8  # harming a clean stretch is four times as bad as leaving a noisy one
+SHORT = 30  # vertices; with fewer, a stretch takes the noise of the others
 
 
 def judge_noise(network: Network, points: Points, is_asked: Bools) -> Floats:
     """For each chain, as in `Chains.noise`. `points` are the network's, in metres."""
-    offsets, sizes = network.offsets, runs.sizes_of(network.offsets)
-    steps = np.abs(np.diff(points, append=0))
-    steps[offsets[1:] - 1] = np.nan
-    wiggles = segment_distance(points, np.roll(points, 1), np.roll(points, -1))
-    wiggles[offsets[:-1]] = wiggles[offsets[1:] - 1] = np.nan
-    spacing, wiggle = runs.quantiles(steps, offsets), np.nan_to_num(runs.quantiles(wiggles, offsets))
-
-    is_noisy = is_asked & shows_noise(points, offsets) & (wiggle < LARGEST_WIGGLE)
-    say = sizes * (is_asked & ((sizes >= TELLING) | is_noisy))
-    is_noisy &= _among_alike(say * is_noisy, spacing, wiggle) >= LONE_SHARE * _among_alike(say, spacing, wiggle)
-    noise = np.where(is_noisy, np.nan, 0)
-    if not is_noisy.any():
+    noise, asked = np.zeros(len(network)), np.flatnonzero(is_asked)
+    if not len(asked):
         return noise
+    index, offsets = runs.members(network.offsets, asked, np.zeros(len(asked), bool))
+    turns, sizes = Turns(points[index], offsets), runs.sizes_of(offsets)
+    spacing = runs.quantiles(np.where(turns.step > 0, turns.step, np.nan), offsets)
+    octave = np.rint(np.log2(np.fmax(spacing, PRIORS.finest) / PRIORS.finest)).astype(np.intp)
 
-    is_alike = is_asked & (spacing <= SPARSER * np.median(np.repeat(spacing, sizes * is_noisy)))
-    is_joined = (np.bincount(network.junctions.ravel())[network.junctions] > 1).any(axis=1) & ~network.is_ring
-    is_lone = _among_alike(say * is_noisy, spacing, wiggle) > (1 - LONE_SHARE) * _among_alike(say, spacing, wiggle)
-    follows = is_alike & is_joined & ((sizes < SHORT) | is_lone) & ~is_noisy
-    if follows.any() and 2 * sizes[is_noisy].sum() > sizes[is_alike | is_noisy].sum():
-        noisy = Chains.of(points, offsets).take(np.flatnonzero(is_noisy))
-        noise[follows] = np.median(np.repeat(rough_noise(Turns(noisy.points, noisy.offsets)), noisy.sizes))
+    as_noisy = _evidence(turns) + np.log(SHARES)
+    either = np.logaddexp(as_noisy, np.log(1 - SHARES))
+    pooled = convolve1d(np.array([np.bincount(octave, row) for row in either]), np.ones(3), mode="constant")
+    is_noisy = (softmax(pooled, axis=0)[:, octave] * np.exp(as_noisy - either)).sum(axis=0) > SURE
+    # Each takes the noise of those in its octave that have a turn to measure it by, or else has its own estimated.
+    weight = is_noisy * (sizes - 2)
+    total, count = (
+        convolve1d(np.bincount(octave, weight * own), np.ones(3), mode="constant")
+        for own in (rough_noise(turns) ** 2, 1)
+    )
+    is_told = (sizes < SHORT) & (count[octave] > 2 * weight)
+    noise[asked] = np.where(is_noisy, np.where(is_told, np.sqrt(total / np.maximum(count, 1))[octave], np.nan), 0)
     return noise
 
 
-def _among_alike(values: np.ndarray, spacing: Floats, wiggle: Floats) -> Floats:
-    """For each chain, the sum over those with a spacing and a wiggle within an octave or so of its own."""
-    octaves = np.log2(np.clip([spacing, wiggle], 2.0**-20, 2.0**20)).round().astype(np.intp) + 20
-    table = np.zeros((41, 41))
-    np.add.at(table, tuple(octaves), values)
-    return convolve(table, np.ones((3, 3)), mode="constant")[tuple(octaves)]
+def _evidence(turns: Turns) -> Floats:
+    is_turn = turns.is_inner & ~turns.is_straight
+    is_pair, swerves = is_turn & turns.next(is_turn), turns.angle * turns.next(turns.angle) < 0
+    odds = np.where(swerves, NOISY_SWERVES / CLEAN_SWERVES, (1 - NOISY_SWERVES) / (1 - CLEAN_SWERVES))
+    evidence = np.log(odds) * is_pair + SQUARE_EVIDENCE * (np.abs(np.abs(turns.angle) - np.pi / 2) < SQUARE)
+    price = noise_price(np.minimum(turns.count(turns.is_inner), SAMPLE), 0.0)
+    return runs.sums(evidence, turns.offsets) + TRUST * (noise_evidence(turns.points, turns.offsets) - price)

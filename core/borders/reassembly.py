@@ -8,8 +8,7 @@ import numpy as np
 
 from ..base import runs
 from ..base.arrays import Floats, Ints, Points, as_xy
-from .cutting import Network
-from .outlines import Outlines
+from .coverage import Coverage
 
 
 @dataclass(frozen=True)
@@ -35,10 +34,9 @@ class Paths:
         return np.where(share > 0, start + share * (values.take(whole + 1, axis=0, mode="clip") - start), start)
 
 
-def reassemble(
-    outlines: Outlines, source: Ints, network: Network, points: Points, offsets: Ints, station: Floats, middles: Points
-) -> Paths:
+def reassemble(coverage: Coverage, points: Points, offsets: Ints, station: Floats, middles: Points) -> Paths:
     """The outlines, each made of the lines of its chains. A ring starts as near to where it did as it can."""
+    outlines, network = coverage.outlines, coverage.network
     index, bounds = runs.members(offsets, network.chain, network.is_reversed)
     piece = runs.run_of_member(bounds)
     chain, is_reversed = network.chain[piece], network.is_reversed[piece]
@@ -62,4 +60,4 @@ def reassemble(
     ends = ends + runs.offsets_of(outlines.is_ring.astype(np.intp))
     middle = middle[kept]
     middle[ends[1:] - 1] = complex(np.nan, np.nan)
-    return Paths(as_xy(points[index[kept]]), ends, place[kept], as_xy(middle), source)
+    return Paths(as_xy(points[index[kept]]), ends, place[kept], as_xy(middle), coverage.kept)

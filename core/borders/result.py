@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import TINY, Bools, Floats, Ints, Points, as_points, as_xy, azimuth
+from ..base.arrays import TINY, Floats, Ints, Points, as_points, as_xy, azimuth
 from ..base.results import Reason, Verdicts
 from ..geometry.fitted import FittedLines
 from ..pipeline.tables import tabulate
@@ -16,22 +16,10 @@ from ..polyline.model import Model
 from ..tolerance.path import Sketch, ring_areas
 from .anchoring import Guide
 from .changes import largest_moves
-from .cutting import Network
-from .metric import Jacobians, Metric, areas_of
-from .outlines import Outlines
+from .coverage import Coverage
+from .fitting import Findings
+from .metric import Metric, areas_of
 from .reassembly import Paths, reassemble
-from .sampling import Samples
-
-
-@dataclass(frozen=True)
-class Findings:
-    """What the fit found out about the stretches."""
-
-    noise: Floats  # (chains,) metres; NaN where the points cannot tell
-    redundancy: Floats  # (chains,) as in `Track`
-    cell: Floats  # (chains,) metres; 0 where the stretch is no staircase
-    is_outlier: Bools  # (samples,)
-    account: Ints  # (samples,) an `Account`
 
 
 @dataclass(frozen=True)
@@ -47,39 +35,40 @@ class Changes:
 class Refitted:
     """Use `paths` for the caller's lines and rings, and `stretches` or `measure` for each shared stretch once."""
 
-    given: Outlines
-    kept: Ints  # the given paths that are not left out
-    outlines: Outlines  # those, snapped and noded
-    network: Network
-    samples: Samples
+    coverage: Coverage
     findings: Findings
     guide: Guide
     sketch: Sketch
-    unsnapped: Bools  # (paths,) snapping would have ruined it
-    jacobians: Jacobians | None
 
     def paths(self, *, stroked: bool = False) -> Paths:
         """The caller's paths, refitted; if `stroked`, with short straights in the place of arcs."""
         if stroked:
             strokes, station = self.guide.stroke(self.sketch)
             middles = np.full(len(station), complex(np.nan, np.nan))
-            return reassemble(self.outlines, self.kept, self.network, strokes.points, strokes.offsets, station, middles)
+            return reassemble(self.coverage, strokes.points, strokes.offsets, station, middles)
         station = self.guide.station[self.sketch.anchors]
-        return reassemble(self.outlines, self.kept, self.network, self.vertices, self.offsets, station, self.middles)
+        return reassemble(self.coverage, self.vertices, self.offsets, station, self.middles)
 
     def changes(self) -> Changes:
-        given, outlines, network, new = self.given, self.outlines, self.network, self.paths(stroked=True)
-        moves, places = largest_moves(self.guide, self.sketch, self.jacobians)
+        given, outlines, network, new = (
+            self.coverage.given,
+            self.coverage.outlines,
+            self.coverage.network,
+            self.paths(stroked=True),
+        )
+        moves, places = largest_moves(self.guide, self.sketch, self.coverage.jacobians)
         worst = network.chain[runs.argmaxima(moves[network.chain], network.piece_offsets)]
         snaps = outlines.points - np.interp(outlines.place, given.place, given.points)
         most = runs.argmaxima(np.abs(snaps), outlines.offsets)
-        snap = np.abs(Metric.at(outlines.points[most], self.jacobians).to_ground(snaps[most]))
+        snap = np.abs(Metric.at(outlines.points[most], self.coverage.jacobians).to_ground(snaps[most]))
         move, place, area = np.full(len(given), np.nan), given.points[given.offsets[:-1]], np.zeros((2, len(given)))
-        move[self.kept] = moves[worst] + snap
-        place[self.kept] = np.where(snap > moves[worst], outlines.points[most], places[worst])
-        area[0] = areas_of(given.points, given.offsets, self.jacobians)
-        ratio = ring_areas(as_points(new.xy), new.offsets) / (ring_areas(given.points, given.offsets)[self.kept] + TINY)
-        area[1, self.kept] = area[0, self.kept] * ratio
+        move[self.coverage.kept] = moves[worst] + snap
+        place[self.coverage.kept] = np.where(snap > moves[worst], outlines.points[most], places[worst])
+        area[0] = areas_of(given.points, given.offsets, self.coverage.jacobians)
+        ratio = ring_areas(as_points(new.xy), new.offsets) / (
+            ring_areas(given.points, given.offsets)[self.coverage.kept] + TINY
+        )
+        area[1, self.coverage.kept] = area[0, self.coverage.kept] * ratio
         return Changes(move, as_xy(place), np.where(given.is_ring, area, 0))
 
     @cached_property
@@ -100,35 +89,39 @@ class Refitted:
     @cached_property
     def users(self) -> Ints:
         """(2, stretches) the first and the last path that follow each stretch."""
-        network = self.network
-        path = runs.spread(self.kept, network.piece_offsets)[np.argsort(network.chain, kind="stable")]
+        network = self.coverage.network
+        path = runs.spread(self.coverage.kept, network.piece_offsets)[np.argsort(network.chain, kind="stable")]
         bounds = runs.offsets_of(np.bincount(network.chain))
         return np.array([path[bounds[:-1]], path[bounds[1:] - 1]])
 
     @property
     def sample_xy(self) -> Floats:
         """The points that were fitted, in the caller's coordinates: vertices, or the middles of a staircase's edges."""
-        return as_xy(self.network.position(runs.run_of_member(self.samples.chains.offsets), self.samples.station))
+        return as_xy(
+            self.coverage.network.position(
+                runs.run_of_member(self.findings.samples.chains.offsets), self.findings.samples.station
+            )
+        )
 
     def measure(self) -> FittedLines:
         """The stretches in the caller's coordinates, with their figures in metres. Its points are `sample_xy`."""
-        chains, sketch, findings = self.samples.chains, self.sketch, self.findings
+        chains, sketch, findings = self.findings.samples.chains, self.sketch, self.findings
         radius_se = np.where(sketch.elements.is_curved, self.guide.radius_se[sketch.anchors], np.nan)
         model = Model(sketch.elements, sketch.anchors, radius_se)
-        index = self.guide.index_at(runs.run_of_member(chains.offsets), self.samples.station)
+        index = self.guide.index_at(runs.run_of_member(chains.offsets), self.findings.samples.station)
         vertex = np.searchsorted(sketch.anchors, index - self.guide.path.is_last[index], "right") - 1
         reason = np.where(chains.held, Reason.HELD, findings.is_outlier * Reason.OFF_LINE)
         fitted = tabulate(
             chains, model, vertex, Verdicts(reason, findings.account), findings.noise, findings.redundancy
         )
         fitted = replace(fitted, geometry=fitted.geometry.moved(self.vertices))
-        return fitted if self.jacobians is None else self._on_the_ground(fitted)
+        return fitted if self.coverage.jacobians is None else self._on_the_ground(fitted)
 
     def _on_the_ground(self, fitted: FittedLines) -> FittedLines:
         """With lengths and directions by each segment's own scale, which on a long stretch is not its plane's."""
         at, segments = fitted.geometry.segment_starts, fitted.segments
         start, end = self.vertices[at], self.vertices[at + 1]
-        chord = Metric.at((start + end) / 2, self.jacobians).to_ground(end - start)
+        chord = Metric.at((start + end) / 2, self.coverage.jacobians).to_ground(end - start)
         scale = np.abs(chord) / (np.abs(self.sketch.vertices[at + 1] - self.sketch.vertices[at]) + TINY)
         length, bounds = segments.length * scale, self.offsets - np.arange(len(self.offsets))
         chainage, own = runs.sums_before(length, bounds), fitted.points.segment

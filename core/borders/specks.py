@@ -15,8 +15,7 @@ LONGEST = 15  # cells around
 
 
 def find_specks(network: Network, plane: Metric, stairs: Stairs) -> Bools:
-    step = np.abs(plane.take(network.owner).to_ground(network.edges))
-    length = runs.sums(step * stairs.on_grid, network.offsets)
+    length = runs.sums(network.lengths(plane) * stairs.on_grid, network.offsets)
     return (network.junctions[:, 0] == network.junctions[:, 1]) & (length < LONGEST * stairs.cell)
 
 

@@ -35,11 +35,7 @@ def square_sketch(
     No vertex moves farther than its chain's `reach`. Arcs and vertices at the guide's `held` points stay put.
     """
     path, anchors = guide.path, sketch.anchors
-    offsets = sketch.offsets
-    names = np.arange(len(anchors))
-    names[np.column_stack([offsets[:-1], offsets[1:] - 1])] = len(anchors) + path.junctions
-    _, first, node = np.unique(names, return_index=True, return_inverse=True)
-    nodes = guide.to_layer(sketch.vertices, anchors)[first]
+    nodes, node = guide.nodes_of(sketch)
     is_arc = sketch.elements.is_curved
     fixed = np.zeros(len(nodes), bool)
     fixed[node[is_arc | np.roll(is_arc, 1) | held[anchors]]] = True
@@ -47,8 +43,7 @@ def square_sketch(
     edges, room = np.array([node[straights], node[straights + 1]]), np.zeros(len(nodes))
     np.maximum.at(room, node, reach[path.chain[anchors]])
     moved = _square(nodes, edges, np.where(fixed, 0, room), limit, step, Metric.at(nodes, jacobians), progress)
-    vertices = np.where((moved != nodes)[node], guide.to_planes(moved[node], anchors), sketch.vertices)
-    return sketch.moved(vertices)
+    return guide.with_nodes(sketch, nodes[node], moved[node])
 
 
 def _square(

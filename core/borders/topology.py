@@ -17,7 +17,7 @@ from ..base.arrays import Bools, Floats, Ints, Points
 from ..base.parallel import blocks_of
 from ..base.progress import Progress
 from ..geometry.boxes import boxes_of, overlapping
-from ..tolerance.crossings import Strokes, new_crossings
+from ..tolerance.crossings import Strokes, contacts, joined, new_crossings
 from ..tolerance.generalizing import networks
 from ..tolerance.path import Path, Sketch, cross
 from .cutting import Network
@@ -32,6 +32,7 @@ class Topology:
     network: Network
     areas: Floats  # (outlines,) zero for a line
     draw: Callable[[Sketch], Strokes]
+    keeps_overlaps: bool
     progress: Progress
 
     def faults(self, sketch: Sketch, changed: Bools) -> Ints:
@@ -43,8 +44,29 @@ class Topology:
             [collapsed, self._distorted_rings(sketch, strokes), self._jumped_islands(sketch, strokes)]
         )
         crossed = new_crossings(self.path, sketch, strokes, changed, np.zeros_like(self.path.chain), self.progress)
-        found = np.hstack([np.array([alone, alone]), crossed])
+        found = np.hstack([np.array([alone, alone]), crossed, self._lost_overlaps(sketch, strokes)])
         return np.hstack([found, self._twisted_junctions(strokes, found)])
+
+    def _lost_overlaps(self, sketch: Sketch, strokes: Strokes) -> Ints:
+        """For two borders that no longer cross, the segments that stand for one of their crossings."""
+        edges, count = self._overlaps, len(self.network)
+        pairs, first = np.unique(self.path.chain[edges[0]] * count + self.path.chain[edges[1]], return_index=True)
+        chain = sketch.elements.line[strokes.vertex]
+        steps = strokes.steps[np.isin(chain[strokes.steps], self.path.chain[edges])]
+        still = chain[self._crossings(strokes.points, steps)]
+        return (
+            np.searchsorted(sketch.anchors, edges[:, first[~np.isin(pairs, still[0] * count + still[1])]], "right") - 1
+        )
+
+    @cached_property
+    def _overlaps(self) -> Ints:
+        """(2, k) edges of different rings that cross."""
+        is_asked = self.keeps_overlaps & (self.network.least(self.areas == 0) == 0)
+        edges = self._crossings(self.path.guide, np.flatnonzero(is_asked[self.path.chain] & ~self.path.is_last))
+        return edges[:, self.path.chain[edges[0]] != self.path.chain[edges[1]]]
+
+    def _crossings(self, points: Points, steps: Ints) -> Ints:
+        return np.sort(steps[joined(contacts(points[steps], points[steps + 1], 0 * steps, self.progress))], axis=0)
 
     def _twisted_junctions(self, strokes: Strokes, known: Ints) -> Ints:
         """Pairs of segments that have changed places around a junction, where no `known` fault explains that."""

@@ -50,7 +50,7 @@ def groups_outside_tangles(path: Path, sketch: Sketch, group: Ints, progress: Pr
     for stride in 4 ** np.arange(int(np.log2(len(group))) // 2, 0, -1):
         edge = np.flatnonzero(~path.is_last & (group >= 0))
         is_sampled = np.arange(len(edge)) % stride == 0
-        crossed = _joined(contacts(path.guide[edge], path.guide[edge + 1], group[edge], progress, is_sampled))[0]
+        crossed = joined(contacts(path.guide[edge], path.guide[edge + 1], group[edge], progress, is_sampled))[0]
         group[np.bincount(owner[edge[crossed]], minlength=len(sketch.anchors))[owner] > TANGLE] = -1
     return group
 
@@ -66,7 +66,7 @@ def new_crossings(
     segments = np.flatnonzero(~sketch.elements.is_last & (group >= 0))
     steps = strokes.steps[group[strokes.vertex[strokes.steps]] >= 0]
     start, end, drawn = strokes.points[steps], strokes.points[steps + 1], strokes.vertex[steps]
-    first, second = drawn[_joined(contacts(start, end, group[drawn], progress, changed[drawn]))]
+    first, second = drawn[joined(contacts(start, end, group[drawn], progress, changed[drawn]))]
     if not len(first):
         return np.array([first, second])
 
@@ -121,5 +121,5 @@ def _side(area: Floats, margin: Floats) -> Ints:
     return (area > margin).view(np.int8) - (area < -margin).view(np.int8)
 
 
-def _joined(batches: Iterator[tuple[Ints, Ints]]) -> Ints:
+def joined(batches: Iterator[tuple[Ints, Ints]]) -> Ints:
     return np.concatenate([np.zeros((2, 0), np.intp), *map(np.array, batches)], axis=1)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import TINY, Floats, Ints, Points, squared
+from ..base.arrays import Floats, Ints, Points, nearest_share, squared
 from ..base.chains import FREE
 from ..polyline.model import Model, Track
 from .path import Path, ring_areas
@@ -75,15 +75,16 @@ def with_midpoints(path: Path) -> tuple[Path, Ints]:
     return Path(guide, points, tolerance, places[path.offsets], path.junctions), places[:-1]
 
 
+def places_along(points: Points, vertices: Points, offsets: Ints) -> Floats:
+    """Each point's vertex plus its share of the segment that leaves it, never behind that of the point before it."""
+    start, chord = runs.spread(vertices, offsets), runs.spread(np.diff(vertices, append=0), offsets)
+    rising = runs.run_of_member(offsets) + nearest_share(points - start, chord)
+    return (np.maximum.accumulate(rising) + np.minimum.accumulate(rising[::-1])[::-1]) / 2
+
+
 def _feet(points: Points, model: Model) -> Points:
-    """Each point's place on its segment, never behind that of the point before it."""
-    offsets, step = model.point_offsets, np.diff(model.vertices, append=0)
-    start, chord = runs.spread(model.vertices, offsets), runs.spread(step, offsets)
-    share = np.clip(((points - start) * chord.conj()).real / (squared(chord) + TINY), 0, 1)
-    segment = runs.run_of_member(offsets)
-    rising = segment + share
-    rising = (np.maximum.accumulate(rising) + np.minimum.accumulate(rising[::-1])[::-1]) / 2
-    return np.asarray(start + chord * (rising - segment), complex)
+    place = places_along(points, model.vertices, model.point_offsets)
+    return np.asarray(np.interp(place, np.arange(len(model.vertices)), model.vertices), complex)
 
 
 def chain_tolerances(vertices: Points, offsets: Ints, tolerance: float) -> Floats:

@@ -57,9 +57,10 @@ def place(path: Path, windows: Windows, push: int = 0) -> Placement:
     """The middle vertex of each window that fits best or, with a `push` of 1 or -1, lies farthest that way."""
     start, end, index, offsets, cuts = windows
     guide, points, tolerance = path.guide[index], path.points[index], path.tolerance[index]
-    fans = _fans(windows, guide, points, tolerance * (1 - SAFETY))
+    fans = fans_of(windows, guide, points, tolerance * (1 - SAFETY))
     vertex = _meeting_point(fans, guide[cuts], points[cuts], tolerance[cuts] * (1 - SAFETY))
-    cost = fans[0].cost(vertex) + fans[1].cost(vertex)
+    # A spike that stands off the guide adds about this to the integral.
+    cost = fans[0].cost(vertex) + fans[1].cost(vertex) + np.abs(vertex - guide[cuts]) ** 3
     cost[~(np.abs(vertex - points[cuts]) <= tolerance[cuts])] = np.inf
     best = (np.where(cost < np.inf, -push * cuts, np.inf) if push else cost).argmin(axis=0), np.arange(len(start))
     vertex, cut, cost = vertex[best], cuts[best], cost[best]
@@ -70,7 +71,7 @@ def place(path: Path, windows: Windows, push: int = 0) -> Placement:
     return Placement(vertex, index[cut], (cost < np.inf) & ~np.logical_or.reduceat(strays, offsets[:-1]))
 
 
-def _fans(windows: Windows, guide: Points, points: Points, tolerance: Floats) -> tuple[Fan, Fan]:
+def fans_of(windows: Windows, guide: Points, points: Points, tolerance: Floats) -> tuple[Fan, Fan]:
     """The fans from the start and from the end. Sums are taken between the cuts, then accumulated."""
     start, end, _, offsets, cuts = windows
     blocks = np.append(np.vstack([offsets[:-1], cuts]).T, offsets[-1])

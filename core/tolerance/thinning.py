@@ -11,6 +11,7 @@ from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, Points
 from ..base.parallel import blocks_of, map_threads
 from ..base.progress import Progress
+from .junctions import move_junctions
 from .path import Path, Sketch, distances_to_segments, misplaced_areas
 from .placement import Placement, Windows, place
 
@@ -19,7 +20,7 @@ SLIDES = np.array([-0.25, -0.08, -0.02, 0, 0.02, 0.08, 0.25])[:, None]
 PUSHES = np.array([0, 0.1, 0.25, 0.45, 0.7])[:, None]
 MERGES = np.linspace(-0.25, 1.25, 7)[:, None]
 SETTLED = 0.05  # of the tolerance: a vertex that moves less does not stir its neighbours
-CHEAP = 0.3  # of the price: the merges that cost less come first
+CHEAP = 0.3  # of the price: what the first merges may cost, and a push, which saves no vertex yet
 BATCH = 30_000  # points that one thread handles at a time, which fit in the cache
 
 
@@ -35,7 +36,15 @@ def thin(
     forward, back = partial(work.push, 1), partial(work.push, -1)
     steps: list[Callable[[], None]] = [work.merge, forward, work.merge, back, work.merge, work.drop, work.settle]
     if price is not None:
-        steps = [partial(work.merge, CHEAP), partial(work.settle, 1), *steps]
+        steps = [
+            partial(work.merge, CHEAP),
+            partial(work.settle, 1),
+            *steps[:-1],
+            partial(work.move_junctions, fixed, price),
+            work.merge,
+            work.drop,
+            work.settle,
+        ]
     for done, step in enumerate(steps, 1):
         step()
         progress.reach(done / len(steps))
@@ -94,6 +103,9 @@ class _Thinning:
                 is_spare &= loss <= self.price[self.path.chain[low]]
             self._delete(chosen[is_spare])
 
+    def move_junctions(self, fixed: Bools, price: Floats) -> None:
+        self.vertices = move_junctions(self.path, Sketch.of(self.path, self.vertices, self.anchors), fixed, price)
+
     def _delete(self, vertices: Ints) -> None:
         self.vertices, self.anchors, self.may_move, self.may_merge = (
             np.delete(values, vertices) for values in (self.vertices, self.anchors, self.may_move, self.may_merge)
@@ -116,7 +128,7 @@ class _Thinning:
             self.may_move[chosen] = False
             before, here, after = (self.anchors[chosen + step] for step in (-1, 0, 1))
             slides = np.sign(shares) * np.ceil(np.abs(shares) * np.where(shares < 0, here - before, after - here))
-            self._replace(chosen, chosen, here + slides.astype(np.intp), push, abs(push))
+            self._replace(chosen, chosen, here + slides.astype(np.intp), push, CHEAP * abs(push))
 
     def _pairs(self) -> Ints:
         """The first vertices of untried pairs that are far enough apart to be merged at the same time."""

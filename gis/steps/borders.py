@@ -97,7 +97,7 @@ def _some(ids: Ints) -> str:
 
 
 def _summarize(job: Job, borders: Borders, refitted: Refitted) -> None:
-    findings, sizes = refitted.findings, refitted.samples.chains.sizes
+    findings, sizes = refitted.findings, refitted.findings.samples.chains.sizes
     is_noisy, is_stair = findings.noise > 0, findings.cell > 0
     noise = float(np.median(np.repeat(findings.noise, sizes * is_noisy))) if is_noisy.any() else np.nan
     outliers, count = int(findings.is_outlier.sum()), int(np.count_nonzero(refitted.users[0] < len(borders.path)))
@@ -120,7 +120,7 @@ def _summarize(job: Job, borders: Borders, refitted: Refitted) -> None:
         job.log(tr("Borders that are shared with features outside the selection stay fixed."))
     if empty:
         job.warn(tr("Features without geometry, which are copied: {}.").format(empty))
-    if refitted.unsnapped.any():
-        ids = borders.ids[np.unique(borders.feature[refitted.unsnapped])]
+    if refitted.coverage.unsnapped.any():
+        ids = borders.ids[np.unique(borders.feature[refitted.coverage.unsnapped])]
         message = tr("Features that snapping would have ruined, and that stay where they are: {}, such as {}.")
         job.warn(message.format(len(ids), _some(ids)))
