@@ -10,8 +10,10 @@ from ..base import runs
 from ..base.arrays import Bools, Floats, Ints
 from ..base.options import FitOptions, Shape
 from ..base.progress import Progress
+from ..model.priors import PRIORS
+from ..model.turns import Turns
 from ..pipeline.engine import fit_models
-from .anchoring import Vertices, fitted_vertices
+from .anchoring import Guide, Vertices, fitted_vertices
 from .buildings import Regularity, fit_buildings
 from .coverage import Coverage
 from .cutting import Network
@@ -19,7 +21,7 @@ from .judging import judge_noise
 from .metric import Metric, planes_of
 from .sampling import Samples, sample
 from .specks import find_specks
-from .staircases import STAIR_NOISE, find_staircases
+from .staircases import STAIR_NOISE, STAIR_TOLERANCE, find_staircases
 
 
 @dataclass(frozen=True)
@@ -101,3 +103,24 @@ def _by_engine(network: Network, findings: Findings, chosen: Ints, options: FitO
         runs.maxima(model.elements.is_curved, model.offsets) | has_moved.any(axis=1) & ~chains.is_ring[chosen]
     )
     return fitted_vertices(network, findings.plane, findings.samples, chosen, fit).where(is_refitted[model.chain])
+
+
+def default_limits(guide: Guide, findings: Findings) -> Floats:
+    """How far each point of the guide may be from the result, where there is no tolerance.
+
+    The corners of a staircase are followed closely. So is a vertex that the engine rejects, since somebody drew it,
+    unless it is a lone spike between two close neighbours.
+    """
+    chains, is_outlier, cell = findings.samples.chains, findings.is_outlier, findings.cell * ~findings.is_walled
+    limit = np.where(
+        (cell > 0)[guide.path.chain] & (guide.station % 1 == 0), STAIR_TOLERANCE * cell[guide.path.chain], np.inf
+    )
+    if is_outlier.any():
+        turns, chain = Turns(chains.points, chains.offsets, chains.is_ring), runs.run_of_member(chains.offsets)
+        gap, step = np.abs(turns.arriving + turns.leaving), runs.quantiles(turns.step, chains.offsets)[chain]
+        is_spike = ~turns.previous(is_outlier) & ~turns.next(is_outlier) & (gap < 2 * PRIORS.leap * step)
+        at = np.flatnonzero(is_outlier & ~is_spike)
+        limit[guide.index_at(chain[at], findings.samples.station[at])] = PRIORS.outlier * np.nan_to_num(
+            findings.noise[chain[at]]
+        )
+    return limit

@@ -17,7 +17,7 @@ from ..tolerance.restoring import make_faithful, mend
 from .anchoring import Guide, Vertices, anchor
 from .buildings import SHORTEST, Regularity
 from .coverage import Coverage
-from .fitting import Findings, fit_stretches
+from .fitting import Findings, default_limits, fit_stretches
 from .generalizing import generalize_borders, with_areas_kept
 from .hinges import with_hinges, without_idle_hinges
 from .metric import Jacobians
@@ -25,7 +25,6 @@ from .result import Refitted
 from .rounding import ROUNDING_SHARE, rounded
 from .specks import with_specks_carried
 from .squaring import square_sketch
-from .staircases import STAIR_TOLERANCE
 from .straights import find_straights, kept_straight
 from .topology import Topology
 
@@ -110,13 +109,12 @@ def _drawn(
 def _anchored(
     coverage: Coverage, findings: Findings, vertices: Vertices, tolerance: float | None
 ) -> tuple[Guide, Sketch, Bools]:
-    """The tolerance binds every point. Without one, the corners of a staircase are followed closely."""
+    """The tolerance binds every point. Without one, the fit may not lose more than noise and blunders."""
     network, plane = coverage.network, findings.plane
     is_long = network.lengths(plane) > LONG_EDGE * (tolerance or np.inf)
     guide, sketch = anchor(network, plane, vertices, is_long & ~coverage.is_frozen[network.owner])
-    cell = (findings.cell * ~findings.is_walled)[guide.path.chain]
-    limit = np.where((cell > 0) & (guide.station % 1 == 0), STAIR_TOLERANCE * cell, np.inf)
-    path = replace(guide.path, tolerance=np.full(len(cell), float(tolerance)) if tolerance else limit)
+    limit = np.full(len(guide.station), float(tolerance)) if tolerance else default_limits(guide, findings)
+    path = replace(guide.path, tolerance=limit)
     return replace(guide, path=path), sketch, np.isin(guide.drawn.guide, coverage.firm) | coverage.is_frozen[path.chain]
 
 

@@ -34,17 +34,11 @@ def thin(
     work = _Thinning(path, sketch, fixed, is_ring, price, progress.quiet())
     # Pushing every vertex one way gathers the slack of many segments in one place, where a pair can then merge.
     forward, back = partial(work.push, 1), partial(work.push, -1)
-    steps: list[Callable[[], None]] = [work.merge, forward, work.merge, back, work.merge, work.drop, work.settle]
+    steps: list[Callable[[], None]] = [work.merge, work.drop, forward, work.merge, work.drop, back, work.merge]
     if price is not None:
-        steps = [
-            partial(work.merge, CHEAP),
-            partial(work.settle, 1),
-            *steps[:-1],
-            partial(work.move_junctions, fixed, price),
-            work.merge,
-            work.drop,
-            work.settle,
-        ]
+        junctions = partial(work.move_junctions, fixed, price)
+        steps = [partial(work.merge, CHEAP), partial(work.settle, 1), *steps, junctions, work.drop, work.merge]
+    steps.append(work.settle)
     for done, step in enumerate(steps, 1):
         step()
         progress.reach(done / len(steps))

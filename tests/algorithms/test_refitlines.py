@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import footprints
 import mosaics
 import numpy as np
 import pytest
@@ -198,7 +199,7 @@ def rough_layers(rng):
 
 
 @pytest.mark.parametrize("kind", ["digitized", "traced"])
-@pytest.mark.parametrize("more", [{}, {"ARCS": True}, {"SQUARING_ANGLE": 20}])
+@pytest.mark.parametrize("more", [{}, {"ARCS": True}, {"SQUARING_ANGLE": 20}, {"SHAPE": 2}])
 @pytest.mark.parametrize("tolerance", [1, 6, 5000])
 def test_the_tolerance_is_a_hard_limit_both_ways(kind, more, tolerance):
     layer = rough_layers(np.random.default_rng(tolerance))[kind]
@@ -308,3 +309,85 @@ def test_a_layer_is_edited_in_place_in_one_step_to_undo(districts, name):
     districts.undoStack().redo()
     assert districts.commitChanges()
     assert [state()[key][0] for key in before] == [own[0] for own in before.values()]
+
+
+def facades(rng, count):
+    """Clean rings with corners at uneven steps: bays, a sawtooth, a curved front and an oblique side."""
+    rings = []
+    for k in range(count):
+        bays = np.repeat(np.cumsum(rng.uniform(1, 6, 8)), 2) + 1j * rng.uniform(0.3, 2) * np.tile([0, 1, 1, 0], 4)
+        teeth = 50 + 0.5 * (np.arange(6) % 2) + 1j * np.cumsum(rng.uniform(2, 4, 6))
+        front = 30 + 25j + 15 * np.exp(1j * np.sort(rng.uniform(0.2, 2.5, 6)))
+        ring = np.r_[0, bays, teeth, front, rng.uniform(-9, 9) + 20j, 0] * np.exp(1j * rng.uniform(0, 7)) + 150 * k
+        rings.append(scenes.ORIGIN + np.column_stack([ring.real, ring.imag]))
+    return rings
+
+
+def test_clean_facades_stay_as_they_are_alone_or_beside_noisy_parcels():
+    rng = np.random.default_rng(0)
+    rings = facades(rng, 40)
+    noisy = [ring - [0, 3000] for ring in mosaics.digitized(rng, mosaics.fields(rng))]
+    for layer in rings, rings[:1], rings + noisy:
+        result = paths(refitted(coverage(layer)))
+        assert all(np.array_equal(old, new) for old, new in zip(rings, result))
+    assert np.mean(list(map(len, result[len(rings) :]))) < 6
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_stretches_too_short_to_show_their_noise_take_that_of_the_layer(seed):
+    rng = np.random.default_rng(seed)
+    truth = mosaics.fields(rng, 4)
+    assert np.mean(list(map(len, paths(refitted(coverage(mosaics.digitized(rng, truth, spacing=25))))))) < 7
+
+
+def test_a_long_last_edge_is_no_outlier():
+    rng = np.random.default_rng(0)
+    line = scenes.ORIGIN + np.r_[np.outer(np.arange(60), [3, 0]) + rng.normal(0, 0.2, (60, 2)), [[400, 90]]]
+    (result,) = paths(run("refitlines", line_layer([line]))["OUTPUT"])
+    assert len(result) < 6
+    assert result[-1] == pytest.approx(line[-1], abs=1)
+
+
+@pytest.mark.parametrize("parameters", [{}, {"TOLERANCE": 15}])
+def test_a_frame_stays_exactly_straight_where_staircases_meet_it(parameters):
+    x, y = np.meshgrid(np.arange(80), np.arange(60))
+    labels = 1 + (y > 0.3 * x + 15) + 2 * (x > 50 - 0.4 * y)
+    layer = wkt_layer(mosaics.polygonized(labels.astype(np.int32), (5e5, 5, 0, 5e6, 0, -5)))
+    result = refitted(layer, **parameters)
+    frame = QgsGeometry.unaryUnion(shapes(result))
+    assert frame.hausdorffDistance(QgsGeometry.unaryUnion(shapes(layer))) < 1e-6
+    assert max(map(len, paths(result))) < 8
+
+
+def test_an_overlap_survives_a_tolerance():
+    bulge = scenes.ORIGIN + np.array([[0, 0], [100, 0], [100, 45], [103, 50], [100, 55], [100, 100], [0, 100], [0, 0]])
+    first, second = shapes(run("refitlines", coverage([bulge, box(101, 0, 100)]), TOLERANCE=10)["OUTPUT"])
+    assert first.intersection(second).area() > 0
+
+
+@pytest.mark.parametrize("tolerance", [None, 30])
+def test_smooth_output_has_no_sharp_turn(tolerance):
+    angles = np.linspace(0, 2 * np.pi, 25 if tolerance is None else 400)
+    ring = scenes.ORIGIN + (300 + 60 * np.sin(3 * angles))[:, None] * scenes.unit(angles)
+    ring[-1] = ring[0]
+    sharp, smooth = (shapes(refitted(coverage([ring]), TOLERANCE=tolerance, SHAPE=own))[0] for own in (0, 2))
+    assert footprints.turns(smooth).max() < (0.5 if tolerance else 1) * footprints.turns(sharp).max()
+    assert smooth.area() == pytest.approx(sharp.area(), rel=0.04)
+
+
+@pytest.mark.parametrize("tolerance", [20, 80])
+def test_coarse_polygons_misplace_less_than_simplify_coverage_with_as_many_vertices(tolerance):
+    if not QgsApplication.processingRegistry().algorithmById("native:coveragesimplify"):
+        pytest.skip("this QGIS has no Simplify coverage")
+    rng, waves = np.random.default_rng(0), np.arange(2, 150)
+    angles = np.linspace(0, 2 * np.pi, 1000)
+    radius = 2000 + (400 / waves**1.3 * np.sin(np.outer(angles, waves) + rng.uniform(0, 7, len(waves)))).sum(axis=1)
+    ring = scenes.ORIGIN + radius[:, None] * scenes.unit(angles)
+    layer = coverage([np.r_[ring[:-1], ring[:1]]])
+
+    def figures(result):
+        return len(paths(result)[0]), shapes(result)[0].symDifference(shapes(layer)[0]).area()
+
+    peers = [figures(run("native:coveragesimplify", layer, TOLERANCE=own)["OUTPUT"]) for own in (640, 320, 160, 80, 40)]
+    count, misplaced = figures(refitted(layer, TOLERANCE=tolerance))
+    assert misplaced < 0.9 * np.exp(np.interp(np.log(count), *np.log(peers).T))
