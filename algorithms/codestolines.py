@@ -38,7 +38,6 @@ class CodesToLines(Algorithm):
             advanced=True,
             help=tr("A field or expression with the order of the shots, such as their number. Blank: as stored."),
         ),
-        own.NAME_EXPRESSION,
         catalogue.MAX_GAP.but(
             help=tr(
                 "A longer step ends a figure, unless commands begin and end it. In metres on the ground. "

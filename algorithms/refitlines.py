@@ -37,8 +37,8 @@ class RefitLines(RefittingAlgorithm):
                 "newly cross, and small islands survive: where a fit would break that, more detail is kept."
             ),
             tr(
-                "Every feature keeps its attributes. Z and M are interpolated along the feature's own outline, "
-                "and play no part in choosing the vertices. A feature with invalid geometry is named in the log "
+                "Every feature keeps its attributes. Z and M are fitted along the feature's own outline, and get "
+                "the vertices that they need. A feature with invalid geometry is named in the log "
                 "and copied unchanged, and the borders that it shares are not moved."
             ),
             SELECTION_HELP,
@@ -80,6 +80,7 @@ class RefitLines(RefittingAlgorithm):
         MIN_AREA,
         LOCKS,
         CRS,
+        catalogue.Z_UNIT,
         catalogue.OUTPUT.but(
             label=tr("Refitted"),
             help=tr("The same features with the same attributes, in the input's CRS."),

@@ -64,6 +64,11 @@ class Verdicts(NamedTuple):
     reason: Ints  # a `Reason`
     account: Ints  # an `Account`
 
+    @classmethod
+    def exact(cls, count: int) -> Verdicts:
+        """Of points that are all taken as true."""
+        return cls(np.full(count, Reason.USED, np.int8), np.full(count, Account.EXACT, np.int8))
+
     @property
     def is_outlier(self) -> Bools:
         return STATUS_OF_REASON[self.reason] == Status.OUTLIER

@@ -61,7 +61,8 @@ def codes_to_lines(
     `role` is each shot's `Role`, which overrules its commands.
     """
     points, is_usable = checked_points(xy)
-    texts = np.where(is_usable, per_point("codes", codes, object, len(points)), "").tolist()
+    is_whole = is_usable.all() and len(codes) == len(points)
+    texts = codes if is_whole else np.where(is_usable, per_point("codes", codes, object, len(points)), "").tolist()
     table = read_codes(texts, command_words or {}, point_codes, progress.part(0, 0.2))
     role = checked_roles(role, len(points))
     figures = find_figures(points, table, role, options) if (role[table.shot] != Role.DROP).any() else None
@@ -99,16 +100,20 @@ def codes_to_lines(
 
 
 def _through_shots(chains: Chains, lines: Elements) -> FittedLines:
-    count, line = len(chains.points), runs.run_of_member(chains.offsets)
-    own = runs.ranges(lines.offsets[:-1], chains.sizes)
-    leads = own - lines.is_last[own]
+    """Each shot is a vertex, so nothing needs measuring: the tables are made for the first shots, and filled in."""
+    count, size = len(chains), len(chains.points)
+    firsts = chains.with_points(chains.offsets[:-1], np.arange(count + 1))
     model = Model(lines, np.zeros(len(lines.vertices), np.intp), np.full(len(lines.vertices), np.nan))
-    verdicts = Verdicts(np.full(count, Reason.USED, np.int8), np.full(count, Account.EXACT, np.int8))
-    fitted = tabulate(chains, model, leads, verdicts, np.full(len(chains), np.nan))
-    # Measuring cannot tell two shots in one place apart, and leaves a rounding error on arcs.
-    points = replace(fitted.points, segment=leads - line, chainage=lines.chainage[own], offset=np.zeros(count))
-    nothing = np.zeros(len(chains))
-    return replace(fitted, points=points, lines=replace(fitted.lines, rms=nothing, max_offset=nothing))
+    fitted = tabulate(firsts, model, lines.offsets[:-1], Verdicts.exact(count), np.full(count, np.nan))
+    own, line = runs.ranges(lines.offsets[:-1], chains.sizes), runs.run_of_member(chains.offsets)
+    segment, n_segments = own - lines.is_last[own] - line, len(fitted.segments.line)
+    return replace(
+        fitted,
+        points=PointTable(Verdicts.exact(size).reason, line, segment, lines.chainage[own], np.zeros(size)),
+        lines=replace(fitted.lines, n_points=chains.sizes),
+        segments=replace(fitted.segments, n_points=np.bincount(segment), rms=np.zeros(n_segments)),
+        accounts=np.outer(chains.sizes, np.arange(len(Account)) == Account.EXACT),
+    )
 
 
 def _with_left_out(fitted: FittedLines, figures: Figures, dropped: int) -> PointTable:

@@ -6,6 +6,7 @@ curves and blunders of its own.
 
 from __future__ import annotations
 
+import itertools
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,7 +20,7 @@ from ..base.progress import SILENT, Progress
 from ..base.results import NONE, Profile, Status
 from ..geometry.elements import Elements
 from ..geometry.fitted import FittedLines
-from .engine import fit_polylines
+from .engine import LEAST_TOLERANCE, fit_polylines
 
 NO_HEIGHT = (-9999, -32768, -99999)  # as field programs and terrain models write it
 MAYBE_NO_HEIGHT = (-999, 0)  # these can be real too
@@ -27,6 +28,7 @@ FAR_FROM_ALL = 10  # metres
 SAME_STATION = 1e-5  # metres; also the length that stands for a vertical step
 OVERLAP = 20  # points by which the profile of a ring runs on past each end
 STEEPEST = 0.1  # the usual grade between two points, beyond which the chainage is stretched
+DEEPEST = 30  # rounds of splitting at the worst point
 THINNING = 0.3  # of the noise: what the profile may lose by using a vertex of the plan for one of its own
 
 
@@ -90,26 +92,29 @@ def fit_profile(
     of_point = _stations(fitted, of_vertex)
     samples = _sampled(fitted, of_point, values, np.where(is_ring, length, 0))
 
-    is_blunder, noise = np.zeros(len(values), bool), np.full(len(plan), np.nan)
     scale = np.full(len(plan), unit) if unit else _metres_per_measure(samples, length)
-    if options.noise == 0 and options.tolerance is None:
-        knots = samples
-    else:
-        knots, is_rejected, noise = _fitted(fitted, samples, scale, options, progress)
-        is_inside = samples.station == of_point[samples.point]
-        is_blunder[samples.point[is_inside & is_rejected]] = True
+    knots, is_blunder, noise = samples, np.zeros(len(values), bool), np.full(len(plan), np.nan)
+    if options.noise != 0:
+        knots, is_rejected, noise = _fitted(fitted, samples, scale, progress)
+        is_blunder[samples.point[is_rejected & (samples.station == of_point[samples.point])]] = True
 
     # The line's vertices are those of the plan, and the knots that none of them can stand for.
+    knots = _at_own_vertices(knots, plan, of_vertex, 2 * fitted.lines.max_offset)
     at_vertex = knots.at(of_vertex, plan.line, runs_on=unit is None)
     if unit is not None:
         _agree_at_ends(fitted, at_vertex, of_vertex, knots.picked(knots.point != NONE))
-    extra = knots.picked(_is_needed(knots, plan, of_vertex, THINNING * np.nan_to_num(noise) / scale))
-    slot = np.searchsorted(of_vertex, extra.station)
-    station, value = np.insert(of_vertex, slot, extra.station), np.insert(at_vertex, slot, extra.value)
     counts = points.supports_line & np.isfinite(values + of_point) & ~is_blunder
-    if options.tolerance is not None:
-        limit = options.tolerance / scale[points.line[counts]]
-        station, value = _within(station, value, of_point[counts], values[counts], limit)
+    if options.tolerance is None:
+        extra = knots.picked(_is_needed(knots, plan, of_vertex, THINNING * np.nan_to_num(noise) / scale))
+        slot = np.searchsorted(of_vertex, extra.station)
+        station, value = np.insert(of_vertex, slot, extra.station), np.insert(at_vertex, slot, extra.value)
+    else:
+        bound = samples.picked(counts[samples.point] & (samples.station == of_point[samples.point]))
+        line = points.line[bound.point]
+        smooth = knots.at(bound.station, line)
+        # As in plan, a tolerance within the noise is kept from the profile, which would otherwise zigzag.
+        bound = replace(bound, value=np.where((LEAST_TOLERANCE * noise > options.tolerance)[line], smooth, bound.value))
+        station, value = _within(of_vertex, at_vertex, bound, smooth, options.tolerance / scale[line])
 
     residual = (values - np.interp(of_point, station, value)) * scale[points.line]
     count, power = (np.bincount(points.line[counts], own, len(plan)) for own in (None, residual[counts] ** 2))
@@ -144,7 +149,9 @@ def _sampled(fitted: FittedLines, of_point: Floats, values: Floats, period: Floa
         order = np.argsort(station, kind="stable")
         station, point = station[order], np.r_[point, point[heads], point[tails]][order]
         offsets = offsets + 2 * runs.offsets_of(counts)
-    return _Samples(station, values[point], point, offsets)
+    samples = _Samples(station, values[point], point, offsets)
+    is_new = (np.diff(station, prepend=-1) > SAME_STATION) | (np.diff(samples.value, prepend=0) != 0)
+    return samples if is_new.all() else samples.picked(is_new)
 
 
 def _metres_per_measure(samples: _Samples, length: Floats) -> Floats:
@@ -154,17 +161,19 @@ def _metres_per_measure(samples: _Samples, length: Floats) -> Floats:
     return np.divide(length / 2, high - low, out=np.ones(len(length)), where=high > low)
 
 
-def _fitted(
-    plan: FittedLines, samples: _Samples, scale: Floats, options: FitOptions, progress: Progress
-) -> tuple[_Samples, Bools, Floats]:
+def _fitted(plan: FittedLines, samples: _Samples, scale: Floats, progress: Progress) -> tuple[_Samples, Bools, Floats]:
     """The knots, each with the point that it passes through or NONE; the blunders; and each line's noise in metres."""
     noise, is_blunder = np.full(len(scale), np.nan), np.zeros(len(samples.value), bool)
     sizes = runs.sizes_of(samples.offsets)
     span = runs.maxima(samples.station, samples.offsets) - runs.minima(samples.station, samples.offsets)
-    is_fitted = (sizes > 2) & (span > 0)
-    if not is_fitted.any():
-        return samples, is_blunder, noise
+    varies = runs.maxima(samples.value, samples.offsets) > runs.minima(samples.value, samples.offsets)
+    is_fitted = (sizes > 2) & (span > 0) & varies
     is_chosen = runs.spread(is_fitted, samples.offsets)
+    is_told = runs.spread(varies, samples.offsets)
+    is_told[runs.edges(samples.offsets, 1, 0)] = True  # one knot holds a level line
+    rest = samples.picked(is_told & ~is_chosen)
+    if not is_fitted.any():
+        return rest, is_blunder, noise
     own, offsets = samples.picked(is_chosen), runs.offsets_of(sizes[is_fitted])
     first, chain, scale = offsets[:-1], runs.run_of_member(offsets), scale[is_fitted]
     along, rise = own.station - own.station[first][chain], (own.value - own.value[first][chain]) * scale[chain]
@@ -178,8 +187,8 @@ def _fitted(
     )
     # Where the plan shows no noise and bends at most points, these were chosen as breaks, in height too.
     is_drawn = ~(plan.lines.noise > 0) & (2 * runs.sizes_of(plan.geometry.offsets) > plan.lines.n_points)
-    chains = replace(chains, noise=np.where(is_drawn[is_fitted] | (options.noise == 0), 0, np.nan))
-    profile = fit_polylines(chains, FitOptions(tolerance=options.tolerance), progress)
+    chains = replace(chains, noise=np.where(is_drawn[is_fitted], 0, np.nan))
+    profile = fit_polylines(chains, FitOptions(), progress)
     noise[is_fitted], is_blunder[is_chosen] = profile.lines.noise, profile.points.status == Status.OUTLIER
 
     vertices, chain = profile.geometry.start, profile.geometry.line
@@ -190,12 +199,24 @@ def _fitted(
     is_through = vertices == chains.points[sample]
     station[is_through], value[is_through] = own.station[sample[is_through]], own.value[sample[is_through]]
 
-    rest = samples.picked(~is_chosen)
     slot = np.searchsorted(station, rest.station)
+    sizes = runs.sizes_of(rest.offsets)
     sizes[is_fitted] = runs.sizes_of(profile.geometry.offsets)
     point = np.insert(np.where(is_through, own.point[sample], NONE), slot, rest.point)
     station, value = np.insert(station, slot, rest.station), np.insert(value, slot, rest.value)
     return _Samples(station, value, point, runs.offsets_of(sizes)), is_blunder, noise
+
+
+def _at_own_vertices(knots: _Samples, plan: Elements, of_vertex: Floats, reach: Floats) -> _Samples:
+    """A point whose height is taken as true takes it along, where the plan has merely moved it to a vertex."""
+    if not reach.any():
+        return knots
+    line = runs.run_of_member(knots.offsets)
+    nearest = np.round(np.interp(knots.station, of_vertex, np.arange(len(of_vertex)))).astype(np.intp)
+    there = of_vertex[nearest.clip(plan.offsets[line], plan.offsets[line + 1] - 1)]
+    gaps = np.diff(knots.station, prepend=-np.inf, append=np.inf)
+    is_own = np.abs(there - knots.station) < np.minimum(reach[line], np.minimum(gaps[:-1], gaps[1:]) / 2)
+    return replace(knots, station=np.where(is_own & (knots.point != NONE), there, knots.station))
 
 
 def _is_needed(knots: _Samples, plan: Elements, of_vertex: Floats, slack: Floats) -> Bools:
@@ -240,22 +261,20 @@ def agreed(values: Floats, meeting: Ints, is_true: Bools) -> Floats:
     return one[meeting] + (above / np.maximum(np.bincount(meeting, counts), 1))[meeting]
 
 
-def _within(station: Floats, value: Floats, of_point: Floats, wanted: Floats, limit: Floats) -> tuple[Floats, Floats]:
-    """Draw the profile to the points that exceed their limit, the worst between two vertices at a time."""
-    order = np.argsort(of_point, kind="stable")
-    of_point, wanted, limit = of_point[order], wanted[order], limit[order]
-    is_free = np.ones(len(order), bool)
-    while True:
-        miss = wanted - np.interp(of_point, station, value)
-        over = np.flatnonzero((np.abs(miss) > limit) & is_free)
-        if not len(over):
-            return station, value
-        slot = np.searchsorted(station, of_point[over])
-        best = runs.argmaxima(np.abs(miss[over]), runs.offsets_of_labels(slot))
-        worst, slot = over[best], slot[best]
-        is_free[worst] = False
-        nearer = wanted[worst] - np.sign(miss[worst]) * limit[worst] / 2
-        is_new = station[slot] != of_point[worst]
-        value[slot[~is_new]] = nearer[~is_new]
-        station = np.insert(station, slot[is_new], of_point[worst[is_new]])
-        value = np.insert(value, slot[is_new], nearer[is_new])
+def _within(station: Floats, value: Floats, points: _Samples, fitted: Floats, limit: Floats) -> tuple[Floats, Floats]:
+    """Add knots on the fitted profile until the points are within their limit, as Douglas and Peucker do."""
+    wanted = np.clip(fitted, points.value - limit / 2, points.value + limit / 2)
+    active = np.arange(len(wanted))
+    for depth in itertools.count():
+        slot = np.searchsorted(station, points.station[active])
+        miss = np.abs(points.value[active] - np.interp(points.station[active], station, value))
+        is_over = (miss > limit[active]) & (station[slot] != points.station[active])
+        if not is_over.any():
+            break
+        edges = runs.offsets_of_labels(slot[is_over])
+        # Halving bounds the depth where the worst point is always next to a knot, as on a sawtooth.
+        pick = runs.argmaxima(miss[is_over], edges) if depth < DEEPEST else (edges[:-1] + edges[1:]) // 2
+        chosen, at = active[is_over][pick], slot[is_over][pick]
+        station, value = np.insert(station, at, points.station[chosen]), np.insert(value, at, wanted[chosen])
+        active = active[np.isin(slot, at)]
+    return station, value

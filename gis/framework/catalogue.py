@@ -134,8 +134,8 @@ TOLERANCE = Number(
     "TOLERANCE",
     tr("Generalize to a tolerance (metres)"),
     tr(
-        "Use as few vertices as keep every point but the outliers within this distance, in metres on the ground. "
-        "Blank: keep all the detail that the points support."
+        "Use as few vertices as keep every point but the outliers within this distance, in metres on the ground, "
+        "in plan and in height. Blank: keep all the detail that the points support."
     ),
 )
 MAX_GAP = Number(

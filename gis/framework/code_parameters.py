@@ -12,16 +12,6 @@ CODE_EXPRESSION = Expression(
     ),
     fallback=("code", "desc", "description", "raw description", "feature code", "field code", "descriptio", "d"),
 )
-NAME_EXPRESSION = Expression(
-    "NAME_EXPRESSION",
-    tr("Point number"),
-    tr(
-        "A field or expression by which problems are listed. "
-        "Blank: a field named point, name, id or the like, or else the feature's id."
-    ),
-    advanced=True,
-    fallback=("point", "point number", "point_id", "point id", "pt", "pnt", "p", "number", "no", "name", "id"),
-)
 POINT_CODES = Text(
     "POINT_CODES",
     tr("Codes that name points"),

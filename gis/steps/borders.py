@@ -19,6 +19,7 @@ from ..reading.source import open_source
 from ..writing import tables
 from ..writing.borders import change_layer, feature_layer, segment_layer
 from ..writing.sinks import OutputLayer
+from .drape import drape_borders
 from .fit import fit_options
 from .read import read_spec
 from .write import write_layers
@@ -55,9 +56,9 @@ def _write(job: Job, borders: Borders, refitted: Refitted) -> None:
     """OUTPUT and whichever of the others are wanted."""
     has_arcs = borders.keeps_circles and refitted.sketch.elements.has_curves
     keeps_arcs = has_arcs and job.destination(catalogue.OUTPUT).holds_curves
-    paths = refitted.paths(stroked=not keeps_arcs).first(len(borders.path))
+    paths, values = drape_borders(job, borders, refitted.paths(stroked=not keeps_arcs).first(len(borders.path)))
     job.log(tr("Vertices before: {}, after: {}.").format(len(borders.vertex), len(paths.xy)))
-    layers = {catalogue.OUTPUT: feature_layer(borders, paths, keeps_arcs)}
+    layers = {catalogue.OUTPUT: feature_layer(borders, paths, values, keeps_arcs)}
     changes = change_layer(borders, refitted.changes(), paths)
     _log_worst(job, changes)
     if job.value(CHANGES):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
-from qgis.core import QgsCoordinateReferenceSystem
+from qgis.core import QgsCoordinateReferenceSystem, QgsFeatureRequest
 
 from ... import core
 from ...core.base.arrays import Ints
@@ -15,6 +15,7 @@ from ...core.pipeline.coded import CodedLines
 from ..frames.ground import UNITS
 from ..framework import Job, catalogue, tr
 from ..framework import code_parameters as own
+from ..reading.formulas import field_index
 from ..reading.points import PointSet
 from ..reading.values import as_text
 from ..writing.columns import Column
@@ -25,6 +26,7 @@ from .read import read_points, read_spec
 from .write import write_draped
 
 MOST_LISTED = 100  # problems or codes in the log
+NUMBER_FIELDS = ("point", "point number", "point_id", "point id", "pt", "pnt", "p", "number", "no", "name", "id")
 PHRASES = {
     Problem.NOT_UNDERSTOOD: tr("It names no figure"),
     Problem.NOT_DRAWN: tr("Offsets, rectangles, circles and joins to other points are not drawn"),
@@ -46,12 +48,10 @@ def read_shots(job: Job) -> PointSet:
 
 
 def draw_figures(job: Job, shots: PointSet) -> CodedLines:
-    if shots.values_of(own.CODE_EXPRESSION.name) is None and shots.rows is not None:
-        message = tr("{name} has no field named code, desc or description. Give CODE_EXPRESSION. The fields are: {}.")
-        raise InputError(message.format(", ".join(shots.rows.source.fields.names()), name=shots.rows.source.name))
+    texts = _texts(shots)
     coded = core.codes_to_lines(
         shots.xy,
-        _texts(shots, own.CODE_EXPRESSION.name, slice(None)),
+        texts,
         fit=job.value(own.FIT),
         role=shots.role,
         point_codes=job.value(own.POINT_CODES),
@@ -66,7 +66,7 @@ def draw_figures(job: Job, shots: PointSet) -> CodedLines:
     ):
         if words:
             job.log(message.format(" ".join(words[:MOST_LISTED]) + " ..." * (len(words) > MOST_LISTED)))
-    _list_problems(job, coded.problems, shots)
+    _list_problems(job, coded.problems, shots, texts)
     return coded
 
 
@@ -94,21 +94,33 @@ def write_figures(job: Job, coded: CodedLines, shots: PointSet) -> None:
     write_draped(job, fitted.for_points(coded.shot, len(shots.xy)), drawing, shots, [code], layers)
 
 
-def _texts(shots: PointSet, expression: str, chosen: Ints | slice) -> list[str]:
-    values = shots.values_of(expression)
-    cells = [] if values is None else values[chosen].tolist()
-    return [cell if type(cell) is str else "" if cell is None else as_text(cell).removesuffix(".0") for cell in cells]
+def _texts(shots: PointSet) -> list[str]:
+    values = shots.values_of(own.CODE_EXPRESSION.name)
+    if values is None:
+        fields = ", ".join(shots.rows.source.fields.names() if shots.rows else [])
+        message = tr(
+            "The input has no field named code, desc or description. Give CODE_EXPRESSION. The fields are: {}."
+        )
+        raise InputError(message.format(fields))
+    cells = np.where(np.ma.getmaskarray(values), "", values.data.astype(object, copy=False)).tolist()
+    return cells if set(map(type, cells)) == {str} else list(map(_as_word, cells))
 
 
-def _list_problems(job: Job, problems: Ints, shots: PointSet) -> None:
+def _as_word(cell: object) -> str:
+    return as_text(cell).strip().removesuffix(".0")
+
+
+def _list_problems(job: Job, problems: Ints, shots: PointSet, texts: list[str]) -> None:
     job.count(own.PROBLEM_COUNT, len(problems))
     if not len(problems) or shots.rows is None or shots.vertex is None:
         return
-    shot, problem = problems[:MOST_LISTED].T
-    ids = shots.rows.ids[shots.rows.shapes.row_of_vertex[shots.vertex[shot]]].tolist()
-    names = _texts(shots, own.NAME_EXPRESSION.name, shot) or [""] * len(ids)
-    for name, key, text, what in zip(names, ids, _texts(shots, own.CODE_EXPRESSION.name, shot), problem.tolist()):
-        point = tr("Point {}").format(name.strip()) if name else tr("Feature {}").format(key)
-        job.warn(f'{point}, "{text.strip()}": {PHRASES[what]}.')
+    source, listed = shots.rows.source, problems[:MOST_LISTED]
+    ids = shots.rows.ids[shots.rows.shapes.row_of_vertex[shots.vertex[listed[:, 0]]]].tolist()
+    names = {key: tr("Feature {}").format(key) for key in ids}
+    fields = [index for name in NUMBER_FIELDS if (index := field_index(source.fields, name)) is not None]
+    for feature in source.layer.features(QgsFeatureRequest().setFilterFids(ids)) if fields else ():
+        names[feature.id()] = tr("Point {}").format(_as_word(feature[fields[0]]))
+    for key, (shot, problem) in zip(ids, listed.tolist()):
+        job.warn(f'{names[key]}, "{texts[shot].strip()}": {PHRASES[problem]}.')
     if len(problems) > MOST_LISTED:
         job.warn(tr("Further problems, which the output PROBLEMS holds: {}.").format(len(problems) - MOST_LISTED))

@@ -8,7 +8,7 @@ import numpy as np
 from qgis.core import QgsPoint, QgsWkbTypes
 
 from ...core.base import runs
-from ...core.base.arrays import TINY, Bools, as_points, as_xy
+from ...core.base.arrays import TINY, Bools, Floats, as_points, as_xy
 from ...core.borders import Refitted
 from ...core.borders.reassembly import Paths
 from ...core.borders.result import Changes
@@ -19,14 +19,14 @@ from .columns import Column
 from .sinks import OutputLayer
 
 
-def feature_layer(borders: Borders, paths: Paths, has_arcs: bool) -> OutputLayer:
-    """The input features with their new geometry, but for those of which no path is left."""
+def feature_layer(borders: Borders, paths: Paths, values: Floats, has_arcs: bool) -> OutputLayer:
+    """The input features with their new geometry and its Z and M `values`, but for those of which no path is left."""
     rows, shapes, given = borders.rows, borders.rows.shapes, borders.rows.source.layer.wkb_type
     path, every = borders.path[paths.source], np.arange(len(rows.ids))
     written = every[np.isin(every, shapes.row[path]) | ~np.isin(every, borders.row)]
-    ordinates, values = wkb.Ordinates.stacked(len(shapes.xy), shapes.z, shapes.m)
+    ordinates = wkb.Ordinates(shapes.z is not None, shapes.m is not None)
     layer_type, geometries = wkb.features(
-        np.column_stack([paths.xy, paths.carried(values[borders.vertex])]),
+        np.column_stack([paths.xy, values]),
         paths.offsets,
         ordinates,
         middles=paths.middles if has_arcs or QgsWkbTypes.isCurvedType(given) else None,

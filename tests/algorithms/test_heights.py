@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from osgeo import osr
 from qgis.core import QgsCoordinateReferenceSystem
-from qgis_helpers import TEMPORARY, column, features, paths, point_layer, run
+from qgis_helpers import TEMPORARY, column, features, paths, point_layer, run, transformed, wkt_layer
 
 ORIGIN = np.array([500_000, 5_000_000, 0])
 FOOT = 0.3048
@@ -83,3 +83,42 @@ def test_a_missing_height_is_never_zero(suffix, tmp_path):
     known, unknown = paths(output)
     assert known[:, 2].tolist() == [7, 7]
     assert not (unknown[:, 2] > -9999).any()
+
+
+def wkt(kind, path):
+    text = ",".join(" ".join(map(repr, row)) for row in np.asarray(path, float).tolist())
+    return f"PolygonZ (({text}))" if kind == "Polygon" else f"{kind}Z ({text})"
+
+
+@pytest.mark.parametrize("crs", ["EPSG:32633", "EPSG:4326"])
+@pytest.mark.parametrize("tolerance", [None, 0.5])
+def test_a_refitted_line_keeps_its_hill(crs, tolerance):
+    truth, shots = hill()
+    shots[:, :2] = transformed(shots[:, :2], "EPSG:32633", crs)
+    (line,) = paths(run("refitlines", wkt_layer([wkt("LineString", shots)], crs), TOLERANCE=tolerance)["OUTPUT"])
+    line[:, :2] = transformed(line[:, :2], crs, "EPSG:32633")
+    assert misses(line, truth).max() < 0.12 + (tolerance or 0)
+    assert len(line) < (14 if tolerance else 100)
+
+
+@pytest.mark.parametrize("lift", [0, 30])
+@pytest.mark.parametrize("arcs", [False, True])
+def test_refitted_neighbours_share_the_vertices_of_their_heights(lift, arcs):
+    truth, border = hill()
+    border[:, 1] += arcs * (np.sqrt(600**2 - (truth[:, 0] - truth[100, 0]) ** 2) - 570)
+    corners = [np.array([[400, side, 100], [0, side, 100]]) + ORIGIN for side in (200, -200)]
+    north, south = (np.r_[border, own, border[:1]] for own in corners)
+    south = south[::-1] * [1, 1, 1 + lift / 100]
+    layer = run("refitlines", wkt_layer([wkt("Polygon", north), wkt("Polygon", south)]), ARCS=arcs)["OUTPUT"]
+    assert all(feature.geometry().isGeosValid() for feature in features(layer))
+    vertices = ([(v.x(), v.y(), v.z()) for v in feature.geometry().vertices()] for feature in features(layer))
+    first, second = (np.array(sorted({v for v in own if abs(v[1] - ORIGIN[1]) < 100})) for own in vertices)
+    assert first[:, :2].tolist() == second[:, :2].tolist()
+    assert second[:, 2] == pytest.approx(first[:, 2] * (1 + lift / 100), abs=0.15 if lift else 1e-9)
+    assert misses(first, truth).max() < 0.2
+
+
+def test_a_squared_building_keeps_its_corners_and_their_heights():
+    house = np.array([[0, 0, 5], [20, 0.5, 6], [20.3, 10, 9], [10, 10.1, 8], [-0.4, 10, 7], [0, 0, 5]]) + ORIGIN
+    (ring,) = paths(run("refitlines", wkt_layer([wkt("Polygon", house)]), SQUARING_ANGLE=5, TOLERANCE=0.6)["OUTPUT"])
+    assert ring[:, 2].tolist() == [5, 6, 9, 7, 5]

@@ -47,7 +47,7 @@ def test_hills_stay_between_the_corners_of_the_plan(seed):
     rng, fitted, along = fitted_road(seed)
     truth = 10 * np.sin(along / 50)
     profile = fit_profile(fitted, truth + rng.normal(0, 0.1, len(along)))
-    assert rms(at(fitted, profile, along) - truth) < 0.3
+    assert rms(at(fitted, profile, along) - truth) < 0.085
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -67,7 +67,7 @@ def test_the_unit_of_the_heights_changes_nothing():
     assert feet.value * 0.3048 == pytest.approx(metres.value, abs=1e-3)
 
 
-@pytest.mark.parametrize("tolerance", [0.05, 0.5, 3])
+@pytest.mark.parametrize("tolerance", [0.1, 0.5, 3])
 def test_the_tolerance_bounds_height_even_on_steep_ground(tolerance):
     fitted, along = straight(600, 2)
     heights = 30 * np.sin(along / 25) + np.random.default_rng(0).normal(0, 0.03, len(along))

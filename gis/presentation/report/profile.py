@@ -57,7 +57,10 @@ def draw_profile(fitted: FittedLines) -> list[Element]:
     sentences = [tr("The heights of the points and of their line. A cross is a rejected height.")]
     if len(plan) > 1:
         middles = axes.pixels((start[shown] + ends) / 2, 0)[:, 0]
-        parts += [tag("text", str(own + 1), "number", x=x, y=TOP - 5) for own, x in zip(shown, middles)]
+        is_wide = fitted.lines.length[shown] > ends[-1] / (2 * MOST_MARKED_LINES)
+        parts += [
+            tag("text", str(own + 1), "number", x=x, y=TOP - 5) for own, x in zip(shown[is_wide], middles[is_wide])
+        ]
         sentences.append(tr("The lines are laid end to end, in the order of their ids."))
     if len(shown) < len(every):
         sentences.append(tr("The first {shown:,} of {total:,}.").format(shown=len(shown), total=len(every)))
