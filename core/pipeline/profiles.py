@@ -28,6 +28,7 @@ FAR_FROM_ALL = 10  # metres
 SAME_STATION = 1e-5  # metres; also the length that stands for a vertical step
 OVERLAP = 20  # points by which the profile of a ring runs on past each end
 STEEPEST = 0.1  # the usual grade between two points, beyond which the chainage is stretched
+ROUNDING = 1e-14  # of a value
 DEEPEST = 30  # rounds of splitting at the worst point
 THINNING = 0.3  # of the noise: what the profile may lose by using a vertex of the plan for one of its own
 
@@ -105,9 +106,10 @@ def fit_profile(
         _agree_at_ends(fitted, at_vertex, of_vertex, knots.picked(knots.point != NONE))
     counts = points.supports_line & np.isfinite(values + of_point) & ~is_blunder
     if options.tolerance is None:
-        extra = knots.picked(_is_needed(knots, plan, of_vertex, THINNING * np.nan_to_num(noise) / scale))
-        slot = np.searchsorted(of_vertex, extra.station)
-        station, value = np.insert(of_vertex, slot, extra.station), np.insert(at_vertex, slot, extra.value)
+        line = runs.run_of_member(knots.offsets)
+        is_inner = (knots.station > origin[line]) & (knots.station < (origin + length)[line])
+        inner, limit = knots.picked(is_inner), _spare(fitted, samples, noise / scale)[line[is_inner]]
+        station, value = _within(of_vertex, at_vertex, inner, inner.value, limit + ROUNDING * np.abs(inner.value))
     else:
         bound = samples.picked(counts[samples.point] & (samples.station == of_point[samples.point]))
         line = points.line[bound.point]
@@ -198,6 +200,8 @@ def _fitted(plan: FittedLines, samples: _Samples, scale: Floats, progress: Progr
     sample = np.searchsorted(own.station, station - SAME_STATION).clip(max=len(along) - 1)
     is_through = vertices == chains.points[sample]
     station[is_through], value[is_through] = own.station[sample[is_through]], own.value[sample[is_through]]
+    # A wall's top and toe need stations of their own.
+    station[1:] += 2 * SAME_STATION * (np.diff(station) < SAME_STATION)
 
     slot = np.searchsorted(station, rest.station)
     sizes = runs.sizes_of(rest.offsets)
@@ -219,27 +223,17 @@ def _at_own_vertices(knots: _Samples, plan: Elements, of_vertex: Floats, reach: 
     return replace(knots, station=np.where(is_own & (knots.point != NONE), there, knots.station))
 
 
-def _is_needed(knots: _Samples, plan: Elements, of_vertex: Floats, slack: Floats) -> Bools:
-    """A knot within its line is, unless the profile hardly changes if it moves to the nearest vertex."""
-    line = runs.run_of_member(knots.offsets)
-    first, last = plan.offsets[line], plan.offsets[line + 1] - 1
-    after = np.clip(np.searchsorted(of_vertex, knots.station), first + 1, last)
-    distance = np.minimum(of_vertex[after] - knots.station, knots.station - of_vertex[after - 1])
-    is_needed = distance > SAME_STATION
-    at = np.flatnonzero(is_needed)
-    own, station, value = line[at], knots.station[at], knots.value[at]
-    low, high = of_vertex[after[at] - 1], of_vertex[after[at]]
-    # Without the knot, the line runs straight between the vertices or knots on either side of it.
-    before, beyond = np.maximum(at - 1, knots.offsets[own]), np.minimum(at + 1, knots.offsets[own + 1] - 1)
-    left = np.where(before < at, np.maximum(knots.station[before], low), low)
-    right = np.where(beyond > at, np.minimum(knots.station[beyond], high), high)
-    start, end = knots.at(left, own), knots.at(right, own)
-    loss = np.abs(start + (end - start) * (station - left) / (right - left + TINY) - value)
-    is_spare = np.zeros(len(is_needed), bool)
-    is_spare[at] = loss <= slack[own] + np.spacing(value) * 8
-    # Of two knots in a row, each is spare only while the other stays.
-    is_spare[at[left > low]] &= ~is_spare[at[left > low] - 1]
-    return is_needed & ~is_spare
+def _spare(fitted: FittedLines, samples: _Samples, noise: Floats) -> Floats:
+    """(lines,) what a profile may lose to save a vertex, in the unit of its values and of its `noise`.
+
+    Values that show no noise still belong to places that are known only to within the noise of the plan.
+    """
+    is_moved = ~(noise > 0) & (fitted.lines.rms > SAME_STATION)
+    if not is_moved.any():
+        return THINNING * np.nan_to_num(noise)
+    grades = np.abs(np.diff(samples.value, prepend=0)) / np.diff(samples.station, prepend=-1).clip(SAME_STATION)
+    grades[runs.edges(samples.offsets, 1, 0)] = np.nan
+    return np.nan_to_num(np.where(is_moved, fitted.lines.max_offset * runs.quantiles(grades, samples.offsets), THINNING * noise))
 
 
 def _agree_at_ends(fitted: FittedLines, at_vertex: Floats, of_vertex: Floats, exact: _Samples) -> None:
@@ -268,7 +262,9 @@ def _within(station: Floats, value: Floats, points: _Samples, fitted: Floats, li
     for depth in itertools.count():
         slot = np.searchsorted(station, points.station[active])
         miss = np.abs(points.value[active] - np.interp(points.station[active], station, value))
-        is_over = (miss > limit[active]) & (station[slot] != points.station[active])
+        is_over = miss > limit[active]
+        over, after = points.station[active[is_over]], slot[is_over]
+        is_over[is_over] = np.minimum(station.take(after, mode="clip") - over, over - station[after - 1]) > SAME_STATION
         if not is_over.any():
             break
         edges = runs.offsets_of_labels(slot[is_over])
