@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import TINY, Bools, Floats, Ints
+from ..base.arrays import TINY, Bools, Floats, Ints, Points
 from ..base.chains import Chains
 from ..base.inputs import FARTHEST
 from ..base.options import FitOptions
@@ -20,6 +20,7 @@ from ..base.progress import SILENT, Progress
 from ..base.results import NONE, Profile, Status
 from ..geometry.elements import Elements
 from ..geometry.fitted import FittedLines
+from ..model.priors import PRIORS
 from .engine import LEAST_TOLERANCE, fit_polylines
 
 NO_HEIGHT = (-9999, -32768, -99999)  # as field programs and terrain models write it
@@ -27,7 +28,7 @@ MAYBE_NO_HEIGHT = (-999, 0)  # these can be real too
 FAR_FROM_ALL = 10  # metres
 SAME_STATION = 1e-5  # metres; also the length that stands for a vertical step
 OVERLAP = 20  # points by which the profile of a ring runs on past each end
-STEEPEST = 0.1  # the usual grade between two points, beyond which the chainage is stretched
+STEEPEST = 0.7  # grade; a spike with such sides falls 20 degrees short of a right angle
 ROUNDING = 1e-14  # of a value
 DEEPEST = 30  # rounds of splitting at the worst point
 THINNING = 0.3  # of the noise: what the profile may lose by using a vertex of the plan for one of its own
@@ -108,8 +109,10 @@ def fit_profile(
     if options.tolerance is None:
         line = runs.run_of_member(knots.offsets)
         is_inner = (knots.station > origin[line]) & (knots.station < (origin + length)[line])
-        inner, limit = knots.picked(is_inner), _spare(fitted, samples, noise / scale)[line[is_inner]]
-        station, value = _within(of_vertex, at_vertex, inner, inner.value, limit + ROUNDING * np.abs(inner.value))
+        inner, line = knots.picked(is_inner), line[is_inner]
+        limit = THINNING * np.nan_to_num(noise / scale)[line] + ROUNDING * np.abs(inner.value)
+        limit += _misplacement(fitted, at_vertex)[line] * (inner.point != NONE)
+        station, value = _within(of_vertex, at_vertex, inner, inner.value, limit)
     else:
         bound = samples.picked(counts[samples.point] & (samples.station == of_point[samples.point]))
         line = points.line[bound.point]
@@ -180,10 +183,13 @@ def _fitted(plan: FittedLines, samples: _Samples, scale: Floats, progress: Progr
     first, chain, scale = offsets[:-1], runs.run_of_member(offsets), scale[is_fitted]
     along, rise = own.station - own.station[first][chain], (own.value - own.value[first][chain]) * scale[chain]
 
-    # The engine measures across its line, and errors of height are vertical. On a gentle grade the two are the same.
-    climbs = np.abs(np.diff(rise, prepend=0))
-    climbs[first] = np.nan
-    stretch = np.maximum(runs.quantiles(climbs, offsets) * (sizes / (span + TINY))[is_fitted] / STEEPEST, 1)
+    # The chainage is stretched until no step is steep. Then an offset across the profile is nearly vertical, as errors
+    # of height are, and no spike has the right angle that in a plan would vouch for it.
+    # Leaps are left as they are, since they give blunders away.
+    steepness = np.abs(np.diff(rise, prepend=0)) * (sizes / (span + TINY))[is_fitted][chain] / STEEPEST
+    steepness[first] = 0
+    usual = np.maximum(runs.quantiles(steepness, offsets), 1)
+    stretch = np.maximum(runs.maxima(steepness * (steepness * STEEPEST < PRIORS.leap * usual[chain]), offsets), usual)
     chains = Chains.of(along * stretch[chain] + 1j * rise, offsets).holding(
         plan.points.status[own.point] == Status.HELD
     )
@@ -193,7 +199,8 @@ def _fitted(plan: FittedLines, samples: _Samples, scale: Floats, progress: Progr
     profile = fit_polylines(chains, FitOptions(), progress)
     noise[is_fitted], is_blunder[is_chosen] = profile.lines.noise, profile.points.status == Status.OUTLIER
 
-    vertices, chain = profile.geometry.start, profile.geometry.line
+    chain = profile.geometry.line
+    vertices = _run_out(profile.geometry, chains.points[offsets[1:] - 1].real, np.isfinite(profile.lines.noise))
     station = own.station[first][chain] + vertices.real / stretch[chain]
     station = np.maximum.accumulate(np.clip(station, own.station[first][chain], own.station[offsets[1:] - 1][chain]))
     value = own.value[first][chain] + vertices.imag / scale[chain]
@@ -211,6 +218,15 @@ def _fitted(plan: FittedLines, samples: _Samples, scale: Floats, progress: Progr
     return _Samples(station, value, point, runs.offsets_of(sizes)), is_blunder, noise
 
 
+def _run_out(profile: Elements, end: Floats, is_noisy: Bools) -> Points:
+    """The vertices, with the outer grades carried on from 0 to `end`, past blunders, for at most their own length."""
+    vertices = profile.start.copy()
+    for outer, inward, target in ((profile.offsets[:-1], 1, 0), (profile.offsets[1:] - 1, -1, end)):
+        step = profile.start[outer] - profile.start[outer + inward]
+        vertices[outer] += step * np.clip((target - vertices[outer].real) / (step.real + TINY), 0, is_noisy)
+    return vertices
+
+
 def _at_own_vertices(knots: _Samples, plan: Elements, of_vertex: Floats, reach: Floats) -> _Samples:
     """A point whose height is taken as true takes it along, where the plan has merely moved it to a vertex."""
     if not reach.any():
@@ -223,17 +239,12 @@ def _at_own_vertices(knots: _Samples, plan: Elements, of_vertex: Floats, reach: 
     return replace(knots, station=np.where(is_own & (knots.point != NONE), there, knots.station))
 
 
-def _spare(fitted: FittedLines, samples: _Samples, noise: Floats) -> Floats:
-    """(lines,) what a profile may lose to save a vertex, in the unit of its values and of its `noise`.
-
-    Values that show no noise still belong to places that are known only to within the noise of the plan.
-    """
-    is_moved = ~(noise > 0) & (fitted.lines.rms > SAME_STATION)
-    if not is_moved.any():
-        return THINNING * np.nan_to_num(noise)
-    grades = np.abs(np.diff(samples.value, prepend=0)) / np.diff(samples.station, prepend=-1).clip(SAME_STATION)
-    grades[runs.edges(samples.offsets, 1, 0)] = np.nan
-    return np.nan_to_num(np.where(is_moved, fitted.lines.max_offset * runs.quantiles(grades, samples.offsets), THINNING * noise))
+def _misplacement(fitted: FittedLines, at_vertex: Floats) -> Floats:
+    """(lines,) how much the ground may differ between a point and its foot, if it is as steep across as along."""
+    plan = fitted.geometry
+    squares = np.where(plan.length > 0, np.diff(at_vertex, append=0) ** 2 / (plan.length + TINY), 0)
+    slope = np.sqrt(2 * runs.sums(squares, plan.offsets) / (fitted.lines.length + TINY))
+    return np.nan_to_num(slope * fitted.lines.max_offset)
 
 
 def _agree_at_ends(fitted: FittedLines, at_vertex: Floats, of_vertex: Floats, exact: _Samples) -> None:
