@@ -31,6 +31,7 @@ OVERLAP = 20  # points by which the profile of a ring runs on past each end
 STEEPEST = 0.7  # grade; a spike with such sides falls 20 degrees short of a right angle
 ROUNDING = 1e-14  # of a value
 DEEPEST = 30  # rounds of splitting at the worst point
+BESIDE = 0.15  # of the shorter grade next to a break
 THINNING = 0.3  # of the noise: what the profile may lose by using a vertex of the plan for one of its own
 
 
@@ -101,18 +102,21 @@ def fit_profile(
         is_blunder[samples.point[is_rejected & (samples.station == of_point[samples.point])]] = True
 
     # The line's vertices are those of the plan, and the knots that none of them can stand for.
-    knots = _at_own_vertices(knots, plan, of_vertex, 2 * fitted.lines.max_offset)
+    there, room = _nearest_vertices(knots, plan, of_vertex)
+    of_knot, apart = runs.run_of_member(knots.offsets), np.abs(there - knots.station)
+    # A point whose height is taken as true takes it along, where the plan has merely moved it to a vertex.
+    is_moved = (knots.point != NONE) & (apart < np.minimum(2 * fitted.lines.max_offset[of_knot], room / 2))
+    knots = replace(knots, station=np.where(is_moved, there, knots.station))
     at_vertex = knots.at(of_vertex, plan.line, runs_on=unit is None)
     if unit is not None:
         _agree_at_ends(fitted, at_vertex, of_vertex, knots.picked(knots.point != NONE))
     counts = points.supports_line & np.isfinite(values + of_point) & ~is_blunder
     if options.tolerance is None:
-        line = runs.run_of_member(knots.offsets)
-        is_inner = (knots.station > origin[line]) & (knots.station < (origin + length)[line])
-        inner, line = knots.picked(is_inner), line[is_inner]
-        limit = THINNING * np.nan_to_num(noise / scale)[line] + ROUNDING * np.abs(inner.value)
-        limit += _misplacement(fitted, at_vertex)[line] * (inner.point != NONE)
-        station, value = _within(of_vertex, at_vertex, inner, inner.value, limit)
+        # A break of grade that all but meets a corner is that corner, unless the noise can tell them apart.
+        limit = np.where(apart < BESIDE * room, 1, THINNING) * np.nan_to_num(noise / scale)[of_knot]
+        limit += _misplacement(fitted, at_vertex)[of_knot] * (knots.point != NONE) + ROUNDING * np.abs(knots.value)
+        is_inner = (knots.station > origin[of_knot]) & (knots.station < (origin + length)[of_knot]) & (apart > 0)
+        station, value = _within(of_vertex, at_vertex, knots.picked(is_inner), knots.value[is_inner], limit[is_inner])
     else:
         bound = samples.picked(counts[samples.point] & (samples.station == of_point[samples.point]))
         line = points.line[bound.point]
@@ -227,16 +231,12 @@ def _run_out(profile: Elements, end: Floats, is_noisy: Bools) -> Points:
     return vertices
 
 
-def _at_own_vertices(knots: _Samples, plan: Elements, of_vertex: Floats, reach: Floats) -> _Samples:
-    """A point whose height is taken as true takes it along, where the plan has merely moved it to a vertex."""
-    if not reach.any():
-        return knots
+def _nearest_vertices(knots: _Samples, plan: Elements, of_vertex: Floats) -> tuple[Floats, Floats]:
+    """For each knot, the station of the nearest vertex of its line, and the distance to the nearest other knot."""
     line = runs.run_of_member(knots.offsets)
     nearest = np.round(np.interp(knots.station, of_vertex, np.arange(len(of_vertex)))).astype(np.intp)
-    there = of_vertex[nearest.clip(plan.offsets[line], plan.offsets[line + 1] - 1)]
     gaps = np.diff(knots.station, prepend=-np.inf, append=np.inf)
-    is_own = np.abs(there - knots.station) < np.minimum(reach[line], np.minimum(gaps[:-1], gaps[1:]) / 2)
-    return replace(knots, station=np.where(is_own & (knots.point != NONE), there, knots.station))
+    return of_vertex[nearest.clip(plan.offsets[line], plan.offsets[line + 1] - 1)], np.minimum(gaps[:-1], gaps[1:])
 
 
 def _misplacement(fitted: FittedLines, at_vertex: Floats) -> Floats:

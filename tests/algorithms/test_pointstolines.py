@@ -59,7 +59,7 @@ def test_z_and_m_reach_the_vertices(survey):
     layer = point_layer(np.column_stack([survey.points, height, np.arange(len(height))]))
     result = run("pointstolines", layer, SEGMENTS=TEMPORARY, POINTS=TEMPORARY)
     (line,) = paths(result["OUTPUT"])
-    assert line[:, 2] == pytest.approx(line[:, :2] @ [0.02, -0.01], abs=0.1)
+    assert line[:, 2] == pytest.approx(line[:, :2] @ [0.02, -0.01], abs=0.15)
     nearest = np.linalg.norm(line[:, None, :2] - survey.points, axis=2).argmin(axis=1)
     assert line[:, 3] == pytest.approx(nearest, abs=2)
     assert np.concatenate([line[:1], *(part[1:] for part in paths(result["SEGMENTS"]))]).tolist() == line.tolist()

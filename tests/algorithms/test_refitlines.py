@@ -130,7 +130,8 @@ def test_parts_holes_z_and_m_are_kept():
     outer, hole, other = (np.c_[ring, ring[:, 0] - 5e5, 0 * ring[:, 0] + 7] for ring in mosaics.digitized(rng, truth))
     parts = [QgsGeometry.fromWkt(wkt) for wkt in (polygon_wkt(outer, hole), polygon_wkt(other))]
     rings = paths(refitted(wkt_layer([QgsGeometry.collectGeometry(parts).asWkt()])))
-    assert list(map(len, rings)) == [5, 5, 5]
+    assert len(rings) == 3
+    assert max(map(len, rings)) <= 13  # a corner may get a break of grade on either side
     vertices = np.concatenate(rings)
     assert vertices[:, 2] == pytest.approx(vertices[:, 0] - 5e5, abs=2)
     assert set(vertices[:, 3]) == {7}

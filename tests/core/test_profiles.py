@@ -137,3 +137,26 @@ def test_lines_with_one_value_or_none():
 )
 def test_markers_of_no_height_are_told_from_heights(heights, missing):
     assert np.flatnonzero(np.isnan(known_heights(np.array(heights, float)))).tolist() == missing
+
+
+def test_a_wrong_height_at_the_end_leaves_the_grade_running():
+    fitted, along = straight(300, 5)
+    heights = 0.1 * along + np.random.default_rng(0).normal(0, 0.01, len(along))
+    heights[-1] += 40
+    assert fit_profile(fitted, heights).value == pytest.approx([0, 30], abs=0.02)
+
+
+def test_a_spike_with_a_right_angle_is_a_blunder_too():
+    fitted, along = straight(40, 0.25)
+    heights = np.random.default_rng(0).normal(0, 0.005, len(along))
+    heights[60] += 0.25
+    assert np.abs(fit_profile(fitted, heights).value).max() < 0.01
+
+
+def test_a_road_on_a_plane_needs_few_vertices_beside_its_corners():
+    extra = []
+    for seed in range(8):
+        rng, fitted, along = fitted_road(seed)
+        ground = np.interp(along, fitted.geometry.chainage, fitted.geometry.vertices @ [0.05, 0.02])
+        extra.append(np.count_nonzero(fit_profile(fitted, ground + rng.normal(0, 0.1, len(along))).place % 1))
+    assert np.mean(extra) < 3
