@@ -47,6 +47,7 @@ class AverageTracks(Algorithm):
         catalogue.CLOSING,
         catalogue.ROLE_EXPRESSION,
         *catalogue.TABLE,
+        catalogue.Z_UNIT,
         catalogue.OUTPUT,
         catalogue.SEGMENTS,
         catalogue.POINTS,

@@ -122,3 +122,14 @@ def test_a_squared_building_keeps_its_corners_and_their_heights():
     house = np.array([[0, 0, 5], [20, 0.5, 6], [20.3, 10, 9], [10, 10.1, 8], [-0.4, 10, 7], [0, 0, 5]]) + ORIGIN
     (ring,) = paths(run("refitlines", wkt_layer([wkt("Polygon", house)]), SQUARING_ANGLE=5, TOLERANCE=0.6)["OUTPUT"])
     assert ring[:, 2].tolist() == [5, 6, 9, 7, 5]
+
+
+@pytest.mark.parametrize("name", ["averagetracks", "pointstolines"])
+def test_passes_at_different_heights_give_their_mean_profile(name):
+    truth, rng = hill()[0], np.random.default_rng(0)
+    passes = [
+        (truth + rng.normal(0, 0.3, truth.shape) + [0, 0, lift])[:: rng.choice([-1, 1])] for lift in (-2, -0.5, 0.5, 2)
+    ]
+    (line,) = paths(run(name, wkt_layer([wkt("LineString", own) for own in passes]))["OUTPUT"])
+    assert np.mean(misses(line, truth)) < 0.3
+    assert len(line) < 40
