@@ -3,7 +3,16 @@
 from __future__ import annotations
 
 from ..gis.framework import Job, Section, catalogue, tr
-from ..gis.framework.borders import CHANGES, CRS, LOCKS, MIN_AREA, SELECTION_HELP, SNAP_DISTANCE, RefittingAlgorithm
+from ..gis.framework.borders import (
+    CHANGES,
+    CRS,
+    LOCKS,
+    MIN_AREA,
+    ROLE_EXPRESSION,
+    SELECTION_HELP,
+    SNAP_DISTANCE,
+    RefittingAlgorithm,
+)
 from ..gis.framework.kinds import Number, SourceType
 
 SQUARING_ANGLE = Number(
@@ -75,10 +84,12 @@ class RefitLines(RefittingAlgorithm):
                 "vertex as true, even on a staircase. Blank: estimated for each stretch."
             ),
         ),
+        catalogue.SHAPE,
         catalogue.MIN_RADIUS,
         catalogue.MAX_RADIUS,
         MIN_AREA,
         LOCKS,
+        ROLE_EXPRESSION,
         CRS,
         catalogue.Z_UNIT,
         catalogue.OUTPUT.but(

@@ -3,7 +3,16 @@
 from __future__ import annotations
 
 from ..gis.framework import Job, Section, catalogue, tr
-from ..gis.framework.borders import CHANGES, CRS, LOCKS, MIN_AREA, SELECTION_HELP, SNAP_DISTANCE, RefittingAlgorithm
+from ..gis.framework.borders import (
+    CHANGES,
+    CRS,
+    LOCKS,
+    MIN_AREA,
+    ROLE_EXPRESSION,
+    SELECTION_HELP,
+    SNAP_DISTANCE,
+    RefittingAlgorithm,
+)
 from ..gis.framework.kinds import SourceType, Switch
 
 DIAGONALS = Switch(
@@ -60,6 +69,7 @@ class RegularizeBuildings(RefittingAlgorithm):
         SNAP_DISTANCE.but(advanced=True),
         MIN_AREA,
         LOCKS,
+        ROLE_EXPRESSION,
         CRS,
         catalogue.OUTPUT.but(
             label=tr("Regularized"),

@@ -32,6 +32,7 @@ class Coverage:
     outlines: Outlines  # those, as they are by now
     unsnapped: Bools  # (given paths,) snapping would have ruined it
     cuts: Points  # where stretches end, beside their junctions
+    trusted: Points  # the vertices that are never outliers
 
     @classmethod
     def of(
@@ -55,7 +56,7 @@ class Coverage:
         given = replace(given, is_ring=is_closed if is_ring is None else is_closed & is_ring)
         feature, frozen = paths if feature is None else feature, none if frozen is None else frozen
         pins = points[:0] if held is None else points[held]
-        return cls(given, feature, frozen, pins, jacobians, paths, given.without_repeats(), none, pins[:0])
+        return cls(given, feature, frozen, pins, jacobians, paths, given.without_repeats(), none, pins[:0], pins[:0])
 
     def noded(self, progress: Progress) -> Coverage:
         return replace(self, outlines=noding.node(self.outlines, self.firm, self.jacobians, progress))

@@ -19,6 +19,7 @@ from .coverage import Coverage
 from .cutting import Network
 from .judging import judge_noise
 from .metric import Metric, planes_of
+from .roles import with_trusted
 from .sampling import Samples, sample
 from .specks import find_specks
 from .staircases import STAIR_NOISE, STAIR_TOLERANCE, find_staircases
@@ -61,6 +62,7 @@ def fit_stretches(
     is_kept = is_frozen | ~(is_fitted | is_walled | is_reshaped)
     is_speck = find_specks(network, plane, stairs) & ~is_walled & ~is_frozen
     samples = sample(network, plane, zone, stairs, noise, is_kept, np.isin(network.points, coverage.pins), is_walled)
+    samples = with_trusted(samples, coverage)
 
     unknown, blank = np.full(len(network), np.nan), np.zeros(len(samples.station), np.int8)
     findings = Findings(

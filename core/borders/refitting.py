@@ -22,6 +22,7 @@ from .generalizing import generalize_borders, with_areas_kept
 from .hinges import with_hinges, without_idle_hinges
 from .metric import Jacobians
 from .result import Refitted
+from .roles import with_roles
 from .rounding import ROUNDING_SHARE, rounded
 from .specks import with_specks_carried
 from .squaring import square_sketch
@@ -44,6 +45,7 @@ def refit_borders(
     is_ring: Bools | None = None,
     frozen: Bools | None = None,
     held: Bools | None = None,
+    role: Ints | None = None,
     jacobians: Jacobians | None = None,
     progress: Progress = SILENT,
 ) -> Refitted:
@@ -54,7 +56,7 @@ def refit_borders(
     regular walls. Per path, `feature` numbers the rings and parts that belong together, `is_ring` says that
     it may start elsewhere (by default, if it is closed), and `frozen` that it must keep its shape. Per vertex, `held`
     keeps it. The coordinates are metres, unless `jacobians` gives the (n, 2, 2) matrices that turn a small step at
-    each of (n, 2) places into metres east and north.
+    each of (n, 2) places into metres east and north. `role` is each vertex's `Role`; a corner is held.
     """
     options = options or FitOptions()
     for name, size in ("snap distance", snap), ("least area", least_area):
@@ -62,7 +64,8 @@ def refit_borders(
             raise InputError(f"The {name} must be zero or more, not {size:g}.")
     if squaring is not None and not 0 <= squaring <= MAX_SQUARING:
         raise InputError(f"The squaring angle must be from 0 to {MAX_SQUARING:g} degrees, not {squaring:g}.")
-    coverage = Coverage.of(xy, np.asarray(offsets, np.intp), feature, is_ring, frozen, held, jacobians).noded(progress)
+    coverage = Coverage.of(xy, np.asarray(offsets, np.intp), feature, is_ring, frozen, held, jacobians)
+    coverage = coverage.noded(progress) if role is None else with_roles(coverage, role, progress)
     if snap:
         coverage = coverage.snapped(snap, progress)
     if least_area:

@@ -19,6 +19,7 @@ from ..base.results import NONE, STATUS_OF_REASON, PointTable, Reason, Status
 from ..geometry.fitted import FittedLines
 from .chaining import Found, find_chains, find_mean_paths
 from .engine import fit_polylines
+from .memory import FitMemory
 from .roles import obey_roles
 from .tables import measure_against
 
@@ -45,6 +46,7 @@ def points_to_lines(
     time: ArrayLike | None = None,
     options: FitOptions = FitOptions(),  # noqa: B008
     progress: Progress = SILENT,
+    memory: FitMemory | None = None,
 ) -> FittedLines:
     """Fit clean lines to noisy points.
 
@@ -54,10 +56,11 @@ def points_to_lines(
     `taken` numbers all the points as they were taken, without gaps, where `xy` has been sorted by group since.
     `time` is in seconds, and NaN where unknown. It shows the order, stops, and leaps that no traveller makes.
     Points without finite coordinates, and groups too small for a line, come back as `Status.UNUSED`.
+    With a `memory`, only the lines whose points or roles have changed since the last call are fitted again.
     """
     groups, codes, size, dropped = _grouped(xy, group, accuracy, held, role)
     found = obey_roles(find_chains(groups, size, track, taken, time, options, progress), *dropped)
-    return _fitted(found, codes, options, progress)
+    return _fitted(found, codes, options, progress, memory)
 
 
 def average_tracks(
@@ -153,8 +156,11 @@ def _grouped(
     return _Grouped(groups, codes, size, (chains.keeping(is_dropped), dropped_group))
 
 
-def _fitted(found: Found, codes: Ints, options: FitOptions, progress: Progress) -> FittedLines:
-    fitted = fit_polylines(found.chains, options, progress.part(found.share_done, 1))
+def _fitted(
+    found: Found, codes: Ints, options: FitOptions, progress: Progress, memory: FitMemory | None = None
+) -> FittedLines:
+    fit = memory.fit_polylines if memory else fit_polylines
+    fitted = fit(found.chains, options, progress.part(found.share_done, 1))
     lines = replace(fitted.lines, group=codes[found.group], n_passes=found.n_passes)
     return _with_left_out(replace(fitted, lines=lines), found)
 

@@ -41,6 +41,14 @@ LOCKS = Features(
     types=(SourceType.TypeVectorPoint,),
     optional=True,
 )
+ROLE_EXPRESSION = catalogue.ROLE_EXPRESSION.but(
+    label=tr("Roles of vertices"),
+    help=tr(
+        "Your corrections, as a field or an expression that gives a feature a text such as '3:drop 7:hold'. Vertices "
+        "count from 0. keep: never an outlier. drop: left out. hold or corner: it stays where it is. "
+        "'hold' alone keeps the whole feature. Blank: none."
+    ),
+)
 CRS = catalogue.CRS.but(help=tr("The CRS that the input's coordinates are in. Blank: the layer's own."))
 CHANGES = Sink(
     "CHANGES",

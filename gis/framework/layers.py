@@ -70,10 +70,17 @@ class VectorSnapshot(Snapshot):
         count = layer.selectedFeatureCount() if is_selection else layer.featureCount()
         self.count = min(count, self._limit) if self._limit >= 0 else count  # at most; negative if unknown
         self.expression_context = layer.createExpressionContext()
+        self._box: QgsRectangle | None = None
+
+    def narrow_to(self, box: QgsRectangle) -> None:
+        """From the whole layer to the features that touch a box."""
+        self._box, self._all, self.is_whole, self.is_as_stored, self.count = box, self._features, False, False, -1
 
     def features(self, request: QgsFeatureRequest | None = None) -> QgsFeatureIterator:
         """Invalid geometry is let through: a track that crosses itself is good input."""
         request = QgsFeatureRequest(request or QgsFeatureRequest()).setLimit(self._limit)
+        if self._box is not None:
+            request.setFilterRect(self._box)
         if self._filter and not request.filterFids():
             request.setFilterExpression(self._filter).setExpressionContext(self.expression_context)
         return self._features.getFeatures(request)

@@ -17,6 +17,8 @@ from ..frames import Frame
 from ..frames.scale import scale_of
 from ..framework import Log, tr
 from ..framework.layers import VectorSnapshot
+from .formulas import Formula
+from .roles import roles_of_vertices
 from .rows import Rows, read_rows
 from .shapes import Shapes, shapes_of
 from .source import Source
@@ -48,15 +50,20 @@ class Borders:
     keeps_circles: bool
     is_invalid: Bools  # (rows,)
     originals: dict[int, QgsGeometry]  # by row: what its vertices alone would not give back, if it stays as it is
+    role: Ints | None = None  # (n,)
+
+    def with_roles(self, role: Ints) -> Borders:
+        """Given for each vertex of `rows.shapes`."""
+        return replace(self, role=np.pad(role[self.vertex], (0, len(self.xy) - len(self.vertex))))
 
     @property
     def row(self) -> Ints:
         return self.rows.shapes.row[self.path]
 
 
-def read_borders(source: Source, reach: float, log: Log, progress: Progress) -> Borders:
+def read_borders(source: Source, reach: float, log: Log, progress: Progress, roles: Formula | None = None) -> Borders:
     """Of a selection, the neighbours within `reach` metres are read too."""
-    rows = read_rows(source, log, progress.part(0, 0.5))
+    rows = read_rows(source, log, progress.part(0, 0.5), [roles] if roles else [])
     shapes = rows.shapes
     if not shapes.dimension.any():
         message = tr("{name} has no lines or polygons. For points, use Points to lines.")
@@ -89,7 +96,10 @@ def read_borders(source: Source, reach: float, log: Log, progress: Progress) -> 
         held = (np.abs(np.abs(xy * ground.unit) - [np.pi, np.pi / 2]) < EDGE_OF_WORLD).any(axis=1)
     frozen = np.append(is_invalid, True)[np.minimum(feature, len(is_invalid))]
     vertex, scale = vertex[: offsets[len(path)]], scale_of(xy, ground)
-    return Borders(rows, path, vertex, xy, offsets, feature, ids, is_ring, frozen, held, *scale, is_invalid, originals)
+    borders = Borders(
+        rows, path, vertex, xy, offsets, feature, ids, is_ring, frozen, held, *scale, is_invalid, originals
+    )
+    return borders.with_roles(roles_of_vertices(rows.values[0], rows, log)) if roles else borders
 
 
 def locked(borders: Borders, locks: VectorSnapshot, context: QgsCoordinateTransformContext, log: Log) -> Borders:

@@ -11,9 +11,10 @@ from ...core.base.errors import InputError
 from ...core.borders import Refitted, Regularity, refit_borders
 from ..frames import Frame
 from ..framework import Job, catalogue, tr
-from ..framework.borders import CHANGES, LOCKS, MIN_AREA, SNAP_DISTANCE
+from ..framework.borders import CHANGES, LOCKS, MIN_AREA, ROLE_EXPRESSION, SNAP_DISTANCE
 from ..presentation import write_report
 from ..reading.borders import Borders, locked, read_borders
+from ..reading.formulas import compile_formula
 from ..reading.points import PointSet
 from ..reading.source import open_source
 from ..writing import tables
@@ -26,18 +27,30 @@ from .write import write_layers
 
 
 def refit_layer(job: Job, squaring: float | None = None, buildings: Regularity | None = None) -> None:
-    options, snap, locks = fit_options(job), job.value(SNAP_DISTANCE), job.value(LOCKS)
-    source = open_source(job.value(catalogue.INPUT), read_spec(job), job, job.reading)
-    borders = read_borders(source, (options.tolerance or 0) + (snap or 0), job, job.reading)
+    borders = read_outlines(job)
     if buildings and (borders.rows.shapes.dimension < 2).any():
-        raise InputError(tr("{name} has lines. For those, use Refit lines and borders.").format(name=source.name))
-    if locks:
-        borders = locked(borders, locks, job.call.context.transformContext(), job)
-    refitted = refit_borders(
+        message = tr("{name} has lines. For those, use Refit lines and borders.")
+        raise InputError(message.format(name=borders.rows.source.name))
+    refitted = refit(job, borders, squaring, buildings)
+    _summarize(job, borders, refitted)
+    _write(job, borders, refitted)
+
+
+def read_outlines(job: Job) -> Borders:
+    source = open_source(job.value(catalogue.INPUT), read_spec(job), job, job.reading)
+    reach = (job.value(catalogue.TOLERANCE) or 0) + (job.value(SNAP_DISTANCE) or 0)
+    text, locks = job.value(ROLE_EXPRESSION), job.value(LOCKS)
+    roles = compile_formula(ROLE_EXPRESSION.name, text, source.layer) if text else None
+    borders = read_borders(source, reach, job, job.reading, roles)
+    return locked(borders, locks, job.call.context.transformContext(), job) if locks else borders
+
+
+def refit(job: Job, borders: Borders, squaring: float | None = None, buildings: Regularity | None = None) -> Refitted:
+    return refit_borders(
         borders.xy,
         borders.offsets,
-        options=options,
-        snap=snap,
+        options=fit_options(job),
+        snap=job.value(SNAP_DISTANCE),
         squaring=squaring,
         least_area=job.value(MIN_AREA),
         buildings=buildings,
@@ -45,11 +58,10 @@ def refit_layer(job: Job, squaring: float | None = None, buildings: Regularity |
         is_ring=borders.is_ring,
         frozen=borders.frozen,
         held=borders.held,
+        role=borders.role,
         jacobians=borders.jacobians,
         progress=job.fitting,
     )
-    _summarize(job, borders, refitted)
-    _write(job, borders, refitted)
 
 
 def _write(job: Job, borders: Borders, refitted: Refitted) -> None:

@@ -6,10 +6,12 @@ from ... import core
 from ...core.base.arrays import Bools
 from ...core.base.options import Closing, FitOptions, Ordering, Shape
 from ...core.geometry.fitted import FittedLines
+from ...core.pipeline.memory import FitMemory
 from ..framework import Job, catalogue, tr
 from ..reading.points import PointSet
 from ..writing.landxml import linear_unit
 from .plan import fixed_elements, unit_of
+from .splits import log_splits
 
 
 def fit_options(job: Job, points: PointSet | None = None) -> FitOptions:
@@ -31,7 +33,7 @@ def fit_options(job: Job, points: PointSet | None = None) -> FitOptions:
     )
 
 
-def fit_lines(job: Job, points: PointSet) -> FittedLines:
+def fit_lines(job: Job, points: PointSet, memory: FitMemory | None = None) -> FittedLines:
     if job.value(catalogue.LANDXML):
         linear_unit(points.frame)  # refuses before the work
     fitted = core.points_to_lines(
@@ -45,8 +47,10 @@ def fit_lines(job: Job, points: PointSet) -> FittedLines:
         time=points.time,
         options=fit_options(job, points),
         progress=job.fitting,
+        memory=memory,
     )
     log_ordering(job, fitted.traced)
+    log_splits(job, fitted, points)
     return fitted
 
 

@@ -14,6 +14,7 @@ from linewright.core import (
     order_points,
     points_to_lines,
 )
+from linewright.core.pipeline.memory import FitMemory
 
 SEEDS = range(5)
 NOISE = 0.5
@@ -162,3 +163,17 @@ def test_roles_overrule_survey_codes(roles, figures):
     xy = np.column_stack([np.arange(8.0), np.arange(8) % 2 / 4])
     coded = codes_to_lines(xy, ["EP B", "EP", "EP", "EP E"] * 2, role=[roles.get(shot, 0) for shot in range(8)])
     assert [line[:, 0].tolist() for line in coded.fitted.geometry] == figures
+
+
+@pytest.mark.parametrize("options", [FitOptions(), FitOptions(tolerance=3)])
+@pytest.mark.parametrize("role", [Role.DROP, Role.CORNER, Role.BREAK])
+def test_with_a_memory_only_the_changed_line_is_fitted_again(role, options):
+    xy = np.vstack([road(seed, bend=10 * seed) + np.array([0, 1000 * seed]) for seed in SEEDS])
+    memory, roles = FitMemory(), (np.arange(len(xy)) == 450) * role
+    points_to_lines(xy, options=options, memory=memory)
+    again, anew = (points_to_lines(xy, role=roles, options=options, memory=own) for own in (memory, None))
+    assert memory.refitted == 1 + (role == Role.BREAK)
+    assert again.geometry.vertices == pytest.approx(anew.geometry.vertices, abs=1e-3)
+    for table in ("lines", "segments", "points"):
+        for name, column in vars(getattr(anew, table)).items():
+            assert getattr(getattr(again, table), name) == pytest.approx(column, abs=1e-3, nan_ok=True), name
