@@ -84,7 +84,6 @@ class RefitLines(RefittingAlgorithm):
                 "vertex as true, even on a staircase. Blank: estimated for each stretch."
             ),
         ),
-        catalogue.SHAPE,
         catalogue.MIN_RADIUS,
         catalogue.MAX_RADIUS,
         MIN_AREA,
