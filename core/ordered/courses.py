@@ -46,6 +46,7 @@ def courses_of(passes: Chains, group: Ints) -> Courses:
         goes = np.zeros(len(place), bool)
         goes[1:-1] = step[:-1] + step[1:] > 2 * np.abs(place[2:] - place[:-2])
         goes[1:-1] &= 2 * count[1:-1] <= np.maximum(count[:-2], count[2:]) + 1
+        goes[2:-2] &= step[1:-2] + step[2:-1] > 1.5 * (step[:-3] + step[3:])  # or it is the tip of a hairpin
         goes &= jitter[path] > 0
         goes[offsets[:-1]] = goes[offsets[1:] - 1] = False
         goes[1:] &= ~goes[:-1]

@@ -90,7 +90,7 @@ def _far_ahead(network: Network, placed: Placement, member: Ints, is_cluttered: 
     walk = network.walk[placed.entry[member]]
     offsets, step = runs.offsets_of_labels(walk), np.abs(np.diff(placed.station[member], append=0))
     ends, walk = np.column_stack([offsets[:-1], offsets[1:] - 1]), walk[offsets[:-1]]
-    is_far = step[ends - np.arange(2)] > 2 * runs.quantiles(step, offsets, 0.9)[:, None]
+    is_far = step[ends - np.arange(2)] > 1.75 * runs.quantiles(step, offsets, 0.9)[:, None]
     is_far &= (network.degree[walk] == 1) & is_cluttered[network.nodes.group[network.path[network.ends[walk]]]]
     return member[ends[is_far]]
 

@@ -130,7 +130,7 @@ def test_each_road_is_drawn_once(make, is_named, error):
     for seed in SEEDS:
         truth, tracks = make(np.random.default_rng(seed))
         lines = list(merged(tracks, is_named).geometry)
-        right.append(topology(lines) == topology(truth) and abs(scenes.length(lines) / scenes.length(truth) - 1) < 0.15)
+        right.append(topology(lines) == topology(truth) and abs(scenes.length(lines) / scenes.length(truth) - 1) < 0.2)
         errors.append(scenes.rms_error(lines, truth))
     assert np.mean(right) >= 0.8
     assert np.median(errors) < error

@@ -14,7 +14,7 @@ from ...base.options import FitOptions, Role
 from ...base.results import NONE
 from ...geometry.neighbours import Index
 from ...geometry.paths import Paths, moving_mean
-from ...ordered import open_and_close
+from ...ordered import open_and_close, without_duplicates
 from .laying import BESIDE
 from .matching import ALONG, MEMORY, SHORTEST, Matches, tally
 from .sampling import Samples
@@ -67,14 +67,16 @@ def chains_of(
     is_own = (n_passes == 1) & ((sizes[: len(group)] > 2 * MEMORY) | (sizes[: len(group)] < shape.sizes / 2))
     means = replace(shape, noise=np.where(is_own, np.nan, shape.noise / np.sqrt(n_passes)), is_traced=n_passes > 1)
     every = means.joined(passes).with_points(np.r_[nodes, len(lines.place) + members][order], runs.offsets_of(sizes))
-    usable = np.flatnonzero(is_merged[group])
+    every = without_duplicates(every, np.zeros(passes.source.max() + 2, np.int8))
+    usable = np.flatnonzero(is_merged[group] & (every.sizes[: len(group)] >= 2))
     if not len(usable):
         return None
     chains, parent = open_and_close(every.take(usable), replace(options, max_gap=None))
     usable, owner = usable[parent], np.full(len(group), NONE)
     owner[usable] = np.arange(len(usable))
 
-    is_left = np.isin(fix_group, group[usable]) & ~np.isin(passes.source, np.append(chains.source, NONE))
+    is_left = (owner[lines.path[node]] != NONE) & (lines.group[node] == fix_group)
+    is_left &= ~np.isin(passes.source, np.append(chains.source, NONE))
     fixes, node = passes.keeping(is_left), node[is_left]
     host = Index(chains.points, runs.run_of_member(chains.offsets)).nearest(fixes.points, owner[lines.path[node]], 1)[1]
     back, ahead = shape.points[lines.shifted(np.c_[[-1, 1]], node)]
