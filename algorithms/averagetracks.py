@@ -44,6 +44,7 @@ class AverageTracks(Algorithm):
         catalogue.TOLERANCE,
         catalogue.ORDER_EXPRESSION.but(advanced=True),
         catalogue.ACCURACY_EXPRESSION,
+        catalogue.SHAPE,
         catalogue.CLOSING,
         catalogue.ROLE_EXPRESSION,
         *catalogue.TABLE,

@@ -11,6 +11,7 @@ from ..base.arrays import Bools, Floats, Ints, Points, unit
 from ..base.chains import Chains
 from ..base.options import Role
 from ..base.results import NONE, Reason
+from ..geometry.paths import moving_mean
 from ..model.noise import rough_noise
 from ..model.turns import Turns
 
@@ -22,6 +23,7 @@ WORST_ERROR = 60.0  # metres; that of a fix among towers, or from a receiver tha
 AROUND = 5  # steps that show the velocity
 SETTLING = 60  # fixes at either end of a log that may have been taken without a lock on the satellites
 FILTER, FILTERED = 5, 0.5  # fixes over which a receiver smooths, and the most noise, in metres, that this leaves
+UNFILTERED = 1.0  # metres; a smaller departure is more the traveller's than the receiver's
 RIVALS = 50  # leaps after one, among which its return is sought
 SHORTEST_RUN = 10  # fixes; a shorter one that is displaced is not worth moving back
 
@@ -56,6 +58,7 @@ def as_logged(chains: Chains, time: Floats) -> Chains:
         return chains
     lapse = runs.steps(time, chains.offsets)
     usual = runs.spread(np.where(is_asked, runs.quantiles(lapse, chains.offsets), np.inf), chains.offsets)
+    lapse = lapse / np.maximum(np.abs(runs.steps(chains.source, chains.offsets)), 1)  # those left out are company
     is_alone = np.minimum(lapse, np.roll(lapse, 1)) > AROUND / 2 * np.maximum(usual, 1)
     coarse = chains.keeping(runs.ranges(0 * chains.sizes, chains.sizes) % FILTER == 0)
     turns = Turns(chains.points, chains.offsets)
@@ -71,9 +74,14 @@ def as_logged(chains: Chains, time: Floats) -> Chains:
 def without_leaps(tracks: Chains, time: Floats, reason: Ints) -> Chains:
     """Without cold starts, and the runs of fixes that leap away and back. A run that is only displaced is moved back.
 
-    The fixes that go or move are marked in `reason`, and those that move lose their source.
+    The fixes that go or move are marked in `reason`, and those that move lose their source. Where a log has no
+    accuracies, the unrest of its velocity stands for them.
     """
-    leap, excess, is_clean = _leaps(tracks, time)
+    excess, limit, unrest = _departures(tracks, time)
+    has_accuracy = runs.maxima(tracks.accuracy, tracks.offsets) > runs.minima(tracks.accuracy, tracks.offsets)
+    tracks = replace(tracks, accuracy=tracks.accuracy * np.where(runs.spread(has_accuracy, tracks.offsets), 1, unrest))
+    leap, is_clean = _leaps(excess, limit)
+    excess = excess[leap]
     if not len(leap):
         return tracks
     points, verdict = tracks.points.copy(), np.full(len(time), Reason.USED, np.int8)
@@ -112,8 +120,8 @@ def without_leaps(tracks: Chains, time: Floats, reason: Ints) -> Chains:
     return moved.keeping(~is_wrong | (verdict == Reason.DISPLACED))
 
 
-def _leaps(tracks: Chains, time: Floats) -> tuple[Ints, Points, Bools]:
-    """The fixes whose step departs too far from the velocity around it; by how much; and whether no other does."""
+def _departures(tracks: Chains, time: Floats) -> tuple[Points, Floats, Floats]:
+    """How far each fix's step departs from the velocity around it, how far it may, and the unrest nearby."""
     offsets = tracks.offsets
     step, lapse = runs.steps(tracks.points, offsets), runs.steps(time, offsets)
     usual = runs.spread(runs.quantiles(np.where(lapse > 0, lapse, np.nan), offsets), offsets)
@@ -123,19 +131,30 @@ def _leaps(tracks: Chains, time: Floats) -> tuple[Ints, Points, Bools]:
     first, last = runs.bounds_at(at, offsets)
     around = np.clip(at - AROUND // 2, first, last - AROUND)[:, None] + np.arange(AROUND)
     x, y = (np.sort((own / lapse)[around])[:, AROUND // 2] for own in (step.real, step.imag))
-    lapse, within = lapse[at], runs.offsets_of(tracks.sizes[is_timed])
-    excess = np.where((lapse > 0) & (at < last), step[at] - (x + 1j * y) * lapse, np.nan)
-    blocks = runs.subdivided(within, SETTLING)[0]
-    limit = SURPRISE * np.fmax(*(runs.spread(runs.quantiles(np.abs(excess), own), own) for own in (within, blocks)))
-    limit += np.maximum(lapse, 1) * np.minimum(ACCELERATION * np.maximum(lapse, 1), SWERVE)
-    excess = np.nan_to_num(excess)
-    leap, size = np.flatnonzero(np.abs(excess) > limit), np.abs(excess)
+    excess = np.full(len(step), np.nan, complex)
+    excess[at] = np.where((lapse[at] > 0) & (at < last), step[at] - (x + 1j * y) * lapse[at], np.nan)
+    size, blocks = np.abs(excess), runs.subdivided(offsets, SETTLING)[0]
+    overall, nearby = (runs.spread(runs.quantiles(size, own), own) for own in (offsets, blocks))
+    braking = np.maximum(lapse, 1) * np.minimum(ACCELERATION * np.maximum(lapse, 1), SWERVE)
+    # Multipath shakes the fixes along the way as much as across it, and a bend does not.
+    is_shaken = (overall > UNFILTERED) & (usual <= 2) & np.isfinite(size)
+    unrest = np.where(is_shaken, np.minimum(size / np.maximum(lapse / usual, 1) / (overall + 1e-9), 2 * SURPRISE), 1)
+    unrest = moving_mean(unrest, offsets, AROUND)
+    unrest = np.maximum(unrest / runs.spread(runs.quantiles(unrest, offsets) + 1e-9, offsets), 1)
+    return np.nan_to_num(excess), SURPRISE * np.fmax(overall, nearby) + braking, unrest
+
+
+def _leaps(excess: Points, limit: Floats) -> tuple[Ints, Bools]:
+    """The fixes whose step departs too far, and whether each is the only one around that departs much."""
+    leap, padded = np.flatnonzero(np.abs(excess) > limit), np.pad(excess, SHORTEST_RUN)
+
+    def around(reach: int) -> Points:
+        return padded[SHORTEST_RUN + leap[:, None] + np.r_[-reach:0, 1 : reach + 1]]
+
     # A blunder or two are back at once, and are left to the fit.
     for reach in (1, 2):
-        beside = np.clip(leap[:, None] + np.arange(-reach, reach + 1), -1, len(at))
-        leap = leap[np.abs(np.append(excess, 0)[beside].sum(axis=1)) > size[leap] / 2]
-    beside = np.clip(leap[:, None] + np.r_[1 - SHORTEST_RUN : 0, 1:SHORTEST_RUN], 0, len(at) - 1)
-    return at[leap], excess[leap], size[beside].max(axis=1) < size[leap] / 3
+        leap = leap[np.abs(excess[leap] + around(reach).sum(axis=1)) > np.abs(excess[leap]) / 2]
+    return leap, np.abs(around(SHORTEST_RUN)).max(axis=1) < np.abs(excess[leap]) / 3
 
 
 def _settled(points: Points) -> int:

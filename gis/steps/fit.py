@@ -5,6 +5,7 @@ from __future__ import annotations
 from ... import core
 from ...core.base.arrays import Bools
 from ...core.base.options import Closing, FitOptions, Ordering, Shape
+from ...core.base.results import Reason
 from ...core.geometry.fitted import FittedLines
 from ...core.pipeline.memory import FitMemory
 from ..framework import Job, catalogue, tr
@@ -51,6 +52,8 @@ def fit_lines(job: Job, points: PointSet, memory: FitMemory | None = None) -> Fi
     )
     log_ordering(job, fitted.traced)
     log_splits(job, fitted, points)
+    if (fitted.points.reason == Reason.STOP).any() and fitted.lines.n_points.max() <= 2:
+        job.warn(tr("The receiver never left its place, so the line only marks that."))
     return fitted
 
 

@@ -77,5 +77,7 @@ def merge_passes(
     place[meeting] = (totals(label, place[meeting], 0) / np.bincount(label))[label]
     noise = np.hypot(scatter.deviation, scatter.jitter)[lines.group[lines.offsets[:-1]]]
     shape = replace(Chains.of(place, lines.offsets), is_ring=is_ring, junctions=junctions, noise=noise)
-    shape = replace(shape, source=np.full(len(place), NONE))
+    # The errors of a mean are slow, so its middle says little about its ends.
+    is_held = np.isin(np.arange(len(place)), lines.ends[~is_ring & one_path])
+    shape = replace(shape, source=np.full(len(place), NONE)).holding(is_held)
     return chains_of(shape, lines, found, samples, passes, is_named, options)
