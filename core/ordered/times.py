@@ -68,7 +68,13 @@ def as_logged(chains: Chains, time: Floats) -> Chains:
     # A receiver that reports centimetres is believed.
     is_hidden &= (rough > FILTERED / 100) & (runs.quantiles(chains.accuracy, chains.offsets) > FILTERED / 2)
     noise = np.where(is_hidden, np.minimum(rough, FILTERED), chains.noise)
-    return replace(chains, noise=noise, role=np.maximum(chains.role, is_alone * np.int8(Role.KEEP)))
+    # Where the signal was lost, nothing says how the way bent: it goes straight from one sound fix to the next.
+    step = np.abs(runs.steps(chains.points, chains.offsets))
+    is_paced = step < AROUND * runs.spread(runs.quantiles(step, chains.offsets), chains.offsets)
+    is_blind = (lapse > SHORTEST_RUN * np.maximum(usual, 1)) & ~is_paced
+    is_corner = (is_blind & np.roll(is_paced, 1)) | (np.roll(is_blind, 1) & is_paced)
+    role = np.where(is_corner, np.int8(Role.CORNER), is_alone * np.int8(Role.KEEP))
+    return replace(chains, noise=noise, role=np.maximum(chains.role, role))
 
 
 def without_leaps(tracks: Chains, time: Floats, reason: Ints) -> Chains:

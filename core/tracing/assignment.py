@@ -134,9 +134,8 @@ def place_points(network: Network, points: Points, group: Ints, progress: Progre
     edge_of_piece = np.repeat(np.arange(len(steps)), pieces)
     share = (np.arange(len(edge_of_piece)) - (np.cumsum(pieces) - pieces)[edge_of_piece] + 0.5) / pieces[edge_of_piece]
     start = place[steps]
-    index = Index(
-        start[edge_of_piece] + share * edge[edge_of_piece], network.nodes.group[network.path[steps]][edge_of_piece]
-    )
+    group_of_piece = network.nodes.group[network.path[steps]][edge_of_piece]
+    index = Index(start[edge_of_piece] + share * edge[edge_of_piece], group_of_piece)
 
     def placed(block: slice) -> tuple[Ints, Floats, Floats]:
         reach, piece = index.nearest(points[block], group[block], CANDIDATES)

@@ -7,9 +7,8 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import TINY, Bools, unit
 from ..geometry.neighbours import least_of_each, totals
-from .arms import arms_of
 from .graph import Network
-from .junctions import merge_junctions
+from .junctions import arms_of, merge_junctions
 
 SPUR = 12.0  # in widths; a shorter dead end is part of its junction
 SLIVER = 5.0  # in widths; the mean breadth of a loop that is only one line drawn twice

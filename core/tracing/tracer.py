@@ -15,7 +15,6 @@ from .bridges import bridge, join_touching_corners
 from .clutter import drop_flukes, shed_clutter, trim_hooks
 from .extension import extend
 from .forest import grow_forest
-from .graph import Network
 from .nodes import Nodes, condense
 from .parallels import cut_rungs
 from .tidying import tidy
@@ -30,19 +29,14 @@ def trace_chains(groups: Chains, options: FitOptions, reason: Ints, progress: Pr
 
     Clutter and duplicates are on no chain, and are marked in `reason`, by their source.
     """
-    network, width = trace_network(groups, options, progress.part(0, 0.8))
-    return chains_along(network, width, groups, options, reason, progress.part(0.8, 1))
-
-
-def trace_network(groups: Chains, options: FitOptions, progress: Progress) -> tuple[Network, Floats]:
-    """The rough centrelines of all groups, and each group's width, which is their unit of length."""
     points, group = groups.points, runs.run_of_member(groups.offsets)
     kept = distinct(points, group)
     points, group = points[kept], group[kept]
-    if options.noise:
+    if options.noise:  # the width of a group's lines is its unit of length
         width = np.full(len(groups), options.noise)
     else:
         width = estimate_width(points, runs.offsets_of(np.bincount(group, minlength=len(groups))), progress)[0]
+    whole, progress = progress, progress.part(0, 0.8)
     progress.reach(0.15)
     nodes = condense(_as_nodes(points, group, width), progress)
     progress.reach(0.3)
@@ -59,7 +53,7 @@ def trace_network(groups: Chains, options: FitOptions, progress: Progress) -> tu
     # Tidying frees ends that a spur or a hook had hidden. One whose last few nodes misled gets a longer view.
     network = extend(network, index, LONG_TRAIL)
     network = drop_flukes(tidy(join_touching_corners(bridge(network, max_gap))))
-    return tidy(network), width
+    return chains_along(tidy(network), width, groups, options, reason, whole.part(0.8, 1))
 
 
 def _as_nodes(points: Points, group: Ints, width: Floats) -> Nodes:

@@ -42,9 +42,8 @@ def end_to_end(lines: Paths, passes: Paths, scale: Floats) -> Paths:
     sizes = runs.sizes_of(lines.offsets)[line]
     node, offsets = runs.ranges(lines.offsets[line], sizes), runs.offsets_of(sizes)
     start, end = np.where((own * chord[line].conj()).real > 0, passes.ends.T, passes.ends.T[::-1]).repeat(sizes, axis=1)
-    place: Points = between(
-        passes.place, start + (end - start) * runs.ranges(0 * sizes, sizes) / (sizes - 1).repeat(sizes)
-    )
+    share = runs.ranges(0 * sizes, sizes) / (sizes - 1).repeat(sizes)
+    place: Points = between(passes.place, start + (end - start) * share)
     miss = runs.sums(squared(place - (totals(node, place, 0) / np.bincount(node))[node]), offsets)
     usual = STRAY**2 * runs.quantiles(miss, runs.offsets_of_labels(line))[line]
     weight = (1 / (1 + (miss / (usual + miss / 1e6 + TINY)) ** 2)).repeat(sizes)

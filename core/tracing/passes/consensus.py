@@ -38,7 +38,9 @@ def chains_of(
     shape: Chains, lines: Paths, found: Matches, samples: Samples, passes: Chains, is_named: Bools, options: FitOptions
 ) -> Merged | None:
     """`shape` is `lines` in metres, with their junctions, and with the scatter of the fixes as their noise."""
-    group, count = lines.group[lines.offsets[:-1]], tally(lines, found)
+    group, visits = lines.group[lines.offsets[:-1]], found.visits
+    span = runs.maxima(found.node, visits) - runs.minima(found.node, visits) + 1
+    count = tally(lines, found, runs.spread(np.minimum(span / runs.sizes_of(visits), 1), visits))
     n_passes = np.maximum(np.rint(runs.quantiles(count, lines.offsets)), 1).astype(np.intp)
     # A log has gone over its own ground where fixes, not just long chords, lie side by side for some way.
     is_doubled = tally(lines, found, 1.0 * (samples.weight[found.sample] > SURE)) > 1.5
@@ -56,10 +58,8 @@ def chains_of(
     is_loop = shape.is_ring | (meets[:, 0] & (shape.junctions[:, 0] == shape.junctions[:, 1]))
     left = np.bincount(lines.path[node[is_member]], minlength=len(group)) + runs.sums(is_kept, lines.offsets, int)
     is_bare = left < 2 + 2 * is_loop
-    nodes, members = (
-        np.flatnonzero(is_kept | is_bare[lines.path]),
-        np.flatnonzero(is_member & ~is_bare[lines.path[node]]),
-    )
+    nodes = np.flatnonzero(is_kept | is_bare[lines.path])
+    members = np.flatnonzero(is_member & ~is_bare[lines.path[node]])
     sizes = np.bincount(lines.path[np.r_[nodes, node[members]]], minlength=len(group) + len(passes))
     first, last = lines.ends[lines.path[node[members]]].T
     order = np.argsort(np.r_[nodes, np.clip(station[members], first + 1e-6, last - 1e-6)], kind="stable")

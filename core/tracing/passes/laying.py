@@ -127,6 +127,5 @@ def _half_turns(paths: Paths) -> Ints:
         start, size = np.minimum(left, right)[turns] + 1, np.abs(left - right)[turns]
         at, within = runs.ranges(start, size), runs.offsets_of(size)
         halfway = runs.spread((heading[left] + heading[right])[turns] / 2, within)
-        offsets = np.union1d(
-            offsets, at[runs.argmaxima((heading[at] > halfway) != (heading[at - 1] > halfway), within)]
-        )
+        crosses = (heading[at] > halfway) != (heading[at - 1] > halfway)
+        offsets = np.union1d(offsets, at[runs.argmaxima(crosses, within)])

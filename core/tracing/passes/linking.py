@@ -50,8 +50,7 @@ def link(lines: Paths, passes: Floats, node: Ints, samples: Samples, farthest: F
     touch = edges[keep & is_link & (length < 1)]
     label = components(touch[:, 0], touch[:, 1], len(lines.place))
     nodes = Nodes(lines.place, passes, np.full(len(passes), 1 / STEP), lines.group).merged(label)
-    network = Network.of_edges(nodes, *label[edges[keep]].T)
-    network = _pruned(network, farthest, progress)
+    network = _pruned(Network.of_edges(nodes, *label[edges[keep]].T), farthest, progress)
     return _parted(_pruned(_trimmed(_contracted(_carried_on(network))), farthest, progress))
 
 

@@ -86,10 +86,8 @@ def centred(lines: Paths, samples: Samples, found: Matches) -> Paths:
     """
 
     def mean(values: Floats, weight: Floats, reach: int) -> Floats:
-        total, support = (
-            moving_mean(tally(lines, found, each), lines.offsets, reach) for each in (values * weight, weight)
-        )
-        return total / (np.maximum(support, 0) + 1e-3)
+        total, say = (moving_mean(tally(lines, found, own), lines.offsets, reach) for own in (values * weight, weight))
+        return total / (np.maximum(say, 0) + 1e-3)
 
     weight = prior = samples.weight[found.sample]
     slack = samples.slack[found.sample]

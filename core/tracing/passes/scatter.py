@@ -47,9 +47,8 @@ def measure_scatter(courses: Courses, is_named: Bools, is_logged: Bools, one_pat
     may_return = is_gps | (np.minimum(*sides) > np.maximum(*sides) / 8 + 2)
     along, against = (_nearest_mode(group[own], apart[own], count) for own in (~is_opposed, is_opposed))
     # Passes in opposite directions may be on two carriageways, so they count only where there are few others.
-    is_against = (
-        may_return & ((against[2] > 4 * along[2]) | (along[0] > ROAD + against[0])) & ~(against[0] > along[0] + ROAD)
-    )
+    is_against = (along[0] > against[0] + ROAD) | ((against[2] > 4 * along[2]) & ~(against[0] > along[0] + ROAD))
+    is_against &= may_return
     middle, spread, pairs = np.where(is_against, against, along)
     # Lines that keep their distance are rows or switchbacks, unless one road and a receiver's bias explain that.
     is_biased = np.where(is_named, middle < ROAD + POOR_RECEIVER, is_logged & (middle < np.minimum(ROAD, 8 * spread)))
@@ -84,9 +83,7 @@ def _cross_sections(courses: Courses, step: Floats, search: Floats) -> tuple[Int
     probe, local = np.flatnonzero(is_sure)[evenly_chosen(sure, counts)[0]], even.place / (search / step + 1)[even.group]
     own, other = Index(local, even.group).pairs_with(local[probe], even.group[probe], 1)
     own = probe[own]
-    start, end = (
-        (even.place[at] - even.place[own]) * even.tangent[own].conj() for at in (other, even.shifted(1)[other])
-    )
+    start, end = (even.place[np.array([other, even.shifted(1, other)])] - even.place[own]) * even.tangent[own].conj()
     is_met = ((start.real < 0) != (end.real < 0)) & (np.abs((end - start).real) > PARALLEL * np.abs(end - start))
     is_met &= (np.abs(other - own) > 2) | (even.path[other] != even.path[own])
     own, other, start, chord = own[is_met], other[is_met], start[is_met], (end - start)[is_met]
