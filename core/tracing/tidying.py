@@ -1,4 +1,4 @@
-"""Removing the spurs, slivers and rungs that noise and stray passes leave in a network."""
+"""Removing the spurs, slivers and rungs that noise leaves in a network."""
 
 from __future__ import annotations
 
@@ -12,8 +12,6 @@ from .junctions import arms_of, merge_junctions
 
 SPUR = 12.0  # in widths; a shorter dead end is part of its junction
 SLIVER = 5.0  # in widths; the mean breadth of a loop that is only one line drawn twice
-SHADOW = 13.0  # in widths; the same, where one side has only a few stray passes
-STRAYED = 1 / 3  # of the density of the lines at both ends
 EXCURSION, LONGEST_SPUR = 0.05, 50.0  # a longer spur is still a mere excursion if it is this share of its line
 FEW = 4  # nodes of a walk, counting its ends, that chance can supply
 MAX_ROUNDS = 16
@@ -63,11 +61,9 @@ def _is_doubled(network: Network) -> Bools:
     pair = np.unique(low * len(network.nodes.place) + high, return_inverse=True)[1]
     density = runs.sums(network.nodes.weight[network.path], network.offsets) / (length + TINY)
     rival = least_of_each(pair, -density)[pair]
-    # A carriageway takes half of the road's passes. Fewer have only strayed from the others, and may go farther off.
-    densest = np.zeros(len(network.nodes.place))
-    np.maximum.at(densest, network.path[network.ends], density[:, None])
-    breadth = width * np.where(density < STRAYED * np.minimum(densest[first], densest[last]), SHADOW, SLIVER)
-    is_doubled = (np.abs(area - area[rival]) < breadth * length) & (length < 2 * length[rival] + LONGEST_SPUR * width)
+    is_doubled = (np.abs(area - area[rival]) < SLIVER * width * length) & (
+        length < 2 * length[rival] + LONGEST_SPUR * width
+    )
     is_doubled |= size + size[rival] <= 2 * FEW
     is_sliver = (np.abs(area) < SLIVER * width * length / 2) & (length < 2 * LONGEST_SPUR * width)
     is_tiny = (network.degree[:, 0] > 2) & (is_sliver | (size <= FEW + 1))

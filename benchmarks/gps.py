@@ -1,0 +1,72 @@
+"""Accuracy on real GPS passes. Give the folder that holds the files which docs/performance.md names."""
+
+import argparse
+import time
+from pathlib import Path
+
+import numpy as np
+import scenes
+
+from linewright.core import average_tracks, points_to_lines
+
+REACH = 15  # metres
+
+
+def split(rows, keys):
+    return [rows[keys == key] for key in np.unique(keys)]
+
+
+def merged(function, tracks):
+    track = np.repeat(range(len(tracks)), list(map(len, tracks)))
+    return list(function(np.concatenate(tracks), track=track).geometry)
+
+
+def plain_average(tracks, count):
+    """Every track at equal shares of its length, in the direction of the longest."""
+    even = [scenes.points_at(track, np.linspace(0, scenes.length([track]), count)) for track in tracks]
+    longest = max(even, key=lambda track: np.hypot(*(track[0] - track[-1])))
+    return np.mean([min(own, own[::-1], key=lambda way: np.abs(way - longest).sum()) for own in even], axis=0)
+
+
+def against_average(name, function, sets):
+    found = [merged(function, tracks) for tracks, _ in sets]
+    ours = np.mean([scenes.rms_error(lines, [truth]) for lines, (_, truth) in zip(found, sets)])
+    peer = min(
+        np.mean([scenes.rms_error([plain_average(tracks, count)], [truth]) for tracks, truth in sets])
+        for count in (2, 10, 60)
+    )
+    print(f"| {name} | {sum(len(lines) == 1 for lines in found)} of {len(sets)} | {ours / peer:.2f} |")
+
+
+def share_near(lines, others):
+    places = np.concatenate([scenes.points_at(line, np.arange(0, scenes.length([line]), 5)) for line in lines])
+    return np.mean(scenes.distances(places, others) < REACH)
+
+
+def main(folder):
+    def table(name, kind=float):
+        return np.loadtxt(folder / f"{name}.csv", kind, delimiter=",", skiprows=1)
+
+    passes, paths = table("vincennes_passes", str), table("vincennes_reference", str)
+    walks = [
+        (split(rows[:, 4:].astype(float), rows[:, 2]), paths[paths[:, 0] == rows[0, 0], 1:].astype(float))
+        for rows in split(passes, np.char.add(passes[:, 0], passes[:, 1]))
+    ]
+    tracks, truth = table("uef_tracks"), table("uef_truth")
+    sets = [split(rows[:, 2:], rows[:, 1]) for rows in split(tracks, tracks[:, 0])]
+    print("| Data and tool | One line | Error / plain average |\n|---|--:|--:|")
+    against_average("Vincennes, Points to lines", points_to_lines, walks)
+    against_average("Vincennes, Average tracks", average_tracks, walks)
+    against_average("UEF, Average tracks", average_tracks, list(zip(sets, split(truth[:, 1:], truth[:, 0]))))
+
+    trips, streets, start = table("athens_tracks"), list(table("athens_streets").reshape(-1, 2, 2)), time.process_time()
+    lines = merged(points_to_lines, split(trips[:, 2:], trips[:, 0]))
+    seconds, precision, recall = time.process_time() - start, share_near(lines, streets), share_near(streets, lines)
+    score = 2 * precision * recall / (precision + recall)
+    print(f"\nAthens: precision {precision:.2f}, recall {recall:.2f}, F-score {score:.2f}, in {seconds:.1f} s")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    main(parser.parse_args().folder)
