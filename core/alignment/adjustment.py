@@ -24,7 +24,7 @@ LEAST = 1e-15  # guards a length or a weight, and still has a fourth power
 NUDGE = 1e-6  # radians, for a derivative
 SLIDE = 0.3  # of the shorter element beside a knot: the most that it slides in a step, at one chi-square
 ITERATIONS = 14
-CONVERGED = 0.05  # chi-square
+CONVERGED = 0.2  # chi-square
 CLOSED = 1e-6  # radians; the kink that a joint may keep
 FULL_TURN = 6.0  # radians; keeps an element's ends apart
 PROBES = 12  # places so far apart are independent, so one solve gives the variances at all of them
@@ -77,13 +77,11 @@ class Equations:
 
         weight = weight * ~knots.is_unfitted[feet.element]
         self._element, self._offsets = feet.element, self._offset_rows(feet, following)
-        rows = self._offsets * np.sqrt(weight)
-        offsets = np.searchsorted(np.sort(feet.element), np.arange(count + 1))
-        order = np.argsort(feet.element, kind="stable")
-        rows = np.concatenate([rows, (feet.left * np.sqrt(weight))[None]])[:, order]
-        sums = np.empty((7, 7, count))
-        for row in range(7):
-            sums[row, row:] = sums[row:, row] = runs.sums((rows[row] * rows[row:]).T, offsets).T
+        rows, sums = [*self._offsets, feet.left], np.zeros((7, 7, count))
+        for row in np.flatnonzero(self._offsets.any(axis=1)):
+            weighted = rows[row] * weight
+            for other in range(row, 7):
+                sums[row, other] = sums[other, row] = np.bincount(feet.element, weighted * rows[other], count)
         terms: list[tuple[Ints, Floats, Floats]] = [(columns, sums[:6, :6], sums[:6, 6])]
 
         nearby = np.bincount(feet.element, weight, count)

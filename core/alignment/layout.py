@@ -45,10 +45,14 @@ class Layout(NamedTuple):
         prices += (self.joint == CORNER) * np.where(is_sharp, SHARP_PRICE, KINK_PRICE)
         return prices.sum(axis=1) + ramp_price * (self.joint == RAMP).sum(axis=1)
 
-    def ramp_prices(self, stretches: int) -> Floats:
-        """Each stretch's own odds: a railway with ten transitions likely has an eleventh, and a plain road none."""
+    def ramps(self, stretches: int) -> tuple[Floats, Floats]:
+        """Each stretch's price of a ramp, and the mean width of those that it has.
+
+        A railway with ten transitions likely has an eleventh of their size, and a plain road none.
+        """
         plain, ramps = (np.bincount(self.stretch, self.joint == joint, stretches) + 1 for joint in (TANGENT, RAMP))
-        return np.clip(RAMP_PRICE + 2 * np.log(plain / ramps), -RAMP_PRICE, 2 * JOINT_PRICE)
+        price = np.clip(RAMP_PRICE + 2 * np.log(plain / ramps), -RAMP_PRICE, 2 * JOINT_PRICE)
+        return price, np.bincount(self.stretch, self.width, stretches) / ramps
 
 
 @dataclass(frozen=True)

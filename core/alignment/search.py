@@ -17,6 +17,7 @@ ROUNDS = 30
 LEAST_GAIN = 0.3  # chi-square; above the error of a fit, so that no move is undone
 SURE = 400.0  # chi-square by which a level's curvature stands out if its removal is not worth a try
 EXCESS = 2.0  # chi-square above the degrees of freedom, from which a further element is worth a try
+SHORT_RAMP = 0.35  # of the usual width
 APART = 3  # levels between two changes of one round
 
 
@@ -26,7 +27,8 @@ def search(samples: Samples, layout: Layout, rules: Rules, is_chosen: Bools, pro
     for _ in range(ROUNDS):
         progress.check()
         at = np.flatnonzero(is_stale)
-        windows = _windows(samples, layout, rules, at)
+        ramp_price, usual = layout.ramps(len(is_chosen))
+        windows = _windows(samples, layout, rules, at, np.maximum(SHORT_RAMP * usual, rules.spacing))
         at, windows = at[windows.sizes > 0], windows.take(windows.sizes > 0)
         if not len(at):
             break
@@ -34,7 +36,7 @@ def search(samples: Samples, layout: Layout, rules: Rules, is_chosen: Bools, pro
         windows = windows._replace(levels=levels)
         layout = _polished(layout, at, levels)
 
-        ramp_price = layout.ramp_prices(len(is_chosen))[layout.stretch[at]]
+        ramp_price = ramp_price[layout.stretch[at]]
         cost = misfit + levels.price(ramp_price)
         window, rivals = propose(windows, rules, _may_go(samples, windows), _may_grow(windows, parts))
         ceiling = cost[window] - rivals._replace(angle=np.ones_like(rivals.angle)).price(ramp_price[window])
@@ -50,7 +52,7 @@ def search(samples: Samples, layout: Layout, rules: Rules, is_chosen: Bools, pro
     return layout
 
 
-def _windows(samples: Samples, layout: Layout, rules: Rules, at: Ints) -> Windows:
+def _windows(samples: Samples, layout: Layout, rules: Rules, at: Ints, short_ramp: Floats) -> Windows:
     """Each chosen level with two more on each side, and the samples from the start of the first to the last's end."""
     stretch = layout.stretch[at]
     first, stop = np.searchsorted(layout.stretch, stretch), np.searchsorted(layout.stretch, stretch, "right")
@@ -69,7 +71,7 @@ def _windows(samples: Samples, layout: Layout, rules: Rules, at: Ints) -> Window
     )
     begin = samples.before(stretch, np.where(low > first, start, -1.0))
     finish = np.where(high < stop, samples.before(stretch, end), samples.offsets[stretch + 1])
-    return Windows(levels, end, begin, (finish - begin) * (end > start))
+    return Windows(levels, end, begin, (finish - begin) * (end > start), short_ramp[stretch])
 
 
 def _polished(layout: Layout, at: Ints, levels: Layout) -> Layout:

@@ -30,7 +30,6 @@ RIDGE = 1e-12  # of the diagonal
 # The lengths of the levels and of the ramps, from the joints' stations and widths.
 _OWN, _NEXT = np.eye(SLOTS), np.eye(SLOTS, k=1)
 _LENGTHS = np.block([[_NEXT - _OWN, -(_NEXT + _OWN) / 2], [0 * _OWN, _OWN]])
-_SHORTNESS = np.repeat([1, 1 / SHORT], SLOTS)  # a ramp shorter than the spacing is hardly one
 
 
 class Windows(NamedTuple):
@@ -38,9 +37,10 @@ class Windows(NamedTuple):
     end: Floats  # (windows,) the station
     first: Ints  # (windows,) of its samples
     sizes: Ints
+    short_ramp: Floats  # (windows,) the width that costs one chi-square
 
     def take(self, index: Ints | Bools) -> Windows:
-        return Windows(self.levels.take(index), self.end[index], self.first[index], self.sizes[index])
+        return Windows(self.levels.take(index), *(column[index] for column in self[1:]))
 
 
 def fit_windows(samples: Samples, windows: Windows, rules: Rules, ceiling: Floats) -> tuple[Layout, Floats, Floats]:
@@ -68,7 +68,7 @@ def _fit(
     parts: Floats,
 ) -> None:
     """Fit the windows `at`, and note each one's best state. Stations are scaled to run from 0 to 1."""
-    levels, end, first, sizes = windows.take(at)
+    levels, end, first, sizes, short_ramp = windows.take(at)
     origin = levels.station[:, :1]
     span = end[:, None] - origin + TINY
     place = np.arange(sizes.max())
@@ -76,7 +76,7 @@ def _fit(
     along, root = (samples.station[index] - origin) / span, np.sqrt(samples.weight[index]) * (place < sizes[:, None])
     value = samples.value[index] - samples.value[index[:, :1]]
     value = (value - value[:, -1:] * along) * root
-    short = SHORT * rules.spacing[levels.stretch[:, :1]] / span
+    short = np.repeat(np.column_stack([SHORT * rules.spacing[levels.stretch[:, 0]], short_ramp]) / span, SLOTS, axis=1)
     has_joint = levels.joint != NO_JOINT
     is_present = has_joint | np.roll(has_joint, -1, axis=1)
     is_priced = np.hstack([is_present & ~levels.is_point, levels.joint == RAMP])
@@ -99,7 +99,7 @@ def _fit(
         length = shape @ _LENGTHS.T
         length[:, SLOTS - 1] += 1
         safe = np.maximum(length, RIDGE)
-        strain = np.where(is_priced, short * _SHORTNESS / safe, is_zero * length * (4 / short))
+        strain = np.where(is_priced, short / safe, is_zero * length * (4 / short))
         misfit = (residual * residual).sum(axis=1) + (strain * strain).sum(axis=1)
         blunder = np.clip(STUDENTIZED * (residual * residual).max(axis=1) - OUTLIER**2, 0, FORGIVEN)
         misfit -= blunder * rules.has_outliers[best.stretch[at, 0]]
@@ -125,7 +125,7 @@ def _fit(
         matrix, force, skip = rows @ rows.swapaxes(1, 2), (rows @ residual[..., None])[..., 0], free.shape[1]
         matrix[:, skip:, skip:] += rates @ rates.swapaxes(1, 2)
         force[:, skip:] -= (rates @ strain[..., None])[..., 0]
-        room = np.diff(shape[:, :SLOTS], append=1, axis=1) + short
+        room = np.diff(shape[:, :SLOTS], append=1, axis=1) + short[:, :1]
         room = np.tile(np.minimum(room, np.roll(room, 1, axis=1)), 2)
         drag = np.zeros_like(force)
         drag[:, skip:] = (1 + DAMPING * misfit[:, None]) / np.take_along_axis(room, order, axis=1) ** 2

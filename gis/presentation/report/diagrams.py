@@ -71,9 +71,10 @@ def _profile(plan: Plan, line: int) -> Element:
     axes, parts = _axes(
         plan, line, np.append(height, plan.elevation(vertical.height[own])), LEAST_RISE, tr("Elevation")
     )
-    z = np.asarray(plan.points.z)
+    z, heights = np.asarray(plan.points.z), plan.fitted.heights
+    is_rejected = vertical.is_outlier | (heights is not None and heights.is_blunder)
     shots = np.flatnonzero((table.line == line) & table.supports_line & np.isfinite(z))
-    pixels, is_outlier = axes.pixels(stationing.at(table.chainage[shots]), z[shots]), vertical.is_outlier[shots]
+    pixels, is_outlier = axes.pixels(stationing.at(table.chainage[shots]), z[shots]), is_rejected[shots]
     corners = axes.pixels(stationing.at(vertical.chainage[own]), plan.elevation(vertical.height[own]))
     parts += [dots(pixels[~is_outlier], "point"), crosses(pixels[is_outlier], "outlier")]
     parts += [
