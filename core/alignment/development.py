@@ -41,9 +41,10 @@ class Development:
     station: Floats  # (n,)
     value: Floats
     offset: Floats  # (n,) from the guide
+    weight: Floats  # (n,) 1 for a single point of the usual accuracy
 
     @classmethod
-    def of(cls, track: Track, guide: Model) -> Development:
+    def of(cls, track: Track, guide: Model, weight: Floats) -> Development:
         lines = guide.elements
         kink = np.where(np.abs(lines.kink) < GENTLE, np.abs(lines.kink), 0)
         stretching = 1 + np.minimum(kink, np.roll(kink, -1)) ** 2 / 24  # an arc is longer than its chord
@@ -56,7 +57,7 @@ class Development:
         along, left = lines.locate(track.points, vertex)
         along *= stretching[vertex]
         at_points = station[vertex] + along, value[vertex] + heading[vertex] * along + left
-        return cls(track, guide, station, value, heading, *at_points, left)
+        return cls(track, guide, station, value, heading, *at_points, left, weight)
 
     @cached_property
     def chain(self) -> Ints:
@@ -70,13 +71,6 @@ class Development:
     @cached_property
     def spacing(self) -> Floats:
         return self.period / runs.sizes_of(self.track.offsets)
-
-    @cached_property
-    def weight(self) -> Floats:
-        """(n,) relative to the chain's usual one."""
-        weights = self.track.weights
-        weights = weights / runs.maxima(weights, self.track.offsets)[self.chain]
-        return weights / np.maximum(runs.quantiles(weights, self.track.offsets), APART**2)[self.chain]
 
     @cached_property
     def keys(self) -> Points:

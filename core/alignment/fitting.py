@@ -26,6 +26,7 @@ from .samples import CLIP, Samples
 BLOCK = 50_000  # points per thread at a time
 SHARP = np.radians(60)  # a vertex of the engine's line that turns more is a corner
 SHORTEST = 1e-6  # metres
+WELL_SHOT = 8  # points to a straight, from which straights alone may replace the engine's line
 REACH = 5.0  # standard deviations within which a line passes its points
 DETAIL = 0.1  # of the tolerance: the noise that it stands for, per root of the points on a segment
 # Noise on a line that shows none to the engine, in metres and as a share of the spacing, whichever is less.
@@ -52,21 +53,24 @@ def fit_alignments(
         return fit, is_outlier
     # Lines that are joined may cross, so with a tolerance they must be seen together.
     blocks = blocks_of(runs.offsets_of(sizes[chosen]), len(fit.track.points) if options.tolerance else BLOCK)
+    chain = runs.run_of_member(chains.offsets)
+    accuracy = chains.accuracy / runs.quantiles(chains.accuracy, chains.offsets)[chain]
+    stated = chains.vote / runs.quantiles(chains.vote, chains.offsets)[chain] / accuracy**2
 
     def align(block: slice) -> tuple[Fit, Ints, Ints]:
         own = progress if len(blocks) == 1 else progress.quiet()
-        return _align(fit.take(chosen[block]), chains.noise[chosen[block]], options, own)
+        part = fit.take(chosen[block])
+        weight = stated[part.track.index] * _members(part.track, is_outlier)
+        return _align(part, weight, chains.noise[chosen[block]], options, own)
 
     fits, judged, outliers = zip(*map_threads(align, blocks, progress))
     fit, is_outlier = Fit.gathered([fit, *fits]), is_outlier.copy()
     is_outlier[np.concatenate(outliers)] = True
     check_fixed(fit.model.elements, marks)
 
-    chain = runs.run_of_member(chains.offsets)
     is_unseen = np.isin(np.arange(len(chains)), np.concatenate(judged))[chain]
     is_unseen[fit.track.index] = False
     if is_unseen.any():
-        accuracy = chains.accuracy / runs.quantiles(chains.accuracy, chains.offsets)[chain]
         limit = OUTLIER * (fit.noise[chain] * accuracy)[is_unseen]
         vertex = vertex_of_points(fit.track, fit.model, chains.offsets)[is_unseen]
         places = locate_points(chains.points[is_unseen], vertex, fit.model.elements, limit, chains.is_ring)
@@ -74,10 +78,17 @@ def fit_alignments(
     return fit, is_outlier
 
 
-def _align(fit: Fit, given: Floats, options: FitOptions, progress: Progress) -> tuple[Fit, Ints, Ints]:
+def _members(track: Track, is_outlier: Bools) -> Ints:
+    """How many points each of the track's is the mean of."""
+    count = np.cumsum(~is_outlier)[track.index]
+    before, after = (np.abs(count - count[near(track.offsets)]) for near in (runs.preceding, runs.following))
+    return np.maximum(np.minimum(before, after), 1)
+
+
+def _align(fit: Fit, weight: Floats, given: Floats, options: FitOptions, progress: Progress) -> tuple[Fit, Ints, Ints]:
     """The lines that change; and for `fit_alignments`, the chains that it judges and their outliers."""
     track, guide, tolerance = fit.track, fit.model, options.tolerance
-    development, is_exact = Development.of(track, guide), ~(fit.noise > 0)
+    development, is_exact = Development.of(track, guide, weight), ~(fit.noise > 0)
     is_corner = _corners(development, is_exact)
     is_end = (guide.is_first | guide.is_last) & ~track.is_ring[guide.chain]
     is_pinned = is_end & (
@@ -91,7 +102,14 @@ def _align(fit: Fit, given: Floats, options: FitOptions, progress: Progress) -> 
 
     stretches, samples = lay_out()
     noise, is_rough = _noise_bounds(development, stretches, samples, fit.noise, given, tolerance)
-    if is_rough.any():
+    # The engine's local noise is partly its own misfit, so it counts only where it is far above the usual one.
+    growth = weight / track.weights / noise.first[development.chain] ** 2
+    is_noisier = (growth > CLIP**2) & (noise.has_outliers & ~is_exact)[development.chain]
+    is_noisier &= runs.spread(
+        2 * runs.sums(is_noisier, track.offsets, np.intp) < runs.sizes_of(track.offsets), track.offsets
+    )
+    if is_rough.any() or is_noisier.any():
+        development = replace(development, weight=weight / np.where(is_noisier, growth, 1))
         is_corner |= _unsteady(development, stretches, samples, noise.first) & is_rough[guide.chain]
         stretches, samples = lay_out()
     is_drawn = is_exact & ~noise.has_outliers & (not tolerance)
@@ -115,8 +133,9 @@ def _align(fit: Fit, given: Floats, options: FitOptions, progress: Progress) -> 
     aligned = Fit(fit.chain, *mended(draft, tolerance, progress), fit.noise)
 
     sizes, before = runs.sizes_of(aligned.model.offsets), runs.sizes_of(guide.offsets)
+    is_simpler = (sizes < before) & (runs.sizes_of(track.offsets) > WELL_SHOT * (sizes - 1)) & ~is_drawn
     is_better = runs.maxima(aligned.model.elements.is_curved, aligned.model.offsets)
-    is_better |= runs.maxima(np.isfinite(draft.knots.heading), draft.lines.offsets) | (sizes < before) & ~is_drawn
+    is_better |= runs.maxima(np.isfinite(draft.knots.heading), draft.lines.offsets) | is_simpler
     is_better &= (sizes <= before) | (not tolerance)
     is_sound = ~is_faulty[fitted.feet.element]
     is_judged = is_better & noise.has_outliers & (found.noise > 0)
@@ -151,7 +170,7 @@ def _noise_bounds(
         np.minimum(metres, share * development.spacing) for metres, share in (LEAST_NOISE, ROUNDING_NOISE, SURVEY_NOISE)
     )
     first, doubted = first_noise(stretches, samples)
-    most = np.where(known > 0, 2 * known, np.where(given == 0, rounding, survey))
+    most = np.where(known > 0, CLIP * known, np.where(given == 0, rounding, survey))
     is_rough = ~(known > 0) & ~(first <= most)
     has_outliers = ~is_rough & (given != 0) & (first > least / 2)
     most = np.maximum(np.where(is_rough, rounding, most), least)

@@ -84,7 +84,7 @@ def fit_vertical_alignment(
     track = Track(points, offsets, 1.0 + none, none, used, none[:count], np.full((count, 2), FREE), np.ones(count))
     first_point = np.arange(len(used))
     first_point[offsets[1:] - 1] += 1
-    development = Development.of(track, Model.straight(along + 0j, offsets, first_point))
+    development = Development.of(track, Model.straight(along + 0j, offsets, first_point), track.weights)
     stretches = development.stretches(none)
     samples = development.samples(stretches, none)
     least = np.full(count, LEAST_NOISE * FLATTENING)
