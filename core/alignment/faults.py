@@ -71,7 +71,9 @@ def _bulges(fit: Adjusted, is_out: Bools, reach: Floats) -> Bools:
     turn *= turn < 2 * GENTLE
     sag = guide.length * (turn + np.roll(turn, -1)) / 8
     rough = np.zeros(count)
-    np.maximum.at(rough, fit.feet.element, np.abs(development.offset) * ~is_out)
+    np.maximum.at(
+        rough, fit.feet.element, np.abs(np.where(is_out, fit.feet.left, development.offset))
+    )  # the guide may follow those
     is_bulge = np.abs(left) > reach[chain] + sag[vertex] + 2 * rough[element]
     is_faulty = np.bincount(element, is_bulge, count) > 0
     is_faulty[draft.previous[element[is_bulge & (share == 0)]]] = True

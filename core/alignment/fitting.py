@@ -32,7 +32,7 @@ DETAIL = 0.1  # of the tolerance: the noise that it stands for, per root of the 
 # Noise on a line that shows none to the engine, in metres and as a share of the spacing, whichever is less.
 LEAST_NOISE = 0.001, 2e-4  # so that a drawn spiral becomes a few arcs
 ROUNDING_NOISE = 0.005, 0.002  # where a few curves lie among corners, none of which may pass for noise
-SURVEY_NOISE = 0.25, 0.01  # more is the shape of the line
+SURVEY_NOISE = 0.25, 0.025  # more is the shape of the line
 
 
 def fit_alignments(
