@@ -195,11 +195,13 @@ class Equations:
         draft, knots = self.draft, self.draft.knots
         moves = self.solve(self.force)[self.unknown] * is_active[knots.chain]
         gain = runs.sums((moves * self.force[self.unknown]).sum(axis=0), draft.lines.offsets)
-        slide = np.clip(moves[0], -SLIDE * self.length[draft.previous], SLIDE * self.length)
+        # Stations bound the steps too, so that a fit which fails stays finite.
+        room = np.diff(knots.station, append=0) * ~draft.lines.is_last
+        give = SLIDE * np.minimum(self.length, 2 * room)
+        slide, aside = np.clip(moves[0], -give[draft.previous], give), room + room[draft.previous]
         # Along a curve, a slide leaves the tangent.
         bend = (draft.lines.start_curvature + draft.lines.end_curvature[draft.previous]) * (knots.continuity > 0)
-        shift: Points = self.frame * (slide + 1j * (moves[1] + bend * slide**2 / 4))
-        room = np.diff(knots.station, append=0)
+        shift: Points = self.frame * (slide + 1j * np.clip(moves[1] + bend * slide**2 / 4, -aside, aside))
         advance = np.clip(slide, -SLIDE * room[draft.previous], SLIDE * room) * (knots.continuity > 0)
         sweep, taper = np.clip(np.stack([knots.sweep, knots.taper]) + moves[2:] / self.length, -FULL_TURN, FULL_TURN)
         point, station = knots.point + shift[draft.twin], knots.station + advance[draft.twin]

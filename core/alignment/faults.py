@@ -10,7 +10,7 @@ from scipy.spatial import cKDTree
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, Points, as_xy
 from ..base.progress import Progress
-from ..geometry.elements import Elements
+from ..geometry.elements import Elements, Kind
 from ..polyline.locate import locate_points
 from ..polyline.model import Model, Track
 from ..tolerance.crossings import contacts
@@ -26,7 +26,7 @@ UNMET = 1000 * CLOSED  # radians
 STROKE = 0.02  # of the tolerance
 
 
-def find_faults(fit: Adjusted, constrained: Adjusted, is_out: Bools, reach: Floats, rules: Rules) -> Bools:
+def find_faults(fit: Adjusted, constrained: Adjusted, is_out: Bools, reach: Floats) -> Bools:
     """(v,) the elements that the points do not bear out in the free fit, or that break a constraint in the other.
 
     `reach` is how far each chain's noise can put a point off.
@@ -35,11 +35,7 @@ def find_faults(fit: Adjusted, constrained: Adjusted, is_out: Bools, reach: Floa
     knots, lines, element, count = draft.knots, draft.lines, fit.feet.element, len(draft.twin)
     following = draft.twin.take(np.arange(count) + 1, mode="clip")
     is_open = constrained.equations.gap > UNMET
-    size = np.abs(constrained.draft.lines.start_curvature)
-    is_beyond = (
-        knots.is_curved & ~knots.is_spiral & np.isnan(constrained.draft.knots.curvature) & (rules.allowed(size) != size)
-    )
-    is_faulty = knots.is_unfitted | is_open | is_open[following] | is_beyond
+    is_faulty = knots.is_unfitted | is_open | is_open[following]
 
     # Two points in a row that the guide follows and the alignment does not are a detail.
     missed = np.abs(fit.feet.left)
@@ -80,12 +76,13 @@ def _bulges(fit: Adjusted, is_out: Bools, reach: Floats) -> Bools:
     return is_faulty
 
 
-def mended(draft: Draft, tolerance: float | None, progress: Progress) -> tuple[Track, Model]:
-    """The track and the model, with the guide in the place of the unfitted elements.
+def mended(draft: Draft, rules: Rules, tolerance: float | None, progress: Progress) -> tuple[Track, Model]:
+    """The track and the model, with the guide in the place of the unfitted elements and of arcs beyond the limits.
 
     With a tolerance, which the guide keeps, more of it comes back until the model keeps it and has no new crossing.
     """
-    development, is_faulty, spread = draft.development, draft.knots.is_unfitted, 0
+    development, size, spread = draft.development, np.abs(draft.lines.start_curvature), 0
+    is_faulty = draft.knots.is_unfitted | ((draft.lines.kind == Kind.ARC) & (rules.allowed(size) != size))
     while True:
         progress.check()
         order, model = _as_model(_spliced(draft, is_faulty))
@@ -129,7 +126,8 @@ def _spliced(draft: Draft, is_faulty: Bools) -> Draft:
     )
     merged = own.take(stays).merged(Knots.corners(chain, station, guide.vertices[legs]).take(comes_back))
     ends = np.where(is_sound[draft.previous][lines.is_last], knots.point[lines.is_last], guide.vertices[guide.is_last])
-    return Draft.closed(merged, development, ends)
+    whole = Draft.closed(merged, development, ends)
+    return replace(whole, knots=whole.knots.take(whole.lines.is_last | (whole.lines.start != whole.lines.end)))
 
 
 def _as_model(draft: Draft) -> tuple[Ints, Model]:

@@ -128,9 +128,9 @@ def _align(fit: Fit, weight: Floats, given: Floats, options: FitOptions, progres
     fitted, is_out = constrain(found, rules, options, progress), found.weight == 0
 
     reach = np.full(len(track), tolerance) if tolerance else REACH * np.fmax(found.scale, found.noise)
-    is_faulty = find_faults(found.fit, fitted, is_out, reach, rules)
+    is_faulty = find_faults(found.fit, fitted, is_out, reach)
     draft = through_held(fitted._replace(draft=fitted.draft.changed(is_unfitted=is_faulty))).inflected()
-    aligned = Fit(fit.chain, *mended(draft, tolerance, progress), fit.noise)
+    aligned = Fit(fit.chain, *mended(draft, rules, tolerance, progress), fit.noise)
 
     sizes, before = runs.sizes_of(aligned.model.offsets), runs.sizes_of(guide.offsets)
     is_simpler = (sizes < before) & (runs.sizes_of(track.offsets) > WELL_SHOT * (sizes - 1)) & ~is_drawn

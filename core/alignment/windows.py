@@ -21,6 +21,7 @@ ITERATIONS = 7
 CONVERGED = 0.2  # chi-square
 HOPE = 3.0  # further steps gain at most this many times the next one
 SHORT = 0.25  # of the spacing: an element of this length costs one chi-square, so that none shrinks to nothing
+SLIVER = 0.01  # of that; a shorter element costs no more, which keeps the equations solvable
 SHRINK = 0.7  # the most of its length that an element loses in one step
 DAMPING = 0.1  # a joint that moves by its level's length costs this share of the misfit
 FORGIVEN = 30.0  # chi-square; up to so much, a window's worst sample costs only as an outlier
@@ -98,7 +99,7 @@ def _fit(
 
         length = shape @ _LENGTHS.T
         length[:, SLOTS - 1] += 1
-        safe = np.maximum(length, RIDGE)
+        safe = np.maximum(length, SLIVER * short)
         strain = np.where(is_priced, short / safe, is_zero * length * (4 / short))
         misfit = (residual * residual).sum(axis=1) + (strain * strain).sum(axis=1)
         blunder = np.clip(STUDENTIZED * (residual * residual).max(axis=1) - OUTLIER**2, 0, FORGIVEN)
@@ -173,7 +174,7 @@ def _packed(rows: Floats, is_used: Bools) -> tuple[Floats, Ints]:
 
 def _solve(matrix: Floats, force: Floats, drag: Floats | float = 0.0) -> Floats:
     diagonal = np.einsum("wii->wi", matrix)
-    diagonal += RIDGE * diagonal + drag + (diagonal == 0)
+    diagonal += RIDGE * diagonal + drag + (diagonal < TINY)
     return np.linalg.solve(matrix, force[..., None])[..., 0]
 
 
