@@ -17,7 +17,7 @@ from ..base.arrays import Bools, Floats, Ints, Points
 from ..polyline.model import Model, Track
 from .samples import Samples, cell_starts, keys
 
-GENTLE = np.radians(25)  # drawing programs stroke arcs more finely, and a dodecagon is meant as one
+GENTLE = np.radians(28)  # drawing programs stroke arcs more finely, and a dodecagon is meant as one
 CELLS_PER_ROOT = 3.0  # times the square root of a segment's number of points
 APART = 1e-3  # of the spacing; nearer points count as one
 

@@ -22,6 +22,7 @@ from .layout import Rules
 from .samples import keys
 
 PROBES = np.array([0, 0.25, 0.5, 0.75])  # shares of an element
+LONGER = 1.25  # than its part of the guide; no element is, unless it loops
 UNMET = 1000 * CLOSED  # radians
 STROKE = 0.02  # of the tolerance
 
@@ -36,6 +37,7 @@ def find_faults(fit: Adjusted, constrained: Adjusted, is_out: Bools, reach: Floa
     following = draft.twin.take(np.arange(count) + 1, mode="clip")
     is_open = constrained.equations.gap > UNMET
     is_faulty = knots.is_unfitted | is_open | is_open[following]
+    is_faulty |= lines.length > LONGER * np.diff(knots.station, append=0) + reach[knots.chain]
 
     # Two points in a row that the guide follows and the alignment does not are a detail.
     missed = np.abs(fit.feet.left)
@@ -67,9 +69,8 @@ def _bulges(fit: Adjusted, is_out: Bools, reach: Floats) -> Bools:
     turn *= turn < 2 * GENTLE
     sag = guide.length * (turn + np.roll(turn, -1)) / 8
     rough = np.zeros(count)
-    np.maximum.at(
-        rough, fit.feet.element, np.abs(np.where(is_out, fit.feet.left, development.offset))
-    )  # the guide may follow those
+    followed = np.minimum(np.abs(fit.feet.left), reach[development.chain])  # the guide may pass through an outlier
+    np.maximum.at(rough, fit.feet.element, np.where(is_out, followed, np.abs(development.offset)))
     is_bulge = np.abs(left) > reach[chain] + sag[vertex] + 2 * rough[element]
     is_faulty = np.bincount(element, is_bulge, count) > 0
     is_faulty[draft.previous[element[is_bulge & (share == 0)]]] = True
@@ -79,7 +80,7 @@ def _bulges(fit: Adjusted, is_out: Bools, reach: Floats) -> Bools:
 def mended(draft: Draft, rules: Rules, tolerance: float | None, progress: Progress) -> tuple[Track, Model]:
     """The track and the model, with the guide in the place of the unfitted elements and of arcs beyond the limits.
 
-    With a tolerance, which the guide keeps, more of it comes back until the model keeps it and has no new crossing.
+    More comes back until the model has every held point and, with a tolerance, keeps that and has no new crossing.
     """
     development, size, spread = draft.development, np.abs(draft.lines.start_curvature), 0
     is_faulty = draft.knots.is_unfitted | ((draft.lines.kind == Kind.ARC) & (rules.allowed(size) != size))
@@ -87,13 +88,13 @@ def mended(draft: Draft, rules: Rules, tolerance: float | None, progress: Progre
         progress.check()
         order, model = _as_model(_spliced(draft, is_faulty))
         track = development.track.reordered(order)
-        if tolerance is None:
-            return track, model
-        vertex = runs.run_of_member(model.point_offsets)
-        places = locate_points(track.points, vertex, model.elements, np.full(1, tolerance), track.is_ring)
-        is_broken = (np.abs(places.left) > tolerance) | np.isin(
-            vertex, _new_crossings(draft, model, tolerance, progress)
-        )
+        is_broken = track.held.copy()
+        is_broken[track.held] = ~np.isin(track.points[track.held], model.vertices)
+        if tolerance:
+            vertex = runs.run_of_member(model.point_offsets)
+            places = locate_points(track.points, vertex, model.elements, np.full(1, tolerance), track.is_ring)
+            is_broken |= np.abs(places.left) > tolerance
+            is_broken |= np.isin(vertex, _new_crossings(draft, model, tolerance, progress))
         point = order[is_broken]
         is_hit = np.zeros(len(is_faulty), bool)
         is_hit[draft.element_at(development.chain[point], development.keys.imag[point])] = True

@@ -15,6 +15,7 @@ from ..base.parallel import blocks_of, map_threads
 from ..base.progress import Progress
 from ..polyline.fit import Fit
 from ..polyline.locate import locate_points, vertex_of_points
+from ..polyline.model import Model, Track
 from .constraints import check_fixed, constrain, on_track, through_held
 from .development import GENTLE, Development, Stretches
 from .draft import Draft
@@ -87,7 +88,8 @@ def _members(track: Track, is_outlier: Bools) -> Ints:
 
 def _align(fit: Fit, weight: Floats, given: Floats, options: FitOptions, progress: Progress) -> tuple[Fit, Ints, Ints]:
     """The lines that change; and for `fit_alignments`, the chains that it judges and their outliers."""
-    track, guide, tolerance = fit.track, fit.model, options.tolerance
+    track, tolerance = fit.track, options.tolerance
+    guide = fit.model if tolerance else _unfolded(fit)
     development, is_exact = Development.of(track, guide, weight), ~(fit.noise > 0)
     is_corner = _corners(development, is_exact)
     is_end = (guide.is_first | guide.is_last) & ~track.is_ring[guide.chain]
@@ -143,6 +145,15 @@ def _align(fit: Fit, weight: Floats, given: Floats, options: FitOptions, progres
     aligned = replace(aligned, noise=np.where(is_judged & ~(given > 0), found.noise, fit.noise))
     outliers = track.index[is_out & is_sound & is_better[development.chain]]
     return aligned.take(np.flatnonzero(is_better)), fit.chain[is_judged], outliers
+
+
+def _unfolded(fit: Fit) -> Model:
+    """The engine's line without the places where it steps back and forth between two points."""
+    model = fit.model
+    turns_back = (np.abs(model.elements.kink) > np.pi - GENTLE) & ~model.is_first & ~model.is_held(fit.track)
+    is_fold = turns_back & np.roll(turns_back, -1) & (runs.sizes_of(model.point_offsets) <= 1)
+    stays = ~(is_fold | np.roll(is_fold, 1))
+    return model.picked(np.flatnonzero(stays), runs.offsets_after(stays, model.offsets))
 
 
 def _corners(development: Development, is_exact: Bools) -> Bools:

@@ -46,8 +46,8 @@ def test_the_design_comes_back_with_honest_errors_and_no_kink(design, truth, spa
     assert len(scores) >= 20
     assert np.mean(errors) < most * noise
     assert np.mean(noises) == pytest.approx(noise, rel=0.1)
-    assert np.mean(np.abs(scores) < 2) > 0.84
-    assert 0.8 < np.sqrt(np.mean(np.square(scores))) < 1.45
+    assert np.mean(np.abs(scores) < 2) > 0.88
+    assert 0.8 < np.sqrt(np.mean(np.square(scores))) < 1.25
 
 
 def test_clothoids_are_continuous_in_curvature_and_drawn_within_a_millimetre():
