@@ -77,11 +77,11 @@ class Equations:
 
         weight = weight * ~knots.is_unfitted[feet.element]
         self._element, self._offsets = feet.element, self._offset_rows(feet, following)
-        rows, sums = [*self._offsets, feet.left], np.zeros((7, 7, count))
+        design, sums = [*self._offsets, feet.left], np.zeros((7, 7, count))
         for row in np.flatnonzero(self._offsets.any(axis=1)):
-            weighted = rows[row] * weight
+            weighted = design[row] * weight
             for other in range(row, 7):
-                sums[row, other] = sums[other, row] = np.bincount(feet.element, weighted * rows[other], count)
+                sums[row, other] = sums[other, row] = np.bincount(feet.element, weighted * design[other], count)
         terms: list[tuple[Ints, Floats, Floats]] = [(columns, sums[:6, :6], sums[:6, 6])]
 
         nearby = np.bincount(feet.element, weight, count)

@@ -43,6 +43,8 @@ class Layout(NamedTuple):
         is_sharp = (np.abs(self.angle) > SHARP) & ~self.is_arc & ~np.roll(self.is_arc, 1, axis=1)
         prices = ARC_PRICE * self.is_arc + JOINT_PRICE * (self.joint != NO_JOINT) - POINT_REFUND * self.is_point
         prices += (self.joint == CORNER) * np.where(is_sharp, SHARP_PRICE, KINK_PRICE)
+        # The two clothoids of a reverse curve are seldom alike, and to assume it would bias both radii.
+        prices += JOINT_PRICE * (self.joint == RAMP) * (self.curvature * np.roll(self.curvature, 1, axis=1) < 0)
         return prices.sum(axis=1) + ramp_price * (self.joint == RAMP).sum(axis=1)
 
     def ramps(self, stretches: int) -> tuple[Floats, Floats]:

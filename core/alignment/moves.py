@@ -20,7 +20,7 @@ def propose(windows: Windows, rules: Rules, may_go: Bools, may_grow: Bools) -> t
     """Each rival's window, and its levels."""
     old = windows.levels
     moves = [*_retypings(old, rules, may_go, may_grow), *_removals(old, rules, may_go)]
-    if may_grow.any():
+    if may_grow.any() or rules.spirals:
         moves += _insertions(old, rules, may_grow)
     is_tried = np.concatenate([is_tried for is_tried, _ in moves])
     new = Layout._make(np.concatenate(columns)[is_tried] for columns in zip(*(levels for _, levels in moves)))
@@ -88,6 +88,10 @@ def _removals(old: Layout, rules: Rules, may_go: Bools) -> Iterator[Move]:
         width = np.maximum(np.sqrt(spread), rules.spacing[old.stretch[:, 0]])
         yield may_go & ~is_bend, _edited(rest, MIDDLE, joint=RAMP, station=station, width=width)
         yield may_go & (before * after < 0) & ~old.is_point[:, MIDDLE], _meeting(old, station, width, before, after)
+        # A point beside a very flat arc is a straight with it.
+        is_point = may_go & old.is_point[:, MIDDLE]
+        yield is_point, _edited(rest, MIDDLE - 1, is_arc=False)
+        yield is_point, _edited(rest, MIDDLE, is_arc=False, station=start, width=old.width[:, MIDDLE])
 
 
 def _meeting(levels: Layout, station: Floats, width: Floats, before: Floats, after: Floats) -> Layout:
@@ -120,4 +124,4 @@ def _insertions(old: Layout, rules: Rules, may_grow: Bools) -> Iterator[Move]:
     yield at_joint, opened
     yield at_joint, _edited(opened, MIDDLE, is_arc=False)
     if rules.spirals:
-        yield at_joint & is_ramp & (before * own < 0), _meeting(more, start, width, before, own)
+        yield is_ramp & (before * own < 0), _meeting(more, start, width, before, own)

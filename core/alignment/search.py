@@ -39,7 +39,8 @@ def search(samples: Samples, layout: Layout, rules: Rules, is_chosen: Bools, pro
         ramp_price = ramp_price[layout.stretch[at]]
         cost = misfit + levels.price(ramp_price)
         window, rivals = propose(windows, rules, _may_go(samples, windows), _may_grow(windows, parts))
-        ceiling = cost[window] - rivals._replace(angle=np.ones_like(rivals.angle)).price(ramp_price[window])
+        at_best = rivals._replace(angle=np.ones_like(rivals.angle), curvature=0 * rivals.curvature)
+        ceiling = cost[window] - at_best.price(ramp_price[window])
         rivals, misfit, _ = fit_windows(samples, windows.take(window)._replace(levels=rivals), rules, ceiling)
         gain = cost[window] - misfit - rivals.price(ramp_price[window])
         good = np.flatnonzero(gain > LEAST_GAIN)

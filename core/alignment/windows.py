@@ -41,7 +41,7 @@ class Windows(NamedTuple):
     short_ramp: Floats  # (windows,) the width that costs one chi-square
 
     def take(self, index: Ints | Bools) -> Windows:
-        return Windows(self.levels.take(index), *(column[index] for column in self[1:]))
+        return Windows._make([self.levels.take(index), *(column[index] for column in self[1:])])
 
 
 def fit_windows(samples: Samples, windows: Windows, rules: Rules, ceiling: Floats) -> tuple[Layout, Floats, Floats]:
