@@ -58,9 +58,8 @@ class Equations:
         count, own = len(before), np.arange(len(before))
         self.draft = draft
         self.length: Floats = np.maximum(lines.length, LEAST) + lines.is_last
-        self.frame = unit(lines.end_heading[before] * ~lines.is_first + lines.start_heading * ~lines.is_last)[
-            draft.twin
-        ]
+        both_ways = lines.end_heading[before] * ~lines.is_first + lines.start_heading * ~lines.is_last
+        self.frame = unit(both_ways)[draft.twin]
         self.reach = np.minimum(self.length[before], np.where(lines.is_last, np.inf, self.length))
 
         rank, size = own - lines.offsets[knots.chain], (runs.sizes_of(lines.offsets) - 1)[knots.chain]

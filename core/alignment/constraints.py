@@ -47,10 +47,8 @@ def constrain(found: Estimate, rules: Rules, options: FitOptions, progress: Prog
     knots, curvature = fit.draft.knots, fit.draft.lines.start_curvature
     is_free = knots.is_curved & ~knots.is_spiral & np.isnan(knots.curvature)
     size = np.where(is_free & (curvature != 0), np.abs(curvature), np.nan)
-    error = (
-        Equations(fit.draft, fit.feet, weight, LOOSE).curvature_errors()
-        * (found.noise / found.scale * np.sqrt(found.drift))[knots.chain]
-    )
+    error = Equations(fit.draft, fit.feet, weight, LOOSE).curvature_errors()
+    error *= (found.noise / found.scale * np.sqrt(found.drift))[knots.chain]
     radius, radius_se = 1 / size, error / size**2
     wanted = np.full(len(size), np.nan)
     if options.radius_step:
@@ -88,9 +86,8 @@ def _snapped(fit: Adjusted, noise: Floats) -> Draft:
     held = np.flatnonzero(development.track.held)
     points, element = development.track.points[held], fit.feet.element[held]
     knot = draft.twin[element + (2 * fit.feet.along[held] > draft.lines.length[element])]
-    is_near = (
-        np.abs(points - draft.knots.point[knot]) < SNAP * noise[development.chain[held]]
-    ) & ~draft.knots.is_pinned[knot]
+    is_near = np.abs(points - draft.knots.point[knot]) < SNAP * noise[development.chain[held]]
+    is_near &= ~draft.knots.is_pinned[knot]
     return draft.pinned(knot[is_near], points[is_near])
 
 
@@ -129,9 +126,8 @@ def check_fixed(lines: Elements, marks: list[tuple[int, Fixed]]) -> None:
         own = slice(lines.offsets[chain], lines.offsets[chain + 1] - 1)
         has_radius = np.abs(np.abs(lines.start_curvature[own]) * (mark.radius or 0) - 1) < MET
         has_bearing = np.abs((lines.start_heading[own] * np.exp(1j * np.radians(mark.bearing or 0))).real) < MET
-        if (mark.radius and not (has_radius & (lines.kind[own] == Kind.ARC)).any()) or (
-            mark.bearing is not None and not (has_bearing & ~lines.is_curved[own]).any()
-        ):
+        lacks_radius = mark.radius and not (has_radius & (lines.kind[own] == Kind.ARC)).any()
+        if lacks_radius or (mark.bearing is not None and not (has_bearing & ~lines.is_curved[own]).any()):
             raise InputError(
                 f"The {_named(mark)} cannot be kept. Its point must lie near the middle of "
                 f"{'an arc' if mark.radius else 'a straight'} that has no other fixed value, and the value must leave "

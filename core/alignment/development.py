@@ -15,7 +15,7 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, Points
 from ..polyline.model import Model, Track
-from .samples import Samples, cell_starts, keys
+from .samples import Samples, cell_starts
 
 GENTLE = np.radians(28)  # drawing programs stroke arcs more finely, and a dodecagon is meant as one
 CELLS_PER_ROOT = 3.0  # times the square root of a segment's number of points
@@ -42,9 +42,10 @@ class Development:
     value: Floats
     offset: Floats  # (n,) from the guide
     weight: Floats  # (n,) 1 for a single point of the usual accuracy
+    role: Ints  # (n,) a `Role`
 
     @classmethod
-    def of(cls, track: Track, guide: Model, weight: Floats) -> Development:
+    def of(cls, track: Track, guide: Model, weight: Floats, role: Ints) -> Development:
         lines = guide.elements
         kink = np.where(np.abs(lines.kink) < GENTLE, np.abs(lines.kink), 0)
         stretching = 1 + np.minimum(kink, np.roll(kink, -1)) ** 2 / 24  # an arc is longer than its chord
@@ -57,7 +58,7 @@ class Development:
         along, left = lines.locate(track.points, vertex)
         along *= stretching[vertex]
         at_points = station[vertex] + along, value[vertex] + heading[vertex] * along + left
-        return cls(track, guide, station, value, heading, *at_points, left, weight)
+        return cls(track, guide, station, value, heading, *at_points, left, weight, role)
 
     @cached_property
     def chain(self) -> Ints:
@@ -78,11 +79,12 @@ class Development:
         vertex = runs.run_of_member(self.guide.point_offsets)
         end = np.nextafter(self.vertex_station[vertex + 1], 0)
         station = np.maximum(np.minimum(self.station, end), self.vertex_station[vertex])
-        return np.maximum.accumulate(keys(self.chain, station))
+        return np.maximum.accumulate(runs.keys(self.chain, station))
 
     def vertex_at(self, chain: Ints, station: Floats) -> Ints:
         """The guide's segment at each station of the first lap."""
-        vertex = np.searchsorted(keys(self.guide.chain, self.vertex_station), keys(chain, station), "right") - 1
+        own = runs.keys(self.guide.chain, self.vertex_station)
+        vertex = np.searchsorted(own, runs.keys(chain, station), "right") - 1
         return np.clip(vertex, self.guide.offsets[chain], self.guide.offsets[chain + 1] - 2)
 
     def place(self, chain: Ints, station: Floats) -> Points:
@@ -133,7 +135,7 @@ class Development:
         value += lap * (self.vertex_value[seam] + turn * (station + period * (lap - 1) / 2))
         station += lap * period
 
-        order = np.argsort(keys(stretch, station), kind="stable")
+        order = np.argsort(runs.keys(stretch, station), kind="stable")
         offsets = runs.offsets_of(np.bincount(stretch, minlength=len(chain)))
         every = Samples(station[order], value[order], np.append(self.weight[point], ones)[order], offsets)
         is_apart = np.diff(every.station, prepend=0) > APART * self.spacing[chain][every.stretch]

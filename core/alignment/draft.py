@@ -13,7 +13,6 @@ from ..base.arrays import Bools, Floats, Ints, Points, as_xy
 from ..geometry.elements import Elements
 from .development import Development, Stretches
 from .layout import CORNER, NO_JOINT, RAMP, Layout
-from .samples import keys
 
 WIDEST = np.radians(290)  # nearer a full turn, the ends of an arc no longer fix it
 ROUNDING = 1e-3  # of a clothoid's curvature; less is a straight
@@ -54,7 +53,7 @@ class Knots(NamedTuple):
     def merged(self, other: Knots) -> Knots:
         """Both, in order along the chains."""
         both = Knots._make(np.concatenate(pair) for pair in zip(self, other))
-        return both.take(np.argsort(keys(both.chain, both.station), kind="stable"))
+        return both.take(np.argsort(runs.keys(both.chain, both.station), kind="stable"))
 
 
 @dataclass(frozen=True)
@@ -107,8 +106,8 @@ class Draft:
         return station + is_early * self.development.period[chain]
 
     def element_at(self, chain: Ints, station: Floats) -> Ints:
-        own = keys(self.knots.chain, self.knots.station)
-        element = np.searchsorted(own, keys(chain, self.lapped(chain, station)), "right") - 1
+        own = runs.keys(self.knots.chain, self.knots.station)
+        element = np.searchsorted(own, runs.keys(chain, self.lapped(chain, station)), "right") - 1
         return np.clip(element, self.lines.offsets[chain], self.lines.offsets[chain + 1] - 2)
 
     def cut(self, element: Ints, share: Floats, point: Points, station: Floats) -> Draft:
@@ -135,7 +134,7 @@ class Draft:
 def draft_of(development: Development, stretches: Stretches, layout: Layout, bounds: Floats) -> Draft:
     """The layout's elements along the guide. A stretch without levels becomes one unfitted element."""
     stretch, spacing = layout.stretch, development.spacing[stretches.chain][layout.stretch]
-    is_ramp, is_apex = layout.joint == RAMP, layout.is_point & layout.is_arc
+    is_ramp = layout.joint == RAMP
     continuity = np.where(is_ramp, 2, (layout.joint != NO_JOINT) & (layout.joint != CORNER))
 
     # Each level gives its ramp and then itself, where they have a length.
@@ -143,7 +142,7 @@ def draft_of(development: Development, stretches: Stretches, layout: Layout, bou
         return np.column_stack([ramp, level]).ravel()[is_kept]
 
     is_kept = np.column_stack([is_ramp, ~layout.is_point]).ravel()
-    follows_point, follows_apex = np.roll(layout.is_point, 1) & is_ramp, np.roll(is_apex, 1) & is_ramp
+    is_inflection = is_ramp & np.roll(layout.is_point & ~layout.is_arc, 1)
     owner, sliver = paired(stretch, stretch), SLIVER * paired(spacing, spacing)
     station = paired(layout.station - layout.width / 2, layout.station + layout.width / 2)
     is_first, is_final = np.diff(owner, prepend=-1) != 0, np.diff(owner, append=-1) != 0
@@ -151,7 +150,7 @@ def draft_of(development: Development, stretches: Stretches, layout: Layout, bou
     rank = np.arange(len(owner)) - runs.spread(offsets[:-1], offsets)
     top = bounds[owner, 1] - runs.spread(runs.sizes_of(offsets), offsets) * sliver
     station = np.where(is_first, bounds[owner, 0], np.minimum(station - rank * sliver, top))
-    station = np.maximum.accumulate(keys(owner, station)).imag + rank * sliver
+    station = np.maximum.accumulate(runs.keys(owner, station)).imag + rank * sliver
     length = np.where(is_final, bounds[owner, 1], np.roll(station, -1)) - station
     start, end = paired(np.roll(layout.curvature, 1), layout.curvature), paired(layout.curvature, layout.curvature)
     is_spiral = paired(is_ramp, is_ramp & False)
@@ -161,7 +160,7 @@ def draft_of(development: Development, stretches: Stretches, layout: Layout, bou
         is_curved=is_spiral | paired(layout.is_arc, layout.is_arc),
         is_spiral=is_spiral,
         continuity=paired(continuity, continuity) * ~is_first,
-        curvature=np.where(paired(follows_point & ~follows_apex, is_ramp & False), 0, np.nan),
+        curvature=np.where(paired(is_inflection, is_ramp & False), 0, np.nan),
     )
     knots = _one_lap(knots, length, stretches.laps[owner] == 2, development.period[knots.chain])
 
@@ -194,9 +193,8 @@ def _turned(draft: Draft) -> Draft:
     draft = draft.changed(sweep=knots.sweep * length, taper=knots.taper * length)
     turn = np.abs(draft.knots.sweep)
     is_whole = (knots.point == draft.lines.end) & ~draft.lines.is_last
-    cuts = np.where(
-        (turn > WIDEST) | is_whole, np.clip(turn // np.pi, 1, runs.sizes_of(development.track.offsets)[knots.chain]), 0
-    ).astype(np.intp)
+    most = runs.sizes_of(development.track.offsets)[knots.chain]
+    cuts = (np.clip(turn // np.pi, 1, most) * ((turn > WIDEST) | is_whole)).astype(np.intp)
     element = np.repeat(np.arange(len(cuts)), cuts)
     share, chain = runs.ranges(np.ones_like(cuts), cuts) / (cuts[element] + 1), knots.chain[element]
     station, period = knots.station[element] + share * length[element], development.period[chain]

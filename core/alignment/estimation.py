@@ -9,12 +9,13 @@ import numpy as np
 
 from ..base import runs
 from ..base.arrays import TINY, Bools, Floats
+from ..base.options import Role
 from ..base.progress import Progress
 from .adjustment import Adjusted, adjust, feet_of
 from .development import Development, Stretches
 from .draft import Draft, draft_of
 from .layout import OUTLIER, Rules
-from .samples import MEDIAN_SIZE, Samples, keys, lone_strays
+from .samples import MEDIAN_SIZE, Samples, lone_strays
 from .search import search
 from .seeding import MERGE_PRICE, seed
 
@@ -54,27 +55,26 @@ def estimate(
     """`pin` fixes the knots of a new draft that are not to move."""
     chain, scale = stretches.chain, noise.first
     is_suspect = lone_strays(samples.scaled(scale[chain]), OUTLIER) & noise.has_outliers[chain][samples.stretch]
-    suspects = keys(chain[samples.stretch], samples.station)[is_suspect]
+    suspects = runs.keys(chain[samples.stretch], samples.station)[is_suspect]
     samples = samples.without(is_suspect)
     layout, is_first, curvature = seed(samples.scaled(scale[chain]), rules, progress)
     layout = layout.take((runs.sizes_of(samples.offsets) >= FEWEST)[layout.stretch])
     samples = samples.averaged(is_first, curvature)
 
-    may_go = noise.has_outliers[development.chain] & ~development.track.held
+    may_go = noise.has_outliers[development.chain] & (development.role == Role.NONE)
     may_go[runs.edges(development.track.offsets, 1, 1)] = False
-    places, is_open = keys(development.chain, development.station), np.ones(len(scale), bool)
+    places, is_open = runs.keys(development.chain, development.station), np.ones(len(scale), bool)
     is_out = may_go & np.isin(places, suspects)
     for done in range(PASSES):
-        is_gone = np.isin(keys(chain[samples.stretch], samples.station), places[is_out])
+        is_gone = np.isin(runs.keys(chain[samples.stretch], samples.station), places[is_out])
         layout = search(samples.without(is_gone).scaled(scale[chain]), layout, rules, is_open[chain], progress)
         draft = pin(draft_of(development, stretches, layout, rules.bounds))
         weight = development.weight / scale[development.chain] ** 2
         fit = adjust(draft, feet_of(draft), weight * ~is_out, progress, fresh=True)
         fit, is_out = _judged(fit, weight, is_out, may_go, noise.least, progress)
         measured, freedom, drift = _residual_noise(fit, is_out)
-        wanted = np.clip(
-            np.where(freedom > 0, measured, scale) * np.sqrt(drift) * doubt(freedom), noise.least, noise.most
-        )
+        wanted = np.where(freedom > 0, measured, scale) * np.sqrt(drift) * doubt(freedom)
+        wanted = np.clip(wanted, noise.least, noise.most)
         is_open = np.maximum(wanted / scale, scale / wanted) > SETTLED
         progress.reach(1 - 0.5 ** (done + 1))
         if not is_open.any() or done == PASSES - 1:
@@ -99,10 +99,8 @@ def _judged(
     for is_trial in False, True:
         errors = _errors(fit) * (may_go & ~fit.is_unfitted)
         at = np.flatnonzero(errors > limit[chain] / 2)
-        leverage = np.minimum(
-            fit.equations.offset_variances(at) * weight[at], np.where(is_out[at], np.inf, MOST_LEVERAGE)
-        )
-        errors[at] /= np.sqrt(1 + np.where(is_out[at], leverage, -leverage))
+        leverage = fit.equations.offset_variances(at) * weight[at]
+        errors[at] /= np.sqrt(1 + np.where(is_out[at], leverage, -np.minimum(leverage, MOST_LEVERAGE)))
         is_far = errors > limit[chain]
         # A blunder draws the line away from its neighbours.
         is_far &= is_trial | is_out | (errors >= np.maximum(np.roll(errors, 1), np.roll(errors, -1)))

@@ -19,7 +19,6 @@ from .adjustment import CLOSED, Adjusted
 from .development import GENTLE
 from .draft import ROUNDING, Draft, Knots
 from .layout import Rules
-from .samples import keys
 
 PROBES = np.array([0, 0.25, 0.5, 0.75])  # shares of an element
 LONGER = 1.25  # than its part of the guide; no element is, unless it loops
@@ -41,9 +40,8 @@ def find_faults(fit: Adjusted, constrained: Adjusted, is_out: Bools, reach: Floa
 
     # Two points in a row that the guide follows and the alignment does not are a detail.
     missed = np.abs(fit.feet.left)
-    is_missed = (missed * np.sqrt(development.weight) > reach[development.chain]) & (
-        missed > 2 * np.abs(development.offset)
-    )
+    is_missed = missed * np.sqrt(development.weight) > reach[development.chain]
+    is_missed &= missed > 2 * np.abs(development.offset)
     is_faulty[element[is_missed & (~is_out | np.roll(is_missed, 1) | np.roll(is_missed, -1))]] = True
 
     # Curves can be drawn through any points, so they need more of them than they have unknowns.
@@ -61,9 +59,8 @@ def _bulges(fit: Adjusted, is_out: Bools, reach: Floats) -> Bools:
     share, chain = np.tile(PROBES, len(element) // len(PROBES)), knots.chain[element]
     station, period = knots.station[element] + share * np.diff(knots.station)[element], development.period[chain]
     vertex = development.vertex_at(chain, np.where(development.track.is_ring[chain], station % period, station))
-    vertex, _, left = locate_points(
-        draft.lines.position(element, share), vertex, guide, reach[chain], development.track.is_ring
-    )
+    probes = draft.lines.position(element, share)
+    vertex, _, left = locate_points(probes, vertex, guide, reach[chain], development.track.is_ring)
     # Between sparse points of a gentle curve, an arc rightly stands off their chord.
     turn = np.abs(guide.kink[np.where(guide.is_last, guide.offsets[guide.line], np.arange(len(guide.line)))])
     turn *= turn < 2 * GENTLE
@@ -135,7 +132,7 @@ def _as_model(draft: Draft) -> tuple[Ints, Model]:
     """The order of the points in which a ring starts at its first knot, and the model on them."""
     development, knots, lines = draft.development, draft.knots, draft.lines
     offsets = development.track.offsets
-    first_point = np.searchsorted(development.keys, keys(knots.chain, knots.station))
+    first_point = np.searchsorted(development.keys, runs.keys(knots.chain, knots.station))
     skipped = first_point[lines.is_first] - offsets[:-1]
     first_point = np.where(lines.is_last, offsets[knots.chain + 1], first_point - skipped[knots.chain])
     is_straight = np.abs(np.abs(lines.sweep) - np.abs(lines.taper)) <= ROUNDING * np.abs(lines.taper)

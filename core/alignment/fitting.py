@@ -10,7 +10,7 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, turn_angle
 from ..base.chains import FREE, Chains
-from ..base.options import FitOptions
+from ..base.options import FitOptions, Role
 from ..base.parallel import blocks_of, map_threads
 from ..base.progress import Progress
 from ..polyline.fit import Fit
@@ -62,14 +62,14 @@ def fit_alignments(
         own = progress if len(blocks) == 1 else progress.quiet()
         part = fit.take(chosen[block])
         weight = stated[part.track.index] * _members(part.track, is_outlier)
-        return _align(part, weight, chains.noise[chosen[block]], options, own)
+        return _align(part, weight, chains.role[part.track.index], chains.noise[chosen[block]], options, own)
 
     fits, judged, outliers = zip(*map_threads(align, blocks, progress))
     fit, is_outlier = Fit.gathered([fit, *fits]), is_outlier.copy()
     is_outlier[np.concatenate(outliers)] = True
     check_fixed(fit.model.elements, marks)
 
-    is_unseen = np.isin(np.arange(len(chains)), np.concatenate(judged))[chain]
+    is_unseen = np.isin(np.arange(len(chains)), np.concatenate(judged))[chain] & (chains.role == Role.NONE)
     is_unseen[fit.track.index] = False
     if is_unseen.any():
         limit = OUTLIER * (fit.noise[chain] * accuracy)[is_unseen]
@@ -86,16 +86,17 @@ def _members(track: Track, is_outlier: Bools) -> Ints:
     return np.maximum(np.minimum(before, after), 1)
 
 
-def _align(fit: Fit, weight: Floats, given: Floats, options: FitOptions, progress: Progress) -> tuple[Fit, Ints, Ints]:
+def _align(
+    fit: Fit, weight: Floats, role: Ints, given: Floats, options: FitOptions, progress: Progress
+) -> tuple[Fit, Ints, Ints]:
     """The lines that change; and for `fit_alignments`, the chains that it judges and their outliers."""
-    track, tolerance = fit.track, options.tolerance
+    track, tolerance, count = fit.track, options.tolerance, runs.sizes_of(fit.track.offsets)
     guide = fit.model if tolerance else _unfolded(fit)
-    development, is_exact = Development.of(track, guide, weight), ~(fit.noise > 0)
+    development, is_exact = Development.of(track, guide, weight, role), ~(fit.noise > 0)
     is_corner = _corners(development, is_exact)
     is_end = (guide.is_first | guide.is_last) & ~track.is_ring[guide.chain]
-    is_pinned = is_end & (
-        (track.junctions[guide.chain, 1 * guide.is_last] != FREE) | guide.is_held(track) | bool(tolerance)
-    )
+    meets = track.junctions[guide.chain, 1 * guide.is_last] != FREE
+    is_pinned = is_end & (meets | guide.is_held(track) | bool(tolerance))
 
     def lay_out() -> tuple[Stretches, Samples]:
         stretches = development.stretches(is_corner)
@@ -103,13 +104,11 @@ def _align(fit: Fit, weight: Floats, given: Floats, options: FitOptions, progres
         return stretches, development.samples(stretches, is_pinned | is_shot)
 
     stretches, samples = lay_out()
-    noise, is_rough = _noise_bounds(development, stretches, samples, fit.noise, given, tolerance)
+    noise, is_rough = _noise_bounds(development, *first_noise(stretches, samples), fit.noise, given, tolerance)
     # The engine's local noise is partly its own misfit, so it counts only where it is far above the usual one.
     growth = weight / track.weights / noise.first[development.chain] ** 2
     is_noisier = (growth > CLIP**2) & (noise.has_outliers & ~is_exact)[development.chain]
-    is_noisier &= runs.spread(
-        2 * runs.sums(is_noisier, track.offsets, np.intp) < runs.sizes_of(track.offsets), track.offsets
-    )
+    is_noisier &= (2 * runs.sums(is_noisier, track.offsets, np.intp) < count)[development.chain]
     if is_rough.any() or is_noisier.any():
         development = replace(development, weight=weight / np.where(is_noisier, growth, 1))
         is_corner |= _unsteady(development, stretches, samples, noise.first) & is_rough[guide.chain]
@@ -118,13 +117,8 @@ def _align(fit: Fit, weight: Floats, given: Floats, options: FitOptions, progres
     is_pinned |= (is_end & is_drawn[guide.chain]) | (is_corner & (is_exact[guide.chain] | bool(tolerance)))
 
     limits = 1 / (options.max_radius or np.inf), 1 / options.min_radius if options.min_radius else np.inf
-    rules = Rules(
-        options.spirals,
-        *limits,
-        development.bounds(stretches),
-        development.spacing[stretches.chain],
-        noise.has_outliers[stretches.chain],
-    )
+    per_stretch = development.spacing[stretches.chain], noise.has_outliers[stretches.chain]
+    rules = Rules(options.spirals, *limits, development.bounds(stretches), *per_stretch)
     pin = partial(_pinned, is_pinned=is_pinned, is_drawn=is_drawn)
     found = estimate(development, stretches, samples, rules, noise, pin, progress.part(0, 0.9))
     fitted, is_out = constrain(found, rules, options, progress), found.weight == 0
@@ -135,13 +129,13 @@ def _align(fit: Fit, weight: Floats, given: Floats, options: FitOptions, progres
     aligned = Fit(fit.chain, *mended(draft, rules, tolerance, progress), fit.noise)
 
     sizes, before = runs.sizes_of(aligned.model.offsets), runs.sizes_of(guide.offsets)
-    is_simpler = (sizes < before) & (runs.sizes_of(track.offsets) > WELL_SHOT * (sizes - 1)) & ~is_drawn
+    is_simpler = (sizes < before) & (count > WELL_SHOT * (sizes - 1)) & ~is_drawn
     is_better = runs.maxima(aligned.model.elements.is_curved, aligned.model.offsets)
     is_better |= runs.maxima(np.isfinite(draft.knots.heading), draft.lines.offsets) | is_simpler
     is_better &= (sizes <= before) | (not tolerance)
     is_sound = ~is_faulty[fitted.feet.element]
     is_judged = is_better & noise.has_outliers & (found.noise > 0)
-    is_judged &= 2 * runs.sums(is_sound, track.offsets, np.intp) > runs.sizes_of(track.offsets)
+    is_judged &= 2 * runs.sums(is_sound, track.offsets, np.intp) > count
     aligned = replace(aligned, noise=np.where(is_judged & ~(given > 0), found.noise, fit.noise))
     outliers = track.index[is_out & is_sound & is_better[development.chain]]
     return aligned.take(np.flatnonzero(is_better)), fit.chain[is_judged], outliers
@@ -164,23 +158,19 @@ def _corners(development: Development, is_exact: Bools) -> Bools:
     at = np.minimum(guide.first_point, track.offsets[guide.chain + 1] - 1)
     before, after = runs.preceding(track.offsets), runs.following(track.offsets)
     turns = [turn_angle(*(track.points[near] for near in (before[own], own, after[own]))) for own in (at, before[at])]
-    return (turn > SHARP) | (is_exact[guide.chain] & (np.minimum(turn, np.abs(turns).max(axis=0)) > GENTLE))
+    apart = np.abs(track.points[np.array([at, before[at]])] - guide.vertices)
+    nearest = np.where(apart[0] <= apart[1], at, before[at])
+    is_ruled = development.role[nearest] == Role.CORNER
+    return is_ruled | (turn > SHARP) | (is_exact[guide.chain] & (np.minimum(turn, np.abs(turns).max(axis=0)) > GENTLE))
 
 
 def _noise_bounds(
-    development: Development,
-    stretches: Stretches,
-    samples: Samples,
-    known: Floats,
-    given: Floats,
-    tolerance: float | None,
+    development: Development, first: Floats, doubted: Floats, known: Floats, given: Floats, tolerance: float | None
 ) -> tuple[Noise, Bools]:
     """The noise to start from; and the chains without noise whose points lie on no smooth line."""
-    track = development.track
     least, rounding, survey = (
         np.minimum(metres, share * development.spacing) for metres, share in (LEAST_NOISE, ROUNDING_NOISE, SURVEY_NOISE)
     )
-    first, doubted = first_noise(stretches, samples)
     most = np.where(known > 0, CLIP * known, np.where(given == 0, rounding, survey))
     is_rough = ~(known > 0) & ~(first <= most)
     has_outliers = ~is_rough & (given != 0) & (first > least / 2)
@@ -188,9 +178,9 @@ def _noise_bounds(
     least = np.where(given > 0, given, least)
     most = np.where(given > 0, given, most)
     if tolerance:
-        crowd = runs.sizes_of(track.offsets) / (runs.sizes_of(development.guide.offsets) - 1)
+        crowd = runs.sizes_of(development.track.offsets) / (runs.sizes_of(development.guide.offsets) - 1)
         least = most = np.minimum(DETAIL * np.sqrt(crowd), 1) * tolerance
-        has_outliers = is_rough = np.zeros(len(track), bool)
+        has_outliers = is_rough = np.zeros(len(first), bool)
     return Noise(np.fmax(np.fmin(doubted, most), least), least, most, has_outliers), is_rough
 
 

@@ -98,9 +98,8 @@ def _meeting(levels: Layout, station: Floats, width: Floats, before: Floats, aft
     """With the middle level as the point at which a ramp between reverse curves is straight."""
     lead = width * np.clip(before / (before - after + TINY), 0, 1)
     levels = _edited(levels, MIDDLE + 1, joint=RAMP, station=station + lead / 2, width=width - lead)
-    return _edited(
-        levels, MIDDLE, joint=RAMP, station=station + (lead - width) / 2, width=lead, is_point=True, is_arc=False
-    )
+    levels = _edited(levels, MIDDLE, joint=RAMP, station=station + (lead - width) / 2, width=lead)
+    return _edited(levels, MIDDLE, is_point=True, is_arc=False)
 
 
 def _insertions(old: Layout, rules: Rules, may_grow: Bools) -> Iterator[Move]:

@@ -14,11 +14,6 @@ MEDIAN_SIZE, QUARTILE_SIZE = 0.6745, 0.3186  # of unit Gaussian noise
 CLIP = 3.0  # standard deviations
 
 
-def keys(run: Ints, station: Floats) -> Points:
-    """Numbers that sort by run and then by station, as numpy sorts complex numbers."""
-    return run + 1j * station
-
-
 def cell_starts(sizes: Ints, cells: Floats | int) -> Bools:
     """Where cells start that divide runs of these sizes. They are small near a run's ends, where a joint may be."""
     share = (runs.ranges(0 * sizes, sizes) + 0.5) / np.repeat(sizes, sizes)
@@ -41,20 +36,19 @@ class Samples:
 
     @cached_property
     def _keys(self) -> Points:
-        return keys(self.stretch, self.station)
+        return runs.keys(self.stretch, self.station)
 
     def before(self, stretch: Ints, station: Floats) -> Ints:
         """The number of samples before each place."""
-        return np.searchsorted(self._keys, keys(stretch, station))
+        return np.searchsorted(self._keys, runs.keys(stretch, station))
 
     def scaled(self, noise: Floats) -> Samples:
         """With weights that make a squared residual a chi-square, given each stretch's noise."""
         return replace(self, weight=self.weight / noise[self.stretch] ** 2)
 
     def without(self, is_out: Bools) -> Samples:
-        return Samples(
-            self.station[~is_out], self.value[~is_out], self.weight[~is_out], runs.offsets_after(~is_out, self.offsets)
-        )
+        offsets = runs.offsets_after(~is_out, self.offsets)
+        return Samples(self.station[~is_out], self.value[~is_out], self.weight[~is_out], offsets)
 
     def averaged(self, is_first: Bools, curvature: Floats | float = 0.0) -> Samples:
         """The means of runs of samples, each put back on a curve of the given curvature."""

@@ -20,7 +20,6 @@ from ..polyline.model import Model, Track
 from .development import Development
 from .estimation import FEWEST, Noise, estimate, first_noise
 from .layout import Rules
-from .samples import keys
 
 FLATTENING = 0.05  # of the heights; an arc then keeps within 0.01 mm of a parabola between grades of 5%
 LEAST_NOISE = 0.0003  # metres; that of rounding to a millimetre
@@ -51,14 +50,12 @@ class VerticalAlignment:
     def height_at(self, line: Ints, chainage: Floats) -> Floats:
         """On lines that have a profile."""
         low, high = np.searchsorted(self.line, line), np.searchsorted(self.line, line, "right")
-        at = np.clip(np.searchsorted(keys(self.line, self.chainage), keys(line, chainage)) - 1, low, high - 2)
+        at = np.clip(np.searchsorted(runs.keys(self.line, self.chainage), runs.keys(line, chainage)) - 1, low, high - 2)
         before, after = self.grades
         rate = np.nan_to_num((after - before) / np.where(self.length > 0, 2 * self.length, np.nan))
-        bends = (
-            rate[own] * np.maximum(self.length[own] / 2 - np.abs(chainage - self.chainage[own]), 0) ** 2
-            for own in (at, at + 1)
-        )
-        return self.height[at] + after[at] * (chainage - self.chainage[at]) + sum(bends)
+        both = np.array([at, at + 1])
+        within = np.maximum(self.length[both] / 2 - np.abs(chainage - self.chainage[both]), 0)
+        return self.height[at] + after[at] * (chainage - self.chainage[at]) + (rate[both] * within**2).sum(axis=0)
 
 
 def fit_vertical_alignment(
@@ -71,7 +68,7 @@ def fit_vertical_alignment(
     table = fitted.points
     z = per_point("heights", heights, float, len(table.line))
     used = np.flatnonzero(table.supports_line & (np.abs(z) < HIGHEST))
-    used = used[np.unique(keys(table.line[used], table.chainage[used]), return_index=True)[1]]
+    used = used[np.unique(runs.keys(table.line[used], table.chainage[used]), return_index=True)[1]]
     used = used[np.bincount(table.line[used])[table.line[used]] >= FEWEST]
     is_outlier = np.zeros(len(z), bool)
     if not len(used):
@@ -84,7 +81,7 @@ def fit_vertical_alignment(
     track = Track(points, offsets, 1.0 + none, none, used, none[:count], np.full((count, 2), FREE), np.ones(count))
     first_point = np.arange(len(used))
     first_point[offsets[1:] - 1] += 1
-    development = Development.of(track, Model.straight(along + 0j, offsets, first_point), track.weights)
+    development = Development.of(track, Model.straight(along + 0j, offsets, first_point), track.weights, 0 * used)
     stretches = development.stretches(none)
     samples = development.samples(stretches, none)
     least = np.full(count, LEAST_NOISE * FLATTENING)

@@ -107,10 +107,8 @@ def _fit(
         better = np.flatnonzero(misfit < least[at])
         own = at[better]
         least[own], parts[own] = misfit[better], _parts(along[better], shape[better, :SLOTS], residual[better])
-        best.station[own], best.width[own] = (
-            (origin + shape[:, :SLOTS] * span)[better],
-            (shape[:, SLOTS:] * span)[better],
-        )
+        best.station[own] = (origin + shape[:, :SLOTS] * span)[better]
+        best.width[own] = (shape[:, SLOTS:] * span)[better]
         best.curvature[own], best.angle[own] = (curvature / span**2)[better], (angle / span)[better]
         if iteration == ITERATIONS - 1:
             return

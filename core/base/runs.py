@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Bools, Floats, Ints
+from .arrays import Bools, Floats, Ints, Points
 
 
 def offsets_of(sizes: Ints) -> Ints:
@@ -162,3 +162,8 @@ def following(offsets: Ints) -> Ints:
 def preceding(offsets: Ints) -> Ints:
     """The member before each, round to the last of its run. No run is empty."""
     return rotated(offsets, offsets[1:] - 1)
+
+
+def keys(run: Ints, value: Floats) -> Points:
+    """Numbers that sort by run and then by value, as numpy sorts complex numbers."""
+    return run + 1j * value

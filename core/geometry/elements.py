@@ -61,14 +61,6 @@ class Elements:
         """Lines made of the vertices that `index` picks, each with the element that leaves it."""
         return Elements(self.vertices[index], offsets, self.sweep[index], self.taper[index])
 
-    def apart(self) -> Elements:
-        """Each element as a line of its own."""
-        ends = np.column_stack([self.segment_starts, self.segment_starts + 1]).ravel()
-        leads = np.arange(len(ends)) % 2 == 0
-        return Elements(
-            self.vertices[ends], np.arange(0, len(ends) + 1, 2), self.sweep[ends] * leads, self.taper[ends] * leads
-        )
-
     def split(self, place: Floats) -> Elements:
         """The same lines with a vertex at each place: an old vertex's index plus a share. All old ones are listed."""
         if len(place) == len(self.vertices):

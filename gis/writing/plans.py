@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ...core.alignment.samples import keys
 from ...core.alignment.vertical import VerticalAlignment
+from ...core.base import runs
 from ...core.base.arrays import Floats, Ints, Points, as_xy, azimuth
 from ...core.geometry.curves import Curves
 from ...core.geometry.fitted import FittedLines
@@ -114,12 +114,8 @@ class Plan:
 
     def pvi_layer(self) -> OutputLayer:
         vertical, lines, segments = self.vertical, self.fitted.geometry, self.fitted.segments
-        row = (
-            np.searchsorted(
-                keys(segments.line, segments.chainage), keys(vertical.line, vertical.chainage.clip(0)), "right"
-            )
-            - 1
-        )
+        places = runs.keys(vertical.line, vertical.chainage.clip(0))
+        row = np.searchsorted(runs.keys(segments.line, segments.chainage), places, "right") - 1
         share = (vertical.chainage - segments.chainage[row]) / np.where(
             segments.length[row] > 0, segments.length[row], 1
         )
