@@ -21,6 +21,8 @@ FEWEST_SAMPLES = 4  # of a path
 MAX_SAMPLES = 10_000_000
 SLIVER = 0.02  # metres; what is narrower is a flaw of the drawing
 ROUNDS = 8  # of refining, and of filling holes
+RUN_OUT = 5  # widths, the longest taper that is left out at an end
+MARKS = np.linspace(0, 1, 33)[1:]  # the shares of a way at which it is looked at
 PROBES = 500  # samples at which the typical width is measured
 
 
@@ -139,6 +141,15 @@ class Outline:
         offset, before, after = places - self.points[sample], self.steps[0][sample], self.steps[1][sample]
         is_past = (before * after == 0) & (2 * (offset * (before - after).conj()).real > squared(before - after))
         return self.faces(sample, offset) & ~is_past
+
+    def run_out(self, start: Points, heading: Points, width: Floats) -> Floats:
+        """The distance from places on the road along their headings to the outline."""
+        distance, reach = np.zeros(len(start)), RUN_OUT * width
+        for _ in range(2):
+            is_in = self.contains(start[:, None] + heading[:, None] * (distance[:, None] + reach[:, None] * MARKS))
+            reach = reach / len(MARKS)
+            distance += reach * is_in.cumprod(axis=1).sum(axis=1)
+        return distance + reach / 2
 
     def circles(self, samples: Ints, most: Floats | float, side: int = 1) -> tuple[Floats, Ints]:
         """The diameter, up to `most`, of the largest empty circle to the left of each sample; and what it touches."""

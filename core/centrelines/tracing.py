@@ -18,7 +18,8 @@ from ..geometry.fitted import FittedLines
 from ..pipeline.engine import fit_polylines
 from .arms import Arms
 from .chords import chords_across
-from .nodes import bridged, corners, placed, without_specks, without_spurs
+from .gaps import bridged
+from .nodes import corners, placed, without_specks, without_spurs
 from .outline import SLIVER, Outline, Paths, sample_outline
 
 WIDTH_SLACK = 0.15  # the share by which a road's width changes before that is a flare, a taper or a bite
