@@ -19,7 +19,7 @@ FLIGHT_SHARE = 0.1  # of the single steps
 ON_GRID = 0.75  # the share of a staircase's edges; the rest may come from clipping it
 MAX_GRIDS = 4  # in one layer
 
-STAIR_NOISE = 0.3  # cells: a border runs anywhere between the centres of the cells on its two sides
+STAIR_NOISE = 0.35  # cells: 0.29 for a border anywhere between two cell centres, and more since such errors repeat
 STAIR_TOLERANCE = 1.25  # cells: a traced corner is within 0.71 of the true line, so farther off is lost detail
 SAMPLES = 4  # on a longer run the errors only repeat each other
 CORNER_ACCURACY = 2.0  # of a junction's own position, beside the middle of an edge
