@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from functools import cached_property
 
 import numpy as np
@@ -134,9 +135,11 @@ def transformed(operation: osr.CoordinateTransformation, xy: Floats) -> Floats:
     finite = np.flatnonzero((np.abs(xy) < FARTHEST).all(axis=1))
     gdal.PushErrorHandler("CPLQuietErrorHandler")
     try:
-        for start in range(0, len(finite), BLOCK):
-            block = finite[start : start + BLOCK]
-            result[block] = np.array(operation.TransformPoints(xy[block].tolist()))[:, :2]
+        # Where another plugin has turned exceptions on, one point outside the projection would fail them all.
+        with getattr(osr, "ExceptionMgr", nullcontext)(False):  # since GDAL 3.7
+            for start in range(0, len(finite), BLOCK):
+                block = finite[start : start + BLOCK]
+                result[block] = np.array(operation.TransformPoints(xy[block].tolist()))[:, :2]
     finally:
         gdal.PopErrorHandler()
     result[np.isinf(result)] = np.nan
