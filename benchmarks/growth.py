@@ -30,6 +30,11 @@ def spiral(rng, size):
     return 1.6 * angles[:, None] * scenes.unit(angles) + rng.normal(0, 0.3, (size, 2))
 
 
+def laps(rng, size):
+    """Round and round a ring 60 m across."""
+    return 30 * scenes.unit(np.arange(size) / 10) + rng.normal(0, 0.3, (size, 2))
+
+
 def road(rng, size):
     return inputs.one_long_road(rng, size).xy
 
@@ -50,7 +55,7 @@ def fitting(**options):
 
 
 PATIENCE = 5  # seconds
-SHAPES = (road, shuffled, straight, blob, duplicates, spiral)
+SHAPES = (road, shuffled, straight, blob, duplicates, spiral, laps)
 FUNCTIONS = {
     "pointstolines": fitting(),
     "TOLERANCE": fitting(tolerance=5),
@@ -92,7 +97,7 @@ def main():
     print("|---|---|--:|--:|--:|--:|--:|")
     for name in arguments.functions:
         for shape in (own for own in SHAPES if own.__name__ in arguments.shapes):
-            if name == "refitlines" and shape in (shuffled, blob):
+            if name == "refitlines" and shape in (shuffled, blob, laps):
                 continue  # such a scribble is no border
             small, large = (shape(np.random.default_rng(0), arguments.size // share) for share in (10, 1))
             if name in ON_IMAGES:

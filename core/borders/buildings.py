@@ -68,9 +68,9 @@ def fit_buildings(
     least = np.maximum(STAIR_NOISE * cell, LEAST_NOISE) if given is None else np.full(len(cell), max(given, TOUCH))
     noise = outline.visible(np.maximum(cell / 2, FIRST_NOISE) if given is None else least)
     # From above, where the walls are few and long: too small a noise would explain itself away as further walls.
+    main = commonest_direction(outline, find_walls(outline, noise, None, False, 0, progress))[None]
     for done in range(1, ROUNDS + 1):
-        main = commonest_direction(outline, find_walls(outline, noise, None, False, 0, progress))
-        walls = find_walls(outline, noise, np.outer([1, 0], main), regularity.diagonals, regularity.limit, progress)
+        walls = find_walls(outline, noise, np.outer([1, 0], main[0]), regularity.diagonals, regularity.limit, progress)
         main = fitted_directions(outline, walls)
         if given is None:
             noise = outline.visible(np.maximum(_pooled(scatter(outline, walls, main), walls.chain, cell), least))

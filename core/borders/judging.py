@@ -21,6 +21,7 @@ from .cutting import Network
 NOISY_SWERVES, CLEAN_SWERVES = 0.7, 0.53
 SQUARE, SQUARE_EVIDENCE = np.radians(2), -2.0  # a turn so near to a right angle is seldom noise
 TRUST = 0.1  # in the model's cost, which takes a rugged true shape for noise; at face value it would be a half
+HOPELESS, WIDEST = -8.0, 4  # the model is not asked at such evidence, or at so many times its worst noise
 SHARES = np.array([0.001, 0.5, 0.995])[:, None]  # of noisy stretches in a clean, a mixed and a noisy layer
 SURE = 0.8  # harming a clean stretch is four times as bad as leaving a noisy one
 SHORT = 30  # vertices; with fewer, a stretch takes the noise of the others
@@ -36,7 +37,8 @@ def judge_noise(network: Network, points: Points, is_asked: Bools) -> Floats:
     spacing = runs.quantiles(np.where(turns.step > 0, turns.step, np.nan), offsets)
     octave = np.rint(np.log2(np.fmax(spacing, PRIORS.finest) / PRIORS.finest)).astype(np.intp)
 
-    as_noisy = _evidence(turns) + np.log(SHARES)
+    rough = rough_noise(turns)
+    as_noisy = _evidence(turns, rough) + np.log(SHARES)
     either = np.logaddexp(as_noisy, np.log(1 - SHARES))
     pooled = convolve1d(np.array([np.bincount(octave, row) for row in either]), np.ones(3), mode="constant")
     is_noisy = (softmax(pooled, axis=0)[:, octave] * np.exp(as_noisy - either)).sum(axis=0) > SURE
@@ -44,17 +46,21 @@ def judge_noise(network: Network, points: Points, is_asked: Bools) -> Floats:
     weight = is_noisy * (sizes - 2)
     total, count = (
         convolve1d(np.bincount(octave, weight * own), np.ones(3), mode="constant")
-        for own in (rough_noise(turns) ** 2, 1)
+        for own in (rough**2, 1)
     )
     is_told = (sizes < SHORT) & (count[octave] > 2 * weight)
     noise[asked] = np.where(is_noisy, np.where(is_told, np.sqrt(total / np.maximum(count, 1))[octave], np.nan), 0)
     return noise
 
 
-def _evidence(turns: Turns) -> Floats:
+def _evidence(turns: Turns, rough: Floats) -> Floats:
     is_turn = turns.is_inner & ~turns.is_straight
     is_pair, swerves = is_turn & turns.next(is_turn), turns.angle * turns.next(turns.angle) < 0
     odds = np.where(swerves, NOISY_SWERVES / CLEAN_SWERVES, (1 - NOISY_SWERVES) / (1 - CLEAN_SWERVES))
     evidence = np.log(odds) * is_pair + SQUARE_EVIDENCE * (np.abs(np.abs(turns.angle) - np.pi / 2) < SQUARE)
-    price = noise_price(np.minimum(turns.count(turns.is_inner), SAMPLE), 0.0)
-    return runs.sums(evidence, turns.offsets) + TRUST * (noise_evidence(turns.points, turns.offsets) - price)
+    evidence = np.where(rough < WIDEST * PRIORS.worst_noise, runs.sums(evidence, turns.offsets), HOPELESS)
+    asked = np.flatnonzero(evidence > HOPELESS)
+    index, offsets = runs.members(turns.offsets, asked, np.zeros(len(asked), bool))
+    price = noise_price(np.minimum(turns.count(turns.is_inner), SAMPLE), 0.0)[asked]
+    evidence[asked] += TRUST * (noise_evidence(turns.points[index], offsets) - price)
+    return evidence

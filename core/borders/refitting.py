@@ -122,6 +122,8 @@ def _anchored(
 
 
 def _keep_faith(coverage: Coverage, guide: Guide, sketch: Sketch, options: FitOptions, progress: Progress) -> Sketch:
+    if np.array_equal(sketch.vertices, guide.path.guide) and not sketch.elements.has_curves:
+        return sketch
     outlines, is_limited = coverage.outlines, bool(options.tolerance)
     areas = np.where(outlines.is_ring, ring_areas(outlines.points, outlines.offsets), 0)
     topology = Topology(guide.drawn, coverage.network, areas, lambda own: guide.stroke(own)[0], is_limited, progress)
