@@ -10,21 +10,19 @@ from ..base.arrays import Bools, Floats, Ints
 
 def is_cheaper(saving: Floats, offsets: Ints, price: float) -> Bools:
     """The shots at which an account that saves so much on each is taken, if each change of account costs `price`."""
-    limit = np.full(len(saving), price)
-    # Beyond twice the price, a shot decides for itself.
-    saving = np.clip(saving, -2 * price - 1, 2 * price + 1)
+    # No change pays among shots that agree, so each run of them counts as one.
+    is_first = changes(saving > 0, offsets)
+    is_first[offsets[:-1]] = True
+    spells = runs.offsets_at(is_first)
+    offsets = np.searchsorted(spells, offsets)
+    # Beyond twice the price, a run decides for itself.
+    saving = np.clip(runs.sums(saving, spells), -2 * price - 1, 2 * price + 1)
     longest = int(runs.sizes_of(offsets).max())
-    ahead, behind = limit.copy(), limit
+    ahead, behind = np.full((2, len(saving)), price)
     ahead[offsets[1:] - 1], behind[offsets[:-1]] = 0, 0
     from_before = np.roll(_carried(saving, ahead, longest), 1)
     from_after = np.roll(_carried(saving[::-1], behind[::-1], longest), 1)[::-1]
-    return from_before + saving + from_after > 0
-
-
-def best_saving(saving: Floats, offsets: Ints, price: float) -> Floats:
-    """For each chain, what the account saves if it is taken only where it is cheaper."""
-    is_taken = is_cheaper(saving, offsets, price)
-    return runs.sums(saving * is_taken - price * changes(is_taken, offsets), offsets)
+    return runs.spread(from_before + saving + from_after > 0, spells)
 
 
 def changes(values: np.ndarray, offsets: Ints) -> Bools:

@@ -16,13 +16,12 @@ from .priors import PRIORS
 from .turns import Turns
 
 FEWEST_ROUNDS, ROUNDS = 4, 16
-SETTLED = 0.1  # rms move of the fitted shots in a round, in units of their noise
+SETTLED = 0.2  # rms move of the fitted shots in a round, in units of their noise
 CORNER = 3.5  # standard deviations at which a free turn pays for naming its place among some thirty shots
 PLAIN = 4.0  # a corner turns this many times as much as the curve beside it
 BLUNDER_PRICE = PRIORS.outlier**2 - 1 - 2 * np.log(PRIORS.outlier)  # so that it just pays at that distance
 HELD = 1e-8  # of the variance of other shots
 FIRST_BENDING = 0.2  # of the turns of a polyline through the same shots, which puts a whole bend in each
-JOINING = 0.3  # cost of a shot that the curve merely passes through; such shots are as often drawn
 
 
 class Shots(NamedTuple):
@@ -161,7 +160,6 @@ def _round(shots: Shots, offsets: Ints, state: _Variances, is_first: bool) -> tu
     cost = np.log(2 * np.pi * solved.spread**2 * step * last_step + ~is_inner) + (solved.surprise * backward).imag ** 2
     cost += (corner > 0) * CORNER**2 + (blunder > 0) * BLUNDER_PRICE
     cost += (turn_square / PRIORS.sharpest_curve**2) ** 2
-    cost += JOINING * (1 - noise * shot_precision) ** 2
     spread = bending * step**3 / 48
     doubt = 2 * spread + variance * (1 - variance * shot_precision).clip(0)
     curve = Curve(fitted, bending * score, step, spread, doubt, corner > 0, blunder > 0, state.factor, freedom, cost)

@@ -5,10 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import TINY, Bools, Floats
+from ..base.arrays import TINY, Bools, Floats, Ints
+from .choice import changes, is_cheaper
 from .noise import local_ratio
 from .priors import PRIORS
 from .turns import Turns, turn_variance
+
+JOINING = 0.3  # cost of a shot that a fit passes through; about what smoothness alone saves on drawn rivers
 
 
 def exact_cost(turns: Turns, variance: Floats | float) -> Floats:
@@ -25,6 +28,16 @@ def exact_cost(turns: Turns, variance: Floats | float) -> Floats:
         spread = local_ratio(square * counts, counts * 1.0, offsets) + least
     cost = np.minimum(np.log(2 * np.pi * spread) + square / spread, as_corner)
     return (cost + np.log(turns.step * turns.last_step + TINY) + evenness(turns)) * turns.is_inner
+
+
+def saving_over_exact(saving: Floats, freedom: Floats, offsets: Ints) -> Floats:
+    """For each chain, what a fit saves where it is cheaper than exact shots, from what it saves on each.
+
+    A line that merely passes through its shots is as often drawn, so it must do better by a margin.
+    """
+    saving = saving - JOINING * (1 - freedom) ** 2
+    is_taken = is_cheaper(saving, offsets, PRIORS.stretch)
+    return runs.sums(saving * is_taken - PRIORS.stretch * changes(is_taken, offsets), offsets)
 
 
 def corner_range(turn: Floats, variance: Floats | float) -> Floats:

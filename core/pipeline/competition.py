@@ -13,9 +13,9 @@ from ..base.chains import FREE
 from ..base.options import Role, Shape
 from ..base.progress import Progress
 from ..base.results import Account
-from ..model.choice import best_saving, changes, is_cheaper
+from ..model.choice import changes, is_cheaper
 from ..model.curve import Curve, Shots, fit_curves
-from ..model.drawn import exact_cost
+from ..model.drawn import exact_cost, saving_over_exact
 from ..model.priors import PRIORS
 from ..model.strokes import stroke
 from ..model.turns import Turns
@@ -78,13 +78,14 @@ def compete(
         is_open = _beats_legs(track, legs, np.where(is_open, cost - rival, -NEVER))
     account[is_open] = np.where(is_curve, Account.CURVE, Account.EXACT)[is_open]
     is_curve &= is_open
+    freedom = np.where(is_open, curve.freedom * is_curve, polyline.freedom)
     return Outcome(
         _spliced(track, shots, legs, curve, account),
         account,
         np.where(is_curve, curve.factor, factor),
-        np.where(is_open, curve.freedom * is_curve, polyline.freedom),
+        freedom,
         curve.doubt * is_curve,
-        best_saving(exact - np.where(is_open, rival, cost), offsets, PRIORS.stretch),
+        saving_over_exact(exact - np.where(is_open, rival, cost), freedom, offsets),
         runs.sums(np.where(is_open, rival, cost), offsets),
     )
 

@@ -18,9 +18,9 @@ from ..model.noise import is_measured, is_outlier, noise_price, rough_noise
 from ..model.priors import PRIORS
 from ..model.suspects import find_suspects
 from ..model.turns import Turns
-from ..polyline.account import fit_polyline, polyline_factor
+from ..polyline.account import Polyline, fit_polyline, polyline_factor
 from ..polyline.condense import condensed_track
-from ..polyline.drift import fit_drifting
+from ..polyline.drift import fit_drifting, memory_of
 from ..polyline.exact import keep_shapes
 from ..polyline.fit import Fit
 from ..polyline.locate import locate_points, vertex_of_points
@@ -32,7 +32,7 @@ from .competition import Outcome, compete
 ROUNDS = 3  # of the contest
 FEWEST = 3  # points that can show noise
 CHANGED = 1.5  # a variance that changes by this factor calls for another fit
-FEWEST_DRIFTING, DRIFTING = 60, 0.85  # points, and the share of their freedom that a fit to white noise leaves at least
+FEWEST_DRIFTING, DRIFTING = 60, 0.1  # points, and the memory of residuals; a fit makes that of white noise negative
 CLUTTERED = 0.05  # share of blunders on a chain that was traced through clutter
 
 
@@ -119,7 +119,7 @@ class _Work:
         is_blunder = _is_lone(is_outlier(polyline.left, factor * shots.variance), track.offsets)
         is_blunder[runs.edges(polyline.model.point_offsets, 1, 1)] = False
         outcome = compete(track, shots, polyline, factor, is_blunder, self.shape, self.progress)
-        outcome, track = self._with_drift(chains, track, polyline.cuts, outcome)
+        outcome, track = self._with_drift(chains, track, polyline, outcome)
         self.account[source] = outcome.account[owner]
         is_unsettled = self._judge(chains, track, outcome.model, owner, outcome.factor, outcome.doubt)
         is_unsettled &= track.redundancy == 1
@@ -135,11 +135,11 @@ class _Work:
         fit = Fit(numbers, replace(track, index=source[track.index]), outcome.model, noise)
         return fit, is_noisy, is_unsettled & is_noisy
 
-    def _with_drift(self, chains: Chains, track: Track, cuts: Ints, outcome: Outcome) -> tuple[Outcome, Track]:
-        """Where a line follows its points closely, and those are not far apart, their errors may be drifting."""
+    def _with_drift(self, chains: Chains, track: Track, polyline: Polyline, outcome: Outcome) -> tuple[Outcome, Track]:
+        """Small errors that are alike from point to point, even about a polyline that follows them, may be drift."""
         offsets, sizes = track.offsets, runs.sizes_of(track.offsets)
         is_asked = np.isnan(chains.noise) & (sizes > FEWEST_DRIFTING) & (self.shape != Shape.SMOOTH)
-        is_asked &= runs.sums(outcome.freedom, offsets) < DRIFTING * sizes
+        is_asked &= memory_of(polyline.left * np.sqrt(track.weights), offsets) > DRIFTING
         is_asked &= runs.sums(track.weights, offsets) * PRIORS.worst_drift**2 > sizes
         asked = np.flatnonzero(is_asked)
         if not len(asked):
@@ -147,7 +147,7 @@ class _Work:
         fit = Fit(np.arange(len(track)), track, outcome.model, chains.noise)
         part, members = fit.take(asked).track, runs.ranges(offsets[asked], sizes[asked])
         drifting, cost, factor = fit_drifting(
-            _pricing(chains, part, asked), np.flatnonzero(np.isin(members, cuts)), self.progress
+            _pricing(chains, part, asked), np.flatnonzero(np.isin(members, polyline.cuts)), self.progress
         )
         wins = np.flatnonzero(cost < outcome.cost[asked])
         if not len(wins):

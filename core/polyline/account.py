@@ -22,6 +22,8 @@ from .locate import locate_points
 from .model import Model, Track
 from .pieces import Pieces, Pricing
 
+FIRST_ROUNDS, ROUNDS = 0, 4  # of moves, in a first fit and in a later one
+BENT = 0.4  # share of its segments; on a line with more in doubt, the rest is too
 SELECTION = 3.0  # cost of each vertex for having been picked from many; a curve averages over such doubts
 SUPPORT = 3  # shots that show a leg to be straight
 PLAIN_LEG = 8  # shots
@@ -48,7 +50,7 @@ def fit_polyline(pricing: Pricing, cuts: Ints | None, progress: Progress) -> Pol
         is_cut = pricing.is_fixed.copy()
         is_cut[cuts] = True
         pieces = Pieces.of(track, np.flatnonzero(is_cut))
-    pieces = refine_pieces(pricing, pieces, progress)
+    pieces = refine_pieces(pricing, pieces, FIRST_ROUNDS if cuts is None else ROUNDS, progress)
     alone = replace(track, junctions=np.full_like(track.junctions, FREE), is_ring=track.is_ring & (cuts is not None))
     model = place_vertices(alone, connect(pricing, pieces))
     vertex = runs.run_of_member(model.point_offsets)
@@ -129,7 +131,9 @@ def doubtful_segments(track: Track, fit: Polyline) -> Bools:
     arch = place * place - runs.spread((count * count - 1) / 12, offsets)
     score = runs.sums(arch * fit.left * np.sqrt(track.weights), offsets) ** 2 / (runs.sums(arch * arch, offsets) + TINY)
     excess = (runs.sums(fit.squares, offsets) - count) / np.sqrt(2 * count + TINY)
-    return (is_doubtful | (score > PRIORS.stretch) | (excess > PRIORS.outlier)) & ~model.is_last
+    is_doubtful = (is_doubtful | (score > PRIORS.stretch) | (excess > PRIORS.outlier)) & ~model.is_last
+    is_bent = runs.sums(is_doubtful, model.offsets, np.intp) > BENT * (runs.sizes_of(model.offsets) - 1)
+    return is_doubtful | is_bent[model.chain] & ~model.is_last
 
 
 def _earlier(model: Model) -> Ints:

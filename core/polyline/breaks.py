@@ -13,7 +13,6 @@ from .pieces import ROUNDING, Pieces, Pricing
 
 SEED = 6  # points per starting piece; one that is not straight starts as pairs
 CROOKED_SEED = 8.0  # chi-square
-ROUNDS = 4
 FEWEST = 2  # points in a piece, wherever a cut is free to move
 SHORT = 6  # a piece with no more points may be a corner cut short
 WORTH_A_TRY = 12.0  # in prices: sharing a piece between its neighbours saves at most about this much over a merge
@@ -39,13 +38,13 @@ def seed_pieces(pricing: Pricing, progress: Progress) -> Pieces:
     return _merge(pricing, pieces, progress, joined=False)
 
 
-def refine_pieces(pricing: Pricing, pieces: Pieces, progress: Progress) -> Pieces:
+def refine_pieces(pricing: Pricing, pieces: Pieces, rounds: int, progress: Progress) -> Pieces:
     """Move, drop and add cuts until none of that pays."""
     # The length of the stretch in which each cut was last found to be well placed.
     settled = np.zeros(len(pricing.track.points) + 1, np.int32)
     tried = np.zeros_like(settled)
     pieces = _slide(pricing, pieces, settled)
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         stages = [pieces, _merge(pricing, pieces, progress, joined=True)]
         stages.append(_dissolve(pricing, stages[-1]))
         stages.append(_split(pricing, stages[-1], tried))

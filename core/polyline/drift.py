@@ -29,11 +29,8 @@ def fit_drifting(pricing: Pricing, cuts: Ints, progress: Progress) -> tuple[Fit,
     for gain in GAINS:
         fit = fit_polyline(replace(pricing, track=replace(track, weights=track.weights / gain)), cuts, progress)
         cuts, error = fit.cuts, fit.left * np.sqrt(track.weights)
-        before = np.roll(error, 1)
-        before[offsets[:-1]] = 0
-        memory = runs.sums(error * before, offsets) / (runs.sums(before * before, offsets) + TINY)
-        memory = memory.clip(0, LONGEST_MEMORY)
-        squares = (error - runs.spread(memory, offsets) * before) ** 2
+        memory = memory_of(error, offsets).clip(0, LONGEST_MEMORY)
+        squares = (error - runs.spread(memory, offsets) * _previous(error, offsets)) ** 2
         fresh = runs.sums(squares, offsets) / sizes + PRIORS.finest
         whole, redundancy = fresh / (1 - memory**2), (1 + memory) / (1 - memory)
         noise = np.sqrt(whole * runs.sums(1 / track.weights, offsets) / sizes)
@@ -48,3 +45,15 @@ def fit_drifting(pricing: Pricing, cuts: Ints, progress: Progress) -> tuple[Fit,
         )
         fits.append(Fit(numbers, drifting, fit.model, noise).take(np.flatnonzero(is_better)))
     return Fit.gathered(fits), least, factor
+
+
+def memory_of(errors: Floats, offsets: Ints) -> Floats:
+    """For each chain, the share of an error that the next one inherits."""
+    before = _previous(errors, offsets)
+    return runs.sums(errors * before, offsets) / (runs.sums(before * before, offsets) + TINY)
+
+
+def _previous(errors: Floats, offsets: Ints) -> Floats:
+    before = np.roll(errors, 1)
+    before[offsets[:-1]] = 0
+    return before
