@@ -18,7 +18,7 @@ from .turns import Turns
 FEWEST_ROUNDS, ROUNDS = 4, 16
 SETTLED = 0.2  # rms move of the fitted shots in a round, in units of their noise
 CORNER = 3.5  # standard deviations at which a free turn pays for naming its place among some thirty shots
-PLAIN = 4.0  # a corner turns this many times as much as the curve beside it
+PLAIN = 6.0  # a corner turns this many times as much as the curve beside it
 BLUNDER_PRICE = PRIORS.outlier**2 - 1 - 2 * np.log(PRIORS.outlier)  # so that it just pays at that distance
 HELD = 1e-8  # of the variance of other shots
 FIRST_BENDING = 0.2  # of the turns of a polyline through the same shots, which puts a whole bend in each

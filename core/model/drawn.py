@@ -5,20 +5,27 @@ from __future__ import annotations
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import TINY, Bools, Floats, Ints
+from ..base.arrays import TINY, Bools, Floats
 from .choice import changes, is_cheaper
 from .noise import local_ratio
 from .priors import PRIORS
 from .turns import Turns, turn_variance
 
-JOINING = 0.3  # cost of a shot that a fit passes through; about what smoothness alone saves on drawn rivers
+PW=.7
+ONE_DEVIATION = np.array([[0.16], [0.84]])  # the quantiles of a Gaussian at that distance from its mean
+JOINING = 0.5  # cost of a shot that a fit passes through; about what smoothness alone saves on drawn rivers
 
 
 def exact_cost(turns: Turns, variance: Floats | float) -> Floats:
     """Of each shot. Its turn is a corner, or else Gaussian like those around it and no finer than `variance` allows."""
     square, offsets = turns.angle**2, turns.offsets
     least = np.minimum(variance * turn_variance(turns.last_step, turns.step), 1) + (PRIORS.flattest_corner / 2) ** 2
-    as_corner = 2 * np.log(corner_range(np.abs(turns.angle), least) / PRIORS.corner_rate)
+    # Chance makes a right angle or two, but a building has many.
+    count = turns.count(np.abs(np.abs(turns.angle) - np.pi / 2) < 2 * PRIORS.flattest_corner) - 1
+    squared_off = runs.spread(count / np.maximum(turns.count(turns.is_inner), 1), offsets)
+    rate = np.maximum(squared_off, PRIORS.corner_rate)
+    squared_off = np.clip(squared_off / rate, PRIORS.square_corners, 1 - PRIORS.square_corners)
+    as_corner = 2 * np.log(corner_range(np.abs(turns.angle), least, squared_off) / rate)
     spread = (
         runs.spread(np.nan_to_num(runs.quantiles(np.where(turns.is_inner, square, np.nan), offsets)) / 0.455, offsets)
         + least
@@ -27,20 +34,21 @@ def exact_cost(turns: Turns, variance: Floats | float) -> Floats:
         counts = turns.is_inner & (np.log(2 * np.pi * spread) + square / spread < as_corner + 2)
         spread = local_ratio(square * counts, counts * 1.0, offsets) + least
     cost = np.minimum(np.log(2 * np.pi * spread) + square / spread, as_corner)
-    return (cost + np.log(turns.step * turns.last_step + TINY) + evenness(turns)) * turns.is_inner
+    return (cost + np.log(turns.step * turns.last_step + TINY) + _evenness(turns)) * turns.is_inner
 
 
-def saving_over_exact(saving: Floats, freedom: Floats, offsets: Ints) -> Floats:
+def saving_over_exact(saving: Floats, freedom: Floats, turns: Turns) -> Floats:
     """For each chain, what a fit saves where it is cheaper than exact shots, from what it saves on each.
 
-    A line that merely passes through its shots is as often drawn, so it must do better by a margin.
+    A line that merely passes through uneven shots is as often drawn, so it must do better by a margin.
     """
-    saving = saving - JOINING * (1 - freedom) ** 2
+    offsets = turns.offsets
+    saving = saving - JOINING * (1 - freedom) ** 2 * runs.spread(~has_pace(turns), offsets)
     is_taken = is_cheaper(saving, offsets, PRIORS.stretch)
     return runs.sums(saving * is_taken - PRIORS.stretch * changes(is_taken, offsets), offsets)
 
 
-def corner_range(turn: Floats, variance: Floats | float) -> Floats:
+def corner_range(turn: Floats, variance: Floats | float, square_share: Floats | float = PRIORS.square_corners) -> Floats:
     """One over the density of a corner's turn: a right angle, or as likely within one octave as another.
 
     `variance` is that of the turn's measurement.
@@ -48,14 +56,20 @@ def corner_range(turn: Floats, variance: Floats | float) -> Floats:
     flattest, variance = PRIORS.flattest_corner, variance + PRIORS.flattest_corner**2
     any_turn = 1 / (np.log(np.pi / flattest) * (turn + flattest))
     square = np.exp(-np.minimum((turn - np.pi / 2) ** 2 / variance, 100) / 2) / np.sqrt(2 * np.pi * variance)
-    return 2 / ((1 - PRIORS.square_corners) * any_turn + PRIORS.square_corners * square)
+    return 2 / ((1 - square_share) * any_turn + square_share * square)
 
 
-def evenness(turns: Turns) -> Floats:
+def _evenness(turns: Turns) -> Floats:
     """How much likelier each step is for a walker's pace than for a draughtsman, who clicks where the line bends."""
     change = np.log((turns.step + TINY) / (turns.last_step + TINY)) ** 2
     paced, drawn = PRIORS.paced_steps, PRIORS.drawn_steps
     return 2 * np.log((drawn + change / drawn) / (paced + change / paced))
+
+
+def has_pace(turns: Turns) -> Bools:
+    """For each chain, whether it has many steps, and all of about one length."""
+    short, long = runs.quantiles(np.where(turns.step > 0, turns.step, np.nan), turns.offsets, ONE_DEVIATION)
+    return (long < short * np.exp(PRIORS.paced_steps + PRIORS.drawn_steps * PW)) & (runs.sizes_of(turns.offsets) * PRIORS.corner_rate > 2)
 
 
 def is_noise_free(turns: Turns) -> Bools:

@@ -34,7 +34,7 @@ def noise_evidence(points: Points, offsets: Ints) -> Floats:
     curve = fit_curves(shots, offsets, np.abs(turns.angle), SILENT)
     saving = exact_cost(turns, 0.0) - curve.cost
     noise = noise * np.sqrt(runs.sums(curve.factor, offsets) / count)
-    saving = saving_over_exact(saving, curve.freedom, offsets) + np.minimum(runs.sums(saving, offsets), 0) / count
+    saving = saving_over_exact(saving, curve.freedom, turns) + np.minimum(runs.sums(saving, offsets), 0) / count
     saving -= noise_price(count, noise) - noise_price(count, 0.0)
     is_real = is_measured(curve.freedom, offsets) & ~is_noise_free(turns)
     evidence[asked] = np.where(is_real, saving, np.minimum(saving, 0))

@@ -12,14 +12,16 @@ import numpy as np
 
 from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints, Points, unit
+from .drawn import has_pace
 from .priors import PRIORS
 from .turns import Turns, angle_between, turn_variance
 
 BLOCK = 24  # shots that share a pace
-ODD = 2.8  # standard deviations of a turn; the smallest blunder that matters makes 3
+ODD = 2.5  # standard deviations of a turn; the smallest blunder that matters makes 3
 REACH, DIRTY_REACH = 3, 6  # a way steps over fewer shots than this
 MARGIN, LONGEST = 2, 64  # shots that anchor each end of a window, and that it judges
-STEP_TAIL = 8.0  # degrees of freedom of a step's length, whose tail is heavy because logs have pauses
+SK=.8
+PAUSE = 10.0  # cost of a step of any length: logs pause about once in a thousand fixes
 DIRTY = 2.0  # times the prior rate of blunders; a chain with more is judged again at its own rate
 PARTNERS = 6  # later leaps that may end the burst which a leap begins
 
@@ -29,15 +31,17 @@ class Suspects(NamedTuple):
 
     is_suspect: Bools
     is_burst: Bools
-    is_needle: Bools  # alone, and beyond a leap from both its neighbours
+    is_needle: Bools  # the tip of a spike that is thin, or among paced shots: a blunder even if the rest are exact
 
 
 class _Shots(NamedTuple):
     points: Points
     variance: Floats
     pace: Floats  # metres of a usual step
+    slack: Floats  # the share of that by which steps vary
     bend: Floats  # radians of a usual turn, where that is more than the noise makes
     may_go: Bools
+    is_paced: Bools
 
 
 def find_suspects(turns: Turns, noise: Floats, may_go: Bools, rate: Floats) -> Suspects:
@@ -49,6 +53,9 @@ def find_suspects(turns: Turns, noise: Floats, may_go: Bools, rate: Floats) -> S
     blocks, first_block = runs.subdivided(offsets, BLOCK)
     pace = runs.quantiles(turns.step, blocks)
     pace = runs.spread(np.maximum(pace, runs.spread(runs.quantiles(pace, first_block), first_block)), blocks) + TINY
+    # Blunders make steps longer, so the short ones tell how much they vary.
+    short, middling = runs.quantiles(turns.step, offsets, np.array([[0.16], [0.5]])) + PRIORS.finest
+    slack = runs.spread(np.maximum(SK * (middling / short - 1), PRIORS.paced_steps) * (1 + REACH / runs.sizes_of(offsets)), offsets)
     # The turns two and three shots away are the nearest that a blunder leaves alone.
     size = np.abs(turns.angle)
     pair = np.minimum(size, turns.next(size))
@@ -56,7 +63,7 @@ def find_suspects(turns: Turns, noise: Floats, may_go: Bools, rate: Floats) -> S
     bend = np.minimum(bend, PRIORS.sharpest_curve / 2)
     may_go = may_go & runs.spread(runs.sizes_of(offsets) > REACH + 1, offsets)
     may_go[runs.edges(offsets, 1, 1)] &= np.tile(~turns.is_ring, 2)
-    shots = _Shots(turns.points, noise * noise, pace, bend, may_go)
+    shots = _Shots(turns.points, noise * noise, pace, slack, bend, may_go, runs.spread(has_pace(turns), offsets))
 
     spread = np.maximum(shots.variance * turn_variance(turns.last_step, turns.step), bend * bend)
     is_odd = (turns.angle**2 > ODD**2 * spread) | (np.maximum(turns.step, turns.last_step) > PRIORS.leap * pace)
@@ -95,32 +102,35 @@ def _skipped(shots: _Shots, offsets: Ints, is_odd: Bools, rate: Floats, reach: i
     bend = (runs.sums(shots.bend[runs.ranges(start, judged)], runs.offsets_of(judged)) / judged) ** 2
     corner = 2 * np.log((1 + np.maximum(variance * turn_variance(pace, pace), bend) ** -0.5) / PRIORS.corner_rate)
     rarity = 2 * np.maximum(np.log(PRIORS.corner_rate / rate[chain]), 1)
+    slack = shots.slack[middle] * pace
     gaps = np.arange(1, reach + 1)[:, None]
     # For each of the last rows, and each gap by which it was reached: the cost less the tolls so far, and that step.
     costs = np.full((reach, reach, len(start)), np.inf)
     costs[0, 0] = 0
-    steps, lengths, choices = np.zeros(costs.shape, complex), np.zeros(costs.shape), [np.empty(0)]
+    steps, (lengths, strains), choices = np.zeros(costs.shape, complex), np.zeros((2, *costs.shape)), [np.empty(0)]
     final = np.zeros(len(start), np.intp)
     for row in range(1, height[0]):
         now = slice(active[row])
-        costs, steps, lengths = costs[..., now], steps[..., now], lengths[..., now]
+        costs, steps, lengths, strains = (past[..., now] for past in (costs, steps, lengths, strains))
         wanted = start[now] + row - MARGIN - 1
         at, before = np.clip(wanted, low[now], high[now]), np.clip(wanted - gaps, low[now], high[now])
         step = (shots.points[at] - shots.points[before]) * ((at == wanted) & (before == wanted - gaps))
         length, scale = np.abs(step), np.maximum(shots.variance[at], shots.variance[before])
         angle = np.abs(angle_between(steps, step[:, None]))
         spread = np.maximum(scale[:, None] * turn_variance(lengths, length[:, None]), shots.bend[before][:, None] ** 2)
-        total = costs + np.minimum(angle * angle / spread, corner[now] + 2 * angle)
+        turning = np.minimum(angle * angle / spread, corner[now] + 2 * angle)
+        # A long step is a pause if it carries the line on, and makes a turn all the stranger if not.
+        strain = np.maximum(length - gaps * pace[now], 0) ** 2 / (gaps * slack[now] ** 2 + 2 * scale) / 2
+        total = costs + turning + np.minimum(np.minimum(strains + strain[:, None], turning), PAUSE)
         choices.append(total.argmin(axis=1).astype(np.int8))
-        cost = total.min(axis=1) + 2 * STEP_TAIL * np.log1p((length / pace[now] - gaps).clip(0) / STEP_TAIL)
+        cost = total.min(axis=1)
         # Earning each toll for a visit comes to the same as paying it for a skip. An end has only one side to judge by.
         toll = corner[now] + rarity[now] * (1 + ((at == low[now]) | (at == high[now])))
         stays = (at != wanted) | ~shots.may_go[at] | (row == 1) | (row >= height[now] - 2)
         cost -= np.where(stays, 1 / PRIORS.finest, toll)
         final[now] = cost.argmin(axis=0)
-        costs, steps, lengths = (
-            np.concatenate([new[None], old[:-1]]) for new, old in ((cost, costs), (step, steps), (length, lengths))
-        )
+        pasts = (costs, cost), (steps, step), (lengths, length), (strains, strain)
+        costs, steps, lengths, strains = (np.concatenate([new[None], old[:-1]]) for old, new in pasts)
 
     is_gone[runs.ranges(start, judged)] = True
     place, gap = height - 1, final
@@ -155,7 +165,12 @@ def _without_details(shots: _Shots, offsets: Ints, is_gone: Bools, has_bays: boo
     is_square = (np.abs(angle_between(*steps)) - np.pi / 2) ** 2 < ODD**2 * spread + PRIORS.flattest_corner**2
     is_square = (is_square & (spread < (ODD * PRIORS.flattest_corner) ** 2)).all(axis=0)
     is_gone[gone] = ~runs.spread(is_bay | is_square, spells)
-    is_needle[first] = has_leapt & (first == last) & ~is_square
+    before, after = shots.points[np.array([np.maximum(first - 2, low), np.minimum(last + 2, high)])]
+    legs = np.array([back - before, start - back, ahead - end, after - ahead])
+    turn = angle_between(legs[:-1], legs[1:])
+    is_spike = (np.abs(turn[1]) > 2 * PRIORS.sharpest_curve) & (np.abs(turn.sum(axis=0)) < np.abs(turn[1]) / 2)
+    is_needle[first] = is_spike & (first == last) & (first > low + 1) & (last < high - 1) & ~is_square
+    is_needle[first] &= (np.abs(legs[1:3]).min(axis=0) > 2 * np.abs(ahead - back)) | shots.is_paced[first]
     return is_gone, is_needle
 
 

@@ -85,7 +85,7 @@ def compete(
         np.where(is_curve, curve.factor, factor),
         freedom,
         curve.doubt * is_curve,
-        saving_over_exact(exact - np.where(is_open, rival, cost), freedom, offsets),
+        saving_over_exact(exact - np.where(is_open, rival, cost), freedom, turns),
         runs.sums(np.where(is_open, rival, cost), offsets),
     )
 

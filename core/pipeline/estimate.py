@@ -13,7 +13,7 @@ from ..base.options import FitOptions, Role, Shape
 from ..base.progress import Progress
 from ..base.results import Account, Reason, Verdicts
 from ..model.curve import Shots
-from ..model.drawn import evenness, is_noise_free
+from ..model.drawn import is_noise_free
 from ..model.noise import is_measured, is_outlier, noise_price, rough_noise
 from ..model.priors import PRIORS
 from ..model.suspects import find_suspects
@@ -81,7 +81,8 @@ class _Work:
         keep = ~suspects.is_suspect
         if not keep.all():
             kept = chains.keeping(keep)
-            rough = rough_noise(Turns(kept.points, kept.offsets, kept.is_ring), kept.accuracy)
+            turns = Turns(kept.points, kept.offsets, kept.is_ring)
+            rough = rough_noise(turns, kept.accuracy)
         self.may_be_noisy = (chains.noise != 0) & ~is_free | (shape == Shape.SMOOTH)
         self.may_be_noisy &= runs.sums(keep, offsets, np.intp) >= FEWEST + chains.is_ring
 
@@ -91,9 +92,7 @@ class _Work:
             return column
 
         self.keep, self.is_suspect, self.is_near = by_source(keep), by_source(~keep), by_source(keep)
-        # Among exact shots that were taken at a pace, suspicion is verdict enough. A drawing has only its needles.
-        is_paced = runs.sums(evenness(turns) * turns.is_inner, offsets) > PRIORS.stretch
-        self.is_needle = by_source(suspects.is_needle | ~keep & ~suspects.is_burst & runs.spread(is_paced, offsets))
+        self.is_needle = by_source(suspects.is_needle)
         self.charge = by_source(np.where(suspects.is_burst, Reason.BURST, Reason.OFF_LINE))
         self.noise = by_source(runs.spread(np.where(given > 0, given, rough), offsets) * chains.accuracy)
         self.least = by_source(runs.spread(rough * (given > 0), offsets) * chains.accuracy)
@@ -184,6 +183,8 @@ class _Work:
         line = 0 if doubt is None else doubt[owner]
         is_off, was_kept = is_outlier(left, variance + line) & (chains.role == Role.NONE), self.keep[source]
         is_off[was_kept] = _is_lone(is_off[was_kept], runs.offsets_after(was_kept, offsets))
+        is_shape = ~was_kept & ~self.is_needle[source] & (self.account[source] == Account.EXACT) & (doubt is not None)
+        is_off &= ~is_shape
         self.is_near[source] = ~is_off
         if doubt is None:  # beside a vertex of a first fit, a corner is as likely as a blunder
             is_off[track.index[runs.edges(model.point_offsets, 2, 2)]] = False
@@ -194,7 +195,7 @@ class _Work:
         start, end = track.points[np.minimum(np.array([owner[back], owner[back] + 1]), last)]
         apart = np.abs(chains.points[back] - (start + end) / 2) - np.abs(end - start) / 2
         keep[back] = ~is_outlier(apart.clip(0), variance[back]) | (owner[back] == first) | (owner[back] == last)
-        keep |= was_kept & runs.spread(runs.sums(keep, offsets, np.intp) < FEWEST + chains.is_ring, offsets)
+        keep |= is_shape | was_kept & runs.spread(runs.sums(keep, offsets, np.intp) < FEWEST + chains.is_ring, offsets)
         self.keep[source] = keep
         is_telling = (keep != was_kept) & np.where(
             keep, is_outlier(left, variance), is_outlier(left, 4 * (variance + line))

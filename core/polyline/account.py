@@ -24,7 +24,7 @@ from .pieces import Pieces, Pricing
 
 FIRST_ROUNDS, ROUNDS = 0, 4  # of moves, in a first fit and in a later one
 BENT = 0.4  # share of its segments; on a line with more in doubt, the rest is too
-SELECTION = 3.0  # cost of each vertex for having been picked from many; a curve averages over such doubts
+SELECTION = 5.0  # cost of each vertex of a bend for having been picked from many; a curve averages over such doubts
 SUPPORT = 3  # shots that show a leg to be straight
 PLAIN_LEG = 8  # shots
 PLAIN_CORNER, WEAK_CORNER = (
@@ -85,7 +85,7 @@ def vertex_cost(track: Track, model: Model, weights: Floats) -> Floats:
     offset_range = np.e * (length + length[earlier]) / 2 * np.maximum(np.sin(turn), turn > np.pi / 2)
     angle_range = corner_range(turn, 1 / (legs.along + TINY) + 1 / (legs.along[earlier] + TINY))
     price = np.log1p(legs.weight * offset_range**2 / (2 * np.pi)) + np.log1p(legs.along * angle_range**2 / (2 * np.pi))
-    price += SELECTION
+    price += SELECTION * _weigh_vertices(track, model, legs)[1]
     # It stands off the points only as far as both its legs are known to be straight.
     known = np.abs(points[head + np.maximum(count - 1, 0)] - points[head]) * (count >= SUPPORT)
     standoff = segment_distance(model.vertices, points[behind], points[head])
@@ -102,7 +102,7 @@ def vertex_cost(track: Track, model: Model, weights: Floats) -> Floats:
         np.minimum(np.abs(model.vertices - points[behind]), np.abs(model.vertices - points[head])) ** 2 * weights[head]
     )
     on_shot = pace * np.sqrt(weights[head] / (4 * np.pi)) * np.exp(-np.minimum(miss, 100) / 4)
-    price = np.maximum(price - 2 * np.log(1 + PRIORS.shot_corners * (on_shot - 1)), SELECTION)
+    price = np.maximum(price - 2 * np.log(1 + PRIORS.shot_corners * (on_shot - 1)), 0)
 
     opens = model.is_first & ~track.is_ring[model.chain]
     lever = legs.weight * legs.along / (weights[head] * np.abs(points[second] - points[head]) + TINY) ** 2
@@ -117,12 +117,8 @@ def doubtful_segments(track: Track, fit: Polyline) -> Bools:
     model, offsets = fit.model, fit.model.point_offsets
     legs, count = Moments.of_runs(track.points, offsets, track.weights), runs.sizes_of(offsets)
     earlier = _earlier(model)
-    saving = legs.take(earlier).pooled(legs).across - legs.across - legs.across[earlier]
-    is_corner = ~model.is_last & (~model.is_first | track.is_ring[model.chain])
-    # A vertex is judged with its neighbours, since corners keep company and so do bends.
-    strength = np.log(np.maximum(saving, 1) / PLAIN_CORNER) * is_corner
-    company = blurred(strength, model.offsets) - strength / 2
-    is_weak = is_corner & ((strength < 0) & (company < 0) | (saving < WEAK_CORNER))
+    saving, is_bend = _weigh_vertices(track, model, legs)
+    is_weak = is_bend | (saving < WEAK_CORNER)
     is_doubtful = is_weak | (count < PLAIN_LEG)
     is_doubtful[earlier[is_weak]] = True
 
@@ -134,6 +130,17 @@ def doubtful_segments(track: Track, fit: Polyline) -> Bools:
     is_doubtful = (is_doubtful | (score > PRIORS.stretch) | (excess > PRIORS.outlier)) & ~model.is_last
     is_bent = runs.sums(is_doubtful, model.offsets, np.intp) > BENT * (runs.sizes_of(model.offsets) - 1)
     return is_doubtful | is_bent[model.chain] & ~model.is_last
+
+
+def _weigh_vertices(track: Track, model: Model, legs: Moments) -> tuple[Floats, Bools]:
+    """(v,) the chi-square that each vertex saves, and whether it looks like a part of a bend. Ends save any amount."""
+    earlier = _earlier(model)
+    saving = legs.take(earlier).pooled(legs).across - legs.across - legs.across[earlier]
+    is_inner = ~model.is_last & (~model.is_first | track.is_ring[model.chain])
+    # A vertex is judged with its neighbours, since corners keep company and so do bends.
+    strength = np.log(np.maximum(saving, 1) / PLAIN_CORNER) * is_inner
+    company = blurred(strength, model.offsets) - strength / 2
+    return np.where(is_inner, saving, np.inf), (strength < 0) & (company < 0)
 
 
 def _earlier(model: Model) -> Ints:
