@@ -39,7 +39,9 @@ def shifted(values: np.ndarray, by: int) -> np.ndarray:
     return moved
 
 
-def solve(shots: Points, rate: Floats, is_inner: Bools, own: Floats, shared: Floats, variance: Floats) -> Solution:
+def solve(
+    shots: Points, rate: Floats, is_inner: Bools, own: Floats, shared: Floats, variance: Floats, mean: Points
+) -> Solution:
     """`rate` is one over the step that leaves each shot, and `variance` that of its error.
 
     `own` is the variance of each turn, and `shared` its covariance with the next.
@@ -58,7 +60,7 @@ def solve(shots: Points, rate: Floats, is_inner: Bools, own: Floats, shared: Flo
 
     step = (shifted(shots, 1) - shots) * rate
     triangle = factor.astype(complex, order="F")
-    surprise = ztbsv(2, triangle, (step - shifted(step, -1)) * is_inner, lower=1, overwrite_x=1)
+    surprise = ztbsv(2, triangle, (step - shifted(step, -1) - mean) * is_inner, lower=1, overwrite_x=1)
     score = ztbsv(2, triangle, surprise, lower=1, trans=1)
     precision, link, far = _inverse_band(factor, backward[:, ::-1], diagonal, beside)
 

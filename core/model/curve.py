@@ -11,7 +11,7 @@ from ..base.arrays import TINY, Bools, Floats, Ints, Points, squared, unit
 from ..base.options import Role
 from ..base.progress import Progress
 from .banded import shifted, solve
-from .noise import BLOCK, ROUGHEST, local_ratio, noise_factor, rough_noise
+from .noise import BLOCK, BLURS, ROUGHEST, blurred, local_ratio, noise_factor, rough_noise
 from .priors import PRIORS
 from .turns import Turns
 
@@ -57,6 +57,7 @@ class _Variances(NamedTuple):
     factor: Floats
     blunder: Floats  # of the shot, beyond its noise
     fitted: Points
+    mean: Points  # the second derivative that is expected
 
 
 def fit_curves(shots: Shots, offsets: Ints, turn: Floats, progress: Progress) -> Curve:
@@ -104,19 +105,27 @@ def _first_variances(shots: Shots, offsets: Ints, turn: Floats) -> _Variances:
     bending = FIRST_BENDING * runs.sums(np.minimum(turn, PRIORS.sharpest_curve) ** 2, offsets) / length + floor
     none = np.zeros(len(step))
     corner = (shots.role == Role.CORNER) * 1.0
-    return _Variances(step, runs.spread(bending, offsets), corner, none + 1, none, shots.points)
+    return _Variances(step, runs.spread(bending, offsets), corner, none + 1, none, shots.points, none + 0j)
 
 
 def _round(shots: Shots, offsets: Ints, state: _Variances, is_first: bool) -> tuple[Curve, _Variances]:
     """The curve for the present variances, and the variances that it suggests."""
-    step, bending, corner, factor, blunder, _ = state
+    step, bending, corner, factor, blunder, _, mean = state
     goes_on, last_step = ~shots.is_last, shifted(step, -1)
     is_inner = goes_on & shifted(goes_on, -1)
     noise = shots.variance * factor
     variance = np.where(shots.role == Role.HOLD, HELD * noise, noise + blunder)
     own = bending * (step + last_step) * is_inner / 3
     shared = np.sqrt(bending * shifted(bending, 1)) * step * (is_inner & shifted(is_inner, 1)) / 6
-    solved = solve(shots.points, goes_on / (step + shots.is_last), is_inner, own + corner, shared, variance)
+    solved = solve(
+        shots.points,
+        goes_on / (step + shots.is_last),
+        is_inner,
+        own + corner,
+        shared,
+        variance,
+        mean * (step + last_step) / 2,
+    )
     score, precision, shot_precision = solved.turn_score, solved.turn_precision, solved.shot_precision.clip(HELD**4)
     residual = variance * solved.shot_score
     fitted = shots.points - residual
@@ -157,14 +166,20 @@ def _round(shots: Shots, offsets: Ints, state: _Variances, is_first: bool) -> tu
     slide = np.clip(local.real, -shifted(length, -1) / 2, length / 2) * is_inner
     next_step = np.maximum(length + shifted(slide, 1) - slide, np.sqrt(noise) / 4) * goes_on
 
+    # Where shots are too sparse to be averaged, a bend is expected to go on as it does beside them.
+    bend = mean + bending * score
+    expected = (bend * backward).imag * used
+    for _ in range(BLURS):
+        expected = blurred(expected, offsets)
+    next_mean = 1j * backward.conj() * expected * is_inner
     cost = np.log(2 * np.pi * solved.spread**2 * step * last_step + ~is_inner) + (solved.surprise * backward).imag ** 2
     cost += (corner > 0) * CORNER**2 + (blunder > 0) * BLUNDER_PRICE
     cost += (turn_square / PRIORS.sharpest_curve**2) ** 2
     spread = bending * step**3 / 48
     doubt = 2 * spread + variance * (1 - variance * shot_precision).clip(0)
-    curve = Curve(fitted, bending * score, step, spread, doubt, corner > 0, blunder > 0, state.factor, freedom, cost)
+    curve = Curve(fitted, bend, step, spread, doubt, corner > 0, blunder > 0, state.factor, freedom, cost)
     learnt = np.minimum(learnt, np.pi**2 / (next_step + shifted(next_step, -1) + PRIORS.finest))
-    return curve, _Variances(next_step, learnt, next_corner, factor, next_blunder, fitted)
+    return curve, _Variances(next_step, learnt, next_corner, factor, next_blunder, fitted, next_mean)
 
 
 def _surprise(square: Floats, precision: Floats, extra: Floats) -> tuple[Floats, Floats]:

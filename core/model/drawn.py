@@ -5,13 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import TINY, Bools, Floats
+from ..base.arrays import TINY, Bools, Floats, Ints
 from .choice import changes, is_cheaper
 from .noise import local_ratio
 from .priors import PRIORS
 from .turns import Turns, turn_variance
 
-PW=.7
 ONE_DEVIATION = np.array([[0.16], [0.84]])  # the quantiles of a Gaussian at that distance from its mean
 JOINING = 0.5  # cost of a shot that a fit passes through; about what smoothness alone saves on drawn rivers
 
@@ -43,12 +42,14 @@ def saving_over_exact(saving: Floats, freedom: Floats, turns: Turns) -> Floats:
     A line that merely passes through uneven shots is as often drawn, so it must do better by a margin.
     """
     offsets = turns.offsets
-    saving = saving - JOINING * (1 - freedom) ** 2 * runs.spread(~has_pace(turns), offsets)
+    saving = saving - JOINING * (1 - freedom) ** 2 * runs.spread(~has_pace(turns.step, offsets), offsets)
     is_taken = is_cheaper(saving, offsets, PRIORS.stretch)
     return runs.sums(saving * is_taken - PRIORS.stretch * changes(is_taken, offsets), offsets)
 
 
-def corner_range(turn: Floats, variance: Floats | float, square_share: Floats | float = PRIORS.square_corners) -> Floats:
+def corner_range(
+    turn: Floats, variance: Floats | float, square_share: Floats | float = PRIORS.square_corners
+) -> Floats:
     """One over the density of a corner's turn: a right angle, or as likely within one octave as another.
 
     `variance` is that of the turn's measurement.
@@ -66,10 +67,12 @@ def _evenness(turns: Turns) -> Floats:
     return 2 * np.log((drawn + change / drawn) / (paced + change / paced))
 
 
-def has_pace(turns: Turns) -> Bools:
+def has_pace(steps: Floats, offsets: Ints) -> Bools:
     """For each chain, whether it has many steps, and all of about one length."""
-    short, long = runs.quantiles(np.where(turns.step > 0, turns.step, np.nan), turns.offsets, ONE_DEVIATION)
-    return (long < short * np.exp(PRIORS.paced_steps + PRIORS.drawn_steps * PW)) & (runs.sizes_of(turns.offsets) * PRIORS.corner_rate > 2)
+    steps = np.where(steps > 0, steps, np.nan)
+    steps[offsets[1:] - 1] = np.nan
+    short, long = runs.quantiles(steps, offsets, ONE_DEVIATION)
+    return (long < PRIORS.leap * short) & (runs.sizes_of(offsets) * PRIORS.corner_rate > 2)
 
 
 def is_noise_free(turns: Turns) -> Bools:

@@ -20,7 +20,6 @@ BLOCK = 24  # shots that share a pace
 ODD = 2.5  # standard deviations of a turn; the smallest blunder that matters makes 3
 REACH, DIRTY_REACH = 3, 6  # a way steps over fewer shots than this
 MARGIN, LONGEST = 2, 64  # shots that anchor each end of a window, and that it judges
-SK=.8
 PAUSE = 10.0  # cost of a step of any length: logs pause about once in a thousand fixes
 DIRTY = 2.0  # times the prior rate of blunders; a chain with more is judged again at its own rate
 PARTNERS = 6  # later leaps that may end the burst which a leap begins
@@ -41,7 +40,6 @@ class _Shots(NamedTuple):
     slack: Floats  # the share of that by which steps vary
     bend: Floats  # radians of a usual turn, where that is more than the noise makes
     may_go: Bools
-    is_paced: Bools
 
 
 def find_suspects(turns: Turns, noise: Floats, may_go: Bools, rate: Floats) -> Suspects:
@@ -55,7 +53,11 @@ def find_suspects(turns: Turns, noise: Floats, may_go: Bools, rate: Floats) -> S
     pace = runs.spread(np.maximum(pace, runs.spread(runs.quantiles(pace, first_block), first_block)), blocks) + TINY
     # Blunders make steps longer, so the short ones tell how much they vary.
     short, middling = runs.quantiles(turns.step, offsets, np.array([[0.16], [0.5]])) + PRIORS.finest
-    slack = runs.spread(np.maximum(SK * (middling / short - 1), PRIORS.paced_steps) * (1 + REACH / runs.sizes_of(offsets)), offsets)
+    slack = runs.spread(
+        np.maximum(2 * PRIORS.paced_steps * (middling / short - 1), PRIORS.paced_steps)
+        * (1 + REACH / runs.sizes_of(offsets)),
+        offsets,
+    )
     # The turns two and three shots away are the nearest that a blunder leaves alone.
     size = np.abs(turns.angle)
     pair = np.minimum(size, turns.next(size))
@@ -63,7 +65,7 @@ def find_suspects(turns: Turns, noise: Floats, may_go: Bools, rate: Floats) -> S
     bend = np.minimum(bend, PRIORS.sharpest_curve / 2)
     may_go = may_go & runs.spread(runs.sizes_of(offsets) > REACH + 1, offsets)
     may_go[runs.edges(offsets, 1, 1)] &= np.tile(~turns.is_ring, 2)
-    shots = _Shots(turns.points, noise * noise, pace, slack, bend, may_go, runs.spread(has_pace(turns), offsets))
+    shots = _Shots(turns.points, noise * noise, pace, slack, bend, may_go)
 
     spread = np.maximum(shots.variance * turn_variance(turns.last_step, turns.step), bend * bend)
     is_odd = (turns.angle**2 > ODD**2 * spread) | (np.maximum(turns.step, turns.last_step) > PRIORS.leap * pace)
@@ -123,7 +125,7 @@ def _skipped(shots: _Shots, offsets: Ints, is_odd: Bools, rate: Floats, reach: i
         strain = np.maximum(length - gaps * pace[now], 0) ** 2 / (gaps * slack[now] ** 2 + 2 * scale) / 2
         total = costs + turning + np.minimum(np.minimum(strains + strain[:, None], turning), PAUSE)
         choices.append(total.argmin(axis=1).astype(np.int8))
-        cost = total.min(axis=1)
+        cost = total.min(axis=1) + np.minimum(strain, PAUSE / 2)
         # Earning each toll for a visit comes to the same as paying it for a skip. An end has only one side to judge by.
         toll = corner[now] + rarity[now] * (1 + ((at == low[now]) | (at == high[now])))
         stays = (at != wanted) | ~shots.may_go[at] | (row == 1) | (row >= height[now] - 2)
@@ -165,12 +167,11 @@ def _without_details(shots: _Shots, offsets: Ints, is_gone: Bools, has_bays: boo
     is_square = (np.abs(angle_between(*steps)) - np.pi / 2) ** 2 < ODD**2 * spread + PRIORS.flattest_corner**2
     is_square = (is_square & (spread < (ODD * PRIORS.flattest_corner) ** 2)).all(axis=0)
     is_gone[gone] = ~runs.spread(is_bay | is_square, spells)
-    before, after = shots.points[np.array([np.maximum(first - 2, low), np.minimum(last + 2, high)])]
-    legs = np.array([back - before, start - back, ahead - end, after - ahead])
-    turn = angle_between(legs[:-1], legs[1:])
-    is_spike = (np.abs(turn[1]) > 2 * PRIORS.sharpest_curve) & (np.abs(turn.sum(axis=0)) < np.abs(turn[1]) / 2)
-    is_needle[first] = is_spike & (first == last) & (first > low + 1) & (last < high - 1) & ~is_square
-    is_needle[first] &= (np.abs(legs[1:3]).min(axis=0) > 2 * np.abs(ahead - back)) | shots.is_paced[first]
+    is_paced = has_pace(np.abs(np.diff(shots.points, append=0)) * ~(is_gone | np.roll(is_gone, -1)), offsets)
+    is_thin = np.minimum(np.abs(start - back), np.abs(ahead - end)) > 2 * np.abs(ahead - back)
+    is_thin &= (first == last) & (first > low) & (last < high)
+    is_sharp = np.abs(angle_between(*steps)).max(axis=0) > 2 * PRIORS.sharpest_curve
+    is_needle[gone] = runs.spread(is_sharp & (is_thin | is_paced[runs.run_at(first, offsets)]), spells) & is_gone[gone]
     return is_gone, is_needle
 
 

@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints
-from ..base.chains import FREE
 from ..base.options import Role, Shape
 from ..base.progress import Progress
 from ..base.results import Account
 from ..model.choice import changes, is_cheaper
 from ..model.curve import Curve, Shots, fit_curves
 from ..model.drawn import exact_cost, saving_over_exact
+from ..model.noise import is_measured
 from ..model.priors import PRIORS
 from ..model.strokes import stroke
 from ..model.turns import Turns
 from ..polyline.account import Polyline, doubtful_segments, shot_cost, vertex_cost
-from ..polyline.joint import place_vertices
 from ..polyline.model import Model, Track
 
 MARGIN = 12  # shots beyond a stretch that still bear on its curve
@@ -63,6 +61,9 @@ def compete(
 
     is_wanted = _widened(legs.point_offsets, is_doubtful, offsets, MARGIN * 3 // 2)
     curve = _curve(track, shots, legs, is_wanted, progress)
+    # A curve that merely joins its shots has shown only that their noise is no more than it seemed.
+    is_told = runs.spread(is_measured(curve.freedom * is_wanted + polyline.freedom * ~is_wanted, offsets), offsets)
+    curve = curve._replace(factor=np.where(is_told, curve.factor, 1))
     # Only shots that are precise beside their steps can outline corners that a curve would miss.
     is_precise = (
         shots.variance * np.minimum(curve.factor, 1)
@@ -165,6 +166,14 @@ def _spliced(track: Track, shots: Shots, legs: Model, curve: Curve, account: Int
         points, place = stroke(part, (shots.variance * curve.factor)[on_curve], is_vertex, is_last[on_curve])
         vertices.append(points)
         places.append(on_curve[place.astype(np.intp)] + place % 1)
+    # Where a leg hands over, the other account's vertex moves onto it.
+    handover = changes(is_leg, offsets)
+    handover = (handover | np.roll(handover, -1)) & ~is_leg
+    for points, place in zip(vertices[1:], places[1:]):
+        at = np.flatnonzero((place % 1 == 0) & handover[place.astype(np.intp)])
+        leg = runs.run_at(place[at].astype(np.intp), legs.point_offsets)
+        along = legs.elements.locate(points[at], leg)[0]
+        points[at] = legs.vertices[leg] + along * legs.elements.start_heading[leg]
     rings = np.flatnonzero(track.is_ring)
     place = np.concatenate([*places, offsets[rings + 1] - 0.5])
     order = np.argsort(place, kind="stable")
@@ -173,13 +182,4 @@ def _spliced(track: Track, shots: Shots, legs: Model, curve: Curve, account: Int
     vertex[bounds[rings + 1] - 1] = vertex[bounds[rings]]
     first_point = np.ceil(place).astype(np.intp)
     first_point[bounds[1:] - 1] = offsets[1:]
-    model = Model.straight(vertex, bounds, first_point)
-
-    # A leg that ends on another account is fitted again, with that end.
-    is_free = runs.maxima(is_leg, model.point_offsets) | np.append(order < len(kept), False)[: len(order)]
-    is_free |= np.roll(is_free & ~model.is_last, 1)
-    is_free[bounds[rings]] = is_free[bounds[rings + 1] - 1] = is_free[bounds[rings]] | is_free[bounds[rings + 1] - 1]
-    is_free &= runs.maxima(~is_leg, offsets)[model.chain]
-    if not is_free.any():
-        return model
-    return place_vertices(replace(track, junctions=np.full_like(track.junctions, FREE)), model, ~is_free)
+    return Model.straight(vertex, bounds, first_point)

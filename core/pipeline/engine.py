@@ -9,7 +9,7 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import Bools
 from ..base.chains import FREE, Chains
-from ..base.options import FitOptions
+from ..base.options import FitOptions, Role
 from ..base.parallel import blocks_of, map_threads
 from ..base.progress import SILENT, Progress
 from ..base.results import Account, Reason, Verdicts
@@ -94,7 +94,10 @@ def _with_every_point(chains: Chains, fit: Fit, is_outlier: Bools) -> tuple[Trac
     starts[track.offsets[:-1]] = offsets[:-1]
     shares = np.append(starts, len(index))
     weights = runs.spread(track.weights / np.maximum(runs.sizes_of(shares), 1), shares)
-    every = replace(
-        track, points=chains.points[index], offsets=offsets, weights=weights, held=chains.held[index], index=index
-    )
-    return every, replace(model, first_point=shares[model.first_point])
+    points, first_point = chains.points[index], shares[model.first_point]
+    # A corner that the caller has named is held where the fit has put it.
+    role = np.append(chains.role[index], Role.NONE)
+    is_named = (role[first_point] == Role.CORNER) & ~model.is_last
+    points[first_point[is_named]] = model.vertices[is_named]
+    every = replace(track, points=points, offsets=offsets, weights=weights, held=role[:-1] >= Role.CORNER, index=index)
+    return every, replace(model, first_point=first_point)

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Ints
+from ..base.arrays import Bools, Floats, Ints, Points
 from ..base.chains import Chains
 from ..base.options import FitOptions, Role, Shape
 from ..base.progress import Progress
@@ -126,7 +126,11 @@ class _Work:
         noise = runs.sums(self.noise[source], offsets) / chains.sizes
         price = noise_price(chains.sizes, noise)
         noise[~is_measured(outcome.freedom, track.offsets)] = np.nan
-        is_noisy = (outcome.saving > price * np.isnan(chains.noise)) | (self.shape == Shape.SMOOTH)
+        is_noisy = (outcome.saving > price) | (chains.noise > 0) | (self.shape == Shape.SMOOTH)
+        # Means have competed for the points. Where those go twice the way, they are a scribble and no drawing.
+        if len(track.points) < self.keep[source].sum():
+            kept = chains.keeping(self.keep[source])
+            is_noisy |= _lengths(kept.points, kept.offsets) > 2 * _lengths(track.points, track.offsets)
         # A loop that is small beside the noise would be flattened to a stroke.
         is_loop = chains.is_ring | ((chains.junctions[:, 0] == chains.junctions[:, 1]) & (chains.junctions[:, 0] >= 0))
         is_noisy &= ~is_loop | (runs.sizes_of(outcome.model.offsets) > FEWEST)
@@ -194,7 +198,9 @@ class _Work:
         first, last = runs.bounds_at(owner[back], track.offsets)
         start, end = track.points[np.minimum(np.array([owner[back], owner[back] + 1]), last)]
         apart = np.abs(chains.points[back] - (start + end) / 2) - np.abs(end - start) / 2
-        keep[back] = ~is_outlier(apart.clip(0), variance[back]) | (owner[back] == first) | (owner[back] == last)
+        keep[back] = (
+            ~is_outlier(apart.clip(0), variance[back]) | (back < track.index[first]) | (back > track.index[last])
+        )
         keep |= is_shape | was_kept & runs.spread(runs.sums(keep, offsets, np.intp) < FEWEST + chains.is_ring, offsets)
         self.keep[source] = keep
         is_telling = (keep != was_kept) & np.where(
@@ -202,6 +208,10 @@ class _Work:
         )
         has_changed = runs.sums(np.abs(np.log(growth)), offsets) > np.log(CHANGED) * chains.sizes
         return has_changed | runs.maxima(is_telling, offsets)
+
+
+def _lengths(points: Points, offsets: Ints) -> Floats:
+    return runs.sums(Turns(points, offsets).step, offsets)
 
 
 def _pricing(chains: Chains, track: Track, chosen: Ints | slice = slice(None)) -> Pricing:

@@ -28,7 +28,7 @@ SELECTION = 5.0  # cost of each vertex of a bend for having been picked from man
 SUPPORT = 3  # shots that show a leg to be straight
 PLAIN_LEG = 8  # shots
 PLAIN_CORNER, WEAK_CORNER = (
-    3000.0,
+    1500.0,
     60.0,
 )  # chi-square that a vertex saves: on a curve seldom so much, and often so little
 
@@ -54,6 +54,11 @@ def fit_polyline(pricing: Pricing, cuts: Ints | None, progress: Progress) -> Pol
     alone = replace(track, junctions=np.full_like(track.junctions, FREE), is_ring=track.is_ring & (cuts is not None))
     model = place_vertices(alone, connect(pricing, pieces))
     vertex = runs.run_of_member(model.point_offsets)
+    if len(pricing.corners):  # a slight bend would slide away from the point that was named for it
+        corner, vertices = vertex[pricing.corners], model.vertices.copy()
+        along = model.elements.locate(track.points[pricing.corners], corner)[0]
+        vertices[corner] += along * model.elements.start_heading[corner] * ~model.is_first[corner]
+        model = place_vertices(alone, model.moved(vertices), np.isin(np.arange(len(vertices)), corner))
     left = locate_points(track.points, vertex, model.elements, 2 * track.weights**-0.5, alone.is_ring).left
     freedom = np.maximum(1 - 2 / np.maximum(runs.sizes_of(model.point_offsets), 1), 0)[vertex]
     return Polyline(model, pieces.offsets[:-1], left, left * left * track.weights, freedom)
