@@ -10,6 +10,7 @@ import time
 import numpy as np
 import roadmasks
 import scenes
+import sketches
 from scipy import ndimage
 from skimage.measure import approximate_polygon
 from skimage.morphology import skeletonize
@@ -76,6 +77,13 @@ def scores(find, own_cases):
     return np.mean(rows, axis=0)
 
 
+def large():
+    """A road network of 4,200 pixels square."""
+    rng = np.random.default_rng(0)
+    streets = roadmasks.depth(list(sketches.segments(rng, 10, 700)), (700, 700), WIDTH)
+    return np.tile(streets + roadmasks.ragged(rng, (700, 700)) > 0, (6, 6))
+
+
 def main():
     print("| Mask | Method | Error | Lines | Vertices | Seconds |\n|---|---|--:|--:|--:|--:|")
     for kind in ("Clean", "Ragged, of changing width", "With trees and cars"):
@@ -84,6 +92,10 @@ def main():
         peers = [scores(lambda mask, chosen=chosen: skeleton(mask, *chosen), own) for chosen in settings]
         for name, row in ("Linewright", scores(ours, own)), ("skeleton + Simplify", min(peers, key=lambda row: row[0])):
             print("| {} | {} | {:.2f} | {:.1f} | {:.0f} | {:.3f} |".format(kind, name, *row), flush=True)
+    mask = large()
+    for name, find in ("Linewright", ours), ("skeleton + Simplify", lambda mask: skeleton(mask, 0, 10, 0.7)):
+        start = time.process_time()
+        print(f"| 4,200 pixels square | {name} | | {len(find(mask))} | | {time.process_time() - start:.2f} |")
 
 
 if __name__ == "__main__":

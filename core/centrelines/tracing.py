@@ -72,9 +72,10 @@ def trace(paths: Paths, cell: float, options: FitOptions, progress: Progress, wi
     arms, places = placed(without_specks(arms, width), outline)
     if not len(places):
         raise InputError(NOTHING)
-    fitted = fit_polylines(_chains(arms, places, outline, cell), options, progress.part(0.7, 1))
-    steps = arms.steps + TINY
-    return Centrelines(fitted, runs.sums(arms.usual_width * steps, arms.offsets) / runs.sums(steps, arms.offsets))
+    chains, steps = _chains(arms, places, outline, cell), arms.steps + TINY
+    widths = runs.sums(arms.usual_width * steps, arms.offsets) / runs.sums(steps, arms.offsets)
+    del arms, outline  # the fit needs their memory
+    return Centrelines(fit_polylines(chains, options, progress.part(0.7, 1)), widths)
 
 
 def _noise(arms: Arms, cell: float) -> Floats:
