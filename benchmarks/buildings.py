@@ -15,6 +15,7 @@ KINDS = {
     "1 m masks": lambda rng, shape: footprints.masked(rng, shape, 1.0, 1.0),
     "drawn by hand": footprints.drawn,
 }
+MOST_VERTICES = 1.5  # times the true ones; without a bound, a peer does best by leaving the staircase as it is
 TOLERANCES = (0.1, 0.3, 0.5, 0.75, 1.0, 1.5, 2.0)
 
 
@@ -83,7 +84,8 @@ def main():
         layer = wkt_layer([make(rng, shape).asWkt() for shape in truth])
         run("regularizebuildings", layer)  # the first run imports
         for name, tool in tools.items():
-            overlap, vertices, right, seconds = max((*figures(found, truth), spent) for found, spent in tool(layer))
+            rows = [(*figures(found, truth), seconds) for found, seconds in tool(layer)]
+            overlap, vertices, right, seconds = max(rows, key=lambda row: (-max(row[1], MOST_VERTICES), row[0]))
             cells = f"{overlap:.3f} | {vertices:.2f} | {right:.2f} | {1e3 * seconds / len(truth):.2f}"
             print(f"| {kind} | {name} | {cells} |", flush=True)
 

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Ints, Points
+from ..base.arrays import Bools, Floats, Ints, Points, segment_distance
 from ..base.errors import InputError
 from ..base.inputs import checked_points
 from ..base.progress import Progress
@@ -19,6 +19,8 @@ from .islands import removable
 from .metric import Jacobians, Metric, areas_of
 from .outlines import Outlines
 from .staircases import STAIR_TOLERANCE, find_staircases
+
+SLIVER = 3  # cells: the blur of two masks leaves no wider gap, and an alley is wider
 
 
 @dataclass(frozen=True)
@@ -74,14 +76,43 @@ class Coverage:
             raise InputError(f"Nothing is as large as the least area of {area:g} square metres.")
         return replace(self, kept=kept, outlines=self.outlines.take(kept))
 
+    def without_slivers(self, progress: Progress) -> Coverage:
+        """Masks of neighbours touch here and there along their party wall, and leave thin gaps and overlaps between."""
+        network, (plane, cell) = self.network, self._grid
+        ends = network.points[np.column_stack([network.offsets[:-1], network.offsets[1:] - 1])]
+        points, (start, end) = (
+            plane.take(network.owner).to_ground(own) for own in (network.points, ends[network.owner].T)
+        )
+        is_thin = runs.maxima(segment_distance(points, start, end), network.offsets) < SLIVER * cell
+        pair = np.unique(np.sort(ends, axis=1).view(float), axis=0, return_inverse=True)[1].ravel()
+        is_thin &= (np.bincount(pair, is_thin)[pair] > 1) & (ends[:, 0] != ends[:, 1])
+        return self._straightened(is_thin, ends, progress)
+
     def without_split_corners(self, progress: Progress) -> Coverage:
         """Where four buildings meet, a raster has two junctions a cell or two apart."""
+        network, (plane, cell) = self.network, self._grid
+        is_short = runs.sums(network.lengths(plane), network.offsets) < 2 * STAIR_TOLERANCE * cell
+        uses = np.bincount(network.junctions[is_short].ravel(), minlength=network.junctions.max() + 1)
+        middle = self.outlines.graph.nodes[network.junctions].mean(axis=1)
+        return self._straightened(
+            is_short & (uses[network.junctions] == 1).all(axis=1), np.outer(middle, [1, 1]), progress
+        )
+
+    def _straightened(self, chosen: Bools, ends: Points, progress: Progress) -> Coverage:
+        if not chosen.any():
+            return self
+        feature = self.feature[self.kept]
+        return replace(
+            self, outlines=snapping.straightened(self.outlines, self.network, chosen, ends, feature, progress)
+        )
+
+    @cached_property
+    def _grid(self) -> tuple[Metric, Floats]:
+        """Each chain's plane, and its cell if it is a staircase that may move."""
         network = self.network
         plane = Metric.at(network.points[network.offsets[:-1]], self.jacobians)
-        cell = find_staircases(network, plane, runs.maxima(np.isin(network.points, self.firm), network.offsets)).cell
-        is_short = runs.sums(network.lengths(plane), network.offsets) < 2 * STAIR_TOLERANCE * cell
-        outlines = snapping.contracted(self.outlines, network, is_short, self.feature[self.kept], progress)
-        return self if outlines is self.outlines else replace(self, outlines=outlines)
+        is_firm = runs.maxima(np.isin(network.points, self.firm), network.offsets)
+        return plane, find_staircases(network, plane, is_firm).cell
 
     @cached_property
     def firm(self) -> Points:

@@ -44,10 +44,7 @@ def judge_noise(network: Network, points: Points, is_asked: Bools) -> Floats:
     is_noisy = (softmax(pooled, axis=0)[:, octave] * np.exp(as_noisy - either)).sum(axis=0) > SURE
     # Each takes the noise of those in its octave that have a turn to measure it by, or else has its own estimated.
     weight = is_noisy * (sizes - 2)
-    total, count = (
-        convolve1d(np.bincount(octave, weight * own), np.ones(3), mode="constant")
-        for own in (rough**2, 1)
-    )
+    total, count = (convolve1d(np.bincount(octave, weight * own), np.ones(3), mode="constant") for own in (rough**2, 1))
     is_told = (sizes < SHORT) & (count[octave] > 2 * weight)
     noise[asked] = np.where(is_noisy, np.where(is_told, np.sqrt(total / np.maximum(count, 1))[octave], np.nan), 0)
     return noise

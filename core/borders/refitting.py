@@ -73,7 +73,7 @@ def refit_borders(
     if buildings or squaring:
         coverage = replace(coverage, cuts=coverage.pins)
     if buildings:
-        coverage = coverage.without_split_corners(progress)
+        coverage = coverage.without_slivers(progress).without_split_corners(progress)
     progress.reach(0.2)
 
     vertices, findings = fit_stretches(coverage, options, buildings, squaring, progress.part(0.2, 0.6))

@@ -53,27 +53,26 @@ def snap(
         ruined |= is_spoilt
 
 
-def contracted(outlines: Outlines, network: Network, is_short: Bools, feature: Ints, progress: Progress) -> Outlines:
-    """With each short stretch between two junctions drawn into one point, unless that would spoil a ring."""
-    ends = network.junctions[is_short]
-    is_short = is_short & (
-        np.bincount(ends.ravel(), minlength=network.junctions.max() + 1)[network.junctions] == 1
-    ).all(1)
-    if not is_short.any():
-        return outlines
+def straightened(
+    outlines: Outlines, network: Network, chosen: Bools, ends: Points, feature: Ints, progress: Progress
+) -> Outlines:
+    """With each chosen stretch as one edge between its (chains, 2) new `ends`, unless that would spoil a ring."""
     graph, tangles = outlines.graph, _tangles(outlines, feature, progress)
-    at = is_short[network.owner]
+    at = np.flatnonzero(chosen[network.owner])
     node, chain = np.searchsorted(graph.nodes, network.points[at]), network.owner[at]
-    middle = graph.nodes[network.junctions].mean(axis=1)
+    target = ends[chain, (2 * (at - network.offsets[chain]) > network.edge_counts[chain]).astype(np.intp)]
+    is_needed = np.isin(graph.node, network.junctions)
+    is_needed[runs.edges(outlines.offsets, 1, 1)] = True
     while True:
         nodes = graph.nodes.copy()
-        nodes[node] = middle[chain]
-        drawn = replace(outlines, points=nodes[graph.node]).without_repeats()
+        nodes[node] = target
+        drawn = replace(outlines, points=nodes[graph.node]).keeping(is_needed | ~np.isin(graph.node, node))
+        drawn = drawn.without_repeats()
         is_spoilt = (runs.sizes_of(drawn.offsets) < 4) | (_tangles(drawn, feature, progress) > tangles)
-        undone = np.isin(chain, chain[np.isin(node, graph.node[is_spoilt[outlines.path]])])
-        if not undone.any():
+        stays = ~np.isin(chain, chain[np.isin(node, graph.node[is_spoilt[outlines.path]])])
+        if stays.all():
             return drawn
-        node, chain = node[~undone], chain[~undone]
+        node, chain, target = node[stays], chain[stays], target[stays]
 
 
 @dataclass(frozen=True)

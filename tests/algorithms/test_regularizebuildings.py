@@ -69,6 +69,14 @@ def test_party_walls_stay_shared_and_become_square(seed):
     assert np.mean([np.count_nonzero(np.abs(turns(shape) - 90) < 1e-4) >= 4 for shape in shapes]) > 0.7
 
 
+def test_masks_that_touch_raggedly_get_one_party_wall():
+    rng, plan = np.random.default_rng(0), np.array(PLANS["rectangle"])
+    houses = [footprints.village(np.random.default_rng(1), [plan + 10j * k], 10) for k in range(2)]
+    shapes = regularized([footprints.masked(rng, shape) for shape in footprints.polygons(houses[0] + houses[1])])
+    assert np.median([len(turns(shape)) for shape in shapes]) <= 7
+    assert np.median([first.intersection(second).length() for first, second in zip(shapes, shapes[10:])]) > 10
+
+
 def test_a_clean_building_only_loses_the_vertices_in_the_middle_of_its_walls():
     truth, _ = village(list(PLANS.values()))
     shapes = regularized([shape.densifyByCount(2) for shape in truth])
