@@ -205,9 +205,11 @@ def _of_fixes(fitted: FittedLines, scatter: Floats) -> FittedLines:
     n_points, worst = np.bincount(segments.line, count).astype(np.intp), np.zeros(len(scatter))
     np.maximum.at(worst, points.line[used], squares)
     rms = np.sqrt(np.bincount(segments.line, power) / np.maximum(n_points, 1))
-    noise = np.where(np.isnan(scatter), lines.noise, scatter)
+    noise, won = np.where(np.isnan(scatter), lines.noise, scatter), np.cumsum(np.asarray(fitted.accounts), axis=1)
+    accounts = np.diff(won * n_points[:, None] // np.maximum(won[:, -1:], 1), prepend=0)
     return replace(
         fitted,
+        accounts=accounts,
         lines=replace(lines, n_points=n_points, rms=rms, max_offset=np.sqrt(worst), noise=noise),
         segments=replace(segments, n_points=count, rms=np.sqrt(power / np.where(count > 0, count, np.nan))),
     )

@@ -148,3 +148,10 @@ def test_a_filtered_log_is_thinned_and_keeps_its_hairpins():
 def test_rounded_coordinates_give_no_staircase():
     fixes = (scenes.survey(np.random.default_rng(0), ROAD, 0.5, 0).points / [0.7, 1.1]).round() * [0.7, 1.1]
     assert timed(fixes).lines.length == pytest.approx([scenes.length([ROAD])], rel=0.005)
+
+
+def test_the_rows_of_a_field_stay_although_its_headland_is_driven_twice():
+    rows = [[400 * ((row + end) % 2), 10 * row] for row in range(20) for end in (0, 1)]
+    (route,) = networks.turned(np.random.default_rng(0), [[*rows, [0, 0], [0, 190]]])
+    fixes = scenes.survey(np.random.default_rng(0), route, 5, 0.1).points
+    assert scenes.distances(fixes, list(timed(fixes).geometry)).max() < 3

@@ -141,7 +141,8 @@ def _is_road(network: Network, farthest: Floats, progress: Progress) -> Bools:
     is_near = np.abs((network.tangent[own] * network.tangent[other].conj()).real) > ALIGNED
     is_near |= (node[walk[own], :, None] == node[walk[other], None]).any(axis=(1, 2))
     is_near = (apart < SIGHT) | (is_near & (apart < reach * np.minimum(odds / MAJORITY, 1)))
-    is_near &= (walk[own] != walk[other]) & (odds >= np.where(is_through & (passes < 2), 1, MAJORITY)[walk[own]])
+    may_tie = is_through & (passes < 2) & (network.lengths < 20 * SIGHT)  # a longer one is a row, or a road
+    is_near &= (walk[own] != walk[other]) & (odds >= np.where(may_tie, 1, MAJORITY)[walk[own]])
     is_weak = runs.sums(np.bincount(row, is_near, len(probe)) > 0, probes, np.intp) > BESIDE * runs.sizes_of(probes)
     # What is short beside the busy lines that it meets is a mere excursion, and so is a wild swerve of a pass or two.
     longest, most = np.zeros((2, len(network.nodes.place)))

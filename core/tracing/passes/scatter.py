@@ -65,7 +65,7 @@ def measure_scatter(courses: Courses, is_named: Bools, is_logged: Bools, one_pat
         deviation = np.fmax(deviation, widest / 2)
     scale = np.maximum(deviation, (is_one & (is_gps | is_shown)) * np.minimum(GOOD_RECEIVER, 5 * deviation))
     is_close = (apart < 2 * scale[group]) & (~is_opposed | may_return[group])
-    return Scatter(deviation, scale, jitter, np.bincount(group, is_close, count) > 2)
+    return Scatter(deviation, scale, jitter, is_one & (np.bincount(group, is_close, count) > 2))
 
 
 def _cross_sections(courses: Courses, step: Floats, search: Floats) -> tuple[Ints, Floats, Bools, Ints]:
