@@ -5,4 +5,4 @@ def classFactory(iface: object) -> object:
     # Imported here so that `linewright.core` works without QGIS.
     from .plugin.plugin import LinewrightPlugin
 
-    return LinewrightPlugin()
+    return LinewrightPlugin(iface)

@@ -33,7 +33,10 @@ class AverageTracks(Algorithm):
                 "No parameter is required."
             ),
             tr("For tracks that branch into a network, use Points to lines."),
-            catalogue.UNITS_HELP,
+            tr(
+                "If the line zigzags, check the field that tells the tracks apart, and give an order. If it cuts "
+                "across between paths, give a group. For fewer vertices, give a tolerance."
+            ),
             catalogue.SIZE_HELP,
         ]
     )

@@ -24,7 +24,11 @@ class CodesToLines(Algorithm):
                 "as trees and manholes, give no line. The log lists them, and every code that it could not follow."
             ),
             tr("For a file without a header, give its columns, such as PNEZD."),
-            catalogue.UNITS_HELP,
+            tr(
+                "If a figure breaks or runs on, give a maximum gap, or give a shot the role join or break. If a code "
+                "gives no line, or should give none, list the point codes. The output Problems marks the shots to "
+                "look at."
+            ),
             catalogue.SIZE_HELP,
         ]
     )

@@ -9,7 +9,9 @@ from ..gis.framework.detection_parameters import LIMITS, SIGNIFICANCE_HELP
 class DetectLines(Algorithm):
     title = tr("Detect straight lines in a vector layer")
     section = Section.DETECT
-    keywords = tr("hough,detect,find,alignment,row,orchard,pole,pass,lineament,segment,straight,ransac,clutter")
+    keywords = tr(
+        "hough,detect,find,alignment,row,orchard,pole,pass,lineament,segment,straight,ransac,clutter,bearing,azimuth"
+    )
     summary = tr("Finds the straight lines among points, or along lines and outlines.")
     help = "\n".join(
         [
@@ -26,6 +28,10 @@ class DetectLines(Algorithm):
                 "deviation of its scatter. Curves are left out. The limit is 5 million points or vertices."
             ),
             SIGNIFICANCE_HELP,
+            tr(
+                "If a row is split, raise the maximum gap. If lines run the wrong way or are missed, give the "
+                "azimuth. If there are too many, give a minimum length."
+            ),
             catalogue.UNITS_HELP,
         ]
     )

@@ -32,7 +32,10 @@ CLOSE_CORNERS = Switch(
 class DetectRasterLines(Algorithm):
     title = tr("Detect straight lines in a raster")
     section = Section.DETECT
-    keywords = tr("hough,detect,vectorize,scan,plan,parcel,crop,row,edge,field,lineament,segment,straight,image,drone")
+    keywords = tr(
+        "hough,detect,vectorize,scan,plan,parcel,crop,row,edge,field,lineament,segment,straight,image,drone,"
+        "bearing,azimuth,vectorise"
+    )
     summary = tr("Finds straight bright lines, dark lines or edges in a raster band.")
     help = "\n".join(
         [
@@ -50,6 +53,10 @@ class DetectRasterLines(Algorithm):
                 "Large rasters are read in tiles, and the limit is 10 billion pixels."
             ),
             SIGNIFICANCE_HELP,
+            tr(
+                "If lines are missed or doubled, choose what to look for, or another band. If one is split, raise the "
+                "maximum gap. If there are too many, give a minimum length or the azimuth."
+            ),
             catalogue.UNITS_HELP,
         ]
     )

@@ -46,7 +46,10 @@ SMOOTHING = Number(
 class FitLine(Algorithm):
     title = tr("Best-fit line")
     section = Section.FIT
-    keywords = tr("straight,regression,orthogonal,total least squares,robust,outlier,hough,azimuth,fence,cross-section")
+    keywords = tr(
+        "straight,regression,orthogonal,total least squares,robust,outlier,hough,azimuth,fence,cross-section,"
+        "bearing,straighten"
+    )
     summary = tr("Fits one straight line to each group of points, with its residuals and uncertainty.")
     help = "\n".join(
         [
@@ -66,7 +69,10 @@ class FitLine(Algorithm):
                 "One held point makes the line turn about it, and two fix it. More must be in line to a millimetre. "
                 "For several lines in one group, use Detect straight lines; for a line with bends, Points to lines."
             ),
-            catalogue.UNITS_HELP,
+            tr(
+                "If it follows the wrong points, hold one or two of the right ones, or fix the azimuth. If it rejects "
+                "points that you trust, choose Euclidean regression."
+            ),
             catalogue.SIZE_HELP,
         ]
     )

@@ -39,7 +39,10 @@ class OrderPoints(Algorithm):
                 "In a later step, such as Remove outliers or Points to path, group by line_id and order by sequence. "
                 "Clutter is on no line, and gets NULL in both."
             ),
-            catalogue.UNITS_HELP,
+            tr(
+                "If neighbouring lines merge, give a smaller noise or a group. If a line is split, raise the maximum "
+                "gap. If the stored order is right, choose As stored."
+            ),
             catalogue.SIZE_HELP,
         ]
     )

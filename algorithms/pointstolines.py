@@ -9,7 +9,9 @@ class PointsToLines(Algorithm):
     title = tr("Points to lines")
     section = Section.FIT
     keywords = tr(
-        "path,gps,gpx,track,survey,road,border,centreline,centerline,simplify,smooth,outlier,regression,arc,clothoid,spiral,alignment,railway,landxml"
+        "path,gps,gpx,track,survey,road,border,centreline,centerline,simplify,smooth,outlier,regression,arc,"
+        "clothoid,spiral,alignment,railway,landxml,generalize,generalise,straighten,bearing,azimuth,best fit,"
+        "connect,curve"
     )
     summary = tr("Fits clean lines to noisy surveyed, digitized or GPS points.")
     help = "\n".join(
@@ -26,7 +28,12 @@ class PointsToLines(Algorithm):
                 "The times and accuracies of a GPS log are used where it has them. Stops, cold starts and impossible "
                 "leaps are left out, and laps become one line."
             ),
-            catalogue.UNITS_HELP,
+            tr(
+                "If a line follows the noise, or smooths real detail away, give the noise. If corners are rounded or "
+                "curves angular, choose the kind of line. If it jumps between roads, give a group or an order. If it "
+                "is split, the log says why: raise the maximum gap. For fewer vertices, give a tolerance."
+            ),
+            catalogue.PANEL_HELP,
             catalogue.SIZE_HELP,
         ]
     )

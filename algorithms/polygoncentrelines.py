@@ -24,6 +24,10 @@ class PolygonCentrelines(Algorithm):
             ),
             NETWORK_HELP,
             tr("Z and M are left out. The limit is 10 million samples of outline, at three to a road's width."),
+            tr(
+                "If a line stops short of its continuation, raise the maximum gap; if ends are wrongly joined, lower "
+                "it. For fewer vertices, give a tolerance."
+            ),
             catalogue.UNITS_HELP,
         ]
     )

@@ -43,6 +43,10 @@ class RasterCentrelines(Algorithm):
                 "Large rasters are read in strips, and leave no seams. "
                 "The limit is 10 billion pixels, and 10 million samples of outline, at three to a road's width."
             ),
+            tr(
+                "If the wrong pixels are traced, give the classes or the threshold. If a road is broken, raise the "
+                "maximum gap; if ends are wrongly joined, lower it."
+            ),
             catalogue.UNITS_HELP,
         ]
     )

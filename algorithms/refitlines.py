@@ -30,7 +30,8 @@ class RefitLines(RefittingAlgorithm):
     title = tr("Refit lines and borders")
     section = Section.FIT
     keywords = tr(
-        "simplify,generalize,smooth,coverage,topology,polygon,parcel,boundary,staircase,polygonize,snap,orthogonalize"
+        "simplify,generalize,smooth,coverage,topology,polygon,parcel,boundary,staircase,polygonize,snap,"
+        "orthogonalize,generalise,straighten,regularize,regularise,building,footprint,bearing,orthogonalise"
     )
     summary = tr("Cleans up or generalizes lines and polygons without opening gaps or overlaps.")
     help = "\n".join(
@@ -51,7 +52,12 @@ class RefitLines(RefittingAlgorithm):
                 "and copied unchanged, and the borders that it shares are not moved."
             ),
             SELECTION_HELP,
-            catalogue.UNITS_HELP,
+            tr(
+                "If nothing changes, give a tolerance or the noise. If real detail goes, give a smaller noise, or "
+                "lock vertices. If slivers stay between neighbours, give a snap distance. For buildings, use "
+                "Regularize buildings."
+            ),
+            catalogue.PANEL_HELP,
             catalogue.SIZE_HELP,
         ]
     )

@@ -32,7 +32,10 @@ CIRCLES = Switch(
 class RegularizeBuildings(RefittingAlgorithm):
     title = tr("Regularize buildings")
     section = Section.FIT
-    keywords = tr("footprint,orthogonalize,square,right angle,regularise,mask,segmentation,roof,polygonize,simplify")
+    keywords = tr(
+        "footprint,orthogonalize,square,right angle,regularise,mask,segmentation,roof,polygonize,simplify,"
+        "building,regularize,straighten,generalize,generalise,orthogonalise"
+    )
     summary = tr("Turns ragged or hand-drawn footprints into straight walls and right angles.")
     help = "\n".join(
         [
@@ -47,7 +50,10 @@ class RegularizeBuildings(RefittingAlgorithm):
                 "feature with invalid geometry is named in the log and copied unchanged."
             ),
             SELECTION_HELP,
-            catalogue.UNITS_HELP,
+            tr(
+                "If small steps stay, give a larger noise; if real wings go, a smaller one. If neighbours do not "
+                "share their wall, give a snap distance."
+            ),
             catalogue.SIZE_HELP,
         ]
     )

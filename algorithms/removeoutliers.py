@@ -32,7 +32,10 @@ class RemoveOutliers(Algorithm):
                 "fixes. A real corner is never an outlier. No parameter is required."
             ),
             tr("Duplicates, rows without geometry, and points that form no line are kept."),
-            catalogue.UNITS_HELP,
+            tr(
+                "If it removes too many points or too few, give the noise. To decide for single points, give them the "
+                "role keep or drop."
+            ),
             catalogue.SIZE_HELP,
         ]
     )

@@ -22,7 +22,10 @@ class SegmentPoints(Algorithm):
                 "Each point gets a line_id, and a segment_id that counts from 1 along its line. For one best-fit "
                 "line per segment, group by: line_id || '-' || segment_id"
             ),
-            catalogue.UNITS_HELP,
+            tr(
+                "If there are too many segments, give a tolerance or the noise. If a corner is missed, give its point "
+                "the role corner."
+            ),
             catalogue.SIZE_HELP,
         ]
     )

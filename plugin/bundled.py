@@ -10,6 +10,7 @@ from qgis.core import QgsProcessingContext, QgsProcessingException, QgsProcessin
 from ..core.base.errors import InputError
 from ..gis.framework import tr
 from ..gis.framework.addresses import check_destinations, with_text_files
+from ..gis.framework.manual import manual_url
 
 MODELS = Path(__file__).with_name("models")
 
@@ -42,6 +43,9 @@ class BundledModel(QgsProcessingModelAlgorithm):
         advice = tr("To adapt this model, open its file in the model designer and save it as your own: {path}")
         return f"{self.helpContent()['ALG_DESC']}\n{advice.format(path=self.path)}"
 
+    def helpUrl(self) -> str:
+        return manual_url("algorithms", self.displayName())
+
     def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[bool, str]:
         return super().checkParameterValues(with_text_files(self, parameters, context), context)
 
@@ -53,7 +57,11 @@ class BundledModel(QgsProcessingModelAlgorithm):
             check_destinations(self, parameters, context)  # a later step does not know which file the first one read
         except InputError as error:
             raise QgsProcessingException(str(error)) from None
-        return super().processAlgorithm(parameters, context, feedback)
+        results = super().processAlgorithm(parameters, context, feedback)
+        from ..gis.presentation.loading import style_model_outputs  # only now, since it needs numpy
+
+        style_model_outputs(context, results)
+        return results
 
     def createInstance(self) -> BundledModel:
         return BundledModel(self.path)

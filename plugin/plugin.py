@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import qgis.utils
 from qgis.core import QgsApplication, QgsProcessingProvider
@@ -14,7 +15,9 @@ TRANSLATIONS = Path(__file__).with_name("i18n")
 
 
 class LinewrightPlugin:
-    def __init__(self) -> None:
+    def __init__(self, iface: Any = None) -> None:
+        self.iface = iface
+        self.menu: Any = None
         self.provider: QgsProcessingProvider | None = None
         self.translator = QTranslator()
 
@@ -33,8 +36,15 @@ class LinewrightPlugin:
 
     def initGui(self) -> None:
         self.initProcessing()
+        if self.iface is not None:
+            from .menu import Menu
+
+            self.menu = Menu(self.iface)
 
     def unload(self) -> None:
+        if self.menu is not None:
+            self.menu.remove()
+            self.menu = None
         if self.provider is not None:
             QgsApplication.processingRegistry().removeProvider(self.provider)
             QCoreApplication.removeTranslator(self.translator)

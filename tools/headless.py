@@ -15,11 +15,11 @@ import linewright
 
 
 @contextmanager
-def running_qgis() -> Iterator[Path]:
+def running_qgis(has_widgets: bool = False) -> Iterator[Path]:
     """Yields a scratch folder, which also holds the profile and is removed afterwards."""
     with tempfile.TemporaryDirectory(prefix="linewright-") as folder:
         os.environ.update(QGIS_CUSTOM_CONFIG_PATH=folder, QT_QPA_PLATFORM="offscreen")
-        application = QgsApplication([], False)
+        application = QgsApplication([], has_widgets)
         application.initQgis()
         sys.path.append(str(Path(QgsApplication.pkgDataPath(), "python", "plugins")))
         from processing.core.Processing import Processing

@@ -21,6 +21,9 @@ SHIPPED = (
     "plugin/models/*.model3",
     "plugin/i18n/*.qm",
     "icons/*.svg",
+    "docs/*.md",
+    "docs/images/*.png",
+    "examples/*.*",
 )
 PUBLISHER = ("email", "repository", "tracker", "homepage")  # the plugin site demands them in metadata.txt
 READABLE = 0o100644 << 16  # a regular file's Unix mode, where ZIP keeps it

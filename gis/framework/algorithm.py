@@ -20,6 +20,7 @@ from .addresses import check_destinations, with_text_files
 from .dependencies import REQUIRED, how_to_install
 from .job import Job
 from .kinds import Call, Count, Features, Parameter, Raster
+from .manual import manual_url
 from .translation import tr
 
 ICONS = Path(__file__).parents[2] / "icons"
@@ -72,6 +73,9 @@ class Algorithm(QgsProcessingAlgorithm):
 
     def shortHelpString(self) -> str:
         return self.help
+
+    def helpUrl(self) -> str:
+        return manual_url("algorithms", self.title)
 
     def icon(self) -> QIcon:
         return QIcon(self.svgIconPath())

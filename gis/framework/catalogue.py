@@ -337,9 +337,8 @@ SKIPPED_COUNT = Count("SKIPPED_COUNT", tr("Number of rows without geometry and p
 ESTIMATED_NOISE = Count("ESTIMATED_NOISE", tr("Noise used (metres)"))
 FIT_COUNTS = (LINE_COUNT, OUTLIER_COUNT, SKIPPED_COUNT, ESTIMATED_NOISE)
 
-UNITS_HELP = tr(
-    "Distances are metres in every CRS: grid metres in a survey grid such as UTM, and metres on the ellipsoid in "
-    "degrees or Web Mercator. A layer without a CRS is taken as metres. "
-    "Azimuths are degrees clockwise from grid north, which in degrees and Web Mercator is true north."
+UNITS_HELP = tr("Distances are metres in every CRS.")
+SIZE_HELP = tr("Distances are metres in every CRS. The limit is 50 million points or vertices.")
+PANEL_HELP = tr(
+    "To see the fit as you change it, and to correct single points, use Vector > Linewright > Fit and Correct."
 )
-SIZE_HELP = tr("The limit is 50 million points or vertices, and ten million need about 4 GB of memory.")

@@ -34,6 +34,8 @@ class Snapshot:
         )
         self.path: str = self.parts.get("path", "")
         self.name: str = Path(self.path).name or layer.name()
+        self.id = layer.id()
+        self.title: str = Path(self.name).stem if layer.name() in ("", self.name) else layer.name()
 
 
 class RasterSnapshot(Snapshot):

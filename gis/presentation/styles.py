@@ -107,7 +107,7 @@ def _style_segments(layer: QgsVectorLayer) -> None:
         symbol.appendSymbolLayer(_end_marks())
     _set_rules(layer, rules)
     curves = "'R ' || round(radius_m, 1) || ' m'", "'A ' || round(spiral_a, 1) || ' m'"
-    _set_labels(layer, f"if(kind = 'arc', {curves[0]}, coalesce({curves[1]}, round(azimuth, 2) || '°'))")
+    _set_labels(layer, f"if(kind = 'arc', {curves[0]}, coalesce({curves[1]}, (round(azimuth, 2) % 360) || '°'))")
 
 
 def _end_marks() -> QgsSymbolLayer:

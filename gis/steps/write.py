@@ -32,7 +32,7 @@ def write_layers(job: Job, layers: Mapping[Sink, OutputLayer]) -> None:
     bounds = np.cumsum([0, *sizes]) / (sum(sizes) + 1)
     for (output, layer), start, end in zip(layers.items(), bounds, bounds[1:]):
         job.results[output.name] = write_layer(job, output, layer, job.writing.part(start, end))
-        style_output(job, output)
+        style_output(job, output, [column.name for column in layer.columns if column.template is None])
 
 
 def write_fit(job: Job, fitted: FittedLines, points: PointSet, line_columns: Sequence[Column] = ()) -> None:

@@ -53,6 +53,8 @@ def write_layer(job: Job, output: Sink, layer: OutputLayer, progress: Progress) 
         )
     if sink is None:
         raise InputError(call.algorithm.invalidSinkError(call.values, output.name))
+    if not layer.crs.isValid() and (in_memory := call.context.temporaryLayerStore().mapLayer(address)) is not None:
+        in_memory.setCrs(layer.crs)  # QGIS 3.22 has given it WGS 84, in which a model's next step would read it
 
     rows = _rows(layer.columns, len(layer), progress)
     features = _copies(*layer.copied, fields, rows, progress) if layer.copied else _new(fields, rows)

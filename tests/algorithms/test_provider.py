@@ -1,6 +1,7 @@
 """What holds for every algorithm in the toolbox, and for the plugin's life in QGIS."""
 
 import gc
+import re
 import weakref
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingParameterDefinition,
 )
+from qgis.PyQt.QtCore import QUrl
 from qgis.PyQt.QtSvg import QSvgRenderer
 from qgis_helpers import line_layer, paths, saved
 
@@ -71,6 +73,32 @@ def test_help_states_the_limit(name):
     assert "limit" in in_toolbox(name).shortHelpString()
 
 
+@pytest.mark.parametrize("name", sorted(set(ALGORITHMS) - {"houghtransform"}))
+def test_help_says_what_to_try(name):
+    assert any(line.startswith("If ") for line in in_toolbox(name).shortHelpString().splitlines())
+
+
+@pytest.mark.parametrize("name", [*ALGORITHMS, *MODELS])
+def test_the_help_button_opens_the_tools_section_of_the_manual(name):
+    url = QUrl(in_toolbox(name).helpUrl())
+    assert f'id="{url.fragment()}"' in Path(url.toLocalFile()).read_text("utf-8")
+
+
+def test_the_manual_has_all_that_its_pages_link_to():
+    folder = Path(QUrl(in_toolbox("fitline").helpUrl()).toLocalFile()).parent
+    texts = [page.read_text("utf-8") for page in folder.glob("*.html")]
+    links = {link for text in texts for link in re.findall(r'(?:href|src)="([^"#]+\.(?:md|html|png))', text)}
+    assert len(links) > 10
+    assert [
+        link for link in links if "http" not in link and not (folder / (QUrl(link).toLocalFile() or link)).exists()
+    ] == []
+
+
+@pytest.mark.parametrize("word", ["building", "footprint", "regularize", "straighten", "generalise", "bearing"])
+def test_a_search_finds_a_tool(word):
+    assert any(word in in_toolbox(name).tags() for name in ALGORITHMS)
+
+
 @pytest.mark.parametrize("name", ALGORITHMS)
 def test_each_algorithm_has_an_icon_of_its_own(name):
     algorithm = in_toolbox(name)
@@ -105,9 +133,11 @@ def test_the_batch_dialog_runs_every_row_with_outputs_left_blank(name, tmp_path,
         panel.wrappers[row][panel.parameter_to_column["INPUT"]].setParameterValue(source, QgsProcessingContext())
         for output, file in {"OUTPUT": f"{row}.gpkg", **({"REPORT": "1.html"} if row else {})}.items():
             panel.tblParameters.cellWidget(row + 1, panel.parameter_to_column[output]).setValue(str(tmp_path / file))
+    dialog.show()  # QGIS takes a hidden dialog for one that was closed, and deletes it when its batch ends
     dialog.runAlgorithm()
     while not dialog.runButton().isEnabled() or QgsApplication.taskManager().countActiveTasks():
         QgsApplication.processEvents()
+    dialog.close()
     assert [len(paths(str(tmp_path / f"{row}.gpkg"))) for row in range(2)] == [1, 1]
     assert "<h1>" in (tmp_path / "1.html").read_text("utf-8")
     assert [error for error in errors if "addResult" not in error] == []  # QGIS 3.44 fails to list any HTML file

@@ -5,6 +5,8 @@ import pytest
 from qgis.core import QgsProcessingException
 from qgis_helpers import TEMPORARY, Log, column, features, line_layer, paths, point_layer, run, wkt_layer
 
+from linewright.core import Role, Status, refit_borders
+
 SHOTS = np.arange(120)
 ROAD = np.column_stack([3.0 * SHOTS, 0 * SHOTS]) + np.random.default_rng(0).normal(0, 0.3, (120, 2))
 WEST = "Polygon ((100 50, 100 100, 0 100, 0 0, 100 0, 108 25, 100 50))"
@@ -54,9 +56,9 @@ def test_a_held_vertex_outlasts_a_tolerance(role):
 
 
 def test_a_kept_vertex_is_no_outlier():
-    layer = line_layer([ROAD + np.outer(SHOTS == 50, [0, 8])])
-    counts = [run("refitlines", layer, ROLE_EXPRESSION=own)["OUTLIER_COUNT"] for own in (None, "'50:keep'")]
-    assert counts == [1, 0]
+    xy = ROAD + np.outer(SHOTS == 50, [0, 8])
+    fits = [refit_borders(xy, [0, len(xy)], role=(SHOTS == 50) * role) for role in (Role.NONE, Role.KEEP)]
+    assert [fit.measure().points.status[50] for fit in fits] == [Status.OUTLIER, Status.USED]
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from qgis.core import (
     QgsRenderContext,
 )
 from qgis.PyQt.QtCore import QSize
-from qgis_helpers import TEMPORARY, features
+from qgis_helpers import TEMPORARY, features, point_layer
 
 from linewright.gis.presentation import loading, styles
 
@@ -64,7 +64,7 @@ def legend_entries(layer, feature):
 
 
 def test_every_point_has_the_one_legend_entry_that_describes_it(load):
-    points = load("pointstolines", "road.gpx", "POINTS", NOISE=2.5)["Points with residuals"]
+    points = load("pointstolines", "road.gpx", "POINTS", NOISE=2.5)["road (points with residuals)"]
     expected = {0: "Within 2.5 m", 1: "2.5 to 5 m to the {}", 2: "Over 5 m to the {}"}
     for point in features(points):
         offset = point["offset_m"]
@@ -74,7 +74,7 @@ def test_every_point_has_the_one_legend_entry_that_describes_it(load):
 
 
 def test_segments_are_labelled_with_azimuth_or_radius(load):
-    colours, labels = drawn(load("pointstolines", "centreline.csv", "SEGMENTS", ARCS=True)["Segments"])
+    colours, labels = drawn(load("pointstolines", "centreline.csv", "SEGMENTS", ARCS=True)["centreline (segments)"])
     assert colours >= {styles.LINE, styles.ARC}
     assert sorted(float(text[2:-2]) for text in labels if text.startswith("R ")) == pytest.approx([90, 140], rel=0.02)
     assert sorted(float(text[:-1]) for text in labels if text.endswith("°")) == pytest.approx([20, 81.4, 90], abs=0.3)
@@ -108,6 +108,48 @@ def test_the_accumulator_is_coloured_over_its_whole_range(load):
     (raster,) = load("houghtransform", "plan.tif").values()
     assert raster.renderer().type() == "singlebandpseudocolor"
     assert raster.renderer().classificationMax() == raster.dataProvider().bandStatistics(1).maximumValue
+
+
+def test_an_azimuth_just_short_of_north_is_labelled_zero(load):
+    line = point_layer([[-y * 1e-6, y] for y in range(0, 100, 10)])
+    segments = load("pointstolines", "", "SEGMENTS", INPUT=line)["survey (segments)"]
+    segments.setExtent(segments.extent().buffered(50))
+    assert drawn(segments)[1] == ["0°"]
+
+
+def test_our_fields_have_aliases_and_few_decimals(load):
+    layers = load("pointstolines", "centreline.csv", "SEGMENTS", "POINTS", "CURVES", ARCS=True)
+    fields = [field for layer in layers.values() for field in layer.fields()]
+    assert [field.name() for field in fields if not field.alias()] == ["easting", "northing"]
+    lines = layers["centreline (lines)"]
+    index, (line,) = lines.fields().indexOf("length_m"), features(lines)
+    setup = lines.editorWidgetSetup(index)
+    formatter = QgsApplication.fieldFormatterRegistry().fieldFormatter(setup.type())
+    assert formatter.representValue(lines, index, setup.config(), None, line[index]) == f"{line[index]:.3f}"
+
+
+def test_the_input_stays_the_layer_that_a_dialog_offers(load, qgis_iface):
+    source = QgsProject.instance().addMapLayer(point_layer([[0, 0], [9, 0], [20, 0]]))
+    qgis_iface.setActiveLayer(load("pointstolines", "", INPUT=source)["survey (lines)"])  # as QGIS's layer panel does
+    QgsApplication.processEvents()
+    assert qgis_iface.activeLayer() is source
+
+
+@pytest.mark.parametrize("model", ["checksurvey", "curvetable", "straightsbystages"])
+def test_every_output_of_a_model_loads_styled(model, without_window):
+    import processing
+
+    outputs = QgsApplication.processingRegistry().algorithmById(f"linewright:{model}").destinationParameterDefinitions()
+    values = {output.name(): TEMPORARY for output in outputs if output.type() == "sink"}
+    example = {"checksurvey": "parcel.csv", "curvetable": "centreline.csv", "straightsbystages": "road.gpx"}[model]
+    processing.runAndLoadResults(f"linewright:{model}", {"INPUT": str(EXAMPLES / example), "LIMIT": 0.05, **values})
+    layers = list(QgsProject.instance().mapLayers().values())
+    assert len(layers) == len(values)
+    for layer in layers:
+        colours = drawn(layer)[0]
+        assert colours & {styles.LINE, styles.ARC, styles.OUTLIER} or len(colours) >= 6  # one for each segment
+        assert layer.fields().field("line_id").alias() == "Line"
+    QgsProject.instance().removeAllMapLayers()
 
 
 def test_stylers_do_not_pile_up(load):

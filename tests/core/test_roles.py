@@ -81,11 +81,11 @@ def test_a_kept_point_is_used_however_far_off(seed, shot, spike, form):
 
 
 @every_form
-@pytest.mark.parametrize("options", [{}, {"shape": Shape.STRAIGHTS}, {"shape": Shape.SMOOTH}])
+@pytest.mark.parametrize("options", [{}, {"shape": Shape.STRAIGHTS}, {"shape": Shape.SMOOTH}, {"tolerance": 5}])
 @every_seed
 def test_a_corner_bends_the_line_at_its_foot(seed, options, form):
     fitted, _ = fit(road(seed, bend=0.4), {100: Role.CORNER}, form, **options)
-    assert np.hypot(*fitted.geometry.vertices.T).min() < 10
+    assert np.hypot(*fitted.geometry.vertices.T).min() < 6
 
 
 @every_form
@@ -173,7 +173,7 @@ def test_with_a_memory_only_the_changed_line_is_fitted_again(role, options):
     points_to_lines(xy, options=options, memory=memory)
     again, anew = (points_to_lines(xy, role=roles, options=options, memory=own) for own in (memory, None))
     assert memory.refitted == 1 + (role == Role.BREAK)
-    assert again.geometry.vertices == pytest.approx(anew.geometry.vertices, abs=1e-3)
+    assert again.geometry.vertices == pytest.approx(anew.geometry.vertices, abs=NOISE / 10)
     for table in ("lines", "segments", "points"):
         for name, column in vars(getattr(anew, table)).items():
-            assert getattr(getattr(again, table), name) == pytest.approx(column, abs=1e-3, nan_ok=True), name
+            assert getattr(getattr(again, table), name) == pytest.approx(column, abs=NOISE / 10, nan_ok=True), name

@@ -19,78 +19,12 @@ from ...reading.source import Source
 from ...writing import tables
 from ...writing.columns import Column
 from ...writing.plans import Plan
+from ..fields import CURVE_PLACES, CURVE_SIZES, CURVE_STATIONS, DEGREE_DECIMALS, HEADINGS, PLAN_DECIMALS, PVI_FIGURES
 from ..reasons import PHRASES
 from .markup import Element, tag
 
 MOST_ROWS = 500  # of one table; the output layers hold the rest
 LONGEST_TEXT = 200  # characters of one cell
-PLAN_DECIMALS = 3
-DEGREE_DECIMALS = 8  # a millimetre on the ground
-
-# A heading and its decimals for each field. None is a length, whose decimals follow the noise.
-HEADINGS: dict[str, tuple[str, int | None]] = {
-    "line_id": (tr("Line"), 0),
-    "segment_id": (tr("Segment"), 0),
-    "kind": (tr("Kind"), 0),
-    "n_points": (tr("Points"), 0),
-    "n_outliers": (tr("Outliers"), 0),
-    "length_m": (tr("Length (m)"), None),
-    "rms_m": (tr("RMS (m)"), None),
-    "max_off_m": (tr("Largest offset (m)"), None),
-    "noise_m": (tr("Noise (m)"), None),
-    "rms_z_m": (tr("RMS in height (m)"), None),
-    "noise_z_m": (tr("Noise in height (m)"), None),
-    "code": (tr("Code"), 0),
-    "n_passes": (tr("Passes"), 0),
-    "azimuth": (tr("Azimuth (°)"), 3),
-    "azimuth_se": (tr("± (°)"), 3),
-    "signif": (tr("Significance"), 1),
-    "radius_m": (tr("Radius (m)"), 2),
-    "radius_se": (tr("± (m)"), 2),
-    "radius_end": (tr("End radius (m)"), 2),
-    "spiral_a": (tr("A (m)"), 2),
-    "chainage_m": (tr("Chainage (m)"), None),
-    "deflection": (tr("Deflection (°)"), 2),
-    "offset_m": (tr("Offset (m)"), None),
-    "dz_m": (tr("Above the line (m)"), None),
-}
-
-# The three parts of the curve table, and the table of PVIs: a heading for each field. Lengths are in the CRS's unit.
-CURVE_STATIONS = {f"{name}_sta": name.upper() for name in ("pi", "ts", "sc", "pc", "pt", "cs", "st")}
-CURVE_SIZES = {
-    "turn": tr("Turn"),
-    "delta": tr("Delta"),
-    "radius": tr("Radius"),
-    "radius_err": "±",
-    "spiral_in": tr("Spiral in"),
-    "arc_length": tr("Arc"),
-    "spiral_out": tr("Spiral out"),
-    "tangent": tr("Tangent in"),
-    "tangent_2": tr("Tangent out"),
-    "chord": tr("Chord"),
-}
-CURVE_PLACES = {
-    "az_in": tr("Azimuth in"),
-    "az_out": tr("Azimuth out"),
-    "brg_in": tr("Bearing in"),
-    "brg_out": tr("Bearing out"),
-    "brg_chord": tr("Chord bearing"),
-    "pi_x": tr("PI X"),
-    "pi_y": tr("PI Y"),
-    "centre_x": tr("Centre X"),
-    "centre_y": tr("Centre Y"),
-}
-PVI_FIGURES = {
-    "kind": tr("Kind"),
-    "pvi_sta": tr("PVI"),
-    "elevation": tr("Elevation"),
-    "grade_in": tr("Grade in (%)"),
-    "grade_out": tr("Grade out (%)"),
-    "length": tr("Length"),
-    "k": "K",
-    "bvc_sta": tr("BVC"),
-    "evc_sta": tr("EVC"),
-}
 
 
 @dataclass(frozen=True)
@@ -172,6 +106,8 @@ class Listings:
         if column.template is not None or column.name not in HEADINGS:  # the user's own field
             return Cells(column.name, [as_text(value) for value in column.cells(rows)], is_number=False)
         heading, decimals = HEADINGS[column.name]
+        if column.name == "azimuth":
+            column = Column(column.name, column.values.round(decimals or 0) % 360)
         return _cells(heading, column.cells(rows), self.decimals if decimals is None else decimals)
 
     def _coordinates(self, xy: Floats, *headings: str) -> list[Cells]:

@@ -33,7 +33,9 @@ def _attribute(value: object) -> str:
 
 def figure(parts: Sequence[Element], height: float, caption: str) -> Element:
     picture = tag("svg", parts, viewBox=f"0 0 {WIDTH} {height:.0f}", role="img", aria_label=caption)
-    return tag("figure", [picture, tag("figcaption", caption)])
+    # QGIS's viewer does not take a picture's height from its viewBox.
+    frame = tag("div", [picture], "picture", style=f"padding-top: {100 * round(height) / WIDTH:.2f}%")
+    return tag("figure", [frame, tag("figcaption", caption)])
 
 
 def round_below(value: float) -> float:
@@ -56,8 +58,8 @@ def thinned(pixels: Floats, cell: float, most: int = MOST_MARKS) -> Ints:
 
 
 def dots(pixels: Floats, kind: str) -> Element:
-    """Round caps turn these strokes of no length into dots."""
-    return _marks(pixels[thinned(pixels, 1)], "M{:.1f} {:.1f}h0", kind)
+    """Round caps turn these tiny strokes into dots. QGIS's viewer would not draw one of no length."""
+    return _marks(pixels[thinned(pixels, 1)], "M{:.1f} {:.1f}h.1", kind)
 
 
 def crosses(pixels: Floats, kind: str) -> Element:

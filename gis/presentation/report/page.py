@@ -104,10 +104,13 @@ def _settings(job: Job, crs: QgsCoordinateReferenceSystem) -> list[Element]:
         given.append((tr("Left blank"), "; ".join(blank)))
     rows = [tag("tr", [tag("th", label, "text"), tag("td", text, "text")]) for label, text in given]
     terms = tr(
+        "Distances are metres in every CRS: grid metres in a survey grid such as UTM, and metres on the ellipsoid in "
+        "degrees or Web Mercator. A layer without a CRS is taken as metres. Azimuths are degrees clockwise from grid "
+        "north, which in degrees and Web Mercator is true north. "
         "Chainage runs from a line's start. Offsets and deflections are positive to the right. "
         "The noise is the standard deviation of a point's error along one axis, and ± is one standard error."
     )
-    return [tag("table", rows, "settings"), tag("p", f"{catalogue.UNITS_HELP} {terms}")]
+    return [tag("table", rows, "settings"), tag("p", terms)]
 
 
 def _setting(job: Job, parameter: Parameter) -> str:
