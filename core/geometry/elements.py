@@ -208,7 +208,9 @@ class Elements:
     @property
     def middles(self) -> Floats:
         """(v, 2) the middle of each curved element; NaN on a straight."""
-        return np.where(self.is_curved[:, None], as_xy(self.position(slice(None), 0.5)), np.nan)
+        middles, curved = np.full(self.vertices.shape, np.nan), np.flatnonzero(self.is_curved)
+        middles[curved] = as_xy(self.position(curved, 0.5))
+        return middles
 
     def stroked(self, tolerance: float) -> tuple[Elements, Floats]:
         """The same lines in straights only, which stray at most `tolerance`. Every vertex is kept.
@@ -239,7 +241,8 @@ class Elements:
 
 def unit_curve(sweep: Floats, taper: Floats) -> Points:
     """Where elements of length one end that leave the origin eastward."""
-    end = np.sinc(sweep / (2 * np.pi)) * np.exp(0.5j * sweep)
+    end, is_arc = np.ones(np.shape(sweep), complex), sweep != 0
+    end[is_arc] = np.sinc(sweep[is_arc] / (2 * np.pi)) * np.exp(0.5j * sweep[is_arc])
     spirals = np.flatnonzero(taper)
     if len(spirals):
         share = (NODES + 1) / 2

@@ -151,5 +151,7 @@ def _bytes(column: Any) -> list[bytes]:
 def _cells(column: Any) -> Values:
     data = np.ma.getdata(column)
     if data.dtype.kind in "SO":
-        data = np.array([cell.decode(errors="replace") for cell in _bytes(column)], object)
+        cells = _bytes(column)
+        text_of = {cell: cell.decode(errors="replace") for cell in set(cells)}  # codes and groups repeat
+        data = np.array(list(map(text_of.__getitem__, cells)), object)
     return np.ma.masked_array(data, np.ma.getmaskarray(column), copy=True)

@@ -59,7 +59,10 @@ def with_blanks_masked(values: Values) -> Values:
     if values.dtype.kind == "f":
         is_null = is_null | np.isnan(values.data)
     elif values.dtype.kind == "O":
-        is_null = is_null | np.array([type(cell) is str and not cell.strip() for cell in values.data.tolist()], bool)
+        cells = values.data.tolist()
+        is_text = set(map(type, cells)) == {str}
+        if not is_text or not all(map(str.strip, cells)):
+            is_null = is_null | np.array([type(cell) is str and not cell.strip() for cell in cells], bool)
     return np.ma.masked_array(values.data, is_null)
 
 
