@@ -42,6 +42,12 @@ class CodesToLines(Algorithm):
             advanced=True,
             help=tr("A field or expression with the order of the shots, such as their number. Blank: as stored."),
         ),
+        catalogue.NOISE.but(
+            advanced=True,
+            help=tr(
+                "When fitting: the standard deviation of a shot's error along one axis, in metres. Blank: estimated."
+            ),
+        ),
         catalogue.MAX_GAP.but(
             help=tr(
                 "A longer step ends a figure, unless commands begin and end it. In metres on the ground. "

@@ -27,7 +27,7 @@ class Points:
     def write(self, stem):
         table = np.column_stack([self.xy, self.road, np.arange(len(self.xy))])
         np.savetxt(stem.with_suffix(".csv"), table, "%.3f,%.3f,%d,%d", header="x,y,road,shot", comments="")
-        return _geopackage(stem, "POINT", "X_POSSIBLE_NAMES=x", "Y_POSSIBLE_NAMES=y")
+        return geopackage(stem, "POINT", "X_POSSIBLE_NAMES=x", "Y_POSSIBLE_NAMES=y")
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Polygons:
         texts = (",".join(f"{x:.3f} {y:.3f}" for x, y in ring.tolist()) for ring in self.rings)
         rows = (f'{key},"POLYGON (({text}))"' for key, text in enumerate(texts))
         stem.with_suffix(".csv").write_text("\n".join(["key,WKT", *rows]))
-        return _geopackage(stem, "POLYGON")
+        return geopackage(stem, "POLYGON")
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Image:
         return path
 
 
-def _geopackage(stem, kind, *options):
+def geopackage(stem, kind, *options):
     options = ["AUTODETECT_TYPE=YES", "KEEP_GEOM_COLUMNS=NO", *options]
     table = gdal.OpenEx(str(stem.with_suffix(".csv")), gdal.OF_VECTOR, open_options=options)
     path = str(stem.with_suffix(".gpkg"))

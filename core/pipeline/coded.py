@@ -20,8 +20,10 @@ from ..geometry.elements import Elements
 from ..geometry.fitted import FittedLines
 from ..ordered.codes import CodeTable, read_codes
 from ..ordered.figures import Figures, find_figures, sweep_of_curves
+from ..polyline.fit import Fit
+from ..polyline.locate import vertex_of_points
 from ..polyline.model import Model
-from .engine import fit_polylines
+from .engine import fit_models
 from .tables import tabulate
 
 MOST_NAMED = 20  # codes in an error message
@@ -82,7 +84,7 @@ def codes_to_lines(
         own = role[figures.shot]
         chains = replace(chains, role=np.where(own > Role.HOLD, np.int8(Role.KEEP), own))
         chains = chains.holding(np.bincount(figures.shot)[figures.shot] > 1)
-        fitted = fit_polylines(chains, replace(options, arcs=options.arcs or lines.has_curves), progress.part(0.3, 1))
+        fitted = _fitted(chains, runs.maxima(lines.is_curved, offsets), options, progress.part(0.3, 1))
     else:
         fitted = _through_shots(chains, lines)
     one_group = replace(fitted.lines, group=np.zeros(len(chains), np.intp))
@@ -97,6 +99,23 @@ def codes_to_lines(
         [table.names[code] for code in np.setdiff1d(np.arange(len(table.names)), figures.code)],
         table.notes,
     )
+
+
+def _fitted(chains: Chains, has_curves: Bools, options: FitOptions, progress: Progress) -> FittedLines:
+    """Only the figures that the crew gave a curve are fitted with arcs, unless the options ask for them."""
+    fits, verdicts = [], Verdicts.exact(len(chains.points))
+    for turn, chosen in enumerate([np.flatnonzero(~has_curves), np.flatnonzero(has_curves)]):
+        if len(chosen):
+            own, members = (
+                replace(options, arcs=options.arcs or bool(turn)),
+                runs.ranges(chains.offsets[chosen], chains.sizes[chosen]),
+            )
+            fit, judged = fit_models(chains.take(chosen), own, progress.part(turn / 2, (turn + 1) / 2))
+            verdicts.reason[members], verdicts.account[members] = judged
+            fits.append(replace(fit, chain=chosen, track=replace(fit.track, index=members[fit.track.index])))
+    fit = Fit.gathered(fits)
+    vertex = vertex_of_points(fit.track, fit.model, chains.offsets)
+    return tabulate(chains, fit.model, vertex, verdicts, fit.noise, fit.track.redundancy)
 
 
 def _through_shots(chains: Chains, lines: Elements) -> FittedLines:

@@ -25,8 +25,8 @@ FIT = Switch(
     "FIT",
     tr("Fit the figures to their shots"),
     tr(
-        "Remove noise and blunders in plan and height, as Points to lines does, with arcs if the job has curve "
-        "commands. Off: each figure passes exactly through its shots."
+        "Remove noise and blunders in plan and height, as Points to lines does, with arcs on the figures that "
+        "have curve commands. Off: each figure passes exactly through its shots."
     ),
 )
 UNIT = Choice(

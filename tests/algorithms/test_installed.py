@@ -69,7 +69,7 @@ def test_the_worked_examples_give_what_the_manual_says(installation, tmp_path, m
     page = (EXAMPLES.parent / "docs" / "examples.md").read_text("utf-8")
     for command in re.findall(r"```sh\nqgis_process (.*?)```", page, re.DOTALL):
         installation.call(*shlex.split(command.replace("\\\n", "")))
-    counts = {"road": 1, "sides": 6, "elements": 5, "districts": 3, "strokes": 6}
+    counts = {"road": 1, "sides": 6, "elements": 5, "districts": 3, "strokes": 6, "figures": 5, "lots": 1}
     assert {name: len(paths(str(tmp_path / f"{name}.gpkg"))) for name in counts} == counts
 
 

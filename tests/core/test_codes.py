@@ -173,6 +173,14 @@ def test_fitting_removes_noise_and_keeps_a_shared_shot():
     assert lines[0][-1].tolist() == lines[1][0].tolist() == xy[50].tolist()
 
 
+def test_fitting_gives_arcs_only_to_figures_with_a_curve():
+    arc = as_xy(50 * np.exp(1j * np.linspace(0, 1.5, 60)))
+    xy = np.r_[arc, arc + 100] + np.random.default_rng(0).normal(0, 0.01, (120, 2))
+    segments = draw(["A B PC", *["A"] * 58, "A PT E", "D B", *["D"] * 58, "D E"], xy, fit=True).fitted.segments
+    assert segments.radius[segments.line == 0] == pytest.approx([50], rel=0.01)
+    assert np.isnan(segments.radius[segments.line == 1]).all()
+
+
 @pytest.mark.parametrize("fit", [False, True])
 def test_random_codes_never_fail(fit):
     rng = np.random.default_rng(0)
