@@ -58,7 +58,7 @@ def coded_shots(rng, stem, size=1_000_000):
     shot = np.arange(size)
     street, section, side = shot // 250, shot % 250 // 5, shot % 5
     xyz = np.column_stack([street % 60 * 300 + 5 * section, street // 60 * 100 + 4 * side, 0 * shot])
-    xyz = xyz + [*scenes.ORIGIN, 100] + rng.normal(0, 0.1, xyz.shape)
+    xyz = xyz + np.append(scenes.ORIGIN, 100) + rng.normal(0, 0.1, xyz.shape)
     codes = (f"EP{k}{ {0: ' B', 49: ' E'}.get(place, '') }" for k, place in zip(side.tolist(), section.tolist()))
     rows = map(
         "{:.3f},{:.3f},{:.3f},{},{},{}".format, *xyz.T.tolist(), codes, (5 * street + side).tolist(), range(size)

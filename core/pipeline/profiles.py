@@ -20,6 +20,7 @@ from ..base.progress import SILENT, Progress
 from ..base.results import NONE, Profile, Status
 from ..geometry.elements import Elements
 from ..geometry.fitted import FittedLines
+from ..model.noise import is_outlier
 from ..model.priors import PRIORS
 from .engine import LEAST_TOLERANCE, fit_polylines
 
@@ -31,6 +32,7 @@ OVERLAP = 20  # points by which the profile of a ring runs on past each end
 STEEPEST = 0.7  # grade; a spike with such sides falls 20 degrees short of a right angle
 ROUNDING = 1e-14  # of a value
 DEEPEST = 30  # rounds of splitting at the worst point
+LEG = 5  # points that establish a grade
 BESIDE = 0.15  # of the shorter grade next to a break
 THINNING = 0.3  # of the noise: what the profile may lose by using a vertex of the plan for one of its own
 
@@ -205,6 +207,7 @@ def _fitted(plan: FittedLines, samples: _Samples, scale: Floats, progress: Progr
 
     chain = profile.geometry.line
     vertices = _run_out(profile.geometry, chains.points[offsets[1:] - 1].real, np.isfinite(profile.lines.noise))
+    is_blunder[np.flatnonzero(is_chosen)[_level_spikes(profile, chains, vertices)]] = True
     station = own.station[first][chain] + vertices.real / stretch[chain]
     station = np.maximum.accumulate(np.clip(station, own.station[first][chain], own.station[offsets[1:] - 1][chain]))
     value = own.value[first][chain] + vertices.imag / scale[chain]
@@ -229,6 +232,29 @@ def _run_out(profile: Elements, end: Floats, is_noisy: Bools) -> Points:
         step = profile.start[outer] - profile.start[outer + inward]
         vertices[outer] += step * np.clip((target - vertices[outer].real) / (step.real + TINY), 0, is_noisy)
     return vertices
+
+
+def _level_spikes(profile: FittedLines, chains: Chains, vertices: Points) -> Ints:
+    """Move the vertex of a lone point to where the grades on either side of it meet, and return those points.
+
+    A plan keeps such a point, since leaving it out saves only one corner. Ground has no spike on a break.
+    """
+    lines, support = profile.geometry, np.zeros(len(vertices), np.intp)
+    support[lines.segment_starts] = profile.segments.n_points
+    at = 2 + np.flatnonzero(
+        (support[:-4] >= LEG) & (support[3:-1] >= LEG) & ~lines.is_last[1:-3] & ~lines.is_last[2:-2]
+    )
+    at = at[support[at - 1] + support[at] <= 3]  # with the first point of each grade
+    near, far = vertices[np.array([at - 1, at + 1])], vertices[np.array([at - 2, at + 2])]
+    left, right = near.imag + (near - far).imag * (vertices[at] - near).real / ((near - far).real + TINY)
+    variance, level = profile.lines.noise[lines.line[at]] ** 2, (left + right) / 2
+    rows = np.searchsorted(profile.points.segment, at - lines.line[at]) + np.arange(-1, 2)[:, None]
+    rows = rows.clip(0, len(chains.points) - 1)
+    point = np.take_along_axis(rows, np.abs(chains.points[rows] - vertices[at]).argmin(axis=0)[None], axis=0)[0]
+    is_spike = is_outlier(vertices[at].imag - level, 4 * variance) & ~chains.held[point]
+    is_spike &= np.abs(left - right) < np.abs(vertices[at].imag - level) / 2
+    vertices.imag[at[is_spike]] = level[is_spike]
+    return point[is_spike]
 
 
 def _nearest_vertices(knots: _Samples, plan: Elements, of_vertex: Floats) -> tuple[Floats, Floats]:

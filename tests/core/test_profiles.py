@@ -160,3 +160,13 @@ def test_a_road_on_a_plane_needs_few_vertices_beside_its_corners():
         ground = np.interp(along, fitted.geometry.chainage, fitted.geometry.vertices @ [0.05, 0.02])
         extra.append(np.count_nonzero(fit_profile(fitted, ground + rng.normal(0, 0.02, len(along))).place % 1))
     assert np.mean(extra) < 6  # of 11 corners
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_wrong_rod_height_on_a_break_is_a_blunder(seed):
+    fitted, along = straight(20, 0.25)
+    truth = -0.75 * (along - 10).clip(0)
+    heights = truth + np.random.default_rng(seed).normal(0, 0.01, len(along)) + 0.3 * (along == 10)
+    profile = fit_profile(fitted, heights)
+    assert at(fitted, profile, along) == pytest.approx(truth, abs=0.03)
+    assert profile.is_blunder[40]
