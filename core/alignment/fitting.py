@@ -146,6 +146,7 @@ def _unfolded(fit: Fit) -> Model:
     model = fit.model
     turns_back = (np.abs(model.elements.kink) > np.pi - GENTLE) & ~model.is_first & ~model.is_held(fit.track)
     is_fold = turns_back & np.roll(turns_back, -1) & (runs.sizes_of(model.point_offsets) <= 1)
+    is_fold &= (fit.noise > 0)[model.chain]  # among exact points, the zigzag is the shape
     stays = ~(is_fold | np.roll(is_fold, 1))
     return model.picked(np.flatnonzero(stays), runs.offsets_after(stays, model.offsets))
 
