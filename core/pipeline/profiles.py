@@ -33,6 +33,8 @@ STEEPEST = 0.7  # grade; a spike with such sides falls 20 degrees short of a rig
 ROUNDING = 1e-14  # of a value
 DEEPEST = 30  # rounds of splitting at the worst point
 LEG = 5  # points that establish a grade
+FEWEST_PAIRS = 30  # of close points; with these, under 1% of noisy lines pass for rough ground
+CLOSE = 0.2  # of the usual step, or of the noise in height: too little to count
 BESIDE = 0.15  # of the shorter grade next to a break
 THINNING = 0.3  # of the noise: what the profile may lose by using a vertex of the plan for one of its own
 
@@ -59,6 +61,12 @@ class _Samples:
 
     def picked(self, keep: Bools) -> _Samples:
         return _Samples(self.station[keep], self.value[keep], self.point[keep], runs.offsets_after(keep, self.offsets))
+
+    def beside(self, other: _Samples) -> _Samples:
+        """With the samples of other lines."""
+        slot = np.searchsorted(self.station, other.station)
+        columns = (np.insert(getattr(self, name), slot, getattr(other, name)) for name in ("station", "value", "point"))
+        return _Samples(next(columns), next(columns), next(columns), self.offsets + other.offsets)
 
     def at(self, station: Floats, line: Ints, runs_on: bool = False) -> Floats:
         """Linear between a line's samples, and beyond them level or at their mean rate. NaN on a line without any."""
@@ -116,7 +124,8 @@ def fit_profile(
     if options.tolerance is None:
         # A break of grade that all but meets a corner is that corner, unless the noise can tell them apart.
         limit = np.where(apart < BESIDE * room, 1, THINNING) * np.nan_to_num(noise / scale)[of_knot]
-        limit += _misplacement(fitted, at_vertex)[of_knot] * (knots.point != NONE) + ROUNDING * np.abs(knots.value)
+        follows_points = (knots.point != NONE) | (2 * np.diff(knots.offsets) > np.diff(samples.offsets))[of_knot]
+        limit += _misplacement(fitted, at_vertex)[of_knot] * follows_points + ROUNDING * np.abs(knots.value)
         is_inner = (knots.station > origin[of_knot]) & (knots.station < (origin + length)[of_knot]) & (apart > 0)
         station, value = _within(of_vertex, at_vertex, knots.picked(is_inner), knots.value[is_inner], limit[is_inner])
     else:
@@ -182,9 +191,8 @@ def _fitted(plan: FittedLines, samples: _Samples, scale: Floats, progress: Progr
     is_chosen = runs.spread(is_fitted, samples.offsets)
     is_told = runs.spread(varies, samples.offsets)
     is_told[runs.edges(samples.offsets, 1, 0)] = True  # one knot holds a level line
-    rest = samples.picked(is_told & ~is_chosen)
     if not is_fitted.any():
-        return rest, is_blunder, noise
+        return samples.picked(is_told), is_blunder, noise
     own, offsets = samples.picked(is_chosen), runs.offsets_of(sizes[is_fitted])
     first, chain, scale = offsets[:-1], runs.run_of_member(offsets), scale[is_fitted]
     along, rise = own.station - own.station[first][chain], (own.value - own.value[first][chain]) * scale[chain]
@@ -217,12 +225,23 @@ def _fitted(plan: FittedLines, samples: _Samples, scale: Floats, progress: Progr
     # A wall's top and toe need stations of their own.
     station[1:] += 2 * SAME_STATION * (np.diff(station) < SAME_STATION)
 
-    slot = np.searchsorted(station, rest.station)
-    sizes = runs.sizes_of(rest.offsets)
-    sizes[is_fitted] = runs.sizes_of(profile.geometry.offsets)
-    point = np.insert(np.where(is_through, own.point[sample], NONE), slot, rest.point)
-    station, value = np.insert(station, slot, rest.station), np.insert(value, slot, rest.value)
-    return _Samples(station, value, point, runs.offsets_of(sizes)), is_blunder, noise
+    sizes[~is_fitted], sizes[is_fitted] = 0, runs.sizes_of(profile.geometry.offsets)
+    knots = _Samples(station, value, np.where(is_through, own.point[sample], NONE), runs.offsets_of(sizes))
+
+    is_fitted[is_fitted] = ~_is_rough_ground(chains, profile.lines.noise, plan.lines.noise[is_fitted])
+    is_chosen, noise[~is_fitted] = runs.spread(is_fitted, samples.offsets), np.nan
+    knots = knots.picked(runs.spread(is_fitted, knots.offsets)).beside(samples.picked(is_told & ~is_chosen))
+    return knots, is_blunder & is_chosen, noise
+
+
+def _is_rough_ground(chains: Chains, noise: Floats, plan_noise: Floats) -> Bools:
+    """Noise would part even the closest points, and show in plan too. Scatter that does neither is shape."""
+    steps = np.diff(chains.points, prepend=0)
+    steps[chains.offsets[:-1]] = np.nan
+    is_close = steps.real < CLOSE * runs.spread(runs.quantiles(steps.real, chains.offsets), chains.offsets)
+    apart = runs.quantiles(np.where(is_close, steps.imag, np.nan), chains.offsets)  # noise makes this 0.95 of itself
+    is_telling = runs.sums(is_close, chains.offsets, np.intp) >= FEWEST_PAIRS
+    return is_telling & (apart < noise / 2) & ~(plan_noise > CLOSE * noise)
 
 
 def _run_out(profile: Elements, end: Floats, is_noisy: Bools) -> Points:

@@ -170,3 +170,13 @@ def test_a_wrong_rod_height_on_a_break_is_a_blunder(seed):
     profile = fit_profile(fitted, heights)
     assert at(fitted, profile, along) == pytest.approx(truth, abs=0.03)
     assert profile.is_blunder[40]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_rough_ground_is_told_from_noise(seed):
+    rng = np.random.default_rng(seed)
+    along = np.cumsum(rng.exponential(1, 600))
+    fitted = points_to_lines(np.column_stack([along, 0 * along]), options=AS_STORED)
+    ground = np.interp(along, np.arange(1000), rng.normal(0, 0.05, 1000))
+    assert rms(fit_profile(fitted, ground).residual) < 0.001
+    assert rms(fit_profile(fitted, rng.normal(0, 0.05, 600)).value) < 0.015
