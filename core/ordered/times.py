@@ -72,7 +72,7 @@ def as_logged(chains: Chains, time: Floats) -> Chains:
     step = np.abs(runs.steps(chains.points, chains.offsets))
     is_paced = step < AROUND * runs.spread(runs.quantiles(step, chains.offsets), chains.offsets)
     is_blind = (lapse > SHORTEST_RUN * np.maximum(usual, 1)) & ~is_paced
-    is_corner = (is_blind & np.roll(is_paced, 1)) | (np.roll(is_blind, 1) & is_paced)
+    is_corner = (is_blind & (is_alone | np.roll(is_paced, 1))) | (np.roll(is_blind, 1) & (is_alone | is_paced))
     role = np.where(is_corner, np.int8(Role.CORNER), is_alone * np.int8(Role.KEEP))
     return replace(chains, noise=noise, role=np.maximum(chains.role, role))
 

@@ -92,8 +92,6 @@ def _is_best(score: Floats, offsets: Ints, cells: Ints) -> Bools:
 def _legs(samples: Samples) -> Ints:
     """The offsets of stretches that do not come back along themselves. A flight of switchbacks stays in one."""
     paths, offsets = samples.paths, _half_turns(samples.paths)
-    if len(offsets) == len(paths.offsets):
-        return offsets
     cut, sizes = offsets[1:-1], runs.sizes_of(offsets)
     lane = np.maximum(samples.lane[cut], 2 * samples.slack[cut])
     span = np.minimum(np.minimum(sizes[:-1], sizes[1:]), np.ceil(2 * TOGETHER * lane).astype(np.intp))
@@ -108,8 +106,9 @@ def _legs(samples: Samples) -> Ints:
     parts = (together < np.minimum(TOGETHER * lane, BESIDE * span)) & (np.abs(side) > 1)
     parts |= (span < 2 * TOGETHER * lane) & (np.abs(aside[within[1:] - 1]) > lane)
     vote = np.where(parts, 1, -1) * turns_round
-    own, other = Index(paths.place[cut], paths.group[cut]).pairs_with(paths.place[cut], paths.group[cut], SIGHT)
-    is_hairpin = turns_round & (np.bincount(own, vote[other], len(cut)) >= 0)
+    place, group = paths.place[cut], paths.group[cut]
+    distance, near = Index(place, group).nearest(place, group, MEMORY, within=SIGHT)
+    is_hairpin = turns_round & ((vote[near] * np.isfinite(distance)).sum(axis=1) >= 0)
     # Two turns to the same side make a loop.
     side = np.sign(side) * is_hairpin
     is_hairpin[1:] &= side[1:] != side[:-1]

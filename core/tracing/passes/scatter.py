@@ -8,7 +8,7 @@ import numpy as np
 
 from ...base import runs
 from ...base.arrays import Bools, Floats, Ints
-from ...geometry.neighbours import Index, evenly_chosen, least_of_each
+from ...geometry.neighbours import Index, cell_keys, evenly_chosen, least_of_each
 from ...geometry.paths import offsets_of_groups
 from ...ordered.courses import Courses
 from .sampling import least_step, sample
@@ -17,7 +17,7 @@ from .sampling import least_step, sample
 GOOD_RECEIVER, POOR_RECEIVER = 1.5, 3.0
 ROAD = 6.0  # two lanes
 SEARCH = 40.0  # to each side of a pass
-PROBES = 1000  # cross-sections of a group
+PROBES = 1000  # cross-sections of a group; fewer where each would meet more than so many samples
 PARALLEL = 0.9  # cosine
 BRAIDED = 2.5  # the median distance between passes over its spread; errors with a mean of zero give 1.3
 
@@ -79,8 +79,11 @@ def _cross_sections(courses: Courses, step: Floats, search: Floats) -> tuple[Int
     usual = runs.quantiles(samples.slack, offsets_of_groups(even.group, len(step)))
     is_sure = samples.slack <= np.maximum(usual, 1.01)[even.group] + 1e-6
     sure = offsets_of_groups(even.group[is_sure], len(step))
-    counts = np.minimum(runs.sizes_of(sure) // 2, PROBES)
-    probe, local = np.flatnonzero(is_sure)[evenly_chosen(sure, counts)[0]], even.place / (search / step + 1)[even.group]
+    local = even.place / (search / step + 1)[even.group]
+    _, first, filled = np.unique(cell_keys(local, even.group), return_index=True, return_counts=True)
+    crowd = np.bincount(even.group[first], filled**2.0, len(step)) / (runs.sizes_of(sure) + 1)
+    counts = np.minimum(runs.sizes_of(sure) // 2, np.minimum(PROBES**2 / (crowd + 1) + 2, PROBES)).astype(np.intp)
+    probe = np.flatnonzero(is_sure)[evenly_chosen(sure, counts)[0]]
     own, other = Index(local, even.group).pairs_with(local[probe], even.group[probe], 1)
     own = probe[own]
     start, end = (even.place[np.array([other, even.shifted(1, other)])] - even.place[own]) * even.tangent[own].conj()
