@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import comb
 from typing import NamedTuple
 
 import numpy as np
@@ -15,11 +16,12 @@ from .noise import BLOCK, BLURS, ROUGHEST, blurred, local_ratio, noise_factor, r
 from .priors import PRIORS
 from .turns import Turns
 
-FEWEST_ROUNDS, ROUNDS = 4, 16
+FEWEST_ROUNDS, ROUNDS = 5, 16  # the first is of even bending
 SETTLED = 0.2  # rms move of the fitted shots in a round, in units of their noise
 CORNER = 3.5  # standard deviations at which a free turn pays for naming its place among some thirty shots
 PLAIN = 6.0  # a corner turns this many times as much as the curve beside it
 BLUNDER_PRICE = PRIORS.outlier**2 - 1 - 2 * np.log(PRIORS.outlier)  # so that it just pays at that distance
+OWN_SHARE = comb(2 * BLURS, BLURS) / 4**BLURS  # of a value, after blurring
 HELD = 1e-8  # of the variance of other shots
 FIRST_BENDING = 0.2  # of the turns of a polyline through the same shots, which puts a whole bend in each
 
@@ -44,48 +46,50 @@ class Curve(NamedTuple):
     spread: Floats  # variance of the curve midway to the next shot, even if the shots had no error
     doubt: Floats  # variance of the curve, had the shot been left out
     is_corner: Bools
-    is_blunder: Bools
     factor: Floats  # on the shot's variance
     freedom: Floats  # the share of a degree of freedom that the fit leaves to the noise
     cost: Floats
 
 
 class _Variances(NamedTuple):
+    """What is learnt. One entry per shot."""
+
     step: Floats
     bending: Floats  # of the turn, per metre
     corner: Floats  # of the turn, beyond that
     factor: Floats
     blunder: Floats  # of the shot, beyond its noise
-    fitted: Points
     mean: Points  # the second derivative that is expected
 
 
 def fit_curves(shots: Shots, offsets: Ints, turn: Floats, progress: Progress) -> Curve:
-    """Learn the variances by MacKay's updates, each chain until it has settled."""
-    state, index = _first_variances(shots, offsets, turn), np.arange(offsets[-1])
+    """Learn the variances by MacKay's updates, each chain until it has settled.
+
+    `turn` is a first guess at the radians that the line turns at each shot.
+    """
+    state, index, before = _first_variances(shots, offsets, turn), np.arange(offsets[-1]), shots.points
     parts: list[list[np.ndarray]] = []
     places, ceiling = [], _ceiling(shots, offsets)
-    for done in range(ROUNDS):
+    for done in range(1, ROUNDS + 1):
         progress.check()
-        curve, updated = _round(shots, offsets, state, is_first=not done)
-        updated = updated._replace(factor=updated.factor.clip(HELD, ceiling[index]))
-        moved = np.minimum(squared(curve.points - state.fitted) / (shots.variance * state.factor), 1)
-        moved += (2 * np.log(updated.factor / state.factor)) ** 2
-        goes_on = (runs.sums(moved, offsets) > SETTLED**2 * runs.sizes_of(offsets)) | (done < FEWEST_ROUNDS)
-        goes_on &= done + 1 < ROUNDS
-        state = updated
-        if goes_on.all():
-            continue
-        if not parts and not goes_on.any():
-            return curve
-        stays = runs.spread(goes_on, offsets)
-        settled, going = np.flatnonzero(~stays), np.flatnonzero(stays)
-        parts.append([column[settled] for column in curve])
-        places.append(index[settled])
-        if not len(going):
-            break
-        shots, state = Shots._make(c[going] for c in shots), _Variances._make(c[going] for c in state)
-        index, offsets = index[going], runs.offsets_of(runs.sizes_of(offsets)[goes_on])
+        fit = _Fit(shots, offsets, state)
+        factor = fit.factor().clip(HELD, ceiling)
+        goes_on = np.full(len(offsets) - 1, done < ROUNDS)
+        if done >= FEWEST_ROUNDS:
+            moved = np.minimum(squared(fit.points - before) / fit.noise, 1) + (2 * np.log(factor / state.factor)) ** 2
+            goes_on &= runs.sums(moved, offsets) > SETTLED**2 * runs.sizes_of(offsets)
+        if not goes_on.all():
+            stays = runs.spread(goes_on, offsets)
+            settled, going = np.flatnonzero(~stays), np.flatnonzero(stays)
+            parts.append([column[settled] for column in fit.curve()])
+            places.append(index[settled])
+            if not len(going):
+                break
+        state, before = fit.learnt(factor, is_local=done > 1), fit.points
+        if not goes_on.all():
+            shots, state = Shots._make(c[going] for c in shots), _Variances._make(c[going] for c in state)
+            index, before, ceiling = index[going], before[going], ceiling[going]
+            offsets = runs.offsets_of(runs.sizes_of(offsets)[goes_on])
     order = np.argsort(np.concatenate(places), kind="stable")
     return Curve._make(np.concatenate(columns)[order] for columns in zip(*parts))
 
@@ -105,81 +109,86 @@ def _first_variances(shots: Shots, offsets: Ints, turn: Floats) -> _Variances:
     bending = FIRST_BENDING * runs.sums(np.minimum(turn, PRIORS.sharpest_curve) ** 2, offsets) / length + floor
     none = np.zeros(len(step))
     corner = (shots.role == Role.CORNER) * 1.0
-    return _Variances(step, runs.spread(bending, offsets), corner, none + 1, none, shots.points, none + 0j)
+    return _Variances(step, runs.spread(bending, offsets), corner, none + 1, none, none + 0j)
 
 
-def _round(shots: Shots, offsets: Ints, state: _Variances, is_first: bool) -> tuple[Curve, _Variances]:
-    """The curve for the present variances, and the variances that it suggests."""
-    step, bending, corner, factor, blunder, _, mean = state
-    goes_on, last_step = ~shots.is_last, shifted(step, -1)
-    is_inner = goes_on & shifted(goes_on, -1)
-    noise = shots.variance * factor
-    variance = np.where(shots.role == Role.HOLD, HELD * noise, noise + blunder)
-    own = bending * (step + last_step) * is_inner / 3
-    shared = np.sqrt(bending * shifted(bending, 1)) * step * (is_inner & shifted(is_inner, 1)) / 6
-    solved = solve(
-        shots.points,
-        goes_on / (step + shots.is_last),
-        is_inner,
-        own + corner,
-        shared,
-        variance,
-        mean * (step + last_step) / 2,
-    )
-    score, precision, shot_precision = solved.turn_score, solved.turn_precision, solved.shot_precision.clip(HELD**4)
-    residual = variance * solved.shot_score
-    fitted = shots.points - residual
+class _Fit:
+    """The curve for the present variances. Only what lies across it counts, since stations take up the rest."""
 
-    # A variance is the squares that it explains over the degrees of freedom that it uses.
-    turn = own * score + shared * shifted(score, 1) + shifted(shared * score, -1)
-    link = shared * solved.link_precision
-    used = own * precision + link + shifted(link, -1)
-    leaving = (shifted(fitted, 1) - fitted) * goes_on
-    length = np.abs(leaving)
-    heading = leaving * (1 / (length + TINY))
-    backward = unit(heading + shifted(heading, -1)).conj()
-    local = residual * backward
-    across = (score * backward).imag
-    learnt = (
-        local_ratio(bending * (turn * backward).imag * across, used, offsets, is_local=not is_first) + PRIORS.finest**4
-    )
-    is_plain = (blunder == 0) & (shots.role != Role.HOLD)
-    freedom = noise * shot_precision * is_plain
-    squares = local.imag**2 / (shots.variance * shots.vote) * is_plain
-    usual = runs.spread(runs.sums(factor, offsets) / runs.sizes_of(offsets), offsets)
-    factor = np.where(shots.is_given, 1, noise_factor(squares / usual, freedom, offsets) * usual)
+    def __init__(self, shots: Shots, offsets: Ints, state: _Variances) -> None:
+        self.shots, self.offsets, self.state = shots, offsets, state
+        goes_on, step, bending = ~shots.is_last, state.step, state.bending
+        self.is_inner = is_inner = goes_on & shifted(goes_on, -1)
+        self.noise = shots.variance * state.factor
+        self.variance = np.where(shots.role == Role.HOLD, HELD * self.noise, self.noise + state.blunder)
+        reach = (step + shifted(step, -1)) * is_inner / 2
+        own = bending * reach * (2 / 3)
+        shared = np.sqrt(bending * shifted(bending, 1)) * step * (is_inner & shifted(is_inner, 1)) / 6
+        rate = goes_on / (step + shots.is_last)
+        self.solved = solved = solve(
+            shots.points, rate, is_inner, own + state.corner, shared, self.variance, state.mean * reach
+        )
+        residual = self.variance * solved.shot_score
+        self.points = shots.points - residual
 
-    # A corner and a blunder are rivals for one residual: extra variance in a turn, or in a shot.
-    turn_square = squared(turn)
-    turn_z2, turn_extra = _surprise(across * across, precision.clip(HELD**4), corner)
-    shot_z2, shot_extra = _surprise((local.imag / variance) ** 2, shot_precision, blunder)
-    shot_z2 *= is_inner & (shots.role == Role.NONE)
-    turn_gain, shot_gain = turn_z2 - CORNER**2, shot_z2 - PRIORS.outlier**2
-    rival = _largest_nearby(np.maximum(turn_gain, shot_gain), shots.is_last)
-    is_corner = (turn_gain > 0) & (turn_gain >= rival)
-    is_corner &= turn_extra > PLAIN**2 * np.maximum(shifted(turn_square, 2), shifted(turn_square, -2))
-    is_sharp = (squared(turn + corner * score) > (2 * PRIORS.sharpest_curve) ** 2) | (shots.role == Role.CORNER)
-    next_corner = np.where(is_sharp, 1, np.minimum(turn_extra, 1) * is_corner) * is_inner
-    next_blunder = np.minimum(shot_extra, noise / HELD) * ((shot_gain > 0) & ((shot_gain >= rival) | (blunder > 0)))
+        leaving = (shifted(self.points, 1) - self.points) * goes_on
+        self.length = np.abs(leaving)
+        heading = leaving * (1 / (self.length + TINY))
+        arriving = shifted(heading, -1)
+        self.backward = unit(heading + arriving).conj()
+        self.is_sharp = squared(heading - arriving) > (2 * PRIORS.sharpest_curve) ** 2
+        self.residual, self.score = residual * self.backward, (solved.turn_score * self.backward).imag
+        self.turn = own * self.score + shared * shifted(self.score, 1) + shifted(shared * self.score, -1)
+        link = shared * solved.link_precision
+        self.used = own * solved.turn_precision + link + shifted(link, -1)  # degrees of freedom
+        self.shot_precision = np.maximum(solved.shot_precision, HELD**4)
+        self.is_plain = (state.blunder == 0) & (shots.role != Role.HOLD)
+        self.freedom = self.noise * self.shot_precision * self.is_plain
 
-    # Each shot's station moves towards its foot on the curve, which makes the regression Euclidean.
-    slide = np.clip(local.real, -shifted(length, -1) / 2, length / 2) * is_inner
-    next_step = np.maximum(length + shifted(slide, 1) - slide, np.sqrt(noise) / 4) * goes_on
+    def curve(self) -> Curve:
+        state, solved, step = self.state, self.solved, self.state.step
+        cost = np.log(2 * np.pi * solved.spread**2 * step * shifted(step, -1) + ~self.is_inner)
+        cost += (solved.surprise * self.backward).imag ** 2 + (self.turn**2 / PRIORS.sharpest_curve**2) ** 2
+        cost += (state.corner > 0) * CORNER**2 + (state.blunder > 0) * BLUNDER_PRICE
+        cost += 2 * OWN_SHARE * self.used**2  # what a shot gains by its own say in the bend that is expected
+        spread = state.bending * step * step * step / 48
+        doubt = 2 * spread + self.variance * np.maximum(1 - self.variance * self.shot_precision, 0)
+        bend = state.mean + state.bending * solved.turn_score
+        return Curve(self.points, bend, step, spread, doubt, state.corner > 0, state.factor, self.freedom, cost)
 
-    # Where shots are too sparse to be averaged, a bend is expected to go on as it does beside them.
-    bend = mean + bending * score
-    expected = (bend * backward).imag * used
-    for _ in range(BLURS):
-        expected = blurred(expected, offsets)
-    next_mean = 1j * backward.conj() * expected * is_inner
-    cost = np.log(2 * np.pi * solved.spread**2 * step * last_step + ~is_inner) + (solved.surprise * backward).imag ** 2
-    cost += (corner > 0) * CORNER**2 + (blunder > 0) * BLUNDER_PRICE
-    cost += (turn_square / PRIORS.sharpest_curve**2) ** 2
-    spread = bending * step**3 / 48
-    doubt = 2 * spread + variance * (1 - variance * shot_precision).clip(0)
-    curve = Curve(fitted, bend, step, spread, doubt, corner > 0, blunder > 0, state.factor, freedom, cost)
-    learnt = np.minimum(learnt, np.pi**2 / (next_step + shifted(next_step, -1) + PRIORS.finest))
-    return curve, _Variances(next_step, learnt, next_corner, factor, next_blunder, fitted, next_mean)
+    def factor(self) -> Floats:
+        shots, offsets = self.shots, self.offsets
+        usual = runs.spread(runs.sums(self.state.factor, offsets) / runs.sizes_of(offsets), offsets)
+        squares = self.residual.imag**2 / (shots.variance * shots.vote * usual) * self.is_plain
+        return np.where(shots.is_given, 1, noise_factor(squares, self.freedom, offsets) * usual)
+
+    def learnt(self, factor: Floats, is_local: bool) -> _Variances:
+        """A variance is the squares that it explains over the degrees of freedom that it uses."""
+        state, length = self.state, self.length
+        # Each shot's station moves towards its foot on the curve, which makes the regression Euclidean.
+        slide = np.minimum(np.maximum(self.residual.real, -shifted(length, -1) / 2), length / 2) * self.is_inner
+        step = np.maximum(length + shifted(slide, 1) - slide, np.sqrt(self.noise) / 4) * ~self.shots.is_last
+        bending = local_ratio(state.bending * self.turn * self.score, self.used, self.offsets, is_local)
+        bending = np.minimum(bending + PRIORS.finest**4, np.pi**2 / (step + shifted(step, -1) + PRIORS.finest))
+        # Where shots are too sparse to be averaged, a bend is expected to go on as it does beside them.
+        mean = ((state.mean * self.backward).imag + state.bending * self.score) * self.used
+        for _ in range(BLURS):
+            mean = blurred(mean, self.offsets)
+        corner, blunder = self._exceptions()
+        return _Variances(step, bending, corner, factor, blunder, self.backward.conj() * (1j * (mean * self.is_inner)))
+
+    def _exceptions(self) -> tuple[Floats, Floats]:
+        """A corner and a blunder are rivals for one residual: extra variance in a turn, or in a shot."""
+        shots, state, solved, square = self.shots, self.state, self.solved, self.turn**2
+        turn_z2, turn_extra = _surprise(self.score**2, np.maximum(solved.turn_precision, HELD**4), state.corner)
+        shot_z2, shot_extra = _surprise((self.residual.imag / self.variance) ** 2, self.shot_precision, state.blunder)
+        turn_gain = turn_z2 - CORNER**2
+        shot_gain = shot_z2 * (self.is_inner & (shots.role == Role.NONE)) - PRIORS.outlier**2
+        rival = _largest_nearby(np.maximum(np.maximum(turn_gain, shot_gain), 0), shots.is_last)
+        is_corner = (turn_gain >= rival) & (turn_extra > PLAIN**2 * np.maximum(shifted(square, 2), shifted(square, -2)))
+        is_blunder = (shot_gain >= rival) | (shot_gain > 0) & (state.blunder > 0)
+        corner = np.where(self.is_sharp | (shots.role == Role.CORNER), 1, np.minimum(turn_extra, 1) * is_corner)
+        return corner * self.is_inner, np.minimum(shot_extra, self.noise / HELD) * is_blunder
 
 
 def _surprise(square: Floats, precision: Floats, extra: Floats) -> tuple[Floats, Floats]:
@@ -190,8 +199,9 @@ def _surprise(square: Floats, precision: Floats, extra: Floats) -> tuple[Floats,
 
 
 def _largest_nearby(values: Floats, is_last: Bools) -> Floats:
-    """Within two shots, but not across a gap."""
+    """The largest of the non-negative values within two shots, but not across a gap."""
     for _ in range(2):
-        linked = np.where(is_last[:-1], -np.inf, np.maximum(values[1:], values[:-1]))
-        values = np.maximum(values, np.maximum(np.append(linked, -np.inf), np.append(-np.inf, linked)))
+        linked = np.maximum(values[1:], values[:-1]) * ~is_last[:-1]
+        values[1:] = np.maximum(values[1:], linked)
+        values[:-1] = np.maximum(values[:-1], linked)
     return values

@@ -17,7 +17,10 @@ JOINING = 0.5  # cost of a shot that a fit passes through; about what smoothness
 
 def exact_cost(turns: Turns, variance: Floats | float) -> Floats:
     """Of each shot. Its turn is a corner, or else Gaussian like those around it and no finer than `variance` allows."""
-    square, offsets = turns.angle**2, turns.offsets
+    offsets, gentle = turns.offsets, turns.angle.clip(-PRIORS.sharpest_curve, PRIORS.sharpest_curve)
+    before = turns.previous(gentle)
+    memory = runs.sums(gentle * before, offsets) / (runs.sums(before * before, offsets) + TINY)
+    square = (turns.angle - runs.spread(memory.clip(0, PRIORS.drawn_memory), offsets) * before) ** 2
     least = np.minimum(variance * turn_variance(turns.last_step, turns.step), 1) + (PRIORS.flattest_corner / 2) ** 2
     # Chance makes a right angle or two, but a building has many.
     count = turns.count(np.abs(np.abs(turns.angle) - np.pi / 2) < 2 * PRIORS.flattest_corner) - 1
@@ -33,7 +36,7 @@ def exact_cost(turns: Turns, variance: Floats | float) -> Floats:
         counts = turns.is_inner & (np.log(2 * np.pi * spread) + square / spread < as_corner + 2)
         spread = local_ratio(square * counts, counts * 1.0, offsets) + least
     cost = np.minimum(np.log(2 * np.pi * spread) + square / spread, as_corner)
-    return (cost + np.log(turns.step * turns.last_step + TINY) + _evenness(turns)) * turns.is_inner
+    return (cost + np.log(turns.step * turns.last_step + TINY)) * turns.is_inner
 
 
 def saving_over_exact(saving: Floats, freedom: Floats, turns: Turns) -> Floats:
@@ -58,13 +61,6 @@ def corner_range(
     any_turn = 1 / (np.log(np.pi / flattest) * (turn + flattest))
     square = np.exp(-np.minimum((turn - np.pi / 2) ** 2 / variance, 100) / 2) / np.sqrt(2 * np.pi * variance)
     return 2 / ((1 - square_share) * any_turn + square_share * square)
-
-
-def _evenness(turns: Turns) -> Floats:
-    """How much likelier each step is for a walker's pace than for a draughtsman, who clicks where the line bends."""
-    change = np.log((turns.step + TINY) / (turns.last_step + TINY)) ** 2
-    paced, drawn = PRIORS.paced_steps, PRIORS.drawn_steps
-    return 2 * np.log((drawn + change / drawn) / (paced + change / paced))
 
 
 def has_pace(steps: Floats, offsets: Ints) -> Bools:

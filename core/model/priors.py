@@ -15,8 +15,8 @@ class Priors(NamedTuple):
     leap: float = 2.5  # times the steps around it; paced steps differ by less than that
     sharpest_curve: float = 0.6  # radians from shot to shot; nobody shoots a curve with fewer than ten a circle
     flattest_corner: float = 0.03  # radians; nobody draws or shoots a flatter one
-    paced_steps: float = 0.4  # spread of the log of successive steps' ratio, on surveys and logs
-    drawn_steps: float = 0.7  # the same on drawn roads, buildings and borders
+    paced_steps: float = 0.4  # the share of a pace by which its steps vary, on surveys and logs
+    drawn_memory: float = 0.6  # the most of one turn that a drawn line repeats in the next; rivers repeat 0.4
     worst_noise: float = 15.0  # metres: a phone among towers; wider wiggles are likelier to be shape
     worst_drift: float = 2.0  # metres: a consumer receiver under open sky
     finest: float = 1e-7  # metres: what a change of CRS leaves on exact coordinates

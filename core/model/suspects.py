@@ -170,8 +170,11 @@ def _without_details(shots: _Shots, offsets: Ints, is_gone: Bools, has_bays: boo
     is_paced = has_pace(np.abs(np.diff(shots.points, append=0)) * ~(is_gone | np.roll(is_gone, -1)), offsets)
     is_thin = np.minimum(np.abs(start - back), np.abs(ahead - end)) > 2 * np.abs(ahead - back)
     is_thin &= (first == last) & (first > low) & (last < high)
+    is_calm = shots.bend[first] < PRIORS.sharpest_curve / 2
     is_sharp = np.abs(angle_between(*steps)).max(axis=0) > 2 * PRIORS.sharpest_curve
-    is_needle[gone] = runs.spread(is_sharp & (is_thin | is_paced[runs.run_at(first, offsets)]), spells) & is_gone[gone]
+    is_needle[gone] = (
+        runs.spread(is_sharp & (is_thin | is_paced[runs.run_at(first, offsets)] & is_calm), spells) & is_gone[gone]
+    )
     return is_gone, is_needle
 
 

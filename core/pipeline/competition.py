@@ -69,9 +69,9 @@ def compete(
         shots.variance * np.minimum(curve.factor, 1)
         < (PRIORS.flattest_corner / 3 * (turns.step + turns.last_step)) ** 2
     )
-    is_curve = is_cheaper(
-        np.where(is_precise, exact - curve.cost, np.maximum(exact - curve.cost, 0.5)) * is_open, offsets, PRIORS.stretch
-    )
+    # No one shot makes a curve.
+    smoother = np.clip(exact - curve.cost, np.where(is_precise, -NEVER, 0.5), PRIORS.stretch / 2)
+    is_curve = is_cheaper(smoother * is_open, offsets, PRIORS.stretch)
     if shape != Shape.AUTOMATIC:
         is_curve[:] = shape == Shape.SMOOTH
     rival = np.where(is_curve, curve.cost, exact) + PRIORS.stretch * changes(is_curve, offsets)

@@ -20,7 +20,7 @@ from ..model.suspects import find_suspects
 from ..model.turns import Turns
 from ..polyline.account import Polyline, fit_polyline, polyline_factor
 from ..polyline.condense import condensed_track
-from ..polyline.drift import fit_drifting, memory_of
+from ..polyline.drift import fit_drifting, may_drift
 from ..polyline.exact import keep_shapes
 from ..polyline.fit import Fit
 from ..polyline.locate import locate_points, vertex_of_points
@@ -32,7 +32,6 @@ from .competition import Outcome, compete
 ROUNDS = 3  # of the contest
 FEWEST = 3  # points that can show noise
 CHANGED = 1.5  # a variance that changes by this factor calls for another fit
-FEWEST_DRIFTING, DRIFTING = 60, 0.1  # points, and the memory of residuals; a fit makes that of white noise negative
 CLUTTERED = 0.05  # share of blunders on a chain that was traced through clutter
 
 
@@ -125,7 +124,11 @@ class _Work:
 
         noise = runs.sums(self.noise[source], offsets) / chains.sizes
         price = noise_price(chains.sizes, noise)
-        noise[~is_measured(outcome.freedom, track.offsets)] = np.nan
+        is_told = is_measured(outcome.freedom, track.offsets)
+        # Straights that leave nothing to check them by are believed only of precise shots.
+        is_bare = ~is_told & (runs.maxima(outcome.account, track.offsets) != Account.CURVE)
+        price[is_bare & (noise * chains.sizes > PRIORS.flattest_corner * _lengths(chains.points, offsets))] = np.inf
+        noise[~is_told] = np.nan
         is_noisy = (outcome.saving > price) | (chains.noise > 0) | (self.shape == Shape.SMOOTH)
         # Means have competed for the points. Where those go twice the way, they are a scribble and no drawing.
         if len(track.points) < self.keep[source].sum():
@@ -141,8 +144,8 @@ class _Work:
     def _with_drift(self, chains: Chains, track: Track, polyline: Polyline, outcome: Outcome) -> tuple[Outcome, Track]:
         """Small errors that are alike from point to point, even about a polyline that follows them, may be drift."""
         offsets, sizes = track.offsets, runs.sizes_of(track.offsets)
-        is_asked = np.isnan(chains.noise) & (sizes > FEWEST_DRIFTING) & (self.shape != Shape.SMOOTH)
-        is_asked &= memory_of(polyline.left * np.sqrt(track.weights), offsets) > DRIFTING
+        is_asked = np.isnan(chains.noise) & (self.shape != Shape.SMOOTH)
+        is_asked &= may_drift(polyline.left * np.sqrt(track.weights), offsets)
         is_asked &= runs.sums(track.weights, offsets) * PRIORS.worst_drift**2 > sizes
         asked = np.flatnonzero(is_asked)
         if not len(asked):

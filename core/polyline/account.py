@@ -22,7 +22,6 @@ from .locate import locate_points
 from .model import Model, Track
 from .pieces import Pieces, Pricing
 
-FIRST_ROUNDS, ROUNDS = 0, 4  # of moves, in a first fit and in a later one
 BENT = 0.4  # share of its segments; on a line with more in doubt, the rest is too
 SELECTION = 5.0  # cost of each vertex of a bend for having been picked from many; a curve averages over such doubts
 SUPPORT = 3  # shots that show a leg to be straight
@@ -50,7 +49,7 @@ def fit_polyline(pricing: Pricing, cuts: Ints | None, progress: Progress) -> Pol
         is_cut = pricing.is_fixed.copy()
         is_cut[cuts] = True
         pieces = Pieces.of(track, np.flatnonzero(is_cut))
-    pieces = refine_pieces(pricing, pieces, FIRST_ROUNDS if cuts is None else ROUNDS, progress)
+    pieces = refine_pieces(pricing, pieces, cuts is not None, progress)
     alone = replace(track, junctions=np.full_like(track.junctions, FREE), is_ring=track.is_ring & (cuts is not None))
     model = place_vertices(alone, connect(pricing, pieces))
     vertex = runs.run_of_member(model.point_offsets)

@@ -38,21 +38,15 @@ def seed_pieces(pricing: Pricing, progress: Progress) -> Pieces:
     return _merge(pricing, pieces, progress, joined=False)
 
 
-def refine_pieces(pricing: Pricing, pieces: Pieces, rounds: int, progress: Progress) -> Pieces:
-    """Move, drop and add cuts until none of that pays."""
+def refine_pieces(pricing: Pricing, pieces: Pieces, is_final: bool, progress: Progress) -> Pieces:
+    """Move the cuts and drop those that do not pay. A final fit also shares out and splits pieces."""
     # The length of the stretch in which each cut was last found to be well placed.
     settled = np.zeros(len(pricing.track.points) + 1, np.int32)
-    tried = np.zeros_like(settled)
-    pieces = _slide(pricing, pieces, settled)
-    for _ in range(rounds):
-        stages = [pieces, _merge(pricing, pieces, progress, joined=True)]
-        stages.append(_dissolve(pricing, stages[-1]))
-        stages.append(_split(pricing, stages[-1], tried))
-        pieces = _slide(pricing, stages[-1], settled)
-        # Only a round without any change may be the last, or one chain's cuts would depend on the others.
-        if all(np.array_equal(stage.offsets, pieces.offsets) for stage in stages):
-            break
-    return _merge(pricing, pieces, progress, joined=True)
+    pieces = _merge(pricing, _slide(pricing, pieces, settled), progress, joined=True)
+    if not is_final:
+        return pieces
+    pieces = _split(pricing, _dissolve(pricing, pieces))
+    return _merge(pricing, _slide(pricing, pieces, settled), progress, joined=True)
 
 
 def _merge(pricing: Pricing, pieces: Pieces, progress: Progress, joined: bool) -> Pieces:
@@ -150,16 +144,15 @@ def _dissolve(pricing: Pricing, pieces: Pieces) -> Pieces:
     return fewer
 
 
-def _split(pricing: Pricing, pieces: Pieces, tried: Ints) -> Pieces:
+def _split(pricing: Pricing, pieces: Pieces) -> Pieces:
     """Cut the pieces that fit badly, where that pays."""
     offsets, track = pieces.offsets, pricing.track
     sizes = runs.sizes_of(offsets)
     is_poor = pieces.moments.across > sizes - 2 + np.minimum(SPLIT_CANDIDATE / 2 * np.sqrt(2 * sizes), 30)
-    at = np.flatnonzero(is_poor & (sizes > 2 * FEWEST) & (tried[offsets[:-1]] != sizes))
+    at = np.flatnonzero(is_poor & (sizes > 2 * FEWEST))
     if not len(at):
         return pieces
     start, end, whole = offsets[at], offsets[at + 1], pieces.moments.take(at)
-    tried[start] = end - start
     members = runs.ranges(start, np.full(len(at), FEWEST))
     head = Moments.of_runs(track.points[members], np.arange(len(at) + 1) * FEWEST, track.weights[members])
     rest = whole.pooled(Moments(-head.weight, head.centre, -head.power, -head.square))

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import TINY, Floats, Ints
+from ..base.arrays import TINY, Bools, Floats, Ints
 from ..base.progress import Progress
 from ..model.priors import PRIORS
 from .account import fit_polyline, shot_cost, vertex_cost
@@ -18,6 +18,8 @@ from .fit import Fit
 from .pieces import Pricing
 
 GAINS = (8.0, 64.0, 512.0)  # how much more readily than its roughness suggests drift mimics a corner
+LAG, GROWTH = 3, 1.2  # shots, and the rise in mean square change over them: 1.1 on curves, 2 at a memory of 0.6
+FEWEST = 60  # shots; fewer cannot tell drift from their own bends
 LONGEST_MEMORY = 0.95  # share of an error that the next inherits; a longer memory is not seen to fade within a leg
 
 
@@ -29,8 +31,11 @@ def fit_drifting(pricing: Pricing, cuts: Ints, progress: Progress) -> tuple[Fit,
     for gain in GAINS:
         fit = fit_polyline(replace(pricing, track=replace(track, weights=track.weights / gain)), cuts, progress)
         cuts, error = fit.cuts, fit.left * np.sqrt(track.weights)
-        memory = memory_of(error, offsets).clip(0, LONGEST_MEMORY)
-        squares = (error - runs.spread(memory, offsets) * _previous(error, offsets)) ** 2
+        before = np.roll(error, 1)
+        before[offsets[:-1]] = 0
+        memory = runs.sums(error * before, offsets) / (runs.sums(before * before, offsets) + TINY)
+        memory = memory.clip(0, LONGEST_MEMORY)
+        squares = (error - runs.spread(memory, offsets) * before) ** 2
         fresh = runs.sums(squares, offsets) / sizes + PRIORS.finest
         whole, redundancy = fresh / (1 - memory**2), (1 + memory) / (1 - memory)
         noise = np.sqrt(whole * runs.sums(1 / track.weights, offsets) / sizes)
@@ -47,13 +52,13 @@ def fit_drifting(pricing: Pricing, cuts: Ints, progress: Progress) -> tuple[Fit,
     return Fit.gathered(fits), least, factor
 
 
-def memory_of(errors: Floats, offsets: Ints) -> Floats:
-    """For each chain, the share of an error that the next one inherits."""
-    before = _previous(errors, offsets)
-    return runs.sums(errors * before, offsets) / (runs.sums(before * before, offsets) + TINY)
-
-
-def _previous(errors: Floats, offsets: Ints) -> Floats:
-    before = np.roll(errors, 1)
-    before[offsets[:-1]] = 0
-    return before
+def may_drift(errors: Floats, offsets: Ints) -> Bools:
+    """For each chain, whether its errors differ more over a few shots than from one to the next."""
+    growth = []
+    for lag in 1, LAG:
+        change = np.zeros(len(errors))
+        change[lag:] = errors[lag:] - errors[:-lag]
+        change[runs.edges(offsets, LAG, 0)] = 0
+        growth.append(runs.sums(change * change, offsets))
+    sizes = runs.sizes_of(offsets)
+    return (growth[1] > (GROWTH + PRIORS.outlier / np.sqrt(sizes)) * growth[0]) & (sizes > FEWEST)
