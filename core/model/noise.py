@@ -43,6 +43,13 @@ def is_outlier(offset: Floats, variance: Floats | float) -> Bools:
     return offset * offset > PRIORS.outlier**2 * variance
 
 
+def is_lone(is_off: Bools, offsets: Ints) -> Bools:
+    """A blunder leaves the line and comes back to it. Where its neighbour is off too, the line is at fault."""
+    is_pair = np.append(False, is_off) & np.append(is_off, False)
+    is_pair[offsets] = False
+    return is_off & ~is_pair[1:] & ~is_pair[:-1]
+
+
 def is_measured(freedom: Floats, offsets: Ints) -> Bools:
     """For each chain, whether its fit has left enough degrees of freedom to tell the noise by."""
     return runs.sums(freedom, offsets) >= np.maximum(FEWEST, TELLING * runs.sizes_of(offsets))

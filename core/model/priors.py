@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 class Priors(NamedTuple):
     blunder_rate: float = 0.01  # of the shots, until a line shows more; the usual allowance in survey adjustment
+    clutter_rate: float = 0.05  # the same on a line that was traced through clutter, of which some is left
     corner_rate: float = 0.1  # of the shots: a leg that shows its noise has about ten
     square_corners: float = 0.25  # of the corners: nearly all on buildings, and few on rivers
     shot_corners: float = 0.3  # of the corners have a shot on them: all in a hand survey, and none in a log

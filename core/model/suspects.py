@@ -118,7 +118,7 @@ def _skipped(shots: _Shots, offsets: Ints, is_odd: Bools, rate: Floats, reach: i
         at, before = np.clip(wanted, low[now], high[now]), np.clip(wanted - gaps, low[now], high[now])
         step = (shots.points[at] - shots.points[before]) * ((at == wanted) & (before == wanted - gaps))
         length, scale = np.abs(step), np.maximum(shots.variance[at], shots.variance[before])
-        angle = np.abs(angle_between(steps, step[:, None]))
+        angle = np.abs(angle_between(np.asarray(steps, complex), step[:, None]))
         spread = np.maximum(scale[:, None] * turn_variance(lengths, length[:, None]), shots.bend[before][:, None] ** 2)
         turning = np.minimum(angle * angle / spread, corner[now] + 2 * angle)
         # A long step is a pause if it carries the line on, and makes a turn all the stranger if not.
@@ -168,13 +168,11 @@ def _without_details(shots: _Shots, offsets: Ints, is_gone: Bools, has_bays: boo
     is_square = (is_square & (spread < (ODD * PRIORS.flattest_corner) ** 2)).all(axis=0)
     is_gone[gone] = ~runs.spread(is_bay | is_square, spells)
     is_paced = has_pace(np.abs(np.diff(shots.points, append=0)) * ~(is_gone | np.roll(is_gone, -1)), offsets)
+    is_paced &= runs.sums(shots.bend, offsets) < PRIORS.sharpest_curve * 0.4 * runs.sizes_of(offsets)
     is_thin = np.minimum(np.abs(start - back), np.abs(ahead - end)) > 2 * np.abs(ahead - back)
     is_thin &= (first == last) & (first > low) & (last < high)
-    is_calm = shots.bend[first] < PRIORS.sharpest_curve / 2
     is_sharp = np.abs(angle_between(*steps)).max(axis=0) > 2 * PRIORS.sharpest_curve
-    is_needle[gone] = (
-        runs.spread(is_sharp & (is_thin | is_paced[runs.run_at(first, offsets)] & is_calm), spells) & is_gone[gone]
-    )
+    is_needle[gone] = runs.spread(is_sharp & (is_thin | is_paced[runs.run_at(first, offsets)]), spells) & is_gone[gone]
     return is_gone, is_needle
 
 

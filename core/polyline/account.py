@@ -13,7 +13,7 @@ from ..base.chains import FREE
 from ..base.progress import Progress
 from ..geometry.moments import Moments
 from ..model.drawn import corner_range
-from ..model.noise import ROUGHEST, blurred, is_outlier, noise_factor
+from ..model.noise import ROUGHEST, blurred, is_lone, is_outlier, noise_factor
 from ..model.priors import PRIORS
 from .breaks import refine_pieces, seed_pieces
 from .connect import connect
@@ -57,7 +57,11 @@ def fit_polyline(pricing: Pricing, cuts: Ints | None, progress: Progress) -> Pol
         corner, vertices = vertex[pricing.corners], model.vertices.copy()
         along = model.elements.locate(track.points[pricing.corners], corner)[0]
         vertices[corner] += along * model.elements.start_heading[corner] * ~model.is_first[corner]
-        model = place_vertices(alone, model.moved(vertices), np.isin(np.arange(len(vertices)), corner))
+        model = place_vertices(
+            alone,
+            model.moved(vertices),
+            np.isin(np.arange(len(vertices)), corner) | ~np.isin(model.chain, model.chain[corner]),
+        )
     left = locate_points(track.points, vertex, model.elements, 2 * track.weights**-0.5, alone.is_ring).left
     freedom = np.maximum(1 - 2 / np.maximum(runs.sizes_of(model.point_offsets), 1), 0)[vertex]
     return Polyline(model, pieces.offsets[:-1], left, left * left * track.weights, freedom)
@@ -68,6 +72,15 @@ def polyline_factor(track: Track, fit: Polyline, vote: Floats) -> Floats:
     squares = fit.squares / vote
     counts = ~is_outlier(np.sqrt(squares), ROUGHEST) & ~track.held
     return np.minimum(noise_factor(squares * counts, fit.freedom * counts, track.offsets), ROUGHEST)
+
+
+def polyline_cost(track: Track, fit: Polyline, factor: Floats) -> Floats:
+    """Of each point, with its variance grown by `factor`. Beside a vertex, a miss is the line's and no blunder."""
+    weights, squares = track.weights / factor, fit.squares / factor
+    is_blunder = is_lone(is_outlier(fit.left, 1 / weights), track.offsets)
+    is_blunder[runs.edges(fit.model.point_offsets, 1, 1)] = False
+    squares[is_blunder] = PRIORS.outlier**2
+    return shot_cost(track, weights, squares) + vertex_cost(track, fit.model, weights)
 
 
 def shot_cost(track: Track, weights: Floats, squares: Floats) -> Floats:
@@ -109,7 +122,7 @@ def vertex_cost(track: Track, model: Model, weights: Floats) -> Floats:
     price = np.maximum(price - 2 * np.log(1 + PRIORS.shot_corners * (on_shot - 1)), 0)
 
     opens = model.is_first & ~track.is_ring[model.chain]
-    lever = legs.weight * legs.along / (weights[head] * np.abs(points[second] - points[head]) + TINY) ** 2
+    lever = legs.weight * legs.along / (weights[head] * (np.abs(points[second] - points[head]) + PRIORS.finest)) ** 2
     price = np.where(opens, np.log(np.maximum(lever, 1)), price) * ~model.is_last
     unjustified *= ~opens & ~model.is_last
     at = np.concatenate([head, second, behind, head])

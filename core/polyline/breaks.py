@@ -13,6 +13,7 @@ from .pieces import ROUNDING, Pieces, Pricing
 
 SEED = 6  # points per starting piece; one that is not straight starts as pairs
 CROOKED_SEED = 8.0  # chi-square
+ROUNDS = 4
 FEWEST = 2  # points in a piece, wherever a cut is free to move
 SHORT = 6  # a piece with no more points may be a corner cut short
 WORTH_A_TRY = 12.0  # in prices: sharing a piece between its neighbours saves at most about this much over a merge
@@ -39,14 +40,19 @@ def seed_pieces(pricing: Pricing, progress: Progress) -> Pieces:
 
 
 def refine_pieces(pricing: Pricing, pieces: Pieces, is_final: bool, progress: Progress) -> Pieces:
-    """Move the cuts and drop those that do not pay. A final fit also shares out and splits pieces."""
-    # The length of the stretch in which each cut was last found to be well placed.
-    settled = np.zeros(len(pricing.track.points) + 1, np.int32)
-    pieces = _merge(pricing, _slide(pricing, pieces, settled), progress, joined=True)
-    if not is_final:
-        return pieces
-    pieces = _split(pricing, _dissolve(pricing, pieces))
-    return _merge(pricing, _slide(pricing, pieces, settled), progress, joined=True)
+    """Move the cuts and drop those that do not pay. A final fit also shares out and splits pieces, until none pays."""
+    # The length of the stretch in which each cut was last slid, and each piece last tried for the other moves.
+    settled, shared, split = np.zeros((3, len(pricing.track.points) + 1), np.int32)
+    pieces = _slide(pricing, pieces, settled)
+    for _ in range(ROUNDS * is_final):
+        stages = [pieces, _merge(pricing, pieces, progress, joined=True)]
+        stages.append(_dissolve(pricing, stages[-1], shared))
+        stages.append(_split(pricing, stages[-1], split))
+        pieces = _slide(pricing, stages[-1], settled)
+        # Only a round without any change may be the last, or one chain's cuts would depend on the others.
+        if all(np.array_equal(stage.offsets, pieces.offsets) for stage in stages):
+            break
+    return _merge(pricing, pieces, progress, joined=True)
 
 
 def _merge(pricing: Pricing, pieces: Pieces, progress: Progress, joined: bool) -> Pieces:
@@ -111,11 +117,13 @@ def _slide(pricing: Pricing, pieces: Pieces, settled: Ints) -> Pieces:
     return pieces
 
 
-def _dissolve(pricing: Pricing, pieces: Pieces) -> Pieces:
+def _dissolve(pricing: Pricing, pieces: Pieces, tried: Ints) -> Pieces:
     """Share a piece between its neighbours, where one corner does nearly as well as its two."""
     offsets, moments = pieces.offsets, pieces.moments
     is_free = ~pricing.is_fixed[offsets]
     at = np.flatnonzero(is_free[:-1] & is_free[1:])
+    at = at[tried[offsets[at]] != offsets[at + 2] - offsets[at - 1]]
+    tried[offsets[at]] = offsets[at + 2] - offsets[at - 1]
     left, middle, right = moments.take(at - 1), moments.take(at), moments.take(at + 1)
     start, first, second, end = (offsets[at + k] for k in range(-1, 3))
     price = np.minimum(pricing.price(start, first, second), pricing.price(first, second, end))
@@ -144,15 +152,16 @@ def _dissolve(pricing: Pricing, pieces: Pieces) -> Pieces:
     return fewer
 
 
-def _split(pricing: Pricing, pieces: Pieces) -> Pieces:
+def _split(pricing: Pricing, pieces: Pieces, tried: Ints) -> Pieces:
     """Cut the pieces that fit badly, where that pays."""
     offsets, track = pieces.offsets, pricing.track
     sizes = runs.sizes_of(offsets)
     is_poor = pieces.moments.across > sizes - 2 + np.minimum(SPLIT_CANDIDATE / 2 * np.sqrt(2 * sizes), 30)
-    at = np.flatnonzero(is_poor & (sizes > 2 * FEWEST))
+    at = np.flatnonzero(is_poor & (sizes > 2 * FEWEST) & (tried[offsets[:-1]] != sizes))
     if not len(at):
         return pieces
     start, end, whole = offsets[at], offsets[at + 1], pieces.moments.take(at)
+    tried[start] = end - start
     members = runs.ranges(start, np.full(len(at), FEWEST))
     head = Moments.of_runs(track.points[members], np.arange(len(at) + 1) * FEWEST, track.weights[members])
     rest = whole.pooled(Moments(-head.weight, head.centre, -head.power, -head.square))

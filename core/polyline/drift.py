@@ -13,8 +13,9 @@ from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints
 from ..base.progress import Progress
 from ..model.priors import PRIORS
-from .account import fit_polyline, shot_cost, vertex_cost
+from .account import Polyline, fit_polyline, shot_cost, vertex_cost
 from .fit import Fit
+from .model import Track
 from .pieces import Pricing
 
 GAINS = (8.0, 64.0, 512.0)  # how much more readily than its roughness suggests drift mimics a corner
@@ -52,13 +53,14 @@ def fit_drifting(pricing: Pricing, cuts: Ints, progress: Progress) -> tuple[Fit,
     return Fit.gathered(fits), least, factor
 
 
-def may_drift(errors: Floats, offsets: Ints) -> Bools:
-    """For each chain, whether its errors differ more over a few shots than from one to the next."""
-    growth = []
+def may_drift(track: Track, fit: Polyline) -> Bools:
+    """For each chain, whether its residuals are small, and differ more over a few shots than from one to the next."""
+    errors, offsets, growth = fit.left * np.sqrt(track.weights), track.offsets, []
     for lag in 1, LAG:
         change = np.zeros(len(errors))
         change[lag:] = errors[lag:] - errors[:-lag]
         change[runs.edges(offsets, LAG, 0)] = 0
         growth.append(runs.sums(change * change, offsets))
     sizes = runs.sizes_of(offsets)
-    return (growth[1] > (GROWTH + PRIORS.outlier / np.sqrt(sizes)) * growth[0]) & (sizes > FEWEST)
+    is_small = runs.sums(track.weights, offsets) * PRIORS.worst_drift**2 > sizes
+    return is_small & (growth[1] > (GROWTH + PRIORS.outlier / np.sqrt(sizes)) * growth[0]) & (sizes > FEWEST)

@@ -1,0 +1,105 @@
+"""What is believed of each point between two fits: its noise, and whether the next fit may use it."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..base import runs
+from ..base.arrays import Bools, Floats, Ints
+from ..base.chains import Chains
+from ..base.options import Role
+from ..base.results import Account
+from ..model.curve import Shots
+from ..model.drawn import is_noise_free
+from ..model.noise import is_lone, is_outlier, rough_noise
+from ..model.priors import PRIORS
+from ..model.suspects import find_suspects
+from ..model.turns import Turns
+from ..polyline.condense import condensed_track
+from ..polyline.locate import locate_points, vertex_of_points
+from ..polyline.model import Model, Track
+
+FEWEST = 3  # points that can show noise
+CHANGED = 1.5  # a variance that changes by this factor calls for another fit
+
+
+class Trust:
+    """The arrays follow the points' sources, so that the chains may be turned and picked from meanwhile."""
+
+    def __init__(self, chains: Chains) -> None:
+        offsets, by_source = chains.offsets, np.empty_like(chains.source)
+        by_source[chains.source] = np.arange(len(by_source))
+
+        def per_point(noise: Floats) -> Floats:
+            return runs.spread(noise, offsets) * chains.accuracy
+
+        # A noise that the caller gave is that of a point of middling accuracy.
+        given = np.nan_to_num(chains.noise)
+        if given.any():
+            given = given / runs.quantiles(chains.accuracy, offsets)
+        turns = Turns(chains.points, offsets, chains.is_ring)
+        self.may_be_noisy = (chains.noise > 0) | np.isnan(chains.noise) & ~is_noise_free(turns)
+        rough = rough_noise(turns, chains.accuracy) * self.may_be_noisy + PRIORS.finest
+        may_go = (chains.role == Role.NONE) & runs.spread(chains.noise != 0, offsets)
+        rate = np.where(chains.is_cluttered, PRIORS.clutter_rate, PRIORS.blunder_rate)
+        suspects = find_suspects(turns, per_point(np.maximum(rough, given)), may_go, rate)
+        kept = chains.keeping(~suspects.is_suspect)
+        if kept is not chains:
+            rough = rough_noise(Turns(kept.points, kept.offsets, kept.is_ring), kept.accuracy)
+        self.has_enough = kept.sizes >= FEWEST + chains.is_ring
+
+        self.is_kept, self.is_near = ~suspects.is_suspect[by_source], ~suspects.is_suspect[by_source]
+        self.is_needle, self.is_burst = suspects.is_needle[by_source], suspects.is_burst[by_source]
+        self.noise = per_point(np.where(given > 0, given, rough))[by_source]
+        self.scatter = per_point(rough * (given > 0))[by_source]  # so that too small a given noise loses no points
+        self.account = np.zeros(len(by_source), np.int8)
+
+    def track(self, chains: Chains) -> tuple[Track, Shots, Ints]:
+        """The kept points, and for each point of the chains the one of those that stands for it."""
+        keep = self.is_kept[chains.source]
+        track = condensed_track(chains, self.noise[chains.source], keep)
+        starts = np.append(track.index, len(keep))
+        starts[track.offsets] = chains.offsets
+        vote = chains.vote[track.index]
+        is_last = np.zeros(len(vote), bool)
+        is_last[track.offsets[1:] - 1] = True
+        is_given = runs.spread(chains.noise >= 0, track.offsets)
+        shots = Shots(track.points, 1 / track.weights, vote, chains.role[track.index], is_last, is_given)
+        return track, shots, runs.run_of_member(starts)
+
+    def judge(
+        self, chains: Chains, track: Track, model: Model, owner: Ints, factor: Floats, doubt: Floats | None
+    ) -> Bools:
+        """Update the noise and the verdicts against a line, and return the chains whose line that may change.
+
+        `factor` and `doubt` are as in `Outcome`. A rough first line has no `doubt`.
+        """
+        source, offsets, was_kept = chains.source, chains.offsets, self.is_kept[chains.source]
+        growth = np.where(runs.spread(np.isnan(chains.noise), offsets), factor[owner], 1)
+        self.noise[source] = noise = np.maximum(self.noise[source] * np.sqrt(growth), PRIORS.finest)
+        variance = np.maximum(noise, self.scatter[source]) ** 2
+        total = variance if doubt is None else variance + doubt[owner]
+        vertex = vertex_of_points(track, model, offsets)
+        left = locate_points(chains.points, vertex, model.elements, 2 * noise, chains.is_ring).left
+        is_off = is_outlier(left, total) & (chains.role == Role.NONE)
+        is_off[was_kept] = is_lone(is_off[was_kept], runs.offsets_after(was_kept, offsets))
+        # An exact stretch says nothing against a suspect, which may be one more of its corners.
+        is_corner = ~was_kept & ~self.is_needle[source] & (self.account[source] == Account.EXACT) & (doubt is not None)
+        self.is_near[source] = is_near = ~is_off | is_corner
+        keep = is_near & (was_kept | is_corner)
+        if doubt is None:  # beside a rough vertex, a corner is as likely as a blunder
+            keep[track.index[runs.edges(model.point_offsets, 2, 2)]] = True
+
+        # A point that is near the line, but out of its place along it, would only mislead the next fit.
+        back = np.flatnonzero(is_near & ~keep)
+        first, last = runs.bounds_at(owner[back], track.offsets)
+        start, end = track.points[owner[back]], track.points[np.minimum(owner[back] + 1, last)]
+        apart = np.maximum(np.abs(chains.points[back] - (start + end) / 2) - np.abs(end - start) / 2, 0)
+        keep[back] = ~is_outlier(apart, variance[back]) | (back < track.index[first]) | (back > track.index[last])
+        keep |= was_kept & runs.spread(runs.sums(keep, offsets, np.intp) < FEWEST + chains.is_ring, offsets)
+        self.is_kept[source] = keep
+
+        # One point more or less moves nothing, unless it is well off the line.
+        is_telling = (keep != was_kept) & is_outlier(left, np.where(keep, variance, 4 * total))
+        has_changed = runs.sums(np.abs(np.log(growth)), offsets) > np.log(CHANGED) * chains.sizes
+        return has_changed | runs.maxima(is_telling, offsets)
