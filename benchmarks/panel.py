@@ -26,7 +26,7 @@ def roads(count: int) -> list[np.ndarray]:
     return list(np.dstack([true.real, true.imag]) + noise + [500_000, 5_000_000])
 
 
-def measure(layer: QgsVectorLayer, group: str, xy: np.ndarray) -> list[tuple[float, float]]:
+def measure(layer: QgsVectorLayer, group: str, xy: np.ndarray, arcs: bool = False) -> list[tuple[float, float]]:
     """Seconds of the clock and of the processor, for the first fit, a click and the slider. Drawing counts."""
     from linewright.plugin.panel import Panel
 
@@ -50,6 +50,7 @@ def measure(layer: QgsVectorLayer, group: str, xy: np.ndarray) -> list[tuple[flo
     def pick() -> None:
         panel.controls.layer.setLayer(QgsProject.instance().addMapLayer(layer))
         panel.controls.group.setField(group)
+        panel.controls.arcs.setChecked(arcs)
 
     first = timed(pick)
     panel.controls.roles[Role.DROP].click()
@@ -63,11 +64,17 @@ def measure(layer: QgsVectorLayer, group: str, xy: np.ndarray) -> list[tuple[flo
 def main() -> None:
     print(f"Seconds on the clock (of the processor); the target is {TARGET} for a click and the slider.")
     print("| 10,000 points as | First fit | Click | Slider |\n| --- | --- | --- | --- |")
-    for name, count, is_refit in ("One road", 1, False), ("20 roads", 20, False), ("20 lines, refitted", 20, True):
-        lines = roads(count)
-        xy = np.vstack(lines)
-        layer = line_layer(lines) if is_refit else point_layer(xy, road=np.repeat(np.arange(count), SIZE // count))
-        times = measure(layer, "" if is_refit else "road", xy)
+    (one,), many = roads(1), roads(20)
+    xy, road = np.vstack(many), np.repeat(np.arange(20), SIZE // 20)
+    cases = {
+        "One road": (point_layer(one), "", one),
+        "One road, shuffled": (point_layer(np.random.default_rng(0).permutation(one)), "", one),
+        "20 roads": (point_layer(xy, road=road), "road", xy),
+        "20 roads, with arcs": (point_layer(xy, road=road), "road", xy, True),
+        "20 lines, in Refit": (line_layer(many), "", xy),
+    }
+    for name, case in cases.items():
+        times = measure(*case)
         print(f"| {name} |", *(f"{clock:.2f} ({processor:.2f}) |" for clock, processor in times))
 
 
