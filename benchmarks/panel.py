@@ -69,6 +69,7 @@ def main() -> None:
     cases = {
         "One road": (point_layer(one), "", one),
         "One road, shuffled": (point_layer(np.random.default_rng(0).permutation(one)), "", one),
+        "One road, with arcs": (point_layer(one), "", one, True),
         "20 roads": (point_layer(xy, road=road), "road", xy),
         "20 roads, with arcs": (point_layer(xy, road=road), "road", xy, True),
         "20 lines, in Refit": (line_layer(many), "", xy),

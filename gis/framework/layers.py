@@ -82,7 +82,7 @@ class VectorSnapshot(Snapshot):
         """Invalid geometry is let through: a track that crosses itself is good input."""
         request = QgsFeatureRequest(request or QgsFeatureRequest()).setLimit(self._limit)
         if self._box is not None:
-            request.setFilterRect(self._box)
+            request.setFilterRect(self._box).addOrderBy("$id")  # a spatial index would give an order of its own
         if self._filter and not request.filterFids():
             request.setFilterExpression(self._filter).setExpressionContext(self.expression_context)
         return self._features.getFeatures(request)

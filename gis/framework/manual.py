@@ -6,6 +6,7 @@ import re
 from functools import cache
 from pathlib import Path
 
+import qgis.utils
 from qgis.core import QgsProcessingUtils
 from qgis.PyQt.QtCore import QUrl
 from qgis.PyQt.QtGui import QDesktopServices, QTextDocument
@@ -17,8 +18,9 @@ td p { margin: 0; } p { white-space: pre-wrap; } img { max-width: 100%; }"""
 
 
 def manual_url(page: str, heading: str = "") -> str:
-    """Of a page of docs/, by its name."""
-    url = QUrl.fromLocalFile(str(_rendered() / "docs" / f"{page}.html"))
+    """Of a page of docs/, by its name. Without a window, as in qgis_process, it is the page's own file."""
+    file = ROOT / "docs" / f"{page}.md" if qgis.utils.iface is None else _rendered() / "docs" / f"{page}.html"
+    url = QUrl.fromLocalFile(str(file))
     if heading:
         url.setFragment(_anchor(heading))
     return url.toString(QUrl.ComponentFormattingOption.FullyEncoded)

@@ -325,6 +325,17 @@ def test_of_a_large_layer_only_the_view_is_fitted(user, monkeypatch):
     assert column(user.apply(), "n_outliers") == [2]
 
 
+def test_the_points_in_view_keep_their_order_in_an_indexed_file(user, monkeypatch, tmp_path):
+    monkeypatch.setattr(dock, "LARGE", 50)
+    turn = np.linspace(0, 5, 2000)
+    xy = ORIGIN + 1000 * np.column_stack([np.cos(turn), np.sin(turn)])
+    user.open(QgsVectorLayer(saved(point_layer(xy), tmp_path / "arc.gpkg")))
+    user.canvas.setExtent(QgsRectangle(*(ORIGIN + np.array([-800, 200])), *(ORIGIN + np.array([800, 1100]))))
+    ids = user.wait().rows.ids
+    assert 500 < len(ids) < 1500
+    assert (np.diff(ids) > 0).all()
+
+
 def start_stalled(user, started):
     user.menu.open_panel()
     user.panel, user.controls = user.menu.panel, user.menu.panel.controls
