@@ -227,7 +227,8 @@ def adjust(draft: Draft, feet: Feet, weight: Floats, progress: Progress, fresh: 
         drag = STIFF if fresh and not iteration else 4.0 ** max(iteration - 2, 0)
         equations = Equations(draft, feet, weight, drag)
         moved, gain = equations.step(is_active)
-        is_active &= (gain > CONVERGED) | (runs.maxima(equations.gap, draft.lines.offsets) > CLOSED) | (drag == STIFF)
+        is_open = runs.maxima(equations.gap, draft.lines.offsets) > CLOSED
+        is_active &= is_open | (gain > CONVERGED * drag) | (drag == STIFF)
         if not is_active.any():
             break
         draft = moved

@@ -8,9 +8,8 @@ import numpy as np
 
 from ..base.arrays import TINY, Bools, Floats, Ints
 from .layout import CORNER, NO_JOINT, RAMP, TANGENT, Layout, Rules
-from .windows import Windows
+from .windows import MIDDLE, Windows
 
-MIDDLE = 2  # slot
 WITHOUT, DOUBLED = [0, 1, 3, 4, 5, 5], [0, 1, 2, 2, 3, 4]  # the slots with one level less, and one more
 
 Move = tuple[Bools, Layout]  # the windows to try it on, and all the windows after it

@@ -9,14 +9,14 @@ from ..base import runs
 from ..base.arrays import Bools, Floats, Ints
 from ..base.progress import Progress
 from .layout import CORNER, NO_JOINT, RAMP, Layout, Rules
-from .moves import MIDDLE, propose
+from .moves import propose
 from .samples import Samples
-from .windows import SLOTS, Windows, fit_windows
+from .windows import MIDDLE, SLOTS, Windows, fit_windows
 
-ROUNDS = 30
-LEAST_GAIN = 0.3  # chi-square; above the error of a fit, so that no move is undone
+ROUNDS = 20
+LEAST_GAIN, RISE = 0.2, 1.4  # chi-square, and its factor per round, which ends a quarrel between two windows
 SURE = 400.0  # chi-square by which a level's curvature stands out if its removal is not worth a try
-EXCESS = 2.0  # chi-square above the degrees of freedom, from which a further element is worth a try
+EXCESS, WAVE = 2.0, 5.0  # a further element is tried from this chi-square above the expected, with this in one place
 SHORT_RAMP = 0.35  # of the usual width
 APART = 3  # levels between two changes of one round
 
@@ -24,7 +24,7 @@ APART = 3  # levels between two changes of one round
 def search(samples: Samples, layout: Layout, rules: Rules, is_chosen: Bools, progress: Progress) -> Layout:
     """The layout, improved on the chosen stretches."""
     is_stale = is_chosen[layout.stretch]
-    for _ in range(ROUNDS):
+    for done in range(ROUNDS):
         progress.check()
         at = np.flatnonzero(is_stale)
         ramp_price, usual = layout.ramps(len(is_chosen))
@@ -32,18 +32,18 @@ def search(samples: Samples, layout: Layout, rules: Rules, is_chosen: Bools, pro
         at, windows = at[windows.sizes > 0], windows.take(windows.sizes > 0)
         if not len(at):
             break
-        levels, misfit, parts = fit_windows(samples, windows, rules, np.full(len(at), np.inf))
+        levels, misfit, waves = fit_windows(samples, windows, rules, np.full(len(at), np.inf))
         windows = windows._replace(levels=levels)
         layout = _polished(layout, at, levels)
 
         ramp_price = ramp_price[layout.stretch[at]]
         cost = misfit + levels.price(ramp_price)
-        window, rivals = propose(windows, rules, _may_go(samples, windows), _may_grow(windows, parts))
+        window, rivals = propose(windows, rules, _may_go(samples, windows), _may_grow(windows, misfit, waves))
         at_best = rivals._replace(angle=np.ones_like(rivals.angle), curvature=0 * rivals.curvature)
         ceiling = cost[window] - at_best.price(ramp_price[window])
         rivals, misfit, _ = fit_windows(samples, windows.take(window)._replace(levels=rivals), rules, ceiling)
         gain = cost[window] - misfit - rivals.price(ramp_price[window])
-        good = np.flatnonzero(gain > LEAST_GAIN)
+        good = np.flatnonzero(gain > LEAST_GAIN * RISE**done)
         if not len(good):
             break
         taken = good[_best_apart(at[window[good]], gain[good], layout.stretch)]
@@ -98,12 +98,11 @@ def _may_go(samples: Samples, windows: Windows) -> Bools:
     return ~is_plain | has_corner | (stop - first < SLOTS) | ((own - before) * (after - own) > 0) & (own != 0)
 
 
-def _may_grow(windows: Windows, parts: Floats) -> Bools:
+def _may_grow(windows: Windows, misfit: Floats, waves: Floats) -> Bools:
     """Whether the samples on both sides of the middle level's joint fit worse than noise would have them."""
     levels = windows.levels
     unknowns = 2 + (levels.is_arc.astype(int) + (levels.joint != NO_JOINT) + (levels.joint >= RAMP)).sum(axis=1)
-    near = parts[:, MIDDLE - 1 : MIDDLE + 1].sum(axis=1)
-    return (parts.sum(axis=1) > windows.sizes - unknowns + EXCESS) & (near > 2 * EXCESS)
+    return (misfit > windows.sizes - unknowns + EXCESS) & (waves > WAVE)
 
 
 def _best_apart(level: Ints, gain: Floats, stretch: Ints) -> Ints:

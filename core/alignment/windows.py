@@ -16,6 +16,7 @@ from .layout import CORNER, NO_JOINT, OUTLIER, RAMP, Layout, Rules
 from .samples import Samples
 
 SLOTS = 6  # levels in a window; those that it lacks have no length and no joint
+MIDDLE = 2  # the slot of the level that a window is about
 BATCH = 20_000  # samples at a time, which fit in the cache
 ITERATIONS = 7
 CONVERGED = 0.2  # chi-square
@@ -45,17 +46,17 @@ class Windows(NamedTuple):
 
 
 def fit_windows(samples: Samples, windows: Windows, rules: Rules, ceiling: Floats) -> tuple[Layout, Floats, Floats]:
-    """The fitted levels, each window's chi-square, and the part of it near each level.
+    """The fitted levels, each window's chi-square, and `_largest_wave` of its residuals if it has no ceiling.
 
     A window is given up once it has no hope of a chi-square below its `ceiling`.
     """
     levels = Layout._make(column.copy() for column in windows.levels)
-    misfit, parts = np.full(len(ceiling), np.inf), np.zeros((len(ceiling), SLOTS))
+    misfit, waves = np.full(len(ceiling), np.inf), np.zeros(len(ceiling))
     order = np.argsort(windows.sizes, kind="stable")
     for batch in np.split(order, runs.offsets_of_labels(np.cumsum(windows.sizes[order]) // BATCH)[1:-1]):
         if len(batch):
-            _fit(samples, windows, rules, ceiling, batch, levels, misfit, parts)
-    return levels, misfit, parts
+            _fit(samples, windows, rules, ceiling, batch, levels, misfit, waves)
+    return levels, misfit, waves
 
 
 def _fit(
@@ -66,7 +67,7 @@ def _fit(
     at: Ints,
     best: Layout,
     least: Floats,
-    parts: Floats,
+    waves: Floats,
 ) -> None:
     """Fit the windows `at`, and note each one's best state. Stations are scaled to run from 0 to 1."""
     levels, end, first, sizes, short_ramp = windows.take(at)
@@ -106,7 +107,9 @@ def _fit(
         misfit -= blunder * rules.has_outliers[best.stretch[at, 0]]
         better = np.flatnonzero(misfit < least[at])
         own = at[better]
-        least[own], parts[own] = misfit[better], _parts(along[better], shape[better, :SLOTS], residual[better])
+        least[own] = misfit[better]
+        if ceiling[at[0]] == np.inf:
+            waves[own] = _largest_wave(along[better], shape[better], residual[better])
         best.station[own] = (origin + shape[:, :SLOTS] * span)[better]
         best.width[own] = (shape[:, SLOTS:] * span)[better]
         best.curvature[own], best.angle[own] = (curvature / span**2)[better], (angle / span)[better]
@@ -194,6 +197,11 @@ def _linear_fit(rows: Floats, order: Ints, value: Floats, rules: Rules, span: Fl
     return solution, residual, free
 
 
-def _parts(along: Floats, station: Floats, residual: Floats) -> Floats:
-    beyond = ((along[:, None] >= station[..., None]) @ (residual * residual)[..., None])[..., 0]
-    return -np.diff(beyond, append=0, axis=1)
+def _largest_wave(along: Floats, station: Floats, residual: Floats) -> Floats:
+    """The largest chi-square of the sum of 1, 2, 4 or 8 residuals in a row, beside the middle level's joint."""
+    residual = residual * ((along >= station[:, MIDDLE - 1, None]) & (along <= station[:, MIDDLE + 1, None]))
+    largest = (residual * residual).max(axis=1)
+    for size in 1, 2, 4:
+        residual = (residual[:, size:] + residual[:, :-size]) / np.sqrt(2)
+        largest = np.maximum(largest, (residual * residual).max(axis=1, initial=0))
+    return largest
