@@ -123,7 +123,7 @@ def _align(
     found = estimate(development, stretches, samples, rules, noise, pin, progress.part(0, 0.9))
     fitted, is_out = constrain(found, rules, options, progress), found.weight == 0
 
-    reach = np.full(len(track), tolerance) if tolerance else REACH * np.fmax(found.scale, found.noise)
+    reach = np.full(len(track), tolerance) if tolerance else REACH * found.scale
     is_faulty = find_faults(found.fit, fitted, is_out, reach)
     draft = through_held(fitted._replace(draft=fitted.draft.changed(is_unfitted=is_faulty))).inflected()
     aligned = Fit(fit.chain, *mended(draft, rules, tolerance, progress), fit.noise)
@@ -172,7 +172,7 @@ def _noise_bounds(
     least, rounding, survey = (
         np.minimum(metres, share * development.spacing) for metres, share in (LEAST_NOISE, ROUNDING_NOISE, SURVEY_NOISE)
     )
-    most = np.where(known > 0, CLIP * known, np.where(given == 0, rounding, survey))
+    most = np.where(known > 0, 2 * np.fmax(known, first), np.where(given == 0, rounding, survey))
     is_rough = ~(known > 0) & ~(first <= most)
     has_outliers = ~is_rough & (given != 0) & (first > least / 2)
     most = np.maximum(np.where(is_rough, rounding, most), least)

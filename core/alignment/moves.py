@@ -15,10 +15,10 @@ WITHOUT, DOUBLED = [0, 1, 3, 4, 5, 5], [0, 1, 2, 2, 3, 4]  # the slots with one 
 Move = tuple[Bools, Layout]  # the windows to try it on, and all the windows after it
 
 
-def propose(windows: Windows, rules: Rules, may_go: Bools, may_grow: Bools) -> tuple[Ints, Layout]:
+def propose(windows: Windows, rules: Rules, may_go: Bools, may_sharpen: Bools, may_grow: Bools) -> tuple[Ints, Layout]:
     """Each rival's window, and its levels."""
     old = windows.levels
-    moves = [*_retypings(old, rules, may_go, may_grow), *_removals(old, rules, may_go)]
+    moves = [*_retypings(old, rules, may_go, may_sharpen, may_grow), *_removals(old, rules, may_go)]
     if may_grow.any() or rules.spirals:
         moves += _insertions(old, rules, may_grow)
     is_tried = np.concatenate([is_tried for is_tried, _ in moves])
@@ -48,11 +48,11 @@ def _around(values: np.ndarray) -> np.ndarray:
     return values[:, MIDDLE - 1 : MIDDLE + 2].T
 
 
-def _retypings(old: Layout, rules: Rules, may_go: Bools, may_grow: Bools) -> Iterator[Move]:
+def _retypings(old: Layout, rules: Rules, may_go: Bools, may_sharpen: Bools, may_grow: Bools) -> Iterator[Move]:
     _, joint, next_joint = _around(old.joint)
     is_arc, is_point = old.is_arc[:, MIDDLE], old.is_point[:, MIDDLE]
     yield np.where(is_arc, may_go, may_grow), _edited(old, MIDDLE, is_arc=~is_arc, is_point=False)
-    yield joint > TANGENT, _edited(old, MIDDLE, joint=TANGENT)
+    yield may_sharpen & (joint > TANGENT), _edited(old, MIDDLE, joint=TANGENT)
     yield may_grow & (joint == TANGENT), _edited(old, MIDDLE, joint=CORNER)
     if rules.spirals:
         room = np.diff(_around(old.station), axis=0).min(axis=0)

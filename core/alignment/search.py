@@ -38,7 +38,7 @@ def search(samples: Samples, layout: Layout, rules: Rules, is_chosen: Bools, pro
 
         ramp_price = ramp_price[layout.stretch[at]]
         cost = misfit + levels.price(ramp_price)
-        window, rivals = propose(windows, rules, _may_go(samples, windows), _may_grow(windows, misfit, waves))
+        window, rivals = propose(windows, rules, *_may_go(samples, windows), _may_grow(windows, misfit, waves))
         at_best = rivals._replace(angle=np.ones_like(rivals.angle), curvature=0 * rivals.curvature)
         ceiling = cost[window] - at_best.price(ramp_price[window])
         rivals, misfit, _ = fit_windows(samples, windows.take(window)._replace(levels=rivals), rules, ceiling)
@@ -83,8 +83,8 @@ def _polished(layout: Layout, at: Ints, levels: Layout) -> Layout:
     return polished
 
 
-def _may_go(samples: Samples, windows: Windows) -> Bools:
-    """Whether the middle level is not plainly apart from both its neighbours."""
+def _may_go(samples: Samples, windows: Windows) -> tuple[Bools, Bools]:
+    """Whether the middle level is not plainly apart from both its neighbours; and its joint not plainly a ramp."""
     levels = windows.levels
     start = levels.station[:, MIDDLE] + levels.width[:, MIDDLE] / 2
     end = levels.station[:, MIDDLE + 1] - levels.width[:, MIDDLE + 1] / 2
@@ -95,7 +95,9 @@ def _may_go(samples: Samples, windows: Windows) -> Bools:
     has_corner = (levels.joint[:, MIDDLE : MIDDLE + 2] == CORNER).any(axis=1)
     # A parabola stands off its best line by curvature * length^2 / sqrt(720), as a root mean square.
     is_plain = (nearest * (end - start) ** 2) ** 2 / 720 * (total[stop] - total[first]) > SURE
-    return ~is_plain | has_corner | (stop - first < SLOTS) | ((own - before) * (after - own) > 0) & (own != 0)
+    is_step = ((own - before) * (after - own) > 0) & (own != 0)
+    shift = (own - before) * levels.width[:, MIDDLE] ** 2 / 24
+    return ~is_plain | has_corner | (stop - first < 3) | is_step, shift**2 * samples.weight[windows.first] < SURE
 
 
 def _may_grow(windows: Windows, misfit: Floats, waves: Floats) -> Bools:

@@ -17,7 +17,7 @@ from .samples import Samples
 
 SLOTS = 6  # levels in a window; those that it lacks have no length and no joint
 MIDDLE = 2  # the slot of the level that a window is about
-BATCH = 20_000  # samples at a time, which fit in the cache
+BATCH = 8_000  # samples at a time, which fit in the cache
 ITERATIONS = 7
 CONVERGED = 0.2  # chi-square
 HOPE = 3.0  # further steps gain at most this many times the next one
@@ -161,16 +161,18 @@ def _responses(along: Floats, station: Floats, width: Floats) -> tuple[Floats, F
         return beyond * beyond / 2, beyond, np.zeros_like(beyond)
     half = width[..., None] / 2
     within, beyond = np.minimum(np.maximum(ahead + half, 0), 2 * half), np.maximum(ahead - half, 0)
-    share = within / (2 * half + TINY)
+    share = within * (1 / (2 * half + TINY))
     turn = share * within
-    return turn * within / 6 + beyond * (half + beyond / 2), turn / 2 + beyond, turn * (1 / 4 - share / 6)
+    return turn * within * (1 / 6) + beyond * (half + beyond * 0.5), turn * 0.5 + beyond, turn * (1.5 - share) * (1 / 6)
 
 
 def _packed(rows: Floats, is_used: Bools) -> tuple[Floats, Ints]:
     """Each window's rows in use, padded with zeros; and where they came from."""
     order = np.argsort(~is_used, axis=1, kind="stable")[:, : is_used.sum(axis=1).max()]
     index = np.arange(len(order))[:, None], order
-    return rows[index] * is_used[index][..., None], order
+    rows = rows[index]
+    rows[~is_used[index]] = 0
+    return rows, order
 
 
 def _solve(matrix: Floats, force: Floats, drag: Floats | float = 0.0) -> Floats:

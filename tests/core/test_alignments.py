@@ -5,7 +5,17 @@ import pytest
 import scenes
 from scenes import RAILWAY_DESIGN, ROAD_DESIGN
 
-from linewright.core import Curves, FitOptions, Fixed, InputError, Kind, Status, fit_vertical_alignment, points_to_lines
+from linewright.core import (
+    Curves,
+    FitOptions,
+    Fixed,
+    InputError,
+    Kind,
+    Role,
+    Status,
+    fit_vertical_alignment,
+    points_to_lines,
+)
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -197,3 +207,15 @@ def test_a_break_of_grade_has_no_curve_and_few_heights_have_no_profile():
     assert vertical.chainage == pytest.approx([0, 302, 795], abs=0.1)
     assert not vertical.length.any()
     assert not len(fit_vertical_alignment(fitted, np.where(station < 12, 1.0, np.nan)).line)
+
+
+def test_a_kept_shot_is_no_outlier_and_a_corner_stays_one():
+    points = shots(ROAD, 0, 10)
+    points[4, 1] += 0.07
+    role = np.zeros(len(points), int)
+    assert points_to_lines(points, role=role, options=FitOptions(arcs=True)).points.status[4] == Status.OUTLIER
+    role[[4, 38]] = Role.KEEP, Role.CORNER
+    fitted = points_to_lines(points, role=role, options=FitOptions(arcs=True))
+    assert fitted.points.status[4] == Status.USED
+    assert arc_radii(fitted) == pytest.approx([250, 500, 500, 200, 150], rel=0.03)
+    assert np.hypot(*(fitted.geometry[0] - points[38]).T).min() < 1

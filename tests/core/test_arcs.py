@@ -160,3 +160,12 @@ def test_a_tolerance_larger_than_a_shuffled_ring_is_kept(tolerance):
         ring = 3000 * (1 + 1j * (2 * (along % 1) - 1)) * 1j ** np.floor(along)
         fitted = aligned(np.column_stack([ring.real, ring.imag]) + rng.normal(size=(23, 2)), tolerance=tolerance)
         assert fitted.lines.max_offset.max() <= tolerance
+
+
+def test_arcs_on_a_rough_outline_stay_near_its_points():
+    for rng in map(np.random.default_rng, range(25)):
+        angle = np.sort(rng.uniform(0, 2 * np.pi, 28))
+        ring = scenes.unit(angle) * (80 + 25 * np.sin(3 * angle) + rng.normal(0, 3, 28))[:, None]
+        ring = np.r_[ring, ring[:1]]
+        default, arcs = (drawn(points_to_lines(ring, options=FitOptions(arcs=on, ordering=1))) for on in (False, True))
+        assert scenes.separation(arcs, default, 2).max() < 20

@@ -47,6 +47,7 @@ FUNCTIONS = {
     "tolerance": polylines(tolerance=5),
     "arcs": polylines(arcs=True),
     "arcs and tolerance": polylines(arcs=True, tolerance=5),
+    "spirals": polylines(spirals=True),
     "refit": refitted(),
     "refit with arcs": refitted(arcs=True, noise=1),
     "refit to a tolerance": refitted(tolerance=5),
