@@ -121,16 +121,15 @@ class Equations:
         part = (points - feet.left * normal.conj() - lines.start[element]) / (chord + TINY)
         start, end = normal * (1 - part) * self.frame[element], normal * part * self.frame[following][element]
         rows = np.stack([start.real, -start.imag, 0 * share, 0 * share, end.real, -end.imag])
-        knots = self.draft.knots
-        for row, is_free, sweep, taper in (2, knots.is_curved, NUDGE, 0), (3, knots.is_spiral, 0, NUDGE):
-            at = np.flatnonzero(is_free[element])
-            own, reach = element[at], share[at]
-            shapes = [
-                unit_curve(reach * (turn[own] + gain[own] * (reach - 1)), gain[own] * reach**2)
-                / unit_curve(turn, gain)[own]
-                for turn, gain in ((lines.sweep, lines.taper), (lines.sweep + sweep, lines.taper + taper))
-            ]
-            rows[row, at] = (normal[at] * chord[at] * (shapes[1] - shapes[0])).real * reach / (NUDGE * self.length[own])
+        # A clothoid bends here as its arc does, and tapers as a flat one: near enough for a derivative.
+        at = np.flatnonzero(self.draft.knots.is_curved[element])
+        own, share = element[at], share[at]
+        before, after = (
+            unit_curve(share * sweep[own], 0 * share) / unit_curve(sweep, 0 * sweep)[own]
+            for sweep in (lines.sweep, lines.sweep + NUDGE)
+        )
+        rows[2, at] = (normal[at] * chord[at] * (after - before)).real * share / (NUDGE * self.length[own])
+        rows[3, at] = self.draft.knots.is_spiral[own] * share * (share - 1) * (2 * share - 1) / 6
         return rows
 
     def _end_rows(self, following: Ints) -> tuple[Floats, Floats, Floats, Floats]:

@@ -39,7 +39,10 @@ def find_faults(fit: Adjusted, constrained: Adjusted, is_out: Bools, reach: Floa
     is_faulty |= lines.length > LONGER * np.diff(knots.station, append=0) + reach[knots.chain]
 
     # Two points in a row that the guide follows and the alignment does not are a detail.
-    missed = np.abs(fit.feet.left)
+    missed, astray = np.abs(fit.feet.left), np.flatnonzero(fit.is_unfitted)
+    element = element.copy()  # an unfitted element must not take in the points that a fitted one misses
+    element[astray] = draft.element_at(development.chain[astray], development.keys.imag[astray])
+    missed[astray] = lines.distance(development.track.points[astray], element[astray])
     is_missed = missed * np.sqrt(development.weight) > reach[development.chain]
     is_missed &= missed > 2 * np.abs(development.offset)
     is_faulty[element[is_missed & (~is_out | np.roll(is_missed, 1) | np.roll(is_missed, -1))]] = True

@@ -29,6 +29,7 @@ SHARP = np.radians(60)  # a vertex of the engine's line that turns more is a cor
 SHORTEST = 1e-6  # metres
 WELL_SHOT = 8  # points to a straight, from which straights alone may replace the engine's line
 REACH = 5.0  # standard deviations within which a line passes its points
+ABOVE_ENGINE = 1.5  # times its noise; beyond that and a survey's, the alignment would take shape for noise
 DETAIL = 0.1  # of the tolerance: the noise that it stands for, per root of the points on a segment
 # Noise on a line that shows none to the engine, in metres and as a share of the spacing, whichever is less.
 LEAST_NOISE = 0.001, 2e-4  # so that a drawn spiral becomes a few arcs
@@ -144,7 +145,8 @@ def _align(
 def _unfolded(fit: Fit) -> Model:
     """The engine's line without the places where it steps back and forth between two points."""
     model = fit.model
-    turns_back = (np.abs(model.elements.kink) > np.pi - GENTLE) & ~model.is_first & ~model.is_held(fit.track)
+    turns_back = (np.abs(model.elements.kink) > np.pi - GENTLE) & ~model.is_first
+    turns_back[turns_back] = ~np.isin(model.vertices[turns_back], fit.track.points) if turns_back.any() else False
     is_fold = turns_back & np.roll(turns_back, -1) & (runs.sizes_of(model.point_offsets) <= 1)
     is_fold &= (fit.noise > 0)[model.chain]  # among exact points, the zigzag is the shape
     stays = ~(is_fold | np.roll(is_fold, 1))
@@ -172,7 +174,7 @@ def _noise_bounds(
     least, rounding, survey = (
         np.minimum(metres, share * development.spacing) for metres, share in (LEAST_NOISE, ROUNDING_NOISE, SURVEY_NOISE)
     )
-    most = np.where(known > 0, 2 * np.fmax(known, first), np.where(given == 0, rounding, survey))
+    most = np.fmax(ABOVE_ENGINE * known, np.where(given == 0, rounding, survey))
     is_rough = ~(known > 0) & ~(first <= most)
     has_outliers = ~is_rough & (given != 0) & (first > least / 2)
     most = np.maximum(np.where(is_rough, rounding, most), least)

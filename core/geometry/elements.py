@@ -18,7 +18,7 @@ from ..base.arrays import TINY, Bools, Floats, Ints, Points, as_points, as_xy, s
 MIN_STROKE_ANGLE = np.radians(0.05)  # bounds the vertices of a huge arc; it strays 1e-7 of the radius
 MAX_STROKE_ANGLE = np.radians(10)  # keeps a tiny arc round
 SPIRAL_TOLERANCE = 0.00025  # metres
-NODES, NODE_WEIGHTS = np.polynomial.legendre.leggauss(8)  # integrates a clothoid of half a turn to 1e-8 of its length
+NODES, NODE_WEIGHTS = np.polynomial.legendre.leggauss(6)  # good to 1e-7 on a clothoid of a quarter turn
 
 
 class Kind(IntEnum):
@@ -247,7 +247,8 @@ def unit_curve(sweep: Floats, taper: Floats) -> Points:
     if len(spirals):
         share = (NODES + 1) / 2
         turned = sweep[spirals, None] * share + taper[spirals, None] * (share * (share - 1))
-        end[spirals] = weighted_sums(np.exp(1j * turned), NODE_WEIGHTS / 2)
+        weights = NODE_WEIGHTS / 2
+        end[spirals] = weighted_sums(np.cos(turned), weights) + 1j * weighted_sums(np.sin(turned), weights)
     return end
 
 
