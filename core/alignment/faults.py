@@ -71,7 +71,11 @@ def _bulges(fit: Adjusted, is_out: Bools, reach: Floats) -> Bools:
     rough = np.zeros(count)
     followed = np.minimum(np.abs(fit.feet.left), reach[development.chain])  # the guide may pass through an outlier
     np.maximum.at(rough, fit.feet.element, np.where(is_out, followed, np.abs(development.offset)))
-    is_bulge = np.abs(left) > reach[chain] + sag[vertex] + 2 * rough[element]
+    # A smooth guide only guesses its course there, the less well the more the curvature jumps.
+    curvature = np.maximum(np.abs(draft.lines.start_curvature), np.abs(draft.lines.end_curvature))
+    curvature = np.maximum.reduce([curvature, curvature[draft.previous], np.roll(curvature[draft.twin], -1)])
+    doubt = curvature * development.spacing[knots.chain] ** 2 / 16
+    is_bulge = np.abs(left) > reach[chain] + sag[vertex] + (2 * rough + doubt)[element]
     is_faulty = np.bincount(element, is_bulge, count) > 0
     is_faulty[draft.previous[element[is_bulge & (share == 0)]]] = True
     return is_faulty

@@ -133,7 +133,7 @@ def _align(
     is_simpler = (sizes < before) & (count > WELL_SHOT * (sizes - 1)) & ~is_drawn
     is_better = runs.maxima(aligned.model.elements.is_curved, aligned.model.offsets)
     is_better |= runs.maxima(np.isfinite(draft.knots.heading), draft.lines.offsets) | is_simpler
-    is_better &= (sizes <= before) | (not tolerance)
+    is_better &= sizes <= before if tolerance else ~((found.noise > noise.most) & ~is_exact & ~(given > 0))
     is_sound = ~is_faulty[fitted.feet.element]
     is_judged = is_better & noise.has_outliers & (found.noise > 0)
     is_judged &= 2 * runs.sums(is_sound, track.offsets, np.intp) > count
