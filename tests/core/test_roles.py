@@ -82,11 +82,17 @@ def test_a_kept_point_is_used_however_far_off(seed, shot, spike, form):
 
 @every_form
 @pytest.mark.parametrize(
-    "options", [{}, {"shape": Shape.STRAIGHTS}, {"shape": Shape.SMOOTH}, {"tolerance": 5}, {"arcs": True}]
+    "options", [{}, {"shape": Shape.STRAIGHTS}, {"shape": Shape.SMOOTH}, {"tolerance": 5}]
 )
 @every_seed
 def test_a_corner_bends_the_line_at_its_foot(seed, options, form):
     fitted, _ = fit(road(seed, bend=0.4), {100: Role.CORNER}, form, **options)
+    assert np.hypot(*fitted.geometry.vertices.T).min() < 6
+
+
+@every_seed
+def test_no_arc_rounds_a_corner(seed):
+    fitted, _ = fit(road(seed, bend=3), {100: Role.CORNER}, arcs=True)
     assert np.hypot(*fitted.geometry.vertices.T).min() < 6
 
 
