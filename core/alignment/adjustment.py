@@ -17,6 +17,7 @@ from ..base.arrays import TINY, Bools, Floats, Ints, Points, unit
 from ..base.progress import Progress
 from ..geometry.elements import unit_curve
 from ..polyline.locate import locate_points
+from .development import GENTLE
 from .draft import Draft
 
 STIFF = 1e7  # times the weight of the points nearby
@@ -200,7 +201,7 @@ class Equations:
         # Along a curve, a slide leaves the tangent.
         bend = (draft.lines.start_curvature + draft.lines.end_curvature[draft.previous]) * (knots.continuity > 0)
         shift: Points = self.frame * (slide + 1j * np.clip(moves[1] + bend * slide**2 / 4, -aside, aside))
-        advance = np.clip(slide, -SLIDE * room[draft.previous], SLIDE * room) * (knots.continuity > 0)
+        advance = np.clip(slide, -SLIDE * room[draft.previous], SLIDE * room) * (np.abs(draft.lines.kink) < GENTLE)
         sweep, taper = np.clip(np.stack([knots.sweep, knots.taper]) + moves[2:] / self.length, -FULL_TURN, FULL_TURN)
         point, station = knots.point + shift[draft.twin], knots.station + advance[draft.twin]
         return draft.changed(point=point, station=station, sweep=sweep, taper=taper), gain

@@ -27,7 +27,7 @@ STROKE = 0.02  # of the tolerance
 
 
 def find_faults(fit: Adjusted, constrained: Adjusted, is_out: Bools, reach: Floats) -> Bools:
-    """(v,) the elements that the points do not bear out in the free fit, or that break a constraint in the other.
+    """(v,) the elements that the points do not bear out in `fit`, or that fail under all the constraints.
 
     `reach` is how far each chain's noise can put a point off.
     """
@@ -36,7 +36,7 @@ def find_faults(fit: Adjusted, constrained: Adjusted, is_out: Bools, reach: Floa
     following = draft.twin.take(np.arange(count) + 1, mode="clip")
     is_open = constrained.equations.gap > UNMET
     is_faulty = knots.is_unfitted | is_open | is_open[following]
-    is_faulty |= lines.length > LONGER * np.diff(knots.station, append=0) + reach[knots.chain]
+    is_faulty |= constrained.draft.lines.length > LONGER * np.diff(knots.station, append=0) + reach[knots.chain]
 
     # Two points in a row that the guide follows and the alignment does not are a detail.
     missed, astray = np.abs(fit.feet.left), np.flatnonzero(fit.is_unfitted)
@@ -117,11 +117,12 @@ def _spliced(draft: Draft, is_faulty: Bools) -> Draft:
     legs = guide.elements.segment_starts
     chain, station = guide.chain[legs], development.vertex_station[legs]
     element = draft.element_at(chain, station)
-    is_knot = [
-        stays[at] & (np.abs(knots.station[at] - draft.lapped(chain, station)) <= CLOSED * development.spacing[chain])
-        for at in (element, draft.twin[element + 1])
-    ]
-    comes_back = is_faulty[element] & ~is_knot[0] & ~is_knot[1]
+    # The first and the last vertex of a part of the guide must lie between the knots that stay.
+    heading, end, near = guide.elements.start_heading, draft.twin[element + 1], 2 * development.spacing[chain]
+    past, short = guide.vertices[legs] - knots.point[element], knots.point[end] - guide.vertices[legs]
+    is_early = stays[element] & ((past / heading[legs - 1]).real <= 0) & (np.diff(element, prepend=-1) != 0)
+    is_late = stays[end] & ((short / heading[legs]).real <= 0) & (np.diff(element, append=-1) != 0)
+    comes_back = is_faulty[element] & ~(is_early & (abs(past) < near)) & ~(is_late & (abs(short) < near))
     period = np.where(development.track.is_ring, development.period, np.inf)[knots.chain]
     own = knots._replace(
         station=np.where(np.isfinite(period), knots.station % period, knots.station),

@@ -169,3 +169,9 @@ def test_arcs_on_a_rough_outline_stay_near_its_points():
         ring = np.r_[ring, ring[:1]]
         default, arcs = (drawn(points_to_lines(ring, options=FitOptions(arcs=on, ordering=1))) for on in (False, True))
         assert scenes.separation(arcs, default, 2).max() < 20
+
+
+def test_a_limit_on_the_radius_does_not_blow_up_a_small_ring():
+    for seed in range(5):
+        points = shots(road((27, 1 / 90)), seed, noise=0.02, spacing=1)
+        assert aligned(points, closing=1, min_radius=100).lines.length[0] < 60
