@@ -37,7 +37,7 @@ def as_seconds(values: Values, progress: Progress) -> Floats | None:
         found = (cells - cells[0]) / np.timedelta64(1, "s")
     elif isinstance(cells[0], (QDateTime, QTime)):
         count = QTime.msecsSinceStartOfDay if isinstance(cells[0], QTime) else QDateTime.toMSecsSinceEpoch
-        found = np.array(list(map(count, cells))) / 1000
+        found = (np.array(list(map(count, cells))) - count(cells[0])) / 1000
     else:
         found = None
         with suppress(InputError):  # dates that can be read both ways
