@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import TINY, Floats, Ints, Points, unit
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, unit
 
 
 @dataclass(frozen=True)
@@ -78,3 +78,15 @@ def moving_mean(values: np.ndarray, offsets: Ints, reach: int) -> np.ndarray:
 def offsets_of_groups(group: Ints, count: int = 0) -> Ints:
     """The runs of sorted group numbers, with an empty one for each of the `count` that is missing."""
     return runs.offsets_of(np.bincount(group, minlength=count))
+
+
+def crosses_itself(points: Points, offsets: Ints) -> Bools:
+    """For each run, whether two of its segments cross. Every pair is tried, so runs must be short."""
+    step, run = runs.steps(points, offsets), runs.run_of_member(offsets)
+    crosses = np.zeros(len(points), bool)
+    for lag in range(2, runs.sizes_of(offsets).max(initial=0) - 1):
+        own, other, apart = step[:-lag].conj(), step[lag:], points[lag:] - points[:-lag]
+        meets = (own * apart).imag * (own * (apart + other)).imag < 0
+        meets &= (other.conj() * apart).imag * (other.conj() * (apart - own.conj())).imag < 0
+        crosses[lag:] |= meets & (run[lag:] == run[:-lag])
+    return runs.maxima(crosses, offsets)

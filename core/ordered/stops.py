@@ -10,6 +10,7 @@ from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints, Points, squared
 from ..base.chains import Chains
 from ..base.options import Role
+from ..geometry.paths import crosses_itself
 
 FEWEST = 8  # fixes of a stop
 SLOW = 0.25  # of the usual headway
@@ -101,6 +102,12 @@ def _stopped(chains: Chains, time: Floats, start: Ints, end: Ints, margin: Ints,
     # Between two stops in one place, there may have been an outing.
     beyond = np.abs(local) - runs.spread(np.clip(TANGLED * radius, WANDER / 2, 2 * WANDER), offsets)
     is_stop &= runs.sums(np.maximum(beyond, 0), offsets) < FEWEST * WANDER
+    # Without a clock, it may be the detail of a drawn outline, but that never crosses itself.
+    asked = np.flatnonzero(is_stop & np.isnan(time[start]))
+    size = np.minimum(count[asked], FEWEST**2)
+    is_stop[asked] = crosses_itself(
+        points[runs.ranges((start + end)[asked] // 2 - size // 2, size)], runs.offsets_of(size)
+    )
     # What a log begins or ends with, just before or after a stop, is part of that.
     is_brief = np.array([start - first, last - end]) < np.minimum(count / 20, 4 * FEWEST)
     is_brief &= np.abs(points[np.array([first, last])] - middle) < 2 * WANDER

@@ -159,7 +159,7 @@ def _leaps(excess: Points, limit: Floats) -> tuple[Ints, Bools]:
 
     # A blunder or two are back at once, and are left to the fit.
     for reach in (1, 2):
-        leap = leap[np.abs(excess[leap] + around(reach).sum(axis=1)) > np.abs(excess[leap]) / 2]
+        leap = leap[(around(reach).sum(axis=1) / excess[leap]).real > -0.5]
     return leap, np.abs(around(SHORTEST_RUN)).max(axis=1) < np.abs(excess[leap]) / 3
 
 

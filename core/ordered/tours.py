@@ -9,6 +9,7 @@ from ..base.chains import Chains
 from ..base.parallel import slices_of
 from ..base.progress import Progress
 from ..geometry.moments import Moments
+from ..geometry.paths import crosses_itself
 
 FEW = 24  # points; so few are judged by their shortest tour alone
 MEMORYLESS = 0.9  # von Neumann's ratio, which is 2 for a random order
@@ -46,6 +47,7 @@ def _tours(points: Points, is_loose: Bools) -> tuple[Ints, Ints, Bools]:
     """The rows of (groups, size) points that are to follow their tours; those tours; and the rows without an order."""
     size, stored = points.shape[1], np.diff(points)
     rows = np.flatnonzero(is_loose | ((stored[:, 1:] * stored[:, :-1].conj()).real < 0).any(axis=1))
+    rows = rows[is_loose[rows] | ~_is_outline(points[rows])]
     tree = _tree_lengths(points[rows])
     if size <= FEW:
         is_loose[rows] |= _is_jumbled(points[rows], tree)
@@ -71,6 +73,13 @@ def _tours(points: Points, is_loose: Bools) -> tuple[Ints, Ints, Bools]:
     is_wrong &= (~np.isin(np.abs(np.diff(tours)), (1, size - 1))).sum(axis=1) >= 2
     is_chosen = is_file & np.where(is_loose[rows], is_line | (size <= FEW), is_line & is_wrong)
     return rows[is_chosen], tours[is_chosen], is_loose
+
+
+def _is_outline(points: Points) -> Bools:
+    """Rows that go round a figure without crossing themselves. A jumble does that only by doubling back."""
+    ring = np.column_stack([points, points[:, 0]])
+    is_simple = ~crosses_itself(ring.ravel(), np.arange(0, ring.size + 1, ring.shape[1]))
+    return is_simple & ((points[:, 0] == points[:, -1]) | ((_turns(points) > np.pi - 2 * GENTLE).sum(axis=1) < 2))
 
 
 def _is_jumbled(points: Points, tree: Floats) -> Bools:

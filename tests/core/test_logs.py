@@ -155,3 +155,22 @@ def test_the_rows_of_a_field_stay_although_its_headland_is_driven_twice():
     (route,) = networks.turned(np.random.default_rng(0), [[*rows, [0, 0], [0, 190]]])
     fixes = scenes.survey(np.random.default_rng(0), route, 5, 0.1).points
     assert scenes.distances(fixes, list(timed(fixes).geometry)).max() < 3
+
+
+@pytest.mark.parametrize(("spacing", "noise"), [(5, 2), (20, 2), (50, 5)])
+def test_blunders_take_no_good_fixes_with_them(spacing, noise):
+    rng = np.random.default_rng(0)
+    surveys = [scenes.survey(rng, ROAD * spacing / 3, spacing, noise, 0.1) for _ in range(20)]
+    leapt = [Reason.TOO_FAST, Reason.COLD_START, Reason.DISPLACED]
+    assert sum(np.isin(timed(own.points).points.reason[~own.is_blunder], leapt).sum() > 3 for own in surveys) <= 1
+
+
+@pytest.mark.parametrize("is_closed", [True, False])
+def test_a_drawn_outline_is_neither_a_stop_nor_a_jumble(is_closed):
+    rng = np.random.default_rng(0)
+    for _ in range(30):
+        # A comb of narrow wings, on a long block.
+        x, y = np.cumsum(rng.uniform(0.5, 4, 2 * rng.integers(1, 6))).repeat(2), rng.uniform(4, 15)
+        comb = np.c_[x, np.resize([0, y, y, 0], len(x))]
+        outline = ORIGIN + np.r_[comb, [[40, 0], [40, -6], [-30, -6], [-30, 0]], comb[: int(is_closed)]]
+        assert scenes.distances(scenes.samples([outline], 1), list(points_to_lines(outline).geometry)).max() < 0.01
