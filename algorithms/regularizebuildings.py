@@ -46,8 +46,8 @@ class RegularizeBuildings(RefittingAlgorithm):
                 "has a vertex in its middle unless another wall ends there."
             ),
             tr(
-                "Party walls stay shared, and buildings do not newly overlap. Every feature keeps its attributes. A "
-                "feature with invalid geometry is named in the log and copied unchanged."
+                "Party walls stay shared, masks that touch get one, and buildings do not newly overlap. Every feature "
+                "keeps its attributes. A feature with invalid geometry is named in the log and copied unchanged."
             ),
             SELECTION_HELP,
             tr(
