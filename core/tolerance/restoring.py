@@ -100,8 +100,9 @@ def _distances(points: Points, offsets: Ints, sketch: Sketch, segments: Ints) ->
         distances = np.maximum(lines.distance(points, own), lines.distance(deepest, own) * lines.is_curved[own])
     else:
         distances = distances_to_segments(points, offsets, start, end)
+    # A straight that ends on its points must miss them by exactly 0, or restoring it would never end.
     for at, vertex in (offsets[:-1], start), (offsets[1:] - 1, end):
-        distances[at] = np.maximum(distances[at], np.abs(points[at] - vertex))
+        distances[at] = np.maximum(distances[at] * lines.is_curved[segments], np.abs(points[at] - vertex))
     return distances
 
 

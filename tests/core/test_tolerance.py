@@ -1,12 +1,16 @@
 """Generalizing to a tolerance."""
 
+import itertools
+
 import numpy as np
 import pytest
 import scenes
 from qgis_helpers import line_geometry
 
-from linewright.core import FitOptions, Status, points_to_lines
+from linewright.core import FitOptions, Progress, Status, points_to_lines
 from linewright.core.tolerance import crossings
+from linewright.core.tolerance.path import Path, Sketch
+from linewright.core.tolerance.restoring import make_faithful
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -70,3 +74,11 @@ def test_the_search_for_crossings_grows_linearly_on_laps(monkeypatch):
         return sum(pairs)
 
     assert work(24_000) < 8 * work(6000)  # its square would give 16
+
+
+def test_restoring_ends_at_the_guide_whatever_the_rounding():
+    points, ends = (scenes.ORIGIN + np.random.default_rng(0).normal(0, 50, (200, 2))) @ [1, 1j], np.array([0, 199])
+    path, looks = Path(points, points, np.zeros(200), np.array([0, 200]), np.array([[0, 1]])), itertools.count()
+    progress = Progress(is_cancelled=lambda: next(looks) > 1000)
+    sketch = make_faithful(path, Sketch.of(path, points[ends], ends), ends[:1], progress)
+    assert sketch.vertices.tolist() == points.tolist()
