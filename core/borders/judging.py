@@ -11,8 +11,8 @@ from scipy.special import softmax
 
 from ..base import runs
 from ..base.arrays import Bools, Floats, Points
-from ..model.evidence import SAMPLE, noise_evidence
-from ..model.noise import noise_price, rough_noise
+from ..model.evidence import noise_evidence
+from ..model.noise import rough_noise
 from ..model.priors import PRIORS
 from ..model.turns import Turns
 from .cutting import Network
@@ -23,6 +23,7 @@ SQUARE, SQUARE_EVIDENCE = np.radians(2), -2.0  # a turn so near to a right angle
 TRUST = 0.1  # in the model's cost, which takes a rugged true shape for noise; at face value it would be a half
 HOPELESS, WIDEST = -8.0, 4  # the model is not asked at such evidence, or at so many times its worst noise
 SHARES = np.array([0.001, 0.5, 0.995])[:, None]  # of noisy stretches in a clean, a mixed and a noisy layer
+LAYERS = np.array([0.7, 0.1, 0.2])[:, None]  # how common those three are
 SURE = 0.8  # harming a clean stretch is four times as bad as leaving a noisy one
 SHORT = 30  # vertices; with fewer, a stretch takes the noise of the others
 
@@ -41,7 +42,7 @@ def judge_noise(network: Network, points: Points, is_asked: Bools) -> Floats:
     as_noisy = _evidence(turns, rough) + np.log(SHARES)
     either = np.logaddexp(as_noisy, np.log(1 - SHARES))
     pooled = convolve1d(np.array([np.bincount(octave, row) for row in either]), np.ones(3), mode="constant")
-    is_noisy = (softmax(pooled, axis=0)[:, octave] * np.exp(as_noisy - either)).sum(axis=0) > SURE
+    is_noisy = (softmax(pooled + np.log(LAYERS), axis=0)[:, octave] * np.exp(as_noisy - either)).sum(axis=0) > SURE
     # Each takes the noise of those in its octave that have a turn to measure it by, or else has its own estimated.
     weight = is_noisy * (sizes - 2)
     total, count = (convolve1d(np.bincount(octave, weight * own), np.ones(3), mode="constant") for own in (rough**2, 1))
@@ -58,6 +59,5 @@ def _evidence(turns: Turns, rough: Floats) -> Floats:
     evidence = np.where(rough < WIDEST * PRIORS.worst_noise, runs.sums(evidence, turns.offsets), HOPELESS)
     asked = np.flatnonzero(evidence > HOPELESS)
     index, offsets = runs.members(turns.offsets, asked, np.zeros(len(asked), bool))
-    price = noise_price(np.minimum(turns.count(turns.is_inner), SAMPLE), 0.0)[asked]
-    evidence[asked] += TRUST * (noise_evidence(turns.points[index], offsets) - price)
+    evidence[asked] += TRUST * noise_evidence(turns.points[index], offsets)
     return evidence
