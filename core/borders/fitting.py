@@ -111,7 +111,7 @@ def default_limits(guide: Guide, findings: Findings) -> Floats:
     """How far each point of the guide may be from the result, where there is no tolerance.
 
     The corners of a staircase are followed closely. So is a vertex that the engine rejects, since somebody drew it,
-    unless it is a lone spike between two close neighbours.
+    unless it is a lone spike between two close neighbours on a noisy stretch.
     """
     chains, is_outlier, cell = findings.samples.chains, findings.is_outlier, findings.cell * ~findings.is_walled
     limit = np.where(
@@ -121,7 +121,7 @@ def default_limits(guide: Guide, findings: Findings) -> Floats:
         turns, chain = Turns(chains.points, chains.offsets, chains.is_ring), runs.run_of_member(chains.offsets)
         gap, step = np.abs(turns.arriving + turns.leaving), runs.quantiles(turns.step, chains.offsets)[chain]
         is_spike = ~turns.previous(is_outlier) & ~turns.next(is_outlier) & (gap < 2 * PRIORS.leap * step)
-        at = np.flatnonzero(is_outlier & ~is_spike)
+        at = np.flatnonzero(is_outlier & ~(is_spike & findings.is_fitted[chain]))
         limit[guide.index_at(chain[at], findings.samples.station[at])] = PRIORS.outlier * np.nan_to_num(
             findings.noise[chain[at]]
         )
