@@ -82,7 +82,7 @@ def choose_pixels(image: Image, progress: Progress = SILENT) -> tuple[list[float
     if 2 < len(values) <= MOST_CLASSES and all(value % 1 == 0 for value in values):
         listed = ", ".join(f"{value:g}" for value in values)
         raise InputError(f"The raster has several classes, such as {listed}. Give the class to trace, or a threshold.")
-    if len(values) == 2 and np.mean(sample == values[1]) > MOST_ROAD:
+    if len(values) == 2 and np.sum(sample == values[1]) > MOST_ROAD * np.isfinite(sample).sum():
         return values[:1], None
     if len(values) == 1 and np.isnan(sample).any():
         return values, None

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from qgis.core import QgsFeatureRequest, QgsGeometry, QgsUnitTypes, QgsWkbTypes
+from qgis.core import QgsGeometry, QgsUnitTypes, QgsWkbTypes
 
 from ...core.base.errors import InputError
 from ...core.base.progress import Progress
 from ..framework import Log, tr
+from .blocks import feature_blocks
 from .limits import check_size
 from .shapes import Shapes, shapes_of
 from .source import Source
@@ -19,9 +20,11 @@ def read_outlines(source: Source, log: Log, progress: Progress) -> Shapes:
     """Rings, if the layer has any polygon, and otherwise lines."""
     check_size(source.layer.count, source.name)
     polygons, lines, repaired, skipped = [], [], 0, 0
-    for row, feature in enumerate(source.layer.features(QgsFeatureRequest().setNoAttributes())):
+    for row, wkb in enumerate(wkb for block in feature_blocks(source, [], True) for wkb in block.geometries):
         progress.reach(min(row / max(source.layer.count, 1), 1) / 2)
-        geometry = feature.geometry()
+        geometry = QgsGeometry()
+        if wkb:
+            geometry.fromWkb(wkb)
         if geometry.type() == Kind.PolygonGeometry and not geometry.isGeosValid():
             geometry, repaired = geometry.makeValid(), repaired + 1
         parts = geometry.asGeometryCollection() if geometry.type() == Kind.UnknownGeometry else [geometry]

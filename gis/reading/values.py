@@ -20,7 +20,8 @@ SPACED = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3})|[\s\u00b0]+$")  # between thou
 # Degrees, perhaps with minutes and seconds, and with a sign or a hemisphere before or after them.
 ANGLE = re.compile(
     r"""\s*([-+nsew]?)\s*(\d{1,3}(?:[.,]\d+)?)
-    (?:[^\w.,]+([0-5]?\d(?:[.,]\d+)?) (?:[^\w.,]+([0-5]?\d(?:[.,]\d+)?))? )? [^\w.,-]*([nsew]?)\s*""",
+    (?:(?:\s*deg|d|[^\w.,])[^\w.,]*([0-5]?\d(?:[.,]\d+)?) (?:[^\w.,]+([0-5]?\d(?:[.,]\d+)?))? )?
+    [^\w.,-]*([nsew]?)\s*""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 # A number can only have a decimal point, or only a decimal comma, if its digits are grouped by the other mark.

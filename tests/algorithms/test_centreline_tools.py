@@ -18,6 +18,7 @@ from qgis_helpers import (
     point_layer,
     raster_file,
     run,
+    saved,
     transformed,
     wkt_layer,
 )
@@ -128,6 +129,15 @@ def test_an_invalid_polygon_is_mended():
 def test_what_has_no_centreline_is_refused(wkts, cause):
     with pytest.raises(QgsProcessingException, match=cause):
         run("polygoncentrelines", wkt_layer(wkts))
+
+
+@pytest.mark.parametrize("suffix", [".shp", ".fgb"])
+def test_a_file_that_is_cut_short_is_refused(suffix, tmp_path):
+    path = tmp_path / f"roads{suffix}"
+    saved(wkt_layer([paved([[0, y], [99, y]]).asWkt() for y in range(0, 900, 30)]), path)
+    path.write_bytes(path.read_bytes()[:-1000])
+    with pytest.raises(QgsProcessingException, match="damaged"):
+        run("polygoncentrelines", str(path))
 
 
 def test_points_are_refused():

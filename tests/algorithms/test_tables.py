@@ -154,6 +154,7 @@ def test_an_xyz_file_needs_no_letters_even_in_a_model(tmp_path):
         "Lat,Lon\n33°15'00\"S,70°30'36.0\"W\n33°15'36\"S,70°30'00\"W\n",
         "Lat;Lon\nS 33° 15,0';W 70° 30,6'\nS 33° 15,6';W 70° 30'\n",
         "Lat,Lon\n-33 15 00,-70 30 36\n-33:15:36,-70:30:00\n",
+        "Lat,Lon\n33 deg 15' 0.00\" S,70 deg 30' 36.00\" W\n33d15'36\"S,70d30'W\n",
         "X,Y\n33.25S,70.51W\n33.26° S,70.5° W\n",
         "LATITUDE N/S,LONGITUDE E/W\n33.25S,070.51W\n33.26S,070.50W\n",
         "Latitude,N/S,Longitude,E/W\n33.25,S,70.51,W\n33.26,S,70.5,W\n",

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import roadmasks
 import scenes
+from scipy import ndimage
 
 from linewright.core import (
     Cancelled,
@@ -165,6 +166,7 @@ def test_every_coding_of_a_mask_gives_the_same_lines():
         (np.where(mask, 1, np.nan), ()),
         (classified, (3, 4)),
         (~mask, ()),
+        (np.where(ndimage.binary_dilation(mask, iterations=40), ~mask, np.nan), ()),
     ):
         assert lines_of(mask_centrelines(image, classes))[0] == pytest.approx(expected)
     with pytest.raises(InputError, match="0, 3, 4, 7"):
