@@ -50,7 +50,7 @@ class CodesToLines(Algorithm):
         ),
         catalogue.MAX_GAP.but(
             help=tr(
-                "A longer step ends a figure, unless commands begin and end it. In metres on the ground. "
+                "A longer step ends a figure, unless commands begin and end it. In metres. "
                 "Blank: judged from the spacing of the shots."
             )
         ),

@@ -51,7 +51,7 @@ class HoughTransform(Algorithm):
             ),
             tr(
                 "The output is a chart, not a map. Its x is the line's azimuth, from 0 up to 180 degrees clockwise "
-                "from grid north. Its y is the line's offset in metres on the ground from the centre of the middle "
+                "from grid north. Its y is the line's offset in metres from the centre of the middle "
                 "pixel, positive where the line passes to the right as you look along the azimuth. "
                 "The log and the file's metadata give that origin."
             ),

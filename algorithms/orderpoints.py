@@ -16,7 +16,7 @@ OUTPUT = Sink(
 )
 NOISE = catalogue.NOISE.but(
     help=tr(
-        "The standard deviation of the points across their line, in metres on the ground. "
+        "The standard deviation of the points across their line, in metres. "
         "Lines closer than about six times this become one. Blank: estimated from the data."
     ),
     advanced=True,

@@ -69,8 +69,7 @@ class RefitLines(RefittingAlgorithm):
         ),
         catalogue.TOLERANCE.but(
             help=tr(
-                "Generalizes. No part of the result is farther than this from the input, nor the reverse, in metres on "
-                "the ground, measured after snapping. Blank: keep all the detail that the vertices support."
+                "Generalizes. No part of the result is farther than this from the input, nor the reverse, in metres, measured after snapping. Blank: keep all the detail that the vertices support."
             )
         ),
         SNAP_DISTANCE,
@@ -86,7 +85,7 @@ class RefitLines(RefittingAlgorithm):
         catalogue.NOISE.but(
             advanced=True,
             help=tr(
-                "The standard deviation of a vertex's error along one axis, in metres on the ground. 0 takes every "
+                "The standard deviation of a vertex's error along one axis, in metres. 0 takes every "
                 "vertex as true, even on a staircase. Blank: estimated for each stretch."
             ),
         ),

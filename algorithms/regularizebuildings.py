@@ -68,7 +68,7 @@ class RegularizeBuildings(RefittingAlgorithm):
         catalogue.NOISE.but(
             advanced=True,
             help=tr(
-                "How far an outline typically is from its wall, in metres on the ground. More gives simpler "
+                "How far an outline typically is from its wall, in metres. More gives simpler "
                 "buildings. Blank: estimated for the layer."
             ),
         ),

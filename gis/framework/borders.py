@@ -16,7 +16,7 @@ SNAP_DISTANCE = Number(
     tr("Snap distance (metres)"),
     tr(
         "Joins borders that were digitized twice, and lines that just miss each other: a feature moves onto an "
-        "earlier one that is within this distance, in metres on the ground. A feature that this would ruin stays "
+        "earlier one that is within this distance, in metres. A feature that this would ruin stays "
         "where it is. Blank: only what touches, to within a millimetre, is joined."
     ),
 )

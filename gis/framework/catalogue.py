@@ -126,7 +126,7 @@ NOISE = Number(
     "NOISE",
     tr("Noise (metres)"),
     tr(
-        "The standard deviation of a point's error along one axis, in metres on the ground. "
+        "The standard deviation of a point's error along one axis, in metres. "
         "Blank: estimated from the data, and shown in the log."
     ),
 )
@@ -134,14 +134,14 @@ TOLERANCE = Number(
     "TOLERANCE",
     tr("Generalize to a tolerance (metres)"),
     tr(
-        "Use as few vertices as keep every point but the outliers within this distance, in metres on the ground, "
+        "Use as few vertices as keep every point but the outliers within this distance, in metres, "
         "in plan and in height. Blank: keep all the detail that the points support."
     ),
 )
 MAX_GAP = Number(
     "MAX_GAP",
     tr("Maximum gap (metres)"),
-    tr("A longer gap between points ends a line. In metres on the ground. Blank: judged from the point spacing."),
+    tr("A longer gap between points ends a line. In metres. Blank: judged from the point spacing."),
     advanced=True,
 )
 SHAPE = Choice(
@@ -200,13 +200,13 @@ ARCS = Switch(
 MIN_RADIUS = Number(
     "MIN_RADIUS",
     tr("Minimum radius of arcs (metres)"),
-    tr("No arc is tighter than this, in metres on the ground. Blank: no limit."),
+    tr("No arc is tighter than this, in metres. Blank: no limit."),
     advanced=True,
 )
 MAX_RADIUS = Number(
     "MAX_RADIUS",
     tr("Maximum radius of arcs (metres)"),
-    tr("No arc is flatter than this, in metres on the ground. Blank: no limit."),
+    tr("No arc is flatter than this, in metres. Blank: no limit."),
     advanced=True,
 )
 SPIRALS = Switch(
@@ -337,8 +337,11 @@ SKIPPED_COUNT = Count("SKIPPED_COUNT", tr("Number of rows without geometry and p
 ESTIMATED_NOISE = Count("ESTIMATED_NOISE", tr("Noise used (metres)"))
 FIT_COUNTS = (LINE_COUNT, OUTLIER_COUNT, SKIPPED_COUNT, ESTIMATED_NOISE)
 
-UNITS_HELP = tr("Distances are metres in every CRS.")
-SIZE_HELP = tr("Distances are metres in every CRS. The limit is 50 million points or vertices.")
+UNITS_HELP = tr(
+    "Distances are metres in every CRS: grid metres, with no scale factor, in a grid such as UTM, and metres on the "
+    "ellipsoid in degrees and Web Mercator."
+)
+SIZE_HELP = f"{UNITS_HELP} " + tr("The limit is 50 million points or vertices.")
 PANEL_HELP = tr(
     "To see the fit as you change it, and to correct single points, use Vector > Linewright > Fit and Correct."
 )

@@ -6,7 +6,7 @@ from .translation import tr
 SETTINGS = (
     catalogue.TOLERANCE.but(
         help=tr(
-            "Use as few vertices as stay within this distance of the road's middle, in metres on the ground. "
+            "Use as few vertices as stay within this distance of the road's middle, in metres. "
             "Blank: keep all the detail that the edges support."
         )
     ),
@@ -14,7 +14,7 @@ SETTINGS = (
     catalogue.SHAPE,
     catalogue.MAX_GAP.but(
         help=tr(
-            "The longest gap that is bridged between two ends that point at each other, in metres on the ground. "
+            "The longest gap that is bridged between two ends that point at each other, in metres. "
             "A small value, such as 0.01, bridges none. Blank: 25 metres, or five widths of the road if that is less."
         )
     ),

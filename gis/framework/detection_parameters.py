@@ -7,11 +7,11 @@ from .translation import tr
 MIN_LENGTH = Number(
     "MIN_LENGTH",
     tr("Minimum length (metres)"),
-    tr("Shorter lines are left out. In metres on the ground. Blank: every significant line."),
+    tr("Shorter lines are left out. In metres. Blank: every significant line."),
 )
 MAX_GAP = catalogue.MAX_GAP.but(
     help=tr(
-        "A longer gap splits a line, and a shorter one is bridged. In metres on the ground. "
+        "A longer gap splits a line, and a shorter one is bridged. In metres. "
         "Blank: judged from each line's own spacing and length."
     )
 )
