@@ -20,6 +20,7 @@ from ..base.progress import SILENT, Progress
 from ..base.results import NONE, Profile, Status
 from ..geometry.elements import Elements
 from ..geometry.fitted import FittedLines
+from ..model.drawn import has_pace
 from ..model.noise import is_outlier
 from ..model.priors import PRIORS
 from .engine import LEAST_TOLERANCE, fit_polylines
@@ -33,6 +34,7 @@ STEEPEST = 0.7  # grade; a spike with such sides falls 20 degrees short of a rig
 ROUNDING = 1e-14  # of a value
 DEEPEST = 30  # rounds of splitting at the worst point
 LEG = 5  # points that establish a grade
+OFF_GRADE = 6.0  # in median second differences, so ten times the noise
 FEWEST_PAIRS = 30  # of close points; with these, under 1% of noisy lines pass for rough ground
 CLOSE = 0.2  # of the usual step, or of the noise in height: too little to count
 BESIDE = 0.15  # of the shorter grade next to a break
@@ -108,6 +110,9 @@ def fit_profile(
     scale = np.full(len(plan), unit) if unit else _metres_per_measure(samples, length)
     knots, is_blunder, noise = samples, np.zeros(len(values), bool), np.full(len(plan), np.nan)
     if options.noise != 0:
+        is_blunder[samples.point[_wrong_rod(samples)]] = True
+        is_blunder &= points.status != Status.HELD
+        samples = samples.picked(~is_blunder[samples.point])
         knots, is_rejected, noise = _fitted(fitted, samples, scale, progress)
         is_blunder[samples.point[is_rejected & (samples.station == of_point[samples.point])]] = True
 
@@ -179,6 +184,24 @@ def _metres_per_measure(samples: _Samples, length: Floats) -> Floats:
     above = samples.value - runs.spread(runs.minima(samples.value, samples.offsets), samples.offsets)
     low, high = runs.quantiles(above, samples.offsets, np.array([[0.25], [0.75]]))
     return np.divide(length / 2, high - low, out=np.ones(len(length)), where=high > low)
+
+
+def _wrong_rod(samples: _Samples) -> Ints:
+    """Two of three paced samples that are off a steady grade by the same amount. In a plan they would be a bay."""
+    step = runs.steps(samples.station, samples.offsets)
+    bend = np.abs(np.diff(samples.value, 2, prepend=0, append=0))
+    usual = runs.spread(runs.quantiles(bend, samples.offsets), samples.offsets)
+    at = np.flatnonzero((bend > OFF_GRADE * usual) & (usual > ROUNDING * LEG * np.abs(samples.value)))
+    first, last = runs.bounds_at(at, samples.offsets)
+    at = at[(at - first >= 2) & (last - at >= 4) & has_pace(step, samples.offsets)[runs.run_at(at, samples.offsets)]]
+    rows = at + np.arange(-2, 5)[:, None]
+    along, rise = (own[rows] - own[at - 1] for own in (samples.station, samples.value))
+    off = rise - along * rise[-2] / (along[-2] + TINY)
+    size = np.abs(off[2])
+    is_off = np.abs(off - off[2]) < size / LEG
+    is_pair = (is_off | (np.abs(off) < size / 3)).all(axis=0) & (size > OFF_GRADE * usual[at])
+    is_pair &= (is_off.sum(axis=0) == 2) & is_off[3:5].any(axis=0) & (step[rows] > step[at - 2] / 2)[:-1].all(axis=0)
+    return rows[is_off & is_pair]
 
 
 def _fitted(plan: FittedLines, samples: _Samples, scale: Floats, progress: Progress) -> tuple[_Samples, Bools, Floats]:

@@ -180,3 +180,14 @@ def test_rough_ground_is_told_from_noise(seed):
     ground = np.interp(along, np.arange(1000), rng.normal(0, 0.05, 1000))
     assert rms(fit_profile(fitted, ground).residual) < 0.001
     assert rms(fit_profile(fitted, rng.normal(0, 0.05, 600)).value) < 0.015
+
+
+@pytest.mark.parametrize("apart", [1, 2])
+def test_a_rod_height_that_is_wrong_twice_makes_no_step(apart):
+    (fitted, along), wrong = straight(1000, 5), []
+    for seed in range(10):
+        rng, truth = np.random.default_rng(seed), 10 * np.sin(along / 150)
+        heights = truth + rng.normal(0, 0.03, len(along))
+        heights[rng.integers(5, 190) + np.array([0, apart])] += 0.8
+        wrong.append(np.abs(at(fitted, fit_profile(fitted, heights), along) - truth).max() > 0.2)
+    assert not any(wrong)
