@@ -20,6 +20,7 @@ SAME_SHOT = 0.02  # of an ordinary step; in a survey of corners, the first was s
 WIDE_OPENING = 0.5  # of the ring's width
 ONE_STEP, NARROWING = 1.25, 0.8  # an opening of about one step may be this share of it; that of a U is all of it
 ENDS = 3  # points at each end, any of which may be a blunder
+ROUND = 8  # evenly spaced points; fewer may be the corners of a figure that is open on one side
 LONGEST_OVERLAP = 0.25  # of the points
 
 
@@ -64,7 +65,7 @@ def ends_meet(chains: Chains, options: FitOptions) -> tuple[Bools, Ints]:
     is_wide = width > np.minimum(step, extent / 10)
 
     is_noisy = shows_noise(points, offsets) if options.noise is None else np.full(len(chains), options.noise > 0)
-    is_dense = is_noisy | (chains.sizes >= 20) & (_evenness(np.abs(following - points), offsets) < 1.5)
+    is_dense = is_noisy | (chains.sizes >= ROUND) & (_evenness(np.abs(following - points), offsets) < 1.5)
     # Shots along the sides of a figure, however few, show that it was walked round.
     turns = Turns(points, offsets)
     is_dense |= turns.count(turns.is_inner & ~turns.is_straight & (np.abs(turns.angle) < PRIORS.flattest_corner)) > 1

@@ -14,11 +14,21 @@ HUGE = 50_000  # points
 SCREEN_SAMPLES = 48
 SCREEN_OVERLAP = 1.35  # samples per occupied square, above which a group gets a closer look
 STRIDE, ROADWAY = 4, 12.0  # points, and metres
+POOR = 4.0  # times the error of the better fixes
 ZIGZAG = 2.5  # in median steps; a longer step is no jitter
+
+
+def better_fixes(groups: Chains) -> Chains:
+    """Without those that are known to be poor, which leap about and meet each other whatever the order."""
+    if not len(groups.points) or not np.ptp(groups.accuracy):
+        return groups
+    good = runs.quantiles(groups.accuracy, groups.offsets, 0.25)
+    return groups.keeping(groups.accuracy <= POOR * runs.spread(good, groups.offsets))
 
 
 def may_retrace(groups: Chains) -> Bools:
     """The groups that come back to several places long after they have left them."""
+    groups = better_fixes(groups)
     sample, sampled = evenly_chosen(groups.offsets, groups.sizes // STRIDE + (groups.sizes > 0))
     points, group = groups.points[sample], runs.run_of_member(sampled)
     step = runs.quantiles(np.abs(runs.steps(points, sampled)), sampled, 0.75) + TINY

@@ -10,7 +10,7 @@ from ..base.chains import Chains
 from ..base.progress import SILENT, Progress
 from ..geometry.moments import Moments
 from ..geometry.neighbours import Index, cell_keys, distinct, evenly_chosen
-from ..ordered.screens import screen_order
+from ..ordered.screens import better_fixes, screen_order
 from ..ordered.tours import MEMORYLESS
 from .width import estimate_width
 
@@ -23,7 +23,7 @@ def needs_tracing(groups: Chains, progress: Progress = SILENT) -> Bools:
     """For each group: its points are shuffled, or sorted by a coordinate."""
     needs, is_suspect = screen_order(groups)
     if is_suspect.any():
-        suspect = groups.take(np.flatnonzero(is_suspect))
+        suspect = better_fixes(groups.take(np.flatnonzero(is_suspect)))
         needs[is_suspect] = _leaps(suspect.points, suspect.offsets, progress)
     return needs
 

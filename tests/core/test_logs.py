@@ -174,3 +174,22 @@ def test_a_drawn_outline_is_neither_a_stop_nor_a_jumble(is_closed):
         comb = np.c_[x, np.resize([0, y, y, 0], len(x))]
         outline = ORIGIN + np.r_[comb, [[40, 0], [40, -6], [-30, -6], [-30, 0]], comb[: int(is_closed)]]
         assert scenes.distances(scenes.samples([outline], 1), list(points_to_lines(outline).geometry)).max() < 0.01
+
+
+def test_poor_fixes_do_not_discredit_the_order():
+    bends = ORIGIN + np.array([(0, 0), (60, 0), (60, 10), (0, 10), (0, 20), (60, 20), (60, 30), (0, 30)])
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        fixes = scenes.survey(rng, bends, 1, 0).points
+        accuracy = np.where(np.arange(len(fixes)) < len(fixes) / 2, 1.0, 10)
+        fitted = points_to_lines(fixes + accuracy[:, None] * rng.normal(size=fixes.shape), accuracy=accuracy)
+        assert not fitted.traced.any()
+
+
+@pytest.mark.parametrize("count", [8, 12, 16])
+def test_a_few_even_shots_round_a_circle_close_it(count):
+    shots = ORIGIN + 5 * scenes.unit(np.arange(count) * 2 * np.pi / count)
+    shots += np.random.default_rng(0).normal(0, 0.02, shots.shape)
+    ring, arc = (next(iter(points_to_lines(own).geometry)) for own in (shots, shots[:-2]))
+    assert (ring[0] == ring[-1]).all()
+    assert (arc[0] != arc[-1]).any()
