@@ -15,6 +15,7 @@ SAME_PLACE = 0.05  # metres: a pole set twice on one mark
 NEARBY = 3  # steps on each side that show the spacing
 # In nearby steps. Chosen on a coded river survey with its commands removed; see docs/codes.md.
 JUMP, JUMP_ASIDE, JUMP_AHEAD = 5.0, 3.0, 15.0
+AWAY = 30  # shots of other codes; after more, the crew has been working elsewhere
 LONGER_STEPS = 0.9  # the quantile
 # The turns at both ends of a step: under AHEAD it is a long straight, and within SQUARE of a right angle a long wall.
 AHEAD, ASIDE, SQUARE = np.radians([25, 45, 5])
@@ -50,8 +51,7 @@ def find_figures(points: Points, table: CodeTable, role: Ints, options: FitOptio
     # Commands are obeyed. Only what the crew left open, at its start or by forgetting an end, can break at a jump.
     offsets = runs.offsets_at(is_first)
     first, last = offsets[:-1], offsets[1:] - 1
-    uses_ends = np.bincount(code, ends, len(table.names)) > 0
-    is_open = ~begins[first] | (~stops[last] & uses_ends[code[first]])
+    is_open = ~begins[first] | (~stops[last] & ends.any())
     is_open &= ~runs.maxima(closes, offsets) & (np.abs(at[last] - at[first]) > SAME_PLACE)
     is_open |= ~begins[first] & bool(options.max_gap)
     orphans = last[ends[last] & ~closes[last] & ~begins[first]]
@@ -123,6 +123,7 @@ def _jumps(points: Points, shot: Ints, offsets: Ints, max_gap: float | None) -> 
     limit = np.where(is_aside | (is_resumed[long] & ~is_scattered[run]), JUMP_ASIDE, JUMP)
     is_side = (np.fmax(*np.abs(turns - np.pi / 2)) < SQUARE) & (limit == JUMP)
     limit[is_side | (np.fmax(*turns) < AHEAD)] = JUMP_AHEAD
+    limit[shot[long] - shot[long - 1] > np.maximum(sizes[run], AWAY)] = JUMP_ASIDE
     spacing[is_aside] = usual[run[is_aside]]
     is_jump = np.zeros(len(at), bool)
     is_jump[long] = steps[long] > limit * spacing

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..base import runs
-from ..base.arrays import Bools, Ints
+from ..base.arrays import Bools, Floats, Ints
 from ..base.chains import Chains
 from ..base.errors import InputError
 from ..base.inputs import checked_points, checked_roles, per_point
@@ -18,8 +18,10 @@ from ..base.progress import SILENT, Progress
 from ..base.results import NONE, Account, PointTable, Reason, Verdicts
 from ..geometry.elements import Elements
 from ..geometry.fitted import FittedLines
+from ..model.drawn import has_pace
+from ..model.priors import PRIORS
 from ..ordered.codes import CodeTable, read_codes
-from ..ordered.figures import Figures, find_figures, sweep_of_curves
+from ..ordered.figures import SAME_PLACE, Figures, find_figures, sweep_of_curves
 from ..polyline.fit import Fit
 from ..polyline.locate import vertex_of_points
 from ..polyline.model import Model
@@ -84,7 +86,12 @@ def codes_to_lines(
         own = role[figures.shot]
         chains = replace(chains, role=np.where(own > Role.HOLD, np.int8(Role.KEEP), own))
         chains = chains.holding(np.bincount(figures.shot)[figures.shot] > 1)
-        fitted = _fitted(chains, runs.maxima(lines.is_curved, offsets), options, progress.part(0.3, 1))
+        has_curves = runs.maxima(lines.is_curved, offsets)
+        fitted = _fitted(chains, has_curves, options, progress.part(0.3, 0.9))
+        is_shape = _is_shape(chains, fitted.lines.noise) & (options.noise is None)
+        if is_shape.any():
+            chains = replace(chains, noise=np.where(is_shape, 0, np.nan))
+            fitted = _fitted(chains, has_curves, options, progress.part(0.9, 1))
     else:
         fitted = _through_shots(chains, lines)
     one_group = replace(fitted.lines, group=np.zeros(len(chains), np.intp))
@@ -99,6 +106,13 @@ def codes_to_lines(
         [table.names[code] for code in np.setdiff1d(np.arange(len(table.names)), figures.code)],
         table.notes,
     )
+
+
+def _is_shape(chains: Chains, noise: Floats) -> Bools:
+    """One instrument shot the whole job, so unevenly shot figures that seem far noisier than most are just rough."""
+    usual = np.median(runs.spread(np.nan_to_num(noise), chains.offsets))
+    is_paced = has_pace(np.abs(runs.steps(chains.points, chains.offsets)), chains.offsets)
+    return (noise > PRIORS.leap * max(usual, SAME_PLACE)) & ~is_paced
 
 
 def _fitted(chains: Chains, has_curves: Bools, options: FitOptions, progress: Progress) -> FittedLines:

@@ -191,3 +191,20 @@ def test_random_codes_never_fail(fit):
         coded = draw(texts, xy, fit=fit)
         assert ("Z", [0, 1]) in figures(coded)
         assert (coded.fitted.lines.length < 1e4).all()
+
+
+def test_a_code_taken_up_elsewhere_after_other_work_starts_a_new_figure():
+    texts = ["EP B", *["EP"] * 9, *["GS"] * 50, *["EP"] * 5, "SW B", "SW E"]
+    along = np.r_[:10, 100:150, 18:23, 200:202] * 5.0
+    assert [shots[0] for _, shots in figures(draw(texts, np.column_stack([along, 0 * along])))] == [0, 60, 65]
+
+
+def test_a_fit_keeps_the_rough_figures_of_a_precise_job():
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        kerb = np.arange(100) * 3 + rng.normal(0, 0.01, (100, 2)) @ [1, 1j]
+        bank = np.cumsum(rng.lognormal(1.5, 0.9, 40)) + 1j * rng.normal(30, 1, 40)
+        texts = ["BC B", *["BC"] * 99, "TOP B", *["TOP"] * 39]
+        kerb_noise, bank_noise = draw(texts, as_xy(np.r_[kerb, bank]), fit=True).fitted.lines.noise
+        assert kerb_noise == pytest.approx(0.01, rel=0.3)
+        assert not bank_noise > 0
