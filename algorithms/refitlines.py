@@ -69,7 +69,8 @@ class RefitLines(RefittingAlgorithm):
         ),
         catalogue.TOLERANCE.but(
             help=tr(
-                "Generalizes. No part of the result is farther than this from the input, nor the reverse, in metres, measured after snapping. Blank: keep all the detail that the vertices support."
+                "Generalizes. No part of the result is farther than this from the input, nor the reverse, in metres, "
+                "measured after snapping. Blank: keep all the detail that the vertices support."
             )
         ),
         SNAP_DISTANCE,
