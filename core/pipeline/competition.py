@@ -43,15 +43,20 @@ class Outcome(NamedTuple):
 def compete(pricing: Pricing, shots: Shots, polyline: Polyline, shape: Shape, progress: Progress) -> Outcome:
     """`shots` are the points of the track that `pricing` is for."""
     track, offsets, legs = pricing.track, pricing.track.offsets, polyline.model
-    turns = Turns(track.points, offsets, track.is_ring)
-    exact = exact_cost(turns, shots.variance * shots.is_given)
     factor = np.where(shots.is_given, 1, polyline_factor(track, polyline, shots.vote))
     cost = polyline_cost(track, polyline, factor)
     account, freedom, doubt = np.full(len(cost), Account.POLYLINE, np.int8), polyline.freedom, np.zeros(len(cost))
 
     is_doubtful = doubtful_segments(track, polyline) | (shape == Shape.SMOOTH)
     is_open = _widened(legs.point_offsets, is_doubtful, offsets, MARGIN // 2)
+    # Plain legs leave residuals that are white, and exact shots would pay for six times their variance.
+    saving = runs.sizes_of(offsets) * np.log(6)
     if is_open.any():
+        asked = np.flatnonzero(runs.maxima(is_open, offsets))
+        at = runs.ranges(offsets[asked], runs.sizes_of(offsets)[asked])
+        turns = Turns(track.points[at], runs.offsets_of(runs.sizes_of(offsets)[asked]), track.is_ring[asked])
+        exact = cost.copy()
+        exact[at] = exact_cost(turns, (shots.variance * shots.is_given)[at])
         is_wanted = _widened(legs.point_offsets, is_doubtful, offsets, MARGIN + MARGIN // 2)
         curve = _curve(track, shots, legs, is_wanted, progress)
         # A curve that merely joins its shots has shown only that their noise is no more than it seemed.
@@ -59,7 +64,8 @@ def compete(pricing: Pricing, shots: Shots, polyline: Polyline, shape: Shape, pr
         curve = curve._replace(factor=np.where(runs.spread(is_told, offsets), curve.factor, 1))
         is_curve = np.full(len(cost), shape == Shape.SMOOTH)
         if shape == Shape.AUTOMATIC:
-            is_curve = _beats_exact(turns, shots.variance * np.minimum(curve.factor, 1), (exact - curve.cost) * is_open)
+            variance, smoother = shots.variance * np.minimum(curve.factor, 1), (exact - curve.cost) * is_open
+            is_curve[at] = _beats_exact(turns, variance[at], smoother[at])
         rival = np.where(is_curve, curve.cost, exact) + PRIORS.stretch * changes(is_curve, offsets)
         if shape != Shape.SMOOTH:
             is_open = _beats_legs(track, legs, np.where(is_open, cost - rival, -NEVER))
@@ -67,8 +73,9 @@ def compete(pricing: Pricing, shots: Shots, polyline: Polyline, shape: Shape, pr
         account[is_open], account[is_curve] = Account.EXACT, Account.CURVE
         cost, freedom = np.where(is_open, rival, cost), np.where(is_open, curve.freedom * is_curve, freedom)
         factor, doubt = np.where(is_curve, curve.factor, factor), curve.doubt * is_curve
+        saving[asked] = saving_over_exact((exact - cost)[at], freedom[at], turns)
         legs = spliced(track, shots, legs, curve, account)
-    outcome = Outcome(track, legs, account, factor, freedom, doubt, saving_over_exact(exact - cost, freedom, turns))
+    outcome = Outcome(track, legs, account, factor, freedom, doubt, saving)
     is_asked = may_drift(track, polyline) & ~shots.is_given[offsets[:-1]] & (shape != Shape.SMOOTH)
     if not is_asked.any():
         return outcome
