@@ -94,10 +94,10 @@ def _align(
     track, tolerance, count = fit.track, options.tolerance, runs.sizes_of(fit.track.offsets)
     guide = fit.model if tolerance else _unfolded(fit)
     development, is_exact = Development.of(track, guide, weight, role), ~(fit.noise > 0)
-    is_corner = _corners(development, is_exact)
+    is_corner, is_ruled = _corners(development, is_exact)
     is_end = (guide.is_first | guide.is_last) & ~track.is_ring[guide.chain]
     meets = track.junctions[guide.chain, 1 * guide.is_last] != FREE
-    is_pinned = is_end & (meets | guide.is_held(track) | bool(tolerance))
+    is_pinned = is_end & (meets | guide.is_held(track) | bool(tolerance)) | is_ruled
 
     def lay_out() -> tuple[Stretches, Samples]:
         stretches = development.stretches(is_corner)
@@ -153,8 +153,8 @@ def _unfolded(fit: Fit) -> Model:
     return model.picked(np.flatnonzero(stays), runs.offsets_after(stays, model.offsets))
 
 
-def _corners(development: Development, is_exact: Bools) -> Bools:
-    """The vertices of the guide that no curve is to pass."""
+def _corners(development: Development, is_exact: Bools) -> tuple[Bools, Bools]:
+    """The vertices of the guide that no curve is to pass, and those of them that a role has placed."""
     guide, track = development.guide, development.track
     turn = np.abs(guide.elements.kink)
     # On a generalized line, the points show whether the turn is sudden.
@@ -164,7 +164,8 @@ def _corners(development: Development, is_exact: Bools) -> Bools:
     apart = np.abs(track.points[np.array([at, before[at]])] - guide.vertices)
     nearest = np.where(apart[0] <= apart[1], at, before[at])
     is_ruled = development.role[nearest] == Role.CORNER
-    return is_ruled | (turn > SHARP) | (is_exact[guide.chain] & (np.minimum(turn, np.abs(turns).max(axis=0)) > GENTLE))
+    is_sudden = is_exact[guide.chain] & (np.minimum(turn, np.abs(turns).max(axis=0)) > GENTLE)
+    return is_ruled | (turn > SHARP) | is_sudden, is_ruled
 
 
 def _noise_bounds(

@@ -23,7 +23,7 @@ def exact_cost(turns: Turns, variance: Floats | float) -> Floats:
     square = (turns.angle - runs.spread(memory.clip(0, PRIORS.drawn_memory), offsets) * before) ** 2
     least = np.minimum(variance * turn_variance(turns.last_step, turns.step), 1) + (PRIORS.flattest_corner / 2) ** 2
     # Chance makes a right angle or two, but a building has many.
-    count = turns.count(np.abs(np.abs(turns.angle) - np.pi / 2) < 2 * PRIORS.flattest_corner) - 1
+    count = _right_angles(turns) - 1
     squared_off = runs.spread(count / np.maximum(turns.count(turns.is_inner), 1), offsets)
     rate = np.maximum(squared_off, PRIORS.corner_rate)
     squared_off = np.clip(squared_off / rate, PRIORS.square_corners, 1 - PRIORS.square_corners)
@@ -72,9 +72,16 @@ def has_pace(steps: Floats, offsets: Ints) -> Bools:
 
 
 def is_noise_free(turns: Turns) -> Bools:
-    """For each chain, whether many of its shots lie exactly on straights."""
+    """For each chain, whether many of its shots lie exactly on straights, or most of them at right angles."""
     straight, inner = turns.count(turns.is_straight), turns.count(turns.is_inner)
     # Rounded coordinates line up too, but leave the line and return to it at once.
     swerves = turns.count(~turns.is_straight & (turns.angle * turns.next(turns.angle) < -(turns.angle**2) / 4))
     is_rounded = (inner - straight >= 12) & (swerves > 0.4 * (inner - straight))
-    return (4 * straight >= inner) & ~is_rounded
+    is_squared = 2 * (_right_angles(turns) - 1) > inner
+    if is_squared.any():  # so do those on a grid, but at a pace
+        is_squared &= ~has_pace(turns.step, turns.offsets)
+    return (4 * straight >= inner) & ~is_rounded | is_squared
+
+
+def _right_angles(turns: Turns) -> Ints:
+    return turns.count(np.abs(np.abs(turns.angle) - np.pi / 2) < 2 * PRIORS.flattest_corner)

@@ -18,6 +18,7 @@ UNEVEN = 3.0  # times Bartlett's statistic of even noise
 CLEAR_STEP = 6.0  # in noise: such a step shows the direction of travel
 FEWEST, TELLING = 3, 0.1  # degrees of freedom, and their share of the shots; with fewer a fit merely joins them
 NOISE_RANGE = 20.0  # about the square of the factors of e from a millimetre to the worst noise, over pi
+ZIGZAG = 60.0  # more than noise saves by chance on a short zigzag of true corners
 NEARBY, BLURS = 4, 3  # turns are pooled in blocks of so many shots, blurred so often: about 12 shots in all
 STIFFNESS, SHRINKAGE = 0.04, 0.001  # degrees of freedom in each block that speak for no turn, and for the chain's
 
@@ -56,8 +57,11 @@ def is_measured(freedom: Floats, offsets: Ints) -> Bools:
 
 
 def noise_price(sizes: Ints, noise: Floats | float) -> Floats:
-    """The cost of one more unknown, which so many shots single out from a wide range, and which is seldom large."""
-    return np.log1p(NOISE_RANGE * sizes) + (noise / PRIORS.worst_noise) ** 4
+    """The cost of one more unknown, which so many shots single out from a wide range, and which is seldom large.
+
+    Plain white noise saves nearly 2 on each shot, and so is believed at any size on a long chain.
+    """
+    return np.log1p(NOISE_RANGE * sizes) + np.minimum((noise / PRIORS.worst_noise) ** 4, sizes + ZIGZAG)
 
 
 def local_ratio(explained: Floats, used: Floats, offsets: Ints, is_local: bool = True) -> Floats:

@@ -50,8 +50,9 @@ def find_suspects(turns: Turns, noise: Floats, may_go: Bools, rate: Floats) -> S
     # A survey of corners has a pace too, but turns sharply all along.
     is_paced = has_pace(turns.step * ~(is_gone | turns.next(is_gone)), offsets)
     is_paced &= runs.sums(walk.bend, offsets) < PRIORS.sharpest_curve * PRIORS.paced_steps * runs.sizes_of(offsets)
-    is_burst = _bursts(walk, offsets, is_gone)
-    return Suspects(is_gone | is_burst, is_burst, _Spells(walk, offsets, is_gone).needles(is_paced))
+    spells, is_burst = _Spells(walk, offsets, is_gone), _bursts(walk, offsets, is_gone)
+    is_gone = is_gone | is_burst | _false_ends(walk, turns)
+    return Suspects(is_gone, is_burst | spells.bursts(), spells.needles(is_paced))
 
 
 def _walk(turns: Turns, noise: Floats, may_go: Bools) -> Walk:
@@ -100,6 +101,9 @@ class _Spells:
         is_square = ((self.turn - np.pi / 2) ** 2 < ODD**2 * spread + flattest**2) & (spread < (ODD * flattest) ** 2)
         return self._marked(~is_bay & ~is_square.all(axis=0))
 
+    def bursts(self) -> Bools:
+        return self._marked(~self.is_single & (self.shorter > PRIORS.leap * self.walk.pace[self.first]))
+
     def needles(self, is_paced: Bools) -> Bools:
         is_thin = self.is_single & (self.shorter > 2 * np.abs(self.bridge))
         return self._marked((self.turn.max(axis=0) > 2 * PRIORS.sharpest_curve) & (is_thin | is_paced[self.chain]))
@@ -113,6 +117,17 @@ class _Spells:
 def _is_precise(walk: Walk, at: Ints) -> Bools:
     """Whether the noise is too small beside the steps to hide even the flattest corner."""
     return walk.variance[at] * turn_variance(walk.pace[at], walk.pace[at]) < PRIORS.flattest_corner**2
+
+
+def _false_ends(walk: Walk, turns: Turns) -> Bools:
+    """Ends that a leap reaches from beside the line. Among dense shots only several steps show where that points."""
+    is_false, offsets = np.zeros(len(walk.points), bool), turns.offsets
+    first = offsets[:-1][runs.sizes_of(offsets) > BLOCK]
+    end, inward = np.append(first, runs.bounds_at(first, offsets)[1]), np.repeat([1, -1], len(first))
+    tip, near, far = walk.points[np.array([end, end + inward, end + inward * 2 * REACH])]
+    is_aside = np.abs(angle_between(near - far, tip - near)) > PRIORS.sharpest_curve
+    is_false[end] = is_aside & (np.abs(tip - near) > 2 * PRIORS.leap * walk.pace[end]) & ~_is_precise(walk, end)
+    return is_false & walk.may_go
 
 
 def _bursts(walk: Walk, offsets: Ints, is_gone: Bools) -> Bools:

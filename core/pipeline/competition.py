@@ -51,6 +51,7 @@ def compete(pricing: Pricing, shots: Shots, polyline: Polyline, shape: Shape, pr
     is_open = _widened(legs.point_offsets, is_doubtful, offsets, MARGIN // 2)
     # Plain legs leave residuals that are white, and exact shots would pay for six times their variance.
     saving = runs.sizes_of(offsets) * np.log(6)
+    as_curve = cost
     if is_open.any():
         asked = np.flatnonzero(runs.maxima(is_open, offsets))
         at = runs.ranges(offsets[asked], runs.sizes_of(offsets)[asked])
@@ -62,11 +63,18 @@ def compete(pricing: Pricing, shots: Shots, polyline: Polyline, shape: Shape, pr
         # A curve that merely joins its shots has shown only that their noise is no more than it seemed.
         is_told = is_measured(np.where(is_wanted, curve.freedom, freedom), offsets)
         curve = curve._replace(factor=np.where(runs.spread(is_told, offsets), curve.factor, 1))
-        is_curve = np.full(len(cost), shape == Shape.SMOOTH)
+        # Only precise shots outline corners that a fit would miss.
+        is_precise, is_curve = np.zeros(len(cost), bool), np.full(len(cost), shape == Shape.SMOOTH)
+        variance = (shots.variance * np.minimum(curve.factor, 1))[at] * turn_variance(turns.last_step, turns.step)
+        is_precise[at] = (variance < (2 * PRIORS.flattest_corner) ** 2) | ~turns.is_inner
         if shape == Shape.AUTOMATIC:
-            variance, smoother = shots.variance * np.minimum(curve.factor, 1), (exact - curve.cost) * is_open
-            is_curve[at] = _beats_exact(turns, variance[at], smoother[at])
+            # No one shot makes a curve.
+            smoother = np.clip(exact - curve.cost, np.where(is_precise, -NEVER, 0.5), PRIORS.stretch / 2)
+            is_curve = is_cheaper(smoother * is_open, offsets, PRIORS.stretch)
         rival = np.where(is_curve, curve.cost, exact) + PRIORS.stretch * changes(is_curve, offsets)
+        if shape == Shape.STRAIGHTS:
+            rival = np.where(is_precise, rival, np.maximum(rival, cost + 0.5))
+        as_curve = np.where(is_open, curve.cost, cost)
         if shape != Shape.SMOOTH:
             is_open = _beats_legs(track, legs, np.where(is_open, cost - rival, -NEVER))
         is_curve &= is_open
@@ -79,14 +87,8 @@ def compete(pricing: Pricing, shots: Shots, polyline: Polyline, shape: Shape, pr
     is_asked = may_drift(track, polyline) & ~shots.is_given[offsets[:-1]] & (shape != Shape.SMOOTH)
     if not is_asked.any():
         return outcome
-    return _with_drift(pricing, polyline.cuts, outcome, runs.sums(cost, offsets), np.flatnonzero(is_asked), progress)
-
-
-def _beats_exact(turns: Turns, variance: Floats, saving: Floats) -> Bools:
-    """Where the curve is taken. No one shot makes a curve, and only precise ones outline corners that it would miss."""
-    is_precise = variance * turn_variance(turns.last_step, turns.step) < (2 * PRIORS.flattest_corner) ** 2
-    saving = np.minimum(np.where(is_precise, saving, np.maximum(saving, 0.5)), PRIORS.stretch / 2)
-    return is_cheaper(saving, turns.offsets, PRIORS.stretch)
+    to_beat = np.minimum(runs.sums(cost, offsets), runs.sums(as_curve, offsets))
+    return _with_drift(pricing, polyline.cuts, outcome, to_beat, np.flatnonzero(is_asked), progress)
 
 
 def _with_drift(
