@@ -1,6 +1,7 @@
 """How near the default settings come to the true line, beside the limit and beside peers tuned on the truth."""
 
 import argparse
+from pathlib import Path
 
 import mosaics
 import networks
@@ -8,7 +9,6 @@ import numpy as np
 import scenes
 from headless import running_qgis
 from qgis_helpers import line_geometry, paths, run, wkt_layer
-from scipy.ndimage import gaussian_filter1d, median_filter
 
 from linewright.core import FitOptions, points_to_lines
 
@@ -30,13 +30,6 @@ def douglas_peucker(points, vertices):
     return simplified(points, high)
 
 
-def tuned_error(points, truth, vertices):
-    """Of a median filter, smoothing and Simplify, with the settings that come closest to the truth."""
-    despiked = (median_filter(points, (size, 1), mode="nearest") for size in (1, 3, 5))
-    smoothed = (gaussian_filter1d(own, width, axis=0, mode="nearest") for own in despiked for width in (0.1, 1, 2))
-    return min(scenes.rms_error([douglas_peucker(own, vertices)], [truth], 4) for own in smoothed)
-
-
 def angular(blunders=0.0, spacing=4, errors=None):
     def make(rng):
         survey = scenes.survey(rng, scenes.angular_road(rng), spacing, errors is None, blunders)
@@ -49,8 +42,12 @@ def angular(blunders=0.0, spacing=4, errors=None):
     return make
 
 
-def curved(rng):
-    return scenes.survey(rng, scenes.curved_road(rng)[0], blunders=0.03), np.nan
+def curved(make):
+    return lambda rng: (scenes.survey(rng, make(rng), blunders=0.03), np.nan)
+
+
+def arcs_and_straights(rng):
+    return scenes.curved_road(rng)[0]
 
 
 ROADS = {
@@ -60,23 +57,55 @@ ROADS = {
     "a point every 15 m": (angular(spacing=15), {}),
     "heavy tails (t, 3)": (angular(errors=lambda rng, count: rng.standard_t(3, (count, 2))), {}),
     "drift (correlation 0.9)": (angular(errors=lambda rng, count: scenes.drift(rng, count, 0.9)), {}),
-    "curves, 3% blunders": (curved, {}),
-    "the same with `ARCS`": (curved, {"arcs": True}),
+    "straights and arcs, 3% blunders": (curved(arcs_and_straights), {}),
+    "the same with `ARCS`": (curved(arcs_and_straights), {"arcs": True}),
+    "random smooth curves, 3% blunders": (curved(scenes.smooth_curve), {}),
+    "fractal banks, 3% blunders": (curved(scenes.fractal_bank), {}),
 }
 
 
 def roads(seeds):
-    print("| Scene | Error, m | / informed fit | Roads over twice it | / tuned smoothing and Simplify |")
+    print("| Scene | Error, m | / informed fit | Roads over twice it | / tuned smoother |")
     print("|---|--:|--:|--:|--:|")
     for name, (make, options) in ROADS.items():
         rows = []
         for seed in seeds:
             survey, limit = make(np.random.default_rng(seed))
-            peer = tuned_error(survey.points, survey.truth, sum(map(len, fit(survey.points))))
+            peer = scenes.tuned_smoother_error(survey)
             rows.append((scenes.rms_error(fit(survey.points, **options), [survey.truth]), limit, peer))
         error, limit, peer = np.transpose(rows)
         informed = f"{error.mean() / limit.mean():.2f} | {np.mean(error > 2 * limit):.0%}" if limit[0] > 0 else " | "
         print(f"| {name} | {error.mean():.3f} | {informed} | {error.mean() / peer.mean():.2f} |", flush=True)
+
+
+# The kind of shape, then the spacing of the points and their noise in metres.
+SURVEYS = [
+    *(("roads", 5, 2), ("circuits", 3, 1.5), ("rivers", 20, 5), ("stands", 3, 1.5), ("farms", 20, 2)),
+    *(("buildings", 0.5, 0.1), ("roads", 10, 0.5), ("roads", 20, 0.03), ("circuits", 20, 1), ("circuits", 10, 0.02)),
+    ("rivers", 50, 5),
+]
+
+
+def real_shapes(path, seeds):
+    """`path` has the columns kind, shape, x and y, in metres."""
+    table = np.loadtxt(path, str, delimiter=",", skiprows=1)
+    shapes = np.split(table, np.flatnonzero(table[1:, 1] != table[:-1, 1]) + 1)
+    print("| Shapes | Spacing, m | Noise, m | / tuned smoother | The same with 3% blunders |\n|---|--:|--:|--:|--:|")
+    ratios, harmed = np.zeros((len(SURVEYS), 2)), ([], [])
+    for row, (kind, spacing, noise) in enumerate(SURVEYS):
+        truths = [rows[:, 2:].astype(float) + scenes.ORIGIN for rows in shapes if rows[0, 0] == kind]
+        for column, blunders in enumerate((0, 0.03)):
+            errors = []
+            for rng in map(np.random.default_rng, seeds):
+                for survey in (scenes.survey(rng, truth, spacing, noise, blunders) for truth in truths):
+                    lines = fit(survey.points), [survey.points[~survey.is_blunder]]
+                    ours, joined = (scenes.rms_error(own, [survey.truth], spacing / 2) for own in lines)
+                    errors.append((ours, scenes.tuned_smoother_error(survey, spacing / 2)))
+                    harmed[column].append(ours > 1.15 * joined)
+            ratios[row, column] = np.divide(*np.mean(errors, axis=0))
+        print(f"| {kind} | {spacing} | {noise} | {ratios[row, 0]:.2f} | {ratios[row, 1]:.2f} |", flush=True)
+    print("| geometric mean | | | {:.2f} | {:.2f} |".format(*np.exp(np.log(ratios).mean(axis=0))))
+    print("| lines 15% worse than the joined good points | | | {:.1%} | {:.1%} |".format(*map(np.mean, harmed)))
 
 
 def unordered(seeds):
@@ -125,8 +154,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tables", nargs="+", choices=tables, default=list(tables))
     parser.add_argument("--scenes", type=int, default=40, help="of each kind")
+    parser.add_argument("--shapes", type=Path, help="a table of real outlines, to measure those instead")
     arguments = parser.parse_args()
     with running_qgis():
-        for name in arguments.tables:
+        if arguments.shapes:
+            real_shapes(arguments.shapes, range(1000, 1003))
+        for name in [] if arguments.shapes else arguments.tables:
             print(f"\n## {name.capitalize()}\n")
             tables[name](range(1000, 1000 + arguments.scenes))

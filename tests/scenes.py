@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
+from scipy.linalg import solveh_banded
 from scipy.ndimage import gaussian_filter1d
 from scipy.signal import lfilter
 from scipy.spatial import cKDTree
@@ -57,6 +59,36 @@ def river(rng, count=1500):
     return walk(rng.uniform(6, 14, count), rng.uniform(0, 7) + 0.9 * waves)
 
 
+def smooth_curve(rng, metres=1500):
+    """A line whose curvature wanders, with no straight and no arc, as one-metre steps."""
+    curvature = gaussian_filter1d(rng.normal(size=metres), rng.uniform(15, 40))
+    return walk(np.ones(metres), rng.uniform(0, 7) + np.cumsum(curvature / curvature.std() / 120))
+
+
+def fractal_bank(rng, metres=1500):
+    """A line whose heading has as much in each octave from 8 to 256 m, as one-metre steps."""
+    octaves = (gaussian_filter1d(rng.normal(size=metres), width) for width in 2.0 ** np.arange(1, 7))
+    return walk(np.ones(metres), rng.uniform(0, 7) + 0.2 * sum(wave / wave.std() for wave in octaves))
+
+
+def drawn_line(rng, corners=30):
+    """As a draughtsman clicks it: uneven steps, and a turn of its own at every vertex."""
+    return walk(rng.lognormal(2.5, 0.9, corners), rng.uniform(0, 7) + np.cumsum(rng.laplace(0, 0.35, corners)))
+
+
+def drawn_wall(rng, corners=20):
+    """Right angles to either side, between legs of uneven length."""
+    quarters = np.cumsum(np.where(np.arange(corners) % 2, 1, -1) * rng.choice([-1, 1], corners // 2).repeat(2))
+    return walk(rng.uniform(1, 19, corners), rng.uniform(0, 7) + quarters * np.pi / 2)
+
+
+def running_track():
+    """400 m round, with straights of 84.39 m."""
+    bend = 36.8 * np.exp(1j * np.linspace(-np.pi / 2, np.pi / 2, 120)) + 84.39 / 2
+    ring = np.r_[bend, -bend, bend[0]]
+    return ORIGIN + np.column_stack([ring.real, ring.imag])
+
+
 def parcel(rng, corners=6):
     angles = (np.arange(corners) + rng.uniform(-0.15, 0.15, corners)) * 2 * np.pi / corners
     ring = ORIGIN + rng.uniform(135, 165, (corners, 1)) * unit(angles + rng.uniform(0, 7))
@@ -95,6 +127,20 @@ def informed_fit(survey):
         for a, b in zip(legs, legs[1:])
     ]
     return np.array([legs[0][0], *corners, legs[-1][1]])
+
+
+def smoothed(points, stiffness):
+    """Whittaker's smoother, which is a discrete smoothing spline."""
+    second = sparse.diags([1.0, -2.0, 1.0], [0, 1, 2], (len(points) - 2, len(points)))
+    normal = sparse.eye(len(points)) + stiffness * second.T @ second
+    band = np.array([np.r_[normal.diagonal(k), [0] * k] for k in range(3)])
+    return solveh_banded(band, points - points[0], lower=True) + points[0]
+
+
+def tuned_smoother_error(survey, step=2.0):
+    """Of a smoother that is told the blunders, may use any number of vertices, and gets its best stiffness."""
+    good = survey.points[~survey.is_blunder]
+    return min(rms_error([smoothed(good, own)], [survey.truth], step) for own in (0, *np.logspace(-1.5, 3.5, 11)))
 
 
 def chainage(path):

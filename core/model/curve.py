@@ -23,7 +23,6 @@ PLAIN = 6.0  # a corner turns this many times as much as the curve beside it
 BLUNDER_PRICE = PRIORS.outlier**2 - 1 - 2 * np.log(PRIORS.outlier)  # so that it just pays at that distance
 OWN_SHARE = comb(2 * BLURS, BLURS) / 4**BLURS  # of a value, after blurring
 HELD = 1e-8  # of the variance of other shots
-FIRST_BENDING = 0.2  # of the turns of a polyline through the same shots, which puts a whole bend in each
 
 
 class Shots(NamedTuple):
@@ -106,7 +105,8 @@ def _first_variances(shots: Shots, offsets: Ints, turn: Floats) -> _Variances:
     step = np.sqrt(np.maximum(step * step - 2 * shots.variance, shots.variance / 16)) * ~shots.is_last
     length = runs.sums(step, offsets)
     floor = runs.sums(shots.variance, offsets) / length**3
-    bending = FIRST_BENDING * runs.sums(np.minimum(turn, PRIORS.sharpest_curve) ** 2, offsets) / length + floor
+    # A polyline puts a whole bend in one turn, and so overstates them.
+    bending = runs.sums(np.minimum(turn, PRIORS.sharpest_curve) ** 2, offsets) / length / 2 + floor
     none = np.zeros(len(step))
     corner = (shots.role == Role.CORNER) * 1.0
     return _Variances(step, runs.spread(bending, offsets), corner, none + 1, none, none + 0j)

@@ -63,12 +63,12 @@ def corner_range(
     return 2 / ((1 - square_share) * any_turn + square_share * square)
 
 
-def has_pace(steps: Floats, offsets: Ints) -> Bools:
-    """For each chain, whether it has many steps, and all of about one length."""
+def has_pace(steps: Floats, offsets: Ints, most: float = PRIORS.leap) -> Bools:
+    """For each chain, whether it has many steps, of which the long are less than `most` times the short."""
     steps = np.where(steps > 0, steps, np.nan)
     steps[offsets[1:] - 1] = np.nan
     short, long = runs.quantiles(steps, offsets, ONE_DEVIATION)
-    return (long < PRIORS.leap * short) & (runs.sizes_of(offsets) * PRIORS.corner_rate > 2)
+    return (long < most * short) & (runs.sizes_of(offsets) * PRIORS.corner_rate > 2)
 
 
 def is_noise_free(turns: Turns) -> Bools:
@@ -78,8 +78,8 @@ def is_noise_free(turns: Turns) -> Bools:
     swerves = turns.count(~turns.is_straight & (turns.angle * turns.next(turns.angle) < -(turns.angle**2) / 4))
     is_rounded = (inner - straight >= 12) & (swerves > 0.4 * (inner - straight))
     is_squared = 2 * (_right_angles(turns) - 1) > inner
-    if is_squared.any():  # so do those on a grid, but at a pace
-        is_squared &= ~has_pace(turns.step, turns.offsets)
+    if is_squared.any():  # so do those on a grid, but in steps of a cell or two
+        is_squared &= ~has_pace(turns.step, turns.offsets, 2)
     return (4 * straight >= inner) & ~is_rounded | is_squared
 
 

@@ -34,7 +34,7 @@ def noise_factor(squares: Floats, freedom: Floats, offsets: Ints) -> Floats:
     surprise = runs.sums((freedom + 1) * np.log(pooled * (freedom + 1) / (squares + pooled)), first_block)
     is_uneven = surprise > UNEVEN * (runs.sizes_of(first_block) + 2)
     if is_uneven.any():
-        local = (blurred(squares, first_block) + pooled) / (blurred(freedom, first_block) + 1)
+        local = (blurred(squares, first_block) + TELLING * pooled) / (blurred(freedom, first_block) + TELLING)
         pooled = np.where(runs.spread(is_uneven, first_block), local, pooled)
     return runs.spread(pooled, blocks)
 

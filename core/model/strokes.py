@@ -9,7 +9,7 @@ from ..base.arrays import TINY, Bools, Floats, Points, unit
 from .banded import shifted
 from .curve import Curve
 
-SAGITTA = 0.2  # of the noise; a chord then adds 3% or less to the error
+SAGITTA = 0.15  # of the noise; chords then add about 1% to the error
 QUARTERS = np.array([0.25, 0.5, 0.75])[:, None]
 ROUNDS = 4
 

@@ -51,7 +51,7 @@ def find_suspects(turns: Turns, noise: Floats, may_go: Bools, rate: Floats) -> S
     is_paced = has_pace(turns.step * ~(is_gone | turns.next(is_gone)), offsets)
     is_paced &= runs.sums(walk.bend, offsets) < PRIORS.sharpest_curve * PRIORS.paced_steps * runs.sizes_of(offsets)
     spells, is_burst = _Spells(walk, offsets, is_gone), _bursts(walk, offsets, is_gone)
-    is_gone = is_gone | is_burst | _false_ends(walk, turns)
+    is_gone = is_gone | is_burst | _false_ends(walk, offsets, is_gone)
     return Suspects(is_gone, is_burst | spells.bursts(), spells.needles(is_paced))
 
 
@@ -119,12 +119,13 @@ def _is_precise(walk: Walk, at: Ints) -> Bools:
     return walk.variance[at] * turn_variance(walk.pace[at], walk.pace[at]) < PRIORS.flattest_corner**2
 
 
-def _false_ends(walk: Walk, turns: Turns) -> Bools:
+def _false_ends(walk: Walk, offsets: Ints, is_gone: Bools) -> Bools:
     """Ends that a leap reaches from beside the line. Among dense shots only several steps show where that points."""
-    is_false, offsets = np.zeros(len(walk.points), bool), turns.offsets
+    is_false, kept, offsets = np.zeros_like(is_gone), np.flatnonzero(~is_gone), runs.offsets_after(~is_gone, offsets)
     first = offsets[:-1][runs.sizes_of(offsets) > BLOCK]
     end, inward = np.append(first, runs.bounds_at(first, offsets)[1]), np.repeat([1, -1], len(first))
-    tip, near, far = walk.points[np.array([end, end + inward, end + inward * 2 * REACH])]
+    at = kept[np.array([end, end + inward, end + inward * 2 * REACH])]
+    (tip, near, far), end = walk.points[at], at[0]
     is_aside = np.abs(angle_between(near - far, tip - near)) > PRIORS.sharpest_curve
     is_false[end] = is_aside & (np.abs(tip - near) > 2 * PRIORS.leap * walk.pace[end]) & ~_is_precise(walk, end)
     return is_false & walk.may_go
@@ -153,5 +154,6 @@ def _bursts(walk: Walk, offsets: Ints, is_gone: Bools) -> Bools:
     is_found = jump > np.maximum(2 * np.abs(aside + back), (PRIORS.leap - 1) * pace[first])
     # Round a hairpin, two pauses cancel too.
     is_found &= ((arriving * leaving.conj()).real > -0.5) & ~_is_precise(walk, kept[first])
-    is_burst[kept[runs.ranges(first[is_found], (ahead - first)[is_found])]] = True
+    start = kept[first[is_found] - 1] + 1
+    is_burst[runs.ranges(start, kept[ahead[is_found]] - start)] = True
     return is_burst & walk.may_go

@@ -92,41 +92,43 @@ def shot_cost(track: Track, weights: Floats, squares: Floats) -> Floats:
 
 def vertex_cost(track: Track, model: Model, weights: Floats) -> Floats:
     """For each point. A segment's first two pay for its two parameters, by Laplace's approximation."""
-    points = track.points
-    legs, count = Moments.of_runs(points, model.point_offsets, weights), runs.sizes_of(model.point_offsets)
-    start, end, earlier = track.offsets[model.chain], track.offsets[model.chain + 1], _earlier(model)
-    head = np.minimum(model.first_point, end - 1)
-    behind, second = np.where(head > start, head - 1, end - 1), np.minimum(head + 1, end - 1)
+    points, legs = track.points, Moments.of_runs(track.points, model.point_offsets, weights)
+    behind, head, pace, standoff = _gaps(track, model)
+    second, earlier = np.minimum(head + 1, track.offsets[model.chain + 1] - 1), _earlier(model)
     turn, length = np.abs(model.elements.kink), model.elements.length
-    # A corner may lie anywhere along its legs, and its turn is as likely to be within one octave as another.
+    # A corner may lie anywhere along its legs.
     offset_range = np.e * (length + length[earlier]) / 2 * np.maximum(np.sin(turn), turn > np.pi / 2)
     angle_range = corner_range(turn, 1 / (legs.along + TINY) + 1 / (legs.along[earlier] + TINY))
     price = np.log1p(legs.weight * offset_range**2 / (2 * np.pi)) + np.log1p(legs.along * angle_range**2 / (2 * np.pi))
     price += SELECTION * _weigh_vertices(track, model, legs)[1]
-    # It stands off the points only as far as both its legs are known to be straight.
-    known = np.abs(points[head + np.maximum(count - 1, 0)] - points[head]) * (count >= SUPPORT)
-    standoff = segment_distance(model.vertices, points[behind], points[head])
-    unjustified = (standoff / (np.minimum(known, known[earlier]) + 2 * weights[head] ** -0.5)) ** 2
-    # Nor does a walker who keeps a pace take a much longer step round it.
-    way = np.abs(model.vertices - points[behind]) + np.abs(points[head] - model.vertices) - 2 * weights[head] ** -0.5
-    pace = np.maximum(
-        (length + length[earlier]) / np.maximum(count + count[earlier], 1), np.abs(points[head] - points[behind])
-    )
-    unjustified += (np.maximum(way / (pace + TINY) - 1, 0) / PRIORS.paced_steps) ** 2
-
-    # A corner right on a shot is no coincidence.
-    miss = (
-        np.minimum(np.abs(model.vertices - points[behind]), np.abs(model.vertices - points[head])) ** 2 * weights[head]
-    )
+    # One right on a shot is no coincidence.
+    miss = np.abs(model.vertices - points[np.array([behind, head])]).min(axis=0) ** 2 * weights[head]
     on_shot = pace * np.sqrt(weights[head] / (4 * np.pi)) * np.exp(-np.minimum(miss, 100) / 4)
     price = np.maximum(price - 2 * np.log(1 + PRIORS.shot_corners * (on_shot - 1)), 0)
 
-    opens = model.is_first & ~track.is_ring[model.chain]
-    lever = legs.weight * legs.along / (weights[head] * (np.abs(points[second] - points[head]) + PRIORS.finest)) ** 2
-    price = np.where(opens, np.log(np.maximum(lever, 1)), price) * ~model.is_last
-    unjustified *= ~opens & ~model.is_last
-    at = np.concatenate([head, second, behind, head])
-    return np.bincount(at, np.concatenate([price / 2, price / 2, unjustified, unjustified]), len(points))
+    # The other accounts take the place and direction of a line's start from its first step.
+    first_step = np.abs(points[second] - points[head]) + PRIORS.finest
+    lever = np.maximum(legs.weight * legs.along / (weights[head] * first_step) ** 2, 1)
+    price = np.where(model.is_first & ~track.is_ring[model.chain], np.log(lever), price) * ~model.is_last / 2
+    shares = np.concatenate([price, price, standoff, standoff])
+    return np.bincount(np.concatenate([head, second, behind, head]), shares, len(points))
+
+
+def _gaps(track: Track, model: Model) -> tuple[Ints, Ints, Floats, Floats]:
+    """(v,) the points before and after each vertex, the pace there, and the cost of its standing off them."""
+    points, vertices, count = track.points, model.vertices, runs.sizes_of(model.point_offsets)
+    start, end, earlier = track.offsets[model.chain], track.offsets[model.chain + 1], _earlier(model)
+    head = np.minimum(model.first_point, end - 1)
+    behind, play = np.where(head > start, head - 1, end - 1), 2 * track.weights[head] ** -0.5
+    # It stands off only as far as both its legs are known to be straight.
+    known = np.abs(points[head + np.maximum(count - 1, 0)] - points[head]) * (count >= SUPPORT)
+    cost = (segment_distance(vertices, points[behind], points[head]) / (np.minimum(known, known[earlier]) + play)) ** 2
+    # Nor does a walker who keeps a pace take a much longer step round it.
+    pace = (model.elements.length + model.elements.length[earlier]) / np.maximum(count + count[earlier], 1)
+    pace = np.maximum(pace, np.abs(points[head] - points[behind]))
+    way = np.abs(vertices - points[behind]) + np.abs(points[head] - vertices) - play
+    cost += (np.maximum(way / (pace + PRIORS.finest) - 1, 0) / PRIORS.paced_steps) ** 2
+    return behind, head, pace, cost * (~model.is_last & (~model.is_first | track.is_ring[model.chain]))
 
 
 def doubtful_segments(track: Track, fit: Polyline) -> Bools:
@@ -135,7 +137,7 @@ def doubtful_segments(track: Track, fit: Polyline) -> Bools:
     legs, count = Moments.of_runs(track.points, offsets, track.weights), runs.sizes_of(offsets)
     earlier = _earlier(model)
     saving, is_bend = _weigh_vertices(track, model, legs)
-    is_weak = is_bend | (saving < WEAK_CORNER)
+    is_weak = is_bend | (saving < WEAK_CORNER) | (_gaps(track, model)[3] > PRIORS.stretch)
     is_doubtful = is_weak | (count < PLAIN_LEG)
     is_doubtful[earlier[is_weak]] = True
 
@@ -157,7 +159,7 @@ def _weigh_vertices(track: Track, model: Model, legs: Moments) -> tuple[Floats, 
     # A vertex is judged with its neighbours, since corners keep company and so do bends.
     strength = np.log(np.maximum(saving, 1) / PLAIN_CORNER) * is_inner
     company = blurred(strength, model.offsets) - strength / 2
-    return np.where(is_inner, saving, np.inf), (strength < 0) & (company < 0)
+    return np.where(is_inner, saving, np.inf), (strength < 0) & (company < -PRIORS.finest)
 
 
 def _earlier(model: Model) -> Ints:

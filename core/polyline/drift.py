@@ -43,7 +43,7 @@ def fit_drifting(pricing: Pricing, cuts: Ints, progress: Progress) -> tuple[Fit,
 
         cost = shot_cost(track, track.weights / runs.spread(fresh, offsets), squares / runs.spread(fresh, offsets))
         cost += vertex_cost(track, fit.model, track.weights / runs.spread(whole * redundancy, offsets))
-        cost = runs.sums(cost, offsets) + np.log(sizes) + PRIORS.stretch + (noise / PRIORS.worst_drift) ** 4
+        cost = runs.sums(cost, offsets) + np.log(sizes) + (noise / PRIORS.worst_drift) ** 4
         is_better = cost < least
         least[is_better], factor[is_better] = cost[is_better], whole[is_better]
         drifting = replace(

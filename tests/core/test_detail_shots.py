@@ -37,8 +37,18 @@ def test_a_bay_keeps_its_corners(name):
         truth, shots = surveyed(rng, kerb_with(BAYS[name]), 0.02)
         fitted = points_to_lines(shots)
         assert scenes.separation(list(fitted.geometry), [truth], 0.5).max() < 0.15
-        assert len(fitted.geometry.vertices) <= 16
+        assert fitted.lines.n_outliers.sum() <= 1
         assert Status.HELD not in fitted.points.status
+
+
+@pytest.mark.parametrize("spacing", [5, 2, 1])
+def test_a_bay_of_forty_times_the_noise_is_kept(spacing):
+    along = np.arange(0, 30, spacing)
+    bay = [(30, 0), *((30 + x, 0.8) for x in np.append(np.arange(0, 4, spacing), 4)), (34, 0)]
+    kerb = [*((x, 0) for x in along), *bay, *((34 + spacing + x, 0) for x in along)]
+    surveys = [surveyed(rng, kerb, 0.02) for rng in map(np.random.default_rng, range(30))]
+    misses = [scenes.separation(list(points_to_lines(shots).geometry), [truth], 0.2).max() for truth, shots in surveys]
+    assert np.mean(np.array(misses) < 0.15) >= 0.9
 
 
 def kerb_with_returns(radius, spacing, steps):
@@ -52,7 +62,7 @@ def kerb_with_returns(radius, spacing, steps):
     return np.column_stack([shots.real, shots.imag])
 
 
-@pytest.mark.parametrize(("radius", "steps", "noise", "most"), [(8, 4, 0.01, 0.1), (5, 5, 0.03, 1.2)])
+@pytest.mark.parametrize(("radius", "steps", "noise", "most"), [(8, 4, 0.01, 0.1), (5, 5, 0.03, 0.6)])
 def test_a_kerb_return_gets_no_spike(radius, steps, noise, most):
     for rng in map(np.random.default_rng, range(30)):
         truth, shots = surveyed(rng, kerb_with_returns(radius, 15, steps), noise)

@@ -81,7 +81,9 @@ def test_a_kept_point_is_used_however_far_off(seed, shot, spike, form):
 
 
 @every_form
-@pytest.mark.parametrize("options", [{}, {"shape": Shape.STRAIGHTS}, {"shape": Shape.SMOOTH}, {"tolerance": 5}])
+@pytest.mark.parametrize(
+    "options", [{}, {"shape": Shape.STRAIGHTS}, {"shape": Shape.SMOOTH}, {"tolerance": 5}, {"arcs": True}]
+)
 @every_seed
 def test_a_corner_bends_the_line_at_its_foot(seed, options, form):
     fitted, _ = fit(road(seed, bend=0.4), {100: Role.CORNER}, form, **options)

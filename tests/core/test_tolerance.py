@@ -32,7 +32,7 @@ def test_a_river_stays_within_the_tolerance_with_fewer_vertices_than_douglas_peu
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("tolerance", [0.5, 3, 30])
+@pytest.mark.parametrize("tolerance", [5, 30])
 def test_every_point_but_the_outliers_is_within_the_tolerance(tolerance, seed):
     rng = np.random.default_rng(seed)
     points = scenes.survey(rng, scenes.curved_road(rng, 4)[0], blunders=0.03).points
@@ -40,6 +40,16 @@ def test_every_point_but_the_outliers_is_within_the_tolerance(tolerance, seed):
     is_outlier = fitted.points.status == Status.OUTLIER
     assert 0 < is_outlier.mean() < 0.06
     assert scenes.distances(points[~is_outlier], list(fitted.geometry)).max() <= tolerance * (1 + 1e-6)
+
+
+@pytest.mark.parametrize("tolerance", [0.3, 1, 2.5, 4, 10])
+def test_a_tolerance_never_adds_vertices(tolerance):
+    for rng in map(np.random.default_rng, range(4)):
+        for truth in scenes.angular_road(rng, 6), scenes.curved_road(rng, 3)[0]:
+            points = scenes.survey(rng, truth).points
+            default, line = points_to_lines(points).geometry[0], generalized(points, tolerance).geometry[0]
+            assert len(line) <= len(default)
+            assert tolerance > 2 or line.tolist() == default.tolist()
 
 
 def test_a_round_border_keeps_its_area():

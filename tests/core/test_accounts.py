@@ -1,0 +1,128 @@
+"""Exact, polyline and curve, on shapes that are none of the engine's own."""
+
+import numpy as np
+import pytest
+import scenes
+
+from linewright.core import FitOptions, Ordering, Reason, Shape, points_to_lines
+from linewright.core.base.results import Account
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def fit_each(point_sets, **options):
+    """One line for each set."""
+    group = np.repeat(range(len(point_sets)), list(map(len, point_sets)))
+    options = FitOptions(ordering=Ordering.AS_STORED, **options)
+    fitted = points_to_lines(np.concatenate(point_sets), group=group, options=options)
+    assert fitted.lines.group.tolist() == list(range(len(point_sets)))
+    return fitted
+
+
+def surveys_of(make, count, *settings):
+    rng = np.random.default_rng(0)
+    return [scenes.survey(rng, make(rng), *settings) for _ in range(count)]
+
+
+def errors(fitted, surveys):
+    return np.array([scenes.rms_error([line], [survey.truth]) for line, survey in zip(fitted.geometry, surveys)])
+
+
+@pytest.mark.parametrize("make", [scenes.smooth_curve, scenes.fractal_bank])
+@pytest.mark.parametrize(("spacing", "noise", "blunders"), [(4, 1.5, 0), (4, 1.5, 0.03), (3, 0.3, 0)])
+def test_natural_lines_come_near_a_smoother_that_is_tuned_on_the_truth(make, spacing, noise, blunders):
+    surveys = surveys_of(make, 8, spacing, noise, blunders)
+    fitted = fit_each([survey.points for survey in surveys])
+    assert errors(fitted, surveys).mean() < 1.15 * np.mean([scenes.tuned_smoother_error(own) for own in surveys])
+    assert fitted.lines.n_outliers.sum() <= sum(own.is_blunder.sum() + 0.005 * len(own.points) for own in surveys)
+    if spacing < 3 * noise:
+        assert fitted.lines.noise == pytest.approx(noise, rel=0.25)
+        assert len(fitted.geometry.vertices) < 0.45 * len(fitted.points.status)
+
+
+def test_sparse_precise_shots_of_a_curve_are_joined_by_one():
+    surveys = surveys_of(scenes.smooth_curve, 8, 10, 0.01)
+    joined = np.mean([scenes.rms_error([survey.points], [survey.truth]) for survey in surveys])
+    assert errors(fit_each([survey.points for survey in surveys]), surveys).mean() < 0.5 * joined
+
+
+def test_a_running_track_is_round():
+    surveys = surveys_of(lambda _: scenes.running_track(), 20, 3, 1)
+    fitted = fit_each([survey.points[:-1] for survey in surveys])
+    assert all(line[0].tolist() == line[-1].tolist() for line in fitted.geometry)
+    assert np.mean([np.abs(fitted.geometry.kink[fitted.geometry.line == k]).max() < 0.6 for k in range(20)]) >= 0.8
+    assert errors(fitted, surveys).mean() < 0.42
+
+
+@pytest.mark.parametrize(("make", "least"), [(scenes.drawn_line, 0.95), (scenes.drawn_wall, 0.98)])
+def test_a_drawing_comes_back_as_it_is_with_no_noise(make, least):
+    rng = np.random.default_rng(0)
+    drawings = [make(rng) for _ in range(100)]
+    fitted = fit_each(drawings, max_gap=1e4)
+    is_same = np.array([line.tolist() == own.tolist() for line, own in zip(fitted.geometry, drawings)])
+    assert is_same.mean() >= least
+    assert np.isnan(fitted.lines.noise[is_same]).all()
+
+
+def farm(rng):
+    """Four fences, and then a river."""
+    fences = scenes.walk(rng.uniform(250, 400, 4), np.radians([0, 80, 10, 95]))
+    river = scenes.smooth_curve(rng, 900)
+    turn = np.exp(1j * (np.radians(20) - np.angle((river[1] - river[0]) @ [1, 1j])))
+    bank = (river - river[0]) @ [1, 1j] * turn
+    return np.r_[fences, fences[-1] + np.column_stack([bank.real, bank.imag])[1:]]
+
+
+def test_each_stretch_gets_its_own_account():
+    surveys = surveys_of(farm, 20, 4, 0.5)
+    fitted = fit_each([survey.points for survey in surveys])
+    has_fences = [np.hypot(*(line[:4] - own.truth[:4]).T).max() < 2 for line, own in zip(fitted.geometry, surveys)]
+    assert np.mean(has_fences) >= 0.75
+    assert (fitted.accounts[:, Account.CURVE] > 150).all()
+    # A chord of the river has no direction of its own, and no line folds back where the fence hands over.
+    first, last = (np.searchsorted(fitted.segments.line, range(20), side) for side in ("left", "right"))
+    assert np.isfinite(fitted.segments.azimuth_se[first[has_fences]]).all()
+    assert np.isnan(fitted.segments.azimuth_se[last - 3]).mean() >= 0.9
+    assert np.abs(fitted.geometry.kink).max() < 1.8
+
+
+def test_the_shape_overrules_the_choice():
+    curves, roads = surveys_of(scenes.smooth_curve, 5), surveys_of(lambda rng: scenes.angular_road(rng, 6), 5)
+    straights = fit_each([survey.points for survey in curves], shape=Shape.STRAIGHTS)
+    assert straights.accounts.sum(axis=0).argmax() == Account.POLYLINE
+    assert straights.accounts[:, Account.CURVE].sum() == 0
+    assert errors(straights, curves).mean() < 0.85
+    smooth = fit_each([survey.points for survey in roads], shape=Shape.SMOOTH)
+    assert smooth.accounts.sum() == smooth.accounts[:, Account.CURVE].sum()
+    assert errors(smooth, roads).mean() < 0.5
+
+
+def test_no_vertex_stands_where_no_points_are():
+    """Hairpins that fall between two shots have legs that meet far outside them."""
+    rng = np.random.default_rng(0)
+    bend = 8 * np.exp(1j * np.linspace(-1.45, 1.45, 20))
+    path = np.r_[bend[0] - 200 * np.exp(0.12j), bend, bend[-1] - 200 * np.exp(-0.12j)]
+    truth = scenes.ORIGIN + np.column_stack([path.real, path.imag])
+    shots = [scenes.survey(rng, truth, 20, 0.5).points for _ in range(100)]
+    assert max(scenes.distances(line, [own]).max() for line, own in zip(fit_each(shots).geometry, shots)) < 20
+
+
+@pytest.mark.parametrize("make", [scenes.smooth_curve, scenes.fractal_bank, farm])
+def test_direction_and_rotation_change_nothing(make):
+    (survey,) = surveys_of(make, 1, 4, 1, 0.02)
+    turn = scenes.unit(np.array([1, 1 + np.pi / 2]))
+    line, back, turned = fit_each([survey.points, survey.points[::-1], (survey.points - scenes.ORIGIN) @ turn]).geometry
+    assert scenes.separation([line], [back]).max() < 1e-3
+    assert scenes.separation([line], [turned @ turn.T + scenes.ORIGIN]).max() < 0.05
+
+
+def test_each_rejected_point_has_its_reason():
+    (survey,) = surveys_of(lambda rng: scenes.walk([800], [0]), 1)
+    points = survey.points.copy()
+    points[30, 1] += 15
+    points[80:86, 1] += 30
+    points[120], points[150], points[170] = 0, np.nan, points[169]
+    reason = points_to_lines(points).points.reason
+    expected = {30: Reason.OFF_LINE, 120: Reason.WILD, 150: Reason.NO_COORDINATES, 170: Reason.DUPLICATE}
+    assert np.flatnonzero(reason).tolist() == sorted([*expected, *range(80, 86)])
+    assert reason[[*expected, *range(80, 86)]].tolist() == [*expected.values(), *[Reason.BURST] * 6]
