@@ -41,8 +41,6 @@ def bisquare(deviations: Floats) -> Floats:
 def reweighted(batch: Batch, start: Lines, weigh: Callable[[Floats], Floats]) -> Lines:
     """Euclidean regression, with weights from the last residuals over their median, until it settles."""
     lines = Lines(start.origin.copy(), start.direction.copy())
-    if batch.size <= batch.unknowns:
-        return lines
     rows, residuals = np.arange(len(batch)), np.abs(batch.residuals(lines))
     least = np.maximum(batch.least_noise, PRECISION * np.median(np.abs(lines.local(batch.points)), axis=1) + TINY)
     # A line can pass through as many points as it has unknowns, so the smallest residuals say nothing.

@@ -63,7 +63,7 @@ def describe(
         length=end - start,
         rms=np.sqrt(runs.sums(distance**2, offsets) / count),
         max_offset=width,
-        noise=np.nan_to_num(noise),
+        noise=noise,
     )
     line, (chainage, offset) = np.full(len(points), NONE), np.full((2, len(points)), np.nan)
     line[order] = runs.run_of_member(offsets)

@@ -159,3 +159,7 @@ def test_a_cross_with_an_empty_middle_gives_one_of_its_arms(count):
     spiral = (10 + 5 * np.arange(count)) * np.exp(1.569j * np.arange(count))
     (azimuth,) = fit_straight_lines(np.column_stack([spiral.real, spiral.imag])).azimuth
     assert abs(np.sin(np.radians(2 * azimuth))) < 0.2
+
+
+def test_two_points_tell_no_noise():
+    assert np.isnan(fit_straight_lines([[0, 0], [5, 1]]).lines.noise).all()
