@@ -15,6 +15,7 @@ from .graphs import components, walks
 STATIONS_PER_WIDTH = 2
 USUAL_REACH = 10  # stations to either side, whose median is the usual width: longer than a tree or a lay-by
 HEADING_STATIONS = 4
+BEND_STATIONS = 2
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,23 @@ class Arms:
     def heading(self) -> Points:
         """Out of each end."""
         return unit(self.near_ends(self.course)) * np.array([-1, 1])
+
+    @cached_property
+    def bend(self) -> Floats:
+        """The curvature out of each end: the lesser of two stretches that agree, so raggedness makes none."""
+        inward = np.arange(3 * BEND_STATIONS) * (runs.sizes_of(self.offsets) > 4 * BEND_STATIONS)[:, None, None]
+        index = (self.ends[..., None] + inward * np.array([[1], [-1]])).reshape(-1, 2, 3, BEND_STATIONS)
+        course, middle = self.course[index].sum(axis=3), self.middle[index].mean(axis=3)
+        bends = np.angle(course[..., :-1] * course[..., 1:].conj()) / np.maximum(
+            np.abs(np.diff(middle)), self.width[self.ends, None] / 2 + TINY
+        )
+        return bends.min(axis=2).clip(0) + bends.max(axis=2).clip(None, 0)
+
+    @cached_property
+    def onward(self) -> Points:
+        """The heading half a width beyond each end, as the road bends. `heading` is that of the last few stations."""
+        lag = np.abs(self.middle[self.ends] - self.near_ends(self.middle))
+        return self.heading * np.exp(1j * self.bend * (lag + self.usual_width[self.ends] / 2))
 
     @cached_property
     def usual_width(self) -> Floats:

@@ -20,7 +20,7 @@ def bridged(arms: Arms, outline: Outline, max_gap: float | None) -> Arms:
     loose = np.flatnonzero(arms.degree == 1)
     if len(loose) < 2:
         return arms
-    station, heading, node = arms.ends.take(loose), arms.heading.take(loose), arms.nodes.take(loose)
+    station, heading, node = arms.ends.take(loose), arms.onward.take(loose), arms.nodes.take(loose)
     tip, width = arms.middle[station], arms.usual_width[station]
     limit = np.minimum(CROWN, GAP_WIDTHS * width) if max_gap is None else np.full(len(tip), max_gap)
     span = limit + outline.run_out(tip, heading, width)
@@ -30,9 +30,10 @@ def bridged(arms: Arms, outline: Outline, max_gap: float | None) -> Arms:
     swerves = np.angle([heading[one] * chord.conj(), -heading[other] * chord.conj()])
     # On a bend the two swerves cancel. What is left of them is a step to the side.
     aside = np.abs(chord * np.sin(swerves.mean(axis=0)))
-    is_fit = (
-        (one != other) & (np.abs(swerves).max(axis=0) < MOST_SWERVE) & (aside < 0.7 * mean_width + np.abs(chord) / 8)
-    )
+    # Where a road already bends towards the other end, as in a hairpin, it may turn as much again.
+    turn = np.abs(chord) * np.max(-np.sign(swerves) * arms.bend.take(loose[np.array([one, other])]), axis=0, initial=0)
+    is_fit = (one != other) & (np.abs(swerves).max(axis=0) < MOST_SWERVE + np.minimum(turn, MOST_SWERVE))
+    is_fit &= aside < 0.7 * mean_width + np.abs(chord) / 8
     is_fit &= np.abs(chord) <= span[one] + span[other] - (limit[one] + limit[other]) / 2
     is_fit &= np.abs(width[one] - width[other]) < 0.7 * mean_width
     fit = np.flatnonzero(is_fit)

@@ -82,11 +82,14 @@ def choose_pixels(image: Image, progress: Progress = SILENT) -> tuple[list[float
     if 2 < len(values) <= MOST_CLASSES and all(value % 1 == 0 for value in values):
         listed = ", ".join(f"{value:g}" for value in values)
         raise InputError(f"The raster has several classes, such as {listed}. Give the class to trace, or a threshold.")
-    if len(values) == 2 and np.sum(sample == values[1]) > MOST_ROAD * np.isfinite(sample).sum():
-        return values[:1], None
     if len(values) == 1 and np.isnan(sample).any():
         return values, None
-    return [], 0.5 if len(values) != 2 and values[0] >= 0 and values[-1] <= 1 else (values[0] + values[-1]) / 2
+    threshold = 0.5 if len(values) != 2 and values[0] >= 0 and values[-1] <= 1 else (values[0] + values[-1]) / 2
+    if np.mean(sample[np.isfinite(sample)] >= threshold) <= MOST_ROAD:
+        return [], threshold
+    if len(values) != 2:
+        raise InputError(f"Most pixels reach {threshold:g}, like a background. Invert the band, or give a threshold.")
+    return values[:1], None
 
 
 def _strips(image: Image) -> list[slice]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..base import runs
 from ..base.arrays import TINY, Bools, Ints, Points
+from ..geometry.neighbours import totals
 from .arms import HEADING_STATIONS, Arms
 from .outline import SLIVER, Outline
 
@@ -41,7 +42,7 @@ def placed(arms: Arms, outline: Outline) -> tuple[Arms, Points]:
     while True:
         tip, width = arms.middle[arms.ends], arms.usual_width[arms.ends]
         place, is_loose = _meeting_places(arms, outline), arms.degree == 1
-        heading = arms.heading[is_loose]
+        heading = arms.onward[is_loose]
         place[is_loose] = tip[is_loose] + heading * outline.run_out(tip[is_loose], heading, width[is_loose])
         is_junction = arms.degree > 2
         # How far each station lies on from the places of its arm's two ends, where those are near.
@@ -52,8 +53,9 @@ def placed(arms: Arms, outline: Outline) -> tuple[Arms, Points]:
         length = arms.lengths - (overrun + doubt).sum(axis=1)
         widest = arms.most_at_nodes(width * (arms.lengths > width.max(axis=1))[:, None]).max(axis=1)
         excess = length - np.where(is_loose.any(axis=1), widest, 0.7 * np.minimum(widest, width.min(axis=1)))
+        may_merge = (arms.degree.sum(axis=1) - 2 <= MOST_ARMS) | (length + doubt.sum(axis=1) < width.min(axis=1) / 2)
         # One arm at a node at a time, or a row of close junctions would shrink to one.
-        shortfall = np.where(is_junction.any(axis=1) & (arms.degree.sum(axis=1) - 2 <= MOST_ARMS), -excess, 0)[:, None]
+        shortfall = np.where(is_junction.any(axis=1) & may_merge, -excess, 0)[:, None]
         is_short = ((shortfall > 0) & (shortfall == arms.most_at_nodes(shortfall))).all(axis=1)
         if is_short.any():
             arms = arms.without(is_short)
@@ -72,7 +74,7 @@ def _meeting_places(arms: Arms, outline: Outline) -> Points:
     tip, node = arms.middle[arms.ends].ravel(), np.unique(arms.nodes.ravel(), return_inverse=True)[1]
 
     def total(values: Points) -> Points:
-        return (np.bincount(node, values.real) + 1j * np.bincount(node, values.imag))[node]
+        return totals(node, values, 0)[node]
 
     middle = total(tip) / arms.degree.ravel()
     # With d an arm's direction and v an offset, (v - d^2 conj(v)) / 2 is the part of v across the arm.

@@ -145,9 +145,9 @@ class Outline:
     def run_out(self, start: Points, heading: Points, width: Floats) -> Floats:
         """The distance from places on the road along their headings to the outline."""
         distance, reach = np.zeros(len(start)), RUN_OUT * width
-        for _ in range(2):
-            is_in = self.contains(start[:, None] + heading[:, None] * (distance[:, None] + reach[:, None] * MARKS))
-            reach = reach / len(MARKS)
+        for marks in MARKS, MARKS[7::8], MARKS[3::4]:  # only the first look must not step over a gap
+            is_in = self.contains(start[:, None] + heading[:, None] * (distance[:, None] + reach[:, None] * marks))
+            reach = reach / len(marks)
             distance += reach * is_in.cumprod(axis=1).sum(axis=1)
         return distance + reach / 2
 

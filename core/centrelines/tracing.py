@@ -26,6 +26,7 @@ WIDTH_SLACK = 0.15  # the share by which a road's width changes before that is a
 LEAST_NOISE = 0.005  # widths: what sampling does to an exact outline
 CELL_NOISE = 24**-0.5  # cells: the mean of two edges that were rounded to pixels
 CORRELATION = 1.25  # the errors of neighbouring stations are alike, and so count as that much larger
+CLOSE = 4  # widths between two junctions, within which the arm has too few stations to keep them apart
 GUESSED = 4  # the error of an end or a corner, which is extrapolated, over that of a station
 NOTHING = "Nothing in the input is long and narrow enough to have a centreline."
 
@@ -95,6 +96,9 @@ def _chains(arms: Arms, places: Points, outline: Outline, cell: float) -> Chains
     # A bite or a bulge on one side moves the middle by half of its depth.
     accuracy = np.maximum(np.minimum(np.abs(excess), arms.width / 2) / 2 / runs.spread(noise, arms.offsets), 1)
     before, after, corner = corners(arms, outline, excess > _slack(arms, cell))
+    # The fit would let close junctions slide past each other, and their lines cross.
+    is_close = (arms.degree > 2).all(axis=1, keepdims=True) & (np.abs(np.diff(places)) < CLOSE * arms.width[arms.ends])
+    end_role = np.where(arms.most_at_nodes(1.0 * is_close) > 0, Role.HOLD, Role.KEEP)
     has_end = arms.degree != 2
     station = np.delete(np.arange(len(excess)), runs.ranges(before + 1, after - before - 1))
     rank = np.r_[station, before + 0.5, (arms.ends + np.array([-1, 1]) / 4)[has_end]]
@@ -105,7 +109,7 @@ def _chains(arms: Arms, places: Points, outline: Outline, cell: float) -> Chains
             np.searchsorted(rank[order], arms.offsets - 0.5),
         ),
         accuracy=np.r_[accuracy[station], np.full(len(rank) - len(station), GUESSED)][order],
-        role=np.where(order < len(station), 0, Role.KEEP).astype(np.int8),
+        role=np.r_[0 * station, np.full(len(corner), Role.KEEP), end_role[has_end]][order].astype(np.int8),
         is_ring=~has_end[:, 0],
         junctions=np.where(arms.degree > 2, np.unique(arms.nodes, return_inverse=True)[1].reshape(-1, 2), FREE),
         noise=CORRELATION * noise,

@@ -123,6 +123,33 @@ def test_a_tree_is_bridged(paths, degrees):
     assert found.count(degrees) >= SEEDS - 1
 
 
+def test_a_tree_in_a_hairpin_is_bridged():
+    hairpin = np.r_[[[-80, -20]], 20 * scenes.unit(np.linspace(-np.pi / 2, np.pi / 2, 40)), [[-80, 20]]]
+    found = []
+    for seed in range(SEEDS):
+        mask, truth = scene(seed, [hairpin])
+        found.append(degrees_of(mask_centrelines(mask & ~roadmasks.discs([truth[0][12 + 2 * seed]], 6, SHAPE))))
+    assert found.count([1, 1]) >= SEEDS - 1
+
+
+def test_a_road_that_ends_on_a_bend_ends_in_its_middle():
+    half = scenes.unit(np.linspace(0, np.pi, 200))
+    (line,) = lines_of(polygon_centrelines(*packed([np.r_[50 * half, 44 * half[::-1]]]), np.zeros(1, bool)))
+    assert np.abs(line[[0, -1]]) == pytest.approx(np.array([[47, 0], [47, 0]]), abs=0.3)
+
+
+def test_a_tangle_of_streets_is_noded():
+    crossings = 0
+    for seed in range(SEEDS):
+        streets = np.random.default_rng(seed).uniform(-80, 80, (30, 2, 2))
+        lines = [line @ [1, 1j] for line in lines_of(mask_centrelines(scene(seed, streets, 3, 0.2)[0]))]
+        start, step = np.concatenate([line[:-1] for line in lines]), np.concatenate(list(map(np.diff, lines)))
+        before, after = (((own[:, None] - start) / step).imag for own in (start, start + step))
+        straddles = (before * after < 0) & (np.minimum(abs(before), abs(after)) > 1e-9)
+        crossings += (straddles & straddles.T).sum() // 2
+    assert crossings <= 2  # among a thousand lines
+
+
 @pytest.mark.parametrize(
     "paths",
     [
@@ -171,6 +198,11 @@ def test_every_coding_of_a_mask_gives_the_same_lines():
         assert lines_of(mask_centrelines(image, classes))[0] == pytest.approx(expected)
     with pytest.raises(InputError, match="0, 3, 4, 7"):
         mask_centrelines(classified)
+
+
+def test_the_white_of_a_grey_drawing_is_not_traced():
+    with pytest.raises(InputError, match="background"):
+        mask_centrelines(ndimage.gaussian_filter(255.0 * ~scene(0, [THROUGH, BEND])[0], 1))
 
 
 def test_strips_and_tiles_leave_no_seams(monkeypatch):
