@@ -66,10 +66,15 @@ CHOICES = {
 }
 
 
+def plain(parameter):
+    """QGIS 3.22 puts the step's id before the name of a model's output."""
+    return parameter.name().rpartition(":")[2].lower() if ":" in parameter.name() else parameter.name()
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_ids_names_and_choices_stay(name):
     algorithm, released = QgsApplication.processingRegistry().algorithmById(f"linewright:{name}"), NAMES[name].split()
-    parameters = {own.name(): own for own in algorithm.parameterDefinitions()}
+    parameters = {plain(own): own for own in algorithm.parameterDefinitions()}
     assert set(released) <= {*parameters, *(own.name() for own in algorithm.outputDefinitions())}
     for choice in CHOICES.keys() & released:
         assert parameters[choice].options()[: len(CHOICES[choice])] == CHOICES[choice]
@@ -85,5 +90,6 @@ def test_a_model_that_was_saved_with_a_release_runs():
     bend = np.r_[[[-200, -150]], 150 * scenes.unit(np.linspace(-np.pi / 2, 0, 200)), [[150, 200]]]
     shots = scenes.samples([bend], 4)
     shots += np.random.default_rng(0).normal(0, 0.02, shots.shape)
-    result = processing.run(model, {"INPUT": point_layer(shots), "alignment": TEMPORARY, "curves": TEMPORARY})
-    assert column(result["curves"], "radius_m") == pytest.approx([150], abs=0.5)
+    outputs = {plain(own): own.name() for own in model.destinationParameterDefinitions()}
+    result = processing.run(model, {"INPUT": point_layer(shots), **dict.fromkeys(outputs.values(), TEMPORARY)})
+    assert column(result[outputs["curves"]], "radius_m") == pytest.approx([150], abs=0.5)
