@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..base.arrays import TINY, Floats, Ints, unit
+from ..base.arrays import TINY, Bools, Floats, Ints, unit
 from ..geometry.neighbours import Index
 from .extension import SPLAY, TRAIL, heading_of
 from .graph import Network
-from .parallels import end_side_by_side
 
-RETREAT = 3  # nodes of clutter that may hang on an end and turn it aside
+BESIDE = 5.0  # in spacings, between parallel lines that end together
 BLUNT, SHARP = 0.55, 0.9  # about the turn of a corner, in radians
 TOUCH = np.array([0, 1.6, 2.2])  # in spacings, between two corners of which none, one or both are sharp
 CORNER_REACH = 4.0  # in spacings, between two ends that meet at an angle
@@ -23,14 +22,14 @@ DETOUR = 2.5  # a bridge along one walk must save this many times its length, or
 
 def bridge(network: Network, max_gap: Floats | None) -> Network:
     """Join each loose end to what lies ahead of it. `max_gap` is per group."""
-    for mutual_only, retreat in ((True, 0), (False, 0), (False, RETREAT)):
+    for mutual_only in (True, False):
         walk, side = np.nonzero(network.degree == 1)
         if len(walk):
-            is_open = ~end_side_by_side(network, walk, side)
+            is_open = ~_end_side_by_side(network, walk, side)
             walk, side = walk[is_open], side[is_open]
         if not len(walk):
             break
-        end, target = _targets(network, walk, side, retreat, max_gap)
+        end, target = _targets(network, walk, side, max_gap)
         choice = np.full(len(network.path) + 1, -1)
         choice[end] = target
         is_mutual = choice[target] == end
@@ -67,10 +66,10 @@ def join_touching_corners(network: Network) -> Network:
     )
 
 
-def _targets(network: Network, walk: Ints, side: Ints, retreat: int, max_gap: Floats | None) -> tuple[Ints, Ints]:
-    """The entry of the path `retreat` nodes back from each loose end, and the one that it should join, or -1."""
+def _targets(network: Network, walk: Ints, side: Ints, max_gap: Floats | None) -> tuple[Ints, Ints]:
+    """The entry of the path at each loose end, and the one that it should join, or -1."""
     place, nodes = network.places, network.nodes
-    trail = network.inward(retreat + np.arange(TRAIL))[walk, side]
+    trail = network.inward(np.arange(TRAIL))[walk, side]
     end = trail[:, 0]
     group, width = nodes.group[network.path[end]], nodes.width[network.path[end], None]
     heading = heading_of(place[trail])
@@ -96,13 +95,11 @@ def _targets(network: Network, walk: Ints, side: Ints, retreat: int, max_gap: Fl
     at_corner = (length < np.where(abreast, 1.1, CORNER_REACH) * pair_spacing) & (
         seen.real + seen_back.real > -pair_spacing
     )
-    meets_end = (
-        (other >= 0) & (retreat == 0) & ((in_line & (length < np.maximum(reach[:, None], reach[other]))) | at_corner)
-    )
+    meets_end = (other >= 0) & ((in_line & (length < np.maximum(reach[:, None], reach[other]))) | at_corner)
 
     their_spacing = network.mean_spacing[network.walk[found]]
     meets_side = (seen.real > 0) & (np.abs(seen.imag) < slack + 0.4 * their_spacing)
-    meets_side &= length < (SIDE_REACH + retreat) * spacing[:, None] + 3 * nodes.width[network.path[found]]
+    meets_side &= length < SIDE_REACH * spacing[:, None] + 3 * nodes.width[network.path[found]]
     along_it = network.tangent[found] * heading[:, None].conj()
     meets_side &= (np.abs(along_it.imag) > SPLAY) | (np.abs(seen.imag) < 2.5 * width + 0.4 * their_spacing)
     # Two ends that face each other across a line both join that.
@@ -112,14 +109,26 @@ def _targets(network: Network, walk: Ints, side: Ints, retreat: int, max_gap: Fl
 
     detour = np.abs(network.station[found] - network.station[end, None])
     is_elsewhere = (network.walk[found] != walk[:, None]) | (detour > DETOUR * length + 2 * spacing[:, None])
-    is_elsewhere &= (
-        network.path[found]
-        != network.path[network.ends[walk, 1 - side], None]
-        + np.where(network.degree[walk, 1 - side] > 1, 0, len(nodes.place))[:, None]
-    )
+    root = np.where(network.degree > 1, network.path[network.ends], -1)[walk, 1 - side]
+    is_elsewhere &= network.path[found] != root[:, None]
     is_valid = (meets_end | meets_side) & is_elsewhere & np.isfinite(distance).reshape(found.shape)
-    is_valid &= (trail[:, -1] != trail[:, -2])[:, None] | (retreat == 0)
     if max_gap is not None:
         is_valid &= length < reach[:, None]
     cost = np.where(is_valid, np.where(meets_end, 0.7 * length, length + 2 * np.abs(seen.imag)) + TINY, np.inf)
     return end, np.where(is_valid.any(axis=1), found[np.arange(len(end)), cost.argmin(axis=1)], -1)
+
+
+def _end_side_by_side(network: Network, walk: Ints, side: Ints) -> Bools:
+    """The loose ends of parallel lines that stop together, as carriageways do at the edge of a survey."""
+    trail = network.places[network.inward(np.arange(2 * TRAIL))[walk, side]]
+    centre, spacing = trail[:, 1:TRAIL].mean(axis=1), network.end_spacing[walk, side, None]
+    heading = unit(centre - trail[:, TRAIL:].mean(axis=1))
+    group = network.nodes.group[network.path[network.ends[walk, side]]]
+    distance, near = Index(centre, group).nearest(centre, group, 3)
+    seen = (centre[near] - centre[:, None]) * heading[:, None].conj()
+    is_parallel = ((heading[near] * heading[:, None].conj()).real > 0.95) & np.isfinite(distance)
+    is_beside = (np.abs(seen.imag) > 1.2 * spacing) & (distance < BESIDE * spacing)
+    # Two streets may also end together at a third.
+    ahead = trail[:, :1] + heading[:, None] * spacing * np.array([2, 3.5])
+    is_clear = (network.index.nearest(ahead.ravel(), group.repeat(2), 1)[0].reshape(-1, 2) > 1.2 * spacing).all(axis=1)
+    return (is_parallel & is_beside).any(axis=1) & is_clear

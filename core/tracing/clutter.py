@@ -72,11 +72,8 @@ def drop_flukes(network: Network) -> Network:
     is_sparse = (network.mean_spacing > FLUKE_SPACING * usual) | (is_alone & np.isfinite(usual))
     own = runs.sums(weight, network.offsets)
     density = np.bincount(group, own) / (np.bincount(group, network.lengths) + TINY)
-    is_sparse |= (
-        np.isfinite(usual)
-        & (own < FLUKE_DENSITY * density[group] * network.lengths)
-        & (network.degree == 1).any(axis=1)
-    )
+    is_thin = own < FLUKE_DENSITY * density[group] * network.lengths
+    is_sparse |= np.isfinite(usual) & is_thin & (network.degree == 1).any(axis=1)
     is_fluke = is_sparse & (own <= FLUKE) & ((size > 2) | is_alone)
     return network.rewired(~(is_fluke & (np.bincount(group, ~is_fluke) > 0)[group])[network.walk])
 
@@ -88,12 +85,8 @@ def _usual_edge(network: Network) -> Floats:
     logs = np.log1p(np.abs(network.places[entry + 1] - network.places[entry]))
     count = nodes.group.max() + 1
     usual = np.expm1(np.bincount(group, weight * logs, count) / np.maximum(np.bincount(group, weight, count), 1))
-    is_unused = np.ones(len(nodes.place), bool)
-    is_unused[network.path] = False
-    is_cluttered = np.bincount(nodes.group, nodes.weight * is_unused) > CLUTTERED * np.bincount(
-        nodes.group, nodes.weight
-    )
-    return np.where(is_cluttered, usual, np.inf)
+    is_unused = np.bincount(network.path, minlength=len(nodes.place)) == 0
+    return np.where(np.bincount(nodes.group, nodes.weight * (is_unused - CLUTTERED)) > 0, usual, np.inf)
 
 
 def trim_hooks(network: Network) -> Network:

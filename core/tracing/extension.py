@@ -15,23 +15,20 @@ HALO = 0.15  # of an end's weight
 MOST_STEPS = 30
 
 
-def extend(network: Network, index: Index, trail_nodes: int = TRAIL) -> Network:
-    """Carry each loose end on through the unused nodes straight ahead, which were too few to stand alone.
-
-    `index` is over all nodes. The heading is that of the last `trail_nodes`.
-    """
+def extend(network: Network, all_nodes: Index) -> Network:
+    """Carry each loose end on through the unused nodes straight ahead, which were too few to stand alone."""
     nodes = network.nodes
     walk, side = np.nonzero(network.degree == 1)
     is_used = np.zeros(len(nodes.place), bool)
     is_used[network.path] = True
     if not len(walk) or is_used.all():
         return network
-    trail, spacing = network.path[network.inward(np.arange(trail_nodes))[walk, side]], network.end_spacing[walk, side]
+    trail, spacing = network.path[network.inward(np.arange(TRAIL))[walk, side]], network.end_spacing[walk, side]
     starts: list[Ints] = []
     ends: list[Ints] = []
     while len(trail) and len(starts) < MOST_STEPS:
         tip, heading = trail[:, 0], heading_of(nodes.place[trail])
-        distance, near = index.nearest(nodes.place[tip] + heading * spacing, nodes.group[tip], 8)
+        distance, near = all_nodes.nearest(nodes.place[tip] + heading * spacing, nodes.group[tip], 8)
         seen = (nodes.place[near] - nodes.place[trail[:, :2]].mean(axis=1, keepdims=True)) * heading[:, None].conj()
         along = ((nodes.place[near] - nodes.place[tip, None]) * heading[:, None].conj()).real
         slack = 2 * nodes.width[tip, None] + SPLAY / 2 * along

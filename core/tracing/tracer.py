@@ -16,11 +16,9 @@ from .clutter import drop_flukes, shed_clutter, trim_hooks
 from .extension import extend
 from .forest import grow_forest
 from .nodes import Nodes, condense
-from .parallels import cut_rungs
 from .tidying import tidy
 from .width import estimate_width
 
-LONG_TRAIL = 14  # nodes
 FARTHEST = 1e15  # in widths; beyond it a coordinate cannot resolve one
 
 
@@ -41,7 +39,7 @@ def trace_chains(groups: Chains, options: FitOptions, reason: Ints, progress: Pr
     nodes = condense(_as_nodes(points, group, width), progress)
     progress.reach(0.3)
     index = Index(nodes.place, nodes.group)
-    network = cut_rungs(grow_forest(nodes, index, progress.part(0.3, 0.85)))
+    network = grow_forest(nodes, index, progress.part(0.3, 0.85))
     progress.reach(0.9)
     max_gap = options.max_gap / width if options.max_gap else None
     network = extend(trim_hooks(shed_clutter(network)), index)
@@ -50,8 +48,7 @@ def trace_chains(groups: Chains, options: FitOptions, reason: Ints, progress: Pr
     progress.check()
     network = shed_clutter(tidy(join_touching_corners(network)))
     progress.reach(0.95)
-    # Tidying frees ends that a spur or a hook had hidden. One whose last few nodes misled gets a longer view.
-    network = extend(network, index, LONG_TRAIL)
+    # Tidying frees ends that a spur or a hook had hidden.
     network = drop_flukes(tidy(join_touching_corners(bridge(network, max_gap))))
     return chains_along(tidy(network), width, groups, options, reason, whole.part(0.8, 1))
 
