@@ -88,13 +88,10 @@ def _targets(network: Network, walk: Ints, side: Ints, max_gap: Floats | None) -
     seen_back = -gap * heading[other].conj()
     pair_spacing = np.maximum(spacing[:, None], spacing[other])
     slack = 2.5 * width + SPLAY * length
-    in_line = (np.maximum(np.abs(seen.imag), np.abs(seen_back.imag)) < slack) & (
-        np.minimum(seen.real, seen_back.real) > 0
-    )
+    in_line = (np.abs(seen.imag) < slack) & (np.abs(seen_back.imag) < slack) & (seen.real > 0) & (seen_back.real > 0)
     abreast = (heading[:, None] * heading[other].conj()).real > 0.9
-    at_corner = (length < np.where(abreast, 1.1, CORNER_REACH) * pair_spacing) & (
-        seen.real + seen_back.real > -pair_spacing
-    )
+    at_corner = length < np.where(abreast, 1.1, CORNER_REACH) * pair_spacing
+    at_corner &= seen.real + seen_back.real > -pair_spacing
     meets_end = (other >= 0) & ((in_line & (length < np.maximum(reach[:, None], reach[other]))) | at_corner)
 
     their_spacing = network.mean_spacing[network.walk[found]]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import TINY, Bools, unit
+from ..base.arrays import TINY, Bools, Floats, unit
 from ..geometry.neighbours import least_of_each, totals
 from .graph import Network
 from .junctions import arms_of, merge_junctions
@@ -41,13 +41,15 @@ def _is_spur(network: Network) -> Bools:
     limit = np.clip(EXCURSION * longest[node].max(axis=1), SPUR * width, LONGEST_SPUR * width)
     is_slight = (length < limit) | (runs.sizes_of(network.offsets) <= FEW)
     is_spur = (network.degree.min(axis=1) == 1) & (network.degree.max(axis=1) > 2) & is_slight
-    # Of a fork of spurs, the longest is the end of the line.
-    spur = np.flatnonzero(is_spur)
-    fork = node[spur, network.degree[spur].argmax(axis=1)]
-    is_last = np.bincount(fork, minlength=len(longest))[fork] >= network.degree[spur].max(axis=1) - 1
-    if is_last.any():
-        is_spur[spur[is_last][least_of_each(fork[is_last], -length[spur[is_last]])]] = False
-    return is_spur
+    return but_last(network, is_spur, length)
+
+
+def but_last(network: Network, is_spur: Bools, merit: Floats) -> Bools:
+    """The spurs without the best of each fork that has nothing else, which is the end of its line."""
+    spur, degree = np.flatnonzero(is_spur), network.degree[is_spur]
+    fork = network.path[network.ends[spur, degree.argmax(axis=1)]]
+    is_last = np.bincount(fork)[fork] >= degree.max(axis=1) - 1
+    return is_spur & ~np.isin(np.arange(len(merit)), spur[is_last][least_of_each(fork[is_last], -merit[spur[is_last]])])
 
 
 def _is_doubled(network: Network) -> Bools:
@@ -61,9 +63,8 @@ def _is_doubled(network: Network) -> Bools:
     pair = np.unique(low * len(network.nodes.place) + high, return_inverse=True)[1]
     density = runs.sums(network.nodes.weight[network.path], network.offsets) / (length + TINY)
     rival = least_of_each(pair, -density)[pair]
-    is_doubled = (np.abs(area - area[rival]) < SLIVER * width * length) & (
-        length < 2 * length[rival] + LONGEST_SPUR * width
-    )
+    is_doubled = np.abs(area - area[rival]) < SLIVER * width * length
+    is_doubled &= length < 2 * length[rival] + LONGEST_SPUR * width
     is_doubled |= size + size[rival] <= 2 * FEW
     is_sliver = (np.abs(area) < SLIVER * width * length / 2) & (length < 2 * LONGEST_SPUR * width)
     is_tiny = (network.degree[:, 0] > 2) & (is_sliver | (size <= FEW + 1))

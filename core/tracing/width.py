@@ -19,7 +19,6 @@ LARGEST = max(CHANCE)  # still larger neighbourhoods have this size among ever f
 ROUND, SLENDER = 3.0, 7.0  # ratios of length to width that count as no line, and as wholly a line
 CLEAR_SCORE = 0.93  # ends the search
 NEARLY_BEST = 0.75  # the finest size wins that scores this share of the best
-STEADY = 1.35  # a band's width grows less than this with twice the length; a bend's grows fourfold
 NO_LINES = 0.03  # a score that clutter may reach
 TWO_ROWS = 5.5  # distance between two rows of points over their scatter; one Gaussian row gives 2.7
 LEAST_WIDTH = 0.02  # of the point spacing: the width given to exact points
@@ -41,11 +40,6 @@ def estimate_width(points: Points, offsets: Ints, progress: Progress) -> tuple[F
     score, width, spacing = map(np.array, zip(*_looks(points, offsets, progress)))
     group = np.arange(len(offsets) - 1)
     chosen = np.argmax(score >= NEARLY_BEST * score.max(axis=0), axis=0)
-    # Smooth passes are each a line at close range, but their braid is a better one.
-    is_band = np.zeros(score.shape, bool)
-    is_band[:-1] = (width[1:] < STEADY * width[:-1]) & (score[:-1] > score[chosen, group])
-    is_band &= (np.arange(len(score))[:, None] > chosen) & (score > 0.8)
-    chosen = np.where(is_band.any(axis=0), is_band.argmax(axis=0), chosen)
     # Where nothing looks like a line, as in a survey of corners only, no points are taken for one another's noise.
     has_lines = score.max(axis=0) > NO_LINES
     return np.fmax(np.where(has_lines, width[chosen, group], LEAST_WIDTH * spacing[0]), FINEST), has_lines

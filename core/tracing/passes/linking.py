@@ -13,8 +13,10 @@ from ...base.progress import Progress
 from ...base.results import NONE
 from ...geometry.neighbours import evenly_chosen
 from ...geometry.paths import Paths
+from ..bridges import bridge
 from ..graph import Network, components
 from ..nodes import Nodes
+from ..tidying import but_last
 from .laying import BESIDE, MAJORITY
 from .matching import ALIGNED, MEMORY, SHORTEST, SIGHT, STEP
 from .sampling import Samples
@@ -51,7 +53,8 @@ def link(lines: Paths, passes: Floats, node: Ints, samples: Samples, farthest: F
     label = components(touch[:, 0], touch[:, 1], len(lines.place))
     nodes = Nodes(lines.place, passes, np.full(len(passes), 1 / STEP), lines.group).merged(label)
     network = _pruned(Network.of_edges(nodes, *label[edges[keep]].T), farthest, progress)
-    return _parted(_pruned(_trimmed(_contracted(_carried_on(network))), farthest, progress))
+    # A loose end joins what lies just ahead of it: one track has ended there, and another begun or gone by.
+    return _parted(_pruned(_trimmed(_contracted(bridge(network, None))), farthest, progress))
 
 
 def _trimmed(network: Network) -> Network:
@@ -69,25 +72,6 @@ def _pruned(network: Network, farthest: Floats, progress: Progress) -> Network:
     while len(network) and network is not before:
         before, network = network, network.rewired(_is_road(network, farthest, progress)[network.walk])
     return network
-
-
-def _carried_on(network: Network) -> Network:
-    """A loose end joins what lies just ahead of it: one track has ended there, and another begun or gone by."""
-    end, side = network.ends[network.degree == 1], np.nonzero(network.degree == 1)[1]
-    if not len(end):
-        return network
-    ahead = network.places[end, None] + (network.tangent[end] * (2 * side - 1))[:, None] * np.arange(1, 2 * SIGHT)
-    group = network.nodes.group[network.path[end]].repeat(ahead.shape[1])
-    distance, near = (own.reshape(ahead.shape) for own in network.index.nearest(ahead.ravel(), group, 1))
-    is_met = distance < 1 + np.arange(ahead.shape[1]) / SIGHT
-    is_met &= (network.walk[near] != network.walk[end, None]) | (np.abs(near - end[:, None]) > 4 * SIGHT)
-    # Two ends that face each other are joined once, end to end.
-    target = near[np.arange(len(end)), is_met.argmax(axis=1)]
-    tips = network.ends[network.walk[target]]
-    is_tip = (np.abs(tips - target[:, None]) <= 2) & (network.degree[network.walk[target]] == 1)
-    target = np.where(is_tip.any(axis=1), tips[np.arange(len(end)), is_tip.argmax(axis=1)], target)
-    added = network.path[np.array([end, target])[:, is_met.any(axis=1)]]
-    return network.rewired(np.ones(len(network.path), bool), (added[0], added[1]))
 
 
 def _contracted(network: Network) -> Network:
@@ -153,13 +137,7 @@ def _is_road(network: Network, farthest: Floats, progress: Progress) -> Bools:
     excursion = EXCURSION * longest[node].max(axis=1) * (most[node].max(axis=1) > MAJORITY)
     excursion = np.clip(excursion, SIGHT * (1 + is_through), 8 * SIGHT)
     is_weak |= (network.lengths < np.maximum(swerve, excursion)) & ~is_alone
-    # Of the stubs at a fork, the longest is the end of the line.
-    is_stub = is_weak & ~is_through
-    fork = node[np.arange(len(node)), network.degree.argmax(axis=1)]
-    stub = np.flatnonzero(is_stub & ~is_alone)
-    stub = stub[np.argsort(-(network.lengths * passes)[stub], kind="stable")]
-    stub = stub[np.bincount(fork[stub])[fork[stub]] >= np.maximum(network.degree[stub].max(axis=1) - 1, 1)]
-    is_stub[stub[np.unique(fork[stub], return_index=True)[1]]] = False
+    is_stub = (is_weak & is_alone) | but_last(network, is_weak & ~is_through & ~is_alone, network.lengths * passes)
     order = np.lexsort([network.lengths, -passes, is_weak & is_through])
     keep = np.empty(len(network), bool)
     keep[order] = _is_needed(node[order], network.lengths[order], (is_weak & is_through)[order], progress)
