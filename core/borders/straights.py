@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.sparse import coo_matrix
-from scipy.sparse.csgraph import connected_components
 
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, Points, segment_distance, unit
+from ..geometry.graphs import components
 from ..tolerance.path import Sketch, cross
 from .anchoring import Guide
 from .cutting import Network
@@ -36,8 +35,7 @@ def find_straights(network: Network, plane: Metric, cell: Floats, is_noisy: Bool
     before, at, after = network.points[np.hstack([[inner, inner + 1, inner + 2], [far[own], ends[own], far[other]]])]
     miss = segment_distance(at, before, after) * plane.most_scale[owner[pairs[0]]]
     is_aligned = miss <= np.minimum(TOUCH, TOUCH * length[pairs].min(axis=0) / FEWEST_STEPS)
-    links = coo_matrix((np.ones(is_aligned.sum(), bool), tuple(pairs[:, is_aligned])), shape=(len(length),) * 2)
-    run = connected_components(links, directed=False)[1]
+    run = components(pairs[0, is_aligned], pairs[1, is_aligned], len(length))
     is_long = np.bincount(run, length / step) >= FEWEST_STEPS
     # A row of cells that ends in a single step is part of a slanting line.
     is_step = (np.bincount(run, length / step) < STAIR_TOLERANCE)[run] & (cell[owner] > 0)

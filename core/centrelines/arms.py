@@ -10,7 +10,7 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints, Points, unit
 from ..base.results import NONE
-from .graphs import components, walks
+from ..geometry.graphs import components, walks
 
 STATIONS_PER_WIDTH = 2
 USUAL_REACH = 10  # stations to either side, whose median is the usual width: longer than a tree or a lay-by

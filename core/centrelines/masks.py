@@ -15,7 +15,7 @@ from ..base.options import FitOptions
 from ..base.parallel import map_threads, slices_of
 from ..base.progress import SILENT, Progress
 from ..base.results import NONE
-from .graphs import walks
+from ..geometry.graphs import walks
 from .outline import Paths
 from .tracing import Centrelines, trace
 

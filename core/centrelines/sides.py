@@ -11,7 +11,7 @@ from ..base.arrays import Bools, Ints
 from ..base.errors import InputError
 from ..base.options import FitOptions
 from ..base.progress import SILENT, Progress
-from .graphs import components
+from ..geometry.graphs import components
 from .outline import Outline
 from .tracing import NOTHING, Centrelines, checked_paths, trace
 

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.sparse import coo_matrix
-from scipy.sparse.csgraph import connected_components
 
 from ..base.arrays import Bools, Ints
 from ..base.options import FitOptions
 from ..base.progress import Progress
+from ..geometry.graphs import components
 from ..polyline.model import Model, Track
 from .crossings import Strokes, groups_outside_tangles, new_crossings
 from .guide import path_of, start_rings_at_corners, with_midpoints
@@ -52,6 +51,4 @@ def networks(junctions: Ints, ties: Ints | None = None) -> Ints:
     chain, label = np.arange(junctions.size) // 2, np.unique(junctions.ravel(), return_inverse=True)[1]
     if ties is not None:
         chain, label = np.append(chain, ties[0]), np.append(label, junctions.size + ties[1])
-    size = len(junctions) + label.max() + 1
-    links = coo_matrix((np.ones(len(chain), bool), (chain, len(junctions) + label)), shape=(size, size))
-    return connected_components(links, directed=False)[1][: len(junctions)].astype(np.intp)
+    return components(chain, len(junctions) + label, len(junctions) + int(label.max()) + 1)[: len(junctions)]

@@ -14,10 +14,11 @@ from ..base.options import FitOptions
 from ..base.parallel import map_threads, slices_of
 from ..base.progress import Progress
 from ..base.results import Reason
-from ..geometry.neighbours import QUERY_BLOCK, Index
+from ..geometry.graphs import components
+from ..geometry.neighbours import QUERY_BLOCK, Index, totals
 from ..model.evidence import shows_noise
 from ..ordered import open_and_close, without_duplicates
-from .graph import Network, components
+from .graph import Network
 
 CANDIDATES = 3  # edges near a point that are tried
 REACH = 4.5  # in widths; a point farther from every walk is clutter
@@ -124,15 +125,12 @@ def place_points(network: Network, points: Points, group: Ints, progress: Progre
     place, steps = network.places, network.steps
     edge = place[steps + 1] - place[steps]
     length, direction = np.abs(edge), unit(edge)
-    tangent = np.zeros(len(place), complex)
-    tangent[steps] += direction
-    tangent[steps + 1] += direction
-    tangent = unit(tangent)
+    tangent = unit(totals(np.r_[steps, steps + 1], np.tile(direction, 2), len(place)))
 
     # Long edges are indexed in pieces, or a short edge nearby would hide them.
     pieces = np.clip(np.ceil(length / (1.5 * np.median(length) + TINY)), 1, 16).astype(np.intp)
     edge_of_piece = np.repeat(np.arange(len(steps)), pieces)
-    share = (np.arange(len(edge_of_piece)) - (np.cumsum(pieces) - pieces)[edge_of_piece] + 0.5) / pieces[edge_of_piece]
+    share = (runs.ranges(0 * pieces, pieces) + 0.5) / pieces[edge_of_piece]
     start = place[steps]
     group_of_piece = network.nodes.group[network.path[steps]][edge_of_piece]
     index = Index(start[edge_of_piece] + share * edge[edge_of_piece], group_of_piece)

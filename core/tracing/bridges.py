@@ -34,8 +34,7 @@ def bridge(network: Network, max_gap: Floats | None) -> Network:
         choice[end] = target
         is_mutual = choice[target] == end
         chosen = is_mutual if mutual_only else target >= 0
-        added = network.path[end[chosen]], network.path[target[chosen]]
-        network = network.rewired(np.ones(len(network.path), bool), added)
+        network = network.linked(network.path[end[chosen]], network.path[target[chosen]])
     return network
 
 
@@ -61,9 +60,7 @@ def join_touching_corners(network: Network) -> Network:
     gap = np.where(touches, distance, np.inf)
     is_closest = np.isfinite(gap.min(axis=1)) & (gap.min(axis=1) <= gap.min(axis=1)[near].min(axis=1))
     partner = other[np.arange(len(corner)), gap.argmin(axis=1)]
-    return network.rewired(
-        np.ones(len(place), bool), (network.path[corner[is_closest]], network.path[partner[is_closest]])
-    )
+    return network.linked(network.path[corner[is_closest]], network.path[partner[is_closest]])
 
 
 def _targets(network: Network, walk: Ints, side: Ints, max_gap: Floats | None) -> tuple[Ints, Ints]:

@@ -67,9 +67,8 @@ def weigh_evidence(nodes: Nodes, parent: Ints, path: Ints, tip: Ints, distance: 
     is_source = line_density[heavy] * (1 - as_clutter[heavy]) > STRAY_MAJORITY * line_density[light, None]
     light, heavy = light[is_source.any(axis=1)], np.where(is_source, heavy, light[:, None])[is_source.any(axis=1)]
     seen = (place[light, None] - place[heavy]) * heading[heavy].conj()
-    is_beside = (np.abs(seen.imag) > np.maximum(2 * nodes.width[heavy], np.abs(seen.real))) & (
-        np.abs(seen.imag) < STRAY_REACH * nodes.width[heavy]
-    )
+    is_beside = np.abs(seen.imag) > np.maximum(2 * nodes.width[heavy], np.abs(seen.real))
+    is_beside &= np.abs(seen.imag) < STRAY_REACH * nodes.width[heavy]
     is_beside &= np.abs((heading[heavy] * heading[light, None].conj()).real) > 0.8
     evidence[light[is_beside.any(axis=1)]] = -1
     return evidence

@@ -32,13 +32,11 @@ def extend(network: Network, all_nodes: Index) -> Network:
         seen = (nodes.place[near] - nodes.place[trail[:, :2]].mean(axis=1, keepdims=True)) * heading[:, None].conj()
         along = ((nodes.place[near] - nodes.place[tip, None]) * heading[:, None].conj()).real
         slack = 2 * nodes.width[tip, None] + SPLAY / 2 * along
-        is_ahead = (
-            np.isfinite(distance) & (along > 0) & (along < STEP_REACH * spacing[:, None]) & (np.abs(seen.imag) < slack)
-        )
+        is_ahead = (along > 0) & (along < STEP_REACH * spacing[:, None]) & (np.abs(seen.imag) < slack)
         # A node as heavy as those of a dense line is no clutter, so it may lie round a bend.
         heavy = np.maximum(nodes.weight[trail].mean(axis=1, keepdims=True) / 2, 1.5)
         is_close = np.abs(nodes.place[near] - nodes.place[tip, None]) < np.minimum(1.7 * spacing[:, None], 2.5 * along)
-        is_ahead |= np.isfinite(distance) & is_close & (nodes.weight[near] > heavy)
+        is_ahead = (is_ahead | is_close & (nodes.weight[near] > heavy)) & np.isfinite(distance)
         # A dense line does not go on through its own halo, nor does any line double back.
         is_ahead &= nodes.weight[near] > HALO * nodes.weight[trail[:, :3]].mean(axis=1, keepdims=True)
         last_step = nodes.place[tip] - nodes.place[trail[:, 1]]
@@ -52,7 +50,7 @@ def extend(network: Network, all_nodes: Index) -> Network:
         starts.append(tip[goes_on])
         ends.append(following[goes_on])
         trail, spacing = np.column_stack([following, trail[:, :-1]])[goes_on], spacing[goes_on]
-    return network.rewired(np.ones(len(network.path), bool), (np.concatenate(starts), np.concatenate(ends)))
+    return network.linked(np.concatenate(starts), np.concatenate(ends))
 
 
 def heading_of(trail: Points) -> Points:

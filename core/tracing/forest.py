@@ -8,9 +8,10 @@ from scipy.sparse import csgraph
 from ..base.arrays import TINY, Bools, Floats, Ints, Points
 from ..base.parallel import map_threads, slices_of
 from ..base.progress import Progress
+from ..geometry.graphs import breadth_first, components, matrix
 from ..geometry.neighbours import Index, least_of_each
 from .evidence import BLOCK, weigh_evidence
-from .graph import Network, breadth_first, components, matrix
+from .graph import Network
 from .nodes import Nodes
 
 NEIGHBOURS = 12

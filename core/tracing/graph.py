@@ -6,30 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csgraph, csr_matrix
 
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, Points, unit
+from ..geometry.graphs import breadth_first, components
 from ..geometry.neighbours import Index
 from .nodes import Nodes
 
 END_EDGES = 8
-
-
-def matrix(first: Ints, second: Ints, count: int, values: Floats | None = None) -> csr_matrix:
-    return csr_matrix((np.ones(len(first)) if values is None else values, (first, second)), (count, count))
-
-
-def components(first: Ints, second: Ints, count: int) -> Ints:
-    """A label for each of `count` nodes, the same for those that the edges connect."""
-    return csgraph.connected_components(matrix(first, second, count), directed=False)[1].astype(np.intp)
-
-
-def breadth_first(first: Ints, second: Ints, count: int, roots: Ints) -> tuple[Ints, Ints]:
-    """The nodes in order of their steps from the roots, and each node's parent; `count` for a root."""
-    graph = matrix(np.r_[first, np.full(len(roots), count)], np.r_[second, roots], count + 1)
-    order, parent = csgraph.breadth_first_order(graph, count, directed=False)
-    return order[1:], parent[:-1]
 
 
 @dataclass(frozen=True)
@@ -135,12 +119,12 @@ class Network:
         steps = np.minimum(count, runs.sizes_of(self.offsets)[:, None] - 1)
         return self.ends[:, :, None] + np.array([[1], [-1]]) * steps[:, None]
 
-    def rewired(self, keep: Bools, added: tuple[Ints, Ints] | None = None) -> Network:
-        """The network of the edges that leave the entries marked in `keep`, and the added ones."""
-        steps = self.steps[keep[self.steps]]
-        first, second = self.path[steps], self.path[steps + 1]
-        if added is not None and len(added[0]):
-            first, second = np.r_[first, added[0]], np.r_[second, added[1]]
-        elif len(steps) == len(self.steps):
-            return self
-        return Network.of_edges(self.nodes, first, second)
+    def rewired(self, keep: Bools) -> Network:
+        """The network of the edges that leave the entries marked in `keep`."""
+        at = self.steps[keep[self.steps]]
+        return self if len(at) == len(self.steps) else Network.of_edges(self.nodes, self.path[at], self.path[at + 1])
+
+    def linked(self, first: Ints, second: Ints) -> Network:
+        """With further edges between these nodes."""
+        edges = np.r_[self.path[self.steps], first], np.r_[self.path[self.steps + 1], second]
+        return Network.of_edges(self.nodes, *edges) if len(first) else self

@@ -30,9 +30,6 @@ class Nodes(NamedTuple):
     def take(self, index: Ints | Bools) -> Nodes:
         return Nodes(self.place[index], self.weight[index], self.width[index], self.group[index])
 
-    def joined(self, other: Nodes) -> Nodes:
-        return Nodes._make(map(np.concatenate, zip(self, other)))
-
     def merged(self, label: Ints) -> Nodes:
         """One node for each label, at the centre of gravity. The labels count from 0 without a gap."""
         weight = np.bincount(label, self.weight)
@@ -56,7 +53,7 @@ def condense(points: Nodes, progress: Progress) -> Nodes:
         nodes = cells.merged(label)._replace(width=np.full(label.max() + 1, width))
         progress.check()
         is_broad = _lie_abreast(nodes, width) if remaining else np.zeros(len(nodes.place), bool)
-        done = done.joined(nodes.take(~is_broad))
+        done = Nodes._make(map(np.concatenate, zip(done, nodes.take(~is_broad))))
         cells, width = cells.take(is_broad[label]), width * WIDENING
     return done
 

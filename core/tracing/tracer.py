@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Floats, Ints, Points
+from ..base.arrays import Ints
 from ..base.chains import Chains
 from ..base.options import FitOptions
 from ..base.progress import Progress
@@ -36,7 +36,9 @@ def trace_chains(groups: Chains, options: FitOptions, reason: Ints, progress: Pr
         width = estimate_width(points, runs.offsets_of(np.bincount(group, minlength=len(groups))), progress)[0]
     whole, progress = progress, progress.part(0, 0.8)
     progress.reach(0.15)
-    nodes = condense(_as_nodes(points, group, width), progress)
+    near = np.flatnonzero(np.abs(points) < FARTHEST * width[group])
+    ones = np.ones(len(near))
+    nodes = condense(Nodes(points[near] / width[group[near]], ones, ones, group[near]), progress)
     progress.reach(0.3)
     index = Index(nodes.place, nodes.group)
     network = grow_forest(nodes, index, progress.part(0.3, 0.85))
@@ -51,9 +53,3 @@ def trace_chains(groups: Chains, options: FitOptions, reason: Ints, progress: Pr
     # Tidying frees ends that a spur or a hook had hidden.
     network = drop_flukes(tidy(join_touching_corners(bridge(network, max_gap))))
     return chains_along(tidy(network), width, groups, options, reason, whole.part(0.8, 1))
-
-
-def _as_nodes(points: Points, group: Ints, width: Floats) -> Nodes:
-    is_near = np.abs(points) < FARTHEST * width[group]
-    ones = np.ones(np.count_nonzero(is_near))
-    return Nodes(points[is_near] / width[group[is_near]], ones, ones, group[is_near])

@@ -11,10 +11,11 @@ from ...base import runs
 from ...base.arrays import Bools, Floats, Ints
 from ...base.progress import Progress
 from ...base.results import NONE
+from ...geometry.graphs import components
 from ...geometry.neighbours import evenly_chosen
 from ...geometry.paths import Paths
 from ..bridges import bridge
-from ..graph import Network, components
+from ..graph import Network
 from ..nodes import Nodes
 from ..tidying import but_last
 from .laying import BESIDE, MAJORITY

@@ -104,7 +104,8 @@ def settled(lines: Paths, samples: Samples, is_loose: Bools, is_told: bool) -> t
     for reach in (2, 1):
         lines = _ended(lines.resampled()[0], samples, is_loose, SIGHT * (3 if is_told else 1)).resampled()[0]
         # Smoothing what the first smoothing took away, and adding it back, keeps bends from shrinking.
-        rough, is_tip = lines.place, _is_tip(lines)
+        back, ahead = lines.tangent[lines.shifted(np.c_[[-SHORTEST, SHORTEST]])]
+        rough, is_tip = lines.place, (back * ahead.conj()).real < -ALIGNED
         is_tip[runs.edges(lines.offsets, reach, reach)] = True
         for _ in range(2):
             rough = np.where(is_tip, 0, rough - moving_mean(rough, lines.offsets, reach))
@@ -118,11 +119,6 @@ def settled(lines: Paths, samples: Samples, is_loose: Bools, is_told: bool) -> t
             keep[lines.ends[~is_loose | (runs.sums(keep, lines.offsets, int) < 2)[:, None]]] = True
             lines = Paths(lines.place[keep], runs.offsets_after(keep, lines.offsets), lines.group[keep])
     return lines, found
-
-
-def _is_tip(lines: Paths) -> Bools:
-    """The nodes at which a line turns round."""
-    return (lines.tangent[lines.shifted(-SHORTEST)] * lines.tangent[lines.shifted(SHORTEST)].conj()).real < -ALIGNED
 
 
 def _ended(lines: Paths, samples: Samples, is_loose: Bools, reach: float) -> Paths:

@@ -6,13 +6,24 @@ import numpy as np
 from scipy.sparse import csgraph, csr_matrix
 
 from ..base import runs
-from ..base.arrays import Ints
+from ..base.arrays import Floats, Ints
 from ..base.results import NONE
+
+
+def matrix(first: Ints, second: Ints, count: int, values: Floats | None = None) -> csr_matrix:
+    return csr_matrix((np.ones(len(first)) if values is None else values, (first, second)), (count, count))
 
 
 def components(first: Ints, second: Ints, count: int) -> Ints:
     """A label for each of `count` nodes, the same for those that the edges connect."""
-    return csgraph.connected_components(csr_matrix((np.ones(len(first)), (first, second)), (count, count)), False)[1]
+    return csgraph.connected_components(matrix(first, second, count), directed=False)[1].astype(np.intp)
+
+
+def breadth_first(first: Ints, second: Ints, count: int, roots: Ints) -> tuple[Ints, Ints]:
+    """The nodes in order of their steps from the roots, and each node's parent; `count` for a root."""
+    graph = matrix(np.r_[first, np.full(len(roots), count)], np.r_[second, roots], count + 1)
+    order, parent = csgraph.breadth_first_order(graph, count, directed=False)
+    return order[1:], parent[:-1]
 
 
 def walks(successor: Ints) -> tuple[Ints, Ints]:
