@@ -19,7 +19,8 @@ from .priors import PRIORS
 from .turns import Turns, angle_between, turn_variance
 
 ODD = 2.7  # standard deviations of a turn; the smallest blunder that matters makes 3
-REACH = 3  # a way steps over fewer shots than this, or twice this on a chain with twice the usual blunders
+REACH = 3  # a way steps over fewer shots than this, or twice this on a chain with many blunders
+MANY = 2 * PRIORS.blunder_rate
 
 
 class Suspects(NamedTuple):
@@ -40,9 +41,8 @@ def find_suspects(turns: Turns, noise: Floats, may_go: Bools, rate: Floats) -> S
     is_odd = (turns.angle**2 > ODD**2 * spread) | (np.maximum(turns.step, turns.last_step) > PRIORS.leap * walk.pace)
     first, count = odd_stretches(is_odd, offsets)
     is_gone = _Spells(walk, offsets, left_out(walk, offsets, first, count, rate, REACH)).but_details(has_bays=True)
-    # The prior counts for as many shots as hold one blunder. Where there are many, crowds of them get a wider search.
-    rate = (turns.count(is_gone) + 1) / (runs.sizes_of(offsets) + 1 / rate)
-    is_crowd = (rate[runs.run_at(first, offsets)] > 2 * PRIORS.blunder_rate) & (count > REACH)
+    rate = blunder_rate(is_gone, offsets, rate)  # where there are many, crowds of them get a wider search
+    is_crowd = (rate[runs.run_at(first, offsets)] > MANY) & (count > REACH)
     if is_crowd.any():
         first, count = first[is_crowd], count[is_crowd]
         is_gone[runs.ranges(first, count)] = False
@@ -53,6 +53,11 @@ def find_suspects(turns: Turns, noise: Floats, may_go: Bools, rate: Floats) -> S
     spells, is_burst = _Spells(walk, offsets, is_gone), _bursts(walk, offsets, is_gone)
     is_gone = is_gone | is_burst | _false_ends(walk, offsets, is_gone)
     return Suspects(is_gone, is_burst | spells.bursts(), spells.needles(is_paced))
+
+
+def blunder_rate(is_blunder: Bools, offsets: Ints, prior: Floats) -> Floats:
+    """Of each chain. The prior counts for as many shots as hold one blunder."""
+    return (runs.sums(is_blunder, offsets, np.intp) + 1) / (runs.sizes_of(offsets) + 1 / prior)
 
 
 def _walk(turns: Turns, noise: Floats, may_go: Bools) -> Walk:

@@ -76,10 +76,8 @@ def compete(pricing: Pricing, shots: Shots, polyline: Polyline, shape: Shape, pr
             rival = np.where(is_precise, rival, np.maximum(rival, cost + 0.5))
         as_curve = np.where(is_open, curve.cost, cost)
         if shape != Shape.SMOOTH:
-            # On a line whose other corners are plain, it takes twice the evidence.
-            weight = runs.spread(
-                np.where(runs.minima(is_doubtful | polyline.model.is_last, legs.offsets), 1, 0.5), offsets
-            )
+            # On a line whose other corners are plain, it takes three times the evidence.
+            weight = runs.spread(np.where(runs.minima(is_doubtful | legs.is_last, legs.offsets), 1, 1 / 3), offsets)
             is_open = _beats_legs(track, legs, np.where(is_open, (cost - rival) * weight, -NEVER))
         is_curve &= is_open
         account[is_open], account[is_curve] = Account.EXACT, Account.CURVE

@@ -60,6 +60,7 @@ def _prepared(chains: Chains, trust: Trust, is_cut: Bools, progress: Progress) -
     polyline = fit_polyline(_pricing(chains, track), None, progress)
     is_cut[chains.source[track.index[polyline.cuts]]] = True
     trust.judge(chains, track, polyline.model, owner, polyline_factor(track, polyline, shots.vote), None)
+    trust.drop_detours(chains, track, polyline.model)
     return starting_at_corners(chains, track, polyline.model)
 
 

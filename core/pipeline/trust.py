@@ -13,9 +13,10 @@ from ..model.curve import Shots
 from ..model.drawn import is_noise_free
 from ..model.noise import is_lone, is_outlier, rough_noise
 from ..model.priors import PRIORS
-from ..model.suspects import find_suspects
+from ..model.suspects import MANY, blunder_rate, find_suspects
 from ..model.turns import Turns
 from ..polyline.condense import condensed_track
+from ..polyline.detours import detours
 from ..polyline.locate import locate_points, vertex_of_points
 from ..polyline.model import Model, Track
 
@@ -41,8 +42,7 @@ class Trust:
         self.may_be_noisy = (chains.noise > 0) | np.isnan(chains.noise) & ~is_noise_free(turns)
         rough = rough_noise(turns, chains.accuracy) * self.may_be_noisy + PRIORS.finest
         may_go = (chains.role == Role.NONE) & runs.spread(chains.noise != 0, offsets)
-        rate = np.where(chains.is_cluttered, PRIORS.clutter_rate, PRIORS.blunder_rate)
-        suspects = find_suspects(turns, per_point(np.maximum(rough, given)), may_go, rate)
+        suspects = find_suspects(turns, per_point(np.maximum(rough, given)), may_go, _known_rate(chains))
         kept = chains.keeping(~suspects.is_suspect)
         if kept is not chains:
             rough = rough_noise(Turns(kept.points, kept.offsets, kept.is_ring), kept.accuracy)
@@ -66,6 +66,12 @@ class Trust:
         is_given = runs.spread(chains.noise >= 0, track.offsets)
         shots = Shots(track.points, 1 / track.weights, vote, chains.role[track.index], is_last, is_given)
         return track, shots, runs.run_of_member(starts)
+
+    def drop_detours(self, chains: Chains, track: Track, polyline: Model) -> None:
+        """Where blunders are many, the next fit starts without the points of detours."""
+        rate = blunder_rate(~self.is_near[chains.source], chains.offsets, _known_rate(chains))
+        dropped = track.index[detours(track, polyline, (rate > MANY) | chains.is_cluttered)]
+        self.is_kept[chains.source[dropped[chains.role[dropped] == Role.NONE]]] = False
 
     def judge(
         self, chains: Chains, track: Track, model: Model, owner: Ints, factor: Floats, doubt: Floats | None
@@ -103,3 +109,7 @@ class Trust:
         is_telling = (keep != was_kept) & is_outlier(left, np.where(keep, variance, 4 * total))
         has_changed = runs.sums(np.abs(np.log(growth)), offsets) > np.log(CHANGED) * chains.sizes
         return has_changed | runs.maxima(is_telling, offsets)
+
+
+def _known_rate(chains: Chains) -> Floats:
+    return np.where(chains.is_cluttered, PRIORS.clutter_rate, PRIORS.blunder_rate)

@@ -1,5 +1,7 @@
 """Exact, polyline and curve, on shapes that are none of the engine's own."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import scenes
@@ -126,3 +128,9 @@ def test_each_rejected_point_has_its_reason():
     expected = {30: Reason.OFF_LINE, 120: Reason.WILD, 150: Reason.NO_COORDINATES, 170: Reason.DUPLICATE}
     assert np.flatnonzero(reason).tolist() == sorted([*expected, *range(80, 86)])
     assert reason[[*expected, *range(80, 86)]].tolist() == [*expected.values(), *[Reason.BURST] * 6]
+
+
+def test_rows_of_scattered_points_get_no_spike():
+    points = np.loadtxt(Path(__file__).parents[1] / "faults" / "spike.csv", delimiter=",", skiprows=1)
+    vertices = np.concatenate(list(points_to_lines(points).geometry))
+    assert np.linalg.norm(vertices[:, None] - points, axis=2).min(axis=1).max() < 10

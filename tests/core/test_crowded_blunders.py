@@ -33,7 +33,7 @@ def test_most_runs_of_small_blunders_buy_no_vertices():
             survey.points[start : start + 3] += rng.uniform(8, 14, (3, 1)) * scenes.unit(rng.uniform(0, 7, 3))
     results = fit_each([survey.points for survey in surveys])
     runs = sum(len(range(20, len(survey.points) - 20, 25)) for survey in surveys)
-    assert sum(farthest(lines, [survey.truth]) > 7 for survey, (lines, _) in zip(surveys, results)) <= 0.08 * runs
+    assert sum(farthest(lines, [survey.truth]) > 7 for survey, (lines, _) in zip(surveys, results)) <= 0.04 * runs
 
 
 @pytest.mark.parametrize("noise", [0.2, 1])
@@ -86,3 +86,10 @@ def test_carriageways_are_not_lost():
     roads = [networks.carriageways(np.random.default_rng(seed)) for seed in range(10)]
     results = fit_each([road.points for road in roads])
     assert np.mean([farthest(lines, road.truth) < 10 for road, (lines, _) in zip(roads, results)]) >= 0.9
+
+
+def test_a_tenth_of_blunders_seldom_buy_a_detour():
+    rng = np.random.default_rng(5)
+    surveys = [scenes.survey(rng, scenes.angular_road(rng), blunders=0.1) for _ in range(150)]
+    results = fit_each([survey.points for survey in surveys])
+    assert np.mean([farthest(lines, [survey.truth]) > 6 for survey, (lines, _) in zip(surveys, results)]) <= 0.03

@@ -1,0 +1,34 @@
+"""Blunders that have bought vertices: short segments between two plain legs, on a way too long for the walker's pace."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..base import runs
+from ..base.arrays import Bools, Ints
+from ..model.priors import PRIORS
+from .account import PLAIN_LEG
+from .model import Model, Track
+
+STRAIN = 2.0  # standard deviations of the way's length; at 1, real chamfers of buildings begin to go
+
+
+def detours(track: Track, model: Model, is_asked: Bools) -> Ints:
+    """Their points in the track, with one of each leg, on the chains that are asked about."""
+    offsets, count = model.point_offsets, runs.sizes_of(model.point_offsets)
+    legs = np.flatnonzero((count >= PLAIN_LEG) & is_asked[model.chain])
+    pairs = np.array([legs[:-1], legs[1:]])
+    first, end = offsets[pairs[0] + 1] - 1, offsets[pairs[1]] + 1
+    is_short = (
+        (pairs[1] > pairs[0] + 1) & (end - first <= 2 * PLAIN_LEG) & (model.chain[pairs[0]] == model.chain[pairs[1]])
+    )
+    pairs, first, size = pairs[:, is_short], first[is_short], (end - first)[is_short]
+
+    at = runs.ranges(first, size + 1)
+    way = runs.sums(np.abs(track.points[at] - track.points[at - 1]), runs.offsets_of(size + 1))
+    # Steps are counted among all the points, since those that are left out took their time too.
+    along_legs = track.index[offsets[pairs + 1] - 1] - track.index[offsets[pairs]] + 1
+    pace = model.elements.length[pairs].sum(axis=0) / along_legs.sum(axis=0)
+    steps = track.index[first + size] - track.index[first - 1]
+    is_detour = way > pace * (steps + STRAIN * PRIORS.paced_steps * np.sqrt(steps))
+    return runs.ranges(first[is_detour], size[is_detour])
