@@ -9,7 +9,7 @@ import numpy as np
 from ...base import runs
 from ...base.arrays import TINY, Bools, Floats, Points, squared
 from ...geometry.neighbours import least_of_each, totals
-from ...geometry.paths import Paths, between
+from ...geometry.paths import Paths, between, offsets_of_groups
 from .scatter import PARALLEL
 
 MAIN = 0.8  # of a network's length, a line that is the path; and of the path's length, the passes that span it
@@ -18,12 +18,13 @@ STRAY = 3.0  # times the median distance from the mean; a pass so far off has ha
 
 
 def main_lines(lines: Paths, is_ring: Bools, passes: Paths) -> tuple[Paths, Bools]:
-    """For each group, its main line or else its longest pass."""
+    """For each group, its main line or else a long pass; the very longest of many is the wildest."""
     both = lines.joined(passes)
     length, group = runs.sums(both.steps, both.offsets), both.group[both.offsets[:-1]]
     is_line = np.arange(len(length)) < len(is_ring)
     is_main = is_line & (length > MAIN * np.bincount(group, length * is_line)[group])
-    best = least_of_each(group, np.where(is_main, -np.inf, np.where(is_line, 0, -length)))
+    usual = MAIN * runs.maxima(length[~is_line], offsets_of_groups(group[~is_line]))[group]
+    best = least_of_each(group, np.where(is_main, -1, np.where(is_line, np.inf, np.abs(length - usual))))
     at, offsets = runs.members(both.offsets, best, np.zeros(len(best), bool))
     return Paths(both.place[at], offsets, both.group[at]), np.append(is_ring, False)[np.minimum(best, len(is_ring))]
 
