@@ -24,6 +24,7 @@ AROUND = 5  # steps that show the velocity
 SETTLING = 60  # fixes at either end of a log that may have been taken without a lock on the satellites
 FILTER, FILTERED = 5, 0.5  # fixes over which a receiver smooths, and the most noise, in metres, that this leaves
 UNFILTERED = 1.0  # metres; a smaller departure is more the traveller's than the receiver's
+CHANCE = 1.5  # times the usual unrest, which even noise reaches now and then
 RIVALS = 50  # leaps after one, among which its return is sought
 SHORTEST_RUN = 10  # fixes; a shorter one that is displaced is not worth moving back
 
@@ -145,8 +146,9 @@ def _departures(tracks: Chains, time: Floats) -> tuple[Points, Floats, Floats]:
     # Multipath shakes the fixes along the way as much as across it, and a bend does not.
     is_shaken = (overall > UNFILTERED) & (usual <= 2) & np.isfinite(size)
     unrest = np.where(is_shaken, np.minimum(size / np.maximum(lapse / usual, 1) / (overall + 1e-9), 2 * SURPRISE), 1)
-    unrest = moving_mean(unrest, offsets, AROUND)
-    unrest = np.maximum(unrest / runs.spread(runs.quantiles(unrest, offsets) + 1e-9, offsets), 1)
+    # A blunder spoils two steps, and says nothing about the fixes around it.
+    unrest = moving_mean(np.minimum(unrest, np.roll(unrest, 2)), offsets, AROUND)
+    unrest = np.maximum(unrest / runs.spread(CHANCE * runs.quantiles(unrest, offsets) + 1e-9, offsets), 1)
     return np.nan_to_num(excess), SURPRISE * np.fmax(overall, nearby) + braking, unrest
 
 

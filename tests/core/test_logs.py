@@ -193,3 +193,13 @@ def test_a_few_even_shots_round_a_circle_close_it(count):
     ring, arc = (next(iter(points_to_lines(own).geometry)) for own in (shots, shots[:-2]))
     assert (ring[0] == ring[-1]).all()
     assert (arc[0] != arc[-1]).any()
+
+
+def test_times_do_not_spoil_a_log_of_even_noise_and_lone_blunders():
+    rng, errors = np.random.default_rng(0), []
+    for _ in range(16):
+        survey = scenes.survey(rng, scenes.angular_road(rng, 8), 4, 2.5, 0.03)
+        fits = timed(survey.points), points_to_lines(survey.points)
+        errors.append([scenes.rms_error(list(own.geometry), [survey.truth]) for own in fits])
+    with_times, without = np.mean(errors, axis=0)
+    assert with_times < 1.1 * without
