@@ -18,7 +18,8 @@ class PointsToLines(Algorithm):
         [
             tr(
                 "Turns the noisy points of roads or borders into clean lines. It estimates the noise, rejects "
-                "outliers, finds the corners, closes rings and ends a line at a gap. No parameter is required."
+                "outliers, finds the corners and curves, closes rings and ends a line at a gap. "
+                "No parameter is required."
             ),
             tr(
                 "The points may be in walking order or in none, and may cover several roads, or one road many times. "

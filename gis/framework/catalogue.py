@@ -135,7 +135,8 @@ TOLERANCE = Number(
     tr("Generalize to a tolerance (metres)"),
     tr(
         "Use as few vertices as keep every point but the outliers within this distance, in metres, "
-        "in plan and in height. Blank: keep all the detail that the points support."
+        "in plan and in height. Under twice the noise, the default line is returned. "
+        "Blank: keep all the detail that the points support."
     ),
 )
 MAX_GAP = Number(
