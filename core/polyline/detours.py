@@ -1,4 +1,4 @@
-"""Blunders that have bought vertices: short segments between two plain legs, on a way too long for the walker's pace."""
+"""Blunders that have bought vertices: short segments between plain legs, on a way too long for the pace."""
 
 from __future__ import annotations
 
