@@ -8,6 +8,7 @@ from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Points, unit
 from .banded import shifted
 from .curve import Curve
+from .priors import PRIORS
 
 SAGITTA = 0.15  # of the noise; chords then add about 1% to the error
 QUARTERS = np.array([0.25, 0.5, 0.75])[:, None]
@@ -22,8 +23,11 @@ def stroke(curve: Curve, variance: Floats, is_vertex: Bools, is_last: Bools) -> 
     step = np.where(is_last, 1, curve.step)
     station = np.append(0, np.cumsum(step))
     sagitta = SAGITTA * np.sqrt(variance + curve.spread)
+    # Across a gap, a curve bows only as far as the steps beside it could vouch for.
+    beside = np.maximum(shifted(step * ~is_last, -1), shifted(step * ~is_last, 1))
+    bow = np.minimum(1, PRIORS.leap * beside / step)
     # A chord of length l strays k l^2 / 8 from a curve of curvature k.
-    curvature = (np.abs(curve.bend) + shifted(np.abs(curve.bend), 1)) / 2
+    curvature = (np.abs(curve.bend) + shifted(np.abs(curve.bend), 1)) / 2 * bow
     need = np.append(0, np.cumsum(step * np.sqrt(curvature / (8 * sagitta)) * ~is_last + 1e-6))
     fixed = np.flatnonzero(is_vertex)
     span = np.diff(need[fixed], append=need[fixed[-1]])
@@ -35,7 +39,7 @@ def stroke(curve: Curve, variance: Floats, is_vertex: Bools, is_last: Bools) -> 
     def position(place: Floats) -> Points:
         shot = place.astype(np.intp)
         after, share = np.minimum(shot + 1, len(step) - 1), place - shot
-        bulge = (2 - share) * curve.bend[shot] + (1 + share) * curve.bend[after]
+        bulge = bow[shot] * ((2 - share) * curve.bend[shot] + (1 + share) * curve.bend[after])
         chord = curve.points[after] - curve.points[shot]
         return curve.points[shot] + share * (chord - (1 - share) * step[shot] ** 2 / 6 * bulge)
 
