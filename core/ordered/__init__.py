@@ -11,7 +11,7 @@ from ..base.options import FitOptions, Role
 from ..base.results import Reason
 from .closing import close_rings
 from .ends import open_and_close
-from .gaps import cut_at_gaps, cut_at_hops
+from .gaps import cut_at_gaps, trip_starts
 from .interruptions import find_restarts
 from .screens import may_retrace
 from .stops import find_idle
@@ -21,13 +21,13 @@ from .tours import tour_single_files
 __all__ = [
     "as_logged",
     "close_walks",
-    "cut_at_hops",
     "cut_into_walks",
     "in_time_order",
     "is_logged",
     "may_retrace",
     "open_and_close",
     "tour_single_files",
+    "trip_starts",
     "without_duplicates",
 ]
 

@@ -8,6 +8,7 @@ from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, Points, turn_angle
 from ..base.chains import Chains
 from ..model.evidence import shows_noise
+from ..model.priors import PRIORS
 
 GAP = 15.0  # in long but ordinary steps
 HOP = 3.0  # in the steps beside it
@@ -120,13 +121,24 @@ def _is_wild(groups: Chains, pieces: Ints, limit: Floats, is_automatic: bool) ->
     return np.where(runs.maxima(is_single, first_piece)[group], is_single, is_minor & (is_excursion | is_false_start))
 
 
-def cut_at_hops(walks: Chains, is_asked: Bools) -> tuple[Chains, Ints]:
-    """The asked walks cut at each lone long step, and the walk that each piece came from.
+def trip_starts(walks: Chains, time: Floats | None) -> tuple[Ints, Bools]:
+    """The points at which another trip may start, and whether each is plain by itself.
 
-    Where trips are stored one after another, the next may start only a few steps from where the last one ended.
+    Where trips are stored one after another, the next may start only a few steps from where the last one ended. That
+    shows as a lone long step, and plainly as one that no error explains, if the way turns back or the clock jumps.
     """
-    steps = _steps(walks.points, walks.offsets)
-    usual = runs.spread(np.where(is_asked, runs.quantiles(steps, walks.offsets), np.inf), walks.offsets)
-    is_hop = steps > HOP * np.maximum(usual, np.maximum(np.roll(steps, 1), np.roll(steps, -1)))
-    is_hop[np.r_[walks.offsets[:-1] + 1, walks.offsets[1:] - 1]] = False
-    return walks.cut(np.union1d(walks.offsets, np.flatnonzero(is_hop)))
+    steps, offsets = _steps(walks.points, walks.offsets), walks.offsets
+    usual = runs.spread(runs.quantiles(steps, offsets), offsets)
+    beside = np.maximum(usual, np.maximum(np.roll(steps, 1), np.roll(steps, -1)))
+    back, ahead = np.roll(walks.points, 1), walks.points
+    turn = np.abs([turn_angle(np.roll(back, 1), back, ahead), turn_angle(back, ahead, np.roll(ahead, -1))]).max(axis=0)
+    is_plain = turn > np.pi / 2
+    if time is not None:
+        lapse = np.diff(time, prepend=np.nan)
+        tick = runs.spread(runs.quantiles(np.abs(lapse), offsets), offsets)
+        is_plain |= (tick > 0) & ((lapse < 0) | (lapse > GAP * tick))
+    is_plain &= steps > np.maximum(HOP * usual, GAP * PRIORS.worst_noise)
+    is_hop = is_plain | (steps > HOP * beside)
+    # A trip has two points at least.
+    is_hop[np.r_[offsets[:-1] + 1, offsets[1:] - 1, np.flatnonzero(is_hop[:-1]) + 1]] = False
+    return np.flatnonzero(is_hop), is_plain[is_hop]

@@ -20,12 +20,12 @@ from ..base.results import Reason
 from ..ordered import (
     as_logged,
     close_walks,
-    cut_at_hops,
     cut_into_walks,
     in_time_order,
     is_logged,
     may_retrace,
     tour_single_files,
+    trip_starts,
 )
 from ..tracing import Merged, merge_passes, needs_tracing, trace_chains
 
@@ -130,8 +130,11 @@ def _merged(
     passes, group = _only(walks, group, is_asked[group])
     if not len(passes):
         return None
-    is_many = ~is_named & (np.bincount(group, minlength=len(is_named)) > MANY_TRIPS) & (options.max_gap is None)
-    passes, parent = cut_at_hops(passes, is_many[group])
+    starts, is_plain = trip_starts(passes, None if time is None else time[passes.source])
+    started = group[runs.run_at(starts, passes.offsets)]
+    is_many = np.bincount(np.append(group, started[is_plain]), minlength=len(is_named)) > MANY_TRIPS
+    is_many &= ~is_named & (options.max_gap is None)
+    passes, parent = passes.cut(np.union1d(passes.offsets, starts[is_many[started]]))
     group = group[parent]
     is_timed = np.zeros(len(is_named), bool)
     if time is not None:

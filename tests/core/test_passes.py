@@ -251,3 +251,13 @@ def test_a_short_spur_of_a_long_log_stays():
     for seed in range(5):
         lines = list(merged([logged(np.random.default_rng(seed), route, 3)], False).geometry)
         assert scenes.distances(route[2:3], lines)[0] < 12
+
+
+@pytest.mark.parametrize("is_timed", [False, True])
+def test_sparse_trips_stored_one_after_another_are_not_joined(is_timed):
+    rng, turn = np.random.default_rng(0), np.linspace(0, 1.5 * np.pi, 95)
+    road = ORIGIN + 2000 * scenes.unit(turn)
+    trips = [road[start : start + 25] + rng.normal(0, 5, (25, 2)) for start in [*range(70, -1, -10), *range(60, 0, -9)]]
+    time = np.tile(np.arange(25) * 30.0, len(trips)) if is_timed else None
+    lines = list(points_to_lines(np.concatenate(trips), time=time).geometry)
+    assert scenes.separation(lines, [road], 10).max() < 50
