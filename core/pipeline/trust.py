@@ -70,7 +70,7 @@ class Trust:
     def drop_detours(self, chains: Chains, track: Track, polyline: Model) -> None:
         """Where blunders are many, the next fit starts without the points of detours."""
         rate = blunder_rate(~self.is_near[chains.source], chains.offsets, _known_rate(chains))
-        dropped = track.index[detours(track, polyline, (rate > MANY) | chains.is_cluttered)]
+        dropped = track.index[detours(chains, track, polyline, (rate > MANY) | chains.is_cluttered)]
         self.is_kept[chains.source[dropped[chains.role[dropped] == Role.NONE]]] = False
 
     def judge(

@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Bools, Ints
+from ..base.arrays import TINY, Bools, Ints
+from ..base.chains import Chains
 from ..model.priors import PRIORS
 from .account import PLAIN_LEG
 from .model import Model, Track
@@ -13,7 +14,7 @@ from .model import Model, Track
 STRAIN = 2.0  # standard deviations of the way's length; at 1, real chamfers of buildings begin to go
 
 
-def detours(track: Track, model: Model, is_asked: Bools) -> Ints:
+def detours(chains: Chains, track: Track, model: Model, is_asked: Bools) -> Ints:
     """Their points in the track, with one of each leg, on the chains that are asked about."""
     offsets, count = model.point_offsets, runs.sizes_of(model.point_offsets)
     legs = np.flatnonzero((count >= PLAIN_LEG) & is_asked[model.chain])
@@ -31,4 +32,9 @@ def detours(track: Track, model: Model, is_asked: Bools) -> Ints:
     pace = model.elements.length[pairs].sum(axis=0) / along_legs.sum(axis=0)
     steps = track.index[first + size] - track.index[first - 1]
     is_detour = way > pace * (steps + STRAIN * PRIORS.paced_steps * np.sqrt(steps))
+    # Tracing takes the short way through strays inside a corner, though a shot lies where the legs meet.
+    (one, other), (heading, onward) = model.vertices[pairs], model.elements.start_heading[pairs]
+    meeting = one + heading * ((other - one) * onward.conj()).imag / ((heading * onward.conj()).imag + TINY)
+    apart = np.abs(chains.points[runs.ranges(track.index[first - 1], steps)] - np.repeat(meeting, steps))
+    is_detour |= chains.is_cluttered[model.chain[pairs[0]]] & (runs.minima(apart, runs.offsets_of(steps)) < pace)
     return runs.ranges(first[is_detour], size[is_detour])
