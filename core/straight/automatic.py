@@ -1,7 +1,7 @@
 """The default estimator: the cheapest method that the points allow.
 
 Every group is trimmed of its outliers, which leaves a clean one its Euclidean regression. Only where what
-remains does not look like a line with noise is the group searched for a line in clutter.
+remains does not look like a line with noise, nor like a winding path, is the group searched for a line in clutter.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
-from ..base.arrays import TINY, Bools, Floats
+from ..base.arrays import TINY, Bools, Floats, Points, squared, unit
 from .batch import PRECISION, Batch, Estimate
 from .classic import huber, reweighted
 from .search import search_line
@@ -26,6 +26,9 @@ MANY, SLENDER = 0.55, 50  # ... or these
 EVEN, CLUMPED = 0.2, 0.03  # of a line's length, taken up by its densest third: above one, and below the other
 THIN = 8  # the ratio of spreads from which a strip is a line even if its noise wanders or its points crowd
 WANDERING = 0.5  # the correlation of neighbouring residuals on a bent or drifting line
+PROBES = 24  # points around which pieces of a path are looked at; all miss a tenth of it in 8% of groups
+SHORT_PIECE, LONG_PIECE = 1 / 32, 1 / 4  # of a group's points
+FEWEST_IN_PIECE = 6
 GAUSSIAN_DISTANCE = 1.3  # Lilliefors's statistic, which Gaussian noise exceeds once in 3,000 groups
 KURTOSIS_ERRORS = 3
 HEAVY_TAILS = 2.3  # standard errors of Geary's ratio; Gaussian noise exceeds it in 1% of groups
@@ -39,6 +42,7 @@ class Verdict(NamedTuple):
     is_plain: Bools  # nothing thinner hides in the strip
     is_even: Bools  # they do not crowd in one place along it
     has_tails: Bools  # their noise has heavier tails than a Gaussian
+    wanders: Bools  # neighbours along it have like offsets
 
 
 def automatic(batch: Batch) -> Estimate:
@@ -56,6 +60,9 @@ def automatic(batch: Batch) -> Estimate:
         is_cluttered = estimate.inlier.mean(axis=1) < MOST
         _try_minority(batch, estimate, np.flatnonzero(~verdict.is_line | is_cluttered))
         is_doubtful = ~verdict.is_line & ~verdict.is_even & (estimate.signif > PROMISING)
+    else:
+        bent = np.flatnonzero(is_doubtful & verdict.wanders)
+        is_doubtful[bent] = ~_is_winding(batch.points[bent, :SHAPE_SAMPLE])
     doubtful = np.flatnonzero(is_doubtful).tolist()
     for done, row in enumerate(doubtful):
         batch.progress.reach(done / len(doubtful))
@@ -64,6 +71,27 @@ def automatic(batch: Batch) -> Estimate:
         if found and not _is_part_of(found, trimmed, group, verdict.is_line[row]):
             estimate.put([row], found)
     return estimate
+
+
+def _is_winding(points: Points) -> Bools:
+    """Whether each row is a thin path of which no long piece is straight. A search would pick one leg of many.
+
+    A straight piece grows more slender in proportion to its length, and by the root of that if its noise drifts.
+    """
+    steps = points[:, None] - points[:, :PROBES, None]
+    sizes = [max(round(share * points.shape[1]), FEWEST_IN_PIECE) for share in (SHORT_PIECE, LONG_PIECE)]
+    nearest = np.take_along_axis(steps, np.argsort(squared(steps))[..., : sizes[1]], 2)
+    short, long = (_slenderness(nearest[..., :size]) for size in sizes)
+    typical = np.median(short, axis=1)
+    return (typical > ELONGATED) & (long.max(axis=1) < typical * np.sqrt(sizes[1] / sizes[0]))
+
+
+def _slenderness(pieces: Points) -> Floats:
+    """Along the last axis, the median distance along the regression line over that across it."""
+    pieces = pieces - pieces.mean(axis=-1, keepdims=True)
+    local = pieces * np.sqrt(unit(np.sum(pieces**2, axis=-1, keepdims=True))).conj()
+    along, across = np.median(np.abs([local.real, local.imag]), axis=-1)
+    return along / (across + PRECISION * along + TINY)
 
 
 def _is_part_of(found: Estimate, trimmed: Estimate, group: Batch, is_line: bool) -> bool:
@@ -124,13 +152,9 @@ def _judge(batch: Batch, estimate: Estimate) -> Verdict:
     distance = np.max(np.abs(expected - (rank + 0.5) / count[:, None]) * is_counted, axis=1) + 0.5 / count
     is_gaussian = distance * np.sqrt(count) < GAUSSIAN_DISTANCE
     is_gaussian &= mean(residuals**4) > 3 - KURTOSIS_ERRORS * np.sqrt(24 / count)
-    wanders = (mean(residuals[:, 1:] * residuals[:, :-1]) > WANDERING) & (elongation > THIN)
+    wanders = mean(residuals[:, 1:] * residuals[:, :-1]) > WANDERING
+    drifts = wanders & (elongation > THIN)
     is_exact = scatter < np.maximum(2 * batch.least_noise, PRECISION * length)
     # Geary's ratio of the mean to the root mean square has a standard error of 0.212 / sqrt(n).
     has_tails = mean(np.abs(residuals)) < np.sqrt(2 / np.pi) - HEAVY_TAILS * 0.212 / np.sqrt(count)
-    return Verdict(
-        is_line,
-        is_gaussian | wanders | is_exact,
-        is_even,
-        has_tails & ~is_exact & ~wanders,
-    )
+    return Verdict(is_line, is_gaussian | drifts | is_exact, is_even, has_tails & ~is_exact & ~drifts, wanders)

@@ -161,5 +161,26 @@ def test_a_cross_with_an_empty_middle_gives_one_of_its_arms(count):
     assert abs(np.sin(np.radians(2 * azimuth))) < 0.2
 
 
+def surveyed(rng, roads):
+    """The roads' shots, and the fit of each road."""
+    surveys = [scenes.survey(rng, road, blunders=0.02) for road in roads]
+    group = np.repeat(np.arange(len(roads)), [len(survey.points) for survey in surveys])
+    return surveys, fit_straight_lines(np.concatenate([survey.points for survey in surveys]), group=group)
+
+
+def test_a_winding_road_gives_its_trend_and_not_one_leg_of_many():
+    rng = np.random.default_rng(0)
+    surveys, found = surveyed(rng, [scenes.angular_road(rng) for _ in range(40)])
+    assert np.mean(found.lines.n_points > [len(survey.points) / 2 for survey in surveys]) >= 0.95
+
+
+@pytest.mark.parametrize("legs", [[1000, 950], [1000, *[125] * 12]])
+def test_a_bent_road_with_a_long_straight_gives_that(legs):
+    rng = np.random.default_rng(0)
+    headings = [rng.uniform(0, 7) + np.cumsum(scenes.turns(rng, len(legs), 40, 100)) for _ in range(20)]
+    _, found = surveyed(rng, [scenes.walk(np.array(legs, float), own) for own in headings])
+    assert np.mean((found.lines.rms < 2) & (found.lines.length > 900)) >= 0.75
+
+
 def test_two_points_tell_no_noise():
     assert np.isnan(fit_straight_lines([[0, 0], [5, 1]]).lines.noise).all()
