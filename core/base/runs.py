@@ -11,7 +11,7 @@ from .arrays import Bools, Floats, Ints, Points
 
 def offsets_of(sizes: Ints) -> Ints:
     offsets = np.zeros(len(sizes) + 1, np.intp)
-    np.cumsum(sizes, out=offsets[1:])
+    np.add.accumulate(sizes, out=offsets[1:])
     return offsets
 
 
@@ -38,7 +38,7 @@ def offsets_after(keep: Bools, offsets: Ints) -> Ints:
 
 def spread(per_run: np.ndarray, offsets: Ints) -> np.ndarray:
     """Each run's value, once for each of its members."""
-    return np.repeat(per_run, sizes_of(offsets), axis=0)
+    return np.asarray(per_run).repeat(offsets[1:] - offsets[:-1], 0)
 
 
 def run_of_member(offsets: Ints) -> Ints:
@@ -48,7 +48,7 @@ def run_of_member(offsets: Ints) -> Ints:
 def ranges(starts: Ints, sizes: Ints) -> Ints:
     """The indices `start, start + 1, ...` of each run, one run after the other."""
     offsets = offsets_of(sizes)
-    return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], sizes)
+    return np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(sizes)
 
 
 def subdivided(offsets: Ints, size: int) -> tuple[Ints, Ints]:
@@ -56,9 +56,9 @@ def subdivided(offsets: Ints, size: int) -> tuple[Ints, Ints]:
     sizes = sizes_of(offsets)
     counts = np.maximum((sizes + size // 2) // size, 1)
     first_block = offsets_of(counts)
-    place = ranges(np.zeros_like(counts), counts)
-    starts = np.repeat(offsets[:-1], counts) + place * np.repeat(sizes, counts) // np.repeat(counts, counts)
-    return np.append(starts, offsets[-1]), first_block
+    place = np.arange(first_block[-1]) - first_block[:-1].repeat(counts)
+    starts = offsets[:-1].repeat(counts) + place * sizes.repeat(counts) // counts.repeat(counts)
+    return np.concatenate([starts, offsets[-1:]]), first_block
 
 
 def edges(offsets: Ints, head: int, tail: int) -> Ints:
@@ -82,7 +82,7 @@ def bounds_at(index: Ints, offsets: Ints) -> tuple[Ints, Ints]:
 def reduce(operation: np.ufunc, values: np.ndarray, offsets: Ints, empty: float, dtype: Any = None) -> np.ndarray:
     """`operation.reduce` over each run, with `empty` for the runs that have no members."""
     filled = offsets[1:] > offsets[:-1]
-    if filled.all():
+    if np.count_nonzero(filled) == len(filled):
         return operation.reduceat(values, offsets[:-1], dtype=dtype)
     reduced = operation.reduceat(values, offsets[:-1][filled], dtype=dtype)
     result = np.full((len(filled), *values.shape[1:]), empty, reduced.dtype)

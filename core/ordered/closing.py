@@ -64,7 +64,17 @@ def ends_meet(chains: Chains, options: FitOptions) -> tuple[Bools, Ints]:
     width = _width(points, offsets)
     is_wide = width > np.minimum(step, extent / 10)
 
-    is_noisy = shows_noise(points, offsets) if options.noise is None else np.full(len(chains), options.noise > 0)
+    # Walked past the start: the first point lies on the tail, and the last on the head.
+    span = np.maximum((LONGEST_OVERLAP * chains.sizes).astype(np.intp), 1)
+    passed, to_tail = _nearest(points, last + 1 - span, span, points[first])
+    reached, to_head = _nearest(points, first, span, points[last])
+    is_noisy = np.full(len(chains), bool(options.noise))
+    inward = np.arange(ENDS)[:, None] * (chains.sizes >= 8 * ENDS)
+    gap = np.abs(points[first + inward][:, None] - points[last - inward]).min(axis=(0, 1))
+    near = np.flatnonzero(is_wide & (np.minimum(gap, to_tail) <= CLOSE * step))
+    if options.noise is None and len(near):
+        asked = chains.take(near)
+        is_noisy[near] = shows_noise(asked.points, asked.offsets)
     is_dense = is_noisy | (chains.sizes >= ROUND) & (_evenness(np.abs(following - points), offsets) < 1.5)
     # Shots along the sides of a figure, however few, show that it was walked round.
     turns = Turns(points, offsets)
@@ -72,13 +82,8 @@ def ends_meet(chains: Chains, options: FitOptions) -> tuple[Bools, Ints]:
     opening = np.maximum(WIDE_OPENING * width, np.minimum(ONE_STEP * step, NARROWING * width))
     reach = np.where(is_dense, np.minimum(CLOSE * step, opening), SAME_SHOT * step)
     reach = np.minimum(reach, options.max_gap or np.inf)
-    inward = np.arange(ENDS)[:, None] * (is_noisy & (chains.sizes >= 8 * ENDS))
-    closes = is_wide & (np.abs(points[first + inward][:, None] - points[last - inward]).min(axis=(0, 1)) <= reach)
+    closes = is_wide & (np.where(is_noisy, gap, np.abs(points[first] - points[last])) <= reach)
 
-    # Walked past the start: the first point lies on the tail, and the last on the head.
-    span = np.maximum((LONGEST_OVERLAP * chains.sizes).astype(np.intp), 1)
-    passed, to_tail = _nearest(points, last + 1 - span, span, points[first])
-    reached, to_head = _nearest(points, first, span, points[last])
     overlaps = is_wide & is_noisy & (np.maximum(to_tail, to_head) <= reach / 2) & (passed < last) & (reached > first)
     place = np.arange(len(points), dtype=float)
     count = (last + 1 - passed)[overlaps]
