@@ -91,8 +91,10 @@ class _Spells:
         back, start, second, penultimate, end, ahead = walk.points[
             np.clip(np.array([first - 1, first, first + 1, last - 1, last, last + 1]), low, high)
         ]
+        before, after = walk.points[np.clip(np.array([first - 2, last + 2]), low, high)]
         self.chain, self.is_single = runs.run_at(first, offsets), first == last
         self.out, self.home, self.bridge = start - back, ahead - end, ahead - back
+        self.kink = np.abs(angle_between(np.array([back - before, after - ahead]), self.bridge)).max(axis=0)
         self.steps = np.array([[self.out, end - penultimate], [second - start, self.home]])  # round its two ends
         self.turn, self.shorter = np.abs(angle_between(*self.steps)), np.minimum(np.abs(self.out), np.abs(self.home))
 
@@ -110,8 +112,10 @@ class _Spells:
         return self._marked(~self.is_single & (self.shorter > PRIORS.leap * self.walk.pace[self.first]))
 
     def needles(self, is_paced: Bools) -> Bools:
-        is_thin = self.is_single & (self.shorter > 2 * np.abs(self.bridge))
-        return self._marked((self.turn.max(axis=0) > 2 * PRIORS.sharpest_curve) & (is_thin | is_paced[self.chain]))
+        turn, is_thin = self.turn.max(axis=0), self.is_single & (self.shorter > 2 * np.abs(self.bridge))
+        # Without its tip, a corner still turns sharply.
+        is_stray = is_paced[self.chain] & (turn > 1.5 * self.kink)
+        return self._marked((turn > 2 * PRIORS.sharpest_curve) & (is_thin | is_stray))
 
     def _marked(self, is_chosen: Bools) -> Bools:
         is_marked = np.zeros(len(self.walk.points), bool)

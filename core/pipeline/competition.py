@@ -15,7 +15,7 @@ from ..base.results import Account
 from ..model.choice import changes, is_cheaper
 from ..model.curve import Curve, Shots, fit_curves
 from ..model.drawn import exact_cost, saving_over_exact
-from ..model.noise import is_measured
+from ..model.noise import BLOCK, is_measured
 from ..model.priors import PRIORS
 from ..model.turns import Turns, turn_variance
 from ..polyline.account import Polyline, doubtful_segments, polyline_cost, polyline_factor
@@ -50,14 +50,14 @@ def compete(pricing: Pricing, shots: Shots, polyline: Polyline, shape: Shape, pr
     is_doubtful = doubtful_segments(track, polyline) | (shape == Shape.SMOOTH)
     is_open = _widened(legs.point_offsets, is_doubtful, offsets, MARGIN // 2)
     # Plain legs leave residuals that are white, and exact shots would pay for six times their variance.
-    saving = runs.sizes_of(offsets) * np.log(6)
-    as_curve = cost
-    if is_open.any():
-        asked = np.flatnonzero(runs.maxima(is_open, offsets))
-        at = runs.ranges(offsets[asked], runs.sizes_of(offsets)[asked])
-        turns = Turns(track.points[at], runs.offsets_of(runs.sizes_of(offsets)[asked]), track.is_ring[asked])
-        exact = cost.copy()
+    # A few shots can look so by chance.
+    sizes, as_curve = runs.sizes_of(offsets), cost
+    saving, asked = sizes * np.log(6), np.flatnonzero(runs.maxima(is_open, offsets) | (sizes < BLOCK))
+    if len(asked):
+        at, exact = runs.ranges(offsets[asked], sizes[asked]), cost.copy()
+        turns = Turns(track.points[at], runs.offsets_of(sizes[asked]), track.is_ring[asked])
         exact[at] = exact_cost(turns, (shots.variance * shots.is_given)[at])
+    if is_open.any():
         is_wanted = _widened(legs.point_offsets, is_doubtful, offsets, MARGIN + MARGIN // 2)
         curve = _curve(track, shots, legs, is_wanted, progress)
         # A curve that merely joins its shots has shown only that their noise is no more than it seemed.
@@ -83,8 +83,9 @@ def compete(pricing: Pricing, shots: Shots, polyline: Polyline, shape: Shape, pr
         account[is_open], account[is_curve] = Account.EXACT, Account.CURVE
         cost, freedom = np.where(is_open, rival, cost), np.where(is_open, curve.freedom * is_curve, freedom)
         factor, doubt = np.where(is_curve, curve.factor, factor), curve.doubt * is_curve
-        saving[asked] = saving_over_exact((exact - cost)[at], freedom[at], turns)
         legs = spliced(track, shots, legs, curve, account)
+    if len(asked):
+        saving[asked] = saving_over_exact((exact - cost)[at], freedom[at], turns)
     outcome = Outcome(track, legs, account, factor, freedom, doubt, saving)
     is_asked = may_drift(track, polyline) & ~shots.is_given[offsets[:-1]] & (shape != Shape.SMOOTH)
     if not is_asked.any():

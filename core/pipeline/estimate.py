@@ -12,8 +12,9 @@ from ..base.chains import FREE, Chains
 from ..base.options import FitOptions, Role, Shape
 from ..base.progress import Progress
 from ..base.results import Account, Reason, Verdicts
-from ..model.noise import is_measured, noise_price
+from ..model.noise import BLOCK, is_measured, noise_price
 from ..model.priors import PRIORS
+from ..model.suspects import blunder_rate
 from ..model.turns import Turns
 from ..polyline.account import fit_polyline, polyline_factor
 from ..polyline.exact import keep_shapes
@@ -77,7 +78,8 @@ def _fitted(chains: Chains, trust: Trust, is_cut: Bools, shape: Shape, progress:
 
     noise = runs.sums(trust.noise[source], chains.offsets) / chains.sizes
     is_told = is_measured(outcome.freedom, track.offsets)
-    wins = _beats_exact(chains, outcome, noise, is_told) | (chains.noise > 0) | (shape == Shape.SMOOTH)
+    is_spared = ~(trust.is_near | trust.is_needle)[source]
+    wins = _beats_exact(chains, outcome, noise, is_told, is_spared) | (chains.noise > 0) | (shape == Shape.SMOOTH)
     # A loop that is small beside the noise would be flattened to a stroke.
     start, end = chains.junctions.T
     wins &= ~(chains.is_ring | (start == end) & (start != FREE)) | (runs.sizes_of(outcome.model.offsets) > FEWEST)
@@ -86,7 +88,7 @@ def _fitted(chains: Chains, trust: Trust, is_cut: Bools, shape: Shape, progress:
     return fit, wins, is_unsettled & wins & (outcome.track.redundancy == 1)
 
 
-def _beats_exact(chains: Chains, outcome: Outcome, noise: Floats, is_told: Bools) -> Bools:
+def _beats_exact(chains: Chains, outcome: Outcome, noise: Floats, is_told: Bools, is_spared: Bools) -> Bools:
     offsets = outcome.track.offsets
     # Straights that leave nothing to check them by are believed only of precise shots.
     is_bare = ~is_told & (runs.maxima(outcome.account, offsets) != Account.CURVE)
@@ -94,8 +96,11 @@ def _beats_exact(chains: Chains, outcome: Outcome, noise: Floats, is_told: Bools
         length = runs.sums(Turns(chains.points, chains.offsets).step, chains.offsets)
         is_bare &= noise * chains.sizes > PRIORS.flattest_corner * length
     # Where most points had to be averaged to show a way at all, they are no drawing.
-    is_scribble = 2 * runs.sizes_of(offsets) < chains.sizes
-    return (outcome.saving > noise_price(chains.sizes, noise)) & ~is_bare | is_scribble
+    is_scribble = (2 * runs.sizes_of(offsets) < chains.sizes) & (chains.sizes > BLOCK)
+    # What the fit has left out, the exact line takes for corners, and those are likelier than blunders.
+    rate = blunder_rate(is_spared, chains.offsets, np.full(len(chains), PRIORS.blunder_rate))
+    price = 2 * np.log(np.maximum(PRIORS.corner_rate / rate, 1)) * runs.sums(is_spared, chains.offsets, np.intp)
+    return (outcome.saving > price + noise_price(chains.sizes, noise)) & ~is_bare | is_scribble
 
 
 def _pricing(chains: Chains, track: Track) -> Pricing:

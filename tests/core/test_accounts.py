@@ -134,3 +134,18 @@ def test_rows_of_scattered_points_get_no_spike():
     points = np.loadtxt(Path(__file__).parents[1] / "faults" / "spike.csv", delimiter=",", skiprows=1)
     vertices = np.concatenate(list(points_to_lines(points).geometry))
     assert np.linalg.norm(vertices[:, None] - points, axis=2).min(axis=1).max() < 10
+
+
+def test_a_few_corners_are_not_taken_for_a_noisy_straight():
+    rng = np.random.default_rng(0)
+    drawings = [scenes.angular_road(rng, 8) for _ in range(300)]
+    assert all(np.allclose(line, own) for line, own in zip(fit_each(drawings).geometry, drawings))
+
+
+def test_an_evenly_drawn_outline_keeps_its_tip():
+    turn = np.linspace(-2.6, 2.6, 30)
+    bow = 100 * scenes.unit(turn)
+    drop = scenes.ORIGIN + np.roll(
+        np.r_[bow, np.linspace(bow[-1], [-130, 0], 4)[1:], np.linspace([-130, 0], bow[0], 4)[1:-1]], 15, 0
+    )
+    assert not fit_each([drop]).points.status.any()
