@@ -6,6 +6,8 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib import import_module
+from itertools import takewhile
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -24,7 +26,8 @@ MIN_BULK_ROWS = 1000  # below this, opening the file again costs more than it sa
 MIN_BULK_GDAL = 3_08_00_00  # the Arrow streams of earlier versions have faults
 BULK_DRIVERS = {"GPKG", "ESRI Shapefile", "FlatGeobuf", "CSV"}
 BULK_TYPES = {ogr.OFTInteger, ogr.OFTInteger64, ogr.OFTReal, ogr.OFTString, ogr.OFTDateTime}
-BLOCK_SECONDS = 0.1  # a block is cut by time, because one feature or expression can be slow
+BLOCK_SECONDS = 0.02  # a quicker block makes the next one larger; one feature or expression can be slow
+BLOCK_GROWTH, MAX_BLOCK = 8, 250  # a factor, and as many features as stay in the cache
 FID = "OGC_FID"  # the stream's name for ids that have no column
 
 
@@ -37,34 +40,26 @@ class Block:
 
 def feature_blocks(source: Source, formulas: Sequence[Formula], with_geometry: bool) -> Iterator[Block]:
     """Sees selections, filters, unsaved edits and joins."""
-    request, context = QgsFeatureRequest(), source.layer.expression_context
+    request, size, count = QgsFeatureRequest(), 1, 0
     if all(formula.expression is None for formula in formulas):
         request.setSubsetOfAttributes([formula.field for formula in formulas])
-    feature, next_feature = QgsFeature(), source.layer.features(request).nextFeature
+    next_feature = source.layer.features(request).nextFeature
+    features: list[QgsFeature] = []  # refilled for each block, which is faster than making new ones
     gdal.ErrorReset()
-    has_more, count = next_feature(feature), 0
-    while has_more:
-        ids, geometries, deadline = [], [], time.monotonic() + BLOCK_SECONDS
-        cells: list[list[Any]] = [[] for _ in formulas]
-        fields = [(f.field, column.append) for f, column in zip(formulas, cells) if f.expression is None]
-        expressions = [(f.parameter, f.expression, column) for f, column in zip(formulas, cells) if f.expression]
-        while has_more and time.monotonic() < deadline:
-            ids.append(feature.id())
-            if with_geometry:
-                geometries.append(feature.geometry().asWkb().data())
-            for field, append in fields:
-                append(feature[field])
-            for parameter, expression, column in expressions:
-                context.setFeature(feature)
-                column.append(expression.evaluate(context))
-                if expression.hasEvalError():
-                    message = tr("{parameter} fails on feature {id}: {reason}")
-                    raise InputError(
-                        message.format(parameter=parameter, id=ids[-1], reason=expression.evalErrorString())
-                    )
-            has_more = next_feature(feature)
-        count += len(ids)
-        yield Block(np.array(ids, np.int64), geometries, cells)
+    while True:
+        started = time.monotonic()
+        features += [QgsFeature() for _ in range(size - len(features))]
+        block = list(takewhile(next_feature, features[:size]))
+        if not block:
+            break
+        ids = np.array(list(map(QgsFeature.id, block)), np.int64)
+        geometries = [feature.geometry().asWkb().data() for feature in block] if with_geometry else []
+        yield Block(ids, geometries, [_evaluated(formula, block, source) for formula in formulas])
+        count += len(block)
+        if len(block) < size:
+            break
+        is_slow = time.monotonic() - started > BLOCK_SECONDS
+        size = max(size // 2, 1) if is_slow else min(size * BLOCK_GROWTH, MAX_BLOCK)
     # QGIS takes a file that is cut short for one that has ended. A shapefile's count includes its deleted rows.
     has_failed = source.layer.driver in ("ESRI Shapefile", "FlatGeobuf") and gdal.GetLastErrorType() >= gdal.CE_Failure
     if has_failed or (source.layer.driver == "FlatGeobuf" and source.layer.is_as_stored and count < source.layer.count):
@@ -101,6 +96,20 @@ def joined(blocks: list[Any]) -> Values:
     if not blocks or isinstance(blocks[0], list):
         return as_values([cell for block in blocks for cell in block])
     return with_blanks_masked(np.ma.concatenate(blocks))
+
+
+def _evaluated(formula: Formula, features: list[QgsFeature], source: Source) -> list[Any]:
+    expression, context = formula.expression, source.layer.expression_context
+    if expression is None:
+        return list(map(itemgetter(formula.field), features))
+    cells = []
+    for feature in features:
+        context.setFeature(feature)
+        cells.append(expression.evaluate(context))
+        if expression.hasEvalError():
+            message, reason = tr("{parameter} fails on feature {id}: {reason}"), expression.evalErrorString()
+            raise InputError(message.format(parameter=formula.parameter, id=feature.id(), reason=reason))
+    return cells
 
 
 def _is_untouched_file(source: Source, formulas: Sequence[Formula]) -> bool:

@@ -70,4 +70,10 @@ class Column:
     def cells(self, index: Ints | slice) -> list[Any]:
         """Some values as Python objects, the only kind that QGIS accepts."""
         values = self.values[index]
-        return (np.ma.masked_invalid(values) if values.dtype.kind == "f" else values).tolist()
+        data, is_null = np.ma.getdata(values), np.ma.getmaskarray(values)
+        if data.dtype.kind == "f":
+            is_null = is_null | ~np.isfinite(data)
+        cells = data.tolist()
+        for row in np.flatnonzero(is_null).tolist():
+            cells[row] = None
+        return cells

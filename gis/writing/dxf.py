@@ -33,9 +33,10 @@ class DxfSink:
         )
         self._layers = [QgsMemoryProviderUtils.createMemoryLayer(own, QgsFields(), kinds[own], crs) for own in kinds]
 
-    def addFeature(self, feature: QgsFeature, flags: Any) -> bool:
-        if not feature.hasGeometry():
-            return True
+    def addFeatures(self, features: list[QgsFeature], flags: Any) -> bool:
+        return all(self._add(feature, flags) for feature in features if feature.hasGeometry())
+
+    def _add(self, feature: QgsFeature, flags: Any) -> bool:
         shapes = [feature.geometry().constGet().clone()]
         if len(self._layers) > 1:
             shapes.append(shapes[0].segmentize(STRAY, shapes[0].SegmentationToleranceType.MaximumDifference))

@@ -19,7 +19,7 @@ from ..reading.source import Source
 from .columns import Column
 from .dxf import DxfSink
 
-BLOCK = 2000  # features between two reports of progress
+BLOCK = 1000  # features that a sink takes at once
 SHAPEFILE_NAME = 10  # characters
 RESERVED = {".gpkg": ("fid", "geom"), ".sqlite": ("ogc_fid", "geometry")}  # for the key and the geometry
 
@@ -41,7 +41,7 @@ class OutputLayer:
 
 def write_layer(job: Job, output: Sink, layer: OutputLayer, progress: Progress) -> str:
     """Returns the address that was written."""
-    call, geometries = job.call, layer.geometries
+    call = job.call
     fields = _fields(layer, job.destination(output).suffix)
     if job.destination(output).suffix == ".dxf":
         address = call.algorithm.parameterAsOutputLayer(call.values, output.name, call.context)
@@ -56,23 +56,11 @@ def write_layer(job: Job, output: Sink, layer: OutputLayer, progress: Progress) 
     if not layer.crs.isValid() and (in_memory := call.context.temporaryLayerStore().mapLayer(address)) is not None:
         in_memory.setCrs(layer.crs)  # QGIS 3.22 has given it WGS 84, in which a model's next step would read it
 
-    rows = _rows(layer.columns, len(layer), progress)
-    features = _copies(*layer.copied, fields, rows, progress) if layer.copied else _new(fields, rows)
-    geometry, add, fast = QgsGeometry(), sink.addFeature, QgsFeatureSink.Flag.FastInsert
-    is_written = True
-    for feature, wkb in zip(features, repeat(None) if geometries is None else geometries):
-        if wkb:
-            geometry.fromWkb(wkb)
-            feature.setGeometry(geometry)
-        elif geometries is not None:
-            feature.clearGeometry()
-        if not add(feature, fast):
-            is_written = False
-            break
+    is_written = all(map(sink.addFeatures, _blocks(layer, fields, progress), repeat(QgsFeatureSink.Flag.FastInsert)))
     reason = "" if is_written and sink.flushBuffer() else sink.lastError() or tr("no reason was given")
     # A file is committed when its sink goes away, and only GDAL hears if that fails, as on a full disk.
     gdal.ErrorReset()
-    del sink, add
+    del sink
     if reason or gdal.GetLastErrorType() >= gdal.CE_Failure:
         message = tr("{output} could not be written to {address}: {reason}")
         raise InputError(message.format(output=output.name, address=address, reason=reason or gdal.GetLastErrorMsg()))
@@ -103,38 +91,45 @@ def _fields(layer: OutputLayer, suffix: str) -> QgsFields:
     return fields
 
 
-def _rows(columns: Sequence[Column], count: int, progress: Progress) -> Iterator[tuple[Any, ...]]:
-    for start in range(0, count, BLOCK):
+def _blocks(layer: OutputLayer, fields: QgsFields, progress: Progress) -> Iterator[list[QgsFeature]]:
+    """Refills the same features for each block, which is faster than making new ones."""
+    count, geometry = len(layer), QgsGeometry()
+    features = [QgsFeature(fields) for _ in range(min(count, BLOCK))]
+    geometries = None if layer.geometries is None else iter(layer.geometries)
+    blocks = _copies(*layer.copied, features, len(fields), progress) if layer.copied else repeat(features)
+    for start, block in zip(range(0, count, BLOCK), blocks):
         progress.reach(start / count)
-        cells = [column.cells(slice(start, start + BLOCK)) for column in columns]
-        yield from zip(*cells) if cells else repeat((), min(BLOCK, count - start))
-
-
-# These two refill one feature, which is faster than making a new one each time.
-
-
-def _new(fields: QgsFields, rows: Iterable[tuple[Any, ...]]) -> Iterator[QgsFeature]:
-    feature = QgsFeature(fields)
-    for row in rows:
-        feature.setAttributes(list(row))
-        yield feature
+        cells = [column.cells(slice(start, start + BLOCK)) for column in layer.columns]
+        if layer.copied:
+            for index, column in enumerate(cells, len(fields) - len(cells)):
+                list(map(QgsFeature.setAttribute, block, repeat(index), column))
+        else:
+            list(map(QgsFeature.setAttributes, block, map(list, zip(*cells))))
+        for feature, wkb in zip(block, geometries or ()):
+            if wkb:
+                geometry.fromWkb(wkb)
+                feature.setGeometry(geometry)
+            else:
+                feature.clearGeometry()
+        yield block[: count - start]
 
 
 def _copies(
-    source: Source, ids: Ints, fields: QgsFields, rows: Iterable[tuple[Any, ...]], progress: Progress
-) -> Iterator[QgsFeature]:
-    feature, next_feature = QgsFeature(), source.layer.features().nextFeature
-    first, total, current = len(source.fields), len(fields), None
-    set_attribute = feature.setAttribute
-    for wanted, row in zip(map(int, ids), rows):
-        while current != wanted:
-            if current is not None and current % BLOCK == 0:
-                progress.check()
-            if not next_feature(feature):
-                message = tr("{name} changed, or changed its order, during the run. Save it to a file and run on that.")
-                raise InputError(message.format(name=source.name))
-            current = feature.id()
-            feature.resizeAttributes(total)
-        for index, cell in enumerate(row, first):
-            set_attribute(index, cell)
-        yield feature
+    source: Source, ids: Ints, features: list[QgsFeature], field_count: int, progress: Progress
+) -> Iterator[list[QgsFeature]]:
+    """Reads the input's features with these ids into `features`, a block at a time."""
+    changed = tr("{name} changed, or changed its order, during the run. Save it to a file and run on that.")
+    next_feature, current = source.layer.features().nextFeature, None
+    for start in range(0, len(ids), BLOCK):
+        for place, wanted in enumerate(ids[start : start + BLOCK].tolist()):
+            if current == wanted:
+                features[place] = QgsFeature(features[place - 1])
+            feature = features[place]
+            while current != wanted:
+                if current is not None and current % BLOCK == 0:
+                    progress.check()
+                if not next_feature(feature):
+                    raise InputError(changed.format(name=source.name))
+                current = feature.id()
+            feature.resizeAttributes(field_count)
+        yield features

@@ -126,3 +126,20 @@ def test_a_cancelled_run_reports_no_success(percent, survey, tmp_path):
     with pytest.raises(QgsProcessingException, match="cancelled"):
         run("pointstolines", survey, log, POINTS=TEMPORARY, REPORT=str(tmp_path / "a.html"))
     assert not Path(tmp_path / "a.html").exists()
+
+
+@pytest.mark.parametrize("suffix", [".gpkg", None])
+def test_thousands_of_points_keep_the_fields_of_their_own_row(suffix, tmp_path):
+    """Rows of 0 to 6 points, so that some straddle the blocks in which they are read and written."""
+    sizes = np.random.default_rng(0).integers(0, 7, 1200)
+    row = np.repeat(np.arange(len(sizes)), sizes)
+    members = [",".join(f"({x} 0)" for x in np.flatnonzero(row == own)) for own in range(len(sizes))]
+    layer = wkt_layer([f"MultiPoint ({own})" if own else None for own in members], row=range(len(sizes)))
+    points = run("pointstolines", layer, **destinations(tmp_path, suffix))["POINTS"]
+    assert column(points, "row") == np.repeat(np.arange(len(sizes)), np.maximum(sizes, 1)).tolist()
+    x = np.concatenate(paths(points))[:, 0]
+    assert x[~np.isnan(x)].tolist() == list(range(len(row)))  # QGIS stores no geometry as an empty point
+    has_point = np.repeat(sizes > 0, np.maximum(sizes, 1))
+    chainage = np.array(column(points, "chainage_m"), float)
+    assert chainage[has_point] == pytest.approx(np.arange(len(row)), abs=0.01)
+    assert np.isnan(chainage[~has_point]).all()
