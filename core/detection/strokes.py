@@ -98,11 +98,14 @@ def is_bent(local: Points, flattest: float) -> bool:
     """Whether a cubic explains most of the offsets, more than chance would, and more than `flattest` of the length."""
     if len(local) < 8:
         return False
-    length = float(np.ptp(local.real))
+    length, squares = float(np.ptp(local.real)), float(weighted_sums(local.imag, local.imag))
+    least = len(local) * (flattest * length) ** 2
+    if squares <= least:
+        return False
     normal, right = polynomial_equations((local.real - local.real.min()) * (2 / length) - 1, local.imag, 3)
     explained = np.linalg.solve(np.linalg.cholesky(normal), right) ** 2
-    bend, rest = float(explained[2:].sum()), float(weighted_sums(local.imag, local.imag) - explained.sum())
-    return bool(bend > max(rest * max(0.7, 30 / (len(local) - 4)), len(local) * (flattest * length) ** 2))
+    bend, rest = float(explained[2:].sum()), squares - float(explained.sum())
+    return bend > max(rest * max(0.7, 30 / (len(local) - 4)), least)
 
 
 def near_pairs(points: Points, reaches: Floats, ends: Points) -> tuple[Ints, Ints]:

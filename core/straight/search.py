@@ -14,6 +14,7 @@ from .mixture import LEAST_ELONGATION, NEGLIGIBLE, Blobs, Mixture, Ridges
 from .voting import Window, candidate_lines
 
 SEARCH_SAMPLE = 10_000  # points on which rivals are compared; all points vote, and all enter the last fit
+UNSAMPLED_MARGIN = 0.01  # of a window around the sample: other points lie just outside it
 LEAST_WIDTH = 1e-7  # of the group's extent
 INNER_TAIL, INNER_ZOOM = 0.25, 3  # the middle half of the points gets its own rasters, if this much smaller
 STRETCH_BINS = 32  # along a candidate, to find where its points are
@@ -31,7 +32,7 @@ LEAST_SIGNIF = 1
 def search_line(group: Batch, guess: Lines, guess_width: float) -> Estimate | None:
     """The likeliest line in clutter and blobs, or None where they alone explain the points."""
     window = Window.along(group.points[0, :SEARCH_SAMPLE])
-    inside = window.holds(group.points[0]) if group.size <= SEARCH_SAMPLE else _near(window, group)
+    inside = window.holds(group.points[0], 0 if group.size <= SEARCH_SAMPLE else UNSAMPLED_MARGIN)
     bulk = group.columns(inside)
     sample = bulk.columns(np.s_[:SEARCH_SAMPLE])
     least_width = max(group.least_noise[0], LEAST_WIDTH * window.extent)
@@ -54,11 +55,6 @@ def search_line(group: Batch, guess: Lines, guess_width: float) -> Estimate | No
         best = replace(best.scaled(bulk.size / sample.size), group=bulk).refined(FULL_STEPS)
         signif *= bulk.size / sample.size
     return _estimate(replace(best, group=group), signif)
-
-
-def _near(window: Window, group: Batch) -> np.ndarray:
-    """The points in or just outside a window that was drawn around a sample of them."""
-    return (np.abs(window.shares(group.points[0]) - 0.5) < 0.51).all(axis=1)
 
 
 def _area(group: Batch, margin: float) -> float:

@@ -61,8 +61,8 @@ class Window:
         """(n, 2) coordinates that run from 0 to 1 along the sides."""
         return as_xy((points - self.corner) * np.conj(self.direction)) / as_xy(np.array(self.sides))
 
-    def holds(self, points: Points) -> Bools:
-        return (np.abs(self.shares(points) - 0.5) <= 0.5 + 1e-6).all(axis=1)
+    def holds(self, points: Points, margin: float = 0) -> Bools:
+        return (np.abs(self.shares(points) - 0.5) <= 0.5 + margin + 1e-6).all(axis=1)
 
     def image(self, points: Points, side: int, votes: Floats | None = None) -> Floats:
         """The points' histogram on `side` x `side` pixels."""

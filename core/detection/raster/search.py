@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -90,11 +91,10 @@ class TileSearch:
         level = min(1, len(self._levels) - 1)
         response, claims = self._response(level, True), self._claims(level, strokes, margin=4)
         seeds = Seeds.ranked([self._seeds(response, sign) for sign in (1, -1)])
-        seeds = seeds.take(seeds.score > CLEAR_SEED)
         length = 0.0
-        for start, end in zip(seeds.start.tolist(), seeds.end.tolist()):
+        for start, end in claims.open_seeds(seeds.take(seeds.score > CLEAR_SEED)):
             # A seed that crosses one of the lines at a slant owes its score to that line.
-            if claims.is_open(start, end) and abs(_unclaimed_score(response, start, end, claims)) > CLEAR_SEED:
+            if abs(_unclaimed_score(response, start, end, claims)) > CLEAR_SEED:
                 claims.add(Axis.between(start, end), 3)
                 length += abs(end - start)
         return length * 2**level
@@ -112,11 +112,8 @@ class TileSearch:
         for level in range(len(self._levels)):
             response, claims = self._response(level, is_edge), self._claims(level, strokes, margin=1.5)
             for sign in (1, -1) if is_edge else (1,) if features == Features.BRIGHT_LINES else (-1,):
-                seeds = self._seeds(response, sign)
-                for start, end in zip(seeds.start.tolist(), seeds.end.tolist()):
-                    if claims.is_open(start, end) and (
-                        stroke := self._attempt(level, response, start, end, sign, claims)
-                    ):
+                for start, end in claims.open_seeds(self._seeds(response, sign)):
+                    if stroke := self._attempt(level, response, start, end, sign, claims):
                         strokes.append(stroke)
         # Lettering is dropped last: until then it claims its pixels, which coarser levels blur into a solid band.
         return [own for own in strokes if not (is_edge and _is_lettering(self._levels[0], own, self._corner))]
@@ -196,8 +193,12 @@ class Claims:
     def is_free(self, places: Points) -> Bools:
         return self._is_free.take(self._cells(places))
 
-    def is_open(self, start: complex, end: complex) -> bool:
-        return bool(self.is_free(start + (end - start) * SEED_MARKS).mean() > 1 - MOST_CLAIMED)
+    def open_seeds(self, seeds: Seeds) -> Iterator[tuple[complex, complex]]:
+        """The ends of each seed that is no known line's when its turn comes."""
+        marks = self._cells(seeds.start[:, None] + (seeds.end - seeds.start)[:, None] * SEED_MARKS)
+        for cells, start, end in zip(marks, seeds.start.tolist(), seeds.end.tolist()):
+            if np.count_nonzero(self._is_free.take(cells)) > (1 - MOST_CLAIMED) * len(cells):
+                yield start, end
 
     def _cells(self, places: Points) -> np.ndarray:
         rows, columns = (np.rint(part).astype(np.intp) for part in (places.imag, places.real))

@@ -38,9 +38,9 @@ class Band:
     members: Ints  # in order along the axis
     fit: Moments
 
-    def odds(self, points: Points) -> Floats:
-        """That each point is the line's and not clutter."""
-        return _odds(self.axis.local(points).imag, self.sigma**2, self.contrast)
+    def claim(self, cloud: Cloud) -> None:
+        offsets = self.axis.local(cloud.points[self.members]).imag
+        cloud.claim(self.members, line_odds(offsets, self.sigma**2, self.contrast))
 
     @property
     def spacing(self) -> float:
@@ -66,11 +66,12 @@ def follow(cloud: Cloud, seed: Axis, sigma: float, max_gap: float | None) -> Ban
 
 def _goes_on(cloud: Cloud, band: Band) -> bool:
     """Whether free points continue past an end, a little to the side, as densely as on the line."""
+    if band.axis.length <= 2 * WIDENING * LEAST_ASPECT * band.sigma:
+        return False
     reach, beyond = WIDENING * CORE * band.sigma, 8 * band.spacing
     index, local = cloud.around(band.axis, reach, beyond)
     along = local.real[cloud.is_free[index]]
-    is_sharp = 2 * WIDENING * LEAST_ASPECT * band.sigma < band.axis.length
-    return is_sharp and max(int(np.sum(along < band.axis.low)), int(np.sum(along > band.axis.high))) >= 5
+    return max(int(np.sum(along < band.axis.low)), int(np.sum(along > band.axis.high))) >= 5
 
 
 def _curving_on(cloud: Cloud, band: Band) -> tuple[float, float]:
@@ -104,7 +105,7 @@ def _grow(cloud: Cloud, axis: Axis, sigma: float, max_gap: float | None, hold_wi
         points, offsets, own_weights, before = cloud.points[index[inside]], local.imag[inside], weights[inside], sigma
         count = max(float(own_weights[np.abs(offsets) < 2 * sigma].sum()) - 4 * sigma * clutter, 2)
         for _ in range(3):
-            odds = _odds(offsets, sigma**2, count / clutter)
+            odds = line_odds(offsets, sigma**2, count / clutter)
             shares = own_weights * odds / (1 + odds)
             count = float(shares.sum())
             if count < 2.5:
@@ -113,7 +114,7 @@ def _grow(cloud: Cloud, axis: Axis, sigma: float, max_gap: float | None, hold_wi
             axis = axis.onto(fit)
             offsets = axis.local(points).imag
             if turn or not hold_width:
-                sigma = max(math.sqrt(fit.across[0] / (count - 2)), SHARPEST * axis.length, sigma / 4)
+                sigma = max(scatter_of(fit, axis), sigma / 4)
         # A band that hardly stands out, if only on one side as at the edge of a cloud, would swell until it fills that.
         denser_side = flanks.max() / ((FLANK - CORE) * before) if sigma > SWELLING * before and count > MANY else 0
         is_faint = count < FAINTEST * max(clutter, 2 * denser_side) * ROOT_TWO_PI * sigma
@@ -121,7 +122,7 @@ def _grow(cloud: Cloud, axis: Axis, sigma: float, max_gap: float | None, hold_wi
             return None
         local = axis.local(cloud.points[index])
         # Past the ends, the line's own uncertainty adds to the points' scatter.
-        odds = _odds(local.imag, sigma**2 * (1 + local.real**2 / max(fit.along[0], sigma**2)), count / clutter)
+        odds = line_odds(local.imag, sigma**2 * (1 + local.real**2 / max(fit.along[0], sigma**2)), count / clutter)
         # A point of another line carries this one over the crossing, and no further.
         gains = weights * np.minimum(np.log1p(odds), np.where(is_free, np.inf, RATE_SHARE))
         near = np.flatnonzero(odds > 0.05)
@@ -169,7 +170,13 @@ def _clutter(cloud: Cloud, axis: Axis, sigma: float, count: float) -> float:
     return density
 
 
-def _odds(offsets: Floats, variance: Floats | float, contrast: float) -> Floats:
+def scatter_of(fit: Moments, axis: Axis) -> float:
+    """The standard deviation across a line, which is never zero."""
+    return max(math.sqrt(fit.across[0] / (fit.weight[0] - 2)), SHARPEST * axis.length)
+
+
+def line_odds(offsets: Floats, variance: Floats | float, contrast: Floats | float) -> Floats:
+    """That a point at each offset is the line's and not clutter."""
     return contrast / ROOT_TWO_PI / np.sqrt(variance) * np.exp(np.maximum(-0.5 * offsets**2 / variance, -50))
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from ...base.arrays import Points, as_xy, unit
 from ..strokes import Axis, fit_of
 from .cloud import Cloud
-from .follow import CORE, SHARPEST, Band
+from .follow import CORE, Band, scatter_of
 from .proposals import FEWEST
 from .significance import binomial_tail
 
@@ -80,7 +79,7 @@ def strands(cloud: Cloud, band: Band) -> list[Band]:
         steps = np.diff(along, prepend=axis.low, append=axis.high)
         if steps[steps > 6 * axis.length / len(members)].sum() > axis.length / 4:
             return [band]
-        sigma = max(math.sqrt(fit.across[0] / (len(members) - 2)), SHARPEST * axis.length)
+        sigma = scatter_of(fit, axis)
         contrast = band.contrast * len(members) / len(band.members)
         parts += strands(cloud, Band(axis.spanning(along.min(), along.max()), sigma, contrast, members, fit))
     return parts

@@ -103,7 +103,7 @@ class Search:
                 ):
                     band = again
                     self._found[number] = again, max(better, signif)
-                self._cloud.claim(band.members, band.odds(self._cloud.points[band.members]))
+                band.claim(self._cloud)
 
     def _trimmed(self, seed: Axis, cell: float) -> Axis | None:
         """The part of a seed that has free points, or None if lines have taken them since."""
@@ -144,7 +144,7 @@ class Search:
     def _claim(self, band: Band, signif: float) -> list[Band]:
         parts = strands(self._cloud, band)
         for part in parts:
-            self._cloud.claim(part.members, part.odds(self._cloud.points[part.members]))
+            part.claim(self._cloud)
             self._found.append((part, max(signif / len(parts), LEAST_SIGNIFICANCE)))
         return parts
 

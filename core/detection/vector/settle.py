@@ -13,7 +13,7 @@ from ...base.results import NONE
 from ...geometry.moments import Moments
 from ..strokes import Stroke
 from .cloud import Cloud
-from .follow import CORE, FLANK, HOPELESS, ROOT_TWO_PI, SHARPEST
+from .follow import CORE, FLANK, HOPELESS, SHARPEST, line_odds
 
 ROUNDS = 6
 OVERHANG = 1.2  # spacings past its end, within which a line may still gain a point
@@ -56,8 +56,7 @@ def settle(
     count, least_sigma = fit.weight, np.maximum(SHARPEST * lengths, sigma / 4)
     for turn in range(ROUNDS):
         progress.check()
-        spread = np.maximum(-0.5 * (_local(points[point], fit, line).imag / sigma[line]) ** 2, -50)
-        density = (count / (lengths * ROOT_TWO_PI * sigma))[line] * np.exp(spread)
+        density = line_odds(_local(points[point], fit, line).imag, (sigma**2)[line], (count / lengths)[line])
         shares = density / (np.bincount(point, density)[point] + clutter[line])
         count = runs.sums(shares, offsets)
         if turn == ROUNDS // 2:
