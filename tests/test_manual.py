@@ -1,4 +1,4 @@
-"""The manual's code runs as it is printed, and its links lead somewhere."""
+"""The manual's code runs as it is printed, now and in each release, and its links lead somewhere."""
 
 import re
 from pathlib import Path
@@ -9,8 +9,9 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def test_the_python_examples_hold():
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text("utf-8"), re.DOTALL)
+@pytest.mark.parametrize("page", ["docs/python.md", "tests/released/python-0.2.0.md"])
+def test_the_python_examples_hold(page):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
     assert blocks
     exec("\n".join(blocks), {})
 

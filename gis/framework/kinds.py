@@ -103,6 +103,9 @@ class Features(Parameter[VectorSnapshot]):
         if layer is None or not layer.isValid():
             raise InputError(call.algorithm.invalidSourceError(call.values, self.name))
         snapshot = VectorSnapshot(layer, given, plain)
+        is_handed_on = snapshot.provider == "memory" and call.context.temporaryLayerStore().mapLayer(layer.id())
+        if is_handed_on and "crs=" not in snapshot.uri and snapshot.crs.authid() == "EPSG:4326":
+            snapshot.crs = QgsCoordinateReferenceSystem()  # QGIS 3.22 gives WGS 84 to a step's result that has no CRS
         source = QgsProcessingFeatureSource(layer, call.context)
         snapshot.expression_context = call.algorithm.createExpressionContext(call.values, call.context, source)
         return snapshot

@@ -6,7 +6,10 @@ import numpy as np
 import pytest
 import scenes
 from qgis.core import QgsApplication, QgsProcessingModelAlgorithm
-from qgis_helpers import TEMPORARY, column, point_layer
+from qgis_helpers import TEMPORARY, column, paths, point_layer, run
+
+RELEASED = Path(__file__).parents[1] / "released"
+FENCE = np.array([[0.0, 0], [100, 0], [180, 80], [300, 80]])
 
 # The parameters and results of each algorithm, and the choices by their index, as released in 0.2.0.
 NAMES = {
@@ -82,14 +85,46 @@ def test_ids_names_and_choices_stay(name):
     assert [own.name() for own in added if not own.checkValueIsAcceptable(own.defaultValue())] == []
 
 
-def test_a_model_that_was_saved_with_a_release_runs():
+def run_released(name, shots, **parameters):
+    """The outputs, by name, of a model as its file was in 0.2.0."""
     import processing
 
     model = QgsProcessingModelAlgorithm()
-    assert model.fromFile(str(Path(__file__).with_name("curvetable-0.2.0.model3")))
-    bend = np.r_[[[-200, -150]], 150 * scenes.unit(np.linspace(-np.pi / 2, 0, 200)), [[150, 200]]]
-    shots = scenes.samples([bend], 4)
-    shots += np.random.default_rng(0).normal(0, 0.02, shots.shape)
+    assert model.fromFile(str(RELEASED / f"{name}-0.2.0.model3"))
     outputs = {plain(own): own.name() for own in model.destinationParameterDefinitions()}
-    result = processing.run(model, {"INPUT": point_layer(shots), **dict.fromkeys(outputs.values(), TEMPORARY)})
-    assert column(result[outputs["curves"]], "radius_m") == pytest.approx([150], abs=0.5)
+    result = processing.run(
+        model, {"INPUT": point_layer(shots), **dict.fromkeys(outputs.values(), TEMPORARY), **parameters}
+    )
+    return {name: result[key] for name, key in outputs.items()}
+
+
+def shots_along(path):
+    shots = scenes.samples([path], 4)
+    return shots + np.random.default_rng(0).normal(0, 0.02, shots.shape)
+
+
+def test_the_released_curve_table_runs():
+    bend = np.r_[[[-200, -150]], 150 * scenes.unit(np.linspace(-np.pi / 2, 0, 200)), [[150, 200]]]
+    assert column(run_released("curvetable", shots_along(bend))["curves"], "radius_m") == pytest.approx([150], abs=0.5)
+
+
+def test_the_released_survey_check_runs():
+    shots = shots_along(FENCE)
+    shots[10, 1] += 1
+    result = run_released("checksurvey", shots, LIMIT=0.2)
+    assert np.concatenate(paths(result["rechecks"])) == pytest.approx(shots[[10]])
+    assert paths(result["lines"])[0][1:-1] == pytest.approx(FENCE[1:-1], abs=0.1)
+
+
+def test_the_released_straights_by_stages_run():
+    result = run_released("straightsbystages", shots_along(FENCE))
+    assert column(result["straights"], "azimuth") == pytest.approx([90, 45, 90], abs=0.1)
+
+
+@pytest.mark.parametrize("name", ["checksurvey", "curvetable", "straightsbystages"])
+@pytest.mark.parametrize("example", ["parcel.csv", "centreline.csv", "road.gpx"])
+def test_the_bundled_models_take_each_example(name, example):
+    outputs = QgsApplication.processingRegistry().algorithmById(f"linewright:{name}").destinationParameterDefinitions()
+    sinks = {own.name(): TEMPORARY for own in outputs if own.type() == "sink"}
+    result = run(name, str(RELEASED.parents[1] / "examples" / example), **sinks)
+    assert any(paths(result[key]) for key in sinks)
