@@ -40,6 +40,7 @@ class Problem(IntEnum):
     CANNOT_CLOSE = 5
     CURVE_WITHOUT_BEGIN = 6
     CURVE_TOO_SHORT = 7
+    CURVE_DOUBLES_BACK = 8
 
 
 # docs/codes.md says which field program uses which.

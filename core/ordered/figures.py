@@ -19,6 +19,7 @@ AWAY = 30  # shots of other codes; after more, the crew has been working elsewhe
 LONGER_STEPS = 0.9  # the quantile
 # The turns at both ends of a step: under AHEAD it is a long straight, and within SQUARE of a right angle a long wall.
 AHEAD, ASIDE, SQUARE = np.radians([25, 45, 5])
+MOST_SWEEP = np.radians(330)  # between two shots; the circle is then four times as wide as they are apart
 
 
 @dataclass(frozen=True)
@@ -165,7 +166,12 @@ def sweep_of_curves(vertices: Points, commands: Ints, offsets: Ints, is_ring: Bo
     weight = np.array([squared(a - before), squared(after - b)]) * (is_on | ~is_on.any(axis=0)) * (a != b)
     sweep = np.zeros(len(vertices))
     sweep[edge] = 2 * (half * weight).sum(axis=0) / (weight.sum(axis=0) + TINY)
-    # Shots in a row lie on no circle, whether they go on or double back.
-    sweep[np.abs(np.sin(sweep / 2)) < 1e-6] = 0
+    # Shots in a row lie on no circle. Where they double back nearly in a row, it would be far larger than the survey.
+    doubles_back = np.flatnonzero(np.abs(sweep) > MOST_SWEEP)
+    sweep[doubles_back] = sweep[np.abs(sweep) < 2e-6] = 0
     too_short = np.r_[start[stop == start], edge[~weight.any(axis=0) & (a != b)]]
-    return sweep, listed((np.flatnonzero(ends), Problem.CURVE_WITHOUT_BEGIN), (too_short, Problem.CURVE_TOO_SHORT))
+    return sweep, listed(
+        (np.flatnonzero(ends), Problem.CURVE_WITHOUT_BEGIN),
+        (too_short, Problem.CURVE_TOO_SHORT),
+        (doubles_back, Problem.CURVE_DOUBLES_BACK),
+    )

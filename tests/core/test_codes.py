@@ -134,7 +134,7 @@ def test_a_curve_follows_its_circle(seed, count):
     ],
 )
 def test_curve_commands_mark_their_arcs(texts, curved):
-    coded = draw(texts)
+    coded = draw(texts, as_xy(10 * np.exp(0.8j * np.arange(6))))
     assert np.isfinite(coded.fitted.segments.radius).tolist() == curved
     assert not len(coded.problems)
 
@@ -208,3 +208,9 @@ def test_a_fit_keeps_the_rough_figures_of_a_precise_job():
         kerb_noise, bank_noise = draw(texts, as_xy(np.r_[kerb, bank]), fit=True).fitted.lines.noise
         assert kerb_noise == pytest.approx(0.01, rel=0.3)
         assert not bank_noise > 0
+
+
+def test_a_curve_whose_shots_are_out_of_order_gives_no_giant_circle():
+    kerb = codes_to_lines([[0, 0], [20, 0], [10, 0.1]], ["EP B PC", "EP", "EP PT E"])
+    assert kerb.fitted.lines.length == pytest.approx([30], abs=0.1)
+    assert kerb.problems.tolist() == [[0, Problem.CURVE_DOUBLES_BACK]]
