@@ -13,7 +13,7 @@ import numpy as np
 from scipy.linalg.lapack import dgbtrf, dgbtrs
 
 from ..base import runs
-from ..base.arrays import TINY, Bools, Floats, Ints, Points, unit
+from ..base.arrays import Bools, Floats, Ints, Points, unit
 from ..base.progress import Progress
 from ..geometry.elements import unit_curve
 from ..polyline.locate import locate_points
@@ -59,6 +59,7 @@ class Equations:
         count, own = len(before), np.arange(len(before))
         self.draft = draft
         self.length: Floats = np.maximum(lines.length, LEAST) + lines.is_last
+        self.curvatures = np.clip([lines.start_curvature, lines.end_curvature], -1 / LEAST, 1 / LEAST)  # start, end
         both_ways = lines.end_heading[before] * ~lines.is_first + lines.start_heading * ~lines.is_last
         self.frame = unit(both_ways)[draft.twin]
         self.reach = np.minimum(self.length[before], np.where(lines.is_last, np.inf, self.length))
@@ -91,11 +92,11 @@ class Equations:
         leaving, arriving, self.start_curvature, end_curvature = self._end_rows(following)
         both, none = np.concatenate([columns, columns[:, before]]), np.zeros((6, count))
         turning = np.angle(lines.start_heading * np.exp(-1j * np.nan_to_num(knots.heading)))
-        jump = lines.start_curvature - lines.end_curvature[before]
+        jump = self.curvatures[0] - self.curvatures[1, before]
         conditions = [
             (knots.continuity > 0, leaving, -arriving[:, before], lines.kink, 1),
             (knots.continuity > 1, self.start_curvature, -end_curvature[:, before], jump, 2),
-            (np.isfinite(knots.curvature), self.start_curvature, none, lines.start_curvature - knots.curvature, 2),
+            (np.isfinite(knots.curvature), self.start_curvature, none, self.curvatures[0] - knots.curvature, 2),
             (np.isfinite(knots.heading), leaving, none, turning, 1),
         ]
         self.gap = np.zeros(count)  # radians by which each knot misses its conditions
@@ -119,7 +120,7 @@ class Equations:
         share, chord = feet.along / self.length[element], (lines.end - lines.start)[element]
         normal = -1j * lines.heading(element, share).conj()
         points = self.draft.development.track.points
-        part = (points - feet.left * normal.conj() - lines.start[element]) / (chord + TINY)
+        part = (points - feet.left * normal.conj() - lines.start[element]) / (chord + LEAST)
         start, end = normal * (1 - part) * self.frame[element], normal * part * self.frame[following][element]
         rows = np.stack([start.real, -start.imag, 0 * share, 0 * share, end.real, -end.imag])
         # A clothoid bends here as its arc does, and tapers as a flat one: near enough for a derivative.
@@ -136,7 +137,7 @@ class Equations:
     def _end_rows(self, following: Ints) -> tuple[Floats, Floats, Floats, Floats]:
         """(6, v) the changes of each element's heading at its start and end, and of its curvature there."""
         lines, length = self.draft.lines, self.length
-        chord, shape = lines.end - lines.start + lines.is_last + TINY, unit_curve(lines.sweep, lines.taper)
+        chord, shape = lines.end - lines.start + lines.is_last + LEAST, unit_curve(lines.sweep, lines.taper)
         start, end = -self.frame / chord, self.frame[following] / chord
         swept = (1 - unit_curve(lines.sweep + NUDGE, lines.taper) / shape) / (NUDGE * length)
         tapered = (1 - unit_curve(lines.sweep, lines.taper + NUDGE * self.draft.knots.is_spiral) / shape) / (
@@ -149,8 +150,8 @@ class Equations:
         return (
             change.imag,
             change.imag + sweep,
-            (sweep - taper) / length - lines.start_curvature * change.real,
-            (sweep + taper) / length - lines.end_curvature * change.real,
+            (sweep - taper) / length - self.curvatures[0] * change.real,
+            (sweep + taper) / length - self.curvatures[1] * change.real,
         )
 
     def _factorize(self, terms: list[tuple[Ints, Floats, Floats]]) -> None:
@@ -199,7 +200,7 @@ class Equations:
         give = SLIDE * np.minimum(self.length, 2 * room)
         slide, aside = np.clip(moves[0], -give[draft.previous], give), room + room[draft.previous]
         # Along a curve, a slide leaves the tangent.
-        bend = (draft.lines.start_curvature + draft.lines.end_curvature[draft.previous]) * (knots.continuity > 0)
+        bend = (self.curvatures[0] + self.curvatures[1, draft.previous]) * (knots.continuity > 0)
         shift: Points = self.frame * (slide + 1j * np.clip(moves[1] + bend * slide**2 / 4, -aside, aside))
         advance = np.clip(slide, -SLIDE * room[draft.previous], SLIDE * room) * (np.abs(draft.lines.kink) < GENTLE)
         sweep, taper = np.clip(np.stack([knots.sweep, knots.taper]) + moves[2:] / self.length, -FULL_TURN, FULL_TURN)

@@ -48,7 +48,10 @@ def node(outlines: Outlines, firm: Points, jacobians: Jacobians | None, progress
         twins, merged = np.array([near.node, target])[:, is_twin], rank.copy()
         np.minimum.at(merged, twins, rank[twins[::-1]])
         merged = np.where(is_firm, rank, merged) % count
-        outlines = replace(outlines, points=graph.nodes[merged[merged][graph.node]]).without_repeats()
+        moved, offsets = merged[merged][graph.node], outlines.offsets
+        has_edge = runs.maxima(moved != runs.spread(moved[offsets[:-1]], offsets), offsets)
+        moved = np.where(runs.spread(has_edge, offsets), moved, graph.node)  # a tiny path must not shrink to a point
+        outlines = replace(outlines, points=graph.nodes[moved]).without_repeats()
         near = _touching(outlines, jacobians, progress)
     near = near.where((near.share > 0) & (near.share < 1))
     return with_nodes(outlines, near, *uses(outlines, near))

@@ -83,6 +83,7 @@ def _fitted(chains: Chains, trust: Trust, is_cut: Bools, shape: Shape, progress:
     # A loop that is small beside the noise would be flattened to a stroke.
     start, end = chains.junctions.T
     wins &= ~(chains.is_ring | (start == end) & (start != FREE)) | (runs.sizes_of(outcome.model.offsets) > FEWEST)
+    wins &= runs.sums(outcome.model.elements.length, outcome.model.offsets) > PRIORS.finest  # or a way back to a dot
     noise = np.where(chains.noise > 0, chains.noise, np.where(is_told, noise, np.nan))
     fit = Fit(np.arange(len(chains)), replace(outcome.track, index=source[track.index]), outcome.model, noise)
     return fit, wins, is_unsettled & wins & (outcome.track.redundancy == 1)

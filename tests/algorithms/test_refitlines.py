@@ -392,3 +392,8 @@ def test_coarse_polygons_misplace_less_than_simplify_coverage_with_as_many_verti
     peers = [figures(run("native:coveragesimplify", layer, TOLERANCE=own)["OUTPUT"]) for own in (640, 320, 160, 80, 40)]
     count, misplaced = figures(refitted(layer, TOLERANCE=tolerance))
     assert misplaced < 0.9 * np.exp(np.interp(np.log(count), *np.log(peers).T))
+
+
+def test_a_line_shorter_than_a_millimetre_at_a_junction_stays():
+    lines = [[[0, 0], [-10, -20]], [[0, 0], [30, 5]], [[0, 0], [0, 0.0002]]]
+    assert [len(path) for path in paths(run("refitlines", line_layer(lines))["OUTPUT"])] == [2, 2, 2]

@@ -282,3 +282,9 @@ def test_the_azimuths_standard_errors_are_honest():
 def test_bad_input_is_refused_with_its_cause(arguments, cause):
     with pytest.raises(InputError, match=cause):
         fit(**arguments)
+
+
+@pytest.mark.parametrize("noise", [None, 500])
+def test_a_way_there_and_back_does_not_shrink_to_a_dot(noise):
+    fitted = points_to_lines([[0, 0], [150, -270], [0, 0]], options=FitOptions(noise=noise))
+    assert fitted.lines.length[0] > 100
