@@ -396,4 +396,5 @@ def test_coarse_polygons_misplace_less_than_simplify_coverage_with_as_many_verti
 
 def test_a_line_shorter_than_a_millimetre_at_a_junction_stays():
     lines = [[[0, 0], [-10, -20]], [[0, 0], [30, 5]], [[0, 0], [0, 0.0002]]]
-    assert [len(path) for path in paths(run("refitlines", line_layer(lines))["OUTPUT"])] == [2, 2, 2]
+    ends = [path[[0, -1]] for path in paths(run("refitlines", line_layer(lines))["OUTPUT"])]
+    assert np.array(ends) == pytest.approx(np.array(lines), abs=0.001)
