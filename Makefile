@@ -1,7 +1,7 @@
 # Each target sets up what it needs, under .env/. `make` alone lists them.
 
 define HELP
-make demo        run Points to lines on an example; the results go to build/demo/
+make demo        run Points to lines on two examples; the results go to build/demo/
 make test        run the tests
 make test-oldest run the core's tests on the oldest numpy and scipy; needs a conda tool
 make lint        run ruff and mypy

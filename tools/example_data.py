@@ -60,6 +60,18 @@ def gps_road(rng: np.random.Generator) -> None:
     write_lines("road.gpx", [header, "<trk><name>Road</name><trkseg>", *fixes, "</trkseg></trk>", "</gpx>"])
 
 
+def winding_path(rng: np.random.Generator) -> None:
+    """A path whose bends all differ, with no straight and no arc: a fix every 3 m, 2.5 m of noise, eight blunders."""
+    along = np.arange(900)
+    heading = 1.25 * np.sin(along / 36) * np.cos(along / 390 - 1) + 0.6 * np.sin(along / 83 + 2)
+    xy = walk(np.cumsum(np.column_stack([np.cos(heading), np.sin(heading)]), axis=0), 3)
+    blunders = rng.choice(np.arange(10, len(xy) - 10, 8), 8, replace=False)
+    sideways = np.gradient(xy, axis=0)[blunders, ::-1] * [1, -1] / 3
+    xy[blunders] += sideways * (rng.uniform(18, 35, 8) * rng.choice([-1, 1], 8))[:, None]
+    xy += ORIGIN + rng.normal(0, 2.5, xy.shape)
+    write_lines("path.csv", ["easting,northing", *(f"{x:.1f},{y:.1f}" for x, y in xy)])
+
+
 def parcel_survey(rng: np.random.Generator) -> None:
     """Shots along a fence with 3 cm of noise, a monument at the first corner, and one mistyped easting."""
     xy = walk(PARCEL, 2.5)[:-1]
@@ -141,6 +153,6 @@ def scanned_plan(rng: np.random.Generator) -> None:
 
 if __name__ == "__main__":
     gdal.UseExceptions()
-    for make in (gps_road, parcel_survey, curved_road, coded_street, scanned_plan):
+    for make in (gps_road, winding_path, parcel_survey, curved_road, coded_street, scanned_plan):
         make(np.random.default_rng(1))
     traced_districts()
