@@ -93,9 +93,10 @@ def main():
     parser.add_argument("--functions", nargs="+", choices=FUNCTIONS, default=list(FUNCTIONS))
     parser.add_argument("--shapes", nargs="+", default=[shape.__name__ for shape in SHAPES])
     arguments = parser.parse_args()
-    print("| Function | Input | Seconds | MB | Time / a tenth's | Memory / a tenth's | Longest wait for cancel, s |")
-    print("|---|---|--:|--:|--:|--:|--:|")
+    print("| Function | Slowest input | Its seconds | Most growth in time | In memory | Longest wait for cancel, s |")
+    print("|---|---|--:|--:|--:|--:|")
     for name in arguments.functions:
+        rows = {}
         for shape in (own for own in SHAPES if own.__name__ in arguments.shapes):
             if name == "refitlines" and shape in (shuffled, blob, laps):
                 continue  # such a scribble is no border
@@ -106,11 +107,10 @@ def main():
             cost, wait = measure(FUNCTIONS[name], large)
             if cost.seconds < PATIENCE:  # the first use of fresh memory is slow
                 cost, wait = min((cost, wait), measure(FUNCTIONS[name], large))
-            growth = f"{cost.seconds / before.seconds:.1f} | {cost.megabytes / max(before.megabytes, 1):.1f}"
-            print(
-                f"| `{name}` | {shape.__name__} | {cost.seconds:.2f} | {cost.megabytes:.0f} | {growth} | {wait:.2f} |",
-                flush=True,
-            )
+            growth = cost.seconds / before.seconds, cost.megabytes / max(before.megabytes, 1)
+            rows[shape.__name__] = cost.seconds, *growth, wait
+        cells = "{:.2f} | {:.1f} | {:.1f} | {:.2f}".format(*np.max(list(rows.values()), axis=0))
+        print(f"| `{name}` | {max(rows, key=rows.get)} | {cells} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+from record import recorded
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -20,3 +21,10 @@ def test_the_python_examples_hold(page):
 def test_links_lead_to_files(page):
     targets = re.findall(r"\]\(([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_a_benchmark_replaces_only_its_own_table():
+    page = "| A | B |\n|---|---|\n| 1 | 2 |\n\ntext\n\n| C |\n|---|\n| 3 |\n"
+    assert recorded(page, "log\n| C |\n|---|\n| 4 |\n") == page.replace("3", "4")
+    with pytest.raises(SystemExit):
+        recorded(page, "| D |\n|---|\n")
