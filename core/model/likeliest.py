@@ -118,5 +118,5 @@ def _costs(walk: Walk, offsets: Ints, rate: Floats, windows: _Windows, source: I
     )
     turning = np.minimum(angle * angle / spread, corner + 2 * angle)
     # A long step is a pause if it carries the line on, and makes a turn all the stranger if not.
-    stranger = np.minimum(np.minimum(strain + strain[:, source], turning), np.float32(PAUSE))
+    stranger = np.minimum(np.minimum(strain + strain[:, source], turning), PAUSE * np.minimum(angle * angle, 1))
     return own + np.minimum(strain, PAUSE / 2), turning + stranger

@@ -161,8 +161,12 @@ def _bursts(walk: Walk, offsets: Ints, is_gone: Bools) -> Bools:
     back = points[ahead] - points[ahead - 1] - leaving * pace[ahead] * (kept[ahead] - kept[ahead - 1])
     jump = np.minimum(np.abs(aside), np.abs(back))
     is_found = jump > np.maximum(2 * np.abs(aside + back), (PRIORS.leap - 1) * pace[first])
-    # Round a hairpin, two pauses cancel too.
-    is_found &= ((arriving * leaving.conj()).real > -0.5) & ~_is_precise(walk, kept[first])
+    # Round a bend, two pauses cancel too. But both carry the line on, as it runs before them or after.
+    inward = unit(points[np.minimum(first + REACH, ahead - 1)] - points[first])
+    outward = unit(points[ahead - 1] - points[np.maximum(ahead - 1 - REACH, first)])
+    onward = (unit(np.array([aside, back])) * np.array([[arriving, leaving], [inward, outward]]).conj()).real
+    is_found &= (onward.max(axis=0).min(axis=0) < 0.5) & ((arriving * leaving.conj()).real > -0.5)
+    is_found &= ~_is_precise(walk, kept[first])
     start = kept[first[is_found] - 1] + 1
     is_burst[runs.ranges(start, kept[ahead[is_found]] - start)] = True
     return is_burst & walk.may_go

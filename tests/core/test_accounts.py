@@ -149,3 +149,11 @@ def test_an_evenly_drawn_outline_keeps_its_tip():
         np.r_[bow, np.linspace(bow[-1], [-130, 0], 4)[1:], np.linspace([-130, 0], bow[0], 4)[1:-1]], 15, 0
     )
     assert not fit_each([drop]).points.status.any()
+
+
+def test_pauses_on_both_sides_of_a_loop_are_no_burst():
+    rng = np.random.default_rng(0)
+    truth = scenes.ORIGIN + np.array([[-200, 0], [0, 0], [0, 50], [20, 50], [20, 0], [220, 0]])
+    walks = [scenes.survey(rng, truth, 3, 0.5).points for _ in range(20)]
+    logs = [points[np.abs(points[:, 1] - scenes.ORIGIN[1] - 16) > 13] for points in walks]
+    assert not (fit_each(logs).points.reason == Reason.BURST).any()
