@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
-from qgis.core import QgsCoordinateReferenceSystem, QgsFeatureRequest
+from qgis.core import QgsCoordinateReferenceSystem, QgsFeatureRequest, QgsGeometry
 
 from ... import core
 from ...core.base.arrays import Ints
@@ -19,6 +19,7 @@ from ..reading.formulas import field_index
 from ..reading.points import PointSet
 from ..reading.values import as_text
 from ..writing.columns import Column
+from ..writing.lines import Drawing
 from ..writing.points import point_layer
 from .drape import drape
 from .fit import fit_options
@@ -77,9 +78,10 @@ def write_figures(job: Job, coded: CodedLines, shots: PointSet) -> None:
     code = Column("code", np.array(coded.code, object))
     layers = {}
     if job.value(own.POLYGONS):
-        rings = np.flatnonzero(coded.is_closed)
+        rings: Ints = np.flatnonzero(coded.is_closed)
         if not len(rings):
             job.warn(tr("No figure is closed, so there are no polygons."))
+        rings = _valid_rings(job, drawing, rings)
         columns = [
             Column.of_ids("line_id", rings),
             code.take(rings),
@@ -93,6 +95,19 @@ def write_figures(job: Job, coded: CodedLines, shots: PointSet) -> None:
             phrases[shot] = f"{phrases[shot]} {PHRASES[problem]}.".lstrip()
         layers[own.PROBLEMS] = point_layer(shots, [Column("problem", phrases)], phrases != "", keep_skipped=False)
     write_draped(job, fitted.for_points(coded.shot, len(shots.xy)), drawing, shots, [code], layers)
+
+
+def _valid_rings(job: Job, drawing: Drawing, rings: Ints) -> Ints:
+    """A figure that crosses itself has no area to speak of, and stays a line."""
+    polygons = drawing.take(rings).layer([], job.destination(own.POLYGONS), as_polygons=True)
+    geometry, is_valid = QgsGeometry(), np.zeros(len(rings), bool)
+    for row, wkb in enumerate(polygons.geometries or ()):
+        geometry.fromWkb(wkb)
+        is_valid[row] = geometry.isGeosValid()
+    if not is_valid.all():
+        ids = ", ".join(map(str, rings[~is_valid][:MOST_LISTED] + 1))
+        job.warn(tr("Closed figures that cross or touch themselves give no polygon. Their line_id: {}.").format(ids))
+    return rings[is_valid]
 
 
 def _texts(shots: PointSet) -> list[str]:

@@ -77,3 +77,12 @@ def test_help_and_manual_list_the_words_in_use():
         assert code_parameters.COMMAND_WORDS[command].help == f"Blank: {words}."
         assert f"`{words}`" in manual
     assert set(POINT_CODES.split()) <= set(manual.replace("`", " ").split())
+
+
+def test_a_figure_that_crosses_itself_gives_a_line_and_no_polygon():
+    corners, log = [[0, 0], [30, 0], [0, 20], [30, 20], [50, 0], [80, 0], [80, 20]], Log()
+    shots = point_layer(corners, code=["LOT B", "LOT", "LOT", "LOT CLS", "LOT B", "LOT", "LOT CLS"])
+    result = run("codestolines", shots, log, POLYGONS=TEMPORARY)
+    assert column(result["OUTPUT"], "line_id") == [1, 2]
+    assert column(result["POLYGONS"], "line_id") == [2]
+    assert "Their line_id: 1." in log.text
