@@ -101,7 +101,12 @@ class Trust:
         first, last = runs.bounds_at(owner[back], track.offsets)
         start, end = track.points[owner[back]], track.points[np.minimum(owner[back] + 1, last)]
         apart = np.maximum(np.abs(chains.points[back] - (start + end) / 2) - np.abs(end - start) / 2, 0)
-        keep[back] = ~is_outlier(apart, variance[back]) | (back < track.index[first]) | (back > track.index[last])
+        # But in a long gap, where the line is in doubt, two such points that agree are all that shows the way.
+        is_pair = (np.diff(back) == 1) & (np.abs(np.diff(chains.points[back])) < np.abs(end - start)[1:] / 2)
+        has_partner = np.isin(back, np.r_[back[1:][is_pair], back[:-1][is_pair]])
+        keep[back] = ~is_outlier(apart, np.where(has_partner, total[back], variance[back]))
+        keep[back] |= (back < track.index[first]) | (back > track.index[last])
+        self.is_near[source[back]] = keep[back] | ~is_outlier(left[back], variance[back])
         keep |= was_kept & runs.spread(runs.sums(keep, offsets, np.intp) < FEWEST + chains.is_ring, offsets)
         self.is_kept[source] = keep
 

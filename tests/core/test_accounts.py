@@ -157,3 +157,13 @@ def test_pauses_on_both_sides_of_a_loop_are_no_burst():
     walks = [scenes.survey(rng, truth, 3, 0.5).points for _ in range(20)]
     logs = [points[np.abs(points[:, 1] - scenes.ORIGIN[1] - 16) > 13] for points in walks]
     assert not (fit_each(logs).points.reason == Reason.BURST).any()
+
+
+def test_a_lobe_between_two_long_steps_is_not_cut_off_in_silence():
+    missed = 0
+    for rng in map(np.random.default_rng, range(100)):
+        angle = np.sort(rng.uniform(0, 2 * np.pi, 28))
+        ring = scenes.unit(angle) * (80 + 25 * np.sin(3 * angle) + rng.normal(0, 3, 28))[:, None]
+        points = points_to_lines(np.r_[ring, ring[:1]], options=FitOptions(ordering=1)).points
+        missed += np.abs(points.offset[points.reason == Reason.USED]).max() > 15
+    assert missed <= 2
