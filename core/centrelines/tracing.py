@@ -76,7 +76,10 @@ def trace(paths: Paths, cell: float, options: FitOptions, progress: Progress, wi
     chains, steps = _chains(arms, places, outline, cell), arms.steps + TINY
     widths = runs.sums(arms.usual_width * steps, arms.offsets) / runs.sums(steps, arms.offsets)
     del arms, outline  # the fit needs their memory
-    return Centrelines(fit_polylines(chains, options, progress.part(0.7, 1)), widths)
+    # A loop of one station can lie wholly on its junction.
+    drawn = np.flatnonzero(runs.maxima(np.abs(runs.steps(chains.points, chains.offsets)), chains.offsets) > 0)
+    chains = chains if len(drawn) == len(chains) else chains.take(drawn)
+    return Centrelines(fit_polylines(chains, options, progress.part(0.7, 1)), widths[drawn])
 
 
 def _noise(arms: Arms, cell: float) -> Floats:

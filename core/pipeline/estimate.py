@@ -105,5 +105,7 @@ def _beats_exact(chains: Chains, outcome: Outcome, noise: Floats, is_told: Bools
 
 
 def _pricing(chains: Chains, track: Track) -> Pricing:
-    corners: Ints = np.flatnonzero(chains.role[track.index] == Role.CORNER)
+    is_corner = chains.role[track.index] == Role.CORNER
+    is_corner[runs.edges(track.offsets, 1, 1)] &= np.tile(track.is_ring, 2)  # an end is a vertex already
+    corners: Ints = np.flatnonzero(is_corner)
     return Pricing(track, ~chains.is_traced, corners)

@@ -185,3 +185,11 @@ def test_with_a_memory_only_the_changed_line_is_fitted_again(role, options):
     for table in ("lines", "segments", "points"):
         for name, column in vars(getattr(anew, table)).items():
             assert getattr(getattr(again, table), name) == pytest.approx(column, abs=NOISE / 10, nan_ok=True), name
+
+
+@pytest.mark.parametrize("end", [0, -1])
+def test_a_corner_at_an_end_adds_no_segment(end):
+    for rng in map(np.random.default_rng, range(10)):
+        xy, role = np.outer(np.arange(8), [4, 2]) + rng.normal(0, 0.3, (8, 2)), np.zeros(8, int)
+        role[end] = Role.CORNER
+        assert len(points_to_lines(xy, role=role, options=FitOptions(noise=1)).segments.length) == 1
