@@ -165,7 +165,8 @@ def _bursts(walk: Walk, offsets: Ints, is_gone: Bools) -> Bools:
     inward = unit(points[np.minimum(first + REACH, ahead - 1)] - points[first])
     outward = unit(points[ahead - 1] - points[np.maximum(ahead - 1 - REACH, first)])
     onward = (unit(np.array([aside, back])) * np.array([[arriving, leaving], [inward, outward]]).conj()).real
-    is_found &= (onward.max(axis=0).min(axis=0) < 0.5) & ((arriving * leaving.conj()).real > -0.5)
+    is_found &= onward.max(axis=0).min(axis=0) < np.cos(PRIORS.sharpest_curve)
+    is_found &= (arriving * leaving.conj()).real > -0.5
     is_found &= ~_is_precise(walk, kept[first])
     start = kept[first[is_found] - 1] + 1
     is_burst[runs.ranges(start, kept[ahead[is_found]] - start)] = True
