@@ -6,8 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..base import runs
 from ..base.arrays import Bools, Floats, Ints
 from ..base.chains import FREE, Chains
+from ..base.options import Role
+from ..model.priors import PRIORS
 from . import staircases
 from .cutting import Network
 from .metric import Metric
@@ -64,7 +67,19 @@ def sample(
         is_ring=network.is_ring,
         junctions=np.where(is_free, FREE, junctions),
     )
-    return Samples(chains, stations, pinned)
+    return Samples(_with_far_ends_kept(chains), stations, pinned)
+
+
+def _with_far_ends_kept(chains: Chains) -> Chains:
+    """A long first or last edge was drawn. Were its end fitted as an outlier, putting it back would bend the line."""
+    steps, role = np.abs(runs.steps(chains.points, chains.offsets)), chains.role.copy()
+    first, last = chains.offsets[:-1], chains.offsets[1:] - 1
+    is_far = (
+        steps[np.array([first, last - 1])] >= 2 * PRIORS.leap * runs.quantiles(steps, chains.offsets)
+    ) & ~chains.is_ring
+    ends = np.array([first, last])[is_far]
+    role[ends] = np.maximum(role[ends], Role.KEEP)
+    return replace(chains, role=role)
 
 
 def _pinned_junctions(network: Network, zone: Ints, frozen: Bools, held: Bools) -> Ints:

@@ -398,3 +398,11 @@ def test_a_line_shorter_than_a_millimetre_at_a_junction_stays():
     lines = [[[0, 0], [-10, -20]], [[0, 0], [30, 5]], [[0, 0], [0, 0.0002]]]
     ends = [path[[0, -1]] for path in paths(run("refitlines", line_layer(lines))["OUTPUT"])]
     assert np.array(ends) == pytest.approx(np.array(lines), abs=0.001)
+
+
+@pytest.mark.parametrize("end", [[400, 90], [300, 200], [177, 150], [100, 100], [200, 30]])
+@pytest.mark.parametrize("way", [1, -1])
+def test_a_long_edge_at_an_end_does_not_bend_the_rest(end, way):
+    noisy = np.outer(np.arange(60), [3, 0]) + np.random.default_rng(0).normal(0, 0.2, (60, 2))
+    line = scenes.ORIGIN + np.r_[noisy, [end]][::way]
+    assert scenes.distances(line, paths(run("refitlines", line_layer([line]))["OUTPUT"])).max() < 1
