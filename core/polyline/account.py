@@ -147,7 +147,7 @@ def doubtful_segments(track: Track, fit: Polyline) -> Bools:
     score = runs.sums(arch * fit.left * np.sqrt(track.weights), offsets) ** 2 / (runs.sums(arch * arch, offsets) + TINY)
     excess = (runs.sums(fit.squares, offsets) - count) / np.sqrt(2 * count + TINY)
     is_doubtful = (is_doubtful | (score > PRIORS.stretch) | (excess > PRIORS.outlier)) & ~model.is_last
-    is_bent = runs.sums(is_doubtful, model.offsets, np.intp) > BENT * (runs.sizes_of(model.offsets) - 1)
+    is_bent = runs.sums(is_doubtful, model.offsets, np.intp) > np.maximum(BENT * (runs.sizes_of(model.offsets) - 1), 1)
     return is_doubtful | is_bent[model.chain] & ~model.is_last
 
 
