@@ -22,7 +22,7 @@ from .estimate import fit_apart
 from .tables import tabulate
 
 # Points per thread at a time: enough to outweigh Python, few enough to stay in the cache.
-BLOCK = 60_000
+LEAST_BLOCK, MOST_BLOCK = 50_000, 125_000
 LEAST_TOLERANCE = 2.0  # in noise; a line could keep a smaller one only by zigzagging after its points
 
 
@@ -49,7 +49,7 @@ def fit_models(chains: Chains, options: FitOptions, progress: Progress = SILENT)
 
     later_stages = (options.tolerance is not None) + options.arcs
     done = 1 / (1 + later_stages)
-    blocks = blocks_of(chains.offsets, BLOCK)
+    blocks = blocks_of(chains.offsets, min(max(len(chains.points) // 4, LEAST_BLOCK), MOST_BLOCK))
     fits, judged = zip(*map_threads(fit_block, blocks, progress.part(0, done)))
     fit, verdicts = Fit.gathered(fits), Verdicts._make(map(np.concatenate, zip(*judged)))
     if (chains.junctions != FREE).any():
