@@ -88,9 +88,12 @@ def without_leaps(tracks: Chains, time: Floats, reason: Ints) -> Chains:
     has_accuracy = runs.maxima(tracks.accuracy, tracks.offsets) > runs.minima(tracks.accuracy, tracks.offsets)
     tracks = replace(tracks, accuracy=tracks.accuracy * np.where(runs.spread(has_accuracy, tracks.offsets), 1, unrest))
     leap, is_clean = _leaps(excess, limit)
-    excess = excess[leap]
     if not len(leap):
         return tracks
+    # Another receiver still travels, while the fixes from a mast jump about.
+    usual = runs.quantiles(np.abs(excess), tracks.offsets)[runs.run_at(leap, tracks.offsets)]
+    onward = runs.quantiles(np.abs(excess), np.r_[0, leap, len(excess)])[1:]
+    excess, is_calm = excess[leap], onward < SURPRISE / 2 * usual + ACCELERATION
     points, verdict = tracks.points.copy(), np.full(len(time), Reason.USED, np.int8)
     first, last = runs.bounds_at(leap, tracks.offsets)
     own = 0
@@ -104,7 +107,7 @@ def without_leaps(tracks: Chains, time: Floats, reason: Ints) -> Chains:
         is_away = ((extent < smaller) & (miss < smaller)) | (smaller > 2 * extent + WORST_ERROR)
         is_away &= (smaller > size / 4) & (2 * (leap[later] - at) < last[own] - first[own])
         # Among towers, leaps are many, and some cancel by chance. A switch of receiver makes two clean ones.
-        is_shifted = (miss < size / 3) & (later == own + 1) & is_clean[own] & is_clean[later]
+        is_shifted = (miss < size / 3) & (later == own + 1) & is_clean[own] & is_clean[later] & is_calm[own]
         is_shifted &= (2 * (leap[later] - at) < last[own] - first[own]) & (extent > np.minimum(size, WORST_ERROR) / 2)
         settling = min(SETTLING, (last[own] - first[own]) // 4)
         if is_shifted.any():

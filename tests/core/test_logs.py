@@ -28,6 +28,11 @@ def mast(rng, fixes):
     return fixes, slice(20, 45)
 
 
+def wandering_mast(rng, fixes):
+    fixes[20:40] = fixes[20] + [250, -200] + 25 * scenes.drift(rng, 20, 0.7)
+    return fixes, slice(20, 40)
+
+
 def cold_start(rng, fixes):
     return np.r_[fixes[0] + np.outer(np.geomspace(600, 30, 9), scenes.unit(rng.uniform(1, 5))), fixes], slice(0, 9)
 
@@ -44,6 +49,7 @@ SPOILS = {
     "a stop at the start": (stop_at(ROAD[0], 400, 4, 0.9), Reason.STOP),
     "a stop at the end": (stop_at(ROAD[-1], 400, 4, 0.9), Reason.STOP),
     "a mast": (mast, Reason.TOO_FAST),
+    "a mast whose fixes wander": (wandering_mast, Reason.TOO_FAST),
     "a cold start": (cold_start, Reason.COLD_START),
     "another receiver": (other_receiver, Reason.DISPLACED),
 }
