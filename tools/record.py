@@ -14,7 +14,7 @@ TABLE = re.compile(r"^(\|.*\n)(?:\|.*\n)+", re.MULTILINE)
 
 
 def recorded(page: str, printed: str) -> str:
-    tables = {table[1]: table[0] for table in TABLE.finditer(printed)}
+    tables = {table[1]: table[0] for table in TABLE.finditer(printed) if table[0].count("\n") > 2}
     if not tables.keys() & set(TABLE.findall(page)):
         raise SystemExit(f"No printed table has the header of one in {PAGE.name}.")
     return TABLE.sub(lambda old: tables.get(old[1], old[0]), page)
