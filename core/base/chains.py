@@ -11,7 +11,7 @@ from .arrays import Bools, Floats, Ints, Points
 from .options import Role
 
 FREE = -1  # in `Chains.junctions`, an end that meets no other chain
-PER_CHAIN = ("is_ring", "junctions", "noise", "is_traced", "is_cluttered")
+PER_CHAIN = ("is_ring", "junctions", "noise", "bias", "is_traced", "is_cluttered")
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Chains:
     is_ring: Bools  # (chains,) the last point is followed by the first, which is not repeated
     junctions: Ints  # (chains, 2) ends with the same number share one fitted vertex; FREE on a ring
     noise: Floats  # (chains,) metres, where the maker knows it: 0 keeps the shape, NaN has it estimated
+    bias: Floats  # (chains,) metres: an error too slow to show, beside which finer chords gain nothing
     is_traced: Bools  # (chains,) the order comes from the positions, so the points never double back
     is_cluttered: Bools  # (chains,) clutter around it has been set aside, so some will be left
 
@@ -45,6 +46,7 @@ class Chains:
             np.zeros(count, bool),
             np.full((count, 2), FREE),
             np.full(count, np.nan),
+            np.zeros(count),
             np.zeros(count, bool),
             np.zeros(count, bool),
         )

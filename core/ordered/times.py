@@ -16,6 +16,7 @@ from ..model.noise import rough_noise
 from ..model.turns import Turns
 
 LOGGED = 10.0  # seconds between fixes, up to which they come from a logger and not from a surveyor's hand
+GOOD_RECEIVER, POOR_RECEIVER = 1.5, 3.0  # metres: the usual slow errors of consumer receivers, along one axis
 FASTEST = 100.0  # metres a second, on land
 ACCELERATION, SWERVE = 4.0, 40.0  # m/s², as in hard braking; and the most that a velocity changes in all, in m/s
 SURPRISE = 6.0  # in median departures of a step from those around it
@@ -75,7 +76,8 @@ def as_logged(chains: Chains, time: Floats) -> Chains:
     is_blind = (lapse > SHORTEST_RUN * np.maximum(usual, 1)) & ~is_paced
     is_corner = (is_blind & (is_alone | np.roll(is_paced, 1))) | (np.roll(is_blind, 1) & (is_alone | is_paced))
     role = np.where(is_corner, np.int8(Role.CORNER), is_alone * np.int8(Role.KEEP))
-    return replace(chains, noise=noise, role=np.maximum(chains.role, role))
+    bias = is_asked * (runs.quantiles(chains.accuracy, chains.offsets) > FILTERED / 2) * (rough > FILTERED / 10)
+    return replace(chains, noise=noise, bias=GOOD_RECEIVER * bias, role=np.maximum(chains.role, role))
 
 
 def without_leaps(tracks: Chains, time: Floats, reason: Ints) -> Chains:

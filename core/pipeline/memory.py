@@ -45,7 +45,7 @@ def _fingerprints(chains: Chains) -> list[bytes]:
     """Of all that the fit of each chain depends on, which includes the chains that it is joined to."""
     is_free = chains.junctions == FREE
     points = np.column_stack([chains.points.real, chains.points.imag, chains.accuracy, chains.vote, chains.role])
-    whole = np.column_stack([chains.is_ring, is_free, chains.noise, chains.is_traced, chains.is_cluttered])
+    whole = np.column_stack([chains.is_ring, is_free, chains.noise, chains.bias, chains.is_traced, chains.is_cluttered])
     own = [part.tobytes() + row.tobytes() for part, row in zip(np.split(points, chains.offsets[1:-1]), whole)]
     network = networks(np.where(is_free, -1 - np.arange(is_free.size).reshape(-1, 2), chains.junctions)).tolist()
     shared = {number: blake2b() for number in network}

@@ -11,12 +11,11 @@ from ...base.arrays import Bools, Floats, Ints
 from ...geometry.neighbours import Index, cell_keys, evenly_chosen, least_of_each
 from ...geometry.paths import offsets_of_groups
 from ...ordered.courses import Courses
+from ...ordered.times import GOOD_RECEIVER, POOR_RECEIVER
 from .sampling import least_step, sample
 
-# Metres. The first two are the usual slow error of a good consumer receiver and of a poor one, along one axis.
-GOOD_RECEIVER, POOR_RECEIVER = 1.5, 3.0
-ROAD = 6.0  # two lanes
-SEARCH = 40.0  # to each side of a pass
+ROAD = 6.0  # metres: two lanes
+SEARCH = 40.0  # metres to each side of a pass
 PROBES = 1000  # cross-sections of a group; fewer where each would meet more than so many samples
 PARALLEL = 0.9  # cosine
 BRAIDED = 2.5  # the median distance between passes over its spread; errors with a mean of zero give 1.3
