@@ -10,7 +10,6 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +26,7 @@ from ..framework import tr
 from .plans import Plan
 
 NAMESPACE = "http://www.landxml.org/schema/LandXML-1.2"
+WRITTEN = {"date": "1970-01-01", "time": "00:00:00"}  # required; the true ones would make two runs differ
 METRIC = {"areaUnit": "squareMeter", "volumeUnit": "cubicMeter", "temperatureUnit": "celsius", "pressureUnit": "HPA"}
 IMPERIAL = {
     "areaUnit": "squareFoot",
@@ -51,13 +51,13 @@ def linear_unit(frame: Frame) -> str:
 
 def write_landxml(path: str, plan: Plan, name: str) -> None:
     """`name` is for the lines that have no group."""
-    frame, lines, now = plan.points.frame, plan.fitted.geometry, datetime.now()
+    frame, lines = plan.points.frame, plan.fitted.geometry
     unit = linear_unit(frame)
     lines = lines.moved(
         frame.ground.north_up(frame.to_layer(lines.vertices, runs.spread(plan.fitted.lines.group, lines.offsets)))
     )
     document = _Document()
-    with document.element("LandXML", xmlns=NAMESPACE, version="1.2", date=f"{now:%Y-%m-%d}", time=f"{now:%H:%M:%S}"):
+    with document.element("LandXML", xmlns=NAMESPACE, version="1.2", **WRITTEN):
         with document.element("Units"):
             system, others = ("Metric", METRIC) if unit == "meter" else ("Imperial", IMPERIAL)
             others = {**others, "angularUnit": "decimal degrees", "directionUnit": "decimal degrees"}

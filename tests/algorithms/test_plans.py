@@ -91,6 +91,7 @@ def test_landxml_reads_back_into_the_same_geometry(in_feet, unit, name, tmp_path
     layer, path = survey(in_feet, road=['A <&> "1"'] * 127), str(tmp_path / "road.xml")
     result = run("pointstolines", layer, SPIRALS=True, GROUP_EXPRESSION="road", START_STATION=50, LANDXML=path)
     root, tag = ElementTree.parse(result["LANDXML"]).getroot(), "{{http://www.landxml.org/schema/LandXML-1.2}}{}".format
+    assert (root.get("date"), root.get("time")) == ("1970-01-01", "00:00:00")  # or two runs would differ
     assert root.find(tag("Units"))[0].get("linearUnit") == name
     assert root.find(tag("CoordinateSystem")).get("epsgCode") == layer.crs().authid()[5:]
     (alignment,) = root.iter(tag("Alignment"))
