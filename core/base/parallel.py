@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -43,6 +43,15 @@ def map_threads(work: Callable[[Job], Result], jobs: Sequence[Job], progress: Pr
     finally:
         pool.shutdown(cancel_futures=True)
     return results
+
+
+def one_ahead(items: Iterator[Result]) -> Iterator[Result]:
+    """The items, none of which is None. A thread makes the next while the caller has the last."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item
 
 
 def slices_of(count: int, size: int) -> list[slice]:

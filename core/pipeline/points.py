@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,9 +19,11 @@ from ..base.results import NONE, STATUS_OF_REASON, PointTable, Reason, Status
 from ..geometry.fitted import FittedLines
 from .chaining import Found, find_chains, find_mean_paths
 from .engine import fit_polylines
-from .memory import FitMemory
 from .roles import obey_roles
 from .tables import measure_against
+
+if TYPE_CHECKING:
+    from .memory import FitMemory
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import coo_matrix
-from scipy.sparse.csgraph import connected_components
 
 from ...core.base import runs
 from ...core.base.arrays import Bools, Floats, Ints
+from ...core.geometry.graphs import components
 from .ground import Ground
 
 CELL_METRES = 100_000  # far more than the spacing of points, and far less than a continent
@@ -69,8 +68,7 @@ def _regions(keys: Ints) -> Ints:
         found = np.flatnonzero(stop > start)
         first += [found, found]
         second += [start[found], stop[found] - 1]
-    ends = np.concatenate(first), np.concatenate(second)
-    return connected_components(coo_matrix((np.ones(len(ends[0])), ends), (len(keys),) * 2), directed=False)[1]
+    return components(np.concatenate(first), np.concatenate(second), len(keys))
 
 
 def widest_gaps(x: Floats, group: Ints, period: float) -> Floats:

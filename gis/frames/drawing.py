@@ -63,7 +63,7 @@ def cut_at_seam(coordinates: Floats, offsets: Ints, group: Ints, frame: Frame) -
 
     Returns the coordinates, the offsets of the parts in them, and the offsets of the lines in the parts.
     """
-    period = frame.ground.period
+    period = frame.ground.period if frame.wraps.any() else 0  # which takes PROJ a while to find
     may_cross = runs.spread(frame.wraps[group], offsets)
     may_cross[offsets[1:] - 1] = False
     before = np.flatnonzero(may_cross[:-1] & (np.abs(np.diff(coordinates[:, 0])) > period / 2))

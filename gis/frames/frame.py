@@ -52,7 +52,8 @@ class Frame:
     @property
     def wraps(self) -> Bools:
         """(groups,) a line may leave the map at one edge and come back at the other."""
-        return np.isfinite(self._charts.cut) | (self.bends & bool(self.ground.period) & (not self._as_drawn))
+        may_wrap = self.bends.any() and not self._as_drawn and self.ground.period != 0
+        return np.isfinite(self._charts.cut) | (self.bends & may_wrap)
 
     @property
     def keeps_circles(self) -> bool:

@@ -6,13 +6,14 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from itertools import takewhile
+from itertools import chain, takewhile
 from operator import itemgetter
 from typing import Any
 
 import numpy as np
 from osgeo import gdal, ogr
-from qgis.core import QgsFeature, QgsFeatureRequest, QgsFields
+from qgis.core import QgsFeature, QgsFeatureRequest, QgsFields, QgsGeometry
+from qgis.PyQt.QtCore import QByteArray
 
 from ...core.base.arrays import Ints
 from ...core.base.errors import InputError
@@ -27,7 +28,7 @@ MIN_BULK_GDAL = 3_08_00_00  # the Arrow streams of earlier versions have faults
 BULK_DRIVERS = {"GPKG", "ESRI Shapefile", "FlatGeobuf", "CSV"}
 BULK_TYPES = {ogr.OFTInteger, ogr.OFTInteger64, ogr.OFTReal, ogr.OFTString, ogr.OFTDateTime}
 BLOCK_SECONDS = 0.02  # a quicker block makes the next one larger; one feature or expression can be slow
-BLOCK_GROWTH, MAX_BLOCK = 8, 250  # a factor, and as many features as stay in the cache
+BLOCK_GROWTH, MAX_BLOCK = 8, 1000  # a factor, and features
 FID = "OGC_FID"  # the stream's name for ids that have no column
 
 
@@ -53,7 +54,8 @@ def feature_blocks(source: Source, formulas: Sequence[Formula], with_geometry: b
         if not block:
             break
         ids = np.array(list(map(QgsFeature.id, block)), np.int64)
-        geometries = [feature.geometry().asWkb().data() for feature in block] if with_geometry else []
+        shapes = map(QgsGeometry.asWkb, map(QgsFeature.geometry, block if with_geometry else ()))
+        geometries = list(map(QByteArray.data, shapes))
         yield Block(ids, geometries, [_evaluated(formula, block, source) for formula in formulas])
         count += len(block)
         if len(block) < size:
@@ -94,7 +96,7 @@ def file_blocks(source: Source, formulas: Sequence[Formula], with_geometry: bool
 def joined(blocks: list[Any]) -> Values:
     """One formula's cells, from all blocks."""
     if not blocks or isinstance(blocks[0], list):
-        return as_values([cell for block in blocks for cell in block])
+        return as_values(list(chain.from_iterable(blocks)))
     return with_blanks_masked(np.ma.concatenate(blocks))
 
 

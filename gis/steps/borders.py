@@ -6,10 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...core.base.arrays import Ints
+from ...core.base.arrays import Floats, Ints, as_points
+from ...core.base.chains import Chains
 from ...core.base.errors import InputError
 from ...core.borders import Refitted, Regularity, refit_borders
+from ...core.borders.draping import drape_paths
+from ...core.borders.reassembly import Paths
 from ..frames import Frame
+from ..frames.ground import Ground
 from ..framework import Job, catalogue, tr
 from ..framework.borders import CHANGES, LOCKS, MIN_AREA, ROLE_EXPRESSION, SNAP_DISTANCE
 from ..presentation import write_report
@@ -17,10 +21,10 @@ from ..reading.borders import Borders, locked, read_borders
 from ..reading.formulas import compile_formula
 from ..reading.points import PointSet
 from ..reading.source import open_source
-from ..writing import tables
+from ..writing import tables, wkb
 from ..writing.borders import change_layer, feature_layer, segment_layer
-from ..writing.sinks import OutputLayer
-from .drape import drape_borders
+from ..writing.features import OutputLayer
+from .drape import height_unit
 from .fit import fit_options
 from .read import read_spec
 from .write import write_layers
@@ -68,7 +72,7 @@ def _write(job: Job, borders: Borders, refitted: Refitted) -> None:
     """OUTPUT and whichever of the others are wanted."""
     has_arcs = borders.keeps_circles and refitted.sketch.elements.has_curves
     keeps_arcs = has_arcs and job.destination(catalogue.OUTPUT).holds_curves
-    paths, values = drape_borders(job, borders, refitted.paths(stroked=not keeps_arcs).first(len(borders.path)))
+    paths, values = _draped(job, borders, refitted.paths(stroked=not keeps_arcs).first(len(borders.path)))
     job.log(tr("Vertices before: {}, after: {}.").format(len(borders.vertex), len(paths.xy)))
     layers = {catalogue.OUTPUT: feature_layer(borders, paths, values, keeps_arcs)}
     changes = change_layer(borders, refitted.changes(), paths)
@@ -88,6 +92,17 @@ def _write(job: Job, borders: Borders, refitted: Refitted) -> None:
         geometry = replace(fitted.geometry, vertices=points.frame.to_metres(fitted.geometry.vertices))
         lines = replace(fitted.lines, group=np.zeros(len(geometry), np.intp))
         write_report(job, report, replace(fitted, geometry=geometry, lines=lines), points, ())
+
+
+def _draped(job: Job, borders: Borders, paths: Paths) -> tuple[Paths, Floats]:
+    """Refitted paths with the vertices that their Z and M need too, and those values."""
+    shapes = borders.rows.shapes
+    ordinates, values = wkb.Ordinates.stacked(len(shapes.xy), shapes.z, shapes.m)
+    if not values.size:
+        return paths, np.empty((len(paths.xy), 0))
+    units = [height_unit(job, Ground(borders.rows.source.crs)), None][not ordinates.has_z :]
+    given, options = Chains.of(as_points(borders.xy), borders.offsets), fit_options(job)
+    return drape_paths(paths, given, values[borders.vertex], units, borders.jacobians, options, job.progress.quiet())
 
 
 def _log_worst(job: Job, changes: OutputLayer) -> None:

@@ -3,27 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ...core.base import runs
-from ...core.base.arrays import Bools, Floats, Ints, as_points
-from ...core.base.chains import Chains
+from ...core.base.arrays import Bools, Floats, Ints
 from ...core.base.options import FitOptions
 from ...core.base.results import Profile
 from ...core.geometry.fitted import FittedLines
 from ...core.pipeline.profiles import fit_profile, known_heights
 from ..frames.ground import UNITS, Ground
 from ..framework import Job, catalogue, tr
-from ..reading.borders import Borders
 from ..reading.points import PointSet
 from ..writing import wkb
 from ..writing.lines import NO_DATA, Drawing
-from .fit import fit_options
-
-if TYPE_CHECKING:
-    from ...core.borders.reassembly import Paths
 
 MIN_STRAY = 0.001  # metres: how closely short straights follow a curve
 STRAY_PER_ERROR = 0.02  # or this share of the typical residual, if that is more
@@ -52,19 +45,6 @@ def drape(
     lines, joins = fitted.geometry.split(place), _joins_points(fitted, points)[place.astype(np.intp)]
     drawing = Drawing(points.frame, lines, fitted.lines.group, values, ordinates, joins, tolerance, place % 1 == 0)
     return replace(fitted, heights=z), drawing
-
-
-def drape_borders(job: Job, borders: Borders, paths: Paths) -> tuple[Paths, Floats]:
-    """Refitted paths with the vertices that their Z and M need too, and those values."""
-    from ...core.borders.draping import drape_paths
-
-    shapes = borders.rows.shapes
-    ordinates, values = wkb.Ordinates.stacked(len(shapes.xy), shapes.z, shapes.m)
-    if not values.size:
-        return paths, np.empty((len(paths.xy), 0))
-    units = [height_unit(job, Ground(borders.rows.source.crs)), None][not ordinates.has_z :]
-    given, options = Chains.of(as_points(borders.xy), borders.offsets), fit_options(job)
-    return drape_paths(paths, given, values[borders.vertex], units, borders.jacobians, options, job.progress.quiet())
 
 
 def height_unit(job: Job, ground: Ground) -> float:

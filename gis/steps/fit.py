@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from ... import core
 from ...core.base.arrays import Bools
 from ...core.base.options import Closing, FitOptions, Ordering, Shape
 from ...core.base.results import Reason
 from ...core.geometry.fitted import FittedLines
-from ...core.pipeline.memory import FitMemory
 from ..framework import Job, catalogue, tr
 from ..reading.points import PointSet
 from ..writing.landxml import linear_unit
 from .plan import fixed_elements, unit_of
 from .splits import log_splits
+
+if TYPE_CHECKING:
+    from ...core.pipeline.memory import FitMemory
 
 
 def fit_options(job: Job, points: PointSet | None = None) -> FitOptions:

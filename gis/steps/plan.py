@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...core.alignment.vertical import fit_vertical_alignment
+from ... import core
 from ...core.base.errors import InputError
 from ...core.base.options import Fixed
 from ...core.geometry.fitted import FittedLines
@@ -17,10 +17,10 @@ from ..framework import Job, catalogue, tr
 from ..framework.kinds import Expression, Sink
 from ..reading.points import PointSet
 from ..writing import notation
+from ..writing.features import OutputLayer
 from ..writing.landxml import write_landxml
 from ..writing.lines import Drawing
 from ..writing.plans import Plan
-from ..writing.sinks import OutputLayer
 
 
 def unit_of(frame: Frame) -> float:
@@ -73,7 +73,7 @@ def plan_of(job: Job, fitted: FittedLines, points: PointSet) -> Plan | None:
         heights = np.where(
             fitted.heights.is_blunder, np.nan, known_heights(points.z, fitted.heights.unit) * fitted.heights.unit
         )
-    vertical = fit_vertical_alignment(fitted, heights, progress=job.writing.quiet())
+    vertical = core.fit_vertical_alignment(fitted, heights, progress=job.writing.quiet())
     if vertical.is_outlier.any():
         job.log(
             tr("Further heights that are outliers to the vertical alignment: {}.").format(vertical.is_outlier.sum())

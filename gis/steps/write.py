@@ -18,9 +18,10 @@ from ..presentation.reasons import ACCOUNTS, PHRASES
 from ..reading.points import PointSet
 from ..writing import tables
 from ..writing.columns import Column
+from ..writing.features import OutputLayer
 from ..writing.lines import Drawing
 from ..writing.points import point_layer
-from ..writing.sinks import OutputLayer, write_layer
+from ..writing.sinks import write_layer
 from .drape import drape
 from .fit import fit_options
 from .plan import plan_of, write_plan

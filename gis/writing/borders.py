@@ -16,7 +16,7 @@ from ...core.geometry.fitted import FittedLines
 from ..reading.borders import Borders
 from . import wkb
 from .columns import Column
-from .sinks import OutputLayer
+from .features import OutputLayer
 
 
 def feature_layer(borders: Borders, paths: Paths, values: Floats, has_arcs: bool) -> OutputLayer:
@@ -46,7 +46,7 @@ def feature_layer(borders: Borders, paths: Paths, values: Floats, has_arcs: bool
         return bytes(next(iter(original.coerceToType(layer_type) if has_arcs else []), original).asWkb())
 
     chosen_geometries = map(chosen, written.tolist(), geometries)
-    return OutputLayer(layer_type, chosen_geometries, rows.source.crs, (), (rows.source, rows.ids[written]))
+    return OutputLayer(layer_type, chosen_geometries, rows.source.crs, (), (rows, written))
 
 
 def segment_layer(
@@ -78,9 +78,8 @@ def change_layer(borders: Borders, changes: Changes, paths: Paths) -> OutputLaye
     before[rows.shapes.dimension[borders.path[worst]] != 2] = np.nan
     sizes = np.zeros(len(move), np.intp)
     sizes[paths.source] = runs.sizes_of(paths.offsets)
-    ids = rows.ids[borders.row[worst]]
     columns = [
-        Column("feature_id", ids),
+        Column("feature_id", rows.ids[borders.row[worst]]),
         Column("move_m", move[worst]),
         Column("d_area_m2", after - before),
         Column("d_area_pct", 100 * (after - before) / (before + TINY)),
@@ -89,7 +88,7 @@ def change_layer(borders: Borders, changes: Changes, paths: Paths) -> OutputLaye
         Column("n_left_out", runs.sums(sizes == 0, bounds, np.intp)),
     ]
     points = (bytes(QgsPoint(*xy).asWkb()) for xy in changes.place[worst].tolist())
-    return OutputLayer(QgsWkbTypes.Type.Point, points, rows.source.crs, columns, (rows.source, ids))
+    return OutputLayer(QgsWkbTypes.Type.Point, points, rows.source.crs, columns, (rows, borders.row[worst]))
 
 
 def _has_changed(borders: Borders, paths: Paths) -> Bools:

@@ -15,7 +15,7 @@ from ..frames.drawing import cut_at_seam, densify, values_at
 from ..framework.addresses import Address
 from . import wkb
 from .columns import Column
-from .sinks import OutputLayer
+from .features import OutputLayer
 
 NO_DATA = -9999.0  # for an unknown Z or M, in a format without NaN
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...core.alignment.vertical import VerticalAlignment
 from ...core.base import runs
 from ...core.base.arrays import Floats, Ints, Points, as_xy, azimuth
 from ...core.geometry.curves import Curves
@@ -16,10 +16,13 @@ from ..framework.addresses import Address
 from ..reading.points import PointSet
 from . import notation, wkb
 from .columns import Column
+from .features import OutputLayer
 from .lines import Drawing
 from .notation import Stationing
-from .sinks import OutputLayer
 from .tables import group_column, places_in_line
+
+if TYPE_CHECKING:
+    from ...core.alignment.vertical import VerticalAlignment
 
 
 @dataclass(frozen=True)

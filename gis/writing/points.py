@@ -11,7 +11,7 @@ from ...core.base.arrays import Bools
 from ..reading.points import PointSet
 from . import wkb
 from .columns import Column
-from .sinks import OutputLayer
+from .features import OutputLayer
 
 
 def point_layer(
@@ -46,4 +46,4 @@ def point_layer(
             shape if ok else None for shape, ok in zip(wkb.points(coordinates, ordinates), is_placed.tolist())
         )
     columns = [column.placed(point) for column in columns]
-    return OutputLayer(layer_type, geometries, source.crs, columns, (source, points.rows.ids[row]))
+    return OutputLayer(layer_type, geometries, source.crs, columns, (points.rows, row))

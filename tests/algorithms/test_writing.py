@@ -6,7 +6,13 @@ import numpy as np
 import pytest
 import scenes
 from osgeo import gdal
-from qgis.core import QgsProcessingException, QgsWkbTypes
+from qgis.core import (
+    QgsGeometry,
+    QgsProcessingException,
+    QgsProcessingOutputLayerDefinition,
+    QgsRemappingSinkDefinition,
+    QgsWkbTypes,
+)
 from qgis_helpers import TEMPORARY, UTM, Log, as_layer, column, features, paths, point_layer, run, saved, wkt_layer
 
 OUTPUTS = ("OUTPUT", "SEGMENTS", "POINTS")
@@ -128,6 +134,31 @@ def test_a_cancelled_run_reports_no_success(percent, survey, tmp_path):
     assert not Path(tmp_path / "a.html").exists()
 
 
+@pytest.mark.parametrize("suffix", [*FORMATS, ".sqlite", ".fgb"])
+@pytest.mark.parametrize("keys", [None, [3, 5, 8, 20]])
+def test_a_row_without_geometry_stays_without(suffix, keys, tmp_path):
+    if suffix == ".fgb" and int(gdal.VersionInfo()) < 3_07_0000:
+        pytest.skip("this GDAL leaves such rows out of a FlatGeobuf")
+    layer = wkt_layer(["Point (0 0)", "Point (9 0)", None, "Point (9 9)"], **({"fid": keys} if keys else {}))
+    source = saved(layer, tmp_path / "in.gpkg") if keys else layer
+    if keys:  # QGIS has saved it as an empty point
+        stored = as_layer(source)
+        stored.dataProvider().changeGeometryValues({8: QgsGeometry()})
+    points = run("pointstolines", source, **destinations(tmp_path, suffix))["POINTS"]
+    assert [feature.hasGeometry() for feature in features(points)] == [True, True, False, True]
+
+
+def test_appending_a_row_without_geometry_leaves_the_rows_before_it_alone(tmp_path):
+    path = saved(point_layer([[1, 1], [2, 2], [3, 3]]), tmp_path / "old.gpkg")
+    mapping, target = QgsRemappingSinkDefinition(), QgsProcessingOutputLayerDefinition(path)
+    mapping.setDestinationFields(as_layer(path).fields())
+    mapping.setDestinationWkbType(QgsWkbTypes.Type.Point)
+    target.setRemappingDefinition(mapping)
+    run("pointstolines", wkt_layer(["Point (0 0)", None, "Point (9 9)"]), POINTS=target)
+    assert len(features(path)) == 6
+    assert np.concatenate(paths(path)[:4]).tolist() == [[1, 1], [2, 2], [3, 3], [0, 0]]
+
+
 @pytest.mark.parametrize("suffix", [".gpkg", None])
 def test_thousands_of_points_keep_the_fields_of_their_own_row(suffix, tmp_path):
     """Rows of 0 to 6 points, so that some straddle the blocks in which they are read and written."""
@@ -138,7 +169,7 @@ def test_thousands_of_points_keep_the_fields_of_their_own_row(suffix, tmp_path):
     points = run("pointstolines", layer, **destinations(tmp_path, suffix))["POINTS"]
     assert column(points, "row") == np.repeat(np.arange(len(sizes)), np.maximum(sizes, 1)).tolist()
     x = np.concatenate(paths(points))[:, 0]
-    assert x[~np.isnan(x)].tolist() == list(range(len(row)))  # QGIS stores no geometry as an empty point
+    assert x.tolist() == list(range(len(row)))
     has_point = np.repeat(sizes > 0, np.maximum(sizes, 1))
     chainage = np.array(column(points, "chainage_m"), float)
     assert chainage[has_point] == pytest.approx(np.arange(len(row)), abs=0.01)
