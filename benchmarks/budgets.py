@@ -53,20 +53,6 @@ def cross_sections(rng):
     return point_layer(xyz[order], road=(order // 9).tolist(), shot=order.tolist())
 
 
-def coded_shots(rng, stem, size=1_000_000):
-    """Five figures at a time, shot in 50 cross-sections, with heights. `road` numbers the figures, for the peer."""
-    shot = np.arange(size)
-    street, section, side = shot // 250, shot % 250 // 5, shot % 5
-    xyz = np.column_stack([street % 60 * 300 + 5 * section, street // 60 * 100 + 4 * side, 0 * shot])
-    xyz = xyz + np.append(scenes.ORIGIN, 100) + rng.normal(0, 0.1, xyz.shape)
-    codes = (f"EP{k}{ {0: ' B', 49: ' E'}.get(place, '') }" for k, place in zip(side.tolist(), section.tolist()))
-    rows = map(
-        "{:.3f},{:.3f},{:.3f},{},{},{}".format, *xyz.T.tolist(), codes, (5 * street + side).tolist(), range(size)
-    )
-    stem.with_suffix(".csv").write_text("\n".join(["x,y,z,code,road,shot", *rows]))
-    return inputs.geopackage(stem, "POINTZ", *(f"{axis.upper()}_POSSIBLE_NAMES={axis}" for axis in "xyz"))
-
-
 def curved_roads(rng, count):
     paths = [scenes.survey(rng, scenes.curved_road(rng)[0]).points for _ in range(count)]
     return inputs.Points(np.concatenate(paths), np.repeat(np.arange(count), list(map(len, paths))))
@@ -90,9 +76,6 @@ def main(folder, rng):
     routes, sections = Routes(folder), cross_sections(rng)
     ours, peer = timed(run, "fitline", sections, GROUP_EXPRESSION="road"), path_and_simplify(1)
     compare("`fitline`, 5,000 cross-sections", ours, "Points to path + Simplify", routes.processing_run(peer, sections))
-    shots = coded_shots(rng, folder / "coded")
-    ours, joined = (routes.processing_run([step], shots) for step in (("linewright:codestolines", {}), peer[0]))
-    compare("`codestolines`, a million shots", ours, "Points to path", joined)
     for roads in (curved_roads(rng, 1), curved_roads(rng, 200)):
         job = f"Core, `ARCS`, {len(roads.xy):,} points of curved roads"
         compare(job, timed(fit_roads, roads, arcs=True), "without arcs", timed(fit_roads, roads))

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import chain
 
 import adrt
 import cv2
 import numpy as np
+from centrelines import skeleton
 from osgeo import gdal, ogr
 from qgis.core import QgsGeometry, QgsLineString, QgsPolygon
 from skimage.transform import probabilistic_hough_line
@@ -44,8 +46,20 @@ def geos_simplify(points):
 
 
 def geos_simplify_coverage(polygons):
-    coverage = QgsGeometry.collectGeometry([QgsGeometry(QgsPolygon(_line_string(ring))) for ring in polygons.rings])
+    coverage = QgsGeometry.collectGeometry([QgsGeometry(QgsPolygon(_line_string(ring))) for ring in polygons.paths])
     return lambda: coverage.simplifyCoverageVW(TOLERANCE, False)
+
+
+def geos_voronoi(polygons):
+    """The first step of the usual recipe for a centreline."""
+    rings = [QgsGeometry(_line_string(ring)) for ring in polygons.paths]
+    return lambda: [ring.voronoiDiagram(edgesOnly=True) for ring in rings]
+
+
+def qgis_lines(points):
+    order = np.argsort(points.road, kind="stable")
+    paths = inputs.Points(points.xy[order], points.road[order]).paths
+    return lambda: [_line_string(path) for path in paths]
 
 
 def opencv_fit_line(points):
@@ -87,18 +101,16 @@ def read_scene(path):
     if path.endswith(".tif"):
         return inputs.Image(gdal.Open(path).ReadAsArray())
     package = ogr.Open(path)
-    blobs = [b"".join(batch["geom"]) for batch in package.GetLayer().GetArrowStreamAsNumPy()]
+    layer = package.GetLayer()
+    blobs = list(chain.from_iterable(batch["geom"].tolist() for batch in layer.GetArrowStreamAsNumPy()))
+    if layer.GetGeomType() == ogr.wkbPolygon:
+        return inputs.Polygons([np.frombuffer(blob, offset=13).reshape(-1, 2) for blob in blobs])
     xy = np.frombuffer(b"".join(blobs), [("header", "V5"), ("xy", "f8", 2)])["xy"]
     return inputs.Points(xy, np.zeros(len(xy), int))
 
 
 def fit_roads(points, **options):
     return core.points_to_lines(points.xy, group=points.road, options=core.FitOptions(**options))
-
-
-def refit_rings(polygons):
-    count, size, _ = polygons.rings.shape
-    return core.refit_borders(polygons.rings.reshape(-1, 2), size * np.arange(count + 1)).paths()
 
 
 def fit_in_order(points):
@@ -121,11 +133,45 @@ CONTESTS = {
     ),
     "refitlines": Contest(
         inputs.parcels,
-        refit_rings,
+        lambda polygons: core.refit_borders(*polygons.flat).paths(),
         {"GEOS coverage simplify": geos_simplify_coverage},
         toolbox_peers={
             "Simplify coverage": lambda metre: [("native:coveragesimplify", {"TOLERANCE": TOLERANCE * metre})]
         },
+    ),
+    "averagetracks": Contest(
+        inputs.passes,
+        lambda points: core.average_tracks(points.xy, track=points.columns["walk"], group=points.road),
+        SIMPLIFY,
+        {"GROUP_EXPRESSION": "road", "TRACK_EXPRESSION": "walk"},
+        PATH_AND_SIMPLIFY,
+    ),
+    "codestolines": Contest(
+        inputs.coded_shots,
+        lambda points: core.codes_to_lines(points.xy, points.columns["code"].tolist()),
+        {"QGIS line strings": qgis_lines},
+        toolbox_peers={"Points to path": lambda metre: [("native:pointstopath", KEYS)]},
+    ),
+    "regularizebuildings": Contest(
+        inputs.buildings,
+        lambda polygons: core.refit_borders(*polygons.flat, buildings=core.Regularity()).paths(),
+        SIMPLIFY,
+        toolbox_peers={
+            "Simplify + Orthogonalize": lambda metre: [
+                ("native:simplifygeometries", {"TOLERANCE": 0.75 * metre}),
+                ("native:orthogonalize", {"ANGLE_TOLERANCE": 30}),
+            ]
+        },
+    ),
+    "polygoncentrelines": Contest(
+        inputs.road_surfaces,
+        lambda polygons: core.polygon_centrelines(*polygons.flat, np.zeros(len(polygons.paths), bool)),
+        {"GEOS Voronoi": geos_voronoi},
+    ),
+    "rastercentrelines": Contest(
+        inputs.road_mask,
+        lambda image: core.mask_centrelines(image.pixels),
+        {"skeleton + Simplify": lambda image: lambda: skeleton(image.pixels > 0.5, 0, 10, 0.7)},
     ),
     "detectlines": Contest(inputs.lines_in_clutter, lambda points: core.detect_lines(points.xy), HOUGH),
     "detectrasterlines": Contest(

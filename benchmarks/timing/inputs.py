@@ -1,17 +1,21 @@
 """Seeded scenes of any size, as arrays and as layers. A size counts points, vertices or pixels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
+from itertools import chain, cycle
 
+import footprints
 import numpy as np
+import roadmasks
 import scenes
 from osgeo import gdal, osr
 from qgis.core import QgsFeatureRequest, QgsVectorLayer
-from qgis_helpers import UTM
+from qgis_helpers import UTM, line_geometry
 
 POINTS_PER_LEG = 37  # of scenes.angular_road, at the default spacing
 ROAD_POINTS = 750
 TINY_GROUP = 10
+PASS_POINTS = 100
 EDGE_VERTICES = 25  # of a parcel's side
 
 
@@ -19,23 +23,33 @@ EDGE_VERTICES = 25  # of a parcel's side
 class Points:
     xy: np.ndarray
     road: np.ndarray
+    columns: dict = field(default_factory=dict)  # further ones, by name; z is the height
 
     @property
     def paths(self):
         return np.split(self.xy, np.flatnonzero(np.diff(self.road)) + 1)
 
     def write(self, stem):
-        table = np.column_stack([self.xy, self.road, np.arange(len(self.xy))])
-        np.savetxt(stem.with_suffix(".csv"), table, "%.3f,%.3f,%d,%d", header="x,y,road,shot", comments="")
-        return geopackage(stem, "POINT", "X_POSSIBLE_NAMES=x", "Y_POSSIBLE_NAMES=y")
+        x, y = self.xy.round(3).T
+        columns = {"x": x, "y": y, "road": self.road, "shot": np.arange(len(x)), **self.columns}
+        rows = map(",".join, zip(*(map(str, values.tolist()) for values in columns.values())))
+        with stem.with_suffix(".csv").open("w") as file:
+            file.writelines(f"{row}\n" for row in chain([",".join(columns)], rows))
+        names = (f"{axis.upper()}_POSSIBLE_NAMES={axis}" for axis in "xyz")
+        return geopackage(stem, "POINTZ" if "z" in columns else "POINT", *names)
 
 
 @dataclass(frozen=True)
 class Polygons:
-    rings: np.ndarray  # (polygons, vertices, 2)
+    paths: list  # one closed ring for each
+
+    @property
+    def flat(self):
+        """The vertices and the offsets of the rings."""
+        return np.concatenate(self.paths), np.cumsum([0, *map(len, self.paths)])
 
     def write(self, stem):
-        texts = (",".join(f"{x:.3f} {y:.3f}" for x, y in ring.tolist()) for ring in self.rings)
+        texts = (",".join(f"{x:.3f} {y:.3f}" for x, y in ring.tolist()) for ring in self.paths)
         rows = (f'{key},"POLYGON (({text}))"' for key, text in enumerate(texts))
         stem.with_suffix(".csv").write_text("\n".join(["key,WKT", *rows]))
         return geopackage(stem, "POLYGON")
@@ -76,6 +90,49 @@ def roads(rng, size):
     return Points(np.concatenate(paths), np.repeat(np.arange(count), sizes))
 
 
+def surveys_of(path):
+    """The maker of a scene of real roads and race circuits, with a point every 4 m and 1.5 m of noise."""
+    table = np.loadtxt(path, str, delimiter=",", skiprows=1)
+    table = table[np.isin(table[:, 0], ["roads", "circuits"])]
+    shapes = np.split(table[:, 2:].astype(float), np.flatnonzero(table[1:, 1] != table[:-1, 1]) + 1)
+
+    def surveys(rng, size):
+        cycled = cycle(shapes)
+        return Points(*_scattered(rng, size, lambda: scenes.survey(rng, next(cycled), 4, 1.5, 0.01).points))
+
+    return surveys
+
+
+def _scattered(rng, size, make):
+    """The first `size` points of the paths that `make` gives, and the path of each."""
+    paths, count = [], 0
+    while count < size:
+        path = make()
+        paths.append(path - path[0] + scenes.ORIGIN + rng.uniform(-50_000, 50_000, 2))
+        count += len(path)
+    return np.concatenate(paths)[:size], np.repeat(np.arange(len(paths)), list(map(len, paths)))[:size]
+
+
+def passes(rng, size):
+    """Paths of 400 m, each walked ten times with a fix every 4 m and an error that drifts."""
+
+    def walks():
+        path = scenes.points_at(scenes.smooth_curve(rng), 4.0 * np.arange(PASS_POINTS))
+        return np.concatenate([path + 2 * scenes.drift(rng, PASS_POINTS, 0.9) for _ in range(10)])
+
+    return Points(*_scattered(rng, size, walks), {"walk": np.arange(size) // PASS_POINTS})
+
+
+def coded_shots(rng, size):
+    """Five figures at a time, shot in 50 cross-sections, with heights. `road` numbers the figures, for the peer."""
+    shot = np.arange(size)
+    street, section, side = shot // 250, shot % 250 // 5, shot % 5
+    xy = scenes.ORIGIN + np.column_stack([street % 60 * 300 + 5 * section, street // 60 * 100 + 4 * side])
+    codes = [f"EP{k}{ {0: ' B', 49: ' E'}.get(place, '') }" for k, place in zip(side.tolist(), section.tolist())]
+    columns = {"z": rng.normal(100, 0.1, size).round(3), "code": np.array(codes, object)}
+    return Points(xy + rng.normal(0, 0.1, xy.shape), 5 * street + side, columns)
+
+
 def one_long_road(rng, size):
     return Points(_road(rng, size), np.zeros(size, int))
 
@@ -113,7 +170,40 @@ def parcels(rng, size):
     corners = EDGE_VERTICES * np.indices((count, count)).reshape(2, -1).T
     nodes = corners[:, None] + np.column_stack([x, y])
     node = np.unique(nodes @ [len(steps), 1], return_inverse=True)[1].reshape(nodes.shape[:2])
-    return Polygons(scenes.ORIGIN + 100 / EDGE_VERTICES * nodes + noise[node])
+    return Polygons(list(scenes.ORIGIN + 100 / EDGE_VERTICES * nodes + noise[node]))
+
+
+def _ring(shape):
+    return np.array([(point.x(), point.y()) for point in shape.asPolygon()[0]])
+
+
+def _in_rows(rings, size, pitch):
+    """The rings again and again, `pitch` metres apart, until they have about `size` vertices."""
+    count = max(round(size / np.mean(list(map(len, rings)))), 1)
+    own = (rings[k % len(rings)] for k in range(count))
+    places = scenes.ORIGIN + pitch * np.column_stack(np.divmod(np.arange(count), int(np.sqrt(count))))
+    return Polygons([ring - ring.min(axis=0) + place for ring, place in zip(own, places)])
+
+
+def buildings(rng, size):
+    """Outlines of masks with cells of 0.3 m."""
+    shapes = footprints.polygons(footprints.village(rng, list(footprints.PLANS.values()), 60))
+    return _in_rows([_ring(footprints.masked(rng, shape)) for shape in shapes], size, 60)
+
+
+def road_surfaces(rng, size):
+    """Strips 7 m wide and 400 m long, with a vertex every 4 m."""
+    middles = (scenes.points_at(scenes.smooth_curve(rng), 4.0 * np.arange(100)) for _ in range(60))
+    return _in_rows([_ring(line_geometry(middle).buffer(3.5, 2)) for middle in middles], size, 450)
+
+
+def road_mask(rng, size):
+    """Ragged roads 7 pixels wide, in tiles of up to 500 pixels square."""
+    side = max(round(np.sqrt(size)), 32)
+    tile = min(side, 500)
+    streets = [np.roll(np.c_[[0, tile], rng.uniform(0, tile, 2)], k, axis=1) for k in range(tile // 100 + 1)]
+    mask = roadmasks.depth(streets, (tile, tile), 7) + roadmasks.ragged(rng, (tile, tile)) > 0
+    return Image(np.pad(mask, (0, side - tile), "symmetric").astype(np.float32))
 
 
 def strokes(rng, size):

@@ -1,8 +1,9 @@
-"""Wall time and peak memory. Memory is read from Linux's /proc, and is NaN elsewhere."""
+"""Time and peak memory. Memory is read from Linux's /proc, and is NaN elsewhere."""
 
 import ctypes
 import gc
 import math
+import os
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,12 @@ from pathlib import Path
 
 IS_LINUX = sys.platform == "linux"
 POLL = 0.01  # seconds between looks at a child process
+clock = time.perf_counter
+
+
+def processor_time():
+    """Of this process and of the children that have ended."""
+    return time.process_time() + os.times().children_user + os.times().children_system
 
 
 @dataclass(frozen=True, order=True)
@@ -34,15 +41,15 @@ def cost_of_call(function):
     if IS_LINUX:
         ctypes.CDLL(None).malloc_trim(0)  # or the call would reuse freed pages unseen
         Path("/proc/self/clear_refs").write_text("5")  # resets the peak
-    before, start = _megabytes("VmRSS"), time.perf_counter()
+    before, start = _megabytes("VmRSS"), clock()
     _kept_until_measured = function()
-    return Cost(time.perf_counter() - start, _megabytes("VmHWM") - before)
+    return Cost(clock() - start, _megabytes("VmHWM") - before)
 
 
 def cost_of_command(command, environment):
     """The time and the memory include the program's start."""
     with tempfile.TemporaryFile("w+") as log:
-        start, peak = time.perf_counter(), 0
+        start, peak = clock(), 0
         with subprocess.Popen(command, env=environment, stdout=log, stderr=log) as child:
             while child.poll() is None:
                 peak = max(_megabytes("VmHWM", child.pid), peak)
@@ -50,7 +57,7 @@ def cost_of_command(command, environment):
         if child.returncode:
             log.seek(0)
             raise RuntimeError(log.read())
-    return Cost(time.perf_counter() - start, peak)
+    return Cost(clock() - start, peak)
 
 
 def least_costs(trials, rounds, patience):
