@@ -69,7 +69,7 @@ def chains_along(
     # Sorted along the walk, points that lie denser than their scatter would hide it from their neighbours.
     scatter = runs.quantiles(placed.distance[member], offsets) / 0.675
     chains = replace(
-        groups.with_points(member, offsets),
+        groups.with_points(member, offsets).like(chain_group),
         vote=groups.vote[member] * certainty,
         is_ring=is_ring,
         junctions=junctions,
