@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from ..base import runs
-from ..base.arrays import TINY, Bools, Floats, Ints, Points, unit
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, as_xy, unit
 from ..base.results import NONE
 from ..geometry.graphs import components, walks
 
@@ -16,6 +17,7 @@ STATIONS_PER_WIDTH = 2
 USUAL_REACH = 10  # stations to either side, whose median is the usual width: longer than a tree or a lay-by
 HEADING_STATIONS = 4
 BEND_STATIONS = 2
+OUTWARD = np.array([-1, 1])  # along an arm, at its two ends
 
 
 @dataclass(frozen=True)
@@ -51,13 +53,14 @@ class Arms:
     @cached_property
     def heading(self) -> Points:
         """Out of each end."""
-        return unit(self.near_ends(self.course)) * np.array([-1, 1])
+        return unit(self.near_ends(self.course)) * OUTWARD
 
     @cached_property
     def bend(self) -> Floats:
         """The curvature out of each end: the lesser of two stretches that agree, so raggedness makes none."""
-        inward = np.arange(3 * BEND_STATIONS) * (runs.sizes_of(self.offsets) > 4 * BEND_STATIONS)[:, None, None]
-        index = (self.ends[..., None] + inward * np.array([[1], [-1]])).reshape(-1, 2, 3, BEND_STATIONS)
+        inward = np.linspace(0, np.minimum(runs.sizes_of(self.offsets), 3 * BEND_STATIONS) - 1, 3 * BEND_STATIONS).T
+        index = self.ends[..., None] - np.rint(inward[:, None]).astype(np.intp) * OUTWARD[:, None]
+        index = index.reshape(-1, 2, 3, BEND_STATIONS)
         course, middle = self.course[index].sum(axis=3), self.middle[index].mean(axis=3)
         bends = np.angle(course[..., :-1] * course[..., 1:].conj()) / np.maximum(
             np.abs(np.diff(middle)), self.width[self.ends, None] / 2 + TINY
@@ -81,17 +84,23 @@ class Arms:
         window.partition(USUAL_REACH // 2, axis=0)
         return window[USUAL_REACH // 2].astype(float)
 
+    def nearest(self, places: Points) -> tuple[Floats, Ints]:
+        return cKDTree(as_xy(self.middle), balanced_tree=False, compact_nodes=False).query(as_xy(places))
+
     def near_ends(self, values: np.ndarray) -> np.ndarray:
         """The mean over the last few stations at each end."""
         counts = np.minimum(runs.sizes_of(self.offsets), HEADING_STATIONS).repeat(2)
         index = runs.ranges(np.column_stack([self.offsets[:-1], self.offsets[1:] - counts[::2]]).ravel(), counts)
         return (runs.sums(values[index], runs.offsets_of(counts)) / counts).reshape(-1, 2)
 
-    def most_at_nodes(self, values: Floats) -> Floats:
-        """For each end, the largest value of any end at its node."""
-        most = np.zeros(self.nodes.max(initial=0) + 1)
-        np.maximum.at(most, self.nodes, values)
-        return most[self.nodes]
+    def most_at_nodes(self, values: np.ndarray) -> Floats:
+        """For each end, the largest value of any end at its node, or zero."""
+        return self.total_at_nodes(values, np.maximum)
+
+    def total_at_nodes(self, values: np.ndarray, operation: np.ufunc = np.add) -> np.ndarray:
+        total = np.zeros(self.nodes.max(initial=0) + 1, np.result_type(values, float))
+        operation.at(total, self.nodes, values)
+        return total[self.nodes]
 
     def linked(self) -> Arms:
         """With the arms that meet only each other made one."""
@@ -110,15 +119,15 @@ class Arms:
         return Arms(self.middle[index], self.width[index], course, packed[offsets], nodes)
 
     def keeping(self, keep: Bools) -> Arms:
-        """With only these stations. An arm that has none left shrinks to a node."""
+        """With only these stations. An arm that has none left is gone, and its two nodes stay apart."""
         sizes = runs.sums(keep, self.offsets, np.intp)
         offsets = runs.offsets_of(sizes[sizes > 0])
-        kept = Arms(self.middle[keep], self.width[keep], self.course[keep], offsets, self.nodes[sizes > 0])
-        return kept if sizes.all() else kept.merging(*self.nodes[sizes == 0].T)
+        return Arms(self.middle[keep], self.width[keep], self.course[keep], offsets, self.nodes[sizes > 0])
 
-    def without(self, is_dropped: Bools) -> Arms:
-        """With these arms shrunk to nodes."""
-        return self.keeping(runs.spread(~is_dropped, self.offsets))
+    def shrinking(self, is_lost: Bools) -> Arms:
+        """Without these stations. An arm that has none left shrinks to a node."""
+        kept, is_gone = self.keeping(~is_lost), runs.sums(~is_lost, self.offsets, np.intp) == 0
+        return kept.merging(*self.nodes[is_gone].T) if is_gone.any() else kept
 
     def trimmed(self, slack: Floats) -> Arms:
         """Without the flares at the ends, nor the tapers at loose ones: where the width is off by over `slack`."""
@@ -131,12 +140,19 @@ class Arms:
         from_start, from_end = is_sound
         is_reached = (runs.sums_before(from_start, self.offsets) + from_start) > 0
         total = runs.spread(runs.sums(from_end, self.offsets, np.intp), self.offsets)
-        return self.keeping(is_reached & (runs.sums_before(from_end, self.offsets) < total))
+        return self.shrinking(~is_reached | (runs.sums_before(from_end, self.offsets) >= total))
 
     def merging(self, first: Ints, second: Ints) -> Arms:
         """With each pair of nodes made one."""
         count = max(nodes.max(initial=0) for nodes in (self.nodes, first, second)) + 1
         return replace(self, nodes=components(first, second, count)[self.nodes]).linked()
+
+    def joining(self, nodes: Ints, stations: Ints) -> Arms:
+        """With the arms cut before these stations, and each cut made one with a node."""
+        offsets, first_cut = np.union1d(self.offsets, stations), self.nodes.max() + 1
+        bounds, arm = np.column_stack([offsets[:-1], offsets[1:]]), runs.run_at(offsets[:-1], self.offsets)
+        own = np.where(bounds == self.ends[arm] + [0, 1], self.nodes[arm], first_cut + bounds)
+        return replace(self, offsets=offsets, nodes=own).merging(nodes, own[np.searchsorted(offsets, stations), 0])
 
     def condensed(self, least_step: float) -> Arms:
         """With the stations averaged over stretches of half a width, within which their errors are alike."""

@@ -56,7 +56,7 @@ def _arms_in_tile(
     # Where edge lines stop, nothing else keeps a chord from reaching across open country.
     is_at_end = np.any([steps[sample] == 0 for steps in outline.steps for sample in (left, right)], axis=0)
     kept = np.flatnonzero(~is_at_end | (np.abs(chord) < LEAST_DETOUR * width))
-    is_weak = _detours(outline, right[kept], left[kept]) < LEAST_DETOUR * np.abs(chord[kept])
+    is_weak = outline.way_between(right[kept], left[kept]) < LEAST_DETOUR * np.abs(chord[kept])
     kept = kept[_without_twigs(triangles[kept], is_weak)]
     start = as_xy(points[right[kept]])
     is_own = ((start >= box[:, 0]) & (start < box[:, 1])).all(axis=1)
@@ -84,18 +84,8 @@ def _chords(outline: Outline, points: Points, members: Ints) -> tuple[Ints, Ints
     is_road &= mesh.simplices.max(axis=1) < len(members)
     right, left = np.roll(corners, -1, axis=1), np.roll(corners, 1, axis=1)  # of the side opposite each corner
     is_chord = is_road[:, None] & is_road[mesh.neighbors] & (right < left)
-    is_chord[is_chord] = outline.steps_between(right[is_chord], left[is_chord]) > 1
+    is_chord[is_chord] = outline.way_between(right[is_chord], left[is_chord], in_steps=True) > 1
     return corners, right[is_chord], left[is_chord], np.column_stack([is_chord.nonzero()[0], mesh.neighbors[is_chord]])
-
-
-def _detours(outline: Outline, first: Ints, second: Ints) -> Floats:
-    """The shorter way along the outline between two samples; infinite between two paths."""
-    paths, path, station = outline.paths, outline.path[first], outline.station
-    way = np.abs(station[first] - station[second])
-    whole = station[paths.offsets[path + 1]] - station[paths.offsets[path]]
-    return np.where(
-        path == outline.path[second], np.minimum(way, np.where(paths.is_ring[path], whole - way, way)), np.inf
-    )
 
 
 def _without_twigs(triangles: Ints, is_weak: Bools) -> Bools:

@@ -7,25 +7,28 @@ from dataclasses import replace
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import TINY, Bools, Ints, Points
-from ..geometry.neighbours import totals
-from .arms import HEADING_STATIONS, Arms
-from .outline import SLIVER, Outline
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, unit
+from .arms import Arms
+from .outline import LORRY_LENGTH, SLIVER, Outline
 
 SHARP_TURN = np.radians(60)  # between two stations; no curve of the road's own width turns so fast
 MERGED_REACH = 10  # widths over which two roads that cross at 12 degrees run together
+THIN = 0.4  # of the typical width
 MOST_ARMS = 5  # of a junction that is made of several; more are a square
+PLAIN_BEND = 0.3  # radians to a width, as on a roundabout; the flare of a junction feigns less
 
 
-def without_spurs(arms: Arms) -> Arms:
-    """A spur reaches no farther from its road than that is wide."""
-    while True:
-        widths = arms.near_ends(arms.width)
-        is_spur = (arms.degree.min(axis=1) == 1) & (arms.degree.max(axis=1) > 2)
-        is_spur &= arms.lengths + 1.5 * widths.min(axis=1) < arms.most_at_nodes(widths).max(axis=1)
-        if not is_spur.any():
-            return arms
-        arms = arms.without(is_spur)
+def without_frays(arms: Arms, width: float) -> Arms:
+    """Without the thin strips that a bus leaves by the kerb, nor the necks where two ragged roads touch."""
+    is_strip = runs.quantiles(arms.width, arms.offsets) < THIN * width
+    is_fray = (runs.minima(arms.width, arms.offsets) < THIN * width) & (arms.degree > 2).any(axis=1)
+    is_fray &= arms.lengths < np.where(is_strip, LORRY_LENGTH, 1.5 * width)
+    if not is_fray.any():
+        return arms
+    is_doubted = runs.spread(is_fray, arms.offsets)
+    frays = arms.keeping(is_doubted)
+    is_fray[is_fray] = runs.maxima(arms.keeping(~is_doubted).nearest(frays.middle)[0], frays.offsets) < width
+    return arms.keeping(runs.spread(~is_fray, arms.offsets)).linked()
 
 
 def without_specks(arms: Arms, width: float) -> Arms:
@@ -34,63 +37,90 @@ def without_specks(arms: Arms, width: float) -> Arms:
     length = arms.lengths + 1.5 * np.minimum(own, width)
     is_speck = is_loose.all(axis=1) & (length < np.minimum(2 * width, MERGED_REACH * own))
     is_sliver = is_loose.any(axis=1) & (runs.quantiles(arms.width, arms.offsets) < SLIVER)
-    return arms.without(is_speck | is_sliver | ((arms.degree[:, 0] == 2) & (runs.sizes_of(arms.offsets) <= 2)))
+    is_dot = (arms.degree[:, 0] == 2) & (runs.sizes_of(arms.offsets) <= 2)
+    return arms.shrinking(runs.spread(is_speck | is_sliver | is_dot, arms.offsets))
 
 
 def placed(arms: Arms, outline: Outline) -> tuple[Arms, Points]:
     """The arms, and the place of each end. Junctions that come out in one place are one."""
-    while True:
-        tip, width = arms.middle[arms.ends], arms.usual_width[arms.ends]
-        place, is_loose = _meeting_places(arms, outline), arms.degree == 1
-        heading = arms.onward[is_loose]
-        place[is_loose] = tip[is_loose] + heading * outline.run_out(tip[is_loose], heading, width[is_loose])
-        is_junction = arms.degree > 2
-        # How far each station lies on from the places of its arm's two ends, where those are near.
-        along = runs.sums_before(arms.steps, arms.offsets) + arms.steps
-        overrun = np.where(is_junction, ((tip - place) * arms.heading.conj()).real, -np.abs(tip - place))
-        # The farther its arms had to point, the less sure is the place of a junction.
-        doubt = is_junction * arms.most_at_nodes(np.abs(tip - place)) / 4
-        length = arms.lengths - (overrun + doubt).sum(axis=1)
-        widest = arms.most_at_nodes(width * (arms.lengths > width.max(axis=1))[:, None]).max(axis=1)
-        excess = length - np.where(is_loose.any(axis=1), widest, 0.7 * np.minimum(widest, width.min(axis=1)))
-        may_merge = (arms.degree.sum(axis=1) - 2 <= MOST_ARMS) | (length + doubt.sum(axis=1) < width.min(axis=1) / 2)
-        # One arm at a node at a time, or a row of close junctions would shrink to one.
-        shortfall = np.where(is_junction.any(axis=1) & may_merge, -excess, 0)[:, None]
-        is_short = ((shortfall > 0) & (shortfall == arms.most_at_nodes(shortfall))).all(axis=1)
-        if is_short.any():
-            arms = arms.without(is_short)
-            continue
-        least = runs.spread(np.where(is_junction, overrun + width / 4, -np.inf), arms.offsets)
-        is_between = (along >= least[:, 0]) & (runs.spread(arms.lengths, arms.offsets) - along >= least[:, 1])
-        # An arm that lies wholly within its junctions runs straight from one to the other.
-        is_within = runs.sums(is_between, arms.offsets, np.intp) == 0
-        middle, first = arms.middle.copy(), arms.offsets[:-1][is_within]
-        middle[first], is_between[first] = place[is_within].mean(axis=1), True
-        return replace(arms, middle=middle).keeping(is_between), place
+    place = _meeting_places(arms, outline)
+    while (is_short := _is_short(arms, place)).any():
+        arms = arms.shrinking(runs.spread(is_short, arms.offsets))
+        place = _meeting_places(arms, outline)
+    if (parted := _parted(arms, place)) is not arms:
+        arms, place = parted, _meeting_places(parted, outline)
+    along = runs.sums_before(arms.steps, arms.offsets) + arms.steps
+    overrun = _overrun(arms, place) + arms.usual_width[arms.ends] / 4
+    least = runs.spread(np.where(arms.degree > 2, overrun, -np.inf), arms.offsets)
+    is_between = (along >= least[:, 0]) & (runs.spread(arms.lengths, arms.offsets) - along >= least[:, 1])
+    # An arm that lies wholly within its junctions runs straight from one to the other.
+    is_within = runs.sums(is_between, arms.offsets, np.intp) == 0
+    middle, first = arms.middle.copy(), arms.offsets[:-1][is_within]
+    middle[first], is_between[first] = place[is_within].mean(axis=1), True
+    return replace(arms, middle=middle).keeping(is_between), place
+
+
+def _overrun(arms: Arms, place: Points) -> Floats:
+    """How far the last station of each end lies past its place."""
+    return ((arms.middle[arms.ends] - place) * arms.heading.conj()).real
+
+
+def passes_by(arms: Arms, place: Points) -> Bools:
+    """The ends that do not point at their places."""
+    return np.abs(((arms.middle[arms.ends] - place) * arms.heading.conj()).imag) > THIN * arms.usual_width[arms.ends]
+
+
+def _is_short(arms: Arms, place: Points) -> Bools:
+    """Spurs, and arms within a junction: too little is left between their places. One at a node, or a row would go."""
+    width, is_junction = arms.usual_width[arms.ends], arms.degree > 2
+    length = arms.lengths - _overrun(arms, place).sum(axis=1)
+    # The farther its arms had to point, the less sure is the place of a junction.
+    doubt = (is_junction * arms.most_at_nodes(np.abs(arms.middle[arms.ends] - place))).sum(axis=1) / 4
+    widest = arms.most_at_nodes(width * (arms.lengths > width.max(axis=1))[:, None]).max(axis=1)
+    least = doubt + np.where(is_junction.all(axis=1), 0.7 * np.minimum(widest, width.min(axis=1)), widest)
+    may_merge = (arms.degree.sum(axis=1) - 2 <= MOST_ARMS) | (length < width.min(axis=1) / 2)
+    shortfall = np.where(is_junction.any(axis=1) & may_merge, least - length, 0)[:, None]
+    return ((shortfall > 0) & (shortfall == arms.most_at_nodes(shortfall))).all(axis=1)
+
+
+def _parted(arms: Arms, place: Points) -> Arms:
+    """With two linked junctions for each one that two carriageways pass on either side."""
+    offset, width = arms.middle[arms.ends] - place, arms.usual_width[arms.ends]
+    passing = arms.total_at_nodes((arms.heading * 1j) ** 2 * passes_by(arms, place))
+    is_dual = np.abs(passing) > 3.5  # four arms, nearly parallel
+    if not is_dual.any():
+        return arms
+    across, spare = np.sqrt(unit(passing)), arms.nodes.max() + 1
+    node, first = np.unique(arms.nodes[is_dual], return_index=True)
+    return Arms(
+        np.append(arms.middle, place[is_dual][first]),
+        np.append(arms.width, width[is_dual][first]),
+        np.append(arms.course, across[is_dual][first]),
+        np.append(arms.offsets, arms.offsets[-1] + 1 + np.arange(len(node))),
+        np.r_[arms.nodes + spare * (is_dual & ((offset * across.conj()).real > 0)), node[:, None] + [0, spare]],
+    )
 
 
 def _meeting_places(arms: Arms, outline: Outline) -> Points:
-    """For each end, the place nearest to the lines along which the arms at its node point."""
-    tip, node = arms.middle[arms.ends].ravel(), np.unique(arms.nodes.ravel(), return_inverse=True)[1]
-
-    def total(values: Points) -> Points:
-        return totals(node, values, 0)[node]
-
-    middle = total(tip) / arms.degree.ravel()
+    """For each end, the place nearest to the lines along which the arms at its node point; or the end of the road."""
+    tip, width, total = arms.middle[arms.ends], arms.usual_width[arms.ends], arms.total_at_nodes
+    middle, is_loose = total(tip) / arms.degree, arms.degree == 1
+    heading = np.where(is_loose | (np.abs(arms.onward - arms.heading) > PLAIN_BEND), arms.onward, arms.heading)
     # With d an arm's direction and v an offset, (v - d^2 conj(v)) / 2 is the part of v across the arm.
-    weight = (np.minimum(runs.sizes_of(arms.offsets) / HEADING_STATIONS, 1) ** 4).repeat(2)
-    square, offset = arms.heading.ravel() ** 2, tip - middle
-    pull, bias = total(weight * (offset - square * offset.conj())), total(weight * square)
-    stiffness = total(weight + 0j).real + 1 / MERGED_REACH**2  # holds arms that are all short or parallel
+    pull, bias = total(tip - middle - heading**2 * (tip - middle).conj()), total(heading**2)
+    stiffness = arms.degree + 1 / (2 * MERGED_REACH) ** 2  # holds arms that are all parallel
     place = middle + (stiffness * pull + bias * pull.conj()) / (stiffness**2 - np.abs(bias) ** 2)
+    # The branches of a road that is far wider than they are may run side by side, and point nowhere.
+    is_wide = 4 * width > 3 * arms.most_at_nodes(runs.quantiles(arms.width, arms.offsets, 0.25)[:, None])
+    is_trunk = is_wide & (total(is_wide) == 1) & (total(_overrun(arms, place) > width / 2) > 0)
+    place += total(is_trunk * (tip - heading * width / 2 - place))
     # The way there must not lead over more ground that is no road than the way to the middle does.
-    ways = tip[:, None] + (np.array([place, middle]) - tip)[..., None] * np.linspace(0, 1, 5)[1:]
-    off_road = (~outline.contains(ways)).mean(axis=2) * np.abs(ways[..., -1] - tip)
-    is_astray = total(off_road[0] - off_road[1]).real > arms.most_at_nodes(arms.usual_width[arms.ends]).ravel() / 2
-    # Nor may it pass the next junction.
-    room = np.where(arms.degree[:, ::-1] > 2, arms.lengths[:, None] + arms.usual_width[arms.ends], np.inf).ravel()
-    is_astray |= total(1.0 * (((tip - place) * arms.heading.ravel().conj()).real > room)).real > 0
-    return np.where(is_astray, middle, place).reshape(-1, 2)
+    ways = tip[..., None] + (np.array([place, middle]) - tip)[..., None] * np.linspace(0, 1, 5)[1:]
+    off_road = (~outline.contains(ways)).mean(axis=-1) * np.abs(ways[..., -1] - tip)
+    is_astray = total(off_road[0] - off_road[1]) > arms.most_at_nodes(width) / 2
+    place = np.where(is_astray, middle, place)
+    place[is_loose] += heading[is_loose] * outline.run_out(tip[is_loose], heading[is_loose], width[is_loose])
+    return place
 
 
 def corners(arms: Arms, outline: Outline, is_flared: Bools) -> tuple[Ints, Ints, Points]:
@@ -105,6 +135,9 @@ def corners(arms: Arms, outline: Outline, is_flared: Bools) -> tuple[Ints, Ints,
     chord, turn = arms.middle[after] - arms.middle[before], (inward * outward.conj()).imag + TINY
     ahead, behind = (chord * outward.conj()).imag / turn, -(chord * inward.conj()).imag / turn
     is_near = (np.minimum(ahead, behind) > 0) & (ahead * np.abs(inward) < MERGED_REACH * arms.width[before])
-    place = arms.middle[before] + inward * ahead * is_near
-    is_kept = is_near & outline.contains(place)
-    return before[is_kept], after[is_kept], place[is_kept]
+    place, middle = arms.middle[before] + inward * ahead * is_near, arms.middle[before] + chord / 2
+    is_corner = is_near & outline.contains(place)
+    # A turn under a tree is taken as an arc.
+    arc = middle - 0.5j * chord * np.tan(np.angle(arms.course[after] / arms.course[before]) / 4)
+    is_kept = is_corner | ~outline.contains(middle)
+    return before[is_kept], after[is_kept], np.where(is_corner, place, arc)[is_kept]

@@ -22,7 +22,10 @@ MAX_SAMPLES = 10_000_000
 SLIVER = 0.02  # metres; what is narrower is a flaw of the drawing
 ROUNDS = 8  # of refining, and of filling holes
 RUN_OUT = 5  # widths, the longest taper that is left out at an end
-MARKS = np.linspace(0, 1, 33)[1:]  # the shares of a way at which it is looked at
+LOOKS = 8  # to a width, so that no gap is stepped over
+LEAST_NOISE = 0.005  # widths: what sampling does to an exact outline
+LORRY_LENGTH, LORRY_WIDTH = 25.0, 3.0  # metres, of the largest on European roads, with mirrors
+SHARES = np.arange(0.1, 1, 0.2)  # of a sample's stretch, at which it is averaged
 PROBES = 500  # samples at which the typical width is measured
 
 
@@ -49,12 +52,8 @@ class Paths(NamedTuple):
 
     def areas(self) -> Floats:
         """Of rings; negative for a hole."""
-        steps = self.steps()
-        return runs.sums(
-            (self.points.real - runs.spread(self.points.real[self.offsets[:-1]], self.offsets) + steps.real / 2)
-            * steps.imag,
-            self.offsets,
-        )
+        steps, origin = self.steps(), runs.spread(self.points.real[self.offsets[:-1]], self.offsets)
+        return runs.sums((self.points.real - origin + steps.real / 2) * steps.imag, self.offsets)
 
 
 @dataclass(frozen=True)
@@ -78,7 +77,7 @@ class Outline:
         size, offsets = np.repeat(lengths / counts, counts), runs.offsets_of(counts)
         for _ in range(ROUNDS):
             low = runs.spread(starts, offsets) + runs.sums_before(size, offsets)
-            points = sum(np.interp(low + size * share, station, closed) for share in (0.1, 0.3, 0.5, 0.7, 0.9)) / 5
+            points = sum(np.interp(low + size * share, station, closed) for share in SHARES) / len(SHARES)
             outline = cls(Paths(points, offsets, paths.is_ring))
             is_coarse = outline.is_crowded(size * (size > 2 * finest))
             if not is_coarse.any():
@@ -116,17 +115,21 @@ class Outline:
     def nearest(self, places: Points) -> tuple[Floats, Ints]:
         return self.tree.query(as_xy(places), **workers_for(places.size))
 
-    def steps_between(self, first: Ints, second: Ints) -> Floats:
-        """Infinite between two paths."""
-        path, steps = self.path[first], np.abs(first - second)
-        around = np.where(self.paths.is_ring[path], runs.sizes_of(self.paths.offsets)[path] - steps, np.inf)
-        return np.where(path == self.path[second], np.minimum(steps, around), np.inf)
+    def way_between(self, first: Ints, second: Ints, in_steps: bool = False) -> Floats:
+        """The shorter way along the outline between two samples; infinite between two paths."""
+        path, offsets = self.path[first], self.paths.offsets
+        way, whole = (
+            np.abs(one - other if in_steps else self.station[one] - self.station[other])
+            for one, other in ((first, second), (offsets[path], offsets[path + 1]))
+        )
+        way = np.where(self.paths.is_ring[path], np.minimum(way, whole - way), way)
+        return np.where(path == self.path[second], way, np.inf)
 
     def is_crowded(self, size: Floats) -> Bools:
         """The samples within their size of another that is not among the next two along the path."""
         one, other = self.tree.query_pairs(size.max(), output_type="ndarray").T
         is_near = np.abs(self.points[one] - self.points[other]) < 0.9 * np.maximum(size[one], size[other])
-        is_near &= self.steps_between(one, other) > 2
+        is_near &= self.way_between(one, other, in_steps=True) > 2
         return (np.bincount(np.r_[one[is_near], other[is_near]], minlength=len(size)) > 0) & (size > 0)
 
     def faces(self, sample: Ints, direction: Points) -> Bools:
@@ -144,12 +147,14 @@ class Outline:
 
     def run_out(self, start: Points, heading: Points, width: Floats) -> Floats:
         """The distance from places on the road along their headings to the outline."""
-        distance, reach = np.zeros(len(start)), RUN_OUT * width
-        for marks in MARKS, MARKS[7::8], MARKS[3::4]:  # only the first look must not step over a gap
-            is_in = self.contains(start[:, None] + heading[:, None] * (distance[:, None] + reach[:, None] * marks))
-            reach = reach / len(marks)
-            distance += reach * is_in.cumprod(axis=1).sum(axis=1)
-        return distance + reach / 2
+        distance, step, going = np.zeros(len(start)), width / LOOKS, np.arange(len(start))
+        while len(going):
+            ahead = distance[going, None] + step[going, None] * np.arange(1, LOOKS + 1)
+            steps = self.contains(start[going, None] + heading[going, None] * ahead).cumprod(axis=1).sum(axis=1)
+            distance[going] += step[going] * steps
+            step[going[steps < LOOKS]] /= LOOKS
+            going = going[((step * LOOKS > LEAST_NOISE * width) & (distance < RUN_OUT * width))[going]]
+        return distance
 
     def circles(self, samples: Ints, most: Floats | float, side: int = 1) -> tuple[Floats, Ints]:
         """The diameter, up to `most`, of the largest empty circle to the left of each sample; and what it touches."""
@@ -170,29 +175,33 @@ class Outline:
 
 def sample_outline(paths: Paths, width: float, cell: float, progress: Progress) -> tuple[Outline, float]:
     """The samples and the typical width, from a guess at that. `cell` is the size of a raster's pixels, or zero."""
-    sides, spacing = np.sqrt(np.maximum(-paths.areas(), 0)) * paths.is_ring, np.inf
+    rooms, spacing, is_small = _room_to_fill(paths), np.inf, np.zeros(0, bool)
     for _ in range(ROUNDS):
         progress.check()
-        if _is_off(spacing, width, cell):
-            spacing, side = _spacing(width, cell), sides
-            outline = Outline.of(paths, spacing, cell)
+        wanted = max(min(width / SAMPLES_PER_WIDTH, COARSEST * max(cell, 1)), cell)
+        if abs(np.log2(spacing / wanted)) > 0.5:
+            outline, spacing, room = Outline.of(paths, wanted, cell), wanted, rooms
+        elif not is_small.any():
+            break
         station = outline.station[1:]
         widths = outline.circles(np.searchsorted(station, np.linspace(0, station[-1], PROBES)), 4 * width)[0]
         width = float(np.median(widths[widths >= np.minimum(SLIVER, widths.max())]))
-        # A hole is small if the road beside it has room for a circle half as wide again as a square of its area.
-        probes = np.flatnonzero(((side > 0) & (side < 1.5 * width))[outline.path])
-        room = 1.5 * side[outline.path[probes]]
-        is_small = np.isin(np.arange(len(side)), outline.path[probes[outline.circles(probes, room)[0] >= room]])
+        probes = np.flatnonzero((room < 2 * width)[outline.path])
+        hole = outline.path[probes]
+        is_small = np.isin(np.arange(len(room)), hole[outline.circles(probes, room[hole])[0] >= room[hole]])
         if is_small.any():
-            outline, side = Outline(outline.paths.take(~is_small)), side[~is_small]
-        elif not _is_off(spacing, width, cell):
-            break
+            outline, room = Outline(outline.paths.take(~is_small)), room[~is_small]
     return outline, width
 
 
-def _spacing(width: float, cell: float) -> float:
-    return max(min(width / SAMPLES_PER_WIDTH, COARSEST * max(cell, 1)), cell)
-
-
-def _is_off(spacing: float, width: float, cell: float) -> bool:
-    return abs(np.log2(spacing / _spacing(width, cell))) > 0.5
+def _room_to_fill(paths: Paths) -> Floats:
+    """How wide the road must be beside each hole for that to be a thing on it, and neither an island nor a median."""
+    room, is_hole = np.full(len(paths.is_ring), np.inf), paths.is_ring & (paths.areas() < 0)
+    points, offsets, _ = holes = paths.take(is_hole)
+    end, area = points[offsets[:-1]], -holes.areas()
+    for _ in range(2):  # the farthest point from any is an end, and the farthest from that the other
+        start, end = end, points[runs.argmaxima(np.abs(points - runs.spread(end, offsets)), offsets)]
+    length = np.abs(end - start)
+    is_vehicle = (length < LORRY_LENGTH) & (area < LORRY_WIDTH * length)
+    room[is_hole] = np.maximum(1.5 * np.sqrt(area), np.where(is_vehicle, length / 2, length))
+    return room

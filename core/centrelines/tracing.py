@@ -19,12 +19,11 @@ from ..pipeline.engine import fit_polylines
 from .arms import Arms
 from .chords import chords_across
 from .gaps import bridged
-from .nodes import corners, placed, without_specks, without_spurs
-from .outline import SLIVER, Outline, Paths, sample_outline
+from .nodes import corners, passes_by, placed, without_frays, without_specks
+from .outline import LEAST_NOISE, SLIVER, Outline, Paths, sample_outline
 
 WIDTH_SLACK = 0.15  # the share by which a road's width changes before that is a flare, a taper or a bite
-LEAST_NOISE = 0.005  # widths: what sampling does to an exact outline
-CELL_NOISE = 24**-0.5  # cells: the mean of two edges that were rounded to pixels
+CELL_NOISE = 12**-0.5  # cells: rounding to pixels, which may move both edges of a straight road alike
 CORRELATION = 1.25  # the errors of neighbouring stations are alike, and so count as that much larger
 CLOSE = 4  # widths between two junctions, within which the arm has too few stations to keep them apart
 GUESSED = 4  # the error of an end or a corner, which is extrapolated, over that of a station
@@ -67,7 +66,7 @@ def trace(paths: Paths, cell: float, options: FitOptions, progress: Progress, wi
         raise InputError(NOTHING)
     width = width or 2 * abs(paths.areas().sum()) / np.abs(paths.steps()).sum()
     outline, width = sample_outline(paths, width, cell, progress.part(0, 0.2))
-    arms = without_spurs(chords_across(outline, width, progress.part(0.2, 0.6))).condensed(2 * cell)
+    arms = without_frays(chords_across(outline, width, progress.part(0.2, 0.6)), width).condensed(2 * cell)
     arms = bridged(arms.trimmed(_slack(arms, cell)), outline, options.max_gap)
     progress.reach(0.65)
     arms, places = placed(without_specks(arms, width), outline)
@@ -97,11 +96,14 @@ def _chains(arms: Arms, places: Points, outline: Outline, cell: float) -> Chains
     """The stations, with the places of the ends and of sharp corners among them."""
     noise, excess = _noise(arms, cell), arms.width - arms.usual_width
     # A bite or a bulge on one side moves the middle by half of its depth.
-    accuracy = np.maximum(np.minimum(np.abs(excess), arms.width / 2) / 2 / runs.spread(noise, arms.offsets), 1)
+    accuracy = np.maximum(
+        np.minimum(np.abs(excess), np.maximum(arms.width / 2, -2 * excess)) / 2 / runs.spread(noise, arms.offsets), 1
+    )
     before, after, corner = corners(arms, outline, excess > _slack(arms, cell))
-    # The fit would let close junctions slide past each other, and their lines cross.
+    # The fit would let close junctions slide past each other, and send one of parallel arms far away.
     is_close = (arms.degree > 2).all(axis=1, keepdims=True) & (np.abs(np.diff(places)) < CLOSE * arms.width[arms.ends])
-    end_role = np.where(arms.most_at_nodes(1.0 * is_close) > 0, Role.HOLD, Role.KEEP)
+    is_parallel = np.abs(arms.total_at_nodes(arms.heading**2)) > np.maximum(arms.degree - 0.5, 2)
+    end_role = np.where(arms.most_at_nodes(is_close | is_parallel & passes_by(arms, places)), Role.HOLD, Role.CORNER)
     has_end = arms.degree != 2
     station = np.delete(np.arange(len(excess)), runs.ranges(before + 1, after - before - 1))
     rank = np.r_[station, before + 0.5, (arms.ends + np.array([-1, 1]) / 4)[has_end]]

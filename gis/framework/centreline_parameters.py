@@ -14,7 +14,7 @@ SETTINGS = (
     catalogue.SHAPE,
     catalogue.MAX_GAP.but(
         help=tr(
-            "The longest gap that is bridged between two ends that point at each other, in metres. "
+            "The longest gap that is bridged between two ends that lead to each other, in metres. "
             "A small value, such as 0.01, bridges none. Blank: 25 metres, or five widths of the road if that is less."
         )
     ),

@@ -123,13 +123,84 @@ def test_a_tree_is_bridged(paths, degrees):
     assert found.count(degrees) >= SEEDS - 1
 
 
-def test_a_tree_in_a_hairpin_is_bridged():
-    hairpin = np.r_[[[-80, -20]], 20 * scenes.unit(np.linspace(-np.pi / 2, np.pi / 2, 40)), [[-80, 20]]]
-    found = []
+@pytest.mark.parametrize("radius", [10, 20])
+def test_a_tree_in_a_hairpin_is_bridged_along_the_bend(radius):
+    hairpin = np.r_[[[-80, -radius]], radius * scenes.unit(np.linspace(-np.pi / 2, np.pi / 2, 40)), [[-80, radius]]]
+    misses = []
     for seed in range(SEEDS):
         mask, truth = scene(seed, [hairpin])
-        found.append(degrees_of(mask_centrelines(mask & ~roadmasks.discs([truth[0][12 + 2 * seed]], 6, SHAPE))))
+        lines = lines_of(mask_centrelines(mask & ~roadmasks.discs([truth[0][12 + 2 * seed]], 6, SHAPE)))
+        misses.append(scenes.separation(lines, truth).max() if len(lines) == 1 else np.inf)
+    assert np.sort(misses)[-3] < 3.5  # half the width
+
+
+@pytest.mark.parametrize(
+    ("paths", "trees", "degrees"),
+    [
+        ([[at(180), [0, 0], at(90)]], [[0, 0]], [1, 1]),
+        ([THROUGH], [[-21, 0], [0, 0], [21, 0]], [1, 1]),
+        ([THROUGH, [[0, 0], at(90)]], [[12, 0]], [1, 1, 1, 3]),
+        ([THROUGH, [[0, 0], at(90)]], [[0, 15]], [1, 1, 1, 3]),
+        ([THROUGH, [at(270), at(90)]], [[0, 10]], [1, 1, 1, 1, 4]),
+        ([[[-100, 6], [100, 6]], [[-100, -6], [100, -6]]], [[0, 6], [0, -6]], [1, 1, 1, 1]),
+    ],
+    ids=["corner", "avenue", "beside a T", "above a T", "beside a crossing", "both carriageways"],
+)
+def test_trees_leave_the_network_as_it_is(paths, trees, degrees):
+    found = []
+    for seed in range(SEEDS):
+        crowns = roadmasks.discs(roadmasks.turned(np.random.default_rng(seed), [trees], SIDE)[0], 6, SHAPE)
+        found.append(degrees_of(mask_centrelines(scene(seed, paths)[0] & ~crowns)))
+    assert found.count(degrees) >= SEEDS - 1
+
+
+def box(west, south, east, north):
+    return np.array([[west, south], [east, south], [east, north], [west, north]])
+
+
+@pytest.mark.parametrize(
+    ("length", "breadth", "degrees"), [(4.5, 1.8, [1, 1]), (18, 2.5, [1, 1]), (30, 1, [1, 1, 3, 3])]
+)
+def test_a_vehicle_is_filled_but_a_median_is_not(length, breadth, degrees):
+    rings = [box(-100, -8, 100, 8), box(0, -breadth / 2, length, breadth / 2)]
+    assert degrees_of(polygon_centrelines(*packed(rings), np.array([False, True]))) == degrees
+
+
+@pytest.mark.parametrize(("width", "breadth"), [(18, 3), (30, 10)])
+def test_a_road_parts_just_before_a_median(width, breadth):
+    for seed in range(SEEDS):
+        median, (axis,) = scene(seed, [[[-30, 0], [30, 0]]], breadth, 0)
+        places, degrees = nodes_of(mask_centrelines(scene(seed, [THROUGH], width)[0] & ~median))
+        assert sorted(degrees) == [1, 1, 3, 3]
+        assert scenes.distances(places[degrees == 3], [axis]).max() < 2 * width
+
+
+def test_a_bus_by_the_kerb_leaves_no_spur():
+    found = []
+    for seed in range(SEEDS):
+        bus = scene(seed, [[[0, 2.3], [16, 2.3]]], 2.5, 0)[0]
+        found.append(degrees_of(mask_centrelines(scene(seed, [THROUGH], 10)[0] & ~bus)))
     assert found.count([1, 1]) >= SEEDS - 1
+
+
+def test_carriageways_stay_apart_where_a_street_crosses():
+    errors = []
+    for seed in range(SEEDS):
+        mask, truth = scene(seed, [[[-100, 5], [100, 5]], [[-100, -5], [100, -5]], [at(270), at(90)]], 7, 0.3)
+        found = mask_centrelines(mask)
+        errors.append(scenes.rms_error(lines_of(found), truth, 1) if degrees_of(found)[-2:] == [4, 4] else np.inf)
+    assert np.sort(errors)[-2] < 0.4
+
+
+def test_a_roundabout_stays_round():
+    ring = 15 * scenes.unit(np.linspace(0, 2 * np.pi, 60))
+    ring[-1] = ring[0]
+    misses = []
+    for seed in range(SEEDS):
+        mask, truth = scene(seed, [ring, *([at(angle, 15), at(angle)] for angle in (0, 80, 180, 260))])
+        places, degrees = nodes_of(mask_centrelines(mask))
+        misses += list(scenes.distances(places[degrees > 2], truth[:1]))
+    assert np.median(misses) < 1
 
 
 def test_a_road_that_ends_on_a_bend_ends_in_its_middle():
@@ -280,13 +351,12 @@ def test_a_sharp_corner_keeps_its_tip():
 
 
 def test_a_short_drive_has_a_line_and_a_sliver_none():
-    box = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
-    rings = [box * [200, 8], box * [22, 8] + [0, 50], box * [40, 0.01] + [0, 90]]
+    rings = [box(0, 0, 200, 8), box(0, 50, 22, 58), box(0, 90, 40, 90.01)]
     found = polygon_centrelines(*packed(rings), np.zeros(3, bool))
     assert np.sort(found.fitted.lines.length) == pytest.approx([22, 200], abs=0.3)
 
 
 def test_a_stream_survives_beside_a_lake():
-    lake, stream = 1500 * scenes.unit(np.linspace(0, 6.2, 99)), np.array([[0, 0], [500, 0], [500, 4], [0, 4]]) + 2000
+    lake, stream = 1500 * scenes.unit(np.linspace(0, 6.2, 99)), box(0, 0, 500, 4) + 2000
     found = polygon_centrelines(*packed([lake, stream]), np.zeros(2, bool))
     assert found.width == pytest.approx([4], abs=0.01)
