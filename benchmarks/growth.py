@@ -54,18 +54,28 @@ def fitting(**options):
     return lambda xy, progress: core.points_to_lines(xy, options=FitOptions(**options), progress=progress)
 
 
+def with_heights(xy, progress):
+    heights = 10 * np.sin(xy[:, 0] / 50) + np.random.default_rng(0).normal(0, 0.1, len(xy))
+    return core.fit_profile(core.points_to_lines(xy, progress=progress), heights, progress=progress)
+
+
 PATIENCE = 5  # seconds
 SHAPES = (road, shuffled, straight, blob, duplicates, spiral, laps)
 FUNCTIONS = {
     "pointstolines": fitting(),
     "TOLERANCE": fitting(tolerance=5),
     "ARCS": fitting(arcs=True),
+    "SPIRALS": fitting(spirals=True),
+    "heights": with_heights,
+    "averagetracks": lambda xy, progress: core.average_tracks(xy, track=np.arange(len(xy)) // 500, progress=progress),
+    "codestolines": lambda xy, progress: core.codes_to_lines(xy, ["EP"] * len(xy), fit=True, progress=progress),
     "fitline": lambda xy, progress: core.fit_straight_lines(xy, progress=progress),
     "detectlines": lambda xy, progress: core.detect_lines(xy, progress=progress),
     "refitlines": lambda xy, progress: core.refit_borders(xy, np.array([0, len(xy)]), progress=progress),
 }
 ON_IMAGES = {
     "detectrasterlines": lambda image, progress: core.detect_raster_lines(image, progress=progress),
+    "rastercentrelines": lambda image, progress: core.mask_centrelines(image, threshold=0.5, progress=progress),
     "houghtransform": lambda image, progress: core.fast_hough(image, progress=progress),
 }
 FUNCTIONS |= ON_IMAGES

@@ -81,7 +81,7 @@ class Outcome:
     peer: str
 
     def __str__(self):
-        return f"{self.seconds:.3g} ({self.ratio:.2f})"
+        return f"{self.seconds:.3g}" + ("" if np.isnan(self.ratio) else f" ({self.ratio:.2f})")
 
 
 def by_size(measure, arguments):
@@ -138,7 +138,8 @@ def main():
             ours, peers = trials(case, routes)
             own, *others = least_costs([ours, *peers.values()], arguments.rounds, arguments.patience)
             best, name = min(zip(others, peers))
-            return Outcome(own.seconds, own.megabytes, own.seconds / best.seconds, name)
+            is_fair = case.route != "qgis_process" or CONTESTS[case.algorithm].toolbox_peers  # a library needs no start
+            return Outcome(own.seconds, own.megabytes, own.seconds / best.seconds if is_fair else np.nan, name)
 
         print(f"QGIS {Qgis.version()}, numpy {np.__version__}, {os.cpu_count()} cores, {platform.platform()}")
         for algorithm in arguments.algorithms:  # so that no cell pays for imports

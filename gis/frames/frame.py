@@ -9,6 +9,8 @@ from qgis.core import QgsCoordinateReferenceSystem
 
 from ...core.base import runs
 from ...core.base.arrays import Bools, Floats, Ints, Points, as_points, as_xy, unit
+from ...core.base.errors import InputError
+from ..framework import tr
 from .cells import occupied_cells
 from .charts import MAX_DISTORTION, NO_STRIP, choose_charts, finite_members
 from .ground import Ground, is_place, wrapped
@@ -66,6 +68,17 @@ class Frame:
         """The x of the map's eastern edge: 180 degrees, or 360 where the layer's longitudes start at 0."""
         x, period = self._places(self.original)[:, 0], self.ground.period
         return period if np.nanmin(x) >= 0 and np.nanmax(x) > period / 2 else period / 2
+
+    def off_earth(self) -> Bools:
+        """The points that are no place on earth. If that is most of them, the CRS is wrong, and is refused."""
+        is_off = np.isnan(self.metres[:, 0] + self.metres[:, 1])
+        if is_off.mean() > 0.5:
+            message = tr(
+                "Coordinates such as ({:.10g}, {:.10g}) are no place on earth in the CRS {}. "
+                "Check that X and Y are not swapped, and give the right CRS in the advanced parameters."
+            )
+            raise InputError(message.format(*self.original[is_off.argmax()], self.crs.userFriendlyIdentifier()))
+        return is_off
 
     def to_metres(self, xy: Floats, group: Ints | int = 0) -> Floats:
         charts, x = self._charts, xy[:, 0]

@@ -140,6 +140,10 @@ def check_destinations(
         taken.append((output, destination))
 
 
+def not_written(output: str, address: str, reason: object) -> InputError:
+    return InputError(tr("{} could not be written to {}: {}").format(output, address, reason))
+
+
 def _stored_in(layer: QgsMapLayer | None) -> list[Address]:
     """All that a layer is read from: also a shapefile's other files, a folder's, and those behind a virtual one."""
     if layer is None:

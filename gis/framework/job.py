@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from qgis.core import QgsProcessingFeedback
 
 from ...core.base.progress import Progress
-from .addresses import Address, destination_of
-from .kinds import Call, Count, Parameter, Value
+from .addresses import Address, destination_of, not_written
+from .kinds import Call, Count, File, Parameter, Value
 
 READ_END, FIT_END = 0.2, 0.8  # where the three stages meet on the progress bar
 
@@ -51,6 +52,14 @@ class Job(Log):
 
     def destination(self, output: Parameter) -> Address:
         return destination_of(output.definition(), self.call.values, self.call.context)
+
+    def write(self, output: File, content: bytes) -> None:
+        """Write a file that is wanted, and return its path as a result."""
+        path = self.results[output.name] = str(self.value(output))
+        try:
+            Path(path).write_bytes(content)
+        except OSError as error:
+            raise not_written(output.name, path, error.strerror) from None
 
     def count(self, count: Count, number: float | None) -> None:
         """Return a number, if this algorithm declares it."""

@@ -68,7 +68,8 @@ def read_borders(source: Source, reach: float, log: Log, progress: Progress, rol
     if not shapes.dimension.any():
         message = tr("{name} has no lines or polygons. For points, use Points to lines.")
         raise InputError(message.format(name=source.name))
-    frame = frame_of(source, shapes.xy)
+    frame = Frame(shapes.xy, source.crs, as_drawn=True)
+    frame.off_earth()
     is_placed, has_length = _usable(shapes, frame)
     problems = dict.fromkeys(shapes.row[~has_length].tolist(), tr("a part has no length"))
     problems.update(dict.fromkeys(shapes.row[~is_placed].tolist(), tr("a vertex is no place on earth")))
@@ -131,18 +132,6 @@ def _neighbours(source: Source, ids: Ints, frame: Frame, xy: Floats, reach: floa
     picked = set(ids.tolist())
     others = {own.id(): bytes(own.geometry().asWkb()) for own in source.layer.all_within(box) if own.id() not in picked}
     return shapes_of(list(others.values()), len(ids)), np.array(list(others), np.int64)
-
-
-def frame_of(source: Source, xy: Floats) -> Frame:
-    frame = Frame(xy, source.crs, as_drawn=True)
-    is_off = np.isnan(frame.metres).any(axis=1)
-    if is_off.mean() > 0.5:
-        message = tr(
-            "Coordinates such as ({:.10g}, {:.10g}) are no place on earth in the CRS {}. "
-            "Give the right CRS in the advanced parameters."
-        )
-        raise InputError(message.format(*xy[is_off.argmax()], source.crs.userFriendlyIdentifier()))
-    return frame
 
 
 def _inspect(source: Source, problems: dict[int, str], progress: Progress) -> dict[int, QgsGeometry]:

@@ -47,19 +47,13 @@ class Meanings:
 
 
 def read_meanings(source: Source, spec: ReadSpec, log: Log, progress: Progress) -> tuple[Rows, Meanings]:
-    formulas = {}
-    for parameter, text in spec.expressions.items():
-        text = text or next((own for own in parameter.fallback if field_index(source.fields, own) is not None), None)
-        if text:
-            formulas[parameter.name] = compile_formula(parameter.name, text, source.layer)
+    formulas = _formulas(source, spec)
     path_fields = [Formula(name, source.fields.lookupField(name)) for name in source.path_fields]
-    if spec.lines_are_passes:  # the tools that take passes take logs
-        formulas.update(receivers.receiver_fields(source.fields))
     rows = read_rows(source, log, progress.part(0, READ_SHARE), [*formulas.values(), *path_fields])
     values, path_values = dict(zip(formulas, rows.values)), rows.values[len(formulas) :]
 
     group = names = track = order = accuracy = held = time = None
-    has_order = np.ones(len(rows.ids), bool)
+    has_order, is_points = np.ones(len(rows.ids), bool), not rows.shapes.dimension.any()
     if GROUP in values:
         _report(log, np.asarray(values[GROUP].mask), tr("Rows with a NULL group, which form a group of their own: {}."))
         group = distinct(values[GROUP], progress)
@@ -67,7 +61,7 @@ def read_meanings(source: Source, spec: ReadSpec, log: Log, progress: Progress) 
     if TRACK in values:
         _report(log, np.asarray(values[TRACK].mask), tr("Rows with a NULL track, which form a pass of their own: {}."))
         track = distinct(values[TRACK], progress)
-    elif spec.lines_are_passes and rows.shapes.dimension.any():
+    elif spec.lines_are_passes and not is_points:
         track = np.arange(len(rows.ids))
     if ORDER in values:
         order = sort_keys(values[ORDER], progress)
@@ -75,11 +69,11 @@ def read_meanings(source: Source, spec: ReadSpec, log: Log, progress: Progress) 
         _report(log, ~has_order, tr("Rows with a NULL order, which have no place on a line and stay unused: {}."))
     if ACCURACY in values:
         accuracy = _accuracies(log, values[ACCURACY], rows.ids)
-    elif receivers.ACCURACY in values and not rows.shapes.dimension.any():
+    elif receivers.ACCURACY in values and is_points:
         accuracy = receivers.as_weights(values[receivers.ACCURACY])
         if accuracy is not None:
             log.log(tr("The field {} weights the points.").format(formulas[receivers.ACCURACY].parameter))
-    if receivers.TIME in values and not rows.shapes.dimension.any():
+    if receivers.TIME in values and is_points:
         time = receivers.as_seconds(values[receivers.TIME], progress)
         if time is not None and order is not None and not _agrees(time, order, group, track):
             time = None
@@ -90,10 +84,7 @@ def read_meanings(source: Source, spec: ReadSpec, log: Log, progress: Progress) 
 
     is_walked = order is not None
     if path_values and track is None and spec.makes_groups:
-        path = np.zeros(len(rows.ids), np.intp)
-        for column in path_values:  # some loggers start a new segment at every fix, which then means nothing
-            finer = np.cumsum((np.diff(column.data, prepend=-1) != 0) | (np.diff(path, prepend=0) != 0))
-            path = finer if 2 * finer[-1] <= len(finer) else path
+        path = _gpx_paths(path_values)
         if spec.ordering == Ordering.BY_POSITION:
             track = path
         else:
@@ -101,18 +92,32 @@ def read_meanings(source: Source, spec: ReadSpec, log: Log, progress: Progress) 
             if group is None:
                 group, names = path, _names(source, path_fields[0], path_values[0])
     ordering = Ordering.WALKED if is_walked and spec.ordering != Ordering.AS_STORED else None
-    if (
-        source.layer.is_reordered
-        and order is None
-        and time is None
-        and spec.lines_are_passes
-        and not rows.shapes.dimension.any()
-    ):
+    if source.layer.is_reordered and order is None and time is None and spec.lines_are_passes and is_points:
         log.warn(
             tr("The index of a FlatGeobuf has replaced the order of its points. If a field holds it, order by that.")
         )
         ordering = spec.ordering or Ordering.BY_POSITION
     return rows, Meanings(group, names, track, order, has_order, accuracy, held, time, ordering, values)
+
+
+def _formulas(source: Source, spec: ReadSpec) -> dict[str, Formula]:
+    formulas = {}
+    for parameter, text in spec.expressions.items():
+        text = text or next((own for own in parameter.fallback if field_index(source.fields, own) is not None), None)
+        if text:
+            formulas[parameter.name] = compile_formula(parameter.name, text, source.layer)
+    if spec.lines_are_passes:  # the tools that take passes take logs
+        formulas.update(receivers.receiver_fields(source.fields))
+    return formulas
+
+
+def _gpx_paths(columns: list[Values]) -> Ints:
+    """A number for each track segment. Some loggers start a new one at every fix, which then means nothing."""
+    path = np.zeros(len(columns[0]), np.intp)
+    for column in columns:
+        finer = np.cumsum((np.diff(column.data, prepend=-1) != 0) | (np.diff(path, prepend=0) != 0))
+        path = finer if 2 * finer[-1] <= len(finer) else path
+    return path
 
 
 def _agrees(time: Floats, order: np.ndarray, group: Ints | None, track: Ints | None) -> bool:

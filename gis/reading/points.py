@@ -150,20 +150,11 @@ def _gather(rows: Rows, meanings: Meanings, vertex: Ints, region: Ints | None = 
 
 
 def _on_earth(log: Log, points: PointSet, rows: Rows, meanings: Meanings) -> PointSet:
-    is_off = np.isnan(points.xy[:, 0])
+    is_off = points.frame.off_earth()
     if points.vertex is None or not is_off.any():
         return points
-    x, y = points.frame.original[is_off.argmax()]
-    facts = {"count": np.count_nonzero(is_off), "x": x, "y": y, "crs": rows.source.crs.userFriendlyIdentifier()}
-    if is_off.mean() > 0.5:
-        message = tr(
-            "Coordinates such as ({x:.10g}, {y:.10g}) are no place on earth in the CRS {crs}. "
-            "Check that X and Y are not swapped, and give the right CRS in the advanced parameters."
-        )
-        raise InputError(message.format(**facts))
-    log.warn(
-        tr("Points that are no place on earth, such as ({x:.10g}, {y:.10g}), are skipped: {count}.").format(**facts)
-    )
+    message = tr("Points that are no place on earth, such as ({:.10g}, {:.10g}), are skipped: {}.")
+    log.warn(message.format(*points.frame.original[is_off.argmax()], np.count_nonzero(is_off)))
     return _gather(rows, meanings, points.vertex[~is_off])
 
 

@@ -24,6 +24,7 @@ ANGLE = re.compile(
     [^\w.,-]*([nsew]?)\s*""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
+QUADRANTS = {"": (0, 1), "NE": (0, 1), "SE": (180, -1), "SW": (180, 1), "NW": (360, -1)}  # from where, and which way
 # A number can only have a decimal point, or only a decimal comma, if its digits are grouped by the other mark.
 COMMAS_GROUP = re.compile(r"\d,\d{3}[,.]\d|\d\.\d{1,2}$|\d\.\d{4}")
 POINTS_GROUP = re.compile(r"\d\.\d{3}[,.]\d")
@@ -95,6 +96,16 @@ def as_conditions(values: Values) -> Bools:
     return truths
 
 
+def as_bearing(text: str) -> float | None:
+    """The azimuth of degrees, or of a quadrant such as S 54 30 E; None if the text is neither."""
+    angle = ANGLE.fullmatch(text)
+    quadrant = (angle[1] + angle[5]).upper() if angle else ""
+    if not angle or quadrant not in QUADRANTS or _degrees(angle) > (90 if quadrant else 360):
+        return None
+    start, sense = QUADRANTS[quadrant]
+    return (start + sense * _degrees(angle)) % 360
+
+
 def as_text(cell: Any) -> str:
     if isinstance(cell, (QDateTime, QDate, QTime)):
         return cell.toString({QDate: "yyyy-MM-dd", QTime: "HH:mm:ss.zzz"}.get(type(cell), "yyyy-MM-dd HH:mm:ss.zzz"))
@@ -108,14 +119,16 @@ def _grouping_mark(texts: Sequence[str]) -> str | None:
     return "," if any(map(COMMAS_GROUP.search, texts)) else None
 
 
+def _degrees(angle: re.Match[str]) -> float:
+    return sum(float(part.replace(",", ".")) / 60**place for place, part in enumerate(angle.groups("0")[1:4]))
+
+
 def _number(row: int, text: str, grouping: str | None, angles: bool) -> float:
     try:
         return float((GROUPED[grouping].sub("", text) if grouping else text).replace(",", "."))
     except ValueError:
         if angles and (angle := ANGLE.fullmatch(text)):
-            before, *parts, after = angle.groups("0")
-            degrees = sum(float(part.replace(",", ".")) / 60**place for place, part in enumerate(parts))
-            return -degrees if set((before + after).lower()) & set("-sw") else degrees
+            return -_degrees(angle) if set((angle[1] + angle[5]).lower()) & set("-sw") else _degrees(angle)
         if DIGIT.search(text) and text != "#DIV/0!":
             raise NotANumberError(row, text) from None
         return math.nan

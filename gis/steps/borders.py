@@ -27,7 +27,7 @@ from ..writing.features import OutputLayer
 from .drape import height_unit
 from .fit import fit_options
 from .read import read_spec
-from .write import write_layers
+from .write import report_noise, write_layers
 
 
 def refit_layer(job: Job, squaring: float | None = None, buildings: Regularity | None = None) -> None:
@@ -91,7 +91,7 @@ def _write(job: Job, borders: Borders, refitted: Refitted) -> None:
     if report:
         geometry = replace(fitted.geometry, vertices=points.frame.to_metres(fitted.geometry.vertices))
         lines = replace(fitted.lines, group=np.zeros(len(geometry), np.intp))
-        write_report(job, report, replace(fitted, geometry=geometry, lines=lines), points, ())
+        write_report(job, replace(fitted, geometry=geometry, lines=lines), points, ())
 
 
 def _draped(job: Job, borders: Borders, paths: Paths) -> tuple[Paths, Floats]:
@@ -127,21 +127,17 @@ def _some(ids: Ints) -> str:
 def _summarize(job: Job, borders: Borders, refitted: Refitted) -> None:
     findings, sizes = refitted.findings, refitted.findings.samples.chains.sizes
     is_noisy, is_stair = findings.noise > 0, findings.cell > 0
-    noise = float(np.median(np.repeat(findings.noise, sizes * is_noisy))) if is_noisy.any() else np.nan
     outliers, count = int(findings.is_outlier.sum()), int(np.count_nonzero(refitted.users[0] < len(borders.path)))
     empty = len(borders.rows.ids) - len(np.unique(borders.rows.shapes.row))
     job.count(catalogue.LINE_COUNT, count)
     job.count(catalogue.OUTLIER_COUNT, outliers)
     job.count(catalogue.SKIPPED_COUNT, empty + int(borders.is_invalid.sum()))
-    job.count(catalogue.ESTIMATED_NOISE, noise)
 
     message = tr("Stretches between junctions: {}, of which raster staircases: {}, otherwise noisy: {}. Outliers: {}.")
     job.log(message.format(count, is_stair.sum(), np.count_nonzero(is_noisy & ~is_stair), outliers))
     if is_stair.any():
         job.log(tr("Cell size of the staircases: {:.3g} m.").format(np.median(findings.cell[is_stair])))
-    if (is_noisy & ~is_stair).any():
-        given = job.value(catalogue.NOISE) is not None
-        job.log((tr("Noise, as given: {:.3g} m.") if given else tr("Estimated noise: {:.3g} m.")).format(noise))
+    report_noise(job, findings.noise[is_noisy], sizes[is_noisy], is_logged=bool((is_noisy & ~is_stair).any()))
     if not is_noisy.any() and not job.value(catalogue.TOLERANCE):
         job.log(tr("The geometry shows no noise, so none is removed. To generalize it, give a tolerance."))
     if len(borders.ids) > len(borders.rows.ids):

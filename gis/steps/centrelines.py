@@ -11,7 +11,6 @@ from ...core.centrelines import Centrelines
 from ..frames import Frame
 from ..framework import Job, catalogue
 from ..reading import outlines
-from ..reading.borders import frame_of
 from ..reading.points import PointSet
 from ..reading.shapes import Shapes
 from ..reading.source import open_source
@@ -23,7 +22,9 @@ from .write import write_fit
 def read_outlines(job: Job) -> tuple[Shapes, Frame]:
     source = open_source(job.value(catalogue.INPUT), read_spec(job), job, job.reading)
     shapes = outlines.read_outlines(source, job, job.reading)
-    return shapes, frame_of(source, shapes.xy)
+    frame = Frame(shapes.xy, source.crs, as_drawn=True)
+    frame.off_earth()
+    return shapes, frame
 
 
 def write_centrelines(job: Job, found: Centrelines, frame: Frame) -> None:

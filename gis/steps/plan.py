@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -16,9 +16,10 @@ from ..frames import Frame
 from ..framework import Job, catalogue, tr
 from ..framework.kinds import Expression, Sink
 from ..reading.points import PointSet
+from ..reading.values import as_bearing
 from ..writing import notation
 from ..writing.features import OutputLayer
-from ..writing.landxml import write_landxml
+from ..writing.landxml import as_landxml
 from ..writing.lines import Drawing
 from ..writing.plans import Plan
 
@@ -29,22 +30,9 @@ def unit_of(frame: Frame) -> float:
 
 
 def fixed_elements(points: PointSet) -> tuple[Fixed, ...]:
-    def marks(
-        parameter: Expression, read: Callable[[str], float | None], wanted: str
-    ) -> list[tuple[float, float, float]]:
-        values, found = points.values_of(parameter.name), []
-        for point in [] if values is None else np.flatnonzero(~np.ma.getmaskarray(values)):
-            text = str(values[point]).strip()  # type: ignore[index]
-            number = read(text)
-            if text and number is None:
-                raise InputError(tr('{} gives "{}", which is not {}.').format(parameter.name, text, wanted))
-            if number is not None:
-                found.append((*points.xy[point].tolist(), number))
-        return found
-
-    radii = marks(catalogue.RADIUS_EXPRESSION, _read_radius, tr("a number above zero"))
-    bearings = marks(
-        catalogue.BEARING_EXPRESSION, notation.read_bearing, tr("a bearing such as 125.5, 125 30 00 or S 54 30 E")
+    radii = _marks(points, catalogue.RADIUS_EXPRESSION, _as_radius, tr("a number above zero"))
+    bearings = _marks(
+        points, catalogue.BEARING_EXPRESSION, as_bearing, tr("a bearing such as 125.5, 125 30 00 or S 54 30 E")
     )
     return (
         *(Fixed(x, y, radius=radius * unit_of(points.frame)) for x, y, radius in radii),
@@ -52,7 +40,19 @@ def fixed_elements(points: PointSet) -> tuple[Fixed, ...]:
     )
 
 
-def _read_radius(text: str) -> float | None:
+def _marks(
+    points: PointSet, parameter: Expression, read: Callable[[str], float | None], wanted: str
+) -> Iterator[tuple[float, float, float]]:
+    """The x, y and number of each point for which the parameter gives one."""
+    values = points.values_of(parameter.name)
+    if values is not None:
+        for (x, y), cell in zip(points.xy[~np.ma.getmaskarray(values)].tolist(), values.compressed().tolist()):
+            if (number := read(str(cell))) is None:
+                raise InputError(tr('{} gives "{}", which is not {}.').format(parameter.name, cell, wanted))
+            yield x, y, number
+
+
+def _as_radius(text: str) -> float | None:
     try:
         return float(text) if 0 < float(text) < math.inf else None
     except ValueError:
@@ -92,7 +92,6 @@ def write_plan(job: Job, plan: Plan, drawing: Drawing) -> dict[Sink, OutputLayer
         layers[catalogue.PVIS] = plan.pvi_layer()
         if not len(plan.vertical.line):
             job.warn(tr("The table of PVIs is empty: no line has four points with a height."))
-    if path := job.value(catalogue.LANDXML):
-        write_landxml(path, plan, job.layers["INPUT"].name)
-        job.results[catalogue.LANDXML.name] = path
+    if job.value(catalogue.LANDXML):
+        job.write(catalogue.LANDXML, as_landxml(plan, job.layers["INPUT"].name))
     return layers

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...core.base.arrays import Floats
+from ...core.base.arrays import Floats, Ints
 from ...core.base.results import Reason, Status
 from ...core.geometry.fitted import FittedLines
 from ..frames.measuring import measured
@@ -65,24 +65,18 @@ def write_draped(
         layers[catalogue.POINTS] = point_layer(points, columns)
     layers.update(write_plan(job, plan, drawing) if plan else {})
     write_layers(job, layers)
-    if report := job.value(catalogue.REPORT):
-        write_report(job, report, fitted, points, line_columns, plan)
+    if job.value(catalogue.REPORT):
+        write_report(job, fitted, points, line_columns, plan)
 
 
 def summarize(job: Job, fitted: FittedLines, points: PointSet) -> None:
     """Log what became of the points, and return the counts."""
     counts = np.bincount(fitted.points.status, minlength=len(Status)).tolist()
     lines = fitted.lines
-    is_known = np.isfinite(lines.noise)
-    noise = _weighted_median(lines.noise[is_known], lines.n_points[is_known]) if is_known.any() else None
     job.count(catalogue.LINE_COUNT, len(fitted.geometry))
     job.count(catalogue.OUTLIER_COUNT, counts[Status.OUTLIER])
     job.count(catalogue.SKIPPED_COUNT, counts[Status.UNUSED] + points.skipped)
-    job.count(catalogue.ESTIMATED_NOISE, np.nan if noise is None else noise)
-
-    if noise is not None:
-        given = job.value(catalogue.NOISE) is not None
-        job.log((tr("Noise, as given: {:.3g} m.") if given else tr("Estimated noise: {:.3g} m.")).format(noise))
+    report_noise(job, lines.noise, lines.n_points)
     if fitted.accounts is not None:
         _log_accounts(job, fitted, fitted.accounts)
     if not len(points.xy) or points.rows is None:
@@ -120,7 +114,13 @@ def _log_accounts(job: Job, fitted: FittedLines, accounts: np.ndarray) -> None:
         job.warn(message.format(too_noisy, lines.max_offset.max()))
 
 
-def _weighted_median(values: Floats, weights: np.ndarray) -> float:
-    order = np.argsort(values)
-    running = np.cumsum(weights[order])
-    return float(values[order[np.searchsorted(running, running[-1] / 2)]])
+def report_noise(job: Job, noise: Floats, points: Ints, is_logged: bool = True) -> None:
+    """Return the noise of the median point, from that of each line and its number of points."""
+    known = np.flatnonzero(np.isfinite(noise))
+    order = known[np.argsort(noise[known])]
+    running = np.cumsum(points[order])
+    median = float(noise[order[np.searchsorted(running, running[-1] / 2)]]) if len(known) else np.nan
+    job.count(catalogue.ESTIMATED_NOISE, median)
+    if len(known) and is_logged:
+        is_given = job.value(catalogue.NOISE) is not None
+        job.log((tr("Noise, as given: {:.3g} m.") if is_given else tr("Estimated noise: {:.3g} m.")).format(median))

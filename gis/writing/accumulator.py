@@ -12,6 +12,7 @@ from ...core.base.errors import Cancelled, InputError
 from ...core.base.progress import Progress
 from ...core.hough import Accumulator
 from ..framework import tr
+from ..framework.addresses import not_written
 
 
 def write_accumulator(path: str, accumulator: Accumulator, metadata: dict[str, Any], progress: Progress) -> None:
@@ -36,8 +37,7 @@ def write_accumulator(path: str, accumulator: Accumulator, metadata: dict[str, A
         is_written = False
     progress.check()
     if not is_written or gdal.GetLastErrorType() >= gdal.CE_Failure:
-        message = tr("{output} could not be written to {address}: {reason}")
-        raise InputError(message.format(output="OUTPUT", address=path, reason=gdal.GetLastErrorMsg()))
+        raise not_written("OUTPUT", path, gdal.GetLastErrorMsg())
 
 
 def raster_driver(path: str) -> gdal.Driver:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from qgis.core import QgsPoint, QgsWkbTypes
+from qgis.core import QgsWkbTypes
 
 from ...core.base import runs
 from ...core.base.arrays import TINY, Bools, Floats, as_points, as_xy
@@ -87,7 +87,7 @@ def change_layer(borders: Borders, changes: Changes, paths: Paths) -> OutputLaye
         Column("n_after", runs.sums(sizes, bounds)),
         Column("n_left_out", runs.sums(sizes == 0, bounds, np.intp)),
     ]
-    points = (bytes(QgsPoint(*xy).asWkb()) for xy in changes.place[worst].tolist())
+    points = wkb.points(changes.place[worst], wkb.Ordinates())
     return OutputLayer(QgsWkbTypes.Type.Point, points, rows.source.crs, columns, (rows, borders.row[worst]))
 
 

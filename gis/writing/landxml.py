@@ -10,7 +10,6 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem
@@ -49,7 +48,7 @@ def linear_unit(frame: Frame) -> str:
     return names[0]
 
 
-def write_landxml(path: str, plan: Plan, name: str) -> None:
+def as_landxml(plan: Plan, name: str) -> bytes:
     """`name` is for the lines that have no group."""
     frame, lines = plan.points.frame, plan.fitted.geometry
     unit = linear_unit(frame)
@@ -77,10 +76,7 @@ def write_landxml(path: str, plan: Plan, name: str) -> None:
                         for _ in range(lines.offsets[line + 1] - lines.offsets[line] - 1):
                             _write_piece(document, *next(pieces))
                     _write_profile(document, plan, line, title)
-    try:
-        Path(path).write_bytes(document.finished())
-    except OSError as error:
-        raise InputError(tr("LANDXML cannot be written to {}: {}.").format(path, error.strerror)) from None
+    return document.finished()
 
 
 def _titles(plan: Plan, name: str) -> list[str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -13,8 +12,6 @@ from ...core.base.arrays import Floats
 
 KILOMETRES, HUNDREDS = 3, 2  # digits after the plus sign
 FEET = 0.3048  # metres
-_ANGLE = r"(\d+(?:\.\d+)?)(?:[°d\s:-]+(\d+(?:\.\d+)?))?(?:['\u2032m\s:-]+(\d+(?:\.\d+)?))?[°'\u2032\"\u2033\s]*"
-_BEARING = re.compile(rf"([NS])\s*{_ANGLE}([EW])|{_ANGLE}", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -59,23 +56,6 @@ def bearings(degrees: Floats) -> np.ndarray:
         return f"{'NS'[abs(signed) > 90]} {angle} {'EW'[signed < 0]}"
 
     return _texts(text, degrees)
-
-
-def read_bearing(text: str) -> float | None:
-    """The azimuth of any of those, or of decimal degrees; None if the text is none."""
-    match = _BEARING.fullmatch(text.strip())
-    if not match:
-        return None
-    degrees, minutes, seconds = (
-        float(part or 0) for part in (match.group(2, 3, 4) if match[1] else match.group(6, 7, 8))
-    )
-    angle = degrees + minutes / 60 + seconds / 3600
-    if max(minutes, seconds) >= 60 or angle > (90 if match[1] else 360):
-        return None
-    if match[1]:
-        angle = 180 - angle if match[1].upper() == "S" else angle
-        angle = -angle % 360 if match[5].upper() == "W" else angle
-    return angle
 
 
 def _sexagesimal(seconds: int) -> str:

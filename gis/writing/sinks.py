@@ -11,6 +11,7 @@ from qgis.core import QgsFeatureSink, QgsField, QgsFields, QgsGeometry, QgsVecto
 from ...core.base.errors import InputError
 from ...core.base.progress import Progress
 from ..framework import Job, tr
+from ..framework.addresses import not_written
 from ..framework.kinds import Sink
 from .dxf import DxfSink
 from .features import OutputLayer
@@ -40,8 +41,7 @@ def write_layer(job: Job, output: Sink, layer: OutputLayer, progress: Progress) 
     gdal.ErrorReset()
     del sink
     if reason or gdal.GetLastErrorType() >= gdal.CE_Failure:
-        message = tr("{output} could not be written to {address}: {reason}")
-        raise InputError(message.format(output=output.name, address=address, reason=reason or gdal.GetLastErrorMsg()))
+        raise not_written(output.name, address, reason or gdal.GetLastErrorMsg())
     if gaps:
         written = QgsVectorLayer(address, "", "ogr")
         written.dataProvider().changeGeometryValues(dict.fromkeys(gaps, QgsGeometry()))

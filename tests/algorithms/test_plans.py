@@ -9,6 +9,7 @@ import scenes
 from qgis.core import QgsProcessingException
 from qgis_helpers import TEMPORARY, UTM, Log, column, features, paths, point_layer, run, transformed
 
+from linewright.gis.reading.values import as_bearing
 from linewright.gis.writing import notation
 
 US_FEET, US_FOOT, US_ORIGIN = "EPSG:2264", 1200 / 3937, np.array([1_450_000, 540_000])
@@ -175,5 +176,5 @@ def test_stations_and_bearings_round_and_read_back():
     ]
     azimuths = np.random.default_rng(0).uniform(0, 360, 50)
     for texts in notation.azimuths(azimuths), notation.bearings(azimuths), map(str, azimuths):
-        assert list(map(notation.read_bearing, texts)) == pytest.approx(azimuths, abs=1 / 3600)
-    assert [notation.read_bearing(text) for text in ("N 91 E", "12 60", "400", "E 10 N")] == [None] * 4
+        assert list(map(as_bearing, texts)) == pytest.approx(azimuths, abs=1 / 3600)
+    assert [as_bearing(text) for text in ("N 91 E", "12 60", "400", "E 10 N")] == [None] * 4

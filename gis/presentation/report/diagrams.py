@@ -10,7 +10,7 @@ from ....core.base.arrays import Floats
 from ....core.geometry.elements import Kind
 from ...framework import tr
 from ...writing.plans import Plan
-from .markup import WIDTH, Element, crosses, dots, figure, tag, thinned
+from .markup import WIDTH, Element, crosses, dots, figure, first_of, polyline, tag
 from .residuals import HEIGHT, Axes
 
 MOST_LINES = 10
@@ -29,7 +29,7 @@ def draw_long_sections(plan: Plan) -> list[Element]:
 
 
 def _first_few(lines: list[int], plan: Plan, draw: Callable[[Plan, int], Element]) -> list[Element]:
-    note = tr("The first {shown:,} of {total:,}.").format(shown=MOST_LINES, total=len(lines))
+    note = first_of(MOST_LINES, len(lines))
     return [*([tag("p", note)] if len(lines) > MOST_LINES else []), *(draw(plan, line) for line in lines[:MOST_LINES])]
 
 
@@ -40,12 +40,6 @@ def _axes(plan: Plan, line: int, values: Floats, least: float, title: str) -> tu
     return axes, axes.drawn(tr("Station ({})").format(plan.stationing.symbol), title)
 
 
-def _path(pixels: Floats) -> Element:
-    return tag(
-        "path", kind="line", d="M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in pixels[thinned(pixels, 0.5)].tolist())
-    )
-
-
 def _curvature(plan: Plan, line: int) -> Element:
     lines, segments, stationing = plan.fitted.geometry, plan.fitted.segments, plan.stationing
     rows = np.arange(*np.searchsorted(segments.line, [line, line + 1]))
@@ -54,7 +48,7 @@ def _curvature(plan: Plan, line: int) -> Element:
     curvature = 0.0 - 1000 * stationing.unit * np.column_stack([lines.start_curvature[at], lines.end_curvature[at]])
     title = tr("1000 / radius ({}), right is positive").format(stationing.symbol)
     axes, parts = _axes(plan, line, np.append(curvature, 0), 0, title)
-    parts.append(_path(axes.pixels(station.ravel(), curvature.ravel())))
+    parts.append(polyline(axes.pixels(station.ravel(), curvature.ravel())))
     arcs = np.flatnonzero(lines.kind[at] == Kind.ARC)
     if len(arcs) <= MOST_LABELS:
         for (x, y), value in zip(axes.pixels(station[arcs].mean(axis=1), curvature[arcs, 0]), curvature[arcs, 0]):
@@ -78,7 +72,7 @@ def _profile(plan: Plan, line: int) -> Element:
     corners = axes.pixels(stationing.at(vertical.chainage[own]), plan.elevation(vertical.height[own]))
     parts += [dots(pixels[~is_outlier], "point"), crosses(pixels[is_outlier], "outlier")]
     parts += [
-        _path(axes.pixels(stationing.at(chainage), height)),
+        polyline(axes.pixels(stationing.at(chainage), height)),
         dots(corners, "vertex"),
         dots(corners, "vertex hole"),
     ]

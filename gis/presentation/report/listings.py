@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,7 +21,7 @@ from ...writing.columns import Column
 from ...writing.plans import Plan
 from ..fields import CURVE_PLACES, CURVE_SIZES, CURVE_STATIONS, DEGREE_DECIMALS, HEADINGS, PLAN_DECIMALS, PVI_FIGURES
 from ..reasons import PHRASES
-from .markup import Element, tag
+from .markup import Element, first_of, tag
 
 MOST_ROWS = 500  # of one table; the output layers hold the rest
 LONGEST_TEXT = 200  # characters of one cell
@@ -44,7 +44,7 @@ class Listings:
         columns = [*tables.line_columns(self.fitted, self.points), *extra]
         rows = np.arange(min(len(self.fitted.geometry), MOST_ROWS))
         cells = [self._field(column, rows) for column in columns]
-        return _section(tr("Lines"), cells, len(self.fitted.geometry), tr("The first {shown:,} of {total:,}."))
+        return _section(tr("Lines"), cells, len(self.fitted.geometry))
 
     def segments(self) -> list[Element]:
         geometry, line = self.fitted.geometry, self.fitted.segments.line
@@ -55,7 +55,7 @@ class Listings:
             cells = [own for own in cells if own.heading != HEADINGS["radius_end"][0]]
         xy = self.points.frame.to_layer(geometry.vertices[starts], self.fitted.lines.group[line[rows]])
         cells += self._coordinates(xy, tr("Start X"), tr("Start Y"))
-        return _section(tr("Segments"), cells, len(line), tr("The first {shown:,} of {total:,}."))
+        return _section(tr("Segments"), cells, len(line))
 
     def curves(self, plan: Plan) -> list[Element]:
         parts = {tr("Curves: stations ({})"): CURVE_STATIONS, tr("Curves: sizes ({})"): CURVE_SIZES}
@@ -79,7 +79,7 @@ class Listings:
         for name, heading in headings.items():
             decimals = DEGREE_DECIMALS if in_degrees and name.endswith(("_x", "_y")) else PLAN_DECIMALS
             cells.append(_cells(heading, named[name].cells(rows), decimals))
-        return _section(title, cells, total, tr("The first {shown:,} of {total:,}.")) if total else []
+        return _section(title, cells, total) if total else []
 
     def outliers(self, order: str) -> list[Element]:
         table, rows, vertex = self.fitted.points, self.points.rows, self.points.vertex
@@ -100,7 +100,7 @@ class Listings:
             ),
             _cells(tr("Reason"), [PHRASES[reason] for reason in table.reason[shown]], 0),
         ]
-        return _section(tr("Outliers"), cells, len(every), tr("The {shown:,} farthest of {total:,}."))
+        return _section(tr("Outliers"), cells, len(every), tr("The {:,} farthest of {:,}.").format)
 
     def _field(self, column: Column, rows: Ints) -> Cells:
         if column.template is not None or column.name not in HEADINGS:  # the user's own field
@@ -145,7 +145,9 @@ def _cells(heading: str, values: list[Any], decimals: int) -> Cells:
     return Cells(heading, [text(value) for value in values], not any(isinstance(value, str) for value in values))
 
 
-def _section(title: str, columns: list[Cells], total: int, cut_short: str) -> list[Element]:
+def _section(
+    title: str, columns: list[Cells], total: int, cut_short: Callable[[int, int], str] = first_of
+) -> list[Element]:
     if not total:
         return [tag("h2", title), tag("p", tr("None."))]
     columns = [column for column in columns if any(column.texts)]
@@ -155,5 +157,5 @@ def _section(title: str, columns: list[Cells], total: int, cut_short: str) -> li
         tag("tr", [tag("td", text, kind) for text, kind in zip(row, kinds)])
         for row in zip(*(column.texts for column in columns))
     ]
-    note = [tag("p", cut_short.format(shown=len(body), total=total))] if len(body) < total else []
+    note = [tag("p", cut_short(len(body), total))] if len(body) < total else []
     return [tag("h2", title), *note, tag("div", [tag("table", [tag("thead", [head]), tag("tbody", body)])], "wide")]

@@ -9,6 +9,7 @@ from html import escape
 import numpy as np
 
 from ....core.base.arrays import Floats, Ints
+from ...framework import tr
 
 WIDTH = 960  # of every figure, in pixels
 MOST_MARKS = 5000  # of one kind in one figure
@@ -64,6 +65,16 @@ def dots(pixels: Floats, kind: str) -> Element:
 
 def crosses(pixels: Floats, kind: str) -> Element:
     return _marks(pixels[thinned(pixels, 2, MOST_MARKS // 5)] - 3, "M{:.1f} {:.1f}l6 6m0-6l-6 6", kind)
+
+
+def polyline(pixels: Floats) -> Element:
+    return tag(
+        "path", kind="line", d="M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in pixels[thinned(pixels, 0.5)].tolist())
+    )
+
+
+def first_of(shown: int, total: int) -> str:
+    return tr("The first {shown:,} of {total:,}.").format(shown=shown, total=total)
 
 
 def _marks(pixels: Floats, template: str, kind: str) -> Element:

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 from qgis.core import Qgis, QgsCoordinateReferenceSystem
 
-from ....core.base.errors import InputError
 from ....core.base.results import Status
 from ....core.geometry.fitted import FittedLines
 from ...framework import Job, catalogue, tr
@@ -32,7 +31,7 @@ MOST_NOTES = 50
 
 
 def write_report(
-    job: Job, path: str, fitted: FittedLines, points: PointSet, line_columns: Sequence[Column], plan: Plan | None = None
+    job: Job, fitted: FittedLines, points: PointSet, line_columns: Sequence[Column], plan: Plan | None = None
 ) -> None:
     layer = job.layers["INPUT"]
     raster = layer if isinstance(layer, RasterSnapshot) else None
@@ -61,12 +60,7 @@ def write_report(
         tag("style", Element(STYLE_SHEET.read_text("utf-8"))),
     ]
     page = tag("html", [tag("head", head), tag("body", [*body, _footer()])])
-    try:
-        Path(path).write_bytes(f"<!DOCTYPE html>\n{page}".encode(errors="replace"))
-    except OSError as error:
-        message = tr("The report cannot be written to {path}: {cause}.")
-        raise InputError(message.format(path=path, cause=error.strerror)) from None
-    job.results[catalogue.REPORT.name] = path
+    job.write(catalogue.REPORT, f"<!DOCTYPE html>\n{page}".encode(errors="replace"))
 
 
 def _decimals(noise: float | None) -> int:

@@ -7,8 +7,8 @@ import numpy as np
 from ....core.base import runs
 from ....core.geometry.fitted import FittedLines
 from ...framework import tr
-from .markup import MOST_MARKS, Element, crosses, dots, figure, tag
-from .residuals import HEIGHT, LEAST_REACH, MOST_MARKED_LINES, TOP, Axes
+from .markup import MOST_MARKS, Element, crosses, dots, figure, first_of, tag
+from .residuals import HEIGHT, LEAST_REACH, MOST_MARKED_LINES, Axes
 
 MARGIN = 0.1  # of the range of the heights, above and below them
 
@@ -56,12 +56,9 @@ def draw_profile(fitted: FittedLines) -> list[Element]:
     ]
     sentences = [tr("The heights of the points and of their line. A cross is a rejected height.")]
     if len(plan) > 1:
-        middles = axes.pixels((start[shown] + ends) / 2, 0)[:, 0]
         is_wide = fitted.lines.length[shown] > ends[-1] / (2 * MOST_MARKED_LINES)
-        parts += [
-            tag("text", str(own + 1), "number", x=x, y=TOP - 5) for own, x in zip(shown[is_wide], middles[is_wide])
-        ]
+        parts += axes.numbers((start[shown] + ends)[is_wide] / 2, shown[is_wide])
         sentences.append(tr("The lines are laid end to end, in the order of their ids."))
     if len(shown) < len(every):
-        sentences.append(tr("The first {shown:,} of {total:,}.").format(shown=len(shown), total=len(every)))
+        sentences.append(first_of(len(shown), len(every)))
     return [figure(parts, HEIGHT, " ".join(sentences))]

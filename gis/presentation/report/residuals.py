@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ....core.base.arrays import Floats
+from ....core.base.arrays import Floats, Ints
 from ....core.base.results import Status
 from ....core.geometry.fitted import FittedLines
 from ...framework import tr
-from .markup import WIDTH, Element, crosses, dots, figure, round_below, tag
+from .markup import WIDTH, Element, crosses, dots, figure, polyline, round_below, tag
 
 HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 280, 72, 20, 18, 44  # pixels
 REACH = 6  # times the RMS offset; farther points are drawn on the edge
@@ -52,6 +52,10 @@ class Axes:
     def uprights(self, x: Floats, kind: str) -> Element:
         return tag("path", kind=kind, d="".join(f"M{x:.1f} {TOP}V{HEIGHT - BOTTOM}" for x in self.pixels(x, 0)[:, 0]))
 
+    def numbers(self, x: Floats, lines: Ints) -> list[Element]:
+        """The ids of lines, above the plot."""
+        return [tag("text", str(k + 1), "number", x=at, y=TOP - 5) for k, at in zip(lines, self.pixels(x, 0)[:, 0])]
+
 
 def used_offsets(fitted: FittedLines) -> Floats:
     offsets = fitted.points.offset[fitted.points.supports_line]
@@ -88,8 +92,7 @@ def _along_chainage(fitted: FittedLines, reach: float) -> Element:
             parts.append(axes.uprights((starts[segments.line] + segments.chainage)[segments.chainage > 0], "corner"))
             sentences.append(tr("Dashes mark where segments meet."))
         if len(ends) > 1:
-            middles = axes.pixels((starts + ends) / 2, 0)[:, 0]
-            parts += [tag("text", str(line + 1), "number", x=x, y=TOP - 5) for line, x in enumerate(middles)]
+            parts += axes.numbers((starts + ends) / 2, np.arange(len(ends)))
     parts.append(dots(pixels[placed & points.supports_line], "point"))
     parts.append(crosses(pixels[placed & (points.status == Status.OUTLIER)], "outlier"))
     return figure(parts, HEIGHT, " ".join(sentences))
@@ -107,8 +110,6 @@ def _histogram(offsets: Floats) -> Element:
     if rms > LEAST_REACH / REACH:
         x = np.linspace(-reach, reach, 121)
         expected = len(offsets) * (edges[1] - edges[0]) * np.exp(-0.5 * (x / rms) ** 2) / (rms * np.sqrt(2 * np.pi))
-        parts.append(
-            tag("path", kind="line", d="M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in axes.pixels(x, expected)))
-        )
+        parts.append(polyline(axes.pixels(x, expected)))
         caption += " " + tr("The curve is the normal distribution with the same RMS.")
     return figure(parts, HEIGHT, caption)
