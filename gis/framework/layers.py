@@ -57,6 +57,7 @@ class VectorSnapshot(Snapshot):
         if not isinstance(choice, QgsProcessingFeatureSourceDefinition):
             choice = QgsProcessingFeatureSourceDefinition()
         is_selection = choice.selectedFeaturesOnly
+        self._features = (QgsVectorLayerSelectedFeatureSource if is_selection else QgsVectorLayerFeatureSource)(layer)
         self._limit, self._filter = choice.featureLimit, getattr(choice, "filterExpression", "")  # since QGIS 3.32
         self.is_whole = not (is_selection or self._limit >= 0 or self._filter)
         self._all = None if self.is_whole else QgsVectorLayerFeatureSource(layer)
@@ -65,8 +66,6 @@ class VectorSnapshot(Snapshot):
         self.has_own_fields_only = len(self.fields) == len(layer.dataProvider().fields())
         # Its rows are the provider's own, and any thread can read them without waiting for the window's.
         self.is_plain = self.is_as_stored and self.has_own_fields_only and self.provider in ("ogr", "memory")
-        source = QgsVectorLayerSelectedFeatureSource if is_selection else QgsVectorLayerFeatureSource
-        self._features = layer.dataProvider().featureSource() if self.is_plain else source(layer)
         self.is_table = self.wkb_type == QgsWkbTypes.Type.NoGeometry
         self.keys = [self.fields[index].name().lower() for index in layer.primaryKeyAttributes()]
         self.driver, self.encoding = layer.storageType(), layer.dataProvider().encoding()
