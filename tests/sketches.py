@@ -55,4 +55,8 @@ def rounded(rng):
     return np.round(uniform(rng) / 8) * 8
 
 
-WITHOUT_LINES = (uniform, blob, clusters, density_step, duplicates, rounded)
+def rounded_in_another_crs(rng):
+    return rounded(rng) @ unit(rng.uniform(0, 7) + np.array([0, np.pi / 2]))
+
+
+WITHOUT_LINES = (uniform, blob, clusters, density_step, duplicates, rounded, rounded_in_another_crs)

@@ -49,14 +49,14 @@ class Peaks(NamedTuple):
 class StripSums:
     """The sums along all stretches from the top to the bottom of (strips, rows, columns) integers."""
 
-    def __init__(self, strips: np.ndarray, progress: Progress) -> None:
+    def __init__(self, strips: np.ndarray, progress: Progress, dtype: type = np.int16) -> None:
         count, self.rows, columns = strips.shape
         # Side by side, and too far apart for a stretch to touch two, the strips take a single transform.
         self.pitch = columns + self.rows
-        joined = np.zeros((self.rows, count, self.pitch), np.int16)
+        joined = np.zeros((self.rows, count, self.pitch), dtype)
         joined[:, :, self.rows // 2 : self.rows // 2 + columns] = strips.swapaxes(0, 1)
         self.width = count * self.pitch
-        self.sums = np.zeros((2, self.rows, self.width + self.rows), np.int16)
+        self.sums = np.zeros((2, self.rows, self.width + self.rows), dtype)
         for sums, rows in zip(self.sums, (joined, joined[::-1])):
             sum_patterns(rows.reshape(self.rows, -1), sums, progress)
 

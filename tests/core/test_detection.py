@@ -32,6 +32,28 @@ def test_crossing_lines_in_clutter_come_out_once_each(seed):
     assert detect_lines(rng.permutation(points)).ends.tolist() == found.ends.tolist()
 
 
+def test_a_large_layer_gives_its_dense_lines_and_the_small_ones_that_a_sample_lacks():
+    rng = np.random.default_rng(0)
+    dense, small = sketches.segments(rng, 4, 500), np.array([[[80, 80], [95, 88]], [[420, 90], [410, 105]]])
+    points = np.r_[sketches.points_on(rng, dense, 6000, 0.4, 10_000), sketches.points_on(rng, small, 30, 0.03)]
+    found = detect_lines(points)
+    assert_found(found, np.r_[dense, small], 6)
+    assert np.mean(found.points.line[:24_000] >= 0) > 0.99
+    assert detect_lines(rng.permutation(points)).ends.tolist() == found.ends.tolist()
+
+
+def test_the_rows_of_a_narrow_field_do_not_merge_as_they_do_in_a_sample():
+    truth = [[[0, 2 * row], [900, 2 * row]] for row in range(25)]
+    assert_found(detect_lines(sketches.points_on(np.random.default_rng(0), truth, 1000, 0.1)), truth, 10)
+
+
+def test_stout_crossing_lines_are_found():
+    missed = 0
+    for rng in map(np.random.default_rng, range(8)):
+        missed += abs(len(detect_lines(sketches.points_on(rng, sketches.segments(rng, 3, 500), 300, 5, 1000))) - 3)
+    assert missed <= 2
+
+
 def test_close_parallel_lines_stay_two():
     truth = [[[0, 0], [300, 100]], [[0, 4], [300, 104]]]
     assert len(detect_lines(sketches.points_on(np.random.default_rng(0), truth, each=150))) == 2

@@ -3,32 +3,44 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from ...base import runs
-from ...base.arrays import Floats, Ints, Points, as_xy
-from ...geometry.moments import Moments
+from ...base.arrays import TINY, Floats, Ints, Points, as_points, as_xy
 from ..strokes import Axis
 
 BLOCK = 128  # neighbouring points that a query takes or leaves together
 FEW = 4000  # points, up to which looking at all is quicker
+ROUNDING = 1e-9  # of a length, so that a point at its very end is inside
+BITS = 16  # of a coordinate, that are interleaved at a time
+SPREAD_BITS = np.sum([(np.arange(2**BITS, dtype=np.uint64) >> bit & 1) << 2 * bit for bit in range(BITS)], axis=0)
+
+
+def places_of(points: Points) -> tuple[Ints, Ints]:
+    """An order of the points along Morton's Z-curve, whatever their own order, and its runs of equal points."""
+    key = np.zeros(len(points), np.uint64)
+    for values in (points.real, points.imag):
+        shifted = values - values.min(initial=np.inf)
+        cell = (shifted * ((4**BITS - 1) / (shifted.max(initial=0) + TINY))).astype(np.int64)
+        key = key << 1 | SPREAD_BITS[cell >> BITS] << 2 * BITS | SPREAD_BITS[cell & 2**BITS - 1]
+    order = np.argsort(key)
+    is_tied = np.diff(key[order]) == 0
+    tied = np.flatnonzero(np.append(is_tied, False) | np.append(False, is_tied))
+    tied_points = order[tied]
+    order[tied] = tied_points[np.lexsort((tied_points, points[tied_points], key[tied_points]))]
+    return order, runs.offsets_of_labels(points[order])
 
 
 class Cloud:
-    """Distinct points, stored so that neighbours in space are neighbours in the array."""
+    """Distinct points in the order of `places_of`, so that neighbours in the array are neighbours in space."""
 
     def __init__(self, points: Points) -> None:
-        self.order: Ints = cKDTree(as_xy(points), BLOCK // 2, compact_nodes=False).indices
-        self.points = points[self.order]
+        self.points = points
         self.is_free = np.ones(len(points), bool)
         self.as_clutter = np.ones(len(points))  # the chance that a point is on none of the known lines
-        self.tree = cKDTree(as_xy(self.points), balanced_tree=False, compact_nodes=False)
         self._offsets = np.append(np.arange(0, len(points), BLOCK), len(points))
         self._sizes = runs.sizes_of(self._offsets)
-        self._centres = Moments.of_runs(self.points, self._offsets).centre
-        self._radii: Floats = runs.maxima(
-            np.abs(self.points - runs.spread(self._centres, self._offsets)), self._offsets
-        )
+        low, high = (as_points(bound(as_xy(points), self._offsets)) for bound in (runs.minima, runs.maxima))
+        self._centres, self._radii = (low + high) / 2, np.abs(high - low) / 2
 
     def claim(self, index: Ints, odds: Floats) -> None:
         """Give points to a line, with the odds that they are not clutter that happens to lie on it."""
@@ -39,7 +51,7 @@ class Cloud:
 
     def around(self, axis: Axis, reach: float, beyond: float = 0) -> tuple[Ints, Points]:
         """The points within `reach` of an axis and at most `beyond` its ends, and their `axis.local` positions."""
-        middle, half = (axis.low + axis.high) / 2, axis.length / 2 + beyond
+        middle, half = (axis.low + axis.high) / 2, (axis.length / 2 + beyond) * (1 + ROUNDING)
         index: Ints = np.arange(min(len(self.points), FEW))
         if len(self.points) > FEW:
             centres = axis.local(self._centres)
@@ -47,5 +59,5 @@ class Cloud:
             blocks = blocks[np.abs(centres.real[blocks] - middle) <= half + self._radii[blocks]]
             index = runs.ranges(self._offsets[blocks], self._sizes[blocks])
         local = axis.local(self.points[index])
-        is_inside = (np.abs(local.imag) <= reach) & (np.abs(local.real - middle) <= half * (1 + 1e-9))
-        return index[is_inside], local[is_inside]
+        inside = np.flatnonzero((np.abs(local.imag) <= reach) & (np.abs(local.real - middle) <= half))
+        return index[inside], local[inside]

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...base import runs
-from ...base.arrays import Floats, Ints, Points, as_xy, unit
+from ...base.arrays import Bools, Floats, Ints, Points, as_xy, unit
 from ...base.errors import InputError
 from ...base.inputs import checked_points
 from ...base.progress import SILENT, Progress
@@ -14,10 +14,10 @@ from ...base.results import NONE, LineTable, PointTable, Status
 from ...geometry.moments import Moments
 from ...straight import StraightLines
 from ..options import NO_LIMITS, DetectOptions
-from ..strokes import join, oriented, wanted
-from .cloud import Cloud
+from ..strokes import Stroke, fit_of, join, oriented, wanted
+from .cloud import Cloud, places_of
+from .follow import CORE, FEWEST
 from .outlines import Samples, sample_paths
-from .proposals import FEWEST
 from .rounding import without_rounding
 from .search import Search
 from .settle import Settled, settle
@@ -33,60 +33,65 @@ def detect_lines(
     With `offsets`, path k is `xy[offsets[k]:offsets[k + 1]]`, and counts by its length. Points that are not
     finite are unused. The order of the points has no effect.
     """
-    points, is_usable = checked_points(xy)
-    if len(points) > MAX_POINTS:
+    vertices, is_usable = checked_points(xy)
+    if len(vertices) > MAX_POINTS:
         raise InputError(
-            f"Lines are detected among {MAX_POINTS:,} points at most, not {len(points):,}. Run it in parts."
+            f"Lines are detected among {MAX_POINTS:,} points at most, not {len(vertices):,}. Run it in parts."
         )
-    paths = runs.offsets_after(is_usable, np.arange(len(points) + 1) if offsets is None else np.asarray(offsets))
-    samples = sample_paths(points[is_usable], paths)
-    # Duplicates count once. Sorting them out also makes the search independent of the order.
-    _, first, place = np.unique(samples.points, return_index=True, return_inverse=True)
-    found = _find(samples, first, np.bincount(place), options, progress)
-    return _tabulate(points, np.flatnonzero(is_usable), samples, place, found, options)
+    usable = np.flatnonzero(is_usable)
+    paths = None if offsets is None else runs.offsets_after(is_usable, np.asarray(offsets))
+    samples = sample_paths(vertices[usable], paths)
+    order, copies = places_of(samples.points)  # duplicates count once
+    place = np.empty(len(order), np.intp)
+    place[order] = runs.run_of_member(copies)
+    first = order[copies[:-1]]
+    places = samples.points[first]
+    found = _find(samples, places, first, place, options, progress)
+    if samples.spans.any():
+        order, copies = places_of(vertices[usable])
+    place_of_vertex, is_first = np.full(len(vertices), NONE), np.zeros(len(vertices), bool)
+    place_of_vertex[usable], is_first[usable[order[copies[:-1]]]] = place[samples.of_vertex], True
+    return _tabulate(vertices, is_first, place_of_vertex, places, found, options)
 
 
-def _find(samples: Samples, first: Ints, copies: Ints, options: DetectOptions, progress: Progress) -> Settled:
-    """The lines, with indices of samples as their members. `first` is one sample of each place."""
-    points = samples.points[first]
-    if len(points) >= FEWEST:
-        cloud = Cloud(points if samples.spans.any() else without_rounding(points, copies))
-        strokes = join(Search(cloud, options, progress.part(0.05, 0.95)).run(samples.edges), progress)
+def _find(
+    samples: Samples, places: Points, first: Ints, place: Ints, options: DetectOptions, progress: Progress
+) -> Settled:
+    """The lines among the distinct `places` of the samples. `first` is a sample at each, and `place` the inverse."""
+    if len(places) >= FEWEST:
+        cloud = Cloud(places if samples.spans.any() else without_rounding(places, np.bincount(place)))
+        found = Search(cloud, options, progress.part(0.05, 0.95)).run(samples.edges, place[samples.edge_middles])
+        strokes = [
+            Stroke(
+                b.axis, fit_of(cloud.points[b.members]), 2 * CORE * b.sigma, signif, options.max_gap or b.natural_gap
+            )
+            for b, signif in found
+        ]
         if strokes:
-            sample = first[cloud.order]
-            found = settle(cloud, samples.points[sample], samples.spans[sample], strokes, options.max_gap, progress)
-            return found._replace(members=sample[found.members])
+            return settle(cloud, places, samples.spans[first], join(strokes, progress), options.max_gap, progress)
     none, no_runs = np.empty(0, np.intp), np.zeros(1, np.intp)
-    return Settled(none, no_runs, Moments.of_runs(points[:0], no_runs), np.empty((0, 2), complex), np.empty(0))
+    return Settled(none, no_runs, Moments.of_runs(places[:0], no_runs), np.empty((0, 2), complex), np.empty(0))
 
 
 def _tabulate(
-    vertices: Points, usable: Ints, samples: Samples, place: Ints, found: Settled, options: DetectOptions
+    vertices: Points, is_first: Bools, place_of_vertex: Ints, places: Points, found: Settled, options: DetectOptions
 ) -> StraightLines:
     kept = wanted(found.ends, found.signif, options)
     ends, sizes = oriented(found.ends[kept]), runs.sizes_of(found.offsets)[kept]
     members, offsets = found.members[runs.ranges(found.offsets[kept], sizes)], runs.offsets_of(sizes)
     member_line = runs.run_of_member(offsets)
-
-    def local(points: Points, line: Ints) -> Points:
-        return (points - ends[line, 0]) * unit(ends[:, 1] - ends[:, 0]).conj()[line]
-
-    distances = np.abs(local(samples.points[members], member_line).imag)
+    # NONE is the last index: of a place that is on no line, and of a line that is nowhere.
+    start, turn = np.append(ends[:, 0], complex(np.nan, np.nan)), np.append(unit(ends[:, 1] - ends[:, 0]).conj(), 1)
+    line_of_place = np.full(len(places) + 1, NONE)
+    line_of_place[members] = member_line
+    line = line_of_place[place_of_vertex]
+    distances = np.abs(((places[members] - start[member_line]) * turn[member_line]).imag)
     squares: Floats = runs.sums(distances**2, offsets)
-    line_of_place = np.full(len(place), NONE)
-    line_of_place[place[members]] = member_line
-    line, status = np.full(len(vertices), NONE), np.full(len(vertices), Status.UNUSED, np.int8)
-    line[usable] = line_of_place[place[samples.of_vertex]]
-    on_line = np.flatnonzero(line != NONE)
-    used = on_line[np.unique(vertices[on_line], return_index=True)[1]]
-    status[on_line] = Status.DUPLICATE
-    status[used] = Status.USED
-    position = np.full(len(vertices), complex(np.nan, np.nan))
-    position[on_line] = local(vertices[on_line], line[on_line])
-    fit = found.fit.take(kept)
+    position = (vertices - start[line]) * turn[line]
+    status = np.where(line == NONE, Status.UNUSED, np.where(is_first, Status.USED, Status.DUPLICATE)).astype(np.int8)
     lines = LineTable(
         group=np.zeros(len(kept), np.intp),
-        n_points=np.bincount(line[used], minlength=len(kept)),
+        n_points=np.bincount(line[status == Status.USED], minlength=len(kept)),
         n_outliers=np.zeros(len(kept), np.intp),
         length=np.abs(ends[:, 1] - ends[:, 0]),
         rms=np.sqrt(squares / sizes),
@@ -94,4 +99,5 @@ def _tabulate(
         noise=np.sqrt(squares / (sizes - 2)),
     )
     points = PointTable(status, line, line, position.real, -position.imag)
-    return StraightLines(as_xy(ends), lines, np.degrees(fit.angle_error(sizes)), found.signif[kept], points)
+    angle_error = found.fit.take(kept).angle_error(sizes)
+    return StraightLines(as_xy(ends), lines, np.degrees(angle_error), found.signif[kept], points)

@@ -9,6 +9,7 @@ import numpy as np
 from ...base import runs
 from ...base.arrays import Bools, Ints, Points, unit
 from ...model.evidence import shows_noise
+from ..seeds import Seeds
 
 SAMPLES_PER_EDGE = 24  # on an edge of typical length
 FEWEST_SAMPLES = 8  # on an edge that could be a line by itself
@@ -21,11 +22,15 @@ class Samples(NamedTuple):
     points: Points
     spans: Points  # the piece of path that each is the middle of; zero for a lone point
     of_vertex: Ints  # the sample next to each vertex
-    edges: Points  # (k, 2) the edges that could be lines by themselves, longest first
+    edges: Seeds  # that could be lines by themselves, longest first
+    edge_middles: Ints  # the sample in the middle of each
 
 
-def sample_paths(vertices: Points, offsets: Ints) -> Samples:
+def sample_paths(vertices: Points, offsets: Ints | None) -> Samples:
     """Points along paths. A path of one vertex is a point, and stays one."""
+    if offsets is None or runs.sizes_of(offsets).max(initial=0) <= 1:
+        every = np.arange(len(vertices))
+        return Samples(vertices, np.zeros(len(vertices), complex), every, Seeds.ranked([]), every[:0])
     is_new = np.ones(len(vertices), bool)
     is_new[1:] = vertices[1:] != vertices[:-1]
     is_new[offsets[:-1][runs.sizes_of(offsets) > 0]] = True
@@ -48,12 +53,13 @@ def sample_paths(vertices: Points, offsets: Ints) -> Samples:
     of_vertex[starts] = first[:-1]
     of_vertex[lone] = len(edge) + np.arange(len(lone))
     seeds: Ints = np.flatnonzero(counts >= FEWEST_SAMPLES)
-    seeds = starts[seeds[np.argsort(-lengths[seeds], kind="stable")]]
+    seeds = seeds[np.argsort(-lengths[seeds], kind="stable")]
     return Samples(
         np.concatenate([points, vertices[lone]]),
         np.concatenate([spans, np.zeros(len(lone))]),
         of_vertex[np.cumsum(is_new) - 1],
-        vertices[seeds[:, None] + [0, 1]],
+        Seeds(vertices[starts[seeds]], vertices[starts[seeds] + 1], lengths[seeds]),
+        first[seeds] + counts[seeds] // 2,
     )
 
 

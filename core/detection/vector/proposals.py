@@ -10,31 +10,35 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from ...base import runs
-from ...base.arrays import Ints, Points, as_points, as_xy
-from ...base.parallel import workers_for
+from ...base.arrays import Ints, as_points, as_xy
+from ...base.parallel import map_threads, slices_of
 from ...base.progress import Progress
 from ..options import DetectOptions
 from ..seeds import SEED_SLACK, Seeds, StripSums
 from .cloud import Cloud
+from .follow import FEWEST
 
-FEWEST = 5  # points on a line
 SHORT, LONG = 64, 512  # cells along a tile: the first finds most lines, the second thin ones in heavy clutter
 # A point takes part in tiles that are this many times as wide as the distance to its fourth neighbour.
-TILE_PER_SPACING = {SHORT: 10, LONG: 50}
+SHORT_PER_SPACING, LONG_PER_SPACING = 10, 50
 EVEN_CHAIN = 0.2  # of a step, by which a point may miss the middle of its neighbours
 NEIGHBOURS = 24  # reach the next row of a planting whose rows are ten steps apart
-BATCH_CELLS = 1 << 18
+STRIP_CELLS = 8 * LONG**2
+QUERIES = 50_000  # for neighbours, on one thread at a time
+SEED_CONTRAST = 1.5  # over its flanks; a line that stands out less is no line, or shows at a finer scale
 FLANK_COLUMNS = np.arange(3, 14, 2)
 GOLDEN = (math.sqrt(5) - 1) / 2  # shifts each scale's tiles, so that no place is on a seam at all scales
 
 
 class Scale(NamedTuple):
     size: float  # of a tile
-    cells: int
+    cells: int  # along it
     corner: complex  # of one tile
-    is_whole: bool  # one tile holds all the points
+    fewest: int  # points that a tile needs, of those whose spacing is below `widest`
+    widest: float
 
     @property
     def cell(self) -> float:
@@ -42,105 +46,117 @@ class Scale(NamedTuple):
 
 
 class Tiles(NamedTuple):
+    """Tiles that are transformed side by side, as one strip."""
+
+    scale: Scale
+    turn: complex  # of the points: a strip shows only the lines that are steep in it
     members: Ints  # the points, tile after tile
     offsets: Ints
     least_score: float
 
 
 class Proposer:
+    """Seeds among the points that were free when it was made."""
+
     def __init__(self, cloud: Cloud, options: DetectOptions) -> None:
-        self.cloud = cloud
-        distances, neighbours = cloud.tree.query(as_xy(cloud.points), [2, 3, FEWEST], **workers_for(len(cloud.points)))
-        self._spacing, self._nearest = distances[:, 2].copy(), neighbours[:, :2]
-        if options.azimuth is not None:
-            blocks = np.array_split(cloud.points, len(cloud.points) // 100_000 + 1)
-            self._nearest = np.concatenate([self._nearest_towards(block, options) for block in blocks])
+        self._cloud, self._options, self._index = cloud, options, np.flatnonzero(cloud.is_free)
+        self._points = cloud.points[self._index]
+        tree = cKDTree(as_xy(self._points), balanced_tree=False, compact_nodes=False)
+        count = FEWEST if options.azimuth is None else min(NEIGHBOURS, len(self._points))
+        self._spacing, self._nearest = np.empty(len(self._points)), np.empty((len(self._points), 2), np.intp)
 
-    def _nearest_towards(self, points: Points, options: DetectOptions) -> Ints:
-        """Each point's two nearest neighbours in a wanted direction: across a planting, others are nearer."""
-        ranks = range(2, min(NEIGHBOURS, len(self.cloud.points)) + 1)
-        near = self.cloud.tree.query(as_xy(points), ranks)[1]
-        is_wanted = options.allows(self.cloud.points[near] - points[:, None], SEED_SLACK)
-        return np.take_along_axis(near, np.argsort(~is_wanted, axis=1, kind="stable")[:, :2], 1)
+        def look_around(block: slice) -> None:
+            distances, near = tree.query(tree.data[block], range(2, count + 1))
+            if options.azimuth is not None:  # across a planting, other neighbours are nearer than the wanted ones
+                is_wanted = options.allows(self._points[near] - self._points[block, None], SEED_SLACK)
+                near = np.take_along_axis(near, np.argsort(~is_wanted, axis=1, kind="stable"), 1)
+            self._spacing[block], self._nearest[block] = distances[:, FEWEST - 2], near[:, :2]
 
-    def even_chains(self) -> Seeds:
+        map_threads(look_around, slices_of(len(self._points), QUERIES))
+
+    def even_chains(self) -> tuple[Seeds, Ints]:
         """Five points in a row, each midway between its two nearest: trees, poles, or fixes logged at a steady pace.
 
         The cells of a tile are too coarse for such a row where the next is close, and too fine where it is alone.
+        Each seed comes with its middle point. The shortest come first, since those run along a grid's rows.
         """
-        points = self.cloud.points
+        points = self._points
         before, after = points[self._nearest].T
         error = np.abs(before + after - 2 * points) / np.abs(after - before)
-        error = np.maximum(error, error[self._nearest].max(axis=1))
         middle = np.flatnonzero(error < EVEN_CHAIN)
-        step = after[middle] - before[middle]
-        return Seeds.ranked([Seeds(points[middle] - 1.2 * step, points[middle] + 1.2 * step, -error[middle])])
+        middle = middle[error[self._nearest[middle]].max(axis=1) < EVEN_CHAIN]
+        middle = middle[np.argsort(np.abs(after - before)[middle], kind="stable")]
+        reach = (1 + EVEN_CHAIN) * (after - before)[middle]
+        return Seeds(points[middle] - reach, points[middle] + reach, -np.abs(reach)), self._index[middle]
 
     def scales(self) -> list[Scale]:
         """From fine to coarse, so that close lines are found apart before they could pass for one."""
-        xy = as_xy(self.cloud.points)
-        corner, extent = complex(*xy.min(axis=0)), 1.001 * float(np.ptp(xy, axis=0).max())
-        finest = max(float(np.partition(self._spacing, FEWEST - 1)[FEWEST - 1]), extent * 2.0**-50)
+        x, y = self._points.real, self._points.imag
+        corner, extent = complex(x.min(), y.min()), 1.001 * float(max(np.ptp(x), np.ptp(y)))
         scales = []
-        for cells, ratio in TILE_PER_SPACING.items():
-            for level in range(int(math.log2(extent / (ratio * finest))), 0, -1):
-                size = extent / 2**level
-                shift = complex(level * GOLDEN % 1, level * GOLDEN**2 % 1)
-                scales.append(Scale(size, cells, corner - size * shift, False))
-            # Few points need no more cells than it takes to tell their pairs apart.
-            whole = [cells, cells // 2] if cells == SHORT else [cells if len(xy) > cells else cells // 4]
-            scales += [Scale(extent, count, corner, True) for count in whole]
+        for cells, ratio, fewest in ((SHORT, SHORT_PER_SPACING, FEWEST), (LONG, LONG_PER_SPACING, LONG // 2)):
+            if len(x) >= fewest:
+                finest = max(float(np.partition(self._spacing, fewest - 1)[fewest - 1]), extent * np.finfo(float).eps)
+                for level in range(int(math.log2(extent / (ratio * finest))), 0, -1):
+                    size = extent / 2**level
+                    shift = complex(level * GOLDEN % 1, level * GOLDEN**2 % 1)
+                    scales.append(Scale(size, cells, corner - size * shift, fewest, size / ratio))
+            scales.append(Scale(extent, cells, corner, FEWEST, math.inf))
+        scales.append(Scale(extent, SHORT // 2, corner, FEWEST, math.inf))  # for the stoutest lines
         return scales
 
     def batches(self, scale: Scale) -> Iterator[Tiles]:
         """The tiles that hold enough free points, a few at a time."""
-        free = np.flatnonzero(self.cloud.is_free)
-        is_close = (self._spacing[free] * TILE_PER_SPACING.get(scale.cells, 0) <= scale.size) | scale.is_whole
-        if np.count_nonzero(is_close) < FEWEST:
+        is_free = self._cloud.is_free[self._index]
+        is_close = self._spacing[is_free] <= scale.widest
+        if np.count_nonzero(is_close) < scale.fewest:
             return
-        column, row = np.floor(as_xy(self.cloud.points[free] - scale.corner) / scale.size).T
+        free = self._index[is_free]
+        keys = as_points(np.floor(as_xy(self._points[is_free] - scale.corner) / scale.size))
         # Neighbours in the cloud mostly share a tile, so only their stretches need sorting.
-        keys = row + 1j * column
         stretches = runs.offsets_of_labels(keys)
-        by_key = np.argsort(keys[stretches[:-1]], kind="stable")
-        order = runs.ranges(stretches[by_key], runs.sizes_of(stretches)[by_key])
-        offsets = runs.offsets_of_labels(keys[order])
-        sizes = runs.sizes_of(offsets)
-        fewest = FEWEST if scale.is_whole or scale.cells == SHORT else scale.cells // 2
-        tiles = np.flatnonzero(runs.sums(is_close[order], offsets, np.intp) >= fewest)
+        keys, tile = np.unique(keys[stretches[:-1]], return_inverse=True)
+        is_kept = np.bincount(tile, runs.sums(is_close, stretches, np.intp)) >= scale.fewest
+        kept = np.flatnonzero(is_kept[tile])
         # With many tiles, a seed must be one that noise seldom gives. With few, the doubtful are tried too.
-        least_score = 2 * math.log(scale.cells) + min(1.5 * math.log(max(len(tiles), 1)) - 3, 1.5)
-        count = max(BATCH_CELLS // scale.cells**2, 1)
-        for first in range(0, len(tiles), count):
-            batch = tiles[first : first + count]
-            members = free[order[runs.ranges(offsets[batch], sizes[batch])]]
-            yield Tiles(members, runs.offsets_of(sizes[batch]), least_score)
+        least_score = 2 * math.log(scale.cells) + min(1.5 * math.log(is_kept.sum() or 1) - 3, 1.5)
+        for turn in (1, 1j):
+            by_row = kept[np.argsort(keys[tile[kept]] * turn / 1j, kind="stable")]
+            sizes = runs.sizes_of(stretches)[by_row]
+            members = free[runs.ranges(stretches[by_row], sizes)]
+            offsets = runs.offsets_of(sizes)[runs.offsets_of_labels(tile[by_row])]
+            for batch in slices_of(len(offsets) - 1, STRIP_CELLS // scale.cells**2):
+                own = offsets[batch.start : batch.stop + 1]
+                yield Tiles(scale, turn, members[own[0] : own[-1]], own - own[0], least_score)
 
-    def seeds(self, scale: Scale, tiles: Tiles, progress: Progress) -> tuple[Seeds, Ints]:
-        """The stretches that hold the most free points for their surroundings, and the tile of each."""
-        count, cells = len(tiles.offsets) - 1, scale.cells
-        place = as_xy(self.cloud.points[tiles.members] - scale.corner) / scale.size
-        corners = np.floor(place[tiles.offsets[:-1]])
-        is_free = self.cloud.is_free[tiles.members]
+    def seeds(self, tiles: Tiles, progress: Progress) -> tuple[Seeds, Ints]:
+        """The stretches that hold the most free points for their surroundings, best first, and the tile of each."""
+        scale, count, cells = tiles.scale, len(tiles.offsets) - 1, tiles.scale.cells
+        place = (self._cloud.points[tiles.members] - scale.corner) / scale.size
+        middles = as_points(np.floor(as_xy(place[tiles.offsets[:-1]])) + 0.5)
+        is_free = self._cloud.is_free[tiles.members]
         tile = runs.run_of_member(tiles.offsets)[is_free]
-        column, row = np.minimum((place[is_free] % 1 * cells).astype(np.intp), cells - 1).T
-        image = np.bincount((tile * cells + row) * cells + column, minlength=count * cells**2).reshape(count, cells, -1)
-        mean = np.bincount(tile, minlength=count) / cells**2
+        in_tile = as_xy((place[is_free] - middles[tile]) * tiles.turn) + 0.5
+        column, row = np.clip((in_tile * cells).astype(np.intp), 0, cells - 1).T
+        filled, counts = np.unique((row * count + tile) * cells + column, return_counts=True)
+        usual = np.bincount(tile, minlength=count) * (2 / cells)  # the sum along a stretch
         # Capped, a clump counts for no more than a point or two.
-        cap = np.minimum(np.ceil(4 * mean), np.iinfo(np.int16).max // (2 * cells))
-        image = np.minimum(image, cap.astype(np.intp)[:, None, None]).astype(np.int16)
-        strips = np.zeros((2 * count, cells, cells + 1), np.int16)
-        strips[:count, :, 1:], strips[count:, :, 1:] = image, image.swapaxes(1, 2)
-        strips[..., :-1] += strips[..., 1:].copy()  # two cells wide, for lines that straddle cells
-        sums = StripSums(strips, progress)
-        strip, (start, end, total), cell = sums.peaks(FEWEST - 1.5)
+        cap = np.minimum(np.ceil(2 * usual / cells), np.iinfo(np.int16).max // (2 * cells))
+        # Bytes add twice as fast. A stretch that overflows one is so dense that its shorter pieces show it.
+        dtype = np.uint8 if usual.max() < SHORT else np.int16
+        image: Ints = np.zeros(count * cells**2 + 1, dtype)
+        image[filled] = np.minimum(counts, cap[filled // cells % count])
+        strip = (image[:-1] + image[1:]).reshape(1, cells, -1)  # two cells wide, for lines that straddle cells
+        sums = StripSums(strip, progress, dtype)
+        _, (start, end, total), cell = sums.peaks(FEWEST - 1.5)
         sides = (sums.sums.take(cell[:, None] + side * FLANK_COLUMNS, mode="clip").mean(axis=1) for side in (-1, 1))
         expected = np.maximum(np.maximum(*sides), 0.25)
-        score = np.where(total > expected, total * np.log(total / expected) - total + expected, 0)
-        tile = strip % count
-        in_strip = np.array([start, end]) + 0.5j
-        in_tile = np.where(strip < count, in_strip, 1j * in_strip.conj()) * scale.cell
-        ends = in_tile + scale.corner + as_points(corners[tile]) * scale.size
-        good = np.flatnonzero(score > tiles.least_score)
+        score = np.where(
+            total > SEED_CONTRAST * expected, total * np.log(total / expected) - total + expected, 0
+        )  # Poisson, in nats
+        tile = np.clip((start + end).real // (2 * cells), 0, count - 1).astype(np.intp)
+        from_middle = (np.array([start, end]) + (1 + 0.5j)) / cells - tile - (0.5 + 0.5j)
+        ends = scale.corner + (middles[tile] + from_middle / tiles.turn) * scale.size
+        good = np.flatnonzero((score > tiles.least_score) & self._options.allows(ends[1] - ends[0], SEED_SLACK))
         good = good[np.argsort(-score[good], kind="stable")]
         return Seeds(ends[0], ends[1], score).take(good), tile[good]

@@ -6,18 +6,19 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ...base.arrays import Floats, Ints, Points, as_xy
+from .follow import FEWEST
 
-SAMPLE = 5000
+SAMPLE, PATCH = 5000, 1024  # points that are looked at, in patches of neighbours
 TOLERANCE = 0.02  # of a cell, which allows for a lattice that was rounded in another CRS
 MOST_OBLONG = 4  # a cell's sides: those of rounded degrees reach this at 75 degrees of latitude
 
 
 def without_rounding(points: Points, copies: Ints) -> Points:
     """Distinct points, each moved at random within its cell if they were rounded to a lattice."""
-    sample = points[:: len(points) // SAMPLE + 1]
-    neighbours = cKDTree(as_xy(points), balanced_tree=False).query(as_xy(sample), [2, 3, 4, 5])[1]
-    steps = points[neighbours] - sample[:, None]
-    for cell in (_cell_along_axes(points), _cell_of_shortest(steps.ravel())):
+    sample = points[np.arange(len(points)) // PATCH % (len(points) // SAMPLE + 1) == 0]
+    neighbours = cKDTree(as_xy(sample), balanced_tree=False).query(as_xy(sample), FEWEST)[1][:, 1:]
+    steps = sample[neighbours] - sample[:, None]
+    for cell in (_cell_of_shortest(steps.ravel()), _cell_along_axes(sample)):
         if cell is None:
             continue
         counts = np.abs(_in_cells(steps, *cell))

@@ -6,34 +6,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...base.arrays import Points, as_xy, unit
-from ..strokes import Axis, fit_of
+from ..strokes import Axis
 from .cloud import Cloud
-from .follow import CORE, Band, scatter_of
-from .proposals import FEWEST
+from .follow import CORE, FEWEST, Band, regression
 from .significance import binomial_tail
 
 ROW_REACH = 12  # spacings along a row, within which the next one is looked for
 VALLEY = 0.25  # half the width of the strips that are compared for a valley, in standard deviations
 LEAST_VALLEY = 3.5  # -log10 of the chance of so deep a valley
-
-
-def typical_step(cloud: Cloud, band: Band) -> float:
-    return float(np.median(np.abs(np.diff(cloud.points[band.members]))))
-
-
-def crossing_rows(cloud: Cloud, band: Band) -> list[Axis]:
-    """Seeds across a line, if the nearest neighbours of its points lie beside it in one direction, as in a grid."""
-    points = cloud.points[band.members[:: len(band.members) // 64 + 1]]
-    neighbours = cloud.tree.query(as_xy(points), [2, 3])[1]
-    steps: Points = cloud.points[neighbours] - points[:, None]
-    is_aside = np.abs((steps * band.axis.direction.conjugate()).imag) > 2 * CORE * band.sigma
-    is_aside &= cloud.is_free[neighbours]
-    agreement = complex((unit(steps[is_aside]) ** 2).sum())
-    if abs(agreement) < 0.3 * steps.size:
-        return []
-    direction, reach = (agreement / abs(agreement)) ** 0.5, 5 * float(np.median(np.abs(steps[is_aside])))
-    return [Axis(complex(points[len(points) * part // 4]), direction, -reach, reach) for part in (2, 1, 3)]
 
 
 def next_rows(cloud: Cloud, row: Band, side: int) -> Iterator[Axis]:
@@ -72,14 +52,12 @@ def strands(cloud: Cloud, band: Band) -> list[Band]:
     is_left = local.imag > places[depths.argmax()] * band.sigma
     parts = []
     for members in (band.members[is_left], band.members[~is_left]):
-        fit = fit_of(cloud.points[members])
-        axis = band.axis.onto(fit)
+        axis, sigma = regression(band.axis, cloud.points[members], np.ones(len(members)))
         along = axis.local(cloud.points[members]).real
         # A line that wanders from side to side has a valley too, but fills only one side at a time.
         steps = np.diff(along, prepend=axis.low, append=axis.high)
         if steps[steps > 6 * axis.length / len(members)].sum() > axis.length / 4:
             return [band]
-        sigma = scatter_of(fit, axis)
         contrast = band.contrast * len(members) / len(band.members)
-        parts += strands(cloud, Band(axis.spanning(along.min(), along.max()), sigma, contrast, members, fit))
+        parts += strands(cloud, Band(axis.spanning(along.min(), along.max()), sigma, contrast, members))
     return parts

@@ -1,159 +1,124 @@
-"""The order in which lines are tried. Each line that passes claims its points."""
+"""The order in which seeds are tried. Each line that passes claims its points."""
 
 from __future__ import annotations
 
-from collections import deque
+from collections import Counter, deque
 from functools import partial
 from itertools import islice
 
 import numpy as np
 
-from ...base.arrays import Ints, Points, as_xy
+from ...base.arrays import Ints
 from ...base.parallel import map_threads
 from ...base.progress import Progress
 from ..options import DetectOptions
 from ..seeds import SEED_SLACK, Seeds
-from ..strokes import LEAST_SIGNIFICANCE, Axis, Stroke
+from ..strokes import LEAST_SIGNIFICANCE, Axis
 from .cloud import Cloud
-from .follow import CORE, ROOT_TWO_PI, Band, follow
-from .proposals import FEWEST, SHORT, Proposer, Scale, Tiles
-from .rows import are_alike, crossing_rows, next_rows, strands, typical_step
+from .follow import CORE, FEWEST, Band, follow
+from .proposals import SHORT, Proposer, Tiles
+from .rows import are_alike, next_rows, strands
 from .significance import significance
 
-FAILURES_PER_TILE = 4
+SAMPLED_FROM, SAMPLED_ONE_IN = 20_000, 16  # points
+SLENDER = 200  # length over standard deviation, from which a sample's line cannot be a field of finer ones
+CHAIN_SHARPNESS = 1 / 40  # the standard deviation across an even chain, over its length
+FAILURES_PER_TILE = 2  # for its steep lines, and as many for its flat ones
 ROW_TRIALS = 30  # a row's direction is known from the grid, and its place nearly so
-CLOSER = 0.93  # the share of a line's spacing below which a crossing direction is the rows'
-NEAR_MISS = -4.0  # a significance that may become enough when other lines have left the flanks
-FAINT_ODDS = 100  # on the axis; below these, clutter blurs a line's ends
 
 
 class Search:
     def __init__(self, cloud: Cloud, options: DetectOptions, progress: Progress) -> None:
         self._cloud, self._options, self._progress = cloud, options, progress
         self._found: list[tuple[Band, float]] = []
-        self._near_misses: list[Band] = []
 
-    def run(self, edges: Points) -> list[Stroke]:
-        """Search at all scales, after trying the segments (k, 2) that are likely to be lines."""
+    def run(self, edges: Seeds | None = None, middles: Ints | None = None) -> list[tuple[Band, float]]:
+        """The lines and their significance. `edges` of paths are likely lines, each through a point in `middles`."""
+        if edges is not None and middles is not None:
+            self._try_sharp(edges, middles, 1 / SHORT**2, self._progress.part(0, 0.2))
+        self._try_dense()
+        if np.count_nonzero(self._cloud.is_free) < FEWEST:
+            return self._found
         proposer = Proposer(self._cloud, self._options)
-        self._try_sharp(Seeds(edges[:, 0], edges[:, 1], np.ones(len(edges))), 1 / SHORT**2, self._progress.part(0, 0.2))
-        self._try_sharp(proposer.even_chains(), 1 / 40, self._progress.part(0.2, 0.4))
+        self._try_sharp(*proposer.even_chains(), CHAIN_SHARPNESS, self._progress.part(0.2, 0.4))
         scales = proposer.scales()
         for done, scale in enumerate(scales):
-            batches = list(proposer.batches(scale))
-            first_seeds = map_threads(partial(proposer.seeds, scale, progress=self._progress.quiet()), batches)
-            for tiles, seeds in zip(batches, first_seeds):
-                self._search_tiles(proposer, scale, tiles, seeds)
+            self._search_tiles(proposer, list(proposer.batches(scale)))
             self._progress.reach(0.4 + 0.6 * (done + 1) / len(scales))
-        self._look_again()
-        max_gap = self._options.max_gap
-        return [
-            Stroke(b.axis, b.fit, 2 * CORE * b.sigma, signif, max_gap or b.natural_gap) for b, signif in self._found
-        ]
+        return self._found
 
-    def _try_sharp(self, seeds: Seeds, sharpness: float, progress: Progress) -> None:
+    def _try_dense(self) -> None:
+        """Take seeds from the lines of a sample. In all its points, a dense line would give thousands that fail."""
+        free = self._cloud.points[self._cloud.is_free]
+        if len(free) < SAMPLED_FROM:
+            return
+        sample = Cloud(free[np.random.default_rng(0).random(len(free)) < 1 / SAMPLED_ONE_IN])
+        for band, _ in Search(sample, self._options, self._progress.quiet()).run():
+            is_dense = band.spacing < SAMPLED_ONE_IN * band.sigma
+            if is_dense and band.axis.length > SLENDER * band.sigma:
+                self._claimed(band.axis, band.sigma, fewest=SAMPLED_ONE_IN * len(band.members) // 2)
+
+    def _try_sharp(self, seeds: Seeds, middles: Ints, sharpness: float, progress: Progress) -> None:
         """Try seeds that are centred on a point and true to a share of their length, but none along a failed one."""
-        seeds = seeds.take(self._options.allows(seeds.end - seeds.start, SEED_SLACK))
-        middles = self._cloud.tree.query(as_xy((seeds.start + seeds.end) / 2))[1].tolist()
         is_tried = np.zeros(len(self._cloud.points), bool)
-        for done, (middle, start, end) in enumerate(zip(middles, seeds.start.tolist(), seeds.end.tolist())):
+        allowed = np.flatnonzero(self._options.allows(seeds.end - seeds.start, SEED_SLACK))
+        for number, middle in zip(allowed.tolist(), middles[allowed].tolist()):
             if self._cloud.is_free[middle] and not is_tried[middle]:
-                progress.reach(done / len(middles))
-                seed = Axis.between(start, end)
+                progress.reach(number / len(middles))
+                seed = Axis.between(complex(seeds.start[number]), complex(seeds.end[number]))
                 if not self._attempt(seed, sharpness * seed.length):
                     is_tried[self._cloud.around(seed, 4 * sharpness * seed.length, seed.length / 2)[0]] = True
 
-    def _search_tiles(self, proposer: Proposer, scale: Scale, tiles: Tiles, proposed: tuple[Seeds, Ints]) -> None:
+    def _search_tiles(self, proposer: Proposer, batches: list[Tiles]) -> None:
         """Try each tile's best seeds, and look again for as long as that uncovers lines."""
-        tried, free = set(), len(tiles.members)
-        while True:
-            seeds, tile_of_seed = proposed
-            failures = np.zeros(len(tiles.offsets), int)
-            is_allowed = self._options.allows(seeds.end - seeds.start, SEED_SLACK)
-            for start, end, tile in zip(
-                *(part[is_allowed].tolist() for part in (seeds.start, seeds.end, tile_of_seed))
-            ):
-                if failures[tile] < FAILURES_PER_TILE and (start, end) not in tried:
+        tried = set()
+        while batches:
+            proposed = map_threads(partial(proposer.seeds, progress=self._progress.quiet()), batches)
+            trials = [
+                (score, number, tile, start, end)
+                for number, (seeds, tiles) in enumerate(proposed)
+                for start, end, score, tile in zip(*(part.tolist() for part in (*seeds, tiles)))
+            ]
+            was_free, cell, failures = self._cloud.is_free.copy(), batches[0].scale.cell, Counter[tuple[int, int]]()
+            for _, number, tile, start, end in sorted(trials, key=lambda trial: -trial[0]):
+                if failures[number, tile] < FAILURES_PER_TILE and (start, end) not in tried:
                     tried.add((start, end))
-                    seed = self._trimmed(Axis.between(start, end), scale.cell)
-                    failures[tile] += seed is not None and not self._attempt(seed, 0.7 * scale.cell)
-            before, free = free, int(self._cloud.is_free[tiles.members].sum())
-            if free == before:
-                return
-            proposed = proposer.seeds(scale, tiles, self._progress)
-
-    def _look_again(self) -> None:
-        """With the clear lines out of the way, the clutter is thinner: retry the near misses, and refit faint lines."""
-        known = 0
-        while known < len(self._found):
-            known, misses, self._near_misses = len(self._found), self._near_misses, []
-            for band in misses:
-                if self._cloud.is_free[band.members].mean() > 0.5:
-                    self._attempt(band.axis, band.sigma)
-        for number, (band, signif) in enumerate(self._found):
-            if band.contrast < FAINT_ODDS * ROOT_TWO_PI * band.sigma:
-                self._progress.check()
-                self._cloud.release(band.members)
-                longer = band.axis.spanning(band.axis.low - band.axis.length / 4, band.axis.high + band.axis.length / 4)
-                again = follow(self._cloud, longer, band.sigma, self._options.max_gap)
-                if (
-                    again
-                    and again.sigma < 1.5 * band.sigma
-                    and (better := significance(self._cloud, again)) > signif - 1
-                ):
-                    band = again
-                    self._found[number] = again, max(better, signif)
-                band.claim(self._cloud)
+                    seed = self._trimmed(Axis.between(start, end), cell)
+                    failures[number, tile] += seed is not None and not self._attempt(seed, 0.7 * cell)
+            is_taken = was_free & ~self._cloud.is_free
+            batches = [tiles for tiles in batches if is_taken[tiles.members].any()]
 
     def _trimmed(self, seed: Axis, cell: float) -> Axis | None:
         """The part of a seed that has free points, or None if lines have taken them since."""
         index, local = self._cloud.around(seed, 2 * cell, cell)
         along = local.real[self._cloud.is_free[index]]
-        if len(along) < max(FEWEST - 1, len(index) / 2) or np.ptp(along) < 3 * cell:
+        if len(along) < max(FEWEST - 1, len(index) / 2) or np.ptp(along) < CORE * cell:
             return None
         return seed.spanning(along.min(), along.max())
 
     def _attempt(self, seed: Axis, sigma: float) -> bool:
         """Follow a seed, and keep its line and the rows beside it if it is significant."""
-        found = self._tested(seed, sigma)
-        if not found:
-            return False
-        while self._options.azimuth is None and (closer := self._closer_row(found[0])):
-            found = closer
+        rows = deque(self._claimed(seed, sigma))
+        is_line = bool(rows)
         # Taking a planting's rows one after the other keeps them all in one direction.
-        rows = deque(self._claim(*found))
         while rows:
             row = rows.popleft()
             for side in (1, -1):
-                for seed in islice(next_rows(self._cloud, row, side), 2):
-                    if found := self._tested(seed, row.sigma, row):
-                        rows += self._claim(*found)
-                        break
-        return True
+                trials = (self._claimed(seed, row.sigma, row) for seed in islice(next_rows(self._cloud, row, side), 2))
+                rows += next(filter(None, trials), [])
+        return is_line
 
-    def _tested(self, seed: Axis, sigma: float, beside: Band | None = None) -> tuple[Band, float] | None:
+    def _claimed(self, seed: Axis, sigma: float, beside: Band | None = None, fewest: int = 0) -> list[Band]:
+        """The significant line that grows from a seed, or its strands, or none."""
         self._progress.check()
         band = follow(self._cloud, seed, sigma, self._options.max_gap)
-        if not band or not self._options.allows(np.array(band.axis.direction)):
-            return None
+        if not band or len(band.members) < fewest or not self._options.allows(np.array(band.axis.direction)):
+            return []
         signif = significance(self._cloud, band, ROW_TRIALS if beside and are_alike(band, beside) else None)
-        if NEAR_MISS < signif < LEAST_SIGNIFICANCE:
-            self._near_misses.append(band)
-        return (band, signif) if signif >= LEAST_SIGNIFICANCE else None
-
-    def _claim(self, band: Band, signif: float) -> list[Band]:
+        if signif < LEAST_SIGNIFICANCE:
+            return []
         parts = strands(self._cloud, band)
         for part in parts:
             part.claim(self._cloud)
             self._found.append((part, max(signif / len(parts), LEAST_SIGNIFICANCE)))
         return parts
-
-    def _closer_row(self, band: Band) -> tuple[Band, float] | None:
-        """A line across this one along which the points stand closer: in a grid, that is the row."""
-        for seed in crossing_rows(self._cloud, band):
-            row = follow(self._cloud, seed, max(band.sigma, seed.length / 200), self._options.max_gap)
-            if row and typical_step(self._cloud, row) < CLOSER * typical_step(self._cloud, band):
-                signif = significance(self._cloud, row, ROW_TRIALS)
-                if signif >= LEAST_SIGNIFICANCE:
-                    return row, signif
-        return None
