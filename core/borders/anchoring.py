@@ -8,7 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Ints, Points, nearest_share, squared
+from ..base.arrays import Bools, Floats, Ints, Points
+from ..geometry.paths import ends_of
 from ..polyline.fit import Fit
 from ..tolerance.crossings import Strokes
 from ..tolerance.path import Path, Sketch
@@ -26,7 +27,7 @@ class Guide:
 
     path: Path  # each chain in its plane
     drawn: Path  # in the layer's coordinates
-    station: Floats  # (n,) as in `Network.position`
+    station: Floats  # (n,) as in `Network.edge_at`
     radius_se: Floats  # (n,) of a fitted arc that starts there
     plane: Metric  # (chains,)
 
@@ -42,7 +43,7 @@ class Guide:
     def nodes_of(self, sketch: Sketch) -> tuple[Points, Ints]:
         """The vertices in the layer's coordinates, each junction once; and each vertex among those."""
         names, offsets = np.arange(len(sketch.anchors)), sketch.offsets
-        names[np.column_stack([offsets[:-1], offsets[1:] - 1])] = len(names) + self.path.junctions
+        names[ends_of(offsets)] = len(names) + self.path.junctions
         _, first, node = np.unique(names, return_index=True, return_inverse=True)
         return self.to_layer(sketch.vertices, sketch.anchors)[first], node
 
@@ -99,14 +100,13 @@ class Vertices:
         return Vertices(*(values[chosen] for values in vars(self).values()))
 
 
-def fitted_vertices(network: Network, plane: Metric, samples: Samples, fitted: Ints, fit: Fit) -> Vertices:
+def fitted_vertices(network: Network, samples: Samples, fitted: Ints, fit: Fit) -> Vertices:
     """The engine's vertices for the chains `fitted`, each with the station nearest to it between its two samples."""
     track, model = fit.track, fit.model
     count, is_ring = network.edge_counts[fitted], network.is_ring[fitted]
     station = samples.station[samples.chains.members(fitted)][track.index]
-    station = station + (station < runs.spread(station[track.offsets[:-1]], track.offsets)) * runs.spread(
-        count, track.offsets
-    )
+    is_lapped = station < runs.spread(station[track.offsets[:-1]], track.offsets)
+    station = station + is_lapped * runs.spread(count, track.offsets)
     first, last = station[track.offsets[:-1]], station[track.offsets[1:] - 1]
     end = np.where(is_ring, last + APART * (first + count - last), count)
     start = np.where(is_ring, end - count, 0)
@@ -123,7 +123,7 @@ def fitted_vertices(network: Network, plane: Metric, samples: Samples, fitted: I
     width = (high - low) / runs.spread(runs.sizes_of(groups), groups)
     low = low + width * (np.arange(len(line)) - runs.spread(groups[:-1], groups))
     chain = fitted[line]
-    nearest = _nearest_station(network, plane, chain, model.vertices, low, low + width)
+    nearest = network.nearest_station(chain, model.vertices, low, low + width)
     nearest = np.clip(nearest, low + APART * width, low + (1 - APART) * width)
     is_sample = (model.vertices == track.points.take(leader, mode="clip")) & np.append(np.diff(leader) > 0, False)
     nearest = np.where(is_sample, high, nearest)
@@ -132,19 +132,7 @@ def fitted_vertices(network: Network, plane: Metric, samples: Samples, fitted: I
     return Vertices(chain, nearest, model.vertices, model.elements.sweep, model.radius_se)
 
 
-def _nearest_station(network: Network, plane: Metric, chain: Ints, points: Points, low: Floats, high: Floats) -> Floats:
-    first = np.floor(low)
-    sizes = np.maximum(np.ceil(high) - first, 1).astype(np.intp)
-    edge, owner = runs.ranges(first.astype(np.intp), sizes), np.repeat(np.arange(len(chain)), sizes)
-    edge = np.where(network.is_ring[chain[owner]], edge, np.minimum(edge, network.edge_counts[chain[owner]] - 1))
-    local = plane.take(chain[owner])
-    start, end = (local.to_ground(network.position(chain[owner], edge + step)) - points[owner] for step in (0.0, 1.0))
-    share = nearest_share(-start, end - start)
-    nearest = runs.argmaxima(-squared(start + share * (end - start)), runs.offsets_of(sizes))
-    return np.asarray(edge[nearest] + share[nearest], float)
-
-
-def anchor(network: Network, plane: Metric, vertices: Vertices, spare: Bools) -> tuple[Guide, Sketch]:
+def anchor(network: Network, vertices: Vertices, spare: Bools) -> tuple[Guide, Sketch]:
     """The guide, with no tolerance yet, and the sketch. A chain that is not among the vertices is kept as it is.
 
     The edge that leaves each `spare` point of the network gains a point in its middle.
@@ -167,14 +155,15 @@ def anchor(network: Network, plane: Metric, vertices: Vertices, spare: Bools) ->
     chain, station = chain[order], station[order]
 
     offsets = np.searchsorted(chain, np.arange(len(network) + 1))
-    points = network.position(chain, station)
-    points[offsets[1:][network.is_ring] - 1] = points[offsets[:-1][network.is_ring]]
+    points, ground = (network.at(own, chain, station) for own in (network.points, network.ground))
+    first, last = ends_of(offsets)[network.is_ring].T
+    points[last], ground[last] = points[first], ground[first]
     drawn = Path(points, points, np.broadcast_to(np.inf, len(points)), offsets, network.junctions)
-    points = plane.take(chain).to_ground(points)
-    guide = Guide(replace(drawn, guide=points, points=points), drawn, station, np.full(len(points), np.nan), plane)
+    path = replace(drawn, guide=ground, points=ground)
+    guide = Guide(path, drawn, station, np.full(len(points), np.nan), network.plane)
 
     at = np.searchsorted(keys, bases[vertices.chain] + vertices.station)
-    is_anchor, placed, sweep = is_kept[chain] & (station % 1 == 0), points.copy(), np.zeros(len(points))
+    is_anchor, placed, sweep = is_kept[chain] & (station % 1 == 0), ground.copy(), np.zeros(len(points))
     is_anchor[at], placed[at], sweep[at] = True, vertices.points, vertices.sweep
     guide.radius_se[at] = vertices.radius_se
     return guide, Sketch.of(guide.path, placed[is_anchor], np.flatnonzero(is_anchor), sweep[is_anchor])

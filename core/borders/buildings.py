@@ -9,15 +9,14 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints, Points, squared, unit
 from ..base.progress import Progress
+from ..geometry.paths import ends_of
 from ..tolerance.crossings import ROUNDING
 from ..tolerance.path import cross, ring_areas
 from .anchoring import Vertices
 from .cutting import Network
-from .metric import Metric
+from .metric import nearest_to_lines
 from .noding import TOUCH
 from .squaring import SLIDING
-from .staircases import STAIR_NOISE
-from .straights import nearest_to_lines
 from .walls import (
     OBLIQUE,
     PRICE,
@@ -31,6 +30,7 @@ from .walls import (
 )
 
 LEAST_NOISE, FIRST_NOISE = 0.03, 0.5  # metres: of surveyed footprints, and of ones traced from coarse images
+MASK_NOISE = 0.35  # cells: the least on a traced outline
 PLAIN_SHARE = 0.75  # of the walls keep within the noise; the others may hide a detail
 ROUNDS = 2  # of measuring the noise
 SHORTEST = 2.0  # noises: a shorter wall cannot be told from a ragged edge
@@ -51,21 +51,19 @@ class Regularity:
 
 def fit_buildings(
     network: Network,
-    plane: Metric,
     chosen: Ints,
-    block: Ints,
     cell: Floats,
     given: float | None,
     pinned: Ints,
     regularity: Regularity,
     progress: Progress,
 ) -> tuple[Vertices, Floats]:
-    """The vertices of the chosen chains, and their noise unless it is `given`. `block` and `cell` are per chain."""
-    outline, station = _outline(network, plane, chosen, block)
-    of_block = np.zeros(block.max() + 1)
-    np.maximum.at(of_block, block, cell)
+    """The vertices of the chosen chains, and their noise unless it is `given`. `cell` is per chain."""
+    outline, station = _outline(network, chosen)
+    of_block = np.zeros(len(network))
+    np.maximum.at(of_block, network.block, cell)
     cell = of_block[outline.block]
-    least = np.maximum(STAIR_NOISE * cell, LEAST_NOISE) if given is None else np.full(len(cell), max(given, TOUCH))
+    least = np.maximum(MASK_NOISE * cell, LEAST_NOISE) if given is None else np.full(len(cell), max(given, TOUCH))
     noise = outline.visible(np.maximum(cell / 2, FIRST_NOISE) if given is None else least)
     # From above, where the walls are few and long: too small a noise would explain itself away as further walls.
     main = commonest_direction(outline, find_walls(outline, noise, None, False, 0, progress))[None]
@@ -88,15 +86,15 @@ def fit_buildings(
     return Vertices.of_straights(chosen[chain], stations, points), noise
 
 
-def _outline(network: Network, plane: Metric, chosen: Ints, block: Ints) -> tuple[Outline, Ints]:
+def _outline(network: Network, chosen: Ints) -> tuple[Outline, Ints]:
     """With each ring turned to start at its outermost point; and the station of that."""
     sizes = runs.sizes_of(network.offsets)[chosen]
     offsets, chain = runs.offsets_of(sizes), np.repeat(chosen, sizes)
-    points = plane.take(chain).to_ground(network.points[runs.ranges(network.offsets[chosen], sizes)])
+    points = network.ground[runs.ranges(network.offsets[chosen], sizes)]
     reach = squared(points - runs.spread(runs.sums(points, offsets) / sizes, offsets))
     first = (runs.argmaxima(reach, offsets) - offsets[:-1]) * network.is_ring[chosen]
-    points = plane.take(chain).to_ground(network.position(chain, runs.ranges(first, sizes).astype(float)))
-    return Outline(points, offsets, network.is_ring[chosen], block[chosen]), first
+    points = network.ground[network.edge_at(chain, runs.ranges(first, sizes))]
+    return Outline(points, offsets, network.is_ring[chosen], network.block[chosen]), first
 
 
 def _pooled(offsets: Floats, chain: Ints, cell: Floats) -> Floats:
@@ -112,7 +110,7 @@ def _corners(
     outline: Outline, walls: Walls, noise: Floats, junctions: Ints, pinned: Ints
 ) -> tuple[Ints, Floats, Points]:
     """The chain, place in the outline and position of each vertex. Walls that come out too short join a neighbour."""
-    length, points, main = np.abs(outline.edges()), outline.points, fitted_directions(outline, walls)
+    length, points, main = outline.lengths, outline.points, fitted_directions(outline, walls)
     first, chain, kind = walls.offsets[:-1], walls.chain, walls.kind
     while True:
         offsets, chains = np.append(first, len(points)), runs.offsets_of_labels(chain)
@@ -153,10 +151,11 @@ def _corners(
         first, chain, kind = np.delete(first, worst + leads), np.delete(chain, worst), np.delete(kind, worst)
 
     head, tail, is_ring = chains[:-1], chains[1:] - 1, outline.is_ring
-    ends = np.column_stack([head, tail])[~is_ring]
-    given = points[np.column_stack([first[head], last[tail]])[~is_ring]]
-    joined = _junctions(junctions[~is_ring], given, centre[ends], heading[ends], moments.weight[ends], pinned)
-    start[ends[:, 0]], end[ends[:, 1]] = joined.T
+    ends, given = ends_of(chains)[~is_ring].ravel(), points[ends_of(outline.offsets)[~is_ring].ravel()]
+    # A junction is the place that is nearest to all the walls that end in it. Along parallel ones it stays.
+    names, junction = np.unique(junctions[~is_ring].ravel(), return_inverse=True)
+    move = nearest_to_lines(junction, heading[ends], centre[ends] - given, moments.weight[ends], SLIDING, len(names))
+    start[ends[::2]], end[ends[1::2]] = (given + (move * ~np.isin(names, pinned))[junction]).reshape(-1, 2).T
     # A ring goes on to its first vertex, and both ends of a step stand for one place.
     is_tail = np.isin(np.arange(len(first)), tail)
     wanted = np.column_stack([np.ones(len(first), bool), is_step[after], is_tail])
@@ -165,17 +164,9 @@ def _corners(
     return np.repeat(chain, wanted.sum(axis=1)), place[wanted], position[wanted]
 
 
-def _junctions(junction: Ints, given: Points, centre: Points, heading: Points, weight: Floats, pinned: Ints) -> Points:
-    """For each end, the place that is nearest to all the walls that end with it. Along parallel ones it stays."""
-    names, junction = np.unique(junction, return_inverse=True)
-    junction = junction.reshape(given.shape)
-    move = nearest_to_lines(junction, heading, centre - given, weight, SLIDING, len(names))
-    return given + np.where(np.isin(names, pinned), 0, move)[junction]
-
-
 def _circles(outline: Outline, noise: Floats, cost: Floats) -> tuple[Ints, Floats, Points]:
     """As `_corners`, for the rings that a circle of the same area and centre explains at less than `cost`."""
-    offsets, step = outline.offsets, outline.edges()
+    offsets, step = outline.offsets, outline.edges
     origin, area = outline.points[offsets[:-1]], ring_areas(outline.points, offsets)
     local = outline.points - runs.spread(origin, offsets)
     centre = runs.sums((2 * local + step) * cross(local, step), offsets) / np.where(area, 6 * area, np.inf)

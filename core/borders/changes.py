@@ -1,52 +1,75 @@
-"""How far refitting has moved each stretch."""
+"""How far refitting has moved each path."""
 
 from __future__ import annotations
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import TINY, Floats, Ints, Points, nearest_share, squared
-from ..geometry.elements import Elements
-from ..tolerance.path import Sketch
+from ..base.arrays import TINY, Floats, Points, as_points, as_xy, squared
+from ..geometry.paths import between, ends_of
+from ..polyline.locate import locate_points
+from ..tolerance.path import Sketch, ring_areas
 from .anchoring import Guide
-from .metric import Jacobians, Metric
+from .coverage import Coverage
+from .cutting import Network
+from .metric import Metric, areas_of
+from .reassembly import Paths
 
 
-def largest_moves(guide: Guide, sketch: Sketch, jacobians: Jacobians | None) -> tuple[Floats, Points]:
-    """For each chain, the farthest in metres that an old vertex is from the new line, or a new one from the old line.
+@dataclass(frozen=True)
+class Changes:
+    """For each of the caller's paths."""
 
-    Also that vertex, in the layer's coordinates.
+    move: Floats  # the farthest that it has moved, in metres; NaN if it is left out
+    place: Floats  # (paths, 2) where
+    area: Floats  # (2, paths) square metres inside it, before and after; 0 for a line
+
+
+def measure_changes(coverage: Coverage, guide: Guide, sketch: Sketch, new: Paths) -> Changes:
+    """A path's move is that of its snapping plus that of its fit."""
+    given, outlines, network, kept = coverage.given, coverage.outlines, coverage.network, coverage.kept
+
+    def metres(places: Points, steps: Points) -> Floats:
+        return np.abs(Metric.at(places, coverage.jacobians).to_ground(steps))
+
+    places, steps = _largest_moves(network, guide, sketch)
+    moves = metres(places, steps)
+    worst = network.chain[runs.argmaxima(moves[network.chain], network.piece_offsets)]
+    snaps = outlines.points - between(given.points, outlines.place)
+    most = runs.argmaxima(squared(snaps), outlines.offsets)
+    snap = metres(outlines.points[most], snaps[most])
+    move, place = np.full(len(given), np.nan), given.points[given.offsets[:-1]]
+    move[kept], place[kept] = moves[worst] + snap, np.where(snap > moves[worst], outlines.points[most], places[worst])
+
+    growth, area = np.zeros(len(given)), areas_of(given.points, given.offsets, coverage.jacobians) * given.is_ring
+    growth[kept] = ring_areas(as_points(new.xy), new.offsets) / (ring_areas(given.points, given.offsets)[kept] + TINY)
+    return Changes(move, as_xy(place), np.array([area, area * growth]))
+
+
+def _largest_moves(network: Network, guide: Guide, sketch: Sketch) -> tuple[Points, Points]:
+    """Of each chain, the vertex of the old or the new line that is farthest from the other, and its step to that.
+
+    Both are in the layer's coordinates.
     """
     path, lines, anchors = guide.path, sketch.elements, sketch.anchors
-    points, vertex = path.guide, runs.run_of_member(np.append(anchors, len(path.guide)))
-    moves, at = np.zeros(len(points), complex), np.flatnonzero(points != lines.start[vertex])
-    # A point near a corner may be nearest to a neighbour of its own segment. A ring's first and last are neighbours.
-    before, after = np.arange(len(anchors)) - 1, np.arange(len(anchors)) + 1
-    first, last = lines.offsets[:-1], lines.offsets[1:] - 1
-    is_closed = lines.start[first] == lines.start[last]
-    before[first] = np.where(is_closed, last - 1, first)
-    after[last] = after[last - 1] = np.where(is_closed, first, last - 1)
-    moves[at] = _to_foot(lines, points[at], vertex[at])
-    for other in before, after:
-        move = _to_foot(lines, points[at], other[vertex[at]])
-        moves[at] = np.where(squared(move) < squared(moves[at]), move, moves[at])
-    old = runs.argmaxima(squared(moves), path.offsets)
+    vertex = runs.run_of_member(np.append(anchors, len(path.guide))) - path.is_last
+    # Only the farthest points matter, so only those are tried against the segments beside their own.
+    near = runs.maxima(np.abs(lines.locate(path.guide, vertex)[1]), path.offsets)[path.chain] / 2
+    vertex, along, left = locate_points(path.guide, vertex, lines, near, network.is_ring)
+    old = runs.argmaxima(np.abs(left), path.offsets)
+    forth = lines.position(vertex[old], along[old] / (lines.length[vertex[old]] + TINY)) - path.guide[old]
+    forth *= (lines.start[vertex[old]] != path.guide[old]) & (lines.end[vertex[old]] != path.guide[old])
 
-    back, moved = np.zeros(len(anchors), complex), np.flatnonzero((lines.start != points[anchors]) & ~lines.is_last)
-    spans = np.column_stack([before[moved], moved]).ravel()
-    sizes = anchors[spans + 1] - anchors[spans]
-    edge, bounds = runs.ranges(anchors[spans], sizes), runs.offsets_of(sizes)[::2]
-    start, chord = points[edge] - runs.spread(lines.start[moved], bounds), points[edge + 1] - points[edge]
-    feet = start + chord * nearest_share(-start, chord)
-    back[moved] = feet[runs.argmaxima(-squared(feet), bounds)]
+    back, station = path.guide[anchors] - lines.start, guide.station[anchors]
+    (first, last), low = ends_of(lines.offsets).T, np.roll(station, 1)
+    low[first] = np.where(network.is_ring, station[last - 1] - network.edge_counts, 0)
+    back[last[network.is_ring]] = 0
+    at = np.flatnonzero(squared(back) > squared(forth)[lines.line])
+    nearest = network.nearest_station(lines.line[at], lines.start[at], low[at], station[at + 1 - lines.is_last[at]])
+    back[at] = network.at(network.ground, lines.line[at], nearest) - lines.start[at]
     new = runs.argmaxima(squared(back), lines.offsets)
-
-    is_new = squared(back[new]) > squared(moves[old])
+    is_new = squared(back[new]) > squared(forth)
     place = np.where(is_new, guide.to_layer(lines.start[new], anchors[new]), guide.drawn.guide[old])
-    step = guide.plane.to_layer(np.where(is_new, back[new], moves[old]))
-    return np.abs(Metric.at(place, jacobians).to_ground(step)), place
-
-
-def _to_foot(lines: Elements, points: Points, element: Ints) -> Points:
-    share = np.clip(lines.locate(points, element)[0] / (lines.length[element] + TINY), 0, 1)
-    return lines.position(element, share) - points
+    return place, guide.plane.to_layer(np.where(is_new, back[new], forth))

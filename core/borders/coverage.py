@@ -12,11 +12,11 @@ from ..base.arrays import Bools, Floats, Ints, Points, segment_distance
 from ..base.errors import InputError
 from ..base.inputs import checked_points
 from ..base.progress import Progress
-from ..tolerance.generalizing import networks
+from ..geometry.paths import ends_of
 from . import noding, snapping
 from .cutting import Network, cut
 from .islands import removable
-from .metric import Jacobians, Metric, areas_of
+from .metric import Jacobians, areas_of
 from .outlines import Outlines
 from .staircases import STAIR_TOLERANCE, find_staircases
 
@@ -33,8 +33,9 @@ class Coverage:
     kept: Ints  # the given paths that are not left out
     outlines: Outlines  # those, as they are by now
     unsnapped: Bools  # (given paths,) snapping would have ruined it
-    cuts: Points  # where stretches end, beside their junctions
     trusted: Points  # the vertices that are never outliers
+    is_squared: bool = False  # stretches then end at the pins too
+    is_built: bool = False  # the paths are buildings
 
     @classmethod
     def of(
@@ -58,7 +59,7 @@ class Coverage:
         given = replace(given, is_ring=is_closed if is_ring is None else is_closed & is_ring)
         feature, frozen = paths if feature is None else feature, none if frozen is None else frozen
         pins = points[:0] if held is None else points[held]
-        return cls(given, feature, frozen, pins, jacobians, paths, given.without_repeats(), none, pins[:0], pins[:0])
+        return cls(given, feature, frozen, pins, jacobians, paths, given.without_repeats(), none, pins[:0])
 
     def noded(self, progress: Progress) -> Coverage:
         return replace(self, outlines=noding.node(self.outlines, self.firm, self.jacobians, progress))
@@ -78,41 +79,34 @@ class Coverage:
 
     def without_slivers(self, progress: Progress) -> Coverage:
         """Masks of neighbours touch here and there along their party wall, and leave thin gaps and overlaps between."""
-        network, (plane, cell) = self.network, self._grid
-        ends = network.points[np.column_stack([network.offsets[:-1], network.offsets[1:] - 1])]
-        points, (start, end) = (
-            plane.take(network.owner).to_ground(own) for own in (network.points, ends[network.owner].T)
-        )
-        is_thin = runs.maxima(segment_distance(points, start, end), network.offsets) < SLIVER * cell
-        pair = np.unique(np.sort(ends, axis=1).view(float), axis=0, return_inverse=True)[1].ravel()
+        network = self.network
+        chords = network.ground[ends_of(network.offsets)][network.owner].T
+        is_thin = runs.maxima(segment_distance(network.ground, *chords), network.offsets) < SLIVER * self._cell
+        ends = network.points[ends_of(network.offsets)]
+        pair = np.unique(np.sort(network.junctions, axis=1), axis=0, return_inverse=True)[1].ravel()
         is_thin &= (np.bincount(pair, is_thin)[pair] > 1) & (ends[:, 0] != ends[:, 1])
         return self._straightened(is_thin, ends, progress)
 
     def without_split_corners(self, progress: Progress) -> Coverage:
         """Where four buildings meet, a raster has two junctions a cell or two apart."""
-        network, (plane, cell) = self.network, self._grid
-        is_short = runs.sums(network.lengths(plane), network.offsets) < 2 * STAIR_TOLERANCE * cell
+        network = self.network
+        is_short = runs.sums(network.lengths, network.offsets) < 2 * STAIR_TOLERANCE * self._cell
         uses = np.bincount(network.junctions[is_short].ravel(), minlength=network.junctions.max() + 1)
         middle = self.outlines.graph.nodes[network.junctions].mean(axis=1)
-        return self._straightened(
-            is_short & (uses[network.junctions] == 1).all(axis=1), np.outer(middle, [1, 1]), progress
-        )
+        is_lone = (uses[network.junctions] == 1).all(axis=1)
+        return self._straightened(is_short & is_lone, np.outer(middle, [1, 1]), progress)
 
     def _straightened(self, chosen: Bools, ends: Points, progress: Progress) -> Coverage:
         if not chosen.any():
             return self
-        feature = self.feature[self.kept]
-        return replace(
-            self, outlines=snapping.straightened(self.outlines, self.network, chosen, ends, feature, progress)
-        )
+        outlines = snapping.straightened(self.outlines, self.network, chosen, ends, self.feature[self.kept], progress)
+        return replace(self, outlines=outlines)
 
-    @cached_property
-    def _grid(self) -> tuple[Metric, Floats]:
-        """Each chain's plane, and its cell if it is a staircase that may move."""
+    @property
+    def _cell(self) -> Floats:
+        """(chains,) of each staircase that may move."""
         network = self.network
-        plane = Metric.at(network.points[network.offsets[:-1]], self.jacobians)
-        is_firm = runs.maxima(np.isin(network.points, self.firm), network.offsets)
-        return plane, find_staircases(network, plane, is_firm).cell
+        return find_staircases(network, runs.maxima(np.isin(network.points, self.firm), network.offsets)).cell
 
     @cached_property
     def firm(self) -> Points:
@@ -121,19 +115,13 @@ class Coverage:
 
     @cached_property
     def network(self) -> Network:
-        return cut(self.outlines, self.cuts)
+        cuts = self.pins if self.is_squared else self.pins[:0]
+        return cut(self.outlines, cuts, self.feature[self.kept], self.jacobians, self.is_built)
 
     @cached_property
     def is_frozen(self) -> Bools:
         """(chains,)"""
         return self.network.least(~self.frozen[self.kept]) == 0
-
-    @cached_property
-    def block(self) -> Ints:
-        """(chains,) the same for all that are joined, or belong to one feature."""
-        network = self.network
-        feature = runs.spread(self.feature[self.kept], network.piece_offsets)
-        return networks(network.junctions, np.array([network.chain, feature]))
 
     @cached_property
     def smallest_area(self) -> Floats:

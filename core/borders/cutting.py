@@ -8,8 +8,10 @@ from functools import cached_property
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Ints, Points
-from .metric import Metric
+from ..base.arrays import Bools, Floats, Ints, Points, nearest_share, squared
+from ..geometry.paths import ends_of
+from ..tolerance.generalizing import networks
+from .metric import Jacobians, Metric, planes_of
 from .outlines import Outlines
 
 
@@ -21,6 +23,9 @@ class Network:
     offsets: Ints  # (chains + 1,)
     junctions: Ints  # (chains, 2) a number for each end, the same where they meet
     is_ring: Bools  # (chains,) closed, and with no junction on it
+    block: Ints  # (chains,) the same for all that are joined, or belong to one feature
+    plane: Metric  # (chains,) from the layer's coordinates to the metres in which each is fitted
+    zone: Ints  # (chains,) the number of that plane
     chain: Ints  # (pieces,) path after path
     is_reversed: Bools  # (pieces,)
     piece_offsets: Ints  # (paths + 1,)
@@ -42,13 +47,17 @@ class Network:
     @cached_property
     def edges(self) -> Points:
         """(n,) the step to the next point; 0 at the end of a chain."""
-        step = np.diff(self.points, append=0)
-        step[self.offsets[1:] - 1] = 0
-        return step
+        return runs.steps(self.points, self.offsets)
 
-    def lengths(self, plane: Metric) -> Floats:
+    @cached_property
+    def ground(self) -> Points:
+        """(n,) the points in their planes."""
+        return self.plane.take(self.owner).to_ground(self.points)
+
+    @cached_property
+    def lengths(self) -> Floats:
         """(n,) of the edges, in metres."""
-        return np.abs(plane.take(self.owner).to_ground(self.edges))
+        return np.abs(runs.steps(self.ground, self.offsets))
 
     def least(self, per_path: np.ndarray) -> Floats:
         """For each chain, the least value of the paths that follow it."""
@@ -56,17 +65,33 @@ class Network:
         np.minimum.at(least, self.chain, runs.spread(per_path, self.piece_offsets).astype(float))
         return least
 
-    def position(self, chain: Ints, station: Floats) -> Points:
-        """The points at some stations, which count a chain's edges from its start and may go on around a ring."""
-        count = self.edge_counts[chain]
-        whole = np.floor(station)
-        edge = self.offsets[chain] + np.where(self.is_ring[chain], whole % count, whole).astype(np.intp)
-        start = self.points[edge]
-        return start + (station - whole) * (self.points.take(edge + 1, mode="clip") - start)
+    def edge_at(self, chain: Ints, station: Floats | Ints) -> Ints:
+        """The point at or before each station. Stations count a chain's edges, and may go on around a ring."""
+        whole = np.floor(station).astype(np.intp)
+        return self.offsets[chain] + np.where(self.is_ring[chain], whole % self.edge_counts[chain], whole)
+
+    def at(self, values: Points, chain: Ints, station: Floats) -> Points:
+        """`points` or `ground` at some stations."""
+        edge = self.edge_at(chain, station)
+        start = values[edge]
+        return start + (station - np.floor(station)) * (values.take(edge + 1, mode="clip") - start)
+
+    def nearest_station(self, chain: Ints, points: Points, low: Floats, high: Floats) -> Floats:
+        """To each point of the planes, on the edges between two stations."""
+        first = np.floor(low).astype(np.intp)
+        sizes = np.maximum(np.ceil(high).astype(np.intp) - first, 1)
+        station, offsets = runs.ranges(first, sizes), runs.offsets_of(sizes)
+        edge = self.edge_at(np.repeat(chain, sizes), station)
+        offset, step = np.repeat(points, sizes) - self.ground[edge], self.ground[edge + 1] - self.ground[edge]
+        share = nearest_share(offset, step)
+        return (station + share)[runs.argmaxima(-squared(offset - share * step), offsets)]
 
 
-def cut(outlines: Outlines, also_at: Points) -> Network:
-    """Every path must have an edge. The chains and their direction do not depend on the order of the paths."""
+def cut(outlines: Outlines, also_at: Points, feature: Ints, jacobians: Jacobians | None, by_block: bool) -> Network:
+    """Every path must have an edge. The chains and their direction do not depend on the order of the paths.
+
+    `feature` is per path. `by_block` gives each block one plane, in which it can have one main direction.
+    """
     graph, offsets = outlines.graph, outlines.offsets
     is_junction = _junctions(outlines) | np.isin(graph.nodes, also_at)
     # A ring starts at a junction or, if it has none, at its westernmost point.
@@ -88,12 +113,12 @@ def cut(outlines: Outlines, also_at: Points) -> Network:
     chain_offsets = runs.offsets_of(sizes + 1)
     nodes = np.insert(start[runs.ranges(head[sample], sizes)], np.cumsum(sizes), end[tail[sample]])
     nodes = nodes[runs.members(chain_offsets, np.arange(len(sample)), is_reversed[sample])[0]]
-    junctions = np.column_stack([nodes[chain_offsets[:-1]], nodes[chain_offsets[1:] - 1]])
+    points, junctions = graph.nodes[nodes], nodes[ends_of(chain_offsets)]
     piece_offsets = np.searchsorted(outlines.path[steps[head]], paths)
-    is_ring = ~is_junction[junctions[:, 0]]
-    return Network(
-        graph.nodes[nodes], chain_offsets, junctions, is_ring, chain, is_reversed, piece_offsets, head, steps
-    )
+    block = networks(junctions, np.array([chain, runs.spread(feature, piece_offsets)]))
+    plane, zone = planes_of(points, chain_offsets, jacobians, block if by_block else None)
+    chains = points, chain_offsets, junctions, ~is_junction[junctions[:, 0]], block, plane, zone
+    return Network(*chains, chain, is_reversed, piece_offsets, head, steps)
 
 
 def _junctions(outlines: Outlines) -> Bools:

@@ -15,6 +15,7 @@ from ..base.progress import Progress
 from ..base.results import Verdicts
 from ..geometry.elements import Elements
 from ..geometry.fitted import FittedLines
+from ..geometry.paths import ends_of
 from ..pipeline.profiles import agreed, fit_profile, known_heights
 from ..pipeline.tables import tabulate
 from ..polyline.model import Model
@@ -48,9 +49,9 @@ def drape_paths(
     if not varying or not is_merged.any():
         return paths, carried
     fitted = _measured(paths, lines, given, jacobians)
-    is_refitted = (is_merged | np.roll(is_merged, 1)) | (lines.is_first | lines.is_last) & _closes_merged(
-        lines, is_merged
-    )
+    first, last = ends_of(lines.offsets)[lines.start[lines.is_first] == lines.start[lines.is_last]].T
+    is_refitted = is_merged | np.roll(is_merged, 1)
+    is_refitted[first] = is_refitted[last] = is_refitted[first] | is_refitted[last]
 
     # Each edge follows the first one with its ends and its values, in its own direction.
     is_reversed = lines.start > lines.end
@@ -79,31 +80,17 @@ def drape_paths(
     index, offsets = runs.members(bounds, twin, is_reversed != is_reversed[twin])
     element, is_turned = runs.run_of_member(offsets), runs.spread(is_reversed != is_reversed[twin], offsets)
     # Against its twin's direction, an edge's parts come in reverse, and each starts where the twin's ends.
-    start, stop = (
-        known[index + is_turned] - twin[element],
-        np.append(known, len(edge))[index + ~is_turned] - twin[element],
-    )
+    start, stop = (np.append(known, len(edge))[index + own] - twin[element] for own in (is_turned, ~is_turned))
     is_old, share = np.diff(element, prepend=-1) > 0, np.where(is_turned, 1 - start, start)
     xy = np.where(is_old, lines.start[element], lines.position(twin[element], start))
-    middles = np.where(
-        np.diff(offsets)[element] == 1,
-        as_points(paths.middles)[element],
-        lines.position(twin[element], (start + stop) / 2),
-    )
+    middles = lines.position(twin[element], (start + stop) / 2)
+    middles = np.where(np.diff(offsets)[element] == 1, as_points(paths.middles)[element], middles)
     middles[~lines.is_curved[element]] = complex(np.nan, np.nan)
 
     draped = carried[element]
     for k, (leader, place, value) in profiles.items():
         draped[:, k] = np.interp(np.where(is_old, element, _along(leader, element, share, is_reversed)), place, value)
-    return replace(
-        paths, xy=as_xy(xy), offsets=offsets[paths.offsets], place=paths.place[element], middles=as_xy(middles)
-    ), draped
-
-
-def _closes_merged(lines: Elements, is_merged: Bools) -> Bools:
-    """(v,) its path is closed, and has lost vertices next to its start or its end."""
-    first, last = lines.offsets[:-1], lines.offsets[1:] - 1
-    return ((lines.start[first] == lines.start[last]) & (is_merged[first] | is_merged[last - 1]))[lines.line]
+    return Paths(as_xy(xy), offsets[paths.offsets], paths.place[element], as_xy(middles), paths.source), draped
 
 
 def _measured(paths: Paths, lines: Elements, given: Chains, jacobians: Jacobians | None) -> FittedLines:

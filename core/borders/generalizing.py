@@ -27,9 +27,9 @@ def generalize_borders(
 
     def within(start: Bools, tolerance: Floats) -> Sketch:
         own = Sketch.of(path, sketch.vertices[start[sketch.anchors]], sketch.anchors[start[sketch.anchors]])
-        return make_faithful(replace(path, tolerance=tolerance[path.chain]), own, own.elements.segment_starts, progress)
+        return make_faithful(replace(path, tolerance=tolerance[path.chain]), own, progress)
 
-    tolerance, is_end = path.tolerance[path.offsets[:-1]], fixed | path.is_first | path.is_last
+    tolerance, is_end = path.tolerance[path.offsets[:-1]], fixed | path.is_end
     on_rings, is_line = chain_tolerances(path.guide, path.offsets, tolerance[0]), np.isinf(area)
     price = None
     if not is_line.all():
@@ -38,21 +38,14 @@ def generalize_borders(
     # A fitted line only loses vertices. Any other is first drawn anew from its ends.
     first = np.minimum(on_rings, np.where(is_line | is_fitted, 1, FINER) * tolerance)
     start = within(is_end | is_fitted[path.chain], np.where(is_fitted & ~is_line, tolerance, first))
-    return thin(
-        replace(path, tolerance=np.where(is_line, on_rings, tolerance)[path.chain]),
-        start,
-        fixed,
-        is_ring,
-        progress,
-        price,
-    )
+    limit = np.where(is_line, on_rings, tolerance)[path.chain]
+    return thin(replace(path, tolerance=limit), start, fixed, is_ring, progress, price)
 
 
 def _typical_misplacement(path: Path, sketch: Sketch, is_ring: Bools) -> float:
     """The misplaced area per vertex, where something is left out. The least ring is written with four vertices."""
-    at = sketch.elements.segment_starts
-    index, bounds = sketch.spans(at, at + 1)
-    areas = misplaced_areas(path.guide[index], bounds, sketch.vertices[at], sketch.vertices[at + 1])
+    at, anchors, vertices = sketch.elements.segment_starts, sketch.anchors, sketch.vertices
+    areas = misplaced_areas(path, anchors[at], anchors[at + 1], vertices[at], vertices[at + 1])
     count = np.count_nonzero(areas > SAFETY * path.tolerance[0] ** 2)
     count += np.maximum(4 - (runs.sizes_of(sketch.offsets)[is_ring] - 1), 0).sum()
     return float(areas.sum() / count) if count else np.inf

@@ -7,30 +7,22 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import TINY, Bools
 from ..tolerance.path import Path, Sketch
+from ..tolerance.placement import SAFETY
 
 SPACING = 8  # points of the path between two hinges
-SHORTEST = 24  # points; tilting a shorter segment does less harm than two more vertices
 
 
 def with_hinges(path: Path, sketch: Sketch) -> Sketch:
     """The same line, with more vertices."""
-    segments = np.flatnonzero(np.diff(sketch.anchors) >= SHORTEST)
-    span = sketch.anchors[segments + 1] - sketch.anchors[segments]
-    count = span // SPACING - 1
-    owner = np.repeat(segments, count)
-    anchors = sketch.anchors[owner] + runs.ranges(np.ones_like(count), count) * np.repeat(span, count) // np.repeat(
-        count + 1, count
-    )
-    lines = sketch.elements
-    share = lines.locate(path.guide[anchors], owner)[0] / (lines.length[owner] + TINY)
-    place = owner + np.clip(share, 0, 1)
-    advances = (share > 0) & (share < 1) & (place > np.maximum.accumulate(np.append(-1, place))[:-1] + 1e-6)
-    at, hinges = owner[advances] + 1, lines.position(owner, share)[advances]
-    place = np.insert(np.arange(len(sketch.anchors), dtype=float), at, place[advances])
-    sweep = lines.sweep[place.astype(np.intp)] * np.diff(place, append=place[-1])
-    return Sketch.of(
-        path, np.insert(sketch.vertices, at, hinges), np.insert(sketch.anchors, at, anchors[advances]), sweep
-    )
+    lines, count = sketch.elements, np.maximum(np.diff(sketch.anchors, append=0) // SPACING - 1, 0)
+    segment = np.repeat(np.arange(len(count)), count)
+    anchors = sketch.anchors[segment] + SPACING * runs.ranges(np.ones_like(count), count)
+    share = lines.locate(path.guide[anchors], segment)[0] / (lines.length[segment] + TINY)
+    place = segment + np.clip(share, 0, 1)
+    advances = (share > SAFETY) & (share < 1 - SAFETY) & (np.diff(np.maximum.accumulate(place), prepend=0) > SAFETY)
+    at = segment[advances] + 1
+    hinged = lines.split(np.insert(np.arange(len(count), dtype=float), at, place[advances]))
+    return Sketch(hinged, np.insert(sketch.anchors, at, anchors[advances]))
 
 
 def without_idle_hinges(path: Path, plain: Sketch, hinged: Sketch, mended: Sketch) -> Sketch:

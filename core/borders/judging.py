@@ -6,11 +6,10 @@ Evidence is the log of how much likelier a stretch is if it is noisy than if it 
 from __future__ import annotations
 
 import numpy as np
-from scipy.ndimage import convolve1d
 from scipy.special import softmax
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Points
+from ..base.arrays import Bools, Floats, Ints
 from ..model.evidence import noise_evidence
 from ..model.noise import rough_noise
 from ..model.priors import PRIORS
@@ -25,39 +24,61 @@ HOPELESS, WIDEST = -8.0, 4  # the model is not asked at such evidence, or at so 
 SHARES = np.array([0.001, 0.5, 0.995])[:, None]  # of noisy stretches in a clean, a mixed and a noisy layer
 LAYERS = np.array([0.7, 0.1, 0.2])[:, None]  # how common those three are
 SURE = 0.8  # harming a clean stretch is four times as bad as leaving a noisy one
+SAMPLE = 20_000  # vertices
+DOUBT = 1e-4, 0.99  # chances of noise, beyond which the model hardly ever turns the verdict
 SHORT = 30  # vertices; with fewer, a stretch takes the noise of the others
 
 
-def judge_noise(network: Network, points: Points, is_asked: Bools) -> Floats:
-    """For each chain, as in `Chains.noise`. `points` are the network's, in metres."""
+def judge_noise(network: Network, is_asked: Bools) -> Floats:
+    """For each chain, as in `Chains.noise`."""
     noise, asked = np.zeros(len(network)), np.flatnonzero(is_asked)
     if not len(asked):
         return noise
     index, offsets = runs.members(network.offsets, asked, np.zeros(len(asked), bool))
-    turns, sizes = Turns(points[index], offsets), runs.sizes_of(offsets)
+    turns, sizes = Turns(network.ground[index], offsets), runs.sizes_of(offsets)
     spacing = runs.quantiles(np.where(turns.step > 0, turns.step, np.nan), offsets)
     octave = np.rint(np.log2(np.fmax(spacing, PRIORS.finest) / PRIORS.finest)).astype(np.intp)
 
     rough = rough_noise(turns)
-    as_noisy = _evidence(turns, rough) + np.log(SHARES)
-    either = np.logaddexp(as_noisy, np.log(1 - SHARES))
-    pooled = convolve1d(np.array([np.bincount(octave, row) for row in either]), np.ones(3), mode="constant")
-    is_noisy = (softmax(pooled + np.log(LAYERS), axis=0)[:, octave] * np.exp(as_noisy - either)).sum(axis=0) > SURE
+    evidence = np.where(rough < WIDEST * PRIORS.worst_noise, _turn_evidence(turns), HOPELESS)
+    # The model is slow, so it judges a sample, and then only the stretches that this leaves in doubt.
+    is_sampled = np.arange(len(asked)) % (len(index) // SAMPLE + 1) == 0
+    evidence += _model_evidence(turns, is_sampled & (evidence > HOPELESS))
+    chance = _chance_of_noise(evidence, octave, is_sampled)
+    evidence += _model_evidence(turns, ~is_sampled & (evidence > HOPELESS) & (chance > DOUBT[0]) & (chance < DOUBT[1]))
+    is_noisy = _chance_of_noise(evidence, octave, np.ones_like(is_sampled)) > SURE
+
     # Each takes the noise of those in its octave that have a turn to measure it by, or else has its own estimated.
     weight = is_noisy * (sizes - 2)
-    total, count = (convolve1d(np.bincount(octave, weight * own), np.ones(3), mode="constant") for own in (rough**2, 1))
-    is_told = (sizes < SHORT) & (count[octave] > 2 * weight)
-    noise[asked] = np.where(is_noisy, np.where(is_told, np.sqrt(total / np.maximum(count, 1))[octave], np.nan), 0)
+    total, count = (_pooled(weight * own, octave) for own in (rough**2, 1))
+    is_told = (sizes < SHORT) & (count > 2 * weight)
+    noise[asked] = np.where(is_noisy, np.where(is_told, np.sqrt(total / np.maximum(count, 1)), np.nan), 0)
     return noise
 
 
-def _evidence(turns: Turns, rough: Floats) -> Floats:
+def _pooled(values: Floats, octave: Ints) -> Floats:
+    """For each stretch, the sum over its own octave and the two beside it."""
+    sums = np.pad(np.bincount(octave, values), 1)
+    return sums[octave] + sums[octave + 1] + sums[octave + 2]
+
+
+def _chance_of_noise(evidence: Floats, octave: Ints, counts: Bools) -> Floats:
+    """The stretches that count tell which kind of layer this is."""
+    as_noisy = evidence + np.log(SHARES)
+    either = np.logaddexp(as_noisy, np.log(1 - SHARES))
+    layers = softmax([_pooled(row * counts, octave) for row in either] + np.log(LAYERS), axis=0)
+    return (layers * np.exp(as_noisy - either)).sum(axis=0)
+
+
+def _turn_evidence(turns: Turns) -> Floats:
     is_turn = turns.is_inner & ~turns.is_straight
     is_pair, swerves = is_turn & turns.next(is_turn), turns.angle * turns.next(turns.angle) < 0
-    odds = np.where(swerves, NOISY_SWERVES / CLEAN_SWERVES, (1 - NOISY_SWERVES) / (1 - CLEAN_SWERVES))
-    evidence = np.log(odds) * is_pair + SQUARE_EVIDENCE * (np.abs(np.abs(turns.angle) - np.pi / 2) < SQUARE)
-    evidence = np.where(rough < WIDEST * PRIORS.worst_noise, runs.sums(evidence, turns.offsets), HOPELESS)
-    asked = np.flatnonzero(evidence > HOPELESS)
-    index, offsets = runs.members(turns.offsets, asked, np.zeros(len(asked), bool))
-    evidence[asked] += TRUST * noise_evidence(turns.points[index], offsets)
+    odds = np.where(swerves, np.log(NOISY_SWERVES / CLEAN_SWERVES), np.log((1 - NOISY_SWERVES) / (1 - CLEAN_SWERVES)))
+    is_square = np.abs(np.abs(turns.angle) - np.pi / 2) < SQUARE
+    return runs.sums(odds * is_pair + SQUARE_EVIDENCE * is_square, turns.offsets)
+
+
+def _model_evidence(turns: Turns, is_asked: Bools) -> Floats:
+    evidence, offsets = np.zeros(len(is_asked)), runs.offsets_of(runs.sizes_of(turns.offsets)[is_asked])
+    evidence[is_asked] = TRUST * noise_evidence(turns.points[runs.spread(is_asked, turns.offsets)], offsets)
     return evidence

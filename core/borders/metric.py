@@ -12,7 +12,8 @@ import numpy as np
 
 from ..base import runs
 from ..base.arrays import Floats, Ints, Points, as_xy, squared
-from ..tolerance.path import ring_areas
+from ..geometry.neighbours import totals
+from ..tolerance.path import cross, ring_areas
 
 # The (n, 2, 2) matrices that turn a small step at each of (n, 2) places into metres east and north.
 Jacobians = Callable[[Floats], Floats]
@@ -55,6 +56,23 @@ class Metric(NamedTuple):
         return np.abs(self.direct) + np.abs(self.mirrored)
 
 
+def stiffness(node: Ints, heading: Points, weight: Floats | int, sliding: float, count: int) -> Metric:
+    """For each node, the map from a step to the force with which its lines resist that. `to_layer` is the inverse.
+
+    Moving along a line costs the share `sliding` of moving across it.
+    """
+    direct = np.bincount(node, np.broadcast_to(weight * (1 + sliding), len(node)), count)
+    return Metric(direct + (direct == 0) + 0j, totals(node, weight * (sliding - 1) * heading * heading, count))
+
+
+def nearest_to_lines(
+    node: Ints, heading: Points, through: Points, weight: Floats | int, sliding: float, count: int
+) -> Points:
+    """For each node, the step that brings it nearest to its lines, each of which passes `through` a step from it."""
+    force = totals(node, 2j * weight * heading * cross(heading, through), count)
+    return stiffness(node, heading, weight, sliding, count).to_layer(force)
+
+
 def areas_of(points: Points, offsets: Ints, jacobians: Jacobians | None) -> Floats:
     """The square metres inside each ring, by the scale at its middle."""
     middle: Points = runs.sums(points, offsets) / runs.sizes_of(offsets).astype(complex)
@@ -67,11 +85,11 @@ def planes_of(points: Points, offsets: Ints, jacobians: Jacobians | None, zone: 
     No distance along a chain is much shorter in its plane than on the ground, so a tolerance that is kept in the
     plane is kept on the ground.
     """
+    if jacobians is None:
+        return Metric.at(points[offsets[:-1]], None), np.zeros(len(offsets) - 1, np.intp)
     local = Metric.at(points, jacobians)
     widest = local.take(runs.argmaxima(np.abs(local.area_scale), offsets))
-    if jacobians is None:
-        return widest, np.zeros(len(offsets) - 1, np.intp)
-    size = np.abs(widest.direct) + np.abs(widest.mirrored)
+    size = widest.most_scale
     shape = np.column_stack([np.log(size), np.log(widest.least_scale), as_xy(widest.direct / size)])
     cells = np.floor((shape - shape.min(axis=0)) / ZONE) if zone is None else zone
     _, first, zone = np.unique(cells, axis=0, return_index=True, return_inverse=True)

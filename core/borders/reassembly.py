@@ -8,6 +8,7 @@ import numpy as np
 
 from ..base import runs
 from ..base.arrays import Floats, Ints, Points, as_xy
+from ..geometry.paths import between
 from .coverage import Coverage
 
 
@@ -45,7 +46,7 @@ def reassemble(coverage: Coverage, points: Points, offsets: Ints, station: Float
     along = np.where(network.is_ring[chain], along % count, along)
     edge = np.minimum(along.astype(np.intp), count - 1)
     step = network.steps[network.first_step[piece] + edge]
-    place = outlines.place[step] + (along - edge) * (outlines.place[step + 1] - outlines.place[step])
+    place = between(outlines.place, step + (along - edge))
     middle = np.append(middles, complex(np.nan, np.nan))[index - is_reversed]
 
     # A piece's last vertex is the next one's first, but for the end of a line.

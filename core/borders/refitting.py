@@ -24,10 +24,9 @@ from .metric import Jacobians
 from .result import Refitted
 from .roles import with_roles
 from .rounding import ROUNDING_SHARE, rounded
-from .specks import with_specks_carried
 from .squaring import square_sketch
 from .straights import find_straights, kept_straight
-from .topology import Topology
+from .topology import Topology, with_stubs_unturned
 
 MAX_SQUARING = 30.0  # degrees; beyond this an angle is not nearly right
 
@@ -71,20 +70,19 @@ def refit_borders(
     if least_area:
         coverage = coverage.without_rings_below(least_area)
     if buildings or squaring:
-        coverage = replace(coverage, cuts=coverage.pins)
+        coverage = replace(coverage, is_squared=True, is_built=bool(buildings))
     if buildings:
         coverage = coverage.without_slivers(progress).without_split_corners(progress)
-    progress.reach(0.2)
 
-    vertices, findings = fit_stretches(coverage, options, buildings, squaring, progress.part(0.2, 0.6))
-    guide, sketch, fixed = _drawn(coverage, findings, vertices, options, progress.part(0.6, 0.8))
+    vertices, findings = fit_stretches(coverage, options, buildings, squaring, progress.part(0, 0.5))
+    guide, sketch, fixed = _drawn(coverage, findings, vertices, options, progress.part(0.5, 1))
     if buildings:
         reach, step = SHORTEST * np.nan_to_num(findings.noise), np.pi / (2 + 2 * buildings.diagonals)
         sketch = square_sketch(guide, sketch, fixed, np.radians(MAX_SQUARING) / 2, step, reach, jacobians, progress)
     elif squaring:
         reach = np.full(len(findings.noise), np.inf)
         sketch = square_sketch(guide, sketch, fixed, np.radians(squaring), np.pi / 2, reach, jacobians, progress)
-    return Refitted(coverage, findings, guide, _keep_faith(coverage, guide, sketch, options, progress))
+    return Refitted(coverage, findings, guide, _keep_faith(coverage, guide, sketch, fixed, options, progress))
 
 
 def _drawn(
@@ -93,8 +91,7 @@ def _drawn(
     """The fitted stretches and the others, generalized if need be; and the points of the guide that must stay."""
     network, tolerance = coverage.network, options.tolerance
     guide, sketch, fixed = _anchored(coverage, findings, vertices, tolerance)
-    sketch = with_specks_carried(guide.path, sketch, findings.is_speck, findings.samples.pinned)
-    straight = find_straights(network, findings.plane, findings.cell, findings.is_fitted & ~findings.is_walled)
+    straight = find_straights(network, findings.cell, findings.is_fitted & ~findings.is_walled)
     sketch = kept_straight(guide, sketch, network, straight, fixed)
     if not tolerance or options.arcs:
         return guide, sketch, fixed
@@ -113,20 +110,22 @@ def _anchored(
     coverage: Coverage, findings: Findings, vertices: Vertices, tolerance: float | None
 ) -> tuple[Guide, Sketch, Bools]:
     """The tolerance binds every point. Without one, the fit may not lose more than noise and blunders."""
-    network, plane = coverage.network, findings.plane
-    is_long = network.lengths(plane) > LONG_EDGE * (tolerance or np.inf)
-    guide, sketch = anchor(network, plane, vertices, is_long & ~coverage.is_frozen[network.owner])
+    network = coverage.network
+    is_long = network.lengths > LONG_EDGE * (tolerance or np.inf)
+    guide, sketch = anchor(network, vertices, is_long & ~coverage.is_frozen[network.owner])
     limit = np.full(len(guide.station), float(tolerance)) if tolerance else default_limits(guide, findings)
     path = replace(guide.path, tolerance=limit)
     return replace(guide, path=path), sketch, np.isin(guide.drawn.guide, coverage.firm) | coverage.is_frozen[path.chain]
 
 
-def _keep_faith(coverage: Coverage, guide: Guide, sketch: Sketch, options: FitOptions, progress: Progress) -> Sketch:
+def _keep_faith(
+    coverage: Coverage, guide: Guide, sketch: Sketch, fixed: Bools, options: FitOptions, progress: Progress
+) -> Sketch:
     if np.array_equal(sketch.vertices, guide.path.guide) and not sketch.elements.has_curves:
         return sketch
     outlines, is_limited = coverage.outlines, bool(options.tolerance)
     areas = np.where(outlines.is_ring, ring_areas(outlines.points, outlines.offsets), 0)
     topology = Topology(guide.drawn, coverage.network, areas, lambda own: guide.stroke(own)[0], is_limited, progress)
     hinged = sketch if is_limited else with_hinges(guide.path, sketch)
-    mended = make_faithful(guide.path, hinged, hinged.elements.segment_starts, progress)
+    mended = make_faithful(guide.path, with_stubs_unturned(guide, hinged, fixed), progress)
     return without_idle_hinges(guide.path, sketch, hinged, mend(guide.path, mended, topology.faults, progress))

@@ -13,22 +13,13 @@ from ..base.results import Reason, Verdicts
 from ..geometry.fitted import FittedLines
 from ..pipeline.tables import tabulate
 from ..polyline.model import Model
-from ..tolerance.path import Sketch, ring_areas
+from ..tolerance.path import Sketch
 from .anchoring import Guide
-from .changes import largest_moves
+from .changes import Changes, measure_changes
 from .coverage import Coverage
 from .fitting import Findings
-from .metric import Metric, areas_of
+from .metric import Metric
 from .reassembly import Paths, reassemble
-
-
-@dataclass(frozen=True)
-class Changes:
-    """For each of the caller's paths."""
-
-    move: Floats  # the farthest that it has moved, in metres; NaN if it is left out
-    place: Floats  # (paths, 2) where
-    area: Floats  # (2, paths) square metres inside it, before and after; 0 for a line
 
 
 @dataclass(frozen=True)
@@ -50,26 +41,7 @@ class Refitted:
         return reassemble(self.coverage, self.vertices, self.offsets, station, self.middles)
 
     def changes(self) -> Changes:
-        given, outlines, network, new = (
-            self.coverage.given,
-            self.coverage.outlines,
-            self.coverage.network,
-            self.paths(stroked=True),
-        )
-        moves, places = largest_moves(self.guide, self.sketch, self.coverage.jacobians)
-        worst = network.chain[runs.argmaxima(moves[network.chain], network.piece_offsets)]
-        snaps = outlines.points - np.interp(outlines.place, given.place, given.points)
-        most = runs.argmaxima(np.abs(snaps), outlines.offsets)
-        snap = np.abs(Metric.at(outlines.points[most], self.coverage.jacobians).to_ground(snaps[most]))
-        move, place, area = np.full(len(given), np.nan), given.points[given.offsets[:-1]], np.zeros((2, len(given)))
-        move[self.coverage.kept] = moves[worst] + snap
-        place[self.coverage.kept] = np.where(snap > moves[worst], outlines.points[most], places[worst])
-        area[0] = areas_of(given.points, given.offsets, self.coverage.jacobians)
-        ratio = ring_areas(as_points(new.xy), new.offsets) / (
-            ring_areas(given.points, given.offsets)[self.coverage.kept] + TINY
-        )
-        area[1, self.coverage.kept] = area[0, self.coverage.kept] * ratio
-        return Changes(move, as_xy(place), np.where(given.is_ring, area, 0))
+        return measure_changes(self.coverage, self.guide, self.sketch, self.paths(stroked=True))
 
     @cached_property
     def vertices(self) -> Points:
@@ -97,11 +69,8 @@ class Refitted:
     @property
     def sample_xy(self) -> Floats:
         """The points that were fitted, in the caller's coordinates: vertices, or the middles of a staircase's edges."""
-        return as_xy(
-            self.coverage.network.position(
-                runs.run_of_member(self.findings.samples.chains.offsets), self.findings.samples.station
-            )
-        )
+        network, samples = self.coverage.network, self.findings.samples
+        return as_xy(network.at(network.points, runs.run_of_member(samples.chains.offsets), samples.station))
 
     def measure(self) -> FittedLines:
         """The stretches in the caller's coordinates, with their figures in metres. Its points are `sample_xy`."""
@@ -110,10 +79,8 @@ class Refitted:
         model = Model(sketch.elements, sketch.anchors, radius_se)
         index = self.guide.index_at(runs.run_of_member(chains.offsets), self.findings.samples.station)
         vertex = np.searchsorted(sketch.anchors, index - self.guide.path.is_last[index], "right") - 1
-        reason = np.where(chains.held, Reason.HELD, findings.is_outlier * Reason.OFF_LINE)
-        fitted = tabulate(
-            chains, model, vertex, Verdicts(reason, findings.account), findings.noise, findings.redundancy
-        )
+        verdicts = Verdicts(np.where(chains.held, Reason.HELD, findings.is_outlier * Reason.OFF_LINE), findings.account)
+        fitted = tabulate(chains, model, vertex, verdicts, findings.noise, findings.redundancy)
         fitted = replace(fitted, geometry=fitted.geometry.moved(self.vertices))
         return fitted if self.coverage.jacobians is None else self._on_the_ground(fitted)
 

@@ -12,9 +12,9 @@ from ..base.errors import InputError
 from ..base.inputs import checked_roles
 from ..base.options import Role
 from ..base.progress import Progress
+from ..tolerance.crossings import contacts, joined
 from .coverage import Coverage
 from .outlines import Outlines
-from .sampling import Samples
 
 
 def with_roles(coverage: Coverage, role: Ints, progress: Progress) -> Coverage:
@@ -25,10 +25,10 @@ def with_roles(coverage: Coverage, role: Ints, progress: Progress) -> Coverage:
         raise InputError("Refitting keeps each feature whole, so the roles break and join do not apply.")
     pins = np.append(coverage.pins, points[(role == Role.CORNER) | (role == Role.HOLD)])
     coverage = replace(coverage, pins=pins, trusted=points[role == Role.KEEP]).noded(progress)
-    return replace(coverage, outlines=_without(coverage.outlines, points[role == Role.DROP], coverage.firm))
+    return replace(coverage, outlines=_without(coverage.outlines, points[role == Role.DROP], coverage.firm, progress))
 
 
-def _without(outlines: Outlines, dropped: Points, firm: Points) -> Outlines:
+def _without(outlines: Outlines, dropped: Points, firm: Points, progress: Progress) -> Outlines:
     """The noded outlines, with the neighbours of each dropped vertex joined."""
     if not len(dropped):
         return outlines
@@ -49,26 +49,11 @@ def _without(outlines: Outlines, dropped: Points, firm: Points) -> Outlines:
     result = replace(outlines, points=points).keeping(keep)
     start, end = result.points[result.steps], result.points[result.steps + 1]
     is_new = (np.diff(np.flatnonzero(keep))[result.steps] > 1) | is_dropped[keep][result.steps + 1]
-    for edge in np.flatnonzero(is_new).tolist():
-        a, b = start[edge], end[edge]
-        if (_parts(a, b, start, end) & _parts(start, end, a, b)).any():
-            _refuse(dropped[[np.abs(dropped - (a + b) / 2).argmin()]], "the line would then cross another")
+    pairs = joined(contacts(start, end, 0 * result.steps, progress, is_new))
+    pairs = pairs[:, np.ptp(result.graph.edge[pairs], axis=0) > 0]  # neighbours share their new edge
+    for middle in (start + end)[pairs[is_new[pairs]]] / 2:
+        _refuse(dropped[[np.abs(dropped - middle).argmin()]], "the line would then cross another")
     return result
-
-
-def with_trusted(samples: Samples, coverage: Coverage) -> Samples:
-    network, kept = coverage.network, coverage.trusted
-    if not len(kept):
-        return samples
-    chains = samples.chains
-    is_kept = np.isin(network.position(runs.run_of_member(chains.offsets), samples.station), kept)
-    return replace(samples, chains=replace(chains, role=np.maximum(chains.role, is_kept * np.int8(Role.KEEP))))
-
-
-def _parts(a: Points, b: Points, c: Points, d: Points) -> np.ndarray:
-    """Whether c and d lie strictly on either side of the line through a and b."""
-    sides = [(b - a).real * (own - a).imag - (b - a).imag * (own - a).real for own in (c, d)]
-    return sides[0] * sides[1] < 0
 
 
 def _refuse(vertices: Points, cause: str) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..base import runs
 from ..base.arrays import TINY, Bools, unit
+from ..geometry.paths import ends_of
 from ..tolerance.guide import places_along
 from ..tolerance.path import Sketch
 from .anchoring import Guide, Vertices
@@ -23,12 +24,11 @@ def rounded(guide: Guide, sketch: Sketch, fixed: Bools, is_ring: Bools, depth: f
     behind = -np.roll(ahead, 1)
     behind[first] = behind[last] * is_ring
     is_free = ~fixed[sketch.anchors] & (ahead != 0) & (behind != 0)
-    # A parabola passes its corner at a quarter of the sum of its arms.
-    arm = 4 * depth / (np.abs(unit(ahead) + unit(behind)) + TINY)
+    reach = 4 * depth  # a parabola passes its corner at a quarter of the sum of its arms
+    arm = reach / (np.abs(unit(ahead) + unit(behind)) + TINY)
     forth, back = (np.minimum(arm / (np.abs(side) + TINY), 0.5) * is_free for side in (ahead, behind))
-    counts = np.maximum(np.ceil(PIECES * np.sqrt(np.abs(forth * ahead + back * behind) / (4 * depth))), 1).astype(
-        np.intp
-    )
+    share_of_depth = np.abs(forth * ahead + back * behind) / reach
+    counts = np.maximum(np.ceil(PIECES * np.sqrt(share_of_depth)), 1).astype(np.intp)
     forth[counts == 1] = back[counts == 1] = 0
 
     at = np.repeat(np.arange(len(counts)), counts)
@@ -44,10 +44,6 @@ def rounded(guide: Guide, sketch: Sketch, fixed: Bools, is_ring: Bools, depth: f
     is_vertex = counts[at[kept]] == 1
     station[is_vertex] = guide.station[sketch.anchors[at[kept][is_vertex]]]
     rings = np.flatnonzero(is_ring)
-    start, laps = (
-        np.searchsorted(chain, rings),
-        np.rint(guide.station[sketch.anchors[last]] - guide.station[sketch.anchors[first]]),
-    )
-    return Vertices.of_straights(chain, station, points).joined(
-        Vertices.of_straights(rings, station[start] + laps[rings], points[start])
-    )
+    start, laps = np.searchsorted(chain, rings), np.rint(np.diff(guide.station[ends_of(path.offsets)[rings]]))[:, 0]
+    seams = Vertices.of_straights(rings, station[start] + laps, points[start])
+    return Vertices.of_straights(chain, station, points).joined(seams)

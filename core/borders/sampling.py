@@ -10,82 +10,68 @@ from ..base import runs
 from ..base.arrays import Bools, Floats, Ints
 from ..base.chains import FREE, Chains
 from ..base.options import Role
+from ..geometry.paths import ends_of
 from ..model.priors import PRIORS
-from . import staircases
+from ..model.turns import Turns
+from .coverage import Coverage
 from .cutting import Network
-from .metric import Metric
-from .staircases import Stairs
+from .staircases import CORNER_ACCURACY, Stairs, stair_samples
 
 
 @dataclass(frozen=True)
 class Samples:
     chains: Chains  # each in its plane
-    station: Floats  # (n,) as in `Network.position`
+    station: Floats  # (n,) as in `Network.edge_at`
     pinned: Ints  # the junctions that must not move
 
 
-def sample(
-    network: Network,
-    plane: Metric,
-    zone: Ints,
-    stairs: Stairs,
-    noise: Floats,
-    frozen: Bools,
-    held: Bools,
-    walled: Bools,
-) -> Samples:
-    """`held` is per point of the network, and the rest per chain. `walled` chains are fitted apart from the others."""
-    offsets, owner = network.offsets, network.owner
-    station = np.arange(len(owner)) - offsets[owner]
-    is_first, is_last = station == 0, station == network.edge_counts[owner]
+def sample(coverage: Coverage, stairs: Stairs, noise: Floats, frozen: Bools, walled: Bools) -> Samples:
+    """The arrays are per chain. `walled` chains are fitted apart from the others."""
+    network = coverage.network
+    offsets, owner, ends = network.offsets, network.owner, ends_of(network.offsets)
     is_stair = (stairs.cell > 0)[owner]
     # Where a staircase was clipped, the clipping line's vertices are exact.
-    is_clipped = is_stair & ~walled[owner] & ~is_last & ~stairs.on_grid
-    held = held | is_clipped | np.roll(is_clipped, 1)
-    pinned = _pinned_junctions(network, 2 * zone + walled, frozen, held)
-    held[np.column_stack([offsets[:-1], offsets[1:] - 1])[np.isin(network.junctions, pinned)]] = True
-    is_ring = network.is_ring[owner]
-    nodes = np.flatnonzero((~is_stair | held | ((is_first | is_last) & ~is_ring)) & ~(is_last & is_ring))
+    is_clipped = is_stair & ~walled[owner] & (network.edges != 0) & ~stairs.on_grid
+    held = np.isin(network.points, coverage.pins) | is_clipped | np.roll(is_clipped, 1)
+    pinned = _pinned_junctions(network.junctions, 2 * network.zone + walled, held[ends] | frozen[:, None])
+    held[ends[np.isin(network.junctions, pinned)]] = True
+    may_go = _is_spike(network) & ~is_stair & (noise != 0)[owner] & ~np.isin(network.points, coverage.trusted)
+    role = np.where(held, Role.HOLD, np.where(may_go, Role.NONE, Role.KEEP)).astype(np.int8)
+    is_node = ~is_stair | held
+    is_node[ends[~network.is_ring]], is_node[ends[network.is_ring, 1]] = True, False
+    nodes = np.flatnonzero(is_node)
 
-    chain, stations = staircases.stair_samples(network, stairs, plane)
+    chain, station = stair_samples(network, stairs)
     # With only its two ends, a noisy chain would count as exact and pin its junctions.
     bare = np.flatnonzero((network.edge_counts == 1) & (noise > 0) & (stairs.cell == 0))
-    chain, stations = np.append(chain, bare), np.append(stations, np.full(len(bare), 0.5))
-    accuracy = np.concatenate([np.where(is_stair[nodes], staircases.CORNER_ACCURACY, 1), np.ones(len(chain))])
-    held = np.concatenate([held[nodes], np.zeros(len(chain), bool)])
-    chain, stations = np.concatenate([owner[nodes], chain]), np.concatenate([station[nodes], stations])
-    order = np.argsort(offsets[chain] + stations, kind="stable")
-    chain, stations = chain[order], stations[order]
+    chain, station = np.r_[owner[nodes], chain, bare], np.r_[nodes - offsets[owner[nodes]], station, 0 * bare + 0.5]
+    order, between = np.argsort(offsets[chain] + station, kind="stable"), (0, len(chain) - len(nodes))
+    chain, station = chain[order], station[order]
 
-    points = plane.take(chain).to_ground(network.position(chain, stations))
-    junctions = np.unique(network.junctions * (zone.max() + 1) + zone[:, None], return_inverse=True)[1].reshape(-1, 2)
+    in_plane = network.junctions * (network.zone.max() + 1) + network.zone[:, None]
+    junctions = np.unique(in_plane, return_inverse=True)[1].reshape(-1, 2)
     is_free = (np.bincount(junctions.ravel())[junctions] == 1) | network.is_ring[:, None]
     chains = replace(
-        Chains.of(points, np.searchsorted(chain, np.arange(len(offsets)))).holding(held[order]),
-        accuracy=accuracy[order],
+        Chains.of(network.at(network.ground, chain, station), np.searchsorted(chain, np.arange(len(offsets)))),
+        accuracy=np.pad(np.where(is_stair[nodes], CORNER_ACCURACY, 1), between, constant_values=1)[order],
+        role=np.pad(role[nodes], between, constant_values=Role.KEEP)[order],
         noise=noise,
         is_ring=network.is_ring,
         junctions=np.where(is_free, FREE, junctions),
     )
-    return Samples(_with_far_ends_kept(chains), stations, pinned)
+    return Samples(chains, station, pinned)
 
 
-def _with_far_ends_kept(chains: Chains) -> Chains:
-    """A long first or last edge was drawn. Were its end fitted as an outlier, putting it back would bend the line."""
-    steps, role = np.abs(runs.steps(chains.points, chains.offsets)), chains.role.copy()
-    first, last = chains.offsets[:-1], chains.offsets[1:] - 1
-    is_far = (
-        steps[np.array([first, last - 1])] >= 2 * PRIORS.leap * runs.quantiles(steps, chains.offsets)
-    ) & ~chains.is_ring
-    ends = np.array([first, last])[is_far]
-    role[ends] = np.maximum(role[ends], Role.KEEP)
-    return replace(chains, role=role)
+def _is_spike(network: Network) -> Bools:
+    """Somebody drew each vertex, so one may be an outlier only if the line darts out to it and straight back."""
+    turns = Turns(network.ground, network.offsets)
+    angle, step = turns.angle, runs.quantiles(turns.step, network.offsets)[network.owner]
+    is_lone = (angle * turns.previous(angle) < 0) & (angle * turns.next(angle) < 0)
+    return is_lone & (np.abs(angle) > np.pi / 2) & (np.abs(turns.arriving + turns.leaving) < 2 * PRIORS.leap * step)
 
 
-def _pinned_junctions(network: Network, zone: Ints, frozen: Bools, held: Bools) -> Ints:
-    """Those that are held, that a frozen chain ends in, or whose chains lie in different planes."""
-    junctions, offsets = network.junctions, network.offsets
-    is_held = held[np.column_stack([offsets[:-1], offsets[1:] - 1])]
+def _pinned_junctions(junctions: Ints, zone: Ints, is_held: Bools) -> Ints:
+    """Those at a held end, or whose chains lie in different planes."""
     any_zone = np.zeros(junctions.max() + 1, np.intp)
     any_zone[junctions] = zone[:, None]
-    return np.unique(junctions[is_held | frozen[:, None] | (any_zone[junctions] != zone[:, None])])
+    return np.unique(junctions[is_held | (any_zone[junctions] != zone[:, None])])

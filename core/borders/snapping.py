@@ -9,6 +9,7 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import Bools, Ints, Points
 from ..base.progress import Progress
+from ..geometry.neighbours import least_of_each
 from ..tolerance.crossings import contacts
 from ..tolerance.path import ring_areas
 from .cutting import Network
@@ -32,16 +33,13 @@ def snap(
 
     `feature` and `firm` are per path. Firm paths count as the earliest, and do not change; nor do the `pins`.
     """
-    graph = outlines.graph
-    is_lone = np.zeros(len(outlines.points), bool)
-    is_lone[outlines.steps] = (np.bincount(graph.edge)[graph.edge] == 1) | ~outlines.is_ring[
-        outlines.path[outlines.steps]
-    ]
-    lone = outlines.place[is_lone], outlines.place[np.roll(is_lone, 1)]
+    edge, steps = outlines.graph.edge, outlines.steps
+    lone = steps[(np.bincount(edge)[edge] == 1) | ~outlines.is_ring[outlines.path[steps]]]
+    places = outlines.place[np.column_stack([lone, lone + 1]).ravel()]
     tangles, area = _tangles(outlines, feature, progress), ring_areas(outlines.points, outlines.offsets)
     ruined = np.zeros(len(outlines), bool)
     while True:
-        snapper = _Snapper(distance, feature, firm | ruined, pins, np.column_stack(lone).ravel(), jacobians, progress)
+        snapper = _Snapper(distance, feature, firm | ruined, pins, places, jacobians, progress)
         snapped = outlines
         for _ in range(ROUNDS):
             snapped = snapper.joined(snapper.moved(snapped))
@@ -108,9 +106,8 @@ class _Snapper:
         near = self._near(outlines)
         pair, step = uses(outlines, near)
         keys = near.node[pair] * len(outlines) + outlines.path[step]
-        order = np.lexsort((near.distance[pair], keys))
-        order = order[runs.offsets_of_labels(keys[order])[:-1]]
-        pair, step = pair[order], step[order]
+        nearest = least_of_each(keys, near.distance[pair])
+        pair, step = pair[nearest], step[nearest]
         path, share = outlines.path[step], near.share[pair]
         wanted = (share > 0) & (share < 1) & ~self.firm[path]
         wanted &= ~passes_through(outlines, self.feature, self.feature[path], near.node[pair])

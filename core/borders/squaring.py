@@ -11,7 +11,7 @@ from ..base.arrays import TINY, Bools, Floats, Ints, Points, unit
 from ..base.progress import Progress
 from ..tolerance.path import Sketch
 from .anchoring import Guide
-from .metric import Jacobians, Metric
+from .metric import Jacobians, Metric, stiffness
 
 ITERATIONS = 8  # of Newton's method, which usually needs three
 EXACT = 1e-11  # radians
@@ -39,7 +39,7 @@ def square_sketch(
     is_arc = sketch.elements.is_curved
     fixed = np.zeros(len(nodes), bool)
     fixed[node[is_arc | np.roll(is_arc, 1) | held[anchors]]] = True
-    straights = np.setdiff1d(sketch.elements.segment_starts, np.flatnonzero(is_arc))
+    straights = np.flatnonzero(~is_arc & ~sketch.elements.is_last)
     edges, room = np.array([node[straights], node[straights + 1]]), np.zeros(len(nodes))
     np.maximum.at(room, node, reach[path.chain[anchors]])
     moved = _square(nodes, edges, np.where(fixed, 0, room), limit, step, Metric.at(nodes, jacobians), progress)
@@ -56,13 +56,14 @@ def _square(
     target = np.rint(angle / step) * step
     error, most_room = np.abs(angle - target), room[corners].max(axis=0)
     wanted = (error <= limit) & (np.abs(np.sin(target)) > 0.5) & (error * np.abs(arms).min(axis=0) < 2 * most_room)
-    freedom = _freedom(nodes, edges, room == 0, metric)
+    # A node gives way least across its long edges.
+    sides = metric.take(edges).to_ground(nodes[edges[::-1]] - nodes[edges]).ravel()
+    stiff = stiffness(edges.ravel(), unit(sides), np.abs(sides), SLIDING, len(nodes))
+    freedom = Metric(stiff.direct * (room > 0) / stiff.area_scale, -stiff.mirrored * (room > 0) / stiff.area_scale)
     while wanted.any():
         moved = _solve(nodes, corners[:, wanted], np.exp(1j * target[wanted]), freedom, metric, progress)
         # Angles can contradict each other, like two right ones in a thin triangle. Those are left alone.
-        at_start = metric.take(edges[0])
-        before, after = (at_start.to_ground(at[edges[1]] - at[edges[0]]) for at in (nodes, moved))
-        change = after / (before + TINY)
+        change = metric.take(edges[0]).to_ground(moved[edges[1]] - moved[edges[0]]) / (sides[: len(edges[0])] + TINY)
         is_spoilt = ~(np.abs(metric.to_ground(moved - nodes)) <= room)
         is_spoilt[edges[:, (np.abs(np.angle(change)) > 2 * limit) | (np.abs(np.abs(change) - 1) > MAX_STRETCH)]] = True
         failed = wanted & is_spoilt[corners].any(axis=0)
@@ -85,17 +86,6 @@ def _corners(nodes: Points, edges: Ints, metric: Metric) -> Ints:
 
 def _arms(nodes: Points, corners: Ints, metric: Metric) -> Points:
     return metric.take(corners[0]).to_ground(nodes[corners[1:]] - nodes[corners[0]])
-
-
-def _freedom(nodes: Points, edges: Ints, fixed: Bools, metric: Metric) -> Metric:
-    """For each node, the map from a force to its movement: it gives way least across its long edges."""
-    near, far = edges.ravel(), edges[::-1].ravel()
-    step = metric.take(near).to_ground(nodes[far] - nodes[near])
-    direct = np.bincount(near, np.abs(step), len(nodes)) * (1 + SLIDING) + TINY
-    mirrored = np.zeros(len(nodes), complex)
-    np.add.at(mirrored, near, step * unit(step) * (1 - SLIDING))
-    scale = ~fixed / (direct**2 - np.abs(mirrored) ** 2)
-    return Metric(direct * scale + 0j, mirrored * scale)
 
 
 def _solve(nodes: Points, corners: Ints, target: Points, freedom: Metric, metric: Metric, progress: Progress) -> Points:

@@ -9,7 +9,6 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, Points, unit
 from .cutting import Network
-from .metric import Metric
 
 PARALLEL = 0.03  # the sine of an angle that reprojecting a raster's outlines may put between its rows
 WHOLE = 0.04  # cells: how far a length may be from a whole number of them, plus a share of it for long edges
@@ -19,9 +18,9 @@ FLIGHT_SHARE = 0.1  # of the single steps
 ON_GRID = 0.75  # the share of a staircase's edges; the rest may come from clipping it
 MAX_GRIDS = 4  # in one layer
 
-STAIR_NOISE = 0.35  # cells: 0.29 for a border anywhere between two cell centres, and more since such errors repeat
+STAIR_NOISE = 0.46  # cells: 0.29 for a border anywhere between two centres, and such errors repeat over 2 or 3
 STAIR_TOLERANCE = 1.25  # cells: a traced corner is within 0.71 of the true line, so farther off is lost detail
-SAMPLES = 4  # on a longer run the errors only repeat each other
+MOST_SAMPLES = 64  # on one edge; a longer one is no part of a slanting line
 CORNER_ACCURACY = 2.0  # of a junction's own position, beside the middle of an edge
 
 
@@ -30,15 +29,14 @@ class Stairs(NamedTuple):
     on_grid: Bools  # (n,) the edge that leaves the point follows its chain's grid
 
 
-def find_staircases(network: Network, plane: Metric, excluded: Bools) -> Stairs:
+def find_staircases(network: Network, excluded: Bools) -> Stairs:
     """Grids of any size, shape and direction are found from the single steps that a traced border is full of."""
     offsets, chain, step = network.offsets, network.owner, network.edges
     length, heading = np.abs(step), unit(step)
     before, after = np.roll(heading, 1), np.roll(heading, -1)
     is_step = (np.abs(before - after) < PARALLEL) & (np.abs((before * heading.conj()).imag) > 0.5)
-    is_step &= (
-        ~excluded[chain] & (length > 0) & (length <= (1 + WHOLE) * np.minimum(np.roll(length, 1), np.roll(length, -1)))
-    )
+    is_step &= (length > 0) & (length <= (1 + WHOLE) * np.minimum(np.roll(length, 1), np.roll(length, -1)))
+    is_step &= ~excluded[chain]
 
     stairs = Stairs(np.zeros(len(network)), np.zeros(len(step), bool))
     for _ in range(MAX_GRIDS):
@@ -58,11 +56,10 @@ def find_staircases(network: Network, plane: Metric, excluded: Bools) -> Stairs:
         singles = np.count_nonzero(is_single)
         turns = np.count_nonzero(on_grid & (np.abs(after - heading) > PARALLEL))
         # The two steps of a house's bay lead out and back. Most of a staircase's lead on.
-        flights = np.count_nonzero(
-            is_single & np.roll(is_single, -2) & (np.abs(np.roll(heading, -2) - heading) < PARALLEL)
-        )
+        leads_on = np.roll(is_single, -2) & (np.abs(np.roll(heading, -2) - heading) < PARALLEL)
+        flights = np.count_nonzero(is_single & leads_on)
         if singles >= max(FEWEST_STEPS, STEP_SHARE * turns) and flights >= FLIGHT_SHARE * singles:
-            stairs.cell[is_stair] = np.maximum(*(np.abs(plane.to_ground(axis)) for axis in (riser, tread)))[is_stair]
+            stairs.cell[is_stair] = np.abs(network.plane.to_ground(np.array([[riser], [tread]]))).max(axis=0)[is_stair]
             stairs.on_grid[on_grid] = True
         is_step &= ~on_grid
         is_step[steps[alike]] = False
@@ -90,23 +87,13 @@ def _is_whole(cells: Floats) -> Bools:
     return (cells > 0.5) & (np.abs(cells - np.rint(cells)) < WHOLE * (1 + cells / 4))
 
 
-def stair_samples(network: Network, stairs: Stairs, plane: Metric) -> tuple[Ints, Floats]:
+def stair_samples(network: Network, stairs: Stairs) -> tuple[Ints, Floats]:
     """The chain and station of points that lie on the true line as nearly as the cells can tell.
 
     The corners of a staircase are its worst points. The best are the middles of its cells' edges.
     """
-    chain, edges = network.owner, np.flatnonzero(stairs.on_grid)
-    step = network.edges[edges]
-    # A run may have a vertex at every cell.
-    goes_on = np.abs(np.diff(unit(step), prepend=0)) < PARALLEL
-    goes_on &= np.diff(edges, prepend=-2) == 1
-    bounds = runs.offsets_at(~goes_on)
-    cells = np.zeros(len(edges) + 1)
-    np.cumsum(np.abs(plane.take(chain[edges]).to_ground(step)) / stairs.cell[chain[edges]], out=cells[1:])
-    length = np.diff(cells[bounds])
-    count = np.clip(np.rint(length), 1, SAMPLES).astype(np.intp)
-    run = np.repeat(np.arange(len(count)), count)
-    share = (runs.ranges(np.zeros_like(count), count) + 0.5) / count[run]
-    at = np.interp(cells[bounds[run]] + share * length[run], cells, np.arange(len(cells)))
-    edge = edges[at.astype(np.intp)]
-    return chain[edge], edge - network.offsets[chain[edge]] + at % 1
+    edges = np.flatnonzero(stairs.on_grid)
+    cells = network.lengths[edges] / stairs.cell[network.owner[edges]]
+    count = np.clip(np.rint(cells), 1, MOST_SAMPLES).astype(np.intp)
+    edge, share = np.repeat(edges, count), (runs.ranges(0 * count, count) + 0.5) / np.repeat(count, count)
+    return network.owner[edge], edge - network.offsets[network.owner[edge]] + share

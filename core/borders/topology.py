@@ -17,13 +17,30 @@ from ..base.arrays import Bools, Floats, Ints, Points
 from ..base.parallel import blocks_of
 from ..base.progress import Progress
 from ..geometry.boxes import boxes_of, overlapping
+from ..geometry.paths import ends_of
 from ..tolerance.crossings import Strokes, contacts, joined, new_crossings
 from ..tolerance.generalizing import networks
 from ..tolerance.path import Path, Sketch, cross
+from .anchoring import Guide
 from .cutting import Network
 
 AREA_FACTOR = 1.25  # a ring keeps its area to within this factor
+STUB = 0.1  # of its old length
 BATCH = 500_000  # edges tested against islands at a time
+
+
+def with_stubs_unturned(guide: Guide, sketch: Sketch, fixed: Bools) -> Sketch:
+    """Where four borders meet, a raster has two junctions a cell apart, which the fit may take past each other.
+
+    Such a pair keeps its fitted middle and its old direction, so that no detail has to come back around it.
+    """
+    (nodes, node), ends = guide.nodes_of(sketch), ends_of(sketch.offsets)
+    ends = ends[(np.diff(ends)[:, 0] == 1) & ~fixed[sketch.anchors[ends]].any(axis=1)].T
+    old, new = (np.diff(own, axis=0)[0] for own in (guide.drawn.guide[sketch.anchors[ends]], nodes[node[ends]]))
+    is_turned = (new * old.conj()).real < 0
+    moved, pairs = nodes.copy(), node[ends[:, is_turned]]
+    moved[pairs] = nodes[pairs].mean(axis=0) + np.outer([-STUB, STUB], old[is_turned]) / 2
+    return guide.with_nodes(sketch, nodes[node], moved[node])
 
 
 @dataclass(frozen=True)
@@ -40,11 +57,10 @@ class Topology:
         strokes = self.draw(sketch)
         steps = strokes.steps
         collapsed = strokes.vertex[steps[strokes.points[steps] == strokes.points[steps + 1]]]
-        alone = np.concatenate(
-            [collapsed, self._distorted_rings(sketch, strokes), self._jumped_islands(sketch, strokes)]
-        )
+        alone = np.append(collapsed, self._distorted_rings(sketch, strokes))
         crossed = new_crossings(self.path, sketch, strokes, changed, np.zeros_like(self.path.chain), self.progress)
         found = np.hstack([np.array([alone, alone]), crossed, self._lost_overlaps(sketch, strokes)])
+        found = np.hstack([found, self._jumped_islands(sketch, strokes)])
         return np.hstack([found, self._twisted_junctions(strokes, found)])
 
     def _lost_overlaps(self, sketch: Sketch, strokes: Strokes) -> Ints:
@@ -54,9 +70,8 @@ class Topology:
         chain = sketch.elements.line[strokes.vertex]
         steps = strokes.steps[np.isin(chain[strokes.steps], self.path.chain[edges])]
         still = chain[self._crossings(strokes.points, steps)]
-        return (
-            np.searchsorted(sketch.anchors, edges[:, first[~np.isin(pairs, still[0] * count + still[1])]], "right") - 1
-        )
+        lost = first[~np.isin(pairs, still[0] * count + still[1])]
+        return runs.run_at(edges[:, lost], sketch.anchors)
 
     @cached_property
     def _overlaps(self) -> Ints:
@@ -70,7 +85,7 @@ class Topology:
 
     def _twisted_junctions(self, strokes: Strokes, known: Ints) -> Ints:
         """Pairs of segments that have changed places around a junction, where no `known` fault explains that."""
-        segment = strokes.vertex[np.column_stack([strokes.offsets[:-1], strokes.offsets[1:] - 2])].ravel()
+        segment = strokes.vertex[ends_of(strokes.offsets) - [0, 1]].ravel()
         following, junction = self._next_around(strokes.points, strokes.offsets), self.path.junctions.ravel()
         is_explained = np.isin(junction, junction[np.isin(segment, known)])
         return np.array([segment, segment[following]])[:, (following != self._first_next_around) & ~is_explained]
@@ -81,9 +96,8 @@ class Topology:
 
     def _next_around(self, points: Points, offsets: Ints) -> Ints:
         """For each chain end, the next one anticlockwise at its junction."""
-        first, last = offsets[:-1], offsets[1:] - 1
-        heading = np.angle(np.column_stack([points[first + 1] - points[first], points[last - 1] - points[last]]))
-        junction = self.path.junctions.ravel()
+        ends, junction = ends_of(offsets), self.path.junctions.ravel()
+        heading = np.angle(points[ends + np.array([1, -1])] - points[ends])
         order = np.lexsort((heading.ravel(), junction))
         following = order[runs.following(runs.offsets_of_labels(junction[order]))]
         return following[np.argsort(order)]
@@ -107,10 +121,9 @@ class Topology:
         origin = path.guide[path.offsets[:-1]]
         old = path.guide - runs.spread(origin, path.offsets)
         new = strokes.points - runs.spread(origin, strokes.offsets)
-        gain = np.add.reduceat(cross(new, np.roll(new, -1)), first) - np.diff(
-            cross(old[sketch.anchors], new[first]), append=0
-        )
-        return (gain - np.add.reduceat(cross(old, np.roll(old, -1)), sketch.anchors)) * ~sketch.elements.is_last / 2
+        gain = np.add.reduceat(cross(new, np.roll(new, -1)), first)
+        gain -= np.add.reduceat(cross(old, np.roll(old, -1)), sketch.anchors)
+        return (gain - np.diff(cross(old[sketch.anchors], new[first]), append=0)) * ~sketch.elements.is_last / 2
 
     @cached_property
     def _islands(self) -> tuple[Ints, Ints]:
@@ -119,68 +132,45 @@ class Topology:
         return part, np.unique(part, return_index=True)[1]
 
     def _jumped_islands(self, sketch: Sketch, strokes: Strokes) -> Ints:
-        """A part has changed sides if a chain swept over its first point, or that point moved across, but not both."""
+        """(2, k) a segment, and the first of another part which is now on its chain's other side.
+
+        Seen from that part's first point, the old chain and the new one then enclose it.
+        """
         path, (part, leader) = self.path, self._islands
+        segments, found = sketch.elements.segment_starts, [np.zeros((2, 0), np.intp)]
         if len(leader) == 1:
-            return leader[:0]
-        segments = sketch.elements.segment_starts
+            return found[0]
         was, now = path.guide[path.offsets[leader]], strokes.points[strokes.offsets[leader]]
-        # Each segment's sliver: out along its guide, and back along its strokes.
-        first = np.searchsorted(strokes.vertex, segments)
-        counts = np.searchsorted(strokes.vertex, segments + 1) - first + 1
-        guide_boxes = _boxes_of_runs(path.guide, sketch.anchors[segments], sketch.anchors[segments + 1])
-        own_boxes = _boxes_of_runs(strokes.points, first, first + counts - 1)
-        boxes = np.vstack([np.minimum(guide_boxes, own_boxes)[:2], np.maximum(guide_boxes, own_boxes)[2:]])
-
-        found = [np.zeros((3, 0), np.intp)]
-        for slivers, islands in overlapping(boxes, boxes_of(was, now)):
-            foreign = part[path.chain[sketch.anchors[segments[slivers]]]] != islands
-            slivers, islands = slivers[foreign], islands[foreign]
-            sizes = sketch.anchors[segments[slivers] + 1] - sketch.anchors[segments[slivers]]
-            for batch in blocks_of(runs.offsets_of(sizes), BATCH):
+        first, chain = np.searchsorted(strokes.vertex, np.arange(len(sketch.anchors))), sketch.elements.line
+        old, new = _boxes_between(path.guide, sketch.anchors), _boxes_between(strokes.points, first)
+        boxes = np.vstack([np.minimum(old, new)[:2], np.maximum(old, new)[2:]])[:, segments]
+        for at, island in overlapping(boxes, boxes_of(was, now)):
+            pairs = np.array([segments[at], island])[:, part[chain[segments[at]]] != island]
+            for batch in blocks_of(runs.offsets_of(np.diff(sketch.anchors)[pairs[0]]), BATCH):
                 self.progress.check()
-                sliver, island = slivers[batch], islands[batch]
-                index, spans = sketch.spans(segments[sliver], segments[sliver] + 1)
-                old, new = path.guide[index], strokes.points[runs.ranges(first[sliver], counts[sliver])]
-                bounds = runs.offsets_of(counts[sliver])
-                is_swept = _rays_cross(was[island], old, spans) ^ _rays_cross(was[island], new, bounds)
-                for old_end, new_end in (spans[:-1], bounds[:-1]), (spans[1:] - 1, bounds[1:] - 1):
-                    is_swept ^= _ray_crosses(old[old_end] - was[island], new[new_end] - was[island])
-                has_crossed = _moves_cross(was[island], now[island], new, bounds)
-                found.append(np.array([segments[sliver], island, has_crossed])[:, is_swept ^ has_crossed])
-        segment, island, has_crossed = np.concatenate(found, axis=1)
-        keys = path.chain[sketch.anchors[segment]] * len(leader) + island
-        _, pair, times = np.unique(keys, return_inverse=True, return_counts=True)
-        jumped = times[pair] % 2 == 1
-        return np.concatenate([segment[jumped], sketch.offsets[leader[island[jumped & (has_crossed > 0)]]]])
+                segment, island = pairs[:, batch]
+                is_odd, old_ends = _crosses_ray(path.guide, sketch.anchors, segment, was[island])
+                is_now_odd, new_ends = _crosses_ray(strokes.points, first, segment, now[island])
+                is_odd ^= is_now_odd ^ np.logical_xor(*_ray_crosses(old_ends, new_ends))
+                found.append(pairs[:, batch][:, is_odd])
+        segment, island = np.hstack(found)
+        _, pair, times = np.unique(chain[segment] * len(leader) + island, return_inverse=True, return_counts=True)
+        return np.array([segment, sketch.offsets[leader[island]]])[:, times[pair] % 2 == 1]
 
 
-def _boxes_of_runs(points: Points, first: Ints, last: Ints) -> Floats:
-    """(4, runs) around the points from each `first` to its `last`, where each run reaches up to the next."""
-    low = np.minimum.reduceat(points.real, first) + 1j * np.minimum.reduceat(points.imag, first)
-    high = np.maximum.reduceat(points.real, first) + 1j * np.maximum.reduceat(points.imag, first)
-    return np.vstack([boxes_of(low, points[last])[:2], boxes_of(high, points[last])[2:]])
+def _boxes_between(points: Points, bounds: Ints) -> Floats:
+    """As `boxes_of`, around the points from each bound up to and including the next."""
+    boxes = boxes_of(points, np.roll(points, -1))
+    return np.vstack([np.minimum.reduceat(boxes[:2], bounds, axis=1), np.maximum.reduceat(boxes[2:], bounds, axis=1)])
+
+
+def _crosses_ray(points: Points, bounds: Ints, run: Ints, origin: Points) -> tuple[Bools, Points]:
+    """Whether each run of edges crosses the ray east from its origin an odd number of times; and its (2, k) ends."""
+    sizes = bounds[run + 1] - bounds[run]
+    edge, origins = runs.ranges(bounds[run], sizes), np.repeat(origin, sizes)
+    count = runs.sums(_ray_crosses(points[edge] - origins, points[edge + 1] - origins), runs.offsets_of(sizes), np.intp)
+    return count % 2 == 1, points[bounds[np.array([run, run + 1])]] - origin
 
 
 def _ray_crosses(start: Points, end: Points) -> Bools:
-    """Whether each edge crosses the ray that runs east from the origin."""
     return ((start.imag > 0) != (end.imag > 0)) & (cross(start, end) * (end.imag - start.imag) > 0)
-
-
-def _rays_cross(origin: Points, points: Points, offsets: Ints) -> Bools:
-    """Whether each line crosses the ray that runs east from its origin an odd number of times."""
-    local = points - runs.spread(origin, offsets)
-    return _is_odd(_ray_crosses(local, np.roll(local, -1)), offsets)
-
-
-def _moves_cross(was: Points, now: Points, points: Points, offsets: Ints) -> Bools:
-    """Whether each line crosses the step from `was` to `now` an odd number of times."""
-    start, move = points - runs.spread(was, offsets), runs.spread(now - was, offsets)
-    end = np.roll(start, -1)
-    straddles = (cross(move, start) > 0) != (cross(move, end) > 0)
-    return _is_odd(straddles & ((cross(start, end) > 0) != (cross(start - move, end - move) > 0)), offsets)
-
-
-def _is_odd(per_edge: Bools, offsets: Ints) -> Bools:
-    per_edge[offsets[1:] - 1] = False
-    return runs.reduce(np.logical_xor, per_edge, offsets, False)

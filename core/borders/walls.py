@@ -7,17 +7,19 @@ last for `CORRELATION` times its size, or along a whole edge where that is longe
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import convolve1d
 
 from ..base import runs
-from ..base.arrays import TINY, Bools, Floats, Ints, Points, squared, unit
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, unit
 from ..base.progress import Progress
-from ..geometry.moments import Moments
-from ..tolerance.path import Path, Sketch, ring_areas
-from ..tolerance.restoring import make_faithful
+from ..geometry.moments import Moments, rod_moments
+from ..geometry.neighbours import totals
+from ..tolerance.path import Path, ring_areas
+from ..tolerance.restoring import douglas_peucker
 
 CORRELATION = 6.0  # the blur of a mask, which makes its edge ragged, spans about so many times the edge's error
 PRICE = 7.0  # the chi-square that a wall along a main direction must save
@@ -42,24 +44,26 @@ class Outline:
 
     def rods(self, weights: Floats, offsets: Ints) -> Moments:
         """Of each run of edges."""
-        step = self.edges()
-        sums = Moments.of_runs(self.points + step / 2, offsets, weights)
-        own = runs.sums(weights * squared(step), offsets), runs.sums(weights * step * step, offsets)
-        return sums._replace(power=sums.power + own[0] / 12, square=sums.square + own[1] / 12)
+        sums = Moments.of_runs(self.points + self.edges / 2, offsets, weights)
+        power, square = (runs.sums(weights * own, offsets) for own in rod_moments(0 * self.edges, self.edges))
+        return sums._replace(power=sums.power + power, square=sums.square + square)
 
+    @cached_property
     def edges(self) -> Points:
-        step = np.diff(self.points, append=0)
-        step[self.offsets[1:] - 1] = 0
-        return step
+        return runs.steps(self.points, self.offsets)
+
+    @cached_property
+    def lengths(self) -> Floats:
+        return np.abs(self.edges)
 
     def weights(self, noise: Floats) -> Floats:
         """Of each edge, so that its mean squared offset becomes a chi-square."""
         noise = runs.spread(noise, self.offsets)
-        return np.minimum(np.abs(self.edges()) / (CORRELATION * noise), 1) / noise**2
+        return np.minimum(self.lengths / (CORRELATION * noise), 1) / noise**2
 
     def visible(self, noise: Floats) -> Floats:
         """The noise of each chain, lowered so that even the smallest ring keeps its sides."""
-        width = 4 * np.abs(ring_areas(self.points, self.offsets)) / runs.sums(np.abs(self.edges()), self.offsets)
+        width = 4 * np.abs(ring_areas(self.points, self.offsets)) / runs.sums(self.lengths, self.offsets)
         return np.where(self.is_ring & (width > 0), np.minimum(noise, width / THINNEST), noise)
 
 
@@ -76,8 +80,7 @@ def find_walls(
     """`main` is the (2, chains) doubled main directions, if known. No wall is turned by more than `limit` radians."""
     points, offsets = outline.points, outline.offsets
     path = Path(points, points, runs.spread(noise, offsets), offsets, np.arange(2 * len(noise)).reshape(-1, 2))
-    ends = np.flatnonzero(path.is_first | path.is_last)
-    breaks = make_faithful(path, Sketch.of(path, points[ends], ends), np.arange(0, len(ends), 2), progress).anchors
+    breaks = douglas_peucker(path, path.is_end, progress).anchors
     breaks = np.append(breaks[~path.is_last[breaks]], len(points))
     pieces = outline.rods(outline.weights(noise), breaks)
     if main is None:
@@ -134,7 +137,7 @@ def _cheapest(
 
 def commonest_direction(outline: Outline, walls: Walls) -> Points:
     """For each chain, the doubled direction along or across which most oblique walls of its block run; or else 0."""
-    moments, block = outline.rods(np.abs(outline.edges()), walls.offsets), outline.block[walls.chain]
+    moments, block = outline.rods(outline.lengths, walls.offsets), outline.block[walls.chain]
     own, is_oblique = np.rint(np.angle(moments.square) * BINS / np.pi).astype(np.intp) % BINS, walls.kind == OBLIQUE
     votes = np.bincount(block * BINS + own, moments.weight * is_oblique, (block.max() + 1) * BINS).reshape(-1, BINS)
     peak = convolve1d(votes, [1, 2, 3, 2, 1], mode="wrap").argmax(axis=1)
@@ -145,19 +148,18 @@ def commonest_direction(outline: Outline, walls: Walls) -> Points:
 
 def fitted_directions(outline: Outline, walls: Walls) -> Points:
     """(2, chains) the doubled main directions that fit the walls which follow them."""
-    squares = outline.rods(np.abs(outline.edges()), walls.offsets).square * DOUBLED[walls.kind].conj()
+    squares = outline.rods(outline.lengths, walls.offsets).square * DOUBLED[walls.kind].conj()
     return _pooled(squares, FRAME[walls.kind], outline.block[walls.chain])[:, outline.block]
 
 
 def _pooled(squares: Points, frame: Ints | int, block: Ints) -> Points:
-    pooled = np.zeros(2 * (block.max() + 1), complex)
-    np.add.at(pooled, 2 * block + frame, squares)
+    pooled = totals(2 * block + frame, squares, 2 * (block.max() + 1))
     return (unit(pooled) * (pooled != 0)).reshape(-1, 2).T
 
 
 def scatter(outline: Outline, walls: Walls, main: Points) -> Floats:
     """Each wall's root mean square offset."""
-    moments = outline.rods(np.abs(outline.edges()), walls.offsets)
+    moments = outline.rods(outline.lengths, walls.offsets)
     aligned = (moments.square * doubled_directions(moments, walls.kind, walls.chain, main).conj()).real
     return np.sqrt(np.maximum(moments.power - aligned, 0) / (2 * moments.weight + TINY))
 

@@ -7,9 +7,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..base.arrays import Floats, Ints, Points
+from ..base.parallel import slices_of
 
-BATCH = 1 << 15  # pairs of nodes handled at once, which bounds the memory however many boxes overlap
+BATCH = 32_768  # pairs of nodes handled at once, which bounds the memory however many boxes overlap
 TOP = 32  # nodes in a tree's top level, all of whose pairs are tested
+BITS = 32  # of each coordinate along the Z curve
+ALL_SIDES = np.ones(4, bool).view(np.uint32)
 
 
 def boxes_of(start: Points, end: Points, margin: float | Floats = 0.0) -> Floats:
@@ -26,55 +29,48 @@ def overlapping(boxes: Floats, others: Floats | None = None) -> Iterator[tuple[I
         return
     order, levels = _tree(boxes)
     other_order, other_levels = (order, levels) if others is None else _tree(others)
-    first, second = np.indices((levels[-1].shape[1], other_levels[-1].shape[1])).reshape(2, -1)
+    other_levels = [-np.roll(level, 2, axis=1) for level in other_levels]  # each side faces the opposite one
+    first, second = np.indices((len(levels[-1]), len(other_levels[-1]))).reshape(2, -1)
     stack = [(len(levels) - 1, len(other_levels) - 1, first, second)]
     while stack:
         level, other_level, first, second = stack.pop()
-        a, b = levels[level].take(first, axis=1), other_levels[other_level].take(second, axis=1)
-        meet = (a[0] <= b[2]) & (b[0] <= a[2]) & (a[1] <= b[3]) & (b[1] <= a[3])
+        sides = levels[level].take(first, axis=0) <= other_levels[other_level].take(second, axis=0)
+        meet = sides.view(np.uint32)[:, 0] == ALL_SIDES  # many times faster than `all` along so short an axis
         if others is None:
             meet &= first <= second if level else first < second
-        first, second = first[meet], second[meet]
-        if not (level or other_level):
+        first, second, deepest = first.compress(meet), second.compress(meet), max(level, other_level)
+        if not deepest:
             yield order[first], other_order[second]
             continue
-        deepest = max(level, other_level)
         if level == deepest:
-            level, first, second = level - 1, np.concatenate([2 * first, 2 * first + 1]), np.tile(second, 2)
+            level, first, second = level - 1, np.append(2 * first, 2 * first + 1), np.tile(second, 2)
         if other_level == deepest:
-            other_level, first, second = (
-                other_level - 1,
-                np.tile(first, 2),
-                np.concatenate([2 * second, 2 * second + 1]),
-            )
-        stack += [
-            (level, other_level, first[k : k + BATCH], second[k : k + BATCH]) for k in range(0, len(first), BATCH)
-        ]
+            other_level, first, second = other_level - 1, np.tile(first, 2), np.append(2 * second, 2 * second + 1)
+        stack += [(level, other_level, first[part], second[part]) for part in slices_of(len(first), BATCH)]
 
 
 def _tree(boxes: Floats) -> tuple[Ints, list[Floats]]:
-    """The boxes' order along a Z curve, and levels in which node k covers nodes 2k and 2k + 1 of the level below."""
+    """The boxes' order along a Z curve, and levels in which row k covers rows 2k and 2k + 1 of the level below.
+
+    A row has its east and north edges negated, so that the least of each column covers.
+    """
     x, y = _interleavable(boxes[:2] + boxes[2:])
     order = np.argsort(x << 1 | y, kind="stable")
-    levels = [boxes.take(order, axis=1)]
-    while levels[-1].shape[1] > TOP:
-        if levels[-1].shape[1] % 2:
-            levels[-1] = np.column_stack([levels[-1], [np.inf, np.inf, -np.inf, -np.inf]])
-        even, odd = levels[-1][:, ::2], levels[-1][:, 1::2]
-        levels.append(np.concatenate([np.minimum(even[:2], odd[:2]), np.maximum(even[2:], odd[2:])]))
+    levels = [np.column_stack([*boxes[:2], *-boxes[2:]]).take(order, axis=0)]
+    while len(levels[-1]) > TOP:
+        if len(levels[-1]) % 2:
+            levels[-1] = np.vstack([levels[-1], levels[-1][0] + np.inf])
+        levels.append(np.minimum(levels[-1][::2], levels[-1][1::2]))
     return order, levels
 
 
 def _interleavable(centres: Floats) -> Ints:
-    """(2, n) coordinates as 31-bit integers, with a zero put before each bit.
+    """(2, n) coordinates as integers, with a zero put before each bit.
 
     Both axes have one scale, or a long, thin layer would get long, thin nodes that all overlap.
     """
     centres = centres - centres.min(axis=1, keepdims=True)
-    bits = (centres / (centres.max() or 1.0) * (2**31 - 1)).astype(np.int64)
-    for shift, mask in zip(
-        (16, 8, 4, 2, 1),
-        (0x0000FFFF0000FFFF, 0x00FF00FF00FF00FF, 0x0F0F0F0F0F0F0F0F, 0x3333333333333333, 0x5555555555555555),
-    ):
-        bits = (bits | bits << shift) & mask
+    bits, shift = (centres / (centres.max() or 1.0) * (2 ** (BITS - 1) - 1)).astype(np.int64), BITS
+    while shift := shift // 2:
+        bits = (bits | bits << shift) & 2 ** (2 * BITS) // (2**shift + 1)  # alternate groups of so many bits
     return bits

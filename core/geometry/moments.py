@@ -87,5 +87,11 @@ class Moments(NamedTuple):
         return np.maximum(count - 2, 0) / 2 * np.abs(np.log10(np.clip(roundness, np.finfo(float).eps, 1)))
 
 
+def rod_moments(middle: Points, step: Points) -> tuple[Floats, Points]:
+    """The power and the square of uniform rods of weight one, about the origin."""
+    arm = step * 12**-0.5
+    return squared(middle) + squared(arm), middle * middle + arm * arm
+
+
 def _upward(square: Points) -> Points:
     return np.copysign(1.0, square.imag) * 1j

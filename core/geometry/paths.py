@@ -24,7 +24,7 @@ class Paths:
     @property
     def ends(self) -> Ints:
         """(paths, 2) the first and the last place."""
-        return np.column_stack([self.offsets[:-1], self.offsets[1:] - 1])
+        return ends_of(self.offsets)
 
     def shifted(self, by: int | Ints, at: Ints | None = None) -> Ints:
         """The place so many further along its path from each, or from those given; but no further than the end."""
@@ -59,6 +59,11 @@ class Paths:
         at = np.interp(share + 2 * path, known, np.arange(len(known)))
         at = np.clip(at, self.offsets[path], self.offsets[path + 1] - 1)
         return Paths(between(self.place, at), offsets, self.group[at.astype(np.intp)]), at
+
+
+def ends_of(offsets: Ints) -> Ints:
+    """(runs, 2) the first and the last member."""
+    return np.column_stack([offsets[:-1], offsets[1:] - 1])
 
 
 def between(values: np.ndarray, at: Floats) -> np.ndarray:

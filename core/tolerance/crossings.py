@@ -27,10 +27,6 @@ class Strokes:
     offsets: Ints  # (chains + 1,)
     vertex: Ints  # for each point, the sketch's vertex at or before it
 
-    @classmethod
-    def of_straights(cls, sketch: Sketch) -> Strokes:
-        return cls(sketch.vertices, sketch.offsets, np.arange(len(sketch.anchors)))
-
     @cached_property
     def steps(self) -> Ints:
         """The points that a stroke leaves."""

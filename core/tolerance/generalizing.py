@@ -10,9 +10,9 @@ from ..base.progress import Progress
 from ..geometry.graphs import components
 from ..polyline.model import Model, Track
 from .crossings import Strokes, groups_outside_tangles, new_crossings
-from .guide import path_of, start_rings_at_corners, with_midpoints
+from .guide import path_of, start_rings_at_corners
 from .path import Sketch
-from .restoring import make_faithful, mend
+from .restoring import douglas_peucker, mend
 from .thinning import thin
 
 
@@ -25,24 +25,18 @@ def generalize(track: Track, model: Model, options: FitOptions, progress: Progre
         return track, model
     track, model = start_rings_at_corners(track, model)
     path, place_of_point = path_of(track, model, options.tolerance)
-    path, places = with_midpoints(path)
-    place_of_point = places[place_of_point]
     fixed = np.zeros(len(path.guide), bool)
     fixed[place_of_point[track.held]] = True
 
-    anchors = np.flatnonzero(fixed | path.is_first | path.is_last)
-    sketch = Sketch.of(path, path.guide[anchors], anchors)
-    sketch = make_faithful(path, sketch, sketch.elements.segment_starts, progress)
-    sketch = thin(path, sketch, fixed, track.is_ring, progress.part(0.1, 0.9))
+    sketch = thin(path, douglas_peucker(path, fixed, progress), fixed, track.is_ring, progress)
     group = groups_outside_tangles(path, sketch, networks(path.junctions), progress)
 
     def crossings(sketch: Sketch, changed: Bools) -> Ints:
-        return new_crossings(path, sketch, Strokes.of_straights(sketch), changed, group, progress)
+        strokes = Strokes(sketch.vertices, sketch.offsets, np.arange(len(sketch.anchors)))
+        return new_crossings(path, sketch, strokes, changed, group, progress)
 
     sketch = mend(path, sketch, crossings, progress)
-
-    is_last = path.is_last[sketch.anchors]
-    first_point = np.searchsorted(place_of_point, sketch.anchors + is_last)
+    first_point = np.searchsorted(place_of_point, sketch.anchors + sketch.elements.is_last)
     return track, Model.straight(sketch.vertices, sketch.offsets, first_point)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import Floats, Ints, Points, nearest_share, squared
 from ..base.chains import FREE
+from ..geometry.paths import between
 from ..polyline.model import Model, Track
 from .path import Path, ring_areas
 
@@ -51,28 +52,23 @@ def path_of(track: Track, model: Model, tolerance: float) -> tuple[Path, Ints]:
     place_of_vertex = place_of_point[nearest]
     place_of_vertex[added] = at + np.arange(len(added))
 
-    guide = np.insert(_feet(points, model), at, vertices[added])
+    guide = np.insert(between(vertices, places_along(points, vertices, model.point_offsets)), at, vertices[added])
     points = np.insert(points, at, vertices[added])
     guide[place_of_vertex] = vertices
     offsets = np.append(place_of_vertex[model.offsets[:-1]], len(points))
-    limit = runs.spread(chain_tolerances(vertices, model.offsets, tolerance), offsets)
+    limits = chain_tolerances(vertices, model.offsets, tolerance)
+    limit = runs.spread(limits, offsets)
     excess = np.abs(guide - points) / (INSIDE * limit)
     far = excess > 1
     guide[far] = points[far] + (guide - points)[far] / excess[far]
     junctions = np.where(track.junctions == FREE, -1 - np.arange(2 * len(track)).reshape(-1, 2), track.junctions)
-    return Path(guide, points, limit, offsets, junctions), place_of_point
 
-
-def with_midpoints(path: Path) -> tuple[Path, Ints]:
-    """The path with its long edges halved, and the new place of each of its points."""
-    is_long = np.abs(np.diff(path.guide, append=0)) > LONG_EDGE * path.tolerance
-    edges = np.flatnonzero(is_long & ~path.is_last)
-    middle = (path.guide[edges] + path.guide[edges + 1]) / 2
-    places = np.arange(len(path.guide) + 1)
-    places += np.searchsorted(edges, places)
-    guide, points = (np.insert(values, edges + 1, middle) for values in (path.guide, path.points))
-    tolerance = np.insert(path.tolerance, edges + 1, path.tolerance[edges])
-    return Path(guide, points, tolerance, places[path.offsets], path.junctions), places[:-1]
+    long = np.flatnonzero(np.abs(runs.steps(guide, offsets)) > LONG_EDGE * limit)
+    middle = (guide[long] + guide[long + 1]) / 2
+    guide, points = (np.insert(own, long + 1, middle) for own in (guide, points))
+    offsets = offsets + np.searchsorted(long, offsets)
+    path = Path(guide, points, runs.spread(limits, offsets), offsets, junctions)
+    return path, place_of_point + np.searchsorted(long, place_of_point)
 
 
 def places_along(points: Points, vertices: Points, offsets: Ints) -> Floats:
@@ -80,11 +76,6 @@ def places_along(points: Points, vertices: Points, offsets: Ints) -> Floats:
     start, chord = runs.spread(vertices, offsets), runs.spread(np.diff(vertices, append=0), offsets)
     rising = runs.run_of_member(offsets) + nearest_share(points - start, chord)
     return (np.maximum.accumulate(rising) + np.minimum.accumulate(rising[::-1])[::-1]) / 2
-
-
-def _feet(points: Points, model: Model) -> Points:
-    place = places_along(points, model.vertices, model.point_offsets)
-    return np.asarray(np.interp(place, np.arange(len(model.vertices)), model.vertices), complex)
 
 
 def chain_tolerances(vertices: Points, offsets: Ints, tolerance: float) -> Floats:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, Points
+from ..geometry.paths import ends_of
 from .path import Path, Sketch
 from .placement import SAFETY, Windows, fans_of
 
@@ -19,7 +20,7 @@ def move_junctions(path: Path, sketch: Sketch, fixed: Bools, price: Floats) -> P
     A junction stays if it is `fixed` or any of its chains has no `price`.
     """
     vertices, anchors, offsets = sketch.vertices.copy(), sketch.anchors, sketch.offsets
-    end, inward = np.column_stack([offsets[:-1], offsets[1:] - 1]).ravel(), np.tile([1, -1], len(price))
+    end, inward = ends_of(offsets).ravel(), np.tile([1, -1], len(price))
     _, first, junction = np.unique(path.junctions.ravel(), return_index=True, return_inverse=True)
     price, count = np.repeat(price, 2), np.repeat(runs.sizes_of(offsets), 2)
     is_bound = fixed[anchors[end]] | np.isinf(price) | (vertices[end] != vertices[end[first]][junction])

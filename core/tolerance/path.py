@@ -29,8 +29,8 @@ class Path:
         return is_last
 
     @cached_property
-    def is_first(self) -> Bools:
-        return np.roll(self.is_last, 1)
+    def is_end(self) -> Bools:
+        return self.is_last | np.roll(self.is_last, 1)
 
     @cached_property
     def chain(self) -> Ints:
@@ -62,10 +62,13 @@ class Sketch:
     def offsets(self) -> Ints:
         return self.elements.offsets
 
-    def spans(self, first: Ints, last: Ints) -> tuple[Ints, Ints]:
-        """The path's indices from each `first` vertex's anchor to that of `last`, both included; and their runs."""
-        sizes = self.anchors[last] - self.anchors[first] + 1
-        return runs.ranges(self.anchors[first], sizes), runs.offsets_of(sizes)
+    def spans(self, segments: Ints) -> tuple[Ints, Ints]:
+        return spans(self.anchors[segments], self.anchors[segments + 1])
+
+
+def spans(low: Ints, high: Ints) -> tuple[Ints, Ints]:
+    """The indices from each `low` to its `high`, both included; and their runs."""
+    return runs.ranges(low, high - low + 1), runs.offsets_of(high - low + 1)
 
 
 def cross(first: Points, second: Points) -> Floats:
@@ -82,16 +85,15 @@ def ring_areas(points: Points, offsets: Ints) -> Floats:
 def distances_to_segments(points: Points, offsets: Ints, start: Points, end: Points) -> Floats:
     """The distance from each run of points to its own straight segment."""
     length = np.abs(end - start)
-    heading = np.divide(end - start, length, out=np.ones(len(length), complex), where=length > 0)
-    local = (points - runs.spread(start, offsets)) * runs.spread(heading.conj(), offsets)
+    local = (points - runs.spread(start, offsets)) * runs.spread(unit(end - start).conj(), offsets)
     beyond = np.maximum(np.maximum(-local.real, local.real - runs.spread(length, offsets)), 0)
     return np.sqrt(beyond * beyond + local.imag * local.imag)
 
 
-def misplaced_areas(points: Points, offsets: Ints, start: Points, end: Points) -> Floats:
-    """The area between each run of points and its own straight segment, on either side."""
-    heading = unit(end - start).conj()
-    local = (points - runs.spread(start, offsets)) * runs.spread(heading, offsets)
+def misplaced_areas(path: Path, low: Ints, high: Ints, start: Points, end: Points) -> Floats:
+    """The area between the guide from each `low` to its `high` and a straight segment, on either side."""
+    index, offsets = spans(low, high)
+    local = (path.guide[index] - runs.spread(start, offsets)) * runs.spread(unit(end - start).conj(), offsets)
     ahead = np.roll(local, -1)
     ahead[offsets[1:] - 1] = np.abs(end - start)
     near, far = np.abs(local.imag), np.abs(ahead.imag)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints, Points, squared, unit
+from ..geometry.moments import rod_moments
 from .path import Path, cross, distances_to_segments
 
 SAFETY = 1e-6  # a line aims this share inside the tolerance, so that rounding leaves it there
@@ -84,14 +85,12 @@ def fans_of(windows: Windows, guide: Points, points: Points, tolerance: Floats) 
         return reduced.reshape(len(start), -1).T
 
     # Each edge of the guide counts as a uniform rod, so that the area is kept however the points are spaced.
-    step = np.diff(guide, append=0)
-    step[offsets[1:] - 1] = 0
+    step = runs.steps(guide, offsets)
     length = np.abs(step)
     middle = guide - runs.spread(start, offsets) + step / 2
     weight = per_block(np.add, length, 0)
     first = per_block(np.add, length * middle, 0)
-    power = per_block(np.add, length * (squared(middle) + length * length / 12), 0)
-    square = per_block(np.add, length * (middle * middle + step * step * (1 / 12)), 0)
+    power, square = (per_block(np.add, length * own, 0) for own in rod_moments(middle, step))
 
     fans = []
     for pivot, order in (start, slice(None)), (end, slice(None, None, -1)):

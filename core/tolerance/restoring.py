@@ -9,6 +9,7 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints, Points, nearest_share
 from ..base.progress import Progress
+from ..geometry.paths import ends_of
 from .path import Path, Sketch, distances_to_segments
 
 FREE_ROUNDS = 12  # later splits favour the middle of a segment, or a spiral would lose one turn a round
@@ -18,17 +19,22 @@ FREE_ROUNDS = 12  # later splits favour the middle of a segment, or a spiral wou
 FaultFinder = Callable[[Sketch, Bools], Ints]
 
 
-def make_faithful(path: Path, sketch: Sketch, suspects: Ints, progress: Progress) -> Sketch:
-    """Restore detail to the suspect segments until they keep the tolerance. From bare ends this is Douglas-Peucker."""
-    depth = 0
+def make_faithful(path: Path, sketch: Sketch, progress: Progress, suspects: Ints | None = None) -> Sketch:
+    """Restore detail to all segments, or the suspect ones, until they keep the tolerance."""
+    suspects, depth = sketch.elements.segment_starts if suspects is None else suspects, 0
     while len(suspects):
         progress.check()
-        index, offsets = sketch.spans(suspects, suspects + 1)
-        strays = _distances(path.points[index], offsets, sketch, suspects) > path.tolerance[index]
-        faulty = suspects[np.logical_or.reduceat(strays, offsets[:-1])]
-        sketch, suspects = restore(path, sketch, faulty, favour_middle=depth > FREE_ROUNDS)
+        distances, index, offsets = _distances(path.points, sketch, suspects)
+        faulty = suspects[runs.maxima(distances > path.tolerance[index], offsets)]
+        sketch, suspects = _restore(path, sketch, faulty, favour_middle=depth > FREE_ROUNDS)
         depth += 1
     return sketch
+
+
+def douglas_peucker(path: Path, is_kept: Bools, progress: Progress) -> Sketch:
+    """A faithful sketch of points of the guide, with the ends and those that are to be kept."""
+    anchors = np.flatnonzero(is_kept | path.is_end)
+    return make_faithful(path, Sketch.of(path, path.guide[anchors], anchors), progress)
 
 
 def mend(path: Path, sketch: Sketch, find_faults: FaultFinder, progress: Progress) -> Sketch:
@@ -38,37 +44,33 @@ def mend(path: Path, sketch: Sketch, find_faults: FaultFinder, progress: Progres
         progress.check()
         pairs = find_faults(sketch, changed)
         suspects, suspect = np.unique(pairs.ravel(), return_inverse=True)
-        index, offsets = sketch.spans(suspects, suspects + 1)
-        first, second = runs.maxima(_distances(path.guide[index], offsets, sketch, suspects), offsets)[suspect].reshape(
-            2, -1
-        )
+        missed, _, offsets = _distances(path.guide, sketch, suspects)
+        first, second = runs.maxima(missed, offsets)[suspect].reshape(2, -1)
         faulty = np.where(first >= second, pairs[0], pairs[1]) if depth <= FREE_ROUNDS else suspects
-        mended, touched = restore(path, sketch, faulty, favour_middle=depth > FREE_ROUNDS)
+        mended, touched = _restore(path, sketch, faulty, favour_middle=depth > FREE_ROUNDS)
         if not len(touched):
             return sketch
-        mended = make_faithful(path, mended, touched, progress)
+        mended = make_faithful(path, mended, progress, touched)
         former = np.searchsorted(sketch.anchors, mended.anchors)
         changed = (sketch.anchors[former] != mended.anchors) | (sketch.vertices[former] != mended.vertices)
         changed |= np.roll(changed, -1) | (sketch.elements.sweep[former] != mended.elements.sweep)
         sketch, depth = mended, depth + 1
 
 
-def restore(path: Path, sketch: Sketch, faulty: Ints, favour_middle: bool = False) -> tuple[Sketch, Ints]:
+def _restore(path: Path, sketch: Sketch, faulty: Ints, favour_middle: bool) -> tuple[Sketch, Ints]:
     """Give each faulty segment a vertex at the guide point that it misses most; also list the segments that changed."""
     if not len(faulty):
         return sketch, faulty
     faulty = np.unique(faulty)
-    index, offsets = sketch.spans(faulty, faulty + 1)
-    missed = _distances(path.guide[index], offsets, sketch, faulty)
+    missed, index, offsets = _distances(path.guide, sketch, faulty)
     if favour_middle:
         sizes = runs.spread(runs.sizes_of(offsets), offsets)
         missed[np.abs(np.arange(len(index)) - runs.spread(offsets[:-1], offsets) - sizes / 2) < sizes / 4] *= 1e3
     worst = runs.argmaxima(missed, offsets)
-    curved = sketch.elements.is_curved[faulty]
-    is_exact = missed[worst] == 0
+    can_change = (missed[worst] > 0) | sketch.elements.is_curved[faulty]
     sweep = sketch.elements.sweep.copy()
     sweep[faulty] = 0
-    faulty, wanted = faulty[~is_exact | curved], index[worst[~is_exact | curved]]
+    faulty, wanted = faulty[can_change], index[worst[can_change]]
 
     at = np.searchsorted(sketch.anchors, wanted)
     is_new = sketch.anchors[at] != wanted
@@ -83,34 +85,30 @@ def restore(path: Path, sketch: Sketch, faulty: Ints, favour_middle: bool = Fals
     return restored, np.flatnonzero(np.insert(touched, at, True) & ~path.is_last[anchors])
 
 
-def _distances(points: Points, offsets: Ints, sketch: Sketch, segments: Ints) -> Floats:
-    """From each run of points to its segment, and from its first and last to the segment's ends.
+def _distances(line: Points, sketch: Sketch, segments: Ints) -> tuple[Floats, Ints, Ints]:
+    """From the points of each segment's span to it, and from the first and last to its ends; and those spans.
 
     A path that keeps a distance in this sense keeps it both ways, between its points too.
     """
-    lines = sketch.elements
-    start, end = lines.start[segments], lines.start[segments + 1]
+    lines, (index, offsets) = sketch.elements, sketch.spans(segments)
+    points, start, end = line[index], lines.start[segments], lines.start[segments + 1]
     if lines.is_curved[segments].any():
-        own = runs.spread(segments, offsets)
-        following = np.roll(points, -1)
-        following[offsets[1:] - 1] = points[offsets[1:] - 1]
+        own, step = runs.spread(segments, offsets), runs.steps(points, offsets)
         # An edge falls farthest inside an arc where it comes nearest to the centre.
         centre = lines.start[own] + 1j * lines.start_heading[own] / (lines.start_curvature[own] + TINY)
-        deepest = points + (following - points) * nearest_share(centre - points, following - points)
+        deepest = points + step * nearest_share(centre - points, step)
         distances = np.maximum(lines.distance(points, own), lines.distance(deepest, own) * lines.is_curved[own])
     else:
         distances = distances_to_segments(points, offsets, start, end)
     # A straight that ends on its points must miss them by exactly 0, or restoring it would never end.
     for at, vertex in (offsets[:-1], start), (offsets[1:] - 1, end):
         distances[at] = np.maximum(distances[at] * lines.is_curved[segments], np.abs(points[at] - vertex))
-    return distances
+    return distances, index, offsets
 
 
 def _with_partners(path: Path, sketch: Sketch, moved: Ints) -> Ints:
     """The vertices, and the other chain ends that share a junction or a ring's seam with one of them."""
-    is_end = path.is_first[sketch.anchors[moved]] | path.is_last[sketch.anchors[moved]]
-    if not is_end.any():
+    if not path.is_end[sketch.anchors[moved]].any():
         return moved
-    offsets = sketch.offsets
-    ends = np.column_stack([offsets[:-1], offsets[1:] - 1])
+    ends = ends_of(sketch.offsets)
     return np.union1d(moved, ends[np.isin(path.junctions, path.junctions[np.isin(ends, moved)])])

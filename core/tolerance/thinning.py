@@ -8,11 +8,11 @@ from functools import partial
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Ints, Points
+from ..base.arrays import Bools, Floats, Ints
 from ..base.parallel import blocks_of, map_threads
 from ..base.progress import Progress
 from .junctions import move_junctions
-from .path import Path, Sketch, distances_to_segments, misplaced_areas
+from .path import Path, Sketch, distances_to_segments, misplaced_areas, spans
 from .placement import Placement, Windows, place
 
 # The anchors that a move tries, as shares of a segment's points.
@@ -53,7 +53,7 @@ class _Thinning:
     ) -> None:
         self.path, self.price, self.progress = path, price, progress
         self.vertices, self.anchors = sketch.vertices.copy(), sketch.anchors.copy()
-        self.is_free = ~(fixed | path.is_first | path.is_last)
+        self.is_free = ~(fixed | path.is_end)
         self.loose_rings = np.flatnonzero(is_ring & ~fixed[path.offsets[:-1]])
         self.is_closed = path.junctions[:, 0] == path.junctions[:, 1]
         self.may_move = np.ones(len(self.anchors), bool)
@@ -77,10 +77,8 @@ class _Thinning:
         while len(chosen := self._pairs()):
             self.may_merge[chosen] = False
             here, after = self.anchors[chosen], self.anchors[chosen + 1]
-            merged = self._replace(
-                chosen, chosen + 1, here + np.rint(MERGES * (after - here)).astype(np.intp), 0, share
-            )
-            self._delete(merged + 1)
+            anchors = here + np.rint(MERGES * (after - here)).astype(np.intp)
+            self._delete(self._replace(chosen, chosen + 1, anchors, 0, share) + 1)
 
     def drop(self) -> None:
         """Leave out each vertex that its neighbours can do without, such as the last one between two junctions."""
@@ -88,12 +86,12 @@ class _Thinning:
         while len(chosen := _apart(np.flatnonzero(self.may_move), 2)):
             self.may_move[chosen] = False
             low, high = self.anchors[chosen - 1], self.anchors[chosen + 1]
-            index, offsets = runs.ranges(low, high - low + 1), runs.offsets_of(high - low + 1)
+            index, offsets = spans(low, high)
             ends = self.vertices[chosen - 1], self.vertices[chosen + 1]
             strays = distances_to_segments(self.path.points[index], offsets, *ends) > self.path.tolerance[index]
             is_spare = ~runs.maxima(strays, offsets)
             if self.price is not None:
-                loss = self._misplaced(low, high, *ends) - self._misplaced_around(chosen, chosen)
+                loss = misplaced_areas(self.path, low, high, *ends) - self._misplaced_around(chosen, chosen)
                 is_spare &= loss <= self.price[self.path.chain[low]]
             self._delete(chosen[is_spare])
 
@@ -105,15 +103,11 @@ class _Thinning:
             np.delete(values, vertices) for values in (self.vertices, self.anchors, self.may_move, self.may_merge)
         )
 
-    def _misplaced(self, low: Ints, high: Ints, start: Points, end: Points) -> Floats:
-        sizes = high - low + 1
-        return misplaced_areas(self.path.guide[runs.ranges(low, sizes)], runs.offsets_of(sizes), start, end)
-
     def _misplaced_around(self, first: Ints, last: Ints) -> Floats:
         """By the segments that the vertices from each `first` to its `last` are on."""
-        at = runs.ranges(first - 1, last - first + 2)
-        areas = self._misplaced(self.anchors[at], self.anchors[at + 1], self.vertices[at], self.vertices[at + 1])
-        return runs.sums(areas, runs.offsets_of(last - first + 2))
+        (at, offsets), anchors, vertices = spans(first - 1, last), self.anchors, self.vertices
+        areas = misplaced_areas(self.path, anchors[at], anchors[at + 1], vertices[at], vertices[at + 1])
+        return runs.sums(areas, offsets)
 
     def _sweep(self, shares: np.ndarray, push: int = 0) -> None:
         """Move each vertex once, while its neighbours stand still."""
@@ -146,14 +140,15 @@ class _Thinning:
 
         def work(batch: slice) -> Placement:
             self.progress.check()
-            index, offsets = runs.ranges(low[batch], sizes[batch]), runs.offsets_of(sizes[batch])
+            index, offsets = spans(low[batch], high[batch])
             windows = Windows(start[batch], end[batch], index, offsets, cuts[:, batch] + offsets[:-1])
             return place(self.path, windows, push)
 
         batches = map_threads(work, blocks_of(runs.offsets_of(sizes), BATCH))
         vertex, anchor, worked = map(np.concatenate, zip(*batches))
         if self.price is not None and share:
-            loss = self._misplaced(low, anchor, start, vertex) + self._misplaced(anchor, high, vertex, end)
+            loss = misplaced_areas(self.path, low, anchor, start, vertex)
+            loss += misplaced_areas(self.path, anchor, high, vertex, end)
             worked &= loss - self._misplaced_around(first, last) <= share * self.price[self.path.chain[low]]
         first, last, vertex, anchor = first[worked], last[worked], vertex[worked], anchor[worked]
         stirs = (last > first) | (np.abs(vertex - self.vertices[first]) > SETTLED * self.path.tolerance[anchor])
@@ -172,7 +167,7 @@ class _Thinning:
             return
         first, last = offsets[rings], offsets[rings + 1] - 1
         halves = np.column_stack([last - 1, first]).ravel()
-        index, bounds = sketch.spans(halves, halves + 1)
+        index, bounds = sketch.spans(halves)
         windows = Windows(self.vertices[last - 1], self.vertices[first + 1], index, bounds[::2], bounds[None, 1::2])
         vertex, _, worked = place(self.path, windows)
         self.vertices[first[worked]] = self.vertices[last[worked]] = vertex[worked]

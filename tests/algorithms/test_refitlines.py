@@ -77,11 +77,11 @@ def test_digitized_parcels_get_their_corners_back(seed):
 
 @pytest.mark.parametrize("grid", [{}, {"height": 3, "angle": 0.4}], ids=["square cells", "turned, oblong cells"])
 def test_staircases_are_recognized_and_their_t_junctions_noded(grid):
-    truth, log = mosaics.fields(np.random.default_rng(1)), Log()
-    stairs = wkt_layer(mosaics.traced(truth, 5, **grid))
-    assert scenes.rms_error(paths(refitted(stairs, feedback=log)), truth) < 0.25 * scenes.rms_error(
-        paths(stairs), truth
-    )
+    errors, log = [], Log()
+    for truth in (mosaics.fields(np.random.default_rng(seed)) for seed in range(12)):
+        stairs = wkt_layer(mosaics.traced(truth, 5, **grid))
+        errors.append([scenes.rms_error(paths(own), truth) for own in (refitted(stairs, feedback=log), stairs)])
+    assert np.mean(np.divide(*np.transpose(errors))) < 0.25
     assert "Cell size of the staircases: 5 m" in log.text
 
 
@@ -406,3 +406,41 @@ def test_a_long_edge_at_an_end_does_not_bend_the_rest(end, way):
     noisy = np.outer(np.arange(60), [3, 0]) + np.random.default_rng(0).normal(0, 0.2, (60, 2))
     line = scenes.ORIGIN + np.r_[noisy, [end]][::way]
     assert scenes.distances(line, paths(run("refitlines", line_layer([line]))["OUTPUT"])).max() < 1
+
+
+def test_a_spike_goes_and_a_short_jog_stays():
+    rng, is_gone, is_kept = np.random.default_rng(0), [], []
+    for _ in range(20):
+        line = scenes.ORIGIN + np.outer(np.arange(80), [10, 0]) + rng.normal(0, 0.3, (80, 2))
+        line[[20, 60], 1] += 25, 5
+        misses = scenes.distances(line[[20, 60]], paths(run("refitlines", line_layer([line]))["OUTPUT"]))
+        is_gone.append(misses[0] > 20)
+        is_kept.append(misses[1] < 2)
+    assert np.mean(is_gone) > 0.9
+    assert np.mean(is_kept) > 0.9
+
+
+def test_a_junction_does_not_slide_along_lines_that_continue_each_other():
+    rng = np.random.default_rng(0)
+    corners = scenes.walk(np.full(200, 60), 0.3 + rng.normal(0, 0.01, 200))
+    lines = mosaics.digitized(rng, [corners[k : k + 2] for k in range(200)], noise=0.3)
+    ends = np.array([line[0] for line in paths(run("refitlines", line_layer(lines))["OUTPUT"])])
+    assert np.hypot(*(ends - corners[:-1]).T).max() < 2.5
+
+
+def test_long_rows_of_cells_keep_their_corners():
+    x, y = np.meshgrid(np.arange(300), np.arange(60))
+    labels = (x % 50 > 4) & (y > 4) & (y < 55 - np.abs(x % 50 - 27) * 0.6)
+    layer = wkt_layer(mosaics.polygonized(labels.astype(np.int32), (5e5, 1, 0, 5e6, 0, -1)))
+    result = refitted(layer)
+    assert moves(layer, result).max() < 1
+    assert max(footprints.turns(shape).max() for shape in shapes(result)) < 100
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_islands_stay_off_a_coast_that_is_generalized(seed):
+    rng, x = np.random.default_rng(seed), np.linspace(0, 2000, 400)
+    coast = np.column_stack([x, 40 * np.sin(x / 30)])
+    land = scenes.ORIGIN + np.r_[coast, [[2000, -500], [0, -500]], coast[:1]]
+    bays = 30 * np.pi * (1.5 + 2 * np.arange(10))
+    refitted(coverage([land, *(box(bay, rng.uniform(-25, 20), 4) for bay in bays)]), TOLERANCE=100)

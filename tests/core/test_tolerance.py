@@ -9,8 +9,8 @@ from qgis_helpers import line_geometry
 
 from linewright.core import FitOptions, Progress, Status, points_to_lines
 from linewright.core.tolerance import crossings
-from linewright.core.tolerance.path import Path, Sketch
-from linewright.core.tolerance.restoring import make_faithful
+from linewright.core.tolerance.path import Path
+from linewright.core.tolerance.restoring import douglas_peucker
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -87,8 +87,8 @@ def test_the_search_for_crossings_grows_linearly_on_laps(monkeypatch):
 
 
 def test_restoring_ends_at_the_guide_whatever_the_rounding():
-    points, ends = (scenes.ORIGIN + np.random.default_rng(0).normal(0, 50, (200, 2))) @ [1, 1j], np.array([0, 199])
+    points = (scenes.ORIGIN + np.random.default_rng(0).normal(0, 50, (200, 2))) @ [1, 1j]
     path, looks = Path(points, points, np.zeros(200), np.array([0, 200]), np.array([[0, 1]])), itertools.count()
     progress = Progress(is_cancelled=lambda: next(looks) > 1000)
-    sketch = make_faithful(path, Sketch.of(path, points[ends], ends), ends[:1], progress)
+    sketch = douglas_peucker(path, path.is_end, progress)
     assert sketch.vertices.tolist() == points.tolist()
