@@ -1,11 +1,10 @@
 """How time and memory grow from one size to ten times that, on awkward input, and how long a cancel may wait."""
 
 import argparse
-import time
 
 import numpy as np
 import scenes
-from timing import inputs
+from timing import inputs, meter
 from timing.meter import cost_of_call
 
 from linewright import core
@@ -86,13 +85,13 @@ def measure(function, xy):
     looks = []
 
     def call():
-        looks.append(time.perf_counter())
+        looks.append(meter.clock())
         try:
-            function(xy, Progress(is_cancelled=lambda: looks.append(time.perf_counter())))
+            function(xy, Progress(is_cancelled=lambda: looks.append(meter.clock())))
         except InputError:
             pass  # a refusal is an answer too
         finally:
-            looks.append(time.perf_counter())
+            looks.append(meter.clock())
 
     return cost_of_call(call), np.diff(np.sort(looks)).max()
 
@@ -102,7 +101,7 @@ def main():
     parser.add_argument("--size", type=int, default=300_000, help="the larger one")
     parser.add_argument("--functions", nargs="+", choices=FUNCTIONS, default=list(FUNCTIONS))
     parser.add_argument("--shapes", nargs="+", default=[shape.__name__ for shape in SHAPES])
-    arguments = parser.parse_args()
+    arguments = meter.parse_arguments(parser)
     print("| Function | Slowest input | Its seconds | Most growth in time | In memory | Longest wait for cancel, s |")
     print("|---|---|--:|--:|--:|--:|")
     for name in arguments.functions:

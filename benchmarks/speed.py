@@ -6,7 +6,6 @@ Each table varies one factor. The others stay at: processing.run, a GeoPackage i
 import argparse
 import os
 import platform
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
@@ -122,13 +121,11 @@ def parsed_arguments():
     parser.add_argument("--shapes", help="a CSV file of real shapes, with the columns kind, shape, x and y")
     parser.add_argument("--rounds", type=int, default=5, help="at most; the fastest counts")
     parser.add_argument("--patience", type=float, default=4, help="seconds after which a cell starts no new round")
-    parser.add_argument("--cpu", action="store_true", help="count processor time, for a machine that is not idle")
-    return parser.parse_args()
+    return meter.parse_arguments(parser)
 
 
 def main():
     arguments = parsed_arguments()
-    meter.clock = meter.processor_time if arguments.cpu else time.perf_counter
     gdal.UseExceptions()
     with running_qgis() as folder:
         routes = Routes(folder)

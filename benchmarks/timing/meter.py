@@ -21,6 +21,15 @@ def processor_time():
     return time.process_time() + os.times().children_user + os.times().children_system
 
 
+def parse_arguments(parser):
+    """With one more, which sets the clock."""
+    global clock
+    parser.add_argument("--cpu", action="store_true", help="count processor time, for a machine that is not idle")
+    arguments = parser.parse_args()
+    clock = processor_time if arguments.cpu else clock
+    return arguments
+
+
 @dataclass(frozen=True, order=True)
 class Cost:
     seconds: float
