@@ -8,9 +8,9 @@ from functools import partial
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Floats, Ints, Points, as_points, as_xy
+from ..base.arrays import Floats, Ints, Points
 from ..base.errors import InputError
-from ..base.images import Image, checked_shape, read_window
+from ..base.images import Ground, Image, checked_shape, read_window
 from ..base.options import FitOptions
 from ..base.parallel import map_threads, slices_of
 from ..base.progress import SILENT, Progress
@@ -40,32 +40,28 @@ def mask_centrelines(
     With neither, `choose_pixels` decides.
     `to_metres` turns (n, 2) columns and rows, with pixel centres at whole numbers, into the result's coordinates.
     """
-    height, width = checked_shape(image)
+    ground = Ground(image, to_metres)
     if len(classes) and threshold is not None:
         raise InputError("Give either the classes or a threshold, not both.")
     if not len(classes) and threshold is None:
         classes, threshold = choose_pixels(image, progress.part(0, 0.1))
 
     def excess(rows: slice) -> Floats:
-        values = read_window(image, (rows, slice(0, width)))
+        values = read_window(image, (rows, slice(0, image.shape[1])))
         if threshold is None:
             return np.where(np.isin(values, np.array(classes, values.dtype)), np.float32(1), np.float32(-1))
         return values - values.dtype.type(threshold)
 
-    pieces = map_threads(partial(_trace_strip, excess, (height, width)), _strips(image), progress.part(0.1, 0.3))
+    pieces = map_threads(partial(_trace_strip, excess, checked_shape(image)), _strips(image), progress.part(0.1, 0.3))
     rings = _linked(*map(np.concatenate, zip(*pieces)))
     del pieces
     if not len(rings.points):
         which = f"at or above {threshold:g}" if threshold is not None else "of that class"
         raise InputError(f"The raster has no patch of more than {SPECK} pixels {which}.")
     for part in slices_of(len(rings.points), STRIP_PIXELS):
-        rings.points[part] = as_points(to_metres(as_xy(rings.points[part])))
-    corner, right, below = as_points(to_metres(as_xy(complex(width, height) / 2 + np.array([0, 1, 1j]))))
-    area = ((right - corner).conj() * (below - corner)).imag
-    if not abs(area) > 0:
-        raise InputError("The raster's pixels have no size on the ground. Check its georeferencing.")
-    rings = rings.turned(np.full(len(rings.is_ring), area < 0))
-    return trace(rings, abs(area) ** 0.5, options, progress.part(0.3, 1))
+        rings.points[part] = ground(rings.points[part])
+    rings = rings.turned(np.full(len(rings.is_ring), ground.cell_area < 0))
+    return trace(rings, abs(ground.cell_area) ** 0.5, options, progress.part(0.3, 1))
 
 
 def choose_pixels(image: Image, progress: Progress = SILENT) -> tuple[list[float], float | None]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cmath
 import math
 from dataclasses import dataclass, replace
 from typing import SupportsFloat
@@ -49,7 +50,7 @@ class Axis:
 
     def onto(self, fit: Moments) -> Axis:
         """The same stretch of the regression line of one set of points."""
-        origin, direction = complex(fit.centre[0]), complex(fit.direction[0])
+        origin, direction = complex(fit.centre[0]), cmath.rect(1, cmath.phase(fit.square[0]) / 2)
         if (direction * self.direction.conjugate()).real < 0:
             direction = -direction
         shift, turn = ((point * direction.conjugate()).real for point in (self.origin - origin, self.direction))

@@ -187,6 +187,19 @@ def test_lettering_is_no_edge_but_the_side_of_a_texture_is(seed):
     assert_found(long, [[[0, 199.5], [299, 199.5]]], 8)
 
 
+def test_a_row_of_letters_is_no_dark_line_but_dashes_and_dots_are():
+    truth, exact = [[[30, 150], [270, 190]], [[30, 220], [270, 270]]], 0
+    for rng in map(np.random.default_rng, range(10)):
+        stems = np.arange(30, 270, 2.5)[:, None] + rng.uniform(-2, 2, (96, 2))
+        ink = sketches.ink(np.dstack([stems, 50 + 0.2 * stems + [0, 5]]), (300, 300), 0.8)
+        for ends, width, dash in zip(np.array(truth), (3, 4), (0.5, 0.01)):
+            shares = (np.arange(30)[:, None] + [0, dash]) / (29 + dash)
+            ink += sketches.ink(ends[0] + shares[..., None] * (ends[1] - ends[0]), (300, 300), width)
+        found = detect_raster_lines(rng.normal(0, 0.02, (300, 300)) - ink, Features.DARK_LINES)
+        exact += len(found) == 2 and scenes.separation(list(found.ends), list(np.array(truth))).max() < 5
+    assert exact >= 9
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_closed_corners_share_their_vertices_exactly(seed):
     rng = np.random.default_rng(seed)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,8 +11,7 @@ from functools import partial
 import numpy as np
 
 from ...base.arrays import Floats, Points, as_xy
-from ...base.errors import InputError
-from ...base.images import Image, checked_shape, read_window
+from ...base.images import Ground, Image, read_window
 from ...base.parallel import map_threads
 from ...base.progress import SILENT, Progress
 from ...base.results import NONE, LineTable, PointTable
@@ -20,14 +20,13 @@ from ...straight import StraightLines
 from ..options import NO_LIMITS, DetectOptions, Features
 from ..strokes import Stroke, join, oriented, wanted
 from .corners import meet, noded
-from .ground import Ground
-from .search import Task, TileSearch
+from .search import LEAST_ASPECT, Task, TileSearch
 
 TILE = 2048  # pixels
 OVERLAP = 128  # enough for the widest stroke to lie clear of the seam in one of two tiles
 PROBED_TILES = 2  # at a time, until the kind of line is decided
 DECISIVE_LENGTH = 5000  # pixels of line
-LEAST_ASPECT = 8  # length over width, of a stroke that does not run between two others
+LEAST_INK = 12  # full cross-sections, as many as the shortest diagonal has; a letter's stem has fewer
 
 
 @dataclass(frozen=True)
@@ -52,10 +51,7 @@ def detect_raster_lines(
     options and the result. By default those are the columns and rows themselves. Differences in value below
     `resolution` are taken for artefacts, such as those of lossy compression.
     """
-    height, width = checked_shape(image)
-    task = Task(height * width, resolution, Ground(to_metres), options, progress.quiet())
-    if not task.ground.pixel_area(np.array([complex(width, height) / 2]))[0] > 0:
-        raise InputError("The raster's pixels have no size on the ground. Check its georeferencing.")
+    task = Task(math.prod(image.shape), resolution, Ground(image, to_metres), options, progress.quiet())
     features, strokes = _search_tiles(image, Features(features), task, progress.part(0, 0.97))
     return _tabulate(join(strokes, progress), features, task.ground, options)
 
@@ -101,20 +97,21 @@ def _tabulate(strokes: list[Stroke], features: Features, ground: Ground, options
     if strokes:
         pixels, met = meet(pixels, widths, np.zeros(pixels.shape))
         # A stout stroke is a letter or a symbol, unless it is the side of something.
-        kept = kept[(np.abs(pixels[:, 1] - pixels[:, 0]) >= LEAST_ASPECT * widths) | (met != NONE).all(axis=1)]
+        is_long = (np.abs(pixels[:, 1] - pixels[:, 0]) >= LEAST_ASPECT * widths) & (fit.weight >= LEAST_INK)
+        kept = kept[is_long | (met != NONE).all(axis=1)]
     kept = kept[wanted(ground(pixels[kept]), signif[kept], options)]
     pixels = pixels[kept]
     if options.close_corners and len(kept):
         # What is missing at a loose end is too short to be found as a line of its own.
         is_loose, share = ~np.isin(met[kept], kept), np.where((met[kept] == NONE).all(axis=1), 0.25, 0.5)
         slack = np.minimum(LEAST_ASPECT * np.median(widths), share * np.abs(pixels[:, 1] - pixels[:, 0]))
-        slack = options.max_gap / np.sqrt(ground.pixel_area(pixels[:, 0])) if options.max_gap else slack
+        slack = options.max_gap / np.sqrt(np.abs(ground.area(pixels[:, 0]))) if options.max_gap else slack
         pixels, line = noded(*meet(pixels, widths[kept], slack[:, None] * is_loose))
         kept = kept[line]
     ends, fit = oriented(ground(pixels)), fit.take(kept)
     length = np.abs(ends[:, 1] - ends[:, 0])
     stretch = length / np.abs(pixels[:, 1] - pixels[:, 0])
-    across = ground.pixel_area(pixels.mean(axis=1)) / stretch  # metres in a pixel, across each line
+    across = np.abs(ground.area(pixels.mean(axis=1))) / stretch  # metres in a pixel, across each line
     rms = across * np.sqrt(fit.across / fit.weight)
     zeros, none = np.zeros(len(kept), np.intp), np.empty(0, np.intp)
     lines = LineTable(zeros, np.rint(fit.weight).astype(np.intp), zeros, length, rms, np.full(len(kept), np.nan), rms)

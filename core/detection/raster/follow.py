@@ -10,60 +10,72 @@ from scipy import ndimage
 
 from ...base.arrays import Floats, Points
 from ...geometry.moments import Moments
+from ...straight.classic import BISQUARE_CUTOFF
 from ..strokes import Axis, best_run, fit_of, is_bent
+from .claims import Claims
+from .corners import ROUNDING
 from .pyramid import interpolate
-from .response import Response
+from .response import CLIP, LEAST_SEED, LONG, MEAN_DEVIATION, SHORT, Response
 
 LANES = np.arange(-6.0, 7.0)  # across the line
 CENTRE = len(LANES) // 2
+INNER_LANE = CENTRE + LANES.clip(-CENTRE / 2, CENTRE / 2).astype(np.intp)
+FULL_WIDTH = 2.2  # of a ridge at half height, over the spread of the filter that suits it
+NARROWEST = 0.9  # spread; a narrower filter would fall between the lanes
 WIDEST = 4.6  # at half height; a wider stroke belongs to the next level
 LEAST_BALANCE = 0.25  # the contrast with one side over that with the other; less is an edge
-SHORTEST = 8
+FEWEST_SECTIONS = 6
 LEAST_GAP = 8  # a crossing stroke or a dash leaves a shorter one
+SMOOTHING = np.ones(LEAST_GAP - 1) / (LEAST_GAP - 1)
+LEAST_PRESENCE = 0.7  # of a line's mean height; to divide by less would blow up the noise of a faint section
+COUNTED = 0.3  # the weight from which a section can show a bend
+FINEST = 0.02  # no centre is known better
+SETTLED = 0.15  # the shift to the side, between two rounds
 GAP_EVIDENCE = 12.0  # nats that a real gap costs
 FLATTEST_BEND = 1 / 400  # RMS departure over length
 MAX_ROUNDS = 8
 END_WINDOW = 4
+PROMISING = 3.5  # standard deviations, of a seed or of its first round
 
 
 class Trace(NamedTuple):
     axis: Axis
     fit: Moments
     width: float  # at half height
-    places: Points  # on the axis, one for each row or column that it crosses
-    scores: Floats  # at those places
+    deviations: float  # its score, without the pixels of known lines
 
 
-def follow(response: Response, axis: Axis, sign: int, max_gap: float | None) -> Trace | None:
+def follow(response: Response, axis: Axis, sign: int, max_gap: float | None, claims: Claims) -> Trace | None:
     """Centre the line between its ends and look for its ends along it, in turn, until both settle."""
     for turn in range(MAX_ROUNDS):
-        centred = _centred(response, axis, sign)
-        if centred is None:
+        if not (centred := _centred(response, axis, sign)):
             return None
         before, (fit, width, centres) = axis, centred
         axis = axis.onto(fit)
-        stations = _stations(axis, max(1.5 * axis.length, 32) + (max_gap or 0), response.image.shape)
-        scores = sign * response.along(axis.origin + axis.direction * stations, axis.direction)
-        low, high = np.searchsorted(stations, [axis.low - 1e-6, axis.high + 1e-6]).tolist()
-        level = float(scores[low:high].mean()) if high - low > 3 else 0
+        stations = _stations(axis, max(1.5 * axis.length, 2 * SHORT) + (max_gap or 0), response.image.shape)
+        places = axis.origin + axis.direction * stations
+        scores = sign * response.along(places, axis.direction)
+        low, high = stations.searchsorted([axis.low - ROUNDING, axis.high + ROUNDING]).tolist()
+        level = float(scores[low:high].sum()) / (high - low) if 2 * (high - low) > FEWEST_SECTIONS else 0
         if level <= 0:
             return None
         # Scores are scaled to the ink nearby. Where the paper itself is quieter, a short gap is already certain.
         variance = min(float(np.median(np.abs(scores - np.roll(scores, LEAST_GAP)))) ** 2, 1) if response.is_edge else 1
         drop = max(GAP_EVIDENCE * variance / level, level / 2 * (max_gap or LEAST_GAP))
         low, high = best_run(scores - level / 2, low, high, drop)
-        if high - low < SHORTEST * 0.7:
+        if high - low < FEWEST_SECTIONS:
             return None
-        axis, scores = axis.spanning(stations[low], stations[high - 1]), scores[low:high]
+        axis, own = axis.spanning(stations[low], stations[high - 1]), scores[low:high][claims.is_free(places[low:high])]
+        deviations = float(own.sum()) / math.sqrt(max(len(own), 1))
+        if deviations < (LEAST_SEED[LONG] if turn else PROMISING):
+            claims.give_up(axis)
+            return None
         moved = before.local(axis.ends) - [before.low, before.high]
-        if np.abs(moved.real).max() < 2 + axis.length / 50 and np.abs(moved.imag).max() < 0.15:
+        if np.abs(moved.real).max() < 2 + axis.length * FINEST and np.abs(moved.imag).max() < SETTLED:
             break
-        if turn and scores.sum() < 4.5 * math.sqrt(len(scores)):
-            return None
     if is_bent(axis.local(centres), FLATTEST_BEND):
         return None
-    places = axis.origin + axis.direction * stations[low:high]
-    return Trace(_with_exact_ends(response, axis, sign, width) if level > 1.5 else axis, fit, width, places, scores)
+    return Trace(_with_exact_ends(response, axis, sign, width) if level > CLIP / 2 else axis, fit, width, deviations)
 
 
 def _stations(axis: Axis, beyond: float, shape: tuple[int, ...]) -> Floats:
@@ -80,20 +92,17 @@ def _cross_sections(response: Response, axis: Axis, stations: Floats, sign: int)
     lanes = np.append(LANES, LANES[-1] + 1) - 0.5 if response.is_edge else LANES
     values = sign * interpolate(response.image, axis.origin + axis.direction * (stations[:, None] + 1j * lanes), np.nan)
     values = np.diff(values) if response.is_edge else values
-    if np.isnan(values).any():
-        # Beside the border of the data, the outer lanes repeat the last that is known.
-        for lane in range(4, CENTRE + 1):
-            for outer, inner in ((CENTRE + lane, CENTRE + lane - 1), (CENTRE - lane, CENTRE - lane + 1)):
-                np.copyto(values[:, outer], values[:, inner], where=np.isnan(values[:, outer]))
-    return values
+    # Beside the border of the data, the outer lanes repeat an inner one.
+    return np.where(np.isnan(values), values.take(INNER_LANE, axis=1), values) if np.isnan(values.sum()) else values
 
 
 def _filters(centre: float, width: float) -> Floats:
-    """(lanes, 2) a ridge's height, and its slope, which is zero where the ridge is centred."""
-    offsets = (LANES - centre) / max(0.45 * width, 0.9)
+    """(lanes, 2) a ridge's height; and that times its shift from the centre, while the shift is small."""
+    spread = max(width / FULL_WIDTH, NARROWEST)
+    offsets = (LANES - centre) / spread
     bell = np.exp(-0.5 * offsets**2)
-    filters = np.array([(1 - offsets**2) * bell, offsets * bell])
-    return (filters - bell * (filters.sum(axis=1) / bell.sum())[:, None]).T
+    filters = np.array([(1 - offsets**2) * bell, spread * offsets * bell])
+    return (filters - bell * (filters.sum(axis=1, keepdims=True) / bell.sum())).T
 
 
 def _centred(response: Response, axis: Axis, sign: int) -> tuple[Moments, float, Points] | None:
@@ -102,26 +111,22 @@ def _centred(response: Response, axis: Axis, sign: int) -> tuple[Moments, float,
     sections = _cross_sections(response, axis, stations, sign)
     is_known = np.isfinite(sections.sum(axis=1))
     stations, sections = stations[is_known], sections[is_known]
-    if len(stations) < SHORTEST * 0.7:
+    if len(stations) < FEWEST_SECTIONS or not (ridge := _ridge(sections.sum(axis=0))):
         return None
-    profile = sections.mean(axis=0)
-    shape = _ridge(profile)
-    if shape is None:
+    centre, width = ridge
+    heights, moments = (sections @ _filters(centre, width)).T
+    height = heights.sum() / len(heights)
+    if height <= 0:
         return None
-    centre, width = shape
-    filters = _filters(centre, width)
-    heights, slopes = (sections @ filters).T
-    height = float(heights.mean())
-    steepness = float(profile @ (filters[:, 1] - _filters(centre + 0.2, width)[:, 1])) / 0.2
-    if height <= 0 or steepness <= 0:
-        return None
-    presence = ndimage.uniform_filter1d(heights, 7) / height
-    shifts = slopes / (steepness * np.maximum(presence, 0.7))
+    presence = ndimage.correlate1d(heights, SMOOTHING / height)
+    shifts = moments / (height * np.maximum(presence, LEAST_PRESENCE))
     # Where another stroke crosses or touches, the centre is far off.
-    spread = 4.685 * max(1.25 * float(np.abs(shifts).mean()), 0.02)
-    weights = np.clip(presence, 0, 1) ** 2 * np.maximum(1 - (shifts / spread) ** 2, 0) ** 2
-    centres = axis.origin + axis.direction * (stations + 1j * (centre + np.clip(shifts, -3, 3)))
-    return (fit_of(centres, weights), width, centres[weights > 0.3]) if weights.sum() > 3 else None
+    cutoff = BISQUARE_CUTOFF * max(np.abs(shifts).sum() / len(shifts) / MEAN_DEVIATION, FINEST)
+    weights = (np.minimum(np.maximum(presence, 0), 1) * np.maximum(1 - (shifts / cutoff) ** 2, 0)) ** 2
+    centres = axis.origin + axis.direction * (stations + 1j * (centre + shifts))
+    return (
+        (fit_of(centres, weights), width, centres[weights > COUNTED]) if 2 * weights.sum() > FEWEST_SECTIONS else None
+    )
 
 
 def _ridge(profile: Floats) -> tuple[float, float] | None:

@@ -13,9 +13,12 @@ from .pyramid import interpolate
 SHORT, LONG = 16, 128  # pixels in a seed: for short clear lines, and for long faint ones
 LEAST_SEED = {SHORT: 4.8, LONG: 4.5}  # standard deviations; noise gives a few such seeds in a megapixel
 BLOCK = SHORT  # pixels, over which the noise is taken as constant
+NEARBY = 3  # blocks across, over which the noise and the mean are measured
+OWN_NOISE = 0.7  # the share of a block's own noise that holds even among quiet neighbours
+FLANK = 2  # pixels from a line's middle to the ground that it is compared with
 CLIP = 3.0  # standard deviations: no pixel counts for more, so a bright dot makes no line
 UNIT = 32  # integer steps in one standard deviation
-MEAN_DEVIATION = 0.7979  # of a standard Gaussian
+MEAN_DEVIATION = (2 / np.pi) ** 0.5  # of a standard Gaussian
 
 
 class Response:
@@ -45,46 +48,52 @@ class Response:
 
     def along(self, places: Points, direction: complex) -> Floats:
         """The scores at places on a line. An edge that brightens toward `1j * direction` scores above zero."""
-        if abs(direction.real) > abs(direction.imag):
-            scores, side = interpolate(self._scores[1], 1j * places.conj(), 0), direction.real
-        else:
-            scores, side = interpolate(self._scores[0], places, 0), -direction.imag
-        return scores / (-UNIT if self.is_edge and side < 0 else UNIT)
+        is_flat = abs(direction.real) > abs(direction.imag)
+        scores = interpolate(self._scores[is_flat], 1j * places.conj() if is_flat else places, 0)
+        return scores * (self.side(direction) / UNIT)
+
+    def side(self, direction: complex) -> int:
+        """-1 for an edge whose `1j * direction` points to lower columns, if it is steep, or else to lower rows."""
+        return -1 if self.is_edge and direction.real < direction.imag else 1
 
     def _standardized(self, image: Floats, step: float) -> np.ndarray:
         """Scores for steep lines, padded to whole blocks."""
-        height, width = image.shape
         smooth = image[:, 1:] + image[:, :-1]
         smooth = smooth[:, 1:] + smooth[:, :-1]
-        signal = np.zeros((-(-height // BLOCK) * BLOCK, -(-width // BLOCK) * BLOCK), np.float32)
-        inner = signal[:height, 3 : width - 3]
+        left, right = smooth[:, : -2 * FLANK], smooth[:, 2 * FLANK :]
+        signal = np.zeros([-(-side // BLOCK) * BLOCK for side in image.shape], np.float32)
+        inner = np.s_[: len(image), FLANK + 1 : image.shape[1] - FLANK - 1]
         if self.is_edge:
-            np.subtract(smooth[:, 3:-1], smooth[:, 1:-3], out=inner)
+            np.subtract(smooth[:, FLANK + 1 : -1], smooth[:, 1 : -FLANK - 1], out=signal[inner])
         else:
-            np.subtract(2 * smooth[:, 2:-2], smooth[:, :-4] + smooth[:, 4:], out=inner)
+            np.subtract(2 * smooth[:, FLANK:-FLANK], left + right, out=signal[inner])
         is_known = np.zeros(signal.shape, bool)
-        np.isfinite(inner, out=is_known[:height, 3 : width - 3])
+        np.isfinite(signal[inner], out=is_known[inner])
         signal[~is_known] = 0
         known = _block_sums(is_known.view(np.uint8).astype(np.float32))
+        around = np.maximum(ndimage.uniform_filter(known, NEARBY), 1)
+
+        def remove_local_mean() -> None:
+            _blocks(signal)[...] -= _per_pixel(ndimage.uniform_filter(_block_sums(signal), NEARBY) / around)
+            np.multiply(signal, is_known, out=signal)
+
         if self.is_edge:
-            _blocks(signal)[...] -= _per_pixel(_local_mean(_block_sums(signal), known))
-            signal *= is_known
+            remove_local_mean()
         size = _block_sums(np.abs(signal))
-        noise = np.maximum(_local_mean(size, known), 0.7 * size / np.maximum(known, 1)) / MEAN_DEVIATION
-        scale = _per_pixel(UNIT / np.maximum(noise, 3 * step))
+        noise = np.maximum(ndimage.uniform_filter(size, NEARBY) / around, OWN_NOISE * size / np.maximum(known, 1))
+        scale = _per_pixel(UNIT / np.maximum(noise / MEAN_DEVIATION, CLIP * step))
         _blocks(signal)[...] *= scale
         if not self.is_edge:
-            self.skew += float(np.mean(np.clip(signal[::4], -5 * UNIT, 5 * UNIT) ** 2 * np.sign(signal[::4])))
+            some = np.clip(signal[::4], -5 * UNIT, 5 * UNIT)
+            self.skew += float(np.mean(some * np.abs(some)))
             # A line stands out from both sides. Beside a step, the difference between the sides takes it all back.
             tilt = np.zeros_like(signal)
-            np.subtract(smooth[:, :-4], smooth[:, 4:], out=tilt[:height, 3 : width - 3])
+            np.subtract(left, right, out=tilt[inner])
             _blocks(np.abs(tilt, out=tilt))[...] *= scale
             np.fmax(tilt - UNIT, 0, out=tilt)
             signal -= np.maximum(np.minimum(signal, tilt), -tilt)
         np.clip(signal, -CLIP * UNIT, CLIP * UNIT, out=signal)
-        # Curved ground, and clipped noise that is skewed, would otherwise add up along any line.
-        _blocks(signal)[...] -= _per_pixel(_local_mean(_block_sums(signal), known))
-        signal *= is_known
+        remove_local_mean()  # curved ground, and clipped noise that is skewed, would otherwise add up along any line
         return np.rint(signal, out=signal).astype(np.int16)
 
 
@@ -94,10 +103,6 @@ def _blocks(image: np.ndarray) -> np.ndarray:
 
 def _block_sums(image: Floats) -> Floats:
     return _blocks(image).sum(axis=1).reshape(len(image) // BLOCK, -1, BLOCK).sum(axis=2)
-
-
-def _local_mean(sums: Floats, counts: Floats) -> Floats:
-    return ndimage.uniform_filter(sums, 3) / np.maximum(ndimage.uniform_filter(counts, 3), 1)
 
 
 def _per_pixel(values: Floats, rows: int = BLOCK, height: int | None = None) -> Floats:

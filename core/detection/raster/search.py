@@ -3,31 +3,33 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy.special import log_ndtr
 
-from ...base.arrays import Bools, Floats, Points
+from ...base.arrays import Floats
+from ...base.images import Ground
 from ...base.progress import Progress
 from ...geometry.moments import Moments
 from ..options import DetectOptions, Features
 from ..seeds import SEED_SLACK, Seeds
 from ..strokes import LEAST_SIGNIFICANCE, Axis, Stroke
-from .follow import LEAST_GAP, Trace, follow
-from .ground import Ground
+from .claims import Claims
+from .follow import LEAST_GAP, PROMISING, Trace, follow
 from .pyramid import interpolate, pyramid_of
 from .response import Response
 
 TRIALS_PER_PIXEL = 300  # directions, lengths and widths that differ enough to count, through each pixel
 GAP_PER_LENGTH = 0.15  # a shorter gap between two long lines is a flaw in one
 CLEAR_SEED = 6.0  # standard deviations, which noise does not reach
-PROMISING_SEED = 3.5
 CLEAR_MAJORITY = 1.5
-SEED_MARKS = np.linspace(0, 1, 16)
-MOST_CLAIMED = 0.6  # of a seed, beyond which it is a known line's
+LEAST_ASPECT = 8  # length over width, of a stroke that does not run between two others
+LEAST_LETTER = 3  # pixels
+EDGE_LANES = np.outer([1, -1], [0.5, 1, 1.5, 2])  # in widths: the two sides
+LINE_LANES = np.array([[-0.4, -0.2, 0.2, 0.4], [-2, -1.5, 1.5, 2]])  # the stroke, and the paper beside it
+LOPSIDED = 0.2  # of the contrast
 INK_ROUGHNESS = 4  # over that of the paper beside it
 BARE_SHARE = 0.3  # of a Gaussian texture of any strength, under a quarter is within half the step of the other side
 
@@ -47,7 +49,7 @@ class TileSearch:
     def __init__(self, tile: Floats, corner: complex, task: Task) -> None:
         self._levels, self._step = pyramid_of(tile, task.resolution)
         self._corner, self._task = corner, task
-        self._sides = [side[0] for side in task.ground.sides(np.array([corner + complex(*tile.shape[::-1]) / 2]))]
+        self._sides = task.ground.sides(np.array([corner + complex(*tile.shape[::-1]) / 2]))[:, 0].tolist()
         self._responses: dict[tuple[int, bool], Response] = {}
 
     def find(self, features: Features) -> tuple[Features, list[Stroke]]:
@@ -116,26 +118,23 @@ class TileSearch:
                     if stroke := self._attempt(level, response, start, end, sign, claims):
                         strokes.append(stroke)
         # Lettering is dropped last: until then it claims its pixels, which coarser levels blur into a solid band.
-        return [own for own in strokes if not (is_edge and _is_lettering(self._levels[0], own, self._corner))]
+        is_ink = features != Features.BRIGHT_LINES
+        return [own for own in strokes if not (is_ink and _is_lettering(self._levels[0], own, self._corner, is_edge))]
 
     def _attempt(
         self, level: int, response: Response, start: complex, end: complex, sign: int, claims: Claims
     ) -> Stroke | None:
         self._task.progress.check()
-        seed = Axis.between(start, end)
-        if response.is_edge and _rises_leftward(seed.direction):
-            seed, start, end = Axis.between(end, start), end, start
-        if sign * _unclaimed_score(response, start, end, claims) < PROMISING_SEED:
+        seed, sign = Axis.between(start, end), sign * response.side(end - start)
+        if sign * _unclaimed_score(response, start, end, claims) < PROMISING:
             return None
         max_gap = self._task.options.max_gap
         max_gap = max_gap and max_gap / abs(self._on_ground(seed.direction))
-        trace = follow(response, seed, sign, max_gap and max_gap / 2**level)
-        if trace is None:
+        if not (trace := follow(response, seed, sign, max_gap and max_gap / 2**level, claims)):
             return None
-        is_free = claims.is_free(trace.places)
-        deviations = trace.scores[is_free].sum() / math.sqrt(max(int(is_free.sum()), 1))
-        signif = float(-log_ndtr(-deviations) / math.log(10)) - math.log10(TRIALS_PER_PIXEL * self._task.pixels)
+        signif = -float(log_ndtr(-trace.deviations) + math.log(TRIALS_PER_PIXEL * self._task.pixels)) / math.log(10)
         if signif < LEAST_SIGNIFICANCE:
+            claims.give_up(trace.axis)
             return None
         claims.add(trace.axis, trace.width / 2 + 1)
         return self._stroke(trace, level, signif, max_gap)
@@ -158,48 +157,23 @@ class TileSearch:
 def _unclaimed_score(response: Response, start: complex, end: complex, claims: Claims) -> float:
     """The standard deviations that a seed scores without the pixels of known lines."""
     length = abs(end - start)
-    places = start + (end - start) * np.linspace(0, 1, int(length))
+    places = start + (end - start) * np.arange(int(length)) / (int(length) - 1)
     scores = response.along(places, (end - start) / length)
     return float(scores[claims.is_free(places)].sum()) / math.sqrt(len(scores))
 
 
-def _is_lettering(image: Floats, stroke: Stroke, corner: complex) -> bool:
-    """Whether one side of an edge is no area, but marks between which the other side's ground shows."""
-    axis, lanes = stroke.axis, 1j * stroke.width * np.outer([1, -1], np.linspace(0.5, 2, 4))[..., None]
-    places = axis.origin - corner + axis.direction * (np.arange(axis.low, axis.high) + lanes)
-    sides = np.nan_to_num(interpolate(image, places, 0))
-    roughness = np.median(np.abs(np.diff(sides)), axis=(1, 2))
-    paper, marks = sides[roughness.argsort()]
-    ink = marks - np.median(paper)
-    is_bare = np.abs(ink) < abs(ink.mean()) / 2
-    return bool(roughness.max() > INK_ROUGHNESS * roughness.min() and is_bare.mean() > BARE_SHARE)
-
-
-def _rises_leftward(direction: complex) -> bool:
-    """Whether `1j * direction` points to lower columns, for a steep line, or to lower rows, for a flat one."""
-    return (direction.real if abs(direction.real) > abs(direction.imag) else -direction.imag) < 0
-
-
-class Claims:
-    """The pixels of one level that belong to known lines."""
-
-    def __init__(self, shape: tuple[int, ...]) -> None:
-        self._is_free = np.ones(shape, bool)
-
-    def add(self, axis: Axis, reach: float) -> None:
-        grid = np.arange(axis.low, axis.high + 0.7, 0.7)[:, None] + 1j * np.linspace(-reach, reach, int(3 * reach) + 2)
-        self._is_free.ravel()[self._cells(axis.origin + axis.direction * grid)] = False
-
-    def is_free(self, places: Points) -> Bools:
-        return self._is_free.take(self._cells(places))
-
-    def open_seeds(self, seeds: Seeds) -> Iterator[tuple[complex, complex]]:
-        """The ends of each seed that is no known line's when its turn comes."""
-        marks = self._cells(seeds.start[:, None] + (seeds.end - seeds.start)[:, None] * SEED_MARKS)
-        for cells, start, end in zip(marks, seeds.start.tolist(), seeds.end.tolist()):
-            if np.count_nonzero(self._is_free.take(cells)) > (1 - MOST_CLAIMED) * len(cells):
-                yield start, end
-
-    def _cells(self, places: Points) -> np.ndarray:
-        rows, columns = (np.rint(part).astype(np.intp) for part in (places.imag, places.real))
-        return np.ravel_multi_index((rows, columns), self._is_free.shape, mode="clip")
+def _is_lettering(image: Floats, stroke: Stroke, corner: complex, is_edge: bool) -> bool:
+    """Whether a dark stroke, or one side of an edge, is no area but lopsided marks between which the paper shows."""
+    if not is_edge and not LEAST_LETTER <= stroke.width <= stroke.axis.length / LEAST_ASPECT:
+        return False
+    axis, lanes = stroke.axis, 1j * stroke.width * (EDGE_LANES if is_edge else LINE_LANES)[..., None]
+    bands = interpolate(image, axis.origin - corner + axis.direction * (np.arange(axis.low, axis.high) + lanes), 0)
+    bands = np.nan_to_num(bands)
+    # Dashes are alike on both sides of their axis, and cancel here.
+    roughness = np.median(np.abs(np.diff(bands if is_edge else bands - bands[:, ::-1])), axis=(1, 2))
+    paper, marks = roughness.argsort() if is_edge else (1, 0)
+    ink = bands[marks] - np.median(bands[paper])
+    contrast = abs(ink.mean())
+    # A stroke's lanes lie in the body of the letters, which is twice as dense.
+    is_bare = np.mean(np.abs(ink) < contrast / 2) > BARE_SHARE / (1 if is_edge else 2)
+    return bool(is_bare and roughness[marks] > max(INK_ROUGHNESS * roughness[paper], LOPSIDED * contrast))
