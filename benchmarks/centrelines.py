@@ -38,7 +38,7 @@ def skeleton(mask, closing, spur, tolerance):
     links = np.concatenate(links)
     middle, ones = (links % pitch - 1 + 1j * (links // pitch - 1)).mean(axis=1), np.ones(len(links))
     arms = Arms(middle, ones, ones + 0j, np.arange(len(links) + 1), np.searchsorted(pixels, links)).linked()
-    arms = arms.without((arms.degree == 1).any(axis=1) & (arms.lengths < spur))
+    arms = arms.shrinking(((arms.degree == 1).any(axis=1) & (arms.lengths < spur)).repeat(np.diff(arms.offsets)))
     paths = np.split(np.column_stack([arms.middle.real, arms.middle.imag]), arms.offsets[1:-1])
     return [approximate_polygon(path, tolerance) for path in paths if len(path) > 1]
 

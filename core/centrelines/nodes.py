@@ -115,9 +115,13 @@ def _meeting_places(arms: Arms, outline: Outline) -> Points:
     is_trunk = is_wide & (total(is_wide) == 1) & (total(_overrun(arms, place) > width / 2) > 0)
     place += total(is_trunk * (tip - heading * width / 2 - place))
     # The way there must not lead over more ground that is no road than the way to the middle does.
-    ways = tip[..., None] + (np.array([place, middle]) - tip)[..., None] * np.linspace(0, 1, 5)[1:]
-    off_road = (~outline.contains(ways)).mean(axis=-1) * np.abs(ways[..., -1] - tip)
-    is_astray = total(off_road[0] - off_road[1]) > arms.most_at_nodes(width) / 2
+    slack = arms.most_at_nodes(width) / 2
+    is_far = np.abs(place - middle) > slack
+    start = tip[is_far][:, None]
+    ways = start + (np.array([place, middle])[:, is_far, None] - start) * np.linspace(0, 1, 5)[1:]
+    off_road = np.zeros((2, *tip.shape))
+    off_road[:, is_far] = (~outline.contains(ways)).mean(axis=-1) * np.abs(ways - start)[..., -1]
+    is_astray = total(off_road[0] - off_road[1]) > slack
     place = np.where(is_astray, middle, place)
     place[is_loose] += heading[is_loose] * outline.run_out(tip[is_loose], heading[is_loose], width[is_loose])
     return place
