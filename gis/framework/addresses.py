@@ -154,9 +154,10 @@ def _stored_in(layer: QgsMapLayer | None) -> list[Address]:
     if "path" not in parts:
         return []
     files = [parts["path"]]
-    if layer.providerType() in ("ogr", "gdal") and Path(parts["path"]).exists():
+    kind = {"ogr": gdal.OF_VECTOR, "gdal": gdal.OF_RASTER}.get(layer.providerType())  # or x,y,z is read as a grid
+    if kind and Path(parts["path"]).exists():
         with suppress(RuntimeError, AttributeError):  # GDAL raises or returns None, as its first user has chosen
-            files += gdal.OpenEx(parts["path"]).GetFileList() or []
+            files += gdal.OpenEx(parts["path"], kind).GetFileList() or []
     own = Address(Path(files[0]).resolve(), parts.get("layerName", ""))
     return [own, *(Address(file) for file in {Path(name).resolve() for name in files} - {own.file})]
 

@@ -25,7 +25,10 @@ from .values import Values, as_values, with_blanks_masked
 
 MIN_BULK_ROWS = 1000  # below this, opening the file again costs more than it saves
 MIN_BULK_GDAL = 3_08_00_00  # the Arrow streams of earlier versions have faults
-BULK_DRIVERS = {"GPKG", "ESRI Shapefile", "FlatGeobuf", "CSV"}
+BULK_DRIVERS = {"GPKG", "ESRI Shapefile", "FlatGeobuf", "CSV", "GPX"}
+OPEN_OPTIONS = {"ESRI Shapefile": ["ENCODING="]}  # its text as stored, which is how QGIS reads it
+# The streams of other drivers drop the zone of each time, unless they can give it as text.
+ZONED_DRIVERS, MIN_TEXT_TIMES_GDAL = {"GPKG", "FlatGeobuf"}, 3_11_00_00
 BULK_TYPES = {ogr.OFTInteger, ogr.OFTInteger64, ogr.OFTReal, ogr.OFTString, ogr.OFTDateTime}
 BLOCK_SECONDS = 0.02  # a quicker block makes the next one larger; one feature or expression can be slow
 BLOCK_GROWTH, MAX_BLOCK = 8, 1000  # a factor, and features
@@ -76,7 +79,7 @@ def file_blocks(source: Source, formulas: Sequence[Formula], with_geometry: bool
     address = source.layer.parts
     try:
         import_module("osgeo.gdal_array")  # fails where GDAL was built for another numpy
-        dataset = gdal.OpenEx(address["path"], gdal.OF_VECTOR)
+        dataset = gdal.OpenEx(address["path"], gdal.OF_VECTOR, open_options=OPEN_OPTIONS.get(source.layer.driver, []))
     except (ImportError, RuntimeError):
         return None
     table = dataset and dataset.GetLayer(address.get("layerName", address.get("layerId", 0)))
@@ -130,18 +133,18 @@ def _is_untouched_file(source: Source, formulas: Sequence[Formula]) -> bool:
 
 
 def _is_read_alike(field: ogr.FieldDefn, source: Source) -> bool:
-    # QGIS decodes a shapefile's text itself.
-    is_decoded_alike = source.layer.encoding.upper() == "UTF-8" and source.layer.driver != "ESRI Shapefile"
-    if field.GetType() == ogr.OFTString and not is_decoded_alike:
+    if field.GetType() == ogr.OFTString and source.layer.encoding.upper() != "UTF-8":
         return False
+    if field.GetType() == ogr.OFTDateTime and source.layer.driver not in ZONED_DRIVERS:
+        return int(gdal.VersionInfo()) >= MIN_TEXT_TIMES_GDAL
     is_plain = field.GetSubType() in (ogr.OFSTNone, ogr.OFSTBoolean, ogr.OFSTInt16) and not field.GetDomainName()
     return is_plain and field.GetType() in BULK_TYPES
 
 
 def _stream(dataset: gdal.Dataset, table: ogr.Layer, names: list[str], with_geometry: bool) -> Iterator[Block]:
-    """Takes the dataset only to keep it open."""
+    times = "TIMEZONE=UTC" if dataset.GetDriver().ShortName in ZONED_DRIVERS else "DATETIME_AS_STRING=YES"
     try:
-        with table.GetArrowStreamAsNumPy() as stream:
+        with table.GetArrowStreamAsNumPy([times]) as stream:
             for batch in stream:
                 geometries = []
                 if with_geometry:
@@ -162,7 +165,5 @@ def _bytes(column: Any) -> list[bytes]:
 def _cells(column: Any) -> Values:
     data = np.ma.getdata(column)
     if data.dtype.kind in "SO":
-        cells = _bytes(column)
-        text_of = {cell: cell.decode(errors="replace") for cell in set(cells)}  # codes and groups repeat
-        data = np.array(list(map(text_of.__getitem__, cells)), object)
+        data = np.array([cell.decode("utf-8", "replace") for cell in _bytes(column)], object)
     return np.ma.masked_array(data, np.ma.getmaskarray(column), copy=True)

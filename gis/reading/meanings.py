@@ -75,7 +75,7 @@ def read_meanings(source: Source, spec: ReadSpec, log: Log, progress: Progress) 
             log.log(tr("The field {} weights the points.").format(formulas[receivers.ACCURACY].parameter))
     if receivers.TIME in values and is_points:
         time = receivers.as_seconds(values[receivers.TIME], progress)
-        if time is not None and order is not None and not _agrees(time, order, group, track):
+        if time is not None and order is not None and not _agrees(time, order, has_order, track, group):
             time = None
         if time is not None:
             log.log(tr("The field {} gives the times.").format(formulas[receivers.TIME].parameter))
@@ -120,9 +120,10 @@ def _gpx_paths(columns: list[Values]) -> Ints:
     return path
 
 
-def _agrees(time: Floats, order: np.ndarray, group: Ints | None, track: Ints | None) -> bool:
+def _agrees(time: Floats, order: np.ndarray, has_order: Bools, *groups: Ints | None) -> bool:
     """Whether time runs forward in the given order, which is always obeyed."""
-    keys = [key for key in (track, group) if key is not None]
+    is_known = has_order & np.isfinite(time)
+    order, time, keys = order[is_known], time[is_known], [own[is_known] for own in groups if own is not None]
     return np.array_equal(order[np.lexsort([order, *keys])], order[np.lexsort([order, time, *keys])])
 
 

@@ -13,7 +13,7 @@ from ...core.base import runs
 from ...core.base.arrays import Ints
 from ...core.base.progress import Progress
 from .times import as_times
-from .values import DIGIT, NotANumberError, Values, as_numbers, as_text
+from .values import DIGIT, NotANumberError, Values, as_numbers, as_texts
 
 DIGITS = re.compile(r"0*(\d+)")
 BLOCK = 100_000  # texts between two checks for cancellation
@@ -33,9 +33,7 @@ def distinct(values: Values, progress: Progress) -> Ints:
     """A code for each distinct value, ascending in natural order with NULL last."""
     keys = values.data
     if keys.dtype.kind == "O":
-        keys = _natural_ranks(
-            [cell if type(cell) is str else as_text(cell) for cell in keys.tolist()], progress, tell_apart=True
-        )
+        keys = _natural_ranks(as_texts(keys), progress, tell_apart=True)
     offsets = runs.offsets_of_labels(keys)  # equal values mostly lie together, which leaves few to sort
     found, code = np.unique(keys[offsets[:-1]], return_inverse=True)
     return np.where(values.mask, len(found), runs.spread(code, offsets))
@@ -65,7 +63,7 @@ def _object_keys(cells: np.ndarray, progress: Progress) -> np.ndarray:
     ):
         if types == {kind}:
             return np.array(list(map(count, cells)))
-    texts = [as_text(cell).strip() for cell in cells.tolist()]
+    texts = list(map(str.strip, as_texts(cells)))
     with suppress(ValueError, OverflowError):
         return np.array(list(map(int, texts)), np.int64)  # exact, where floats would round nanoseconds
     times = as_times(texts, progress)
@@ -73,8 +71,9 @@ def _object_keys(cells: np.ndarray, progress: Progress) -> np.ndarray:
         return times
     if texts and DIGIT.search(texts[0]):
         with suppress(NotANumberError):
-            (numbers,) = as_numbers(np.ma.masked_array(np.array(texts, object), np.zeros(len(texts), bool)))
-            return numbers  # text without a digit is NaN, which the caller treats as NULL
+            column = np.ma.masked_array(np.array(texts, object), np.zeros(len(texts), bool))
+            as_numbers(column[:1])  # names such as P1 fail here, and quickly
+            return as_numbers(column)[0]  # text without a digit is NaN, which the caller treats as NULL
     return _natural_ranks(texts, progress, tell_apart=False)
 
 

@@ -14,7 +14,7 @@ from ...core.base.progress import Progress
 from .formulas import Formula
 from .headers import find_field
 from .times import as_times
-from .values import NotANumberError, Values, as_numbers, as_text
+from .values import NotANumberError, Values, as_numbers, as_texts
 
 TIME = "time timestamp timestamputc datetime timeutc utctime utc isotime zeit zeitstempel hora seconds times t"
 ACCURACY = "accuracy horizontalaccuracy hacc haccuracy acc ehpe eph hdop"
@@ -41,7 +41,7 @@ def as_seconds(values: Values, progress: Progress) -> Floats | None:
     else:
         found = None
         with suppress(InputError):  # dates that can be read both ways
-            found = as_times([as_text(cell).strip() for cell in cells], progress) if cells.dtype.kind == "O" else None
+            found = as_times(list(map(str.strip, as_texts(cells))), progress) if cells.dtype.kind == "O" else None
         if found is None:
             found = _numbers(values)[~np.ma.getmaskarray(values)]
             while np.abs(found[np.isfinite(found)]).max(initial=0) > LATEST:

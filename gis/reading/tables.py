@@ -94,7 +94,7 @@ def _rows(lines: Iterable[str], separator: str, width: int = 0) -> Iterator[list
             raise csv.Error(tr("a quotation mark is never closed, before {}").format(cells[-1][:40]))
         if 0 < width < len(cells) and separator == " ":
             cells[width - 1 :] = [separator.join(cells[width - 1 :])]
-        yield [cell.strip() for cell in cells]
+        yield list(map(str.strip, cells))
 
 
 def _with_header(lines: list[str], spec: TableSpec) -> tuple[str, int, list[str]] | None:

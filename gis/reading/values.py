@@ -72,6 +72,10 @@ def as_numbers(*columns: Values, angles: bool = False) -> list[Floats]:
     """NaN for NULL and for text without a digit, such as "n/a", or "#DIV/0!". The columns share a decimal mark."""
     with suppress(ValueError, TypeError):
         return [np.where(column.mask, np.nan, column.data).astype(float) for column in columns]
+    wholes = ["\n".join(as_texts(np.where(column.mask, "nan", column.data.astype(object)))) for column in columns]
+    if not any("." in whole for whole in wholes):  # then a comma is the decimal mark, and a bulk conversion may do
+        with suppress(ValueError):
+            return [np.array(whole.replace(",", ".").split("\n"), float).reshape(len(columns[0])) for whole in wholes]
     texts = [
         [SPACED.sub("", str(cell)).replace("\u2212", "-") for cell in np.ma.filled(column.astype(object), "").tolist()]
         for column in columns
@@ -110,6 +114,11 @@ def as_text(cell: Any) -> str:
     if isinstance(cell, (QDateTime, QDate, QTime)):
         return cell.toString({QDate: "yyyy-MM-dd", QTime: "HH:mm:ss.zzz"}.get(type(cell), "yyyy-MM-dd HH:mm:ss.zzz"))
     return cell.asWkt() if hasattr(cell, "asWkt") else str(cell)
+
+
+def as_texts(cells: np.ndarray) -> list[str]:
+    texts = cells.tolist()
+    return texts if set(map(type, texts)) == {str} else list(map(as_text, texts))
 
 
 def _grouping_mark(texts: Sequence[str]) -> str | None:

@@ -1,5 +1,7 @@
 """Geometry of every kind, and the two ways of reading a source."""
 
+from datetime import datetime, timedelta, timezone
+
 import numpy as np
 import pytest
 import scenes
@@ -93,7 +95,7 @@ def both_ways(source, monkeypatch, **parameters):
 
 
 @needs_bulk
-@pytest.mark.parametrize(("suffix", "group"), [(".gpkg", "road"), (".gpkg", "name"), (".shp", "road")])
+@pytest.mark.parametrize(("suffix", "group"), [(".gpkg", "road"), (".gpkg", "name"), (".shp", "name")])
 def test_bulk_reading_equals_the_feature_loop(suffix, group, survey, tmp_path, monkeypatch, bulk_reads):
     more = {"ACCURACY_EXPRESSION": "sd", "HOLD_EXPRESSION": "pin", "ORDER_EXPRESSION": "shot"}
     bulk, loop = both_ways(saved(survey, tmp_path / f"a{suffix}"), monkeypatch, GROUP_EXPRESSION=group, **more)
@@ -118,6 +120,26 @@ def test_bulk_reading_of_times_and_keys(order, survey, tmp_path, monkeypatch, bu
     bulk, loop = both_ways(path, monkeypatch, GROUP_EXPRESSION="road", ORDER_EXPRESSION=order)
     assert bulk_reads == [True, False]
     assert bulk == loop
+
+
+@needs_bulk
+@pytest.mark.parametrize("suffix", [".gpx", ".gpkg", ".fgb"])
+def test_bulk_reading_of_a_log(suffix, tmp_path, monkeypatch, bulk_reads):
+    """The clock goes back an hour on the way, and some fixes lack a time or a height."""
+    rng, fixes = np.random.default_rng(0), []
+    for k, (x, y) in enumerate([15, 48] + scenes.survey(rng, scenes.angular_road(rng, 40)).points % 1e5 * 1e-5):
+        zone = timezone(timedelta(hours=2 if k < 600 else 1))
+        moment = f"<time>{datetime.fromtimestamp(1.7e9 + 1.5 * k, zone).isoformat()}</time>" * (k % 97 > 0)
+        fixes.append(f'<trkpt lat="{y}" lon="{x}">{f"<ele>{k / 50}</ele>" * (k % 89 > 0)}{moment}</trkpt>')
+    text = f'<gpx version="1.1"><trk><trkseg>{"".join(fixes[:900])}</trkseg><trkseg>{"".join(fixes[900:])}'
+    (tmp_path / "a.gpx").write_text(f"{text}</trkseg></trk></gpx>")
+    path, log = str(tmp_path / f"a{suffix}"), Log()
+    if suffix != ".gpx":
+        gdal.VectorTranslate(path, str(tmp_path / "a.gpx"), layers=["track_points"], dim="XY")
+    bulk, loop = both_ways(path, monkeypatch, ORDER_EXPRESSION="time", feedback=log)
+    assert bulk_reads == [suffix != ".gpx" or int(gdal.VersionInfo()) >= blocks.MIN_TEXT_TIMES_GDAL, False]
+    assert bulk == loop
+    assert log.text.count("gives the times") == 2
 
 
 @pytest.fixture
