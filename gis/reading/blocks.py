@@ -45,8 +45,7 @@ class Block:
 def feature_blocks(source: Source, formulas: Sequence[Formula], with_geometry: bool) -> Iterator[Block]:
     """Sees selections, filters, unsaved edits and joins."""
     request, size, count = QgsFeatureRequest(), 1, 0
-    if all(formula.expression is None for formula in formulas):
-        request.setSubsetOfAttributes([formula.field for formula in formulas])
+    request.setSubsetOfAttributes([index for formula in formulas for index in formula.reads(source.fields)])
     next_feature = source.layer.features(request).nextFeature
     features: list[QgsFeature] = []  # refilled for each block, which is faster than making new ones
     gdal.ErrorReset()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from qgis.core import QgsExpression, QgsFeatureRequest, QgsFields
@@ -18,6 +19,9 @@ class Formula:
     parameter: str
     field: int | None = None
     expression: QgsExpression | None = None
+
+    def reads(self, fields: QgsFields) -> Iterable[int | None]:
+        return [self.field] if self.expression is None else self.expression.referencedAttributeIndexes(fields)
 
 
 def compile_formula(parameter: str, text: str, layer: VectorSnapshot) -> Formula:

@@ -240,3 +240,9 @@ def test_the_layer_may_be_removed_during_the_run(is_selection, layer, tmp_path):
     result = run("pointstolines", source, log, POINTS=str(tmp_path / "b.gpkg"), REPORT=TEMPORARY, **KEYS)
     assert not QgsProject.instance().mapLayers()
     assert len(features(result["POINTS"])) == count
+
+
+@pytest.mark.parametrize("text", ["road + 0", "attribute($currentfeature, 'ro' || 'ad')", "eval('road')"])
+def test_an_expression_sees_the_fields_that_it_needs(text, layer):
+    result = run("pointstolines", layer.id(), GROUP_EXPRESSION=text, ORDER_EXPRESSION="shot")
+    assert column(result["OUTPUT"], "group") == [0, 7, None]
