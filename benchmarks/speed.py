@@ -117,7 +117,7 @@ def parsed_arguments():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--algorithms", nargs="+", choices=CONTESTS, default=list(CONTESTS))
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=list(TABLES))
-    parser.add_argument("--sizes", nargs="+", type=int, default=[200, 10_000, 1_000_000], help="ascending")
+    parser.add_argument("--sizes", nargs="+", type=int, default=[100, 10_000, 1_000_000], help="ascending")
     parser.add_argument("--shapes", help="a CSV file of real shapes, with the columns kind, shape, x and y")
     parser.add_argument("--rounds", type=int, default=5, help="at most; the fastest counts")
     parser.add_argument("--patience", type=float, default=4, help="seconds after which a cell starts no new round")
