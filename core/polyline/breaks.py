@@ -145,6 +145,7 @@ def _dissolve(pricing: Pricing, pieces: Pieces, tried: Ints) -> Pieces:
     goes = (
         (here < 1) & (here < np.minimum(worth[at], worth[at + 1])) & (here <= np.minimum(worth[at + 3], worth[at + 4]))
     )
+    tried[first[(here < 1) & ~goes]] = 0
     count = np.ones(len(pieces), np.intp)
     count[at[goes]] = 0
     fewer = _repeated(pieces, count)
