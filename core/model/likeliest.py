@@ -1,6 +1,8 @@
-"""The likeliest way through shots of which some are blunders: Viterbi's algorithm over a way's last two shots.
+"""The likeliest way through shots of which some are blunders: Viterbi's algorithm over Kalman filters.
 
-It runs only in windows around odd shots, and in all of those at once.
+A traveller keeps a pace, and either goes on bending much as before or turns a corner. Each shot is reached by two
+ways, the best from the shot before it and the best that steps over some, and each way filters its own offset and
+heading. The search runs only in windows around odd shots, and in all of those at once.
 """
 
 from __future__ import annotations
@@ -12,10 +14,10 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, Points
 from .priors import PRIORS
-from .turns import turn_variance
 
-MARGIN, LONGEST = 3, 64  # shots that a window sees on each side, and that it judges
-PAUSE = 10.0  # cost of a step of any length: logs pause about once in 150 fixes
+REACH = 6  # a way steps over fewer shots than this
+MARGIN, ANCHOR, LONGEST = 4, 2, 16  # shots: around the odd ones of a window, that stay at its ends, and between
+UNKNOWN = 2.0  # the variance of a heading that no step has shown yet
 
 
 class Walk(NamedTuple):
@@ -24,99 +26,132 @@ class Walk(NamedTuple):
     points: Points
     variance: Floats
     pace: Floats  # metres of a usual step
-    slack: Floats  # the share of that by which steps vary
-    bend: Floats  # radians of a usual turn, where that is more than the noise makes
+    slack: Floats  # metres by which steps vary
+    rate: Floats  # the share of blunders
     may_go: Bools
 
 
-class _Windows(NamedTuple):
-    """The longest come first, so those that reach a row are the first so many. Their cells are stored row by row."""
+class _Ways(NamedTuple):
+    """What a way has cost up to a shot, and its filter there."""
 
-    chain: Ints
-    start: Ints  # the first shot that each judges
-    judged: Ints  # how many
-    rows: Ints  # (rows + 1,) into the cells
-
-    @classmethod
-    def around(cls, first: Ints, count: Ints, offsets: Ints) -> _Windows:
-        cuts, first_cut = runs.subdivided(runs.offsets_of(count), LONGEST)
-        order = np.argsort(-runs.sizes_of(cuts), kind="stable")
-        start, judged = runs.spread(first - cuts[first_cut[:-1]], first_cut) + cuts[:-1], runs.sizes_of(cuts)[order]
-        rows = runs.offsets_of(np.searchsorted(-judged, 2 * MARGIN - np.arange(judged[0] + 2 * MARGIN)))
-        return cls(runs.run_at(start[order], offsets), start[order], judged, rows)
+    cost: Floats
+    heading: Floats
+    turn: Floats  # its last
+    offset: Floats  # to the left of the shot
+    offset_variance: Floats
+    covariance: Floats
+    heading_variance: Floats  # for the next step
 
 
-def odd_stretches(is_odd: Bools, offsets: Ints) -> tuple[Ints, Ints]:
-    """The first shot and the length of each stretch of odd shots that are near enough to bear on each other."""
-    odd = np.flatnonzero(is_odd)
-    is_first = (np.diff(odd, prepend=-MARGIN - 1) > MARGIN) | (np.diff(runs.run_at(odd, offsets), prepend=0) != 0)
-    return odd[is_first], odd[np.roll(is_first, -1)] + 1 - odd[is_first]
+class _Steps(NamedTuple):
+    """(REACH, cells) the steps into each cell, from one row back, two rows back and so on."""
+
+    length: Floats
+    heading: Floats
+    variance: Floats
+    cost: Floats  # of its length, and of the shots that it steps over
+    corner: Floats  # the cost of a corner before it, but for its angle
+    is_real: Floats  # 0 beyond the end of a chain
 
 
-def left_out(walk: Walk, offsets: Ints, first: Ints, count: Ints, rate: Floats, reach: int) -> Bools:
-    """The shots of the given stretches that the way leaves out, fewer than `reach` in a row.
-
-    `rate` is each chain's share of blunders.
-    """
-    is_gone = np.zeros(offsets[-1], bool)
-    if not len(first):
+def left_out(walk: Walk, offsets: Ints, is_odd: Bools) -> Bools:
+    """The shots that the way leaves out."""
+    is_gone, odd = np.zeros_like(is_odd), np.flatnonzero(is_odd)
+    if not len(odd):
         return is_gone
-    windows = _Windows.around(first, count, offsets)
-    rows, row = windows.rows, runs.run_of_member(windows.rows)
+    start, sizes, chain = _windows(odd, offsets)
+    # The cells are stored row by row, and the windows that reach a row are the first so many.
+    rows = runs.offsets_of(np.searchsorted(-sizes, -np.arange(sizes[0])))
+    row = runs.run_of_member(rows)
     window = np.arange(len(row)) - rows[row]
-    source = rows[np.maximum(row - np.arange(1, reach + 1)[:, None], 0)] + window  # (reach, cells) where a step began
-    own, pair = _costs(walk, offsets, rate, windows, source)
+    source = rows[np.maximum(row - np.arange(1, REACH + 1)[:, None], 0)] + window
+    shot, is_judged = start[window] + row, (row >= ANCHOR) & (row < sizes[window] - ANCHOR)
+    steps = _steps(walk, shot, offsets[chain][window], offsets[chain + 1][window] - 1, is_judged, source)
 
-    cost, choice = np.zeros(own.shape, np.float32), np.zeros(own.shape, np.intp)
+    ways, choice = np.zeros((len(_Ways._fields), 2, len(row)), np.float32), np.zeros((2, len(row)), np.intp)
+    filters = _Ways._make(ways)
+    filters.offset_variance[:], filters.heading_variance[:] = steps.variance[0], UNKNOWN
     for cells in map(slice, rows[1:-1], rows[2:]):
-        total = cost[:, source[:, cells]] + pair[..., cells]
-        choice[:, cells], cost[:, cells] = total.argmin(axis=0), total.min(axis=0) + own[:, cells]
+        before = _Ways._make(ways.take(source[:, cells], 2))
+        choice[:, cells], ways[..., cells] = _advanced(before, _Steps._make(column[:, cells] for column in steps))
 
-    is_skipped = (row >= MARGIN) & (row < windows.judged[window] + MARGIN)
-    cell = rows[windows.judged + 2 * MARGIN - 1] + np.arange(len(windows.start))
-    gap = cost[:, cell].argmin(axis=0)
+    is_skipped = is_judged.copy()
+    cell = rows[sizes - 1] + np.arange(len(sizes))
+    way = filters.cost[:, cell].argmin(axis=0)
     while len(cell):
         is_skipped[cell] = False
-        cell, gap = source[gap, cell], choice[gap, cell]
-        cell, gap = cell[row[cell] > 0], gap[row[cell] > 0]
-    is_gone[(windows.start[window] + row - MARGIN)[is_skipped]] = True
+        way, gap = np.divmod(choice[way, cell], REACH)
+        cell = source[gap, cell]
+        cell, way = cell[cell >= rows[1]], way[cell >= rows[1]]
+    is_gone[shot[is_skipped]] = True
     return is_gone
 
 
-def _costs(walk: Walk, offsets: Ints, rate: Floats, windows: _Windows, source: Ints) -> tuple[Floats, Floats]:
-    """(reach, cells) the cost of each step into a cell, and (reach, reach, cells) that of each step before with it."""
-    start, judged, row = windows.start, windows.judged, runs.run_of_member(windows.rows)
-    window, middle = source[0] - windows.rows[np.maximum(row - 1, 0)], start + judged // 2
-    bend = runs.sums(walk.bend[runs.ranges(start, judged)], runs.offsets_of(judged)) / judged
-    usual = np.maximum(np.sqrt(walk.variance[middle] * turn_variance(walk.pace[middle], walk.pace[middle])), bend)
-    corner = (2 * np.log((1 + 1 / usual) / PRIORS.corner_rate)).astype(np.float32)[window]
-    rarity = 2 * np.maximum(np.log(PRIORS.corner_rate / rate[windows.chain]), 1)[window]
-    low, high = offsets[windows.chain][window], offsets[windows.chain + 1][window] - 1
-    wanted = start[window] + row - MARGIN
-    at = np.clip(wanted, low, high)
+def _windows(odd: Ints, offsets: Ints) -> tuple[Ints, Ints, Ints]:
+    """The first shot, size and chain of each, the longest first. One may stick out of its chain."""
+    chain = runs.run_at(odd, offsets)
+    is_first = np.append(True, (odd[1:] - odd[:-1] > MARGIN) | (chain[1:] != chain[:-1]))
+    first = odd[is_first]
+    cuts, first_cut = runs.subdivided(runs.offsets_of(odd[np.append(is_first[1:], True)] + 1 - first), LONGEST)
+    start, sizes = runs.spread(first - cuts[first_cut[:-1]], first_cut) + cuts[:-1], runs.sizes_of(cuts)
+    order = np.argsort(-sizes, kind="stable")
+    return start[order] - MARGIN, sizes[order] + 2 * MARGIN, runs.run_at(start[order], offsets)
 
-    # A blunder costs a corner and its greater rarity. An end has only one side to be judged by, so it costs more.
-    may_go = walk.may_go[at] & (at == wanted) & (row > 1) & (row < judged[window] + 2 * MARGIN - 2)
-    toll = np.where(may_go, corner + rarity * (1 + ((at == low) | (at == high))), np.inf)
-    own = np.zeros(source.shape)
-    np.cumsum(toll[source[:-1]], axis=0, out=own[1:])
 
-    # Beyond the end of a chain a step has no length, and so makes no turn.
-    step = ((walk.points[at] - walk.points[at[source]]) * ((at == wanted) & (at == wanted)[source])).astype(
-        np.complex64
-    )
-    length, heading = np.abs(step), np.angle(step)
-    variance = np.maximum(walk.variance[at], walk.variance[at[source]]).astype(np.float32)
-    gaps, pace = np.arange(1, len(source) + 1)[:, None], walk.pace[middle][window]
-    strain = np.maximum(length - gaps * pace, 0) ** 2 / (gaps * (walk.slack[middle][window] * pace) ** 2 + 2 * variance)
-    strain = np.minimum(strain / 2, PAUSE).astype(np.float32)
+def _steps(walk: Walk, shot: Ints, first: Ints, last: Ints, is_judged: Bools, source: Ints) -> _Steps:
+    """Every shot pays for its density in the plane, as a part of the way or as a blunder."""
+    at = np.minimum(np.maximum(shot, first), last)
+    points, is_real = walk.points[at], at == shot
+    variance, pace, slack = (column[at].astype(np.float32) for column in (walk.variance, walk.pace, walk.slack))
+    step, gaps = (points - points[source]).astype(np.complex64), np.arange(1, REACH + 1, dtype=np.float32)[:, None]
+    has_ends = is_real & is_real[source]
+    length = np.abs(step) * has_ends
+    strain = np.maximum(length - gaps * pace, 0) ** 2 / (gaps * slack * slack + 2 * variance)
+    cost = np.minimum(strain, PRIORS.pause + np.log1p(strain))
 
-    angle = np.abs(heading - heading[:, source])
-    angle = np.minimum(angle, np.float32(2 * np.pi) - angle)
-    spread = np.maximum(
-        variance * turn_variance(length[:, source], length), (walk.bend[at] ** 2).astype(np.float32)[source]
-    )
-    turning = np.minimum(angle * angle / spread, corner + 2 * angle)
-    # A long step is a pause if it carries the line on, and makes a turn all the stranger if not.
-    stranger = np.minimum(np.minimum(strain + strain[:, source], turning), PAUSE * np.minimum(angle * angle, 1))
-    return own + np.minimum(strain, PAUSE / 2), turning + stranger
+    # An end has only one side to be judged by, so it must be as unlikely as two blunders.
+    rate = walk.rate[at] * np.where((at == first) | (at == last), PRIORS.blunder_rate, 1)
+    toll = np.where(walk.may_go[at] & is_real & is_judged, 2 * np.log(PRIORS.blunder_span / rate), np.inf)
+    toll, least = toll.astype(np.float32)[source[:-1]], PRIORS.outlier * np.sqrt(2 * variance)
+    backward = step.conj() / (np.abs(step) + PRIORS.finest) + (step == 0)
+    for gap in range(1, REACH):
+        # From the step's end or, beyond that of a chain, from its start.
+        local = (step[:gap] - step[gap] * ~is_real) * backward[gap]
+        beyond = local.real - np.minimum(np.maximum(local.real, 0), length[gap])
+        off = np.sqrt(beyond * beyond + local.imag * local.imag)
+        cost[gap] += (toll[:gap] + 2 * np.log((off + least) * (1 + np.pi / gap**0.5 / pace * off))).sum(axis=0)
+    corner = 2 * np.log(2 / PRIORS.corner_rate * pace)
+    return _Steps._make(np.broadcast_arrays(length, np.angle(step), variance, cost, corner, has_ends))
+
+
+def _advanced(ways: _Ways, steps: _Steps) -> tuple[Ints, _Ways]:
+    """(2, cells) the best of the (2, REACH, cells) ways with a single step, and of those with a longer one."""
+    turn = steps.heading - ways.heading
+    turn -= 2 * np.pi * np.rint(turn * (0.5 / np.pi))
+    expected, size = PRIORS.turn_memory * ways.turn, np.abs(turn)
+    ahead, left = steps.length * np.cos(turn - expected), steps.length * np.sin(turn - expected) - ways.offset
+    back, ahead = np.minimum(ahead, 0), np.maximum(ahead, 0)
+    lever = ways.covariance + ahead * ways.heading_variance
+    spread = ways.offset_variance + steps.variance + ahead * (ways.covariance + lever)
+    as_bend = np.log(spread) + left * left / spread + back * back / (2 * steps.variance)
+    as_corner = steps.corner + 2 * np.log(size + PRIORS.flattest_corner) + PRIORS.sharpness * size
+    cost = ways.cost + steps.cost + np.minimum(as_bend, as_corner) * steps.is_real
+
+    count = cost.shape[-1]
+    way, gap = np.divmod(cost[:, 1:].reshape(-1, count).argmin(axis=0), REACH - 1)
+    choice = np.array([cost[:, 0].argmin(axis=0) * REACH, way * REACH + gap + 1])
+    best = choice * count + np.arange(count)
+    columns = cost, as_corner < as_bend, turn, expected, left, lever, spread, ways.heading, ways.heading_variance
+    cost, is_corner, turn, expected, left, lever, spread, heading, doubt = (column.take(best) for column in columns)
+    best %= REACH * count
+    length, is_real, variance = steps.length.take(best), steps.is_real.take(best), steps.variance[0]
+
+    # After a corner, all that is known of the heading is the one step.
+    is_corner |= doubt == UNKNOWN
+    gain, share = lever / spread, variance / spread * ~is_corner
+    change = np.where(is_corner, turn, expected + gain * left)
+    turn, fresh = change * (doubt < UNKNOWN), 1 / (length * length + 2 * variance)
+    gain = np.where(is_corner, length * fresh, gain)
+    doubt = np.where(is_corner, 2 * variance * fresh, np.maximum(doubt - gain * lever, 0))
+    doubt = np.where(is_real, np.minimum(doubt + PRIORS.turn_memory * turn * turn, 1), UNKNOWN)
+    return choice, _Ways(cost, heading + change, turn, -share * left, variance * (1 - share), gain * variance, doubt)

@@ -8,9 +8,13 @@ from typing import NamedTuple
 class Priors(NamedTuple):
     blunder_rate: float = 0.01  # of the shots, until a line shows more; the usual allowance in survey adjustment
     clutter_rate: float = 0.05  # the same on a line that was traced through clutter, of which some is left
+    blunder_span: float = 2.7  # blunders are as likely in one octave as another, over about this many factors of e
     corner_rate: float = 0.1  # of the shots: a leg that shows its noise has about ten
     square_corners: float = 0.25  # of the corners: nearly all on buildings, and few on rivers
     shot_corners: float = 0.3  # of the corners have a shot on them: all in a hand survey, and none in a log
+    sharpness: float = 2.5  # cost of each radian of a corner; this and the next fit real roads, rivers and stands
+    turn_memory: float = 0.4  # the share of a turn, and of its square, that the next is expected to repeat
+    pause: float = 12.0  # cost of a step of any length: logs pause about once in 400 fixes
     outlier: float = 3.7  # standard deviations at which a blunder of any size becomes likelier than noise
     longest_burst: int = 30  # shots: half a minute of multipath, at the usual one fix a second
     leap: float = 2.5  # times the steps around it; paced steps differ by less than that

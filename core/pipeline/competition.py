@@ -18,7 +18,7 @@ from ..model.drawn import exact_cost, saving_over_exact
 from ..model.noise import BLOCK, is_measured
 from ..model.priors import PRIORS
 from ..model.turns import Turns, turn_variance
-from ..polyline.account import Polyline, doubtful_segments, polyline_cost, polyline_factor
+from ..polyline.account import doubtful_segments, fit_polyline, polyline_cost, polyline_factor
 from ..polyline.drift import fit_drifting, may_drift
 from ..polyline.fit import Fit
 from ..polyline.model import Model, Track
@@ -40,8 +40,9 @@ class Outcome(NamedTuple):
     saving: Floats  # (chains,) over taking every point as exact
 
 
-def compete(pricing: Pricing, shots: Shots, polyline: Polyline, shape: Shape, progress: Progress) -> Outcome:
+def compete(pricing: Pricing, shots: Shots, shape: Shape, progress: Progress) -> Outcome:
     """`shots` are the points of the track that `pricing` is for."""
+    polyline = fit_polyline(pricing, None, progress)
     track, offsets, legs = pricing.track, pricing.track.offsets, polyline.model
     factor = np.where(shots.is_given, 1, polyline_factor(track, polyline, shots.vote))
     cost = polyline_cost(track, polyline, factor)

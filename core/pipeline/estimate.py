@@ -16,7 +16,6 @@ from ..model.noise import BLOCK, is_measured, noise_price
 from ..model.priors import PRIORS
 from ..model.suspects import blunder_rate
 from ..model.turns import Turns
-from ..polyline.account import fit_polyline, polyline_factor
 from ..polyline.exact import keep_shapes
 from ..polyline.fit import Fit
 from ..polyline.model import Track
@@ -35,13 +34,15 @@ def fit_apart(chains: Chains, options: FitOptions, progress: Progress) -> tuple[
     chains = in_canonical_order(stored, backwards)
     trust = Trust(chains)
     is_fitted = trust.has_enough & (trust.may_be_noisy | (options.shape == Shape.SMOOTH))
-    fits, numbers, is_cut = [], np.flatnonzero(is_fitted), np.zeros(len(chains.points), bool)
-    if len(numbers):
-        chains = _prepared(chains if is_fitted.all() else chains.take(numbers), trust, is_cut, progress)
+    fits, numbers = [], np.flatnonzero(is_fitted)
+    chains = chains if is_fitted.all() else chains.take(numbers)
+    if chains.is_ring.any():
+        rings = chains.take(np.flatnonzero(chains.is_ring))
+        chains = starting_at_corners(chains, _pricing(rings, trust.track(rings)[0]), progress)
     for _ in range(ROUNDS):
         if not len(numbers):
             break
-        fit, is_fitted[numbers], is_unsettled = _fitted(chains, trust, is_cut, options.shape, progress)
+        fit, is_fitted[numbers], is_unsettled = _fitted(chains, trust, options.shape, progress)
         fits.append(replace(fit, chain=numbers).reversed(backwards[numbers]))
         chains, numbers = chains.take(np.flatnonzero(is_unsettled)), numbers[is_unsettled]
 
@@ -55,26 +56,13 @@ def fit_apart(chains: Chains, options: FitOptions, progress: Progress) -> tuple[
     return Fit.gathered(fits), Verdicts(reason, trust.account * ~is_exact)
 
 
-def _prepared(chains: Chains, trust: Trust, is_cut: Bools, progress: Progress) -> Chains:
-    """A rough polyline acquits most suspects, measures the noise, and finds where each ring should start."""
-    track, shots, owner = trust.track(chains)
-    polyline = fit_polyline(_pricing(chains, track), None, progress)
-    is_cut[chains.source[track.index[polyline.cuts]]] = True
-    trust.judge(chains, track, polyline.model, owner, polyline_factor(track, polyline, shots.vote), None)
-    trust.drop_detours(chains, track, polyline.model)
-    return starting_at_corners(chains, track, polyline.model)
-
-
-def _fitted(chains: Chains, trust: Trust, is_cut: Bools, shape: Shape, progress: Progress) -> tuple[Fit, Bools, Bools]:
+def _fitted(chains: Chains, trust: Trust, shape: Shape, progress: Progress) -> tuple[Fit, Bools, Bools]:
     """The fit, the chains on which it beats their exact shape, and those that another round might improve."""
     track, shots, owner = trust.track(chains)
     source, pricing = chains.source, _pricing(chains, track)
-    polyline = fit_polyline(pricing, np.searchsorted(track.index, np.flatnonzero(is_cut[source])), progress)
-    is_cut[source] = False
-    is_cut[source[track.index[polyline.cuts]]] = True
-    outcome = compete(pricing, shots, polyline, shape, progress)
+    outcome = compete(pricing, shots, shape, progress)
     trust.account[source] = outcome.account[owner]
-    is_unsettled = trust.judge(chains, track, outcome.model, owner, outcome.factor, outcome.doubt)
+    is_unsettled = trust.judge(chains, outcome, owner)
 
     noise = runs.sums(trust.noise[source], chains.offsets) / chains.sizes
     is_told = is_measured(outcome.freedom, track.offsets)

@@ -13,12 +13,12 @@ from ..model.curve import Shots
 from ..model.drawn import is_noise_free
 from ..model.noise import is_lone, is_outlier, rough_noise
 from ..model.priors import PRIORS
-from ..model.suspects import MANY, blunder_rate, find_suspects
+from ..model.suspects import find_suspects
 from ..model.turns import Turns
 from ..polyline.condense import condensed_track
-from ..polyline.detours import detours
 from ..polyline.locate import locate_points, vertex_of_points
-from ..polyline.model import Model, Track
+from ..polyline.model import Track
+from .competition import Outcome
 
 FEWEST = 3  # points that can show noise
 CHANGED = 1.5  # a variance that changes by this factor calls for another fit
@@ -67,34 +67,22 @@ class Trust:
         shots = Shots(track.points, 1 / track.weights, vote, chains.role[track.index], is_last, is_given)
         return track, shots, runs.run_of_member(starts)
 
-    def drop_detours(self, chains: Chains, track: Track, polyline: Model) -> None:
-        """Where blunders are many, the next fit starts without the points of detours."""
-        rate = blunder_rate(~self.is_near[chains.source], chains.offsets, _known_rate(chains))
-        dropped = track.index[detours(chains, track, polyline, (rate > MANY) | chains.is_cluttered)]
-        self.is_kept[chains.source[dropped[chains.role[dropped] == Role.NONE]]] = False
-
-    def judge(
-        self, chains: Chains, track: Track, model: Model, owner: Ints, factor: Floats, doubt: Floats | None
-    ) -> Bools:
-        """Update the noise and the verdicts against a line, and return the chains whose line that may change.
-
-        `factor` and `doubt` are as in `Outcome`. A rough first line has no `doubt`.
-        """
+    def judge(self, chains: Chains, outcome: Outcome, owner: Ints) -> Bools:
+        """Update the noise and the verdicts against a line, and return the chains whose line that may change."""
+        track, model = outcome.track, outcome.model
         source, offsets, was_kept = chains.source, chains.offsets, self.is_kept[chains.source]
-        growth = np.where(runs.spread(np.isnan(chains.noise), offsets), factor[owner], 1)
+        growth = np.where(runs.spread(np.isnan(chains.noise), offsets), outcome.factor[owner], 1)
         self.noise[source] = noise = np.maximum(self.noise[source] * np.sqrt(growth), PRIORS.finest)
         variance = np.maximum(noise, self.scatter[source]) ** 2
-        total = variance if doubt is None else variance + doubt[owner]
+        total = variance + outcome.doubt[owner]
         vertex = vertex_of_points(track, model, offsets)
         left = locate_points(chains.points, vertex, model.elements, 2 * noise, chains.is_ring).left
         is_off = is_outlier(left, total) & (chains.role == Role.NONE)
         is_off[was_kept] = is_lone(is_off[was_kept], runs.offsets_after(was_kept, offsets))
         # An exact stretch says nothing against a suspect, which may be one more of its corners.
-        is_corner = ~was_kept & ~self.is_needle[source] & (self.account[source] == Account.EXACT) & (doubt is not None)
+        is_corner = ~was_kept & ~self.is_needle[source] & (self.account[source] == Account.EXACT)
         self.is_near[source] = is_near = ~is_off | is_corner
         keep = is_near & (was_kept | is_corner)
-        if doubt is None:  # beside a rough vertex, a corner is as likely as a blunder
-            keep[track.index[runs.edges(model.point_offsets, 2, 2)]] = True
 
         # A point that is near the line, but out of its place along it, would only mislead the next fit.
         back = np.flatnonzero(is_near & ~keep)

@@ -15,12 +15,12 @@ from ..geometry.moments import Moments
 from ..model.drawn import corner_range
 from ..model.noise import ROUGHEST, blurred, is_lone, is_outlier, noise_factor
 from ..model.priors import PRIORS
-from .breaks import refine_pieces, seed_pieces
+from .breaks import find_pieces
 from .connect import connect
 from .joint import place_vertices
 from .locate import locate_points
 from .model import Model, Track
-from .pieces import Pieces, Pricing
+from .pieces import Pricing
 
 BENT = 0.4  # share of its segments; on a line with more in doubt, the rest is too
 SELECTION = 5.0  # cost of each vertex of a bend for having been picked from many; a curve averages over such doubts
@@ -41,16 +41,10 @@ class Polyline(NamedTuple):
 
 
 def fit_polyline(pricing: Pricing, cuts: Ints | None, progress: Progress) -> Polyline:
-    """Start from the `cuts` of an earlier fit. Without them a ring stays open, as it may not start at a corner."""
+    """Start from the `cuts` of an earlier fit, if there are any. A ring must start at a corner."""
     track = pricing.track
-    if cuts is None:
-        pieces = seed_pieces(pricing, progress)
-    else:
-        is_cut = pricing.is_fixed.copy()
-        is_cut[cuts] = True
-        pieces = Pieces.of(track, np.flatnonzero(is_cut))
-    pieces = refine_pieces(pricing, pieces, cuts is not None, progress)
-    alone = replace(track, junctions=np.full_like(track.junctions, FREE), is_ring=track.is_ring & (cuts is not None))
+    pieces = find_pieces(pricing, cuts, progress)
+    alone = replace(track, junctions=np.full_like(track.junctions, FREE))
     model = place_vertices(alone, connect(pricing, pieces))
     vertex = runs.run_of_member(model.point_offsets)
     if len(pricing.corners):  # a slight bend would slide away from the point that was named for it

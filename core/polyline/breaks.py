@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints
 from ..base.progress import Progress
 from ..geometry.moments import Moments
+from ..model.noise import ROUGHEST
 from .cuts import Cuts, Stretches, best_cuts
 from .pieces import ROUNDING, Pieces, Pricing
+
 
 SEED = 6  # points per starting piece; one that is not straight starts as pairs
 CROOKED_SEED = 8.0  # chi-square
@@ -20,7 +24,35 @@ WORTH_A_TRY = 12.0  # in prices: sharing a piece between its neighbours saves at
 SPLIT_CANDIDATE = 3.0  # excess chi-square of a piece, in standard deviations
 
 
-def seed_pieces(pricing: Pricing, progress: Progress) -> Pieces:
+def find_pieces(pricing: Pricing, cuts: Ints | None, progress: Progress) -> Pieces:
+    """From the given cuts or from seeds, move, drop, share out and split pieces until nothing pays."""
+    track = pricing.track
+    if cuts is None:
+        pieces = _seeds(pricing, progress)
+        # These pieces measure the noise better than single turns did.
+        chains, freedom = (
+            np.searchsorted(pieces.offsets, track.offsets),
+            np.maximum(runs.sizes_of(pieces.offsets) - 2, 0),
+        )
+        factor = (runs.sums(pieces.moments.across, chains) + SEED) / (runs.sums(freedom, chains) + SEED)
+        pricing = replace(pricing, track=replace(track, penalty=track.penalty * factor.clip(1, ROUGHEST)))
+    else:
+        pieces = Pieces.of(track, np.append(cuts, len(track.points)))
+    # The length of the stretch in which each cut was last slid, and each piece last tried for the other moves.
+    settled, shared, split = np.zeros((3, len(pricing.track.points) + 1), np.int32)
+    pieces = _slide(pricing, pieces, settled)
+    for _ in range(ROUNDS):
+        stages = [pieces, _merge(pricing, pieces, progress, joined=True)]
+        stages.append(_dissolve(pricing, stages[-1], shared))
+        stages.append(_split(pricing, stages[-1], split))
+        pieces = _slide(pricing, stages[-1], settled)
+        # Only a round without any change may be the last, or one chain's cuts would depend on the others.
+        if all(np.array_equal(stage.offsets, pieces.offsets) for stage in stages):
+            return pieces
+    return _merge(pricing, pieces, progress, joined=True)
+
+
+def _seeds(pricing: Pricing, progress: Progress) -> Pieces:
     """A first segmentation, merged bottom-up from a few points at a time."""
     track = pricing.track
     offsets, _ = runs.subdivided(np.flatnonzero(pricing.is_fixed), SEED)
@@ -37,22 +69,6 @@ def seed_pieces(pricing: Pricing, progress: Progress) -> Pieces:
     pieces.offsets[slots] = members[pairs[:-1]]
     _assign(pieces.moments, slots, moments)
     return _merge(pricing, pieces, progress, joined=False)
-
-
-def refine_pieces(pricing: Pricing, pieces: Pieces, is_final: bool, progress: Progress) -> Pieces:
-    """Move the cuts and drop those that do not pay. A final fit also shares out and splits pieces, until none pays."""
-    # The length of the stretch in which each cut was last slid, and each piece last tried for the other moves.
-    settled, shared, split = np.zeros((3, len(pricing.track.points) + 1), np.int32)
-    pieces = _slide(pricing, pieces, settled)
-    for _ in range(ROUNDS * is_final):
-        stages = [pieces, _merge(pricing, pieces, progress, joined=True)]
-        stages.append(_dissolve(pricing, stages[-1], shared))
-        stages.append(_split(pricing, stages[-1], split))
-        pieces = _slide(pricing, stages[-1], settled)
-        # Only a round without any change may be the last, or one chain's cuts would depend on the others.
-        if all(np.array_equal(stage.offsets, pieces.offsets) for stage in stages):
-            break
-    return _merge(pricing, pieces, progress, joined=True)
 
 
 def _merge(pricing: Pricing, pieces: Pieces, progress: Progress, joined: bool) -> Pieces:

@@ -7,9 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Bools, segment_distance, squared, turn_angle
+from ..base.arrays import Bools, squared, turn_angle
 from ..base.chains import Chains
-from .model import Model, Track
+from ..base.progress import Progress
+from .breaks import find_pieces
+from .pieces import Pricing
 
 
 def runs_backwards(chains: Chains) -> Bools:
@@ -38,19 +40,13 @@ def in_canonical_order(chains: Chains, backwards: Bools) -> Chains:
     return replace(chains.with_points(order, offsets), junctions=junctions)
 
 
-def starting_at_corners(chains: Chains, track: Track, model: Model) -> Chains:
+def starting_at_corners(chains: Chains, rings: Pricing, progress: Progress) -> Chains:
     """Each ring begins at a held point, or else at its clearest corner, since a ring's first cut cannot move."""
-    if not chains.is_ring.any():
-        return chains
-    sizes = runs.sizes_of(model.point_offsets)
-    turn = np.abs(np.sin(turn_angle(np.roll(model.vertices, 1), model.vertices, np.roll(model.vertices, -1)) / 2))
-    clarity = np.where(model.is_held(track), np.inf, turn * np.minimum(sizes, np.roll(sizes, 1)))
-    clarity[model.is_last] = -1
-    vertex = runs.argmaxima(clarity, model.offsets)
-    corner = track.index[model.first_point[vertex]]
-    # The point before it may have been doubted, and belong to the leg after it.
-    around = model.vertices[vertex + np.arange(-1, 2)[:, None]]
-    to_before, to_after = segment_distance(chains.points[corner - 1], around[:2], around[1:])
-    corner -= (to_after < to_before) & ~model.is_first[vertex] & ~chains.held[corner]
-    order = runs.rotated(chains.offsets, np.where(chains.is_ring, corner, chains.offsets[:-1]))
-    return chains.with_points(order, chains.offsets)
+    track, pieces = rings.track, find_pieces(rings, None, progress)
+    head, tail, sizes = pieces.offsets[:-1], pieces.offsets[1:] - 1, runs.sizes_of(pieces.offsets)
+    offsets = np.searchsorted(head, track.offsets)
+    heading, earlier = pieces.moments.heading(track.points[tail] - track.points[head]), runs.preceding(offsets)
+    clarity = np.where(track.held[head], np.inf, np.abs(heading - heading[earlier]) * np.minimum(sizes, sizes[earlier]))
+    starts, skipped = chains.offsets[:-1].copy(), np.cumsum(chains.sizes * ~chains.is_ring)
+    starts[chains.is_ring] = track.index[head[runs.argmaxima(clarity, offsets)]] + skipped[chains.is_ring]
+    return chains.with_points(runs.rotated(chains.offsets, starts), chains.offsets)
