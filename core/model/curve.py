@@ -34,6 +34,7 @@ class Shots(NamedTuple):
     role: Ints
     is_last: Bools  # before a gap, or at the end of its chain
     is_given: Bools  # its variance is known
+    bias: Floats  # as in `Chains`
 
 
 class Curve(NamedTuple):

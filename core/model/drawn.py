@@ -12,7 +12,6 @@ from .priors import PRIORS
 from .turns import Turns, turn_variance
 
 ONE_DEVIATION = np.array([[0.16], [0.84]])  # the quantiles of a Gaussian at that distance from its mean
-PACED = 3.0  # the long steps over the short: about 2 in surveys, and 5 to 9 in drawings
 JOINING = 0.5  # cost of a shot that a fit passes through; about what smoothness alone saves on drawn rivers
 
 
@@ -64,7 +63,7 @@ def corner_range(
     return 2 / ((1 - square_share) * any_turn + square_share * square)
 
 
-def has_pace(steps: Floats, offsets: Ints, most: float = PACED) -> Bools:
+def has_pace(steps: Floats, offsets: Ints, most: float = PRIORS.leap) -> Bools:
     """For each chain, whether it has many steps, of which the long are less than `most` times the short."""
     steps = np.where(steps > 0, steps, np.nan)
     steps[offsets[1:] - 1] = np.nan

@@ -109,9 +109,7 @@ def _steps(walk: Walk, shot: Ints, first: Ints, last: Ints, is_judged: Bools, so
     strain = np.maximum(length - gaps * pace, 0) ** 2 / (gaps * slack * slack + 2 * variance)
     cost = np.minimum(strain, PRIORS.pause + np.log1p(strain))
 
-    # An end has only one side to be judged by, so it must be as unlikely as two blunders.
-    rate = walk.rate[at] * np.where((at == first) | (at == last), PRIORS.blunder_rate, 1)
-    toll = np.where(walk.may_go[at] & is_real & is_judged, 2 * np.log(PRIORS.blunder_span / rate), np.inf)
+    toll = np.where(walk.may_go[at] & is_real & is_judged, 2 * np.log(PRIORS.blunder_span / walk.rate[at]), np.inf)
     toll, least = toll.astype(np.float32)[source[:-1]], PRIORS.outlier * np.sqrt(2 * variance)
     backward = step.conj() / (np.abs(step) + PRIORS.finest) + (step == 0)
     for gap in range(1, REACH):

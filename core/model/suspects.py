@@ -42,13 +42,17 @@ def find_suspects(turns: Turns, noise: Floats, may_go: Bools, rate: Floats) -> S
     bend = turns.next(turns.next(pair)) + turns.previous(turns.previous(turns.previous(pair)))
     bend = np.minimum(bend, PRIORS.sharpest_curve) / 2
     surprise = turns.angle / np.maximum(noise * np.sqrt(turn_variance(turns.last_step, turns.step)), bend)
-    is_odd = (np.abs(surprise) > ODD) | (np.maximum(turns.step, turns.last_step) > PRIORS.leap * pace)
+    longer = np.maximum(turns.step, turns.last_step)
+    is_odd = (np.abs(surprise) > ODD) | (longer > PRIORS.leap * pace)
     # A lone blunder turns the way back on both sides.
     side = np.sign(surprise)
     is_spike = is_odd & (np.maximum(side * turns.previous(surprise), side * turns.next(surprise)) < -1)
     may_go = may_go & runs.spread(sizes > ARM + 1, offsets)
-    may_go[runs.edges(offsets, 1, 1)] &= np.tile(~turns.is_ring, 2)
-    rate = runs.spread(blunder_rate(is_spike, offsets, rate), offsets)
+    rate, ends = runs.spread(blunder_rate(is_spike, offsets, rate), offsets), runs.edges(offsets, 1, 1)
+    may_go[ends] &= np.tile(~turns.is_ring, 2)
+    # Nothing beyond an end speaks for it, so unless a leap reaches it, it must be as unlikely as two blunders.
+    is_leap = (longer[ends] > PRIORS.leap * (pace[ends] + 2 * slack[ends])) & np.tile(sizes > BLOCK, 2)
+    rate[ends] *= np.where(is_leap, 1, PRIORS.blunder_rate)
     walk = Walk(turns.points, noise * noise, pace, slack, rate, may_go)
 
     spells = _Spells(walk, offsets, left_out(walk, offsets, is_odd))

@@ -33,6 +33,7 @@ NEVER = 1e9  # the cost of an account that does not compete
 class Outcome(NamedTuple):
     track: Track  # its weights and penalty allow for drift
     model: Model
+    polyline: Model  # that account alone
     account: Ints  # (n,) an `Account`
     factor: Floats  # (n,) on each point's variance
     freedom: Floats  # (n,) the share of a degree of freedom that is left to the noise
@@ -66,7 +67,9 @@ def compete(pricing: Pricing, shots: Shots, shape: Shape, progress: Progress) ->
         curve = curve._replace(factor=np.where(runs.spread(is_told, offsets), curve.factor, 1))
         # Only precise shots outline corners that a fit would miss.
         is_precise, is_curve = np.zeros(len(cost), bool), np.full(len(cost), shape == Shape.SMOOTH)
-        variance = (shots.variance * np.minimum(curve.factor, 1))[at] * turn_variance(turns.last_step, turns.step)
+        variance = (shots.variance * np.minimum(curve.factor, 1) + shots.bias**2)[at] * turn_variance(
+            turns.last_step, turns.step
+        )
         is_precise[at] = (variance < (2 * PRIORS.flattest_corner) ** 2) | ~turns.is_inner
         if shape == Shape.AUTOMATIC:
             # No one shot makes a curve.
@@ -87,7 +90,7 @@ def compete(pricing: Pricing, shots: Shots, shape: Shape, progress: Progress) ->
         legs = spliced(track, shots, legs, curve, account)
     if len(asked):
         saving[asked] = saving_over_exact((exact - cost)[at], freedom[at], turns)
-    outcome = Outcome(track, legs, account, factor, freedom, doubt, saving)
+    outcome = Outcome(track, legs, polyline.model, account, factor, freedom, doubt, saving)
     is_asked = may_drift(track, polyline) & ~shots.is_given[offsets[:-1]] & (shape != Shape.SMOOTH)
     if not is_asked.any():
         return outcome

@@ -15,7 +15,6 @@ from ..base.results import Account, Reason, Verdicts
 from ..model.noise import BLOCK, is_measured, noise_price
 from ..model.priors import PRIORS
 from ..model.suspects import blunder_rate
-from ..model.turns import Turns
 from ..polyline.exact import keep_shapes
 from ..polyline.fit import Fit
 from ..polyline.model import Track
@@ -61,7 +60,6 @@ def _fitted(chains: Chains, trust: Trust, shape: Shape, progress: Progress) -> t
     track, shots, owner = trust.track(chains)
     source, pricing = chains.source, _pricing(chains, track)
     outcome = compete(pricing, shots, shape, progress)
-    trust.account[source] = outcome.account[owner]
     is_unsettled = trust.judge(chains, outcome, owner)
 
     noise = runs.sums(trust.noise[source], chains.offsets) / chains.sizes
@@ -81,11 +79,11 @@ def _beats_exact(chains: Chains, outcome: Outcome, noise: Floats, is_told: Bools
     offsets = outcome.track.offsets
     # Straights that leave nothing to check them by are believed only of precise shots.
     is_bare = ~is_told & (runs.maxima(outcome.account, offsets) != Account.CURVE)
-    if is_bare.any():
-        length = runs.sums(Turns(chains.points, chains.offsets).step, chains.offsets)
-        is_bare &= noise * chains.sizes > PRIORS.flattest_corner * length
-    # Where most points had to be averaged to show a way at all, they are no drawing.
-    is_scribble = (2 * runs.sizes_of(offsets) < chains.sizes) & (chains.sizes > BLOCK)
+    unseen = PRIORS.flattest_corner * runs.sums(np.abs(runs.steps(chains.points, chains.offsets)), chains.offsets)
+    is_bare &= noise * chains.sizes > unseen
+    # Where most points had to be averaged to show a way at all, they are no drawing. Nor is a dense log.
+    is_scribble = (2 * runs.sizes_of(offsets) < chains.sizes) | (chains.bias * chains.sizes > unseen)
+    is_scribble &= chains.sizes > BLOCK
     # What the fit has left out, the exact line takes for corners, and those are likelier than blunders.
     rate = blunder_rate(is_spared, chains.offsets, np.full(len(chains), PRIORS.blunder_rate))
     price = 2 * np.log(np.maximum(PRIORS.corner_rate / rate, 1)) * runs.sums(is_spared, chains.offsets, np.intp)

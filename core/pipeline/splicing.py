@@ -36,7 +36,9 @@ def spliced(track: Track, shots: Shots, legs: Model, curve: Curve, account: Ints
         part = Curve._make(column[on_curve] for column in curve)
         part = part._replace(points=np.where(track.held[on_curve], track.points[on_curve], part.points))
         is_vertex = (is_end | curve.is_corner | (shots.role >= Role.CORNER))[on_curve]
-        points, place = stroke(part, (shots.variance * curve.factor)[on_curve], is_vertex, is_last[on_curve])
+        points, place = stroke(
+            part, (shots.variance * curve.factor + shots.bias**2)[on_curve], is_vertex, is_last[on_curve]
+        )
         vertices.append(points)
         places.append(on_curve[place.astype(np.intp)] + place % 1)
     # Where a leg hands over, the other account's vertex moves onto it.

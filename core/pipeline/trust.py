@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Ints
+from ..base.arrays import Bools, Floats, Ints, Points
 from ..base.chains import Chains
 from ..base.options import Role
 from ..base.results import Account
@@ -13,9 +13,10 @@ from ..model.curve import Shots
 from ..model.drawn import is_noise_free
 from ..model.noise import is_lone, is_outlier, rough_noise
 from ..model.priors import PRIORS
-from ..model.suspects import find_suspects
+from ..model.suspects import blunder_rate, find_suspects
 from ..model.turns import Turns
 from ..polyline.condense import condensed_track
+from ..polyline.detours import detours
 from ..polyline.locate import locate_points, vertex_of_points
 from ..polyline.model import Track
 from .competition import Outcome
@@ -39,7 +40,7 @@ class Trust:
         if given.any():
             given = given / runs.quantiles(chains.accuracy, offsets)
         turns = Turns(chains.points, offsets, chains.is_ring)
-        self.may_be_noisy = (chains.noise > 0) | np.isnan(chains.noise) & ~is_noise_free(turns)
+        self.may_be_noisy = (chains.noise > 0) | (chains.bias > 0) | np.isnan(chains.noise) & ~is_noise_free(turns)
         rough = rough_noise(turns, chains.accuracy) * self.may_be_noisy + PRIORS.finest
         may_go = (chains.role == Role.NONE) & runs.spread(chains.noise != 0, offsets)
         suspects = find_suspects(turns, per_point(np.maximum(rough, given)), may_go, _known_rate(chains))
@@ -63,45 +64,50 @@ class Trust:
         vote = chains.vote[track.index]
         is_last = np.zeros(len(vote), bool)
         is_last[track.offsets[1:] - 1] = True
-        is_given = runs.spread(chains.noise >= 0, track.offsets)
-        shots = Shots(track.points, 1 / track.weights, vote, chains.role[track.index], is_last, is_given)
+        is_given, bias = (runs.spread(own, track.offsets) for own in (chains.noise >= 0, chains.bias))
+        shots = Shots(track.points, 1 / track.weights, vote, chains.role[track.index], is_last, is_given, bias)
         return track, shots, runs.run_of_member(starts)
 
     def judge(self, chains: Chains, outcome: Outcome, owner: Ints) -> Bools:
         """Update the noise and the verdicts against a line, and return the chains whose line that may change."""
-        track, model = outcome.track, outcome.model
         source, offsets, was_kept = chains.source, chains.offsets, self.is_kept[chains.source]
         growth = np.where(runs.spread(np.isnan(chains.noise), offsets), outcome.factor[owner], 1)
         self.noise[source] = noise = np.maximum(self.noise[source] * np.sqrt(growth), PRIORS.finest)
-        variance = np.maximum(noise, self.scatter[source]) ** 2
+        variance, may_go = np.maximum(noise, self.scatter[source]) ** 2, chains.role == Role.NONE
         total = variance + outcome.doubt[owner]
-        vertex = vertex_of_points(track, model, offsets)
-        left = locate_points(chains.points, vertex, model.elements, 2 * noise, chains.is_ring).left
-        is_off = is_outlier(left, total) & (chains.role == Role.NONE)
+        vertex = vertex_of_points(outcome.track, outcome.model, offsets)
+        left = locate_points(chains.points, vertex, outcome.model.elements, 2 * noise, chains.is_ring).left
+        is_off = is_outlier(left, total) & may_go
         is_off[was_kept] = is_lone(is_off[was_kept], runs.offsets_after(was_kept, offsets))
+        self.account[source] = account = outcome.account[owner]
         # An exact stretch says nothing against a suspect, which may be one more of its corners.
-        is_corner = ~was_kept & ~self.is_needle[source] & (self.account[source] == Account.EXACT)
-        self.is_near[source] = is_near = ~is_off | is_corner
-        keep = is_near & (was_kept | is_corner)
+        is_corner = ~was_kept & ~self.is_needle[source] & (account == Account.EXACT)
+        keep = ~is_off & was_kept | is_corner
+        back = np.flatnonzero(~is_off & ~keep)
+        keep[back] = _fits_in(chains.points[back], variance[back], back, owner[back], outcome.track)
+        self.is_near[source] = is_near = keep | ~is_outlier(left, variance)
+        # One point more or less moves nothing, unless it is well off the line.
+        is_telling = (keep != was_kept) & is_outlier(left, np.where(keep, 2 * variance, 4 * total))
 
-        # A point that is near the line, but out of its place along it, would only mislead the next fit.
-        back = np.flatnonzero(is_near & ~keep)
-        first, last = runs.bounds_at(owner[back], track.offsets)
-        start, end = track.points[owner[back]], track.points[np.minimum(owner[back] + 1, last)]
-        apart = np.maximum(np.abs(chains.points[back] - (start + end) / 2) - np.abs(end - start) / 2, 0)
-        # But in a long gap, where the line is in doubt, two such points that agree are all that shows the way.
-        is_pair = (np.diff(back) == 1) & (np.abs(np.diff(chains.points[back])) < np.abs(end - start)[1:] / 2)
-        has_partner = np.isin(back, np.r_[back[1:][is_pair], back[:-1][is_pair]])
-        keep[back] = ~is_outlier(apart, np.where(has_partner, total[back], variance[back]))
-        keep[back] |= (back < track.index[first]) | (back > track.index[last])
-        self.is_near[source[back]] = keep[back] | ~is_outlier(left[back], variance[back])
+        rate = blunder_rate(~is_near, offsets, _known_rate(chains))
+        at, is_blunder = detours(chains.points, noise, outcome.track, outcome.polyline, rate)
+        keep[at] = ~(is_blunder & may_go[at])
+        is_telling[at] = keep[at] != was_kept[at]
         keep |= was_kept & runs.spread(runs.sums(keep, offsets, np.intp) < FEWEST + chains.is_ring, offsets)
         self.is_kept[source] = keep
-
-        # One point more or less moves nothing, unless it is well off the line.
-        is_telling = (keep != was_kept) & is_outlier(left, np.where(keep, variance, 4 * total))
-        has_changed = runs.sums(np.abs(np.log(growth)), offsets) > np.log(CHANGED) * chains.sizes
+        # A curve has learnt its noise already.
+        has_changed = (
+            runs.sums(np.abs(np.log(growth)) * (account != Account.CURVE), offsets) > np.log(CHANGED) * chains.sizes
+        )
         return has_changed | runs.maxima(is_telling, offsets)
+
+
+def _fits_in(points: Points, variance: Floats, index: Ints, owner: Ints, track: Track) -> Bools:
+    """A point that is near the line, but out of its place along it, would only mislead the next fit."""
+    first, last = runs.bounds_at(owner, track.offsets)
+    start, end = track.points[owner], track.points[np.minimum(owner + 1, last)]
+    apart = np.maximum(np.abs(points - (start + end) / 2) - np.abs(end - start) / 2, 0)
+    return ~is_outlier(apart, variance) | (index < track.index[first]) | (index > track.index[last])
 
 
 def _known_rate(chains: Chains) -> Floats:
