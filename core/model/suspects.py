@@ -30,8 +30,8 @@ class Suspects(NamedTuple):
     is_needle: Bools  # at the tip of a spike that is thin, or among paced shots: a blunder even if the rest are exact
 
 
-def find_suspects(turns: Turns, noise: Floats, may_go: Bools, rate: Floats) -> Suspects:
-    """`noise` is in metres, per shot, and `rate` the share of blunders that each chain is known to have.
+def find_suspects(turns: Turns, noise: Floats, may_go: Bools, is_cluttered: Bools) -> Suspects:
+    """`noise` is in metres, per shot, and `is_cluttered` as in `Chains`.
 
     A ring is searched as if it were open, so it should start where it is straight.
     """
@@ -48,7 +48,7 @@ def find_suspects(turns: Turns, noise: Floats, may_go: Bools, rate: Floats) -> S
     side = np.sign(surprise)
     is_spike = is_odd & (np.maximum(side * turns.previous(surprise), side * turns.next(surprise)) < -1)
     may_go = may_go & runs.spread(sizes > ARM + 1, offsets)
-    rate, ends = runs.spread(blunder_rate(is_spike, offsets, rate), offsets), runs.edges(offsets, 1, 1)
+    rate, ends = runs.spread(blunder_rate(is_spike, offsets, is_cluttered), offsets), runs.edges(offsets, 1, 1)
     may_go[ends] &= np.tile(~turns.is_ring, 2)
     # Nothing beyond an end speaks for it, so unless a leap reaches it, it must be as unlikely as two blunders.
     is_leap = (longer[ends] > PRIORS.leap * (pace[ends] + 2 * slack[ends])) & np.tile(sizes > BLOCK, 2)
@@ -69,9 +69,10 @@ def find_suspects(turns: Turns, noise: Floats, may_go: Bools, rate: Floats) -> S
     return Suspects(is_gone | is_burst, is_burst, spells.marked(is_stray & spells.is_needle(is_paced)))
 
 
-def blunder_rate(is_blunder: Bools, offsets: Ints, prior: Floats) -> Floats:
+def blunder_rate(is_blunder: Bools, offsets: Ints, is_cluttered: Bools | bool = False) -> Floats:
     """Of each chain. The prior counts for as many shots as hold one blunder."""
-    return (runs.sums(is_blunder, offsets, np.intp) + 1) / (runs.sizes_of(offsets) + 1 / prior)
+    seen = (runs.sums(is_blunder, offsets, np.intp) + 1) / (runs.sizes_of(offsets) + 1 / PRIORS.blunder_rate)
+    return np.maximum(seen, PRIORS.clutter_rate * is_cluttered)
 
 
 def _pace(turns: Turns) -> tuple[Floats, Floats]:

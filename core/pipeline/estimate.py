@@ -85,7 +85,7 @@ def _beats_exact(chains: Chains, outcome: Outcome, noise: Floats, is_told: Bools
     is_scribble = (2 * runs.sizes_of(offsets) < chains.sizes) | (chains.bias * chains.sizes > unseen)
     is_scribble &= chains.sizes > BLOCK
     # What the fit has left out, the exact line takes for corners, and those are likelier than blunders.
-    rate = blunder_rate(is_spared, chains.offsets, np.full(len(chains), PRIORS.blunder_rate))
+    rate = blunder_rate(is_spared, chains.offsets)
     price = 2 * np.log(np.maximum(PRIORS.corner_rate / rate, 1)) * runs.sums(is_spared, chains.offsets, np.intp)
     return (outcome.saving > price + noise_price(chains.sizes, noise)) & ~is_bare | is_scribble
 

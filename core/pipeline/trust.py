@@ -43,7 +43,7 @@ class Trust:
         self.may_be_noisy = (chains.noise > 0) | (chains.bias > 0) | np.isnan(chains.noise) & ~is_noise_free(turns)
         rough = rough_noise(turns, chains.accuracy) * self.may_be_noisy + PRIORS.finest
         may_go = (chains.role == Role.NONE) & runs.spread(chains.noise != 0, offsets)
-        suspects = find_suspects(turns, per_point(np.maximum(rough, given)), may_go, _known_rate(chains))
+        suspects = find_suspects(turns, per_point(np.maximum(rough, given)), may_go, chains.is_cluttered)
         kept = chains.keeping(~suspects.is_suspect)
         if kept is not chains:
             rough = rough_noise(Turns(kept.points, kept.offsets, kept.is_ring), kept.accuracy)
@@ -89,7 +89,7 @@ class Trust:
         # One point more or less moves nothing, unless it is well off the line.
         is_telling = (keep != was_kept) & is_outlier(left, np.where(keep, 2 * variance, 4 * total))
 
-        rate = blunder_rate(~is_near, offsets, _known_rate(chains))
+        rate = blunder_rate(~is_near, offsets, chains.is_cluttered)
         at, is_blunder = detours(chains.points, noise, outcome.track, outcome.polyline, rate)
         keep[at] = ~(is_blunder & may_go[at])
         is_telling[at] = keep[at] != was_kept[at]
@@ -108,7 +108,3 @@ def _fits_in(points: Points, variance: Floats, index: Ints, owner: Ints, track: 
     start, end = track.points[owner], track.points[np.minimum(owner + 1, last)]
     apart = np.maximum(np.abs(points - (start + end) / 2) - np.abs(end - start) / 2, 0)
     return ~is_outlier(apart, variance) | (index < track.index[first]) | (index > track.index[last])
-
-
-def _known_rate(chains: Chains) -> Floats:
-    return np.where(chains.is_cluttered, PRIORS.clutter_rate, PRIORS.blunder_rate)
