@@ -14,7 +14,6 @@ from ..model.noise import ROUGHEST
 from .cuts import Cuts, Stretches, best_cuts
 from .pieces import ROUNDING, Pieces, Pricing
 
-
 SEED = 6  # points per starting piece; one that is not straight starts as pairs
 CROOKED_SEED = 8.0  # chi-square
 ROUNDS = 4
