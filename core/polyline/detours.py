@@ -28,7 +28,8 @@ def detours(points: Points, noise: Floats, track: Track, model: Model, rate: Flo
     pace, steps, chain = lines.length[legs].sum(axis=0) / counts.sum(axis=0), ends[1] - ends[0], model.chain[legs]
     is_tried = (legs[1] > legs[0] + 1) & (steps < 2 * PLAIN_LEG) & (chain[0] == chain[1])
     is_tried &= noise[ends[0]] > PRIORS.flattest_corner * pace
-    legs, ends, pace, steps, chain = (column[..., is_tried] for column in (legs, ends, pace, steps, chain[0]))
+    legs, ends = legs[:, is_tried], ends[:, is_tried]
+    pace, steps, chain = pace[is_tried], steps[is_tried], chain[0, is_tried]
     origin, heading = model.vertices[legs], lines.start_heading[legs]
     along = ((points[ends] - origin) * heading.conj()).real
     start, end = origin + heading * along
