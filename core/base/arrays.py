@@ -39,7 +39,7 @@ def squared(vectors: Points) -> Floats:
 
 def weighted_sums(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
     """`weights @ values` for a vector of values, without BLAS, whose threads stall for seconds on a busy machine."""
-    return np.einsum("...i,i", weights, values)
+    return np.einsum("...i,...i", weights, values)
 
 
 def unit(vectors: Points) -> Points:

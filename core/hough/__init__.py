@@ -1,17 +1,6 @@
-"""The fast (dyadic) Hough transform, and the lines that its peaks propose."""
+"""The fast (dyadic) Hough transform: of a whole image, and of strips and tiles to propose short lines."""
 
 from .accumulator import Accumulator, hough_accumulator, middle_pixel
-from .peaks import Proposals, propose_lines, strongest_lines
 from .transform import HoughSpace, check_size, fast_hough
 
-__all__ = [
-    "Accumulator",
-    "HoughSpace",
-    "Proposals",
-    "check_size",
-    "fast_hough",
-    "hough_accumulator",
-    "middle_pixel",
-    "propose_lines",
-    "strongest_lines",
-]
+__all__ = ["Accumulator", "HoughSpace", "check_size", "fast_hough", "hough_accumulator", "middle_pixel"]

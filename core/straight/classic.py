@@ -42,12 +42,11 @@ def reweighted(batch: Batch, start: Lines, weigh: Callable[[Floats], Floats]) ->
     """Euclidean regression, with weights from the last residuals over their median, until it settles."""
     lines = Lines(start.origin.copy(), start.direction.copy())
     rows, residuals = np.arange(len(batch)), np.abs(batch.residuals(lines))
-    least = np.maximum(batch.least_noise, PRECISION * np.median(np.abs(lines.local(batch.points)), axis=1) + TINY)
-    # A line can pass through as many points as it has unknowns, so the smallest residuals say nothing.
-    middle = [(batch.size + batch.unknowns - 1) // 2, (batch.size + batch.unknowns) // 2]
+    least = np.maximum(batch.least_noise, PRECISION * batch.median(np.abs(lines.local(batch.points))) + TINY)
     for _ in range(MAX_REWEIGHTINGS):
         batch.progress.check()
-        scale = np.maximum(np.partition(residuals, middle)[:, middle].mean(axis=1) / MEDIAN_DEVIATION, least[rows])
+        # A line can pass through as many points as it has unknowns, so the smallest residuals say nothing.
+        scale = np.maximum(batch.median(residuals, batch.unknowns) / MEDIAN_DEVIATION, least[rows])
         shares = weigh(residuals / scale[:, None])
         lines.origin[rows], lines.direction[rows] = fitted = batch.fit(shares)
         before, residuals = residuals, np.abs(batch.residuals(Lines(*fitted)))
@@ -63,10 +62,11 @@ def median_lines(batch: Batch, repeated: bool) -> Lines:
     """Theil and Sen's median of the slopes of pairs, or Siegel's median of each point's median.
 
     Slopes are taken from the line's own direction, not from an axis, so the result turns with the points.
+    No row may be padded.
     """
     direction = batch.direction
     if direction is None:
-        groups = max(MAX_PAIRS // (batch.size * MAX_PARTNERS), 1)
+        groups = max(MAX_PAIRS // (batch.points.shape[1] * MAX_PARTNERS), 1)
         parts = (batch.take(np.s_[first : first + groups]) for first in range(0, len(batch), groups))
         direction = np.concatenate([_median_direction(part, repeated) for part in parts])
     through_zero = Lines(np.zeros(len(batch), complex), direction)
@@ -95,7 +95,8 @@ def _median_direction(batch: Batch, repeated: bool) -> Points:
 def _pair_angles(batch: Batch) -> tuple[Floats, Floats, Floats]:
     """(groups, n, partners) the angle and weight of each pair, and (groups,) the angle that most are near."""
     points, variance = batch.points, 1 / batch.weights
-    partners = 1 if batch.pivoted else min(batch.size - 1, MAX_PARTNERS, max(MAX_PAIRS // batch.size, MIN_PARTNERS))
+    size = points.shape[1]
+    partners = 1 if batch.pivoted else min(size - 1, MAX_PARTNERS, max(MAX_PAIRS // size, MIN_PARTNERS))
     angles = np.empty((*points.shape, partners))
     weights, resultant = np.empty(angles.shape, np.float32), np.zeros(len(batch), complex)
     for partner in range(partners):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from enum import IntEnum
 
 import numpy as np
@@ -17,11 +18,12 @@ from ..base.results import Status
 from . import classic, groups
 from .automatic import automatic
 from .batch import PRECISION, Batch, Estimate, Lines
+from .peak import hough_line
 from .result import StraightLines
 from .spans import GroupLines, describe
-from .trimming import inliers_of, majority, trim
-from .voting import hough_line
+from .trimming import inliers_of, trim
 
+WIDEST_RATIO = 1e4  # of an accuracy to its group's median, so that the sums stay computable
 SAME_LINE = 3  # widths within which two lines count as one
 
 
@@ -37,6 +39,7 @@ class Method(IntEnum):
 
 
 LEAST_SQUARES = (Method.EUCLIDEAN, Method.SWAPPED_LEAST_SQUARES)  # these use every point, duplicates too
+MEDIANS = (Method.THEIL_SEN, Method.REPEATED_MEDIAN)
 
 
 def fit_straight_lines(
@@ -122,21 +125,25 @@ def _fit_groups(
     noise, angle_error = np.full((2, len(sizes)), np.nan)
     lines = GroupLines(constraints.pivot.copy(), constraints.direction.copy(), noise, angle_error, np.zeros(len(sizes)))
     lines.direction[np.isnan(lines.direction)] = 1
-    batches = groups.batches_of(sizes, constraints, wanted & (sizes > 0))
+    batches = groups.batches_of(sizes, constraints, wanted & (sizes > 0), may_pad=method not in MEDIANS)
 
     def fit(rows: Ints) -> None:
-        members = offsets[rows, None] + np.arange(sizes[rows[0]])
+        place = np.arange(sizes[rows].max())
+        is_point = place < sizes[rows, None]
+        members = offsets[rows, None] + place * is_point
         pivoted, fixed = (not np.isnan(values[rows[0]]) for values in (constraints.pivot, constraints.direction))
         origin = constraints.pivot[rows] if pivoted else points[members[:, 0]]
         batch = Batch(
             points[members] - origin[:, None],
-            groups.weights_of(accuracy[members]),
+            is_point * 1.0,
             pivoted,
             constraints.direction[rows] if fixed else None,
             progress if len(batches) == 1 else progress.quiet(),
         )
+        precision = batch.median(accuracy[members])[:, None] / accuracy[members]
+        batch = replace(batch, weights=is_point * np.clip(precision, 1 / WIDEST_RATIO, WIDEST_RATIO) ** 2)
         found = _estimate(batch, method, smoothing)
-        inlier[members] = found.inlier
+        inlier[members[is_point]] = found.inlier[is_point]
         for column, values in zip(lines, (found.origin + origin, found.direction, *found[3:])):
             column[rows] = values
 
@@ -145,8 +152,8 @@ def _fit_groups(
 
 
 def _estimate(batch: Batch, method: Method, smoothing: float | None) -> Estimate:
-    if method in LEAST_SQUARES or batch.size <= batch.unknowns:
-        estimate = batch.estimate(np.ones(batch.points.shape, bool))
+    if method in LEAST_SQUARES or batch.points.shape[1] <= batch.unknowns:
+        estimate = batch.estimate(batch.is_point)
         is_swapped = method == Method.SWAPPED_LEAST_SQUARES
         return estimate.moved_to(classic.swapped_least_squares(batch)) if is_swapped else estimate
     if method == Method.AUTOMATIC or not batch.unknowns:
@@ -155,14 +162,14 @@ def _estimate(batch: Batch, method: Method, smoothing: float | None) -> Estimate
         return _hough(batch, smoothing)
     if method in (Method.HUBER, Method.BISQUARE):
         weigh = classic.huber if method == Method.HUBER else classic.bisquare
-        lines = classic.reweighted(batch, batch.fit(trim(batch, majority(batch))), weigh)
+        lines = classic.reweighted(batch, batch.fit(trim(batch)), weigh)
     else:
         lines = classic.median_lines(batch, repeated=method == Method.REPEATED_MEDIAN)
     return _around(batch, lines)
 
 
 def _around(batch: Batch, lines: Lines) -> Estimate:
-    return batch.estimate(inliers_of(batch, lines, majority(batch))).moved_to(lines)
+    return batch.estimate(inliers_of(batch, lines)).moved_to(lines)
 
 
 def _hough(batch: Batch, smoothing: float | None) -> Estimate:
@@ -170,7 +177,9 @@ def _hough(batch: Batch, smoothing: float | None) -> Estimate:
     guide = automatic(batch)
     length = np.sqrt(batch.moments(guide.inlier).power / guide.inlier.sum(axis=1))
     width = np.fmax(guide.noise, np.maximum(batch.least_noise, PRECISION * length))
-    peaks = [hough_line(batch.take([row]), smoothing or width[row]) for row in range(len(batch))]
+    peaks = [
+        hough_line(batch.take([row]).first(batch.sizes[row]), smoothing or width[row]) for row in range(len(batch))
+    ]
     lines = Lines(*map(np.concatenate, zip(*peaks)))
     estimate = guide.moved_to(lines)
     typical = np.sum(np.abs(batch.residuals(lines)) * guide.inlier, axis=1) / guide.inlier.sum(axis=1)

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Ints, Points, as_xy, unit
+from ..base.arrays import Bools, Ints, Points, as_xy, unit
 from ..base.errors import InputError
+from ..base.parallel import slices_of
 
 BATCH_POINTS = 40_000  # keeps a batch's arrays in the cache
 HELD_TOLERANCE = 0.0015  # metres that rounding to the millimetre can put a held point out of line
@@ -89,18 +90,13 @@ class HeldOutOfLineError(InputError):
         self.point = point  # the index of the one farthest off
 
 
-def batches_of(sizes: Ints, constraints: Constraints, wanted: Bools) -> list[Ints]:
-    """The wanted groups, in sets that have the same size and the same kind of constraint."""
+def batches_of(sizes: Ints, constraints: Constraints, wanted: Bools, may_pad: bool) -> list[Ints]:
+    """The wanted groups, in sets with one kind of constraint and one size, or sizes within a factor of two."""
     groups = np.flatnonzero(wanted)
-    kind = (4 * sizes + 2 * np.isnan(constraints.pivot) + np.isnan(constraints.direction))[groups]
-    order = np.argsort(kind, kind="stable")
+    size_class = np.frexp(sizes - 1)[1] if may_pad else sizes
+    kind = (2 * (2 * size_class + np.isnan(constraints.pivot)) + np.isnan(constraints.direction))[groups]
+    order = np.lexsort((sizes[groups], kind))
     batches: list[Ints] = []
     for alike in np.split(groups[order], runs.offsets_of_labels(kind[order])[1:-1]) if len(groups) else []:
-        step = max(BATCH_POINTS // int(sizes[alike[0]]), 1)
-        batches += [alike[first : first + step] for first in range(0, len(alike), step)]
+        batches += [alike[some] for some in slices_of(len(alike), max(BATCH_POINTS // int(sizes[alike[-1]]), 1))]
     return batches
-
-
-def weights_of(accuracy: Floats) -> Floats:
-    """One over the variances, relative to the median of each row. Extremes are clipped to stay computable."""
-    return np.clip(np.median(accuracy, axis=1, keepdims=True) / accuracy, 1e-4, 1e4) ** 2

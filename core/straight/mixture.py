@@ -1,4 +1,4 @@
-"""One group's points as a mixture of a line, uniform clutter and round blobs, fitted by EM.
+"""Each group's points as a mixture of uniform clutter and ridges, fitted by EM. A round ridge is a blob.
 
 Densities are points per square metre, so the components' counts add up to the number of points.
 """
@@ -6,26 +6,23 @@ Densities are points per square metre, so the components' counts add up to the n
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import gamma
 
-from ..base.arrays import TINY, Bools, Floats, Points, squared, weighted_sums
-from .batch import Batch, Lines
+from ..base.arrays import TINY, Bools, Floats, Points, unit, weighted_sums
+from .batch import Batch
 
-# Along the line, the density falls as exp(-|t|^shape): from a Gaussian to nearly flat with sharp ends.
-SHAPES = np.geomspace(12, 2, 30)
+# Along a ridge, the density falls as exp(-|t|^shape): from nearly flat with sharp ends to a Gaussian.
+SHAPES = np.geomspace(12, 2)
 KURTOSES = gamma(5 / SHAPES) * gamma(1 / SHAPES) / gamma(3 / SHAPES) ** 2
-NEGLIGIBLE = -60.0  # exponents are clipped here, because exp is slow where it underflows
-SETTLED = 0.01  # a step that gains less log likelihood than this ends the fit
-LEAST_ELONGATION = 2  # a rounder component is a blob
-SEARCH_COST = 5  # log likelihood; with the terms in `Ridges.cost`, what chance gives the best line in noise
+NEGLIGIBLE = 60  # exponents are clipped here, because exp is slow where it underflows
+SEARCH_COST = 5  # nats; with the terms in `Mixture.cost`, what chance gives the best ridge in noise
 
 
 class Ridges(NamedTuple):
-    """Rival line components, each (k,)."""
+    """Each field is (groups, k)."""
 
     total: Floats  # of the points on it
     centre: Points
@@ -33,125 +30,118 @@ class Ridges(NamedTuple):
     width: Floats  # standard deviation across, of a point of weight one
     spread: Floats  # standard deviation along
     shape: Floats
-
-    @classmethod
-    def of(cls, group: Batch, shares: Floats, least_width: float) -> Ridges:
-        """The likeliest component for each row of `shares`, the part of each point that is on it."""
-        total = shares.sum(axis=1) + TINY
-        lines = group.fit(shares)
-        local = lines.local(group.points)
-        middle = np.sum(shares * local.real, axis=1) / total
-        along = (local.real - middle[:, None]) ** 2
-        across = np.sum(shares * group.weights * local.imag**2, axis=1) / np.maximum(total - group.unknowns, 0.5)
-        width = np.maximum(np.sqrt(across), least_width)
-        variance = np.maximum(np.sum(shares * along, axis=1) / total, width**2)
-        kurtosis = np.sum(shares * along**2, axis=1) / total / variance**2
-        centre = lines.origin + middle * lines.direction
-        return cls(total, centre, lines.direction, width, np.sqrt(variance), np.interp(kurtosis, KURTOSES, SHAPES))
+    obeys: Bools  # it keeps to its group's held point and azimuth, and may be its line; the others stay round
 
     @property
-    def lines(self) -> Lines:
-        return Lines(self.centre, self.direction)
+    def elongation(self) -> Floats:
+        return self.spread / self.width
 
-    @property
-    def is_elongated(self) -> Bools:
-        return self.spread >= LEAST_ELONGATION * self.width
+    def take(self, index: Any) -> Ridges:
+        return Ridges._make(values[index] for values in self)
 
-    def take(self, rows: Any) -> Ridges:
-        return Ridges(*(values[rows] for values in self))
+    def local(self, points: Points) -> Points:
+        """(groups, k, n) each point's distance along each ridge, plus i times that to the left of it."""
+        return (points[:, None] - self.centre[..., None]) * self.direction.conj()[..., None]
 
-    def densities(self, group: Batch) -> Floats:
-        """(k, n)"""
-        local = self.lines.local(group.points)
+    def densities(self, batch: Batch, along: Floats, across: Floats) -> Floats:
+        """(groups, k, n) at points with those squared distances. `across` includes their weights."""
         reach = self.spread * np.sqrt(gamma(1 / self.shape) / gamma(3 / self.shape))
         peak = self.total / (2 * reach * gamma(1 + 1 / self.shape) * np.sqrt(2 * np.pi) * self.width)
-        exponent = local.imag**2 * group.weights * (-0.5 / self.width**2)[:, None]
-        exponent -= np.minimum(np.abs(local.real) / reach[:, None], 10) ** self.shape[:, None]
-        return peak[:, None] * np.sqrt(group.weights) * np.exp(np.maximum(exponent, NEGLIGIBLE))
-
-    def cost(self, area: float) -> Floats:
-        """The log of the number of such lines that could be told apart: a thin one has many rivals."""
-        return np.log(1 + area / self.width**2) + 1.5 * np.log(1 + self.total) + SEARCH_COST
-
-
-class Blobs(NamedTuple):
-    """Round Gaussian components, each (b,)."""
-
-    total: Floats
-    centre: Points
-    variance: Floats  # along one axis
-
-    @classmethod
-    def of(cls, points: Points, shares: Floats, least_width: float) -> Blobs:
-        total = shares.sum(axis=1) + TINY
-        centre = weighted_sums(shares, points) / total
-        variance = np.sum(shares * squared(points - centre[:, None]), axis=1) / (2 * np.maximum(total - 1, 0.5))
-        return cls(total, centre, np.maximum(variance, least_width**2))
-
-    def take(self, rows: Any) -> Blobs:
-        return Blobs(*(values[rows] for values in self))
-
-    def joined(self, other: Blobs) -> Blobs:
-        return Blobs._make(map(np.concatenate, zip(self, other)))
-
-    def densities(self, points: Points) -> Floats:
-        """(b, n)"""
-        exponent = squared(points - self.centre[:, None]) * (-0.5 / self.variance)[:, None]
-        return (self.total / (2 * np.pi * self.variance))[:, None] * np.exp(np.maximum(exponent, NEGLIGIBLE))
-
-    def cost(self, area: float) -> Floats:
-        return np.log(1 + area / self.variance) + 2 * np.log(1 + self.total) + 2
-
-
-NO_RIDGE = Ridges(*np.ones((6, 0)))
-NO_BLOBS = Blobs(*np.ones((3, 0)))
+        # Single precision makes the power and the exponential several times faster.
+        out = np.clip(along / (reach**2)[..., None], 1 / NEGLIGIBLE**2, NEGLIGIBLE).astype(np.float32)
+        exponent = across / (2 * self.width**2)[..., None] + out ** (self.shape / 2).astype(np.float32)[..., None]
+        falloff = np.exp(-np.minimum(exponent, NEGLIGIBLE).astype(np.float32))
+        return falloff * np.sqrt(batch.weights)[:, None] * peak[..., None]
 
 
 @dataclass(frozen=True)
 class Mixture:
-    group: Batch
-    area: float  # that the clutter covers
-    least_width: float
-    clutter: float  # its number of points
-    blobs: Blobs = NO_BLOBS
-    ridge: Ridges = NO_RIDGE  # one, or none
+    batch: Batch
+    area: Floats  # (groups,) that the clutter covers
+    least_width: Floats
+    ridges: Ridges
+    on_ridges: Floats  # (groups, k, n) densities
 
-    @cached_property
-    def densities(self) -> tuple[Floats, Floats, Floats]:
-        """At each point: of the ridge (0 or 1, n), of each blob (b, n), and in all (n,)."""
-        absent = np.empty((0, self.group.size))
-        ridge = self.ridge.densities(self.group) if len(self.ridge.total) else absent
-        blobs = self.blobs.densities(self.group.points[0]) if len(self.blobs.total) else absent
-        return ridge, blobs, ridge.sum(axis=0) + blobs.sum(axis=0) + self.clutter / self.area
+    @classmethod
+    def of_clutter(cls, batch: Batch, area: Floats, least_width: Floats) -> Mixture:
+        none = Ridges._make(np.empty((len(batch), 0), bool) for _ in Ridges._fields)
+        return cls(batch, area, least_width, none, np.empty((len(batch), 0, batch.points.shape[1])))
 
-    def score(self) -> float:
-        """The log likelihood, less the cost of the components."""
-        total = self.clutter + self.blobs.total.sum() + self.ridge.total.sum()
-        likelihood = np.log(self.densities[2] * (self.group.size / total)).sum()
-        return float(likelihood - self.blobs.cost(self.area).sum() - self.ridge.cost(self.area).sum())
+    def take(self, rows: Any) -> Mixture:
+        parts = self.area[rows], self.least_width[rows], self.ridges.take(rows), self.on_ridges[rows]
+        return Mixture(self.batch.take(rows), *parts)
 
-    def refined(self, steps: int, settled: float = SETTLED) -> Mixture:
-        mixture, before = self, np.inf
-        for _ in range(steps):
-            self.group.progress.check()
-            ridge, blobs, density = mixture.densities
-            likelihood = np.log(density).sum()
-            if abs(likelihood - before) < settled:
+    @property
+    def density(self) -> Floats:
+        """(groups, n) of all components together."""
+        clutter = np.maximum(self.batch.sizes - self.ridges.total.sum(axis=1), 0.5)
+        return self.on_ridges.sum(axis=1) + (clutter / self.area)[:, None]
+
+    @property
+    def shares(self) -> Floats:
+        """(groups, k, n) the chance that each point belongs to each ridge."""
+        return self.on_ridges / self.density[:, None]
+
+    @property
+    def cost(self) -> Floats:
+        """(groups, k) the log of the number of such ridges that could be told apart: a thin one has many rivals."""
+        return np.log1p(self.area[:, None] / self.ridges.width**2) + 1.5 * np.log1p(self.ridges.total) + SEARCH_COST
+
+    @property
+    def score(self) -> Floats:
+        """(groups,) the log likelihood, less the cost of the ridges."""
+        return weighted_sums(np.log(self.density), self.batch.is_point) - self.cost.sum(axis=1)
+
+    def with_ridges(self, shares: Floats, obeys: Bools) -> Mixture:
+        """With the likeliest ridges for `shares` in place of its own: the maximization step."""
+        batch = self.batch
+        batch.progress.check()
+        total, weights = shares.sum(axis=2) + TINY, shares * batch.weights[:, None]
+        points = batch.points[:, None]
+        origin = weighted_sums(weights, points) / (weights.sum(axis=2) + TINY) * ~(obeys & batch.pivoted)
+        steps = points - origin[..., None]
+        direction = np.sqrt(unit(weighted_sums(weights, steps * steps)))
+        if batch.direction is not None:
+            direction = np.where(obeys, batch.direction[:, None], direction)
+        local = steps * direction.conj()[..., None]
+        middle = weighted_sums(shares, local.real) / total
+        along, across = (local.real - middle[..., None]) ** 2, local.imag**2 * batch.weights[:, None]
+        width = np.sqrt(weighted_sums(shares, across) / np.maximum(total - batch.unknowns, 0.5))
+        width = np.maximum(width, self.least_width[:, None])
+        variance = np.maximum(weighted_sums(shares, along) / total, self.least_width[:, None] ** 2)
+        blob = np.sqrt((variance + width**2) / 2)
+        shape = np.interp(weighted_sums(shares, along**2) / total / variance / variance, KURTOSES, SHAPES)
+        ridges = Ridges(
+            total,
+            origin + middle * direction,
+            direction,
+            np.where(obeys, width, blob),
+            np.where(obeys, np.sqrt(variance), blob),
+            shape,
+            obeys,
+        )
+        return replace(self, ridges=ridges, on_ridges=ridges.densities(batch, along, across))
+
+    def refined(self, steps: int, settled: float) -> Mixture:
+        """After steps of EM. A group stops once a step gains it less than `settled` nats."""
+        mixture, before = self, np.full(len(self.batch), np.inf)
+        for step in range(steps):
+            score = mixture.score
+            is_moving = np.abs(score - before) > settled
+            if not is_moving.all():
+                if is_moving.any():
+                    mixture.put(is_moving, mixture.take(is_moving).refined(steps - step, settled))
                 break
-            before, share = likelihood, 1 / density
-            mixture = replace(
-                mixture,
-                clutter=max(mixture.clutter / self.area * share.sum(), 0.5),
-                blobs=Blobs.of(self.group.points[0], blobs * share, self.least_width) if len(blobs) else NO_BLOBS,
-                ridge=Ridges.of(self.group, ridge * share, self.least_width) if len(ridge) else NO_RIDGE,
-            )
+            mixture, before = mixture.with_ridges(mixture.shares, mixture.ridges.obeys), score
         return mixture
 
-    def scaled(self, factor: float) -> Mixture:
-        """With every component's count multiplied, to make room for another or to suit more points."""
-        return replace(
-            self,
-            clutter=self.clutter * factor,
-            blobs=self.blobs._replace(total=self.blobs.total * factor),
-            ridge=self.ridge._replace(total=self.ridge.total * factor),
-        )
+    def put(self, rows: Any, other: Mixture) -> None:
+        for mine, theirs in zip((*self.ridges, self.on_ridges), (*other.ridges, other.on_ridges)):
+            mine[rows] = theirs
+
+    def spread_over(self, batch: Batch) -> Mixture:
+        """The same mixture at all the points, of which its own were a sample."""
+        ridges = self.ridges._replace(total=self.ridges.total * (batch.sizes / self.batch.sizes)[:, None])
+        local = ridges.local(batch.points)
+        on_ridges = ridges.densities(batch, local.real**2, local.imag**2 * batch.weights[:, None])
+        return replace(self, batch=batch, ridges=ridges, on_ridges=on_ridges)

@@ -1,232 +1,145 @@
-"""A line that holds a minority of a group's points. Hough peaks propose, and a mixture fit decides."""
+"""A line that holds a minority of a group's points. Ridges join a mixture one at a time, for as long as they pay."""
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Iterator
 
 import numpy as np
-from scipy import ndimage
-from scipy.spatial import ConvexHull
 
-from ..base.arrays import TINY, Bools, Floats, as_xy, squared, unit
-from .batch import Batch, Estimate, Lines
-from .mixture import LEAST_ELONGATION, NEGLIGIBLE, Blobs, Mixture, Ridges
-from .voting import Window, candidate_lines
+from ..base.arrays import TINY, Bools, Floats, Ints, weighted_sums
+from ..base.inputs import NEAREST
+from ..hough.tiles import FEWEST
+from .batch import SAMPLE, Batch, Estimate, Lines, at_rank
+from .mixture import Mixture, Ridges
+from .starts import PAIRED_SAMPLE, densest, hough_strips, least_expected
 
-SEARCH_SAMPLE = 10_000  # points on which rivals are compared; all points vote, and all enter the last fit
-UNSAMPLED_MARGIN = 0.01  # of a window around the sample: other points lie just outside it
+QUICK_SAMPLE, THOROUGH_SAMPLE = 256, 10_000  # points on which rivals are compared; all enter the last steps
+BULK = 0.95  # of the points; those twice as far out as these do not count toward the clutter's area
+HULL = np.exp(2j * np.pi * np.linspace(0, 1, 16, endpoint=False))  # the directions of its corners
 LEAST_WIDTH = 1e-7  # of the group's extent
-INNER_TAIL, INNER_ZOOM = 0.25, 3  # the middle half of the points gets its own rasters, if this much smaller
-STRETCH_BINS = 32  # along a candidate, to find where its points are
-MAX_BLOBS = 8
-BLOB_SIDES = (64, 32, 16, 8)  # rasters on which blobs are looked for
-SCREENING = ((3, 6), (10, 2))  # steps for the candidates, and how many of them then go on
-TRIAL_STEPS, FINAL_STEPS, FULL_STEPS = 12, 100, 6
-ROUGHLY = 0.3  # the gain in log likelihood at which a trial fit stops
-HOPELESS = 12  # a candidate this far short of paying for itself is dropped
-TIGHT = 1 / 40  # of the raster's side
-TOUCHING = 2  # blobs this many standard deviations each from a common point may be one line
-LEAST_SIGNIF = 1
+MAX_RIDGES = 8
+TRIAL_STEPS, FINAL_STEPS = 6, 60
+ROUGHLY, SETTLED = 0.3, 0.02  # nats; a step that gains less ends a trial, and the final fit
+LEAST_ELONGATION, SLENDER = (
+    2,
+    12,
+)  # a rounder ridge is a blob; one between may be blobs in a row, or the clutter's shape
+LEAST_INFORMATION = 0.05  # of what the points would give if it were known which are the line's
 
 
-def search_line(group: Batch, guess: Lines, guess_width: float) -> Estimate | None:
-    """The likeliest line in clutter and blobs, or None where they alone explain the points."""
-    window = Window.along(group.points[0, :SEARCH_SAMPLE])
-    inside = window.holds(group.points[0], 0 if group.size <= SEARCH_SAMPLE else UNSAMPLED_MARGIN)
-    bulk = group.columns(inside)
-    sample = bulk.columns(np.s_[:SEARCH_SAMPLE])
-    least_width = max(group.least_noise[0], LEAST_WIDTH * window.extent)
-    windows, inner = [window], Window.along(sample.points[0], INNER_TAIL)
-    if INNER_ZOOM * inner.extent < window.extent:
-        windows.append(inner)
+def search_lines(batch: Batch, guess: Lines, thorough: bool) -> Iterator[tuple[Ints, Estimate]]:
+    """The rows in which a line stands out from clutter and blobs, and those lines, a few rows at a time.
 
-    without = _with_blobs(Mixture(sample, _area(sample, least_width), least_width, sample.size), windows)
-    candidates = [(guess, np.array([max(guess_width, least_width)]))]
-    candidates += [candidate_lines(bulk, one, _votes(replace(without, group=bulk), one)) for one in windows]
-    rivals = [_pruned(start) for start in _screened(without, candidates) + _merged_blobs(without)]
-    best = max([without, *(rival for rival in rivals if rival.ridge.is_elongated[0])], key=Mixture.score)
-    if best is without:
-        return None
-    best = _with_blobs(best, windows).refined(FINAL_STEPS)
-    signif = (best.score() - without.score()) / np.log(10)
-    if signif < LEAST_SIGNIF or not best.ridge.is_elongated[0]:
-        return None
-    if bulk.size > sample.size:
-        best = replace(best.scaled(bulk.size / sample.size), group=bulk).refined(FULL_STEPS)
-        signif *= bulk.size / sample.size
-    return _estimate(replace(best, group=group), signif)
-
-
-def _area(group: Batch, margin: float) -> float:
-    """Of the points' convex hull, widened by a margin so that it is never flat."""
-    hull = ConvexHull(as_xy(group.points[0]), qhull_options="QJ Pp")
-    return hull.volume + hull.area * margin
-
-
-def _votes(background: Mixture, window: Window) -> Floats:
-    """The part of each point that is not in a tight blob. Every line through such a blob would be a peak."""
-    _, blobs, density = background.densities
-    return 1 - blobs[background.blobs.variance < (TIGHT * window.extent) ** 2].sum(axis=0) / density
+    A quick search tries pairs of points, and finds a line with about a sixth of them. A thorough one also tries the
+    seeds of the Hough transform, and goes on after the first line, since blobs and other lines would pull at it.
+    """
+    sample = batch.first(THOROUGH_SAMPLE if thorough else QUICK_SAMPLE)
+    rows, mixture = np.arange(len(batch)), _as_clutter(sample, guess)
+    strips = hough_strips(sample) if thorough else None
+    for _ in range(MAX_RIDGES):
+        # Where one point fixes a line, pairs are cheap enough to find those that the strongest seeds are not.
+        starts = densest(mixture, SAMPLE if thorough and batch.unknowns < 2 else PAIRED_SAMPLE)
+        if strips:
+            starts = np.hstack([starts, least_expected(mixture, strips[0][rows], strips[1][rows])])
+        larger, pays = _with_next_ridge(mixture, starts)
+        yield from _lines_of(mixture, ~pays, batch, rows)
+        if not pays.any():
+            return
+        rows, mixture = rows[pays], larger.take(pays).refined(2 * TRIAL_STEPS, ROUGHLY)
+        if thorough:
+            is_stout = (mixture.ridges.obeys & (mixture.ridges.elongation < SLENDER))[:, -1]
+            if is_stout.any():
+                mixture.put(is_stout, _or_blob(mixture.take(is_stout)))
+            is_done = np.sum(mixture.ridges.elongation > SLENDER / 2, axis=1) > 1
+        else:
+            is_done = _is_line(mixture.ridges).any(axis=1)
+        yield from _lines_of(mixture, is_done, batch, rows)
+        if is_done.all():
+            return
+        rows, mixture = rows[~is_done], mixture.take(~is_done)
+    yield from _lines_of(mixture, np.ones(len(rows), bool), batch, rows)
 
 
-def _merged_blobs(background: Mixture) -> list[Mixture]:
-    """The background with a line in place of a blob, two or a row: a fat or short line first shows as blobs."""
-    blobs = background.blobs
-    if not len(blobs.total):
-        return []
-    _, densities, density = background.densities
-    first, second = np.triu_indices(len(blobs.total))
-    size = np.sqrt(blobs.variance)
-    touch = np.abs(blobs.centre[first] - blobs.centre[second]) < TOUCHING * (size[first] + size[second])
-    pairs = np.eye(len(size), dtype=bool)[np.array([first[touch], second[touch]])].any(axis=0)
-    merged = np.vstack([pairs, _heaviest_rows(blobs)])  # (sets, blobs)
-    ridges = Ridges.of(background.group, np.einsum("pb,bn->pn", merged, densities) / density, background.least_width)
-    ratio = ridges.spread / ridges.width
-    gain = ridges.total * np.log((ratio + 1 / ratio) / 2)
-    return [
-        replace(background, blobs=blobs.take(~merged[k]), ridge=ridges.take([k]))
-        for k in [*np.argsort(-gain[: len(pairs)])[:2], *range(len(pairs), len(merged))]
-        if ratio[k] > (1 + LEAST_ELONGATION) / 2 and gain[k] > 2
-    ]
+def _as_clutter(sample: Batch, guess: Lines) -> Mixture:
+    """All the points as uniform clutter, within the convex hull of those that are not far out."""
+    local = guess.local(sample.points)
+    local -= (sample.median(local.real) + 1j * sample.median(local.imag))[:, None]
+    distance = np.where(sample.is_point, np.abs(local), np.inf)
+    radius = 2 * at_rank(np.sort(distance), (BULK * (sample.sizes - 1)).astype(np.intp))
+    local *= distance <= radius[:, None]
+    hull = np.take_along_axis(local, (local[:, None] * HULL.conj()[:, None]).real.argmax(axis=2), 1)
+    area = np.sum(hull.conj() * np.roll(hull, -1, axis=1), axis=1).imag / 2
+    least_width = np.maximum(sample.least_noise, LEAST_WIDTH * radius + NEAREST)
+    return Mixture.of_clutter(sample, area + (2 * radius + least_width) * least_width, least_width)
 
 
-def _heaviest_rows(blobs: Blobs) -> Bools:
-    """(0 to 2, blobs) three or more in one line: with the heaviest blob, and without it, since it may be real."""
-    first, second = np.triu_indices(len(blobs.total), 1)
-    lines = Lines(blobs.centre[first], unit(blobs.centre[second] - blobs.centre[first]))
-    rows = lines.local(blobs.centre).imag ** 2 < blobs.variance
-    rivals = (own[own.sum(axis=1) > 2] for own in (rows, rows & (blobs.total < blobs.total.max())))
-    return np.unique(np.vstack([own[np.argsort(-(own * blobs.total).sum(axis=1))[:1]] for own in rivals]), axis=0)
+def _is_line(ridges: Ridges) -> Bools:
+    return ridges.obeys & (ridges.elongation >= LEAST_ELONGATION) & (ridges.total > FEWEST)
 
 
-def _screened(background: Mixture, candidates: list[tuple[Lines, Floats]]) -> list[Mixture]:
-    """The background with each of the best few candidates, fitted side by side against a fixed background."""
-    group = background.group
-    shares = np.concatenate([_first_shares(group, lines, widths) for lines, widths in candidates])
-    ridges = Ridges.of(group, shares, background.least_width)
-    rest = background.densities[2] / group.size
-    for steps, survivors in SCREENING:
-        for _ in range(steps):
-            group.progress.check()
-            on_ridge = ridges.densities(group)
-            density = on_ridge + rest * np.maximum(group.size - ridges.total, 0.5)[:, None]
-            ridges = Ridges.of(group, on_ridge / density, background.least_width)
-        score = np.log(density).sum(axis=1) - ridges.cost(background.area)
-        gain = score - np.log(rest * group.size).sum()
-        order = np.argsort(-gain)
-        is_hopeful = ridges.is_elongated & (gain > np.minimum(gain.max() / 4, gain.max() - 10)) & (gain > -HOPELESS)
-        ridges = ridges.take(_distinct(ridges, order[is_hopeful[order]])[:survivors])
-        if not len(ridges.total):
-            break
-    room = np.maximum(1 - ridges.total / group.size, 0.01)
-    return [replace(background.scaled(share), ridge=ridges.take([k])) for k, share in enumerate(room)]
+def _with_next_ridge(mixture: Mixture, starts: Bools) -> tuple[Mixture, Bools]:
+    """With the best of several ridges, each fitted against the mixture from its start, and whether it pays."""
+    batch, rest = mixture.batch, mixture.density
+    shares, obeys = starts * batch.is_point[:, None] * 1.0, np.ones(starts.shape[:2], bool)
+    obeys[:, :2] = False  # the whole clutter and the disc
+    for _ in range(TRIAL_STEPS):
+        rivals = mixture.with_ridges(shares, obeys)
+        room = np.maximum(batch.sizes[:, None] - rivals.ridges.total, 0.5) / batch.sizes[:, None]
+        together = rivals.on_ridges + rest[:, None] * room[..., None]
+        shares = rivals.on_ridges / together
+    gain = weighted_sums(np.log(together / rest[:, None]), batch.is_point[:, None]) - rivals.cost
+    best = np.arange(len(batch))[:, None], gain.argmax(axis=1)[:, None]
+    shares = np.hstack([mixture.shares * (1 - shares[best]), shares[best]])
+    return mixture.with_ridges(shares, np.hstack([mixture.ridges.obeys, obeys[best]])), gain.max(axis=1) > 0
 
 
-def _distinct(ridges: Ridges, order: np.ndarray) -> list[int]:
-    """The ridges in that order, without those that have met an earlier one."""
-    ends = ridges.centre[:, None] + (ridges.spread * ridges.direction)[:, None] * [-1, 1]
-    kept: list[int] = []
-    for k in order.tolist():
-        apart = np.abs(ridges.lines.take(kept).local(ends[k]).imag).max(axis=1)
-        narrower = np.minimum(ridges.width[kept], ridges.width[k])
-        if not np.any((apart < narrower) & (np.maximum(ridges.width[kept], ridges.width[k]) < 2 * narrower)):
-            kept.append(k)
-    return kept
+def _or_blob(mixture: Mixture) -> Mixture:
+    """Where three blobs explain the last ridge's points better, the heaviest takes its place. The others come later."""
+    ridges, shares = mixture.ridges, mixture.shares
+    third = np.clip(np.rint(ridges.local(mixture.batch.points)[:, -1:].real / ridges.spread[:, -1:, None]), -1, 1)
+    parts = shares[:, -1:] * (third == np.array([[-1], [0], [1]]))
+    obeys = np.hstack([ridges.obeys[:, :-1], np.zeros(parts.shape[:2], bool)])
+    split = mixture.with_ridges(np.hstack([shares[:, :-1], parts]), obeys).refined(TRIAL_STEPS, ROUGHLY)
+    is_row, last = split.score > mixture.score, shares.shape[1] - 1
+    heaviest = last + split.ridges.total[:, last:].argmax(axis=1)
+    shares[is_row, last] = split.shares[is_row, heaviest[is_row]]
+    obeys[:, last] = ~is_row
+    return mixture.with_ridges(shares, obeys[:, : last + 1])
 
 
-def _first_shares(group: Batch, lines: Lines, widths: Floats) -> Floats:
-    """(k, n) closeness to each line, along the stretch where the line is denser than its flanks."""
-    local = lines.local(group.points)
-    flanks = np.exp(np.maximum(-0.5 * (local.imag / (4 * widths[:, None])) ** 2, NEGLIGIBLE / 16))
-    closeness = flanks**16
-    along = local.real - local.real.min(axis=1, keepdims=True)
-    bins = (along * ((STRETCH_BINS - 1e-6) / (along.max(axis=1, keepdims=True) + TINY))).astype(np.intp)
-    rows = np.arange(len(widths))[:, None]
-    # Uniform points give the flanks' kernel four times the votes; a third leaves them a small loss.
-    excess = np.bincount(
-        (bins + STRETCH_BINS * rows).ravel(), (closeness - flanks / 3).ravel(), STRETCH_BINS * len(rows)
-    )
-    before = np.pad(np.cumsum(excess.reshape(-1, STRETCH_BINS), axis=1), [(0, 0), (1, 0)])
-    gains = np.triu(before[:, None, :] - before[:, :, None]).reshape(len(rows), (STRETCH_BINS + 1) ** 2)
-    first, stop = np.divmod(gains.argmax(axis=1), STRETCH_BINS + 1)
-    return closeness * np.where((bins >= first[:, None]) & (bins < stop[:, None]), 1, 0.01)
-
-
-def _pruned(start: Mixture) -> Mixture:
-    """The fitted mixture, without the blobs that only stood in for its line."""
-    mixture = start.refined(TRIAL_STEPS, ROUGHLY)
-    local = mixture.ridge.lines.local(mixture.blobs.centre)[0]
-    is_clear = np.abs(local.imag) > 2 * mixture.ridge.width + np.sqrt(mixture.blobs.variance)
-    kept = np.ones(len(local), bool)
-    blobs, score = mixture.blobs, mixture.score()
-    for blob in np.argsort(blobs.total):
-        if not is_clear[blob] or blobs.total[blob] < 10:
-            place = kept[:blob].sum()
-            others = mixture.blobs.take(np.arange(kept.sum()) != place)
-            trial = replace(mixture, blobs=others).refined(TRIAL_STEPS // 2, ROUGHLY)
-            if (trial_score := trial.score()) > score:
-                mixture, score, kept[blob] = trial, trial_score, False
-    return mixture
-
-
-def _with_blobs(mixture: Mixture, windows: list[Window]) -> Mixture:
-    """Add blobs, one at a time, for as long as they pay."""
-    score = mixture.score()
-    while len(mixture.blobs.total) < MAX_BLOBS:
-        blob = _next_blob(mixture, windows)
-        if blob is None:
-            break
-        trial = mixture.scaled(max(1 - blob.total[0] / mixture.group.size, 0.01))
-        trial = replace(trial, blobs=trial.blobs.joined(blob)).refined(TRIAL_STEPS, ROUGHLY)
-        if (trial_score := trial.score()) <= score:
-            break
-        mixture, score = trial, trial_score
-    return mixture
-
-
-def _next_blob(mixture: Mixture, windows: list[Window]) -> Blobs | None:
-    """A blob where the points most exceed what the mixture predicts, if it promises to pay."""
-    points, density = mixture.group.points[0], mixture.densities[2]
-    centres, sizes = [], []
-    for window in (one.squared_up() for one in windows):
-        # Weighted by one over the density, the points of a pixel add up to its area where the mixture is right.
-        images = np.array(
-            [window.image(points, BLOB_SIDES[0], votes) for votes in (None, 1 / density / window.extent**2)]
-        )
-        for side in BLOB_SIDES:
-            if side < images.shape[1]:
-                images = images[:, ::2] + images[:, 1::2]
-                images = images[:, :, ::2] + images[:, :, 1::2]
-            counts, areas = ndimage.gaussian_filter(images, (0, 1, 1), mode="constant")
-            ratio = np.maximum(areas * side**2, 1)
-            surprise = counts * (np.log(ratio) - 1 + 1 / ratio)
-            row, column = np.unravel_index(surprise.argmax(), surprise.shape)
-            centres.append(window.lines(np.array([column + 1j * row]), np.ones(1, complex), side).origin[0])
-            sizes.append(window.extent / side)
-    exponent = -0.5 * squared(points - np.array(centres)[:, None]) / np.square(sizes)[:, None]
-    shares = np.exp(np.maximum(exponent, NEGLIGIBLE)) / 2
-    for _ in range(3):
-        blobs = Blobs.of(points, shares, mixture.least_width)
-        on_blob = blobs.densities(points)
-        together = on_blob + density * np.maximum(1 - blobs.total / len(points), 0.01)[:, None]
-        shares = on_blob / together
-    gain = np.log(together / density).sum(axis=1) - blobs.cost(mixture.area) / 2
-    return blobs.take([gain.argmax()]) if gain.max() > 0 else None
-
-
-def _estimate(mixture: Mixture, signif: float) -> Estimate:
-    group, ridge = mixture.group, mixture.ridge
-    on_ridge, on_blobs, density = mixture.densities
+def _lines_of(mixture: Mixture, is_done: Bools, batch: Batch, rows: Ints) -> Iterator[tuple[Ints, Estimate]]:
+    """The most significant line of each finished mixture that has one, refitted to all the points of its row."""
+    is_done = is_done & _is_line(mixture.ridges).any(axis=1)
+    if not is_done.any():
+        return
+    rows, batch = rows[is_done], batch.take(rows[is_done])
+    mixture = mixture.take(is_done).refined(FINAL_STEPS, SETTLED).spread_over(batch).refined(TRIAL_STEPS, SETTLED)
+    signif, ridges = _signif(mixture), mixture.ridges
+    # A stout ridge may only be the shape of the clutter, so it needs far more evidence than a slender one.
+    best = np.arange(len(rows)), np.argmax(signif * np.minimum(ridges.elongation, SLENDER) ** 2, axis=1)
+    line, width = ridges.take(best), ridges.width[best][:, None]
     # A blob on the line and no wider than it is a place where the surveyor stopped.
-    is_stop = np.abs(ridge.lines.local(mixture.blobs.centre).imag[0]) < ridge.width
-    is_stop &= mixture.blobs.variance < 2 * ridge.width**2
-    shares = (on_ridge + on_blobs[is_stop].sum(axis=0)) / density
-    lines = group.fit(shares)
-    local = lines.local(group.points)
+    is_own = np.abs(Lines(line.centre, line.direction).local(ridges.centre).imag) < width
+    is_own &= np.maximum(ridges.width, ridges.spread) < 2 * width
+    is_own[best] = True
+    shares = np.sum(mixture.shares * is_own[..., None], axis=1)
+    lines = batch.fit(shares)
+    local = lines.local(batch.points)
     # The information in the mixture, which is less than if each point's component were known.
-    pull = shares * group.weights * local.real * local.imag * (1 / ridge.width**2 - 1 / ridge.spread**2)
-    full = np.sum(shares * group.weights * local.real**2) / ridge.width**2
-    information = full - np.sum(pull**2 * (1 - shares) / np.maximum(shares, TINY))
-    error = 1 / np.sqrt(np.maximum(information, 0.05 * full)) if group.direction is None else np.full(1, np.nan)
-    is_likely = shares >= min(0.5, shares.max() / 2)
-    return Estimate(lines.origin, lines.direction, is_likely, ridge.width, error, np.array([signif]))
+    pull = batch.weights * local.real * local.imag * (1 / line.width**2 - 1 / line.spread**2)[:, None]
+    full = weighted_sums(shares * batch.weights, local.real**2) / line.width**2 + TINY
+    information = np.maximum(full - weighted_sums(shares * (1 - shares), pull**2), LEAST_INFORMATION * full)
+    error = 1 / np.sqrt(information) if batch.direction is None else np.full(len(rows), np.nan)
+    is_likely = batch.is_point & (shares >= shares.max(axis=1, keepdims=True) / 2)
+    is_line = signif[best] >= 1
+    yield rows[is_line], Estimate(*lines, is_likely, line.width, error, signif[best]).take(is_line)
+
+
+def _signif(mixture: Mixture) -> Floats:
+    """(groups, k) -log10 of the chance of each line: among the other components, or as a round blob."""
+    ridges = mixture.ridges
+    over_others = -np.log(np.maximum(1 - mixture.shares, np.finfo(float).eps)).sum(axis=2) - ridges.total
+    over_blob = ridges.total * np.log((ridges.elongation + 1 / ridges.elongation) / 2)
+    return np.where(_is_line(ridges), np.minimum(over_others - mixture.cost, over_blob - mixture.cost / 2), 0) / np.log(
+        10
+    )

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.special import betaln, gammaln
+from scipy.special import gammaln
 
-from ..base.arrays import TINY, Bools, Floats, Points, as_points, as_xy, squared, unit
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, squared
 from ..geometry.moments import Moments
-from .batch import PRECISION, Batch, Lines
+from .batch import PRECISION, Batch, Lines, at_rank
 
 START_SAMPLE = 64  # points on which trial lines are judged
 TRIALS = 36  # every pair of nine points; with half the points bad, all 36 miss once in 30,000 groups
@@ -20,40 +20,42 @@ REMOTE, REMOTE_RATIO = 100_000, 100  # metres, and median distances, from the mi
 STRAY_RATIO = 3  # beyond a line's ends, this many outliers to each inlier show that those are chance too
 
 
-def trim(batch: Batch, least: int, trials: int = TRIALS) -> Bools:
-    """The inliers of the likeliest line through `least` points or more."""
-    inlier = inliers_of(batch, _trial_line(batch, least / batch.size, trials), least)
-    near = ~_is_remote(batch)
+def trim(batch: Batch) -> Bools:
+    """The inliers of the likeliest line through most of the points."""
+    sample = batch.first(START_SAMPLE)
+    lines, distances = sample.trial_lines(TRIALS)
+    band = at_rank(distances.swapaxes(0, 1), _least(sample) - 1)  # (trials, groups)
+    inlier = inliers_of(batch, lines.take((np.arange(len(batch)), band.argmin(axis=0))))
+    near = batch.is_point & ~_is_remote(batch)
     inlier = np.where((inlier & ~near).any(axis=1, keepdims=True), near, inlier)
     # A trial line through two points ranks the far ones poorly, so rank them again from the fit.
-    dirty = np.flatnonzero(~inlier.all(axis=1))
+    dirty = np.flatnonzero(inlier.sum(axis=1) < batch.sizes)
     if len(dirty):
         rest = batch.take(dirty)
-        again = inliers_of(rest, rest.fit(inlier[dirty]), least, inlier[dirty])
+        again = inliers_of(rest, rest.fit(inlier[dirty]), inlier[dirty])
         inlier[dirty] = _without_strays(rest, _with_tails(rest, _with_tails(rest, again))) & near[dirty]
     return inlier
 
 
-def majority(batch: Batch) -> int:
-    return batch.size // 2 + 1
+def _least(batch: Batch) -> Ints:
+    """The fewest inliers of each group: a majority, and more than a line can pass through anyway."""
+    return np.minimum(np.maximum(batch.sizes // 2, batch.unknowns) + 1, batch.sizes)
 
 
-def inliers_of(batch: Batch, lines: Lines, least: int, fitted_to: Bools | None = None) -> Bools:
+def inliers_of(batch: Batch, lines: Lines, fitted_to: Bools | None = None) -> Bools:
     """The points nearest to each line, as many as make the split into Gaussian noise and outliers likeliest.
 
     Each count is scored with its own refitted line, and with that line and the noise integrated out.
     """
     batch.progress.check()
-    size, least = batch.size, max(least, batch.unknowns + 1)
-    if size <= least:
-        return np.ones(batch.points.shape, bool)
-    local = lines.local(batch.points)
+    local, least, sizes = lines.local(batch.points), _least(batch), batch.sizes[:, None]
     offsets = np.abs(local.imag) * np.sqrt(batch.weights)
-    order = np.argsort(offsets if fitted_to is None else _surprises(batch, lines, fitted_to), axis=1)
+    key = offsets if fitted_to is None else _surprises(batch, lines, fitted_to)
+    order = np.argsort(np.where(batch.is_point, key, np.inf))
     local, weights, offsets = (np.take_along_axis(values, order, 1) for values in (local, batch.weights, offsets))
 
-    counts = np.arange(least, size + 1)
-    moments = batch.anchored(_leading_moments(local, weights).take(np.s_[:, least - 1 :]))
+    counts = np.arange(least.min(), local.shape[1] + 1)
+    moments = batch.anchored(_leading_moments(local, weights).take(np.s_[:, counts[0] - 1 :]))
     along = moments.along + TINY
     across = moments.across if batch.direction is None else (moments.power - moments.square.real) / 2
     least_variance = np.maximum(batch.least_noise[:, None] ** 2, PRECISION**2 * along / counts)
@@ -63,25 +65,24 @@ def inliers_of(batch: Batch, lines: Lines, least: int, fitted_to: Bools | None =
         score -= np.log(along) / 2
     if not batch.pivoted:
         score -= np.log(moments.weight) / 2
-    score += betaln(size - counts + BAD_PRIOR, counts + GOOD_PRIOR)
-    as_outlier = np.log(OUTLIER_RANGE * np.maximum(offsets[:, least:], np.sqrt(least_variance[:, :-1])))
-    score[:, :-1] -= np.cumsum(as_outlier[:, ::-1], axis=1)[:, ::-1]
-    score[:, -1] += CLEAN_ODDS / size
+    outliers = sizes - counts
+    score += gammaln(np.arange(len(counts)) + BAD_PRIOR)[outliers] + gammaln(counts + GOOD_PRIOR)
+    as_outlier = np.log(OUTLIER_RANGE * np.maximum(offsets[:, counts[0] :], np.sqrt(least_variance[:, :-1])))
+    score[:, :-1] -= np.cumsum((as_outlier * (outliers[:, :-1] > 0))[:, ::-1], axis=1)[:, ::-1]
+    score += (outliers == 0) * (CLEAN_ODDS / sizes)
+    score[(outliers < 0) | (counts < least[:, None])] = -np.inf
 
     inlier = np.empty(order.shape, bool)
-    np.put_along_axis(inlier, order, np.arange(size) < counts[score.argmax(axis=1), None], 1)
+    np.put_along_axis(inlier, order, np.arange(order.shape[1]) < counts[score.argmax(axis=1), None], 1)
     return inlier
 
 
 def _is_remote(batch: Batch) -> Bools:
     """Points like a fix at (0, 0). Among three or four points, offsets alone cannot convict one."""
-    is_remote = np.zeros(batch.points.shape, bool)
-    wide = np.flatnonzero(squared(batch.points).max(axis=1) > (REMOTE / 2) ** 2)
-    if len(wide) and batch.size > 2:
-        points = batch.points[wide]
-        distance = np.abs(points - as_points(np.median(as_xy(points), axis=1))[:, None])
-        is_remote[wide] = distance > np.maximum(REMOTE, REMOTE_RATIO * np.median(distance, axis=1, keepdims=True))
-    return is_remote
+    if squared(batch.points).max() < (REMOTE / 2) ** 2:
+        return np.zeros(batch.points.shape, bool)
+    distance = np.abs(batch.points - (batch.median(batch.points.real) + 1j * batch.median(batch.points.imag))[:, None])
+    return distance > np.maximum(REMOTE, REMOTE_RATIO * batch.median(distance))[:, None]
 
 
 def _surprises(batch: Batch, lines: Lines, fitted_to: Bools) -> Floats:
@@ -99,7 +100,7 @@ def _with_tails(batch: Batch, inlier: Bools) -> Bools:
     surprises = _surprises(batch, batch.fit(inlier), inlier)
     freedom = np.maximum(inlier.sum(axis=1, keepdims=True) - batch.unknowns, 1)
     noise = np.sqrt(np.sum(surprises**2 * inlier, axis=1, keepdims=True) / freedom)
-    return inlier | (surprises < TAILS * (1 + 3 / freedom) * noise)
+    return inlier | batch.is_point & (surprises < TAILS * (1 + 3 / freedom) * noise)
 
 
 def _leading_moments(points: Points, weights: Floats) -> Moments:
@@ -114,33 +115,14 @@ def _leading_moments(points: Points, weights: Floats) -> Moments:
     return Moments(weight, centre + first, power, np.cumsum(weighted * points, axis=1) - centre * total)
 
 
-def _trial_line(batch: Batch, share: float, trials: int) -> Lines:
-    """Of some lines through the points themselves, the one with the narrowest band around `share` of them."""
-    sample = batch.columns(np.s_[:START_SAMPLE])
-    points, size = sample.points, sample.size
-    if batch.unknowns == 2:
-        first, second = np.triu_indices(size, 1)
-        pairs = np.argsort(second - first, kind="stable")[:trials]
-        origin, direction = points[:, first[pairs]], unit(points[:, second[pairs]] - points[:, first[pairs]])
-    else:
-        origin = points * (not batch.pivoted)
-        direction = unit(points) if batch.direction is None else np.broadcast_to(batch.direction[:, None], points.shape)
-    normals = np.stack([-direction.imag, direction.real, -(origin * direction.conj()).imag], axis=2)
-    scaled = np.stack([points.real, points.imag, np.ones(points.shape)], axis=1) * np.sqrt(sample.weights)[:, None]
-    offsets = np.abs(normals @ scaled, dtype=np.float32)  # (groups, trials, size)
-    offsets.sort()
-    rank = min(max(round(share * size), batch.unknowns + 1), size) - 1
-    return Lines(origin, direction).take((np.arange(len(batch)), offsets[..., rank].argmin(axis=1)))
-
-
 def _without_strays(batch: Batch, inlier: Bools) -> Bools:
     """Drop the clutter that happens to lie on a line's extension."""
     along = batch.fit(inlier).local(batch.points).real
-    count = inlier.sum(axis=1)[:, None]
+    count = inlier.sum(axis=1)
     ordered = np.sort(np.where(inlier, along, np.inf))
-    low, high = (np.take_along_axis(ordered, rank, 1) for rank in (count // 4, count - 1 - count // 4))
+    low, high = (at_rank(ordered, rank)[:, None] for rank in (count // 4, count - 1 - count // 4))
     kept = inlier.copy()
     for beyond in (along < 2 * low - high, along > 2 * high - low):
-        is_chance = np.sum(beyond & ~inlier, axis=1) >= STRAY_RATIO * np.sum(beyond & inlier, axis=1)
+        is_chance = np.sum(beyond & ~inlier & batch.is_point, axis=1) >= STRAY_RATIO * np.sum(beyond & inlier, axis=1)
         kept &= ~(beyond & is_chance[:, None])
     return kept

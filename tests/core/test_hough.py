@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from linewright.core import Cancelled, InputError, Progress, fast_hough
-from linewright.core.hough import dyadic, propose_lines
+from linewright.core.hough import dyadic
 
 SHAPES = [(1, 1), (1, 7), (6, 1), (2, 2), (8, 8), (5, 13), (33, 20), (64, 3), (47, 64)]
 
@@ -116,21 +116,3 @@ def test_refuses(image, cause):
 def test_cancels():
     with pytest.raises(Cancelled):
         fast_hough(np.ones((400, 400)), Progress(is_cancelled=lambda: True))
-
-
-def ridge(shape, origin, degrees, width):
-    rows, columns = np.indices(shape)
-    turned = (columns + 1j * rows - origin) * np.exp(-1j * np.radians(degrees))
-    return np.exp(-0.5 * (turned.imag / width) ** 2 - 0.5 * (turned.real / 30) ** 2)
-
-
-@pytest.mark.parametrize("degrees", [0, 20, 38, 45, 67, 90, 115, 160])
-def test_a_fat_line_on_a_background_is_not_pulled_to_the_axes(degrees):
-    found = propose_lines(5 + ridge((200, 200), 100 + 100j, degrees, 6), 1)
-    assert abs((found.direction[0] * np.exp(-1j * np.radians(degrees))).imag) < np.radians(2)
-
-
-def test_proposes_each_line_once_strongest_first():
-    found = propose_lines(ridge((150, 201), 60 + 70j, 90, 1) + 0.8 * ridge((150, 201), 130 + 80j, 30, 1), 2, 1)
-    assert np.abs(((np.array([60 + 70j, 130 + 80j]) - found.origin) * found.direction.conj()).imag).max() < 1
-    assert len(propose_lines(np.ones((9, 9)), 3)) == 0

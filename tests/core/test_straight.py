@@ -98,6 +98,47 @@ def test_a_line_that_runs_into_a_heavy_blob_is_found():
     assert found.signif[0] > 10
 
 
+def test_blobs_in_a_row_are_no_line():
+    rng = np.random.default_rng(0)
+    blobs = np.array([[-90, 60], [0, 60], [90, 60]])[:, None] + rng.normal(0, 15, (20, 3, 400, 2))
+    groups = [np.vstack([along(rng, 20, 200) - scenes.ORIGIN, *own, rng.uniform(-150, 150, (300, 2))]) for own in blobs]
+    found = fit_straight_lines(np.concatenate(groups), group=np.arange(20).repeat(1700))
+    assert np.mean(np.abs(turn(found, 20)) < 1) >= 0.95
+
+
+@pytest.mark.parametrize("constraint", ["held", "azimuth"])
+@pytest.mark.parametrize("method", [Method.AUTOMATIC, Method.HOUGH])
+def test_a_held_point_or_an_azimuth_picks_the_weaker_of_two_lines(method, constraint):
+    rng = np.random.default_rng(0)
+    weak, strong = along(rng, 40, 100, 0.3), along(rng, 120, 300, 0.3) + np.array([0, 30])
+    points = np.r_[weak, strong, scenes.ORIGIN + rng.uniform(-70, 70, (600, 2))]
+    given = {"held": np.arange(1000) == 0} if constraint == "held" else {"azimuth": 40}
+    found = fit_straight_lines(points, method=method, **given)
+    assert np.abs(found.points.offset[:100]).mean() < 0.5
+
+
+@pytest.mark.parametrize("method", Method)
+def test_a_group_gets_the_same_line_whatever_is_fitted_beside_it(method):
+    rng = np.random.default_rng(0)
+    sizes = [2, 3, 4, 5, 7, 9, 13, 16, 20, 31, 40, 60, 70, 120]
+    groups = [
+        np.r_[along(rng, 7 * n, n, 0.2), scenes.ORIGIN + rng.uniform(-50, 50, (n // 5 * k, 2))]
+        for n in sizes
+        for k in (1, 8)
+    ]
+    labels = np.arange(len(groups)).repeat(list(map(len, groups)))
+    together = fit_straight_lines(np.concatenate(groups), group=labels, method=method)
+    apart = [fit_straight_lines(own, method=method).ends[0] for own in groups]
+    assert together.ends == pytest.approx(np.array(apart), abs=0.01)
+
+
+@pytest.mark.parametrize("azimuth", [0, 20, 38, 45, 67, 90, 115, 160])
+def test_the_hough_method_does_not_pull_a_fat_line_to_the_axes(azimuth):
+    rng = np.random.default_rng(0)
+    points = np.r_[along(rng, azimuth, 3000, 4), scenes.ORIGIN + rng.uniform(-70, 70, (6000, 2))]
+    assert abs(turn(fit_straight_lines(points, method=Method.HOUGH), azimuth)[0]) < 2
+
+
 def test_a_round_cloud_shows_as_one():
     points = np.random.default_rng(0).normal(size=(4000, 2))
     found = fit_straight_lines(points, group=np.arange(40).repeat(100))

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.arrays import Bools, Floats, Ints, Points, weighted_sums
+from ...hough.tiles import FEWEST
 from ..strokes import Axis, best_run, is_bent, polynomial_equations
 from .cloud import ROUNDING, Cloud
 
-FEWEST = 5  # points on a line
 # In standard deviations: the line's own points end at the first, and clutter is counted up to the second.
 CORE, FLANK = 3, 10
 CELL = 4  # standard deviations, the side of the squares in which clumps are counted

@@ -8,8 +8,8 @@ import numpy as np
 
 from ...base import runs
 from ...base.arrays import Bools, Ints, Points, unit
+from ...hough.strips import Seeds
 from ...model.evidence import shows_noise
-from ..seeds import Seeds
 
 SAMPLES_PER_EDGE = 24  # on an edge of typical length
 FEWEST_SAMPLES = 8  # on an edge that could be a line by itself

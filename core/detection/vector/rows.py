@@ -1,4 +1,4 @@
-"""What one line tells of those around it: the rows of a planting, and lines so close that they pass for one."""
+"""Evenly spaced points, the rows of a planting, and lines so close that they pass for one."""
 
 from __future__ import annotations
 
@@ -6,14 +6,39 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...base.arrays import Ints, Points
+from ...base.parallel import slices_of
+from ...hough.strips import SEED_SLACK, Seeds
+from ...hough.tiles import QUERIES
+from ..options import DetectOptions
 from ..strokes import Axis
 from .cloud import Cloud
 from .follow import CORE, FEWEST, Band, regression
 from .significance import binomial_tail
 
+EVEN_CHAIN = 0.2  # of a step, by which a point may miss the middle of its neighbours
 ROW_REACH = 12  # spacings along a row, within which the next one is looked for
 VALLEY = 0.25  # half the width of the strips that are compared for a valley, in standard deviations
 LEAST_VALLEY = 3.5  # -log10 of the chance of so deep a valley
+
+
+def even_chains(points: Points, nearest: Ints, options: DetectOptions) -> tuple[Seeds, Ints]:
+    """Five points in a row, each midway between its two nearest: trees, poles, or fixes logged at a steady pace.
+
+    The cells of a tile are too coarse for such a row where the next is close, and too fine where it is alone.
+    Each seed comes with its middle point. The shortest come first, since those run along a grid's rows.
+    """
+    if options.azimuth is not None:  # across a planting, other neighbours are nearer than the wanted ones
+        for block in slices_of(len(points), QUERIES):
+            is_wanted = options.allows(points[nearest[block]] - points[block, None], SEED_SLACK)
+            nearest[block] = np.take_along_axis(nearest[block], np.argsort(~is_wanted, kind="stable"), 1)
+    before, after = nearest[:, :2].T
+    chord = points[after] - points[before]
+    is_even = np.abs(points[before] + points[after] - 2 * points) < EVEN_CHAIN * np.abs(chord)
+    middle = np.flatnonzero(is_even & is_even[before] & is_even[after])
+    middle = middle[np.argsort(np.abs(chord[middle]), kind="stable")]
+    reach = (1 + EVEN_CHAIN) * chord[middle]
+    return Seeds(points[middle] - reach, points[middle] + reach, -np.abs(reach)), middle
 
 
 def next_rows(cloud: Cloud, row: Band, side: int) -> Iterator[Axis]:

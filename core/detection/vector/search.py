@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter, deque
 from functools import partial
 from itertools import islice
@@ -11,18 +12,19 @@ import numpy as np
 from ...base.arrays import Ints
 from ...base.parallel import map_threads
 from ...base.progress import Progress
+from ...hough.strips import SEED_SLACK, Seeds
+from ...hough.tiles import SHORT, Scale, Tiling, neighbours
 from ..options import DetectOptions
-from ..seeds import SEED_SLACK, Seeds
 from ..strokes import LEAST_SIGNIFICANCE, Axis
 from .cloud import Cloud
 from .follow import CORE, FEWEST, Band, follow
-from .proposals import SHORT, Proposer, Tiles
-from .rows import are_alike, next_rows, strands
+from .rows import are_alike, even_chains, next_rows, strands
 from .significance import significance
 
 SAMPLED_FROM, SAMPLED_ONE_IN = 20_000, 16  # points
 SLENDER = 200  # length over standard deviation, from which a sample's line cannot be a field of finer ones
 CHAIN_SHARPNESS = 1 / 40  # the standard deviation across an even chain, over its length
+NEIGHBOURS = 24  # reach the next row of a planting whose rows are ten steps apart
 FAILURES_PER_TILE = 2  # for its steep lines, and as many for its flat ones
 ROW_TRIALS = 30  # a row's direction is known from the grid, and its place nearly so
 
@@ -37,13 +39,17 @@ class Search:
         if edges is not None and middles is not None:
             self._try_sharp(edges, middles, 1 / SHORT**2, self._progress.part(0, 0.2))
         self._try_dense()
-        if np.count_nonzero(self._cloud.is_free) < FEWEST:
+        rest = np.flatnonzero(self._cloud.is_free)
+        if len(rest) < FEWEST:
             return self._found
-        proposer = Proposer(self._cloud, self._options)
-        self._try_sharp(*proposer.even_chains(), CHAIN_SHARPNESS, self._progress.part(0.2, 0.4))
-        scales = proposer.scales()
+        points = self._cloud.points[rest]
+        spacing, nearest = neighbours(points, 2 if self._options.azimuth is None else min(NEIGHBOURS, len(rest) - 1))
+        chains, middles = even_chains(points, nearest, self._options)
+        self._try_sharp(chains, rest[middles], CHAIN_SHARPNESS, self._progress.part(0.2, 0.4))
+        tiling = Tiling(points, spacing)
+        scales = tiling.scales()
         for done, scale in enumerate(scales):
-            self._search_tiles(proposer, list(proposer.batches(scale)))
+            self._try_tiles(tiling, rest, scale)
             self._progress.reach(0.4 + 0.6 * (done + 1) / len(scales))
         return self._found
 
@@ -69,24 +75,27 @@ class Search:
                 if not self._attempt(seed, sharpness * seed.length):
                     is_tried[self._cloud.around(seed, 4 * sharpness * seed.length, seed.length / 2)[0]] = True
 
-    def _search_tiles(self, proposer: Proposer, batches: list[Tiles]) -> None:
-        """Try each tile's best seeds, and look again for as long as that uncovers lines."""
-        tried = set()
+    def _try_tiles(self, tiling: Tiling, index: Ints, scale: Scale) -> None:
+        """Try each tile's best seeds, and look again for as long as that uncovers lines. `index` is into the cloud."""
+        is_free, tried = self._cloud.is_free[index], set()
+        batches = list(tiling.batches(scale, is_free))
         while batches:
-            proposed = map_threads(partial(proposer.seeds, progress=self._progress.quiet()), batches)
+            proposed = map_threads(partial(tiling.seeds, is_free=is_free, progress=self._progress.quiet()), batches)
             trials = [
-                (score, number, tile, start, end)
+                (score, (number, tile), Axis.between(start, end))
                 for number, (seeds, tiles) in enumerate(proposed)
                 for start, end, score, tile in zip(*(part.tolist() for part in (*seeds, tiles)))
+                if self._options.allows(np.array(end - start), SEED_SLACK)
             ]
-            was_free, cell, failures = self._cloud.is_free.copy(), batches[0].scale.cell, Counter[tuple[int, int]]()
-            for _, number, tile, start, end in sorted(trials, key=lambda trial: -trial[0]):
-                if failures[number, tile] < FAILURES_PER_TILE and (start, end) not in tried:
-                    tried.add((start, end))
-                    seed = self._trimmed(Axis.between(start, end), cell)
-                    failures[number, tile] += seed is not None and not self._attempt(seed, 0.7 * cell)
-            is_taken = was_free & ~self._cloud.is_free
-            batches = [tiles for tiles in batches if is_taken[tiles.members].any()]
+            failures = Counter[tuple[int, int]]()
+            for _, tile, seed in sorted(trials, key=lambda trial: -trial[0]):
+                if failures[tile] < FAILURES_PER_TILE and seed not in tried:
+                    tried.add(seed)
+                    trimmed = self._trimmed(seed, scale.cell)
+                    failures[tile] += trimmed is not None and not self._attempt(trimmed, scale.cell / math.sqrt(2))
+            was_free, is_free = is_free, self._cloud.is_free[index]
+            is_taken = was_free & ~is_free
+            batches = [tiles for tiles in batches if is_taken[tiles.members].any()] if is_taken.any() else []
 
     def _trimmed(self, seed: Axis, cell: float) -> Axis | None:
         """The part of a seed that has free points, or None if lines have taken them since."""

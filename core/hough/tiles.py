@@ -7,25 +7,22 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ...base import runs
-from ...base.arrays import Ints, as_points, as_xy
-from ...base.parallel import map_threads, slices_of
-from ...base.progress import Progress
-from ..options import DetectOptions
-from ..seeds import SEED_SLACK, Seeds, StripSums
-from .cloud import Cloud
-from .follow import FEWEST
+from ..base import runs
+from ..base.arrays import Bools, Floats, Ints, Points, as_points, as_xy
+from ..base.parallel import map_threads, slices_of
+from ..base.progress import Progress
+from .strips import Seeds, StripSums
 
+FEWEST = 5  # points on a line
 SHORT, LONG = 64, 512  # cells along a tile: the first finds most lines, the second thin ones in heavy clutter
 # A point takes part in tiles that are this many times as wide as the distance to its fourth neighbour.
 SHORT_PER_SPACING, LONG_PER_SPACING = 10, 50
-EVEN_CHAIN = 0.2  # of a step, by which a point may miss the middle of its neighbours
-NEIGHBOURS = 24  # reach the next row of a planting whose rows are ten steps apart
 STRIP_CELLS = 8 * LONG**2
 QUERIES = 50_000  # for neighbours, on one thread at a time
 SEED_CONTRAST = 1.5  # over its flanks; a line that stands out less is no line, or shows at a finer scale
@@ -55,48 +52,32 @@ class Tiles(NamedTuple):
     least_score: float
 
 
-class Proposer:
-    """Seeds among the points that were free when it was made."""
+def neighbours(points: Points, count: int) -> tuple[Floats, Ints]:
+    """Each point's spacing, which is the distance to its fourth neighbour, and its `count` nearest neighbours."""
+    tree = cKDTree(as_xy(points), balanced_tree=False, compact_nodes=False)
+    spacing, nearest = np.empty(len(points)), np.empty((len(points), count), np.int32)
 
-    def __init__(self, cloud: Cloud, options: DetectOptions) -> None:
-        self._cloud, self._options, self._index = cloud, options, np.flatnonzero(cloud.is_free)
-        self._points = cloud.points[self._index]
-        tree = cKDTree(as_xy(self._points), balanced_tree=False, compact_nodes=False)
-        count = FEWEST if options.azimuth is None else min(NEIGHBOURS, len(self._points))
-        self._spacing, self._nearest = np.empty(len(self._points)), np.empty((len(self._points), 2), np.intp)
+    def look_around(block: slice) -> None:
+        distances, index = tree.query(tree.data[block], max(count + 1, FEWEST))
+        spacing[block], nearest[block] = distances[:, FEWEST - 1], index[:, 1 : count + 1]
 
-        def look_around(block: slice) -> None:
-            distances, near = tree.query(tree.data[block], range(2, count + 1))
-            if options.azimuth is not None:  # across a planting, other neighbours are nearer than the wanted ones
-                is_wanted = options.allows(self._points[near] - self._points[block, None], SEED_SLACK)
-                near = np.take_along_axis(near, np.argsort(~is_wanted, axis=1, kind="stable"), 1)
-            self._spacing[block], self._nearest[block] = distances[:, FEWEST - 2], near[:, :2]
+    map_threads(look_around, slices_of(len(points), QUERIES))
+    return spacing, nearest
 
-        map_threads(look_around, slices_of(len(self._points), QUERIES))
 
-    def even_chains(self) -> tuple[Seeds, Ints]:
-        """Five points in a row, each midway between its two nearest: trees, poles, or fixes logged at a steady pace.
-
-        The cells of a tile are too coarse for such a row where the next is close, and too fine where it is alone.
-        Each seed comes with its middle point. The shortest come first, since those run along a grid's rows.
-        """
-        points = self._points
-        before, after = points[self._nearest].T
-        error = np.abs(before + after - 2 * points) / np.abs(after - before)
-        middle = np.flatnonzero(error < EVEN_CHAIN)
-        middle = middle[error[self._nearest[middle]].max(axis=1) < EVEN_CHAIN]
-        middle = middle[np.argsort(np.abs(after - before)[middle], kind="stable")]
-        reach = (1 + EVEN_CHAIN) * (after - before)[middle]
-        return Seeds(points[middle] - reach, points[middle] + reach, -np.abs(reach)), self._index[middle]
+@dataclass(frozen=True)
+class Tiling:
+    points: Points  # quickest where neighbours in the array are neighbours in space
+    spacing: Floats
 
     def scales(self) -> list[Scale]:
         """From fine to coarse, so that close lines are found apart before they could pass for one."""
-        x, y = self._points.real, self._points.imag
+        x, y = self.points.real, self.points.imag
         corner, extent = complex(x.min(), y.min()), 1.001 * float(max(np.ptp(x), np.ptp(y)))
         scales = []
         for cells, ratio, fewest in ((SHORT, SHORT_PER_SPACING, FEWEST), (LONG, LONG_PER_SPACING, LONG // 2)):
             if len(x) >= fewest:
-                finest = max(float(np.partition(self._spacing, fewest - 1)[fewest - 1]), extent * np.finfo(float).eps)
+                finest = max(float(np.partition(self.spacing, fewest - 1)[fewest - 1]), extent * np.finfo(float).eps)
                 for level in range(int(math.log2(extent / (ratio * finest))), 0, -1):
                     size = extent / 2**level
                     shift = complex(level * GOLDEN % 1, level * GOLDEN**2 % 1)
@@ -105,14 +86,13 @@ class Proposer:
         scales.append(Scale(extent, SHORT // 2, corner, FEWEST, math.inf))  # for the stoutest lines
         return scales
 
-    def batches(self, scale: Scale) -> Iterator[Tiles]:
+    def batches(self, scale: Scale, is_free: Bools) -> Iterator[Tiles]:
         """The tiles that hold enough free points, a few at a time."""
-        is_free = self._cloud.is_free[self._index]
-        is_close = self._spacing[is_free] <= scale.widest
+        is_close = self.spacing[is_free] <= scale.widest
         if np.count_nonzero(is_close) < scale.fewest:
             return
-        free = self._index[is_free]
-        keys = as_points(np.floor(as_xy(self._points[is_free] - scale.corner) / scale.size))
+        free = np.flatnonzero(is_free)
+        keys = as_points(np.floor(as_xy(self.points[is_free] - scale.corner) / scale.size))
         # Neighbours in the cloud mostly share a tile, so only their stretches need sorting.
         stretches = runs.offsets_of_labels(keys)
         keys, tile = np.unique(keys[stretches[:-1]], return_inverse=True)
@@ -129,12 +109,12 @@ class Proposer:
                 own = offsets[batch.start : batch.stop + 1]
                 yield Tiles(scale, turn, members[own[0] : own[-1]], own - own[0], least_score)
 
-    def seeds(self, tiles: Tiles, progress: Progress) -> tuple[Seeds, Ints]:
+    def seeds(self, tiles: Tiles, is_free: Bools, progress: Progress) -> tuple[Seeds, Ints]:
         """The stretches that hold the most free points for their surroundings, best first, and the tile of each."""
         scale, count, cells = tiles.scale, len(tiles.offsets) - 1, tiles.scale.cells
-        place = (self._cloud.points[tiles.members] - scale.corner) / scale.size
+        place = (self.points[tiles.members] - scale.corner) / scale.size
         middles = as_points(np.floor(as_xy(place[tiles.offsets[:-1]])) + 0.5)
-        is_free = self._cloud.is_free[tiles.members]
+        is_free = is_free[tiles.members]
         tile = runs.run_of_member(tiles.offsets)[is_free]
         in_tile = as_xy((place[is_free] - middles[tile]) * tiles.turn) + 0.5
         column, row = np.clip((in_tile * cells).astype(np.intp), 0, cells - 1).T
@@ -157,6 +137,6 @@ class Proposer:
         tile = np.clip((start + end).real // (2 * cells), 0, count - 1).astype(np.intp)
         from_middle = (np.array([start, end]) + (1 + 0.5j)) / cells - tile - (0.5 + 0.5j)
         ends = scale.corner + (middles[tile] + from_middle / tiles.turn) * scale.size
-        good = np.flatnonzero((score > tiles.least_score) & self._options.allows(ends[1] - ends[0], SEED_SLACK))
+        good = np.flatnonzero(score > tiles.least_score)
         good = good[np.argsort(-score[good], kind="stable")]
         return Seeds(ends[0], ends[1], score).take(good), tile[good]
