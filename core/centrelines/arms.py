@@ -16,7 +16,8 @@ from ..geometry.graphs import components, walks
 STATIONS_PER_WIDTH = 2
 USUAL_REACH = 10  # stations to either side, whose median is the usual width: longer than a tree or a lay-by
 HEADING_STATIONS = 4
-BEND_STATIONS = 2
+BEND_PAIRS = 3  # of stations at an end, which give two curvatures
+THIN = 0.4  # of a width
 OUTWARD = np.array([-1, 1])  # along an arm, at its two ends
 
 
@@ -39,6 +40,14 @@ class Arms:
     def ends(self) -> Ints:
         return np.column_stack([self.offsets[:-1], self.offsets[1:] - 1])
 
+    @property
+    def tip(self) -> Points:
+        return self.middle[self.ends]
+
+    @property
+    def end_width(self) -> Floats:
+        return self.usual_width[self.ends]
+
     @cached_property
     def steps(self) -> Floats:
         """To each station from the one before."""
@@ -56,22 +65,18 @@ class Arms:
         return unit(self.near_ends(self.course)) * OUTWARD
 
     @cached_property
-    def bend(self) -> Floats:
-        """The curvature out of each end: the lesser of two stretches that agree, so raggedness makes none."""
-        inward = np.linspace(0, np.minimum(runs.sizes_of(self.offsets), 3 * BEND_STATIONS) - 1, 3 * BEND_STATIONS).T
-        index = self.ends[..., None] - np.rint(inward[:, None]).astype(np.intp) * OUTWARD[:, None]
-        index = index.reshape(-1, 2, 3, BEND_STATIONS)
-        course, middle = self.course[index].sum(axis=3), self.middle[index].mean(axis=3)
-        bends = np.angle(course[..., :-1] * course[..., 1:].conj()) / np.maximum(
-            np.abs(np.diff(middle)), self.width[self.ends, None] / 2 + TINY
-        )
-        return bends.min(axis=2).clip(0) + bends.max(axis=2).clip(None, 0)
-
-    @cached_property
     def onward(self) -> Points:
         """The heading half a width beyond each end, as the road bends. `heading` is that of the last few stations."""
-        lag = np.abs(self.middle[self.ends] - self.near_ends(self.middle))
-        return self.heading * np.exp(1j * self.bend * (lag + self.usual_width[self.ends] / 2))
+        inward = np.linspace(0, np.minimum(runs.sizes_of(self.offsets), 2 * BEND_PAIRS) - 1, 2 * BEND_PAIRS).T.round()
+        index = (self.ends[..., None] - inward.astype(np.intp)[:, None] * OUTWARD[:, None]).reshape(
+            -1, 2, BEND_PAIRS, 2
+        )
+        course, middle = self.course[index].sum(axis=-1), self.middle[index].mean(axis=-1)
+        lengths = np.maximum(np.abs(np.diff(middle)), self.width[self.ends, None] / 2 + TINY)
+        bends = np.angle(course[..., :-1] * course[..., 1:].conj()) / lengths
+        # The lesser of two curvatures that agree, so that raggedness makes none.
+        bend = bends.min(axis=2).clip(0) + bends.max(axis=2).clip(None, 0)
+        return self.heading * np.exp(1j * bend * (np.abs(self.tip - self.near_ends(self.middle)) + self.end_width / 2))
 
     @cached_property
     def usual_width(self) -> Floats:
@@ -83,6 +88,13 @@ class Arms:
         window = np.array([width[start + size * k // USUAL_REACH] for k in range(USUAL_REACH + 1)])
         window.partition(USUAL_REACH // 2, axis=0)
         return window[USUAL_REACH // 2].astype(float)
+
+    def past(self, place: Points) -> Points:
+        """How far each tip lies past a place, and i times how far to its left."""
+        return (self.tip - place) * self.heading.conj()
+
+    def passes_by(self, place: Points) -> Bools:
+        return np.abs(self.past(place).imag) > THIN * self.end_width
 
     def nearest(self, places: Points) -> tuple[Floats, Ints]:
         return cKDTree(as_xy(self.middle), balanced_tree=False, compact_nodes=False).query(as_xy(places))

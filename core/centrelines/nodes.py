@@ -7,13 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import TINY, Bools, Floats, Ints, Points, unit
-from .arms import Arms
+from ..base.arrays import TINY, Bools, Ints, Points, unit
+from .arms import THIN, Arms
 from .outline import LORRY_LENGTH, SLIVER, Outline
 
 SHARP_TURN = np.radians(60)  # between two stations; no curve of the road's own width turns so fast
 MERGED_REACH = 10  # widths over which two roads that cross at 12 degrees run together
-THIN = 0.4  # of the typical width
 MOST_ARMS = 5  # of a junction that is made of several; more are a square
 PLAIN_BEND = 0.3  # radians to a width, as on a roundabout; the flare of a junction feigns less
 
@@ -50,7 +49,7 @@ def placed(arms: Arms, outline: Outline) -> tuple[Arms, Points]:
     if (parted := _parted(arms, place)) is not arms:
         arms, place = parted, _meeting_places(parted, outline)
     along = runs.sums_before(arms.steps, arms.offsets) + arms.steps
-    overrun = _overrun(arms, place) + arms.usual_width[arms.ends] / 4
+    overrun = arms.past(place).real + arms.end_width / 4
     least = runs.spread(np.where(arms.degree > 2, overrun, -np.inf), arms.offsets)
     is_between = (along >= least[:, 0]) & (runs.spread(arms.lengths, arms.offsets) - along >= least[:, 1])
     # An arm that lies wholly within its junctions runs straight from one to the other.
@@ -60,22 +59,12 @@ def placed(arms: Arms, outline: Outline) -> tuple[Arms, Points]:
     return replace(arms, middle=middle).keeping(is_between), place
 
 
-def _overrun(arms: Arms, place: Points) -> Floats:
-    """How far the last station of each end lies past its place."""
-    return ((arms.middle[arms.ends] - place) * arms.heading.conj()).real
-
-
-def passes_by(arms: Arms, place: Points) -> Bools:
-    """The ends that do not point at their places."""
-    return np.abs(((arms.middle[arms.ends] - place) * arms.heading.conj()).imag) > THIN * arms.usual_width[arms.ends]
-
-
 def _is_short(arms: Arms, place: Points) -> Bools:
     """Spurs, and arms within a junction: too little is left between their places. One at a node, or a row would go."""
-    width, is_junction = arms.usual_width[arms.ends], arms.degree > 2
-    length = arms.lengths - _overrun(arms, place).sum(axis=1)
+    width, is_junction = arms.end_width, arms.degree > 2
+    length = arms.lengths - arms.past(place).real.sum(axis=1)
     # The farther its arms had to point, the less sure is the place of a junction.
-    doubt = (is_junction * arms.most_at_nodes(np.abs(arms.middle[arms.ends] - place))).sum(axis=1) / 4
+    doubt = (is_junction * arms.most_at_nodes(np.abs(arms.past(place)))).sum(axis=1) / 4
     widest = arms.most_at_nodes(width * (arms.lengths > width.max(axis=1))[:, None]).max(axis=1)
     least = doubt + np.where(is_junction.all(axis=1), 0.7 * np.minimum(widest, width.min(axis=1)), widest)
     may_merge = (arms.degree.sum(axis=1) - 2 <= MOST_ARMS) | (length < width.min(axis=1) / 2)
@@ -85,8 +74,7 @@ def _is_short(arms: Arms, place: Points) -> Bools:
 
 def _parted(arms: Arms, place: Points) -> Arms:
     """With two linked junctions for each one that two carriageways pass on either side."""
-    offset, width = arms.middle[arms.ends] - place, arms.usual_width[arms.ends]
-    passing = arms.total_at_nodes((arms.heading * 1j) ** 2 * passes_by(arms, place))
+    passing = arms.total_at_nodes((arms.heading * 1j) ** 2 * arms.passes_by(place))
     is_dual = np.abs(passing) > 3.5  # four arms, nearly parallel
     if not is_dual.any():
         return arms
@@ -94,16 +82,18 @@ def _parted(arms: Arms, place: Points) -> Arms:
     node, first = np.unique(arms.nodes[is_dual], return_index=True)
     return Arms(
         np.append(arms.middle, place[is_dual][first]),
-        np.append(arms.width, width[is_dual][first]),
+        np.append(arms.width, arms.end_width[is_dual][first]),
         np.append(arms.course, across[is_dual][first]),
         np.append(arms.offsets, arms.offsets[-1] + 1 + np.arange(len(node))),
-        np.r_[arms.nodes + spare * (is_dual & ((offset * across.conj()).real > 0)), node[:, None] + [0, spare]],
+        np.r_[
+            arms.nodes + spare * (is_dual & (((arms.tip - place) * across.conj()).real > 0)), node[:, None] + [0, spare]
+        ],
     )
 
 
 def _meeting_places(arms: Arms, outline: Outline) -> Points:
     """For each end, the place nearest to the lines along which the arms at its node point; or the end of the road."""
-    tip, width, total = arms.middle[arms.ends], arms.usual_width[arms.ends], arms.total_at_nodes
+    tip, width, total = arms.tip, arms.end_width, arms.total_at_nodes
     middle, is_loose = total(tip) / arms.degree, arms.degree == 1
     heading = np.where(is_loose | (np.abs(arms.onward - arms.heading) > PLAIN_BEND), arms.onward, arms.heading)
     # With d an arm's direction and v an offset, (v - d^2 conj(v)) / 2 is the part of v across the arm.
@@ -112,7 +102,7 @@ def _meeting_places(arms: Arms, outline: Outline) -> Points:
     place = middle + (stiffness * pull + bias * pull.conj()) / (stiffness**2 - np.abs(bias) ** 2)
     # The branches of a road that is far wider than they are may run side by side, and point nowhere.
     is_wide = 4 * width > 3 * arms.most_at_nodes(runs.quantiles(arms.width, arms.offsets, 0.25)[:, None])
-    is_trunk = is_wide & (total(is_wide) == 1) & (total(_overrun(arms, place) > width / 2) > 0)
+    is_trunk = is_wide & (total(is_wide) == 1) & (total(arms.past(place).real > width / 2) > 0)
     place += total(is_trunk * (tip - heading * width / 2 - place))
     # The way there must not lead over more ground that is no road than the way to the middle does.
     slack = arms.most_at_nodes(width) / 2

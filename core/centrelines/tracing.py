@@ -16,10 +16,10 @@ from ..base.options import FitOptions, Role
 from ..base.progress import SILENT, Progress
 from ..geometry.fitted import FittedLines
 from ..pipeline.engine import fit_polylines
-from .arms import Arms
+from .arms import OUTWARD, Arms
 from .chords import chords_across
 from .gaps import bridged
-from .nodes import corners, passes_by, placed, without_frays, without_specks
+from .nodes import corners, placed, without_frays, without_specks
 from .outline import LEAST_NOISE, SLIVER, Outline, Paths, sample_outline
 
 WIDTH_SLACK = 0.15  # the share by which a road's width changes before that is a flare, a taper or a bite
@@ -96,17 +96,16 @@ def _chains(arms: Arms, places: Points, outline: Outline, cell: float) -> Chains
     """The stations, with the places of the ends and of sharp corners among them."""
     noise, excess = _noise(arms, cell), arms.width - arms.usual_width
     # A bite or a bulge on one side moves the middle by half of its depth.
-    accuracy = np.maximum(
-        np.minimum(np.abs(excess), np.maximum(arms.width / 2, -2 * excess)) / 2 / runs.spread(noise, arms.offsets), 1
-    )
+    depth = np.where(excess > 0, np.minimum(excess, arms.width / 2), -excess)
+    accuracy = np.maximum(depth / 2 / runs.spread(noise, arms.offsets), 1)
     before, after, corner = corners(arms, outline, excess > _slack(arms, cell))
     # The fit would let close junctions slide past each other, and send one of parallel arms far away.
     is_close = (arms.degree > 2).all(axis=1, keepdims=True) & (np.abs(np.diff(places)) < CLOSE * arms.width[arms.ends])
     is_parallel = np.abs(arms.total_at_nodes(arms.heading**2)) > np.maximum(arms.degree - 0.5, 2)
-    end_role = np.where(arms.most_at_nodes(is_close | is_parallel & passes_by(arms, places)), Role.HOLD, Role.CORNER)
+    end_role = np.where(arms.most_at_nodes(is_close | is_parallel & arms.passes_by(places)), Role.HOLD, Role.CORNER)
     has_end = arms.degree != 2
     station = np.delete(np.arange(len(excess)), runs.ranges(before + 1, after - before - 1))
-    rank = np.r_[station, before + 0.5, (arms.ends + np.array([-1, 1]) / 4)[has_end]]
+    rank = np.r_[station, before + 0.5, (arms.ends + OUTWARD / 4)[has_end]]
     order = np.argsort(rank, kind="stable")
     return replace(
         Chains.of(

@@ -237,6 +237,11 @@ def test_nothing_else_is_bridged(paths):
         assert degrees_of(mask_centrelines(scene(seed, paths)[0])) == [1, 1] * len(paths)
 
 
+def test_very_ragged_carriageways_make_no_u_turn_at_the_border():
+    paths = [[[-200, 8], [200, 8]], [[-200, -8], [200, -8]]]
+    assert sum(degrees_of(mask_centrelines(scene(seed, paths, 7, 1)[0])) != [1] * 4 for seed in range(30)) <= 1
+
+
 def test_the_maximum_gap_rules():
     mask = scene(0, [[[-100, 0], [-20, 0]], [[20, 0], [100, 0]]])[0]
     assert [len(mask_centrelines(mask, options=FitOptions(max_gap=gap)).width) for gap in (36, 44)] == [2, 1]

@@ -68,7 +68,6 @@ def follow(response: Response, axis: Axis, sign: int, max_gap: float | None, cla
         axis, own = axis.spanning(stations[low], stations[high - 1]), scores[low:high][claims.is_free(places[low:high])]
         deviations = float(own.sum()) / math.sqrt(max(len(own), 1))
         if deviations < (LEAST_SEED[LONG] if turn else PROMISING):
-            claims.give_up(axis)
             return None
         moved = before.local(axis.ends) - [before.low, before.high]
         if np.abs(moved.real).max() < 2 + axis.length * FINEST and np.abs(moved.imag).max() < SETTLED:

@@ -17,7 +17,7 @@ from ..options import DetectOptions, Features
 from ..seeds import SEED_SLACK, Seeds
 from ..strokes import LEAST_SIGNIFICANCE, Axis, Stroke
 from .claims import Claims
-from .follow import LEAST_GAP, PROMISING, Trace, follow
+from .follow import LEAST_GAP, PROMISING, follow
 from .pyramid import interpolate, pyramid_of
 from .response import Response
 
@@ -76,10 +76,7 @@ class TileSearch:
 
     def _brighter_or_darker(self) -> Features:
         responses = [self._response(level, False) for level in range(len(self._levels))]
-        votes = np.zeros((2, len(responses) + 1))
-        for level, response in enumerate(responses):
-            for side, sign in enumerate((1, -1)):
-                votes[side, level] = np.sum(self._seeds(response, sign).score ** 6)
+        votes = np.array([[np.sum(self._seeds(own, sign).score ** 6) for own in responses] for sign in (1, -1)])
         bright, dark = votes.sum(axis=1)
         if min(bright, dark) * CLEAR_MAJORITY > max(bright, dark):
             # Between rows of one kind lie rows of the other. The narrower are the lines.
@@ -134,24 +131,20 @@ class TileSearch:
             return None
         signif = -float(log_ndtr(-trace.deviations) + math.log(TRIALS_PER_PIXEL * self._task.pixels)) / math.log(10)
         if signif < LEAST_SIGNIFICANCE:
-            claims.give_up(trace.axis)
             return None
         claims.add(trace.axis, trace.width / 2 + 1)
-        return self._stroke(trace, level, signif, max_gap)
+        size, offset, (axis, fit, width, _) = 2**level, self._offset(level), trace
+        return Stroke(
+            Axis(axis.origin * size + offset, axis.direction, axis.low * size, axis.high * size),
+            Moments(fit.weight, fit.centre * size + offset, fit.power * size**2, fit.square * size**2),
+            max(width, 2) * size,
+            signif,
+            max_gap or size * max(LEAST_GAP, GAP_PER_LENGTH * axis.length),
+        )
 
     def _offset(self, level: int) -> complex:
         """Where the first pixel of a level lies in the raster."""
         return self._corner + (2**level - 1) / 2 * (1 + 1j)
-
-    def _stroke(self, trace: Trace, level: int, signif: float, max_gap: float | None) -> Stroke:
-        size, offset, axis, fit = 2**level, self._offset(level), trace.axis, trace.fit
-        return Stroke(
-            Axis(axis.origin * size + offset, axis.direction, axis.low * size, axis.high * size),
-            Moments(fit.weight, fit.centre * size + offset, fit.power * size**2, fit.square * size**2),
-            max(trace.width, 2) * size,
-            signif,
-            max_gap or size * max(LEAST_GAP, GAP_PER_LENGTH * axis.length),
-        )
 
 
 def _unclaimed_score(response: Response, start: complex, end: complex, claims: Claims) -> float:
