@@ -81,11 +81,12 @@ class Arms:
     @cached_property
     def usual_width(self) -> Floats:
         """Near an end, the window moves inward rather than shrink."""
-        first, last = runs.spread(self.ends, self.offsets).T
+        first, last = runs.spread(self.ends.astype(np.int32), self.offsets).T
         size = np.minimum(last - first, 2 * USUAL_REACH)
         start = np.clip(np.arange(len(first)) - USUAL_REACH, first, last - size)
-        width = self.width.astype(np.float32)
-        window = np.array([width[start + size * k // USUAL_REACH] for k in range(USUAL_REACH + 1)])
+        window = np.empty((USUAL_REACH + 1, len(start)), np.float32)
+        for k, row in enumerate(window):
+            row[:] = self.width[start + size * k // USUAL_REACH]
         window.partition(USUAL_REACH // 2, axis=0)
         return window[USUAL_REACH // 2].astype(float)
 

@@ -45,14 +45,22 @@ def mask_centrelines(
         raise InputError("Give either the classes or a threshold, not both.")
     if not len(classes) and threshold is None:
         classes, threshold = choose_pixels(image, progress.part(0, 0.1))
+    cell = abs(ground.cell_area) ** 0.5
+    return trace(
+        _rings(image, classes, threshold, ground, progress.part(0.1, 0.3)), cell, options, progress.part(0.3, 1)
+    )
 
+
+def _rings(
+    image: Image, classes: Sequence[float], threshold: float | None, ground: Ground, progress: Progress
+) -> Paths:
     def excess(rows: slice) -> Floats:
         values = read_window(image, (rows, slice(0, image.shape[1])))
         if threshold is None:
             return np.where(np.isin(values, np.array(classes, values.dtype)), np.float32(1), np.float32(-1))
         return values - values.dtype.type(threshold)
 
-    pieces = map_threads(partial(_trace_strip, excess, checked_shape(image)), _strips(image), progress.part(0.1, 0.3))
+    pieces = map_threads(partial(_trace_strip, excess, checked_shape(image)), _strips(image), progress)
     rings = _linked(*map(np.concatenate, zip(*pieces)))
     del pieces
     if not len(rings.points):
@@ -60,8 +68,7 @@ def mask_centrelines(
         raise InputError(f"The raster has no patch of more than {SPECK} pixels {which}.")
     for part in slices_of(len(rings.points), STRIP_PIXELS):
         rings.points[part] = ground(rings.points[part])
-    rings = rings.turned(np.full(len(rings.is_ring), ground.cell_area < 0))
-    return trace(rings, abs(ground.cell_area) ** 0.5, options, progress.part(0.3, 1))
+    return rings.turned(np.full(len(rings.is_ring), ground.cell_area < 0))
 
 
 def choose_pixels(image: Image, progress: Progress = SILENT) -> tuple[list[float], float | None]:

@@ -26,7 +26,7 @@ WIDTH_SLACK = 0.15  # the share by which a road's width changes before that is a
 CELL_NOISE = 12**-0.5  # cells: rounding to pixels, which may move both edges of a straight road alike
 CORRELATION = 1.25  # the errors of neighbouring stations are alike, and so count as that much larger
 CLOSE = 4  # widths between two junctions, within which the arm has too few stations to keep them apart
-GUESSED = 4  # the error of an end or a corner, which is extrapolated, over that of a station
+GUESSED = 4  # the error of a junction or a corner over that of a station; a loose end has half of it
 NOTHING = "Nothing in the input is long and narrow enough to have a centreline."
 
 
@@ -66,6 +66,7 @@ def trace(paths: Paths, cell: float, options: FitOptions, progress: Progress, wi
         raise InputError(NOTHING)
     width = width or 2 * abs(paths.areas().sum()) / np.abs(paths.steps()).sum()
     outline, width = sample_outline(paths, width, cell, progress.part(0, 0.2))
+    del paths  # each stage needs the memory of the one before
     arms = without_frays(chords_across(outline, width, progress.part(0.2, 0.6)), width).condensed(2 * cell)
     arms = bridged(arms.trimmed(_slack(arms, cell)), outline, options.max_gap)
     progress.reach(0.65)
@@ -74,7 +75,7 @@ def trace(paths: Paths, cell: float, options: FitOptions, progress: Progress, wi
         raise InputError(NOTHING)
     chains, steps = _chains(arms, places, outline, cell), arms.steps + TINY
     widths = runs.sums(arms.usual_width * steps, arms.offsets) / runs.sums(steps, arms.offsets)
-    del arms, outline  # the fit needs their memory
+    del arms, outline
     # A loop of one station can lie wholly on its junction.
     drawn = np.flatnonzero(runs.maxima(np.abs(runs.steps(chains.points, chains.offsets)), chains.offsets) > 0)
     chains = chains if len(drawn) == len(chains) else chains.take(drawn)
@@ -102,7 +103,7 @@ def _chains(arms: Arms, places: Points, outline: Outline, cell: float) -> Chains
     # The fit would let close junctions slide past each other, and send one of parallel arms far away.
     is_close = (arms.degree > 2).all(axis=1, keepdims=True) & (np.abs(np.diff(places)) < CLOSE * arms.width[arms.ends])
     is_parallel = np.abs(arms.total_at_nodes(arms.heading**2)) > np.maximum(arms.degree - 0.5, 2)
-    end_role = np.where(arms.most_at_nodes(is_close | is_parallel & arms.passes_by(places)), Role.HOLD, Role.CORNER)
+    end_role = np.where(arms.most_at_nodes(is_close | is_parallel & arms.passes_by(places)), Role.HOLD, Role.KEEP)
     has_end = arms.degree != 2
     station = np.delete(np.arange(len(excess)), runs.ranges(before + 1, after - before - 1))
     rank = np.r_[station, before + 0.5, (arms.ends + OUTWARD / 4)[has_end]]
@@ -112,7 +113,9 @@ def _chains(arms: Arms, places: Points, outline: Outline, cell: float) -> Chains
             np.r_[arms.middle[station], corner, places[has_end]][order],
             np.searchsorted(rank[order], arms.offsets - 0.5),
         ),
-        accuracy=np.r_[accuracy[station], np.full(len(rank) - len(station), GUESSED)][order],
+        accuracy=np.r_[accuracy[station], np.full(len(corner), GUESSED), GUESSED / (1 + (arms.degree == 1)[has_end])][
+            order
+        ],
         role=np.r_[0 * station, np.full(len(corner), Role.KEEP), end_role[has_end]][order].astype(np.int8),
         is_ring=~has_end[:, 0],
         junctions=np.where(arms.degree > 2, np.unique(arms.nodes, return_inverse=True)[1].reshape(-1, 2), FREE),
