@@ -16,10 +16,12 @@ from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, Points, unit
 from ..base.progress import Progress
 from ..geometry.elements import unit_curve
-from ..polyline.locate import locate_points
+from ..polyline.locate import Places, locate_points
 from .development import GENTLE
 from .draft import Draft
 
+KNOT = 4  # unknowns
+ROWS = KNOT + 2  # of an element: those of its knot, and the place of the next
 STIFF = 1e7  # times the weight of the points nearby
 LEAST = 1e-15  # guards a length or a weight, and still has a fourth power
 NUDGE = 1e-6  # radians, for a derivative
@@ -31,29 +33,20 @@ FULL_TURN = 6.0  # radians; keeps an element's ends apart
 PROBES = 12  # places so far apart are independent, so one solve gives the variances at all of them
 
 
-class Feet(NamedTuple):
-    """Where each point lies against its line."""
-
-    element: Ints
-    along: Floats
-    left: Floats
-
-
-def feet_of(draft: Draft, element: Ints | None = None) -> Feet:
+def feet_of(draft: Draft, element: Ints | None = None) -> Places:
     """`element` is each point's own, or one beside it; without it, that at its station."""
     development, lines = draft.development, draft.lines
     track = development.track
     if element is None:
         element = draft.element_at(development.chain, development.keys.imag)
-    is_free_end = (lines.is_first | lines.is_last) & ~track.is_ring[lines.line]
-    beyond = np.where(is_free_end, np.inf, 0)
-    return Feet(*locate_points(track.points, element, lines, np.full(1, np.inf), track.is_ring, beyond))
+    beyond = np.where(draft.is_end, np.inf, 0)
+    return locate_points(track.points, element, lines, np.full(1, np.inf), track.is_ring, beyond)
 
 
 class Equations:
     """One linearization of a draft, factorized."""
 
-    def __init__(self, draft: Draft, feet: Feet, weight: Floats, drag: float) -> None:
+    def __init__(self, draft: Draft, feet: Places, weight: Floats, drag: float) -> None:
         """`drag` scales the cost of a slide."""
         knots, lines, before = draft.knots, draft.lines, draft.previous
         count, own = len(before), np.arange(len(before))
@@ -67,61 +60,70 @@ class Equations:
         rank, size = own - lines.offsets[knots.chain], (runs.sizes_of(lines.offsets) - 1)[knots.chain]
         folded = np.where(rank == size, rank, np.minimum(2 * rank, 2 * (size - rank) - 1))
         place = np.where(draft.development.track.is_ring[knots.chain], folded, rank) + lines.offsets[knots.chain]
-        self.unknown = unknown = 4 * place + np.arange(4)[:, None]
-        following = np.where(lines.is_last, own, draft.twin.take(own + 1, mode="clip"))
-        self.columns = columns = np.concatenate([unknown, unknown[:2, following]])  # (6, v)
-        is_free = np.zeros(4 * count, bool)
+        self.unknown = unknown = KNOT * place + np.arange(KNOT)[:, None]
+        self.columns = columns = np.concatenate([unknown, unknown[:2, draft.following]])  # (6, v)
+        is_free = np.zeros(unknown.size, bool)
         may_move = ~knots.is_pinned & (draft.twin == own)
-        is_end = (lines.is_first | lines.is_last) & ~draft.development.track.is_ring[knots.chain]
-        is_free[unknown] = [may_move & ~is_end, may_move, knots.is_curved, knots.is_spiral]
+        is_free[unknown] = [may_move & ~draft.is_end, may_move, knots.is_curved, knots.is_spiral]
         self.is_free = is_free
 
-        weight = weight * ~knots.is_unfitted[feet.element]
-        self._element, self._offsets = feet.element, self._offset_rows(feet, following)
-        design, sums = [*self._offsets, feet.left], np.zeros((7, 7, count))
-        for row in np.flatnonzero(self._offsets.any(axis=1)):
-            weighted = design[row] * weight
-            for other in range(row, 7):
-                sums[row, other] = sums[other, row] = np.bincount(feet.element, weighted * design[other], count)
-        terms: list[tuple[Ints, Floats, Floats]] = [(columns, sums[:6, :6], sums[:6, 6])]
+        weight, offsets = weight * ~knots.is_unfitted[feet.vertex], draft.development.track.offsets
+        self._element, self._offsets = feet.vertex, self._offset_rows(feet)
+        used = np.flatnonzero(self._offsets.any(axis=1))
+        normal, force = np.zeros((ROWS, ROWS, count)), np.zeros((ROWS, count))
+        for row in used:
+            weighted = self._offsets[row] * weight
+            force[row] = np.bincount(feet.vertex, weighted * feet.left, count)
+            for other in used[used >= row]:
+                sums = np.bincount(feet.vertex, weighted * self._offsets[other], count)
+                normal[row, other] = normal[other, row] = sums
 
-        nearby = np.bincount(feet.element, weight, count)
-        usual = runs.sums(weight, draft.development.track.offsets) / runs.sizes_of(draft.development.track.offsets)
-        usual = usual[knots.chain] + LEAST
-        stiff = STIFF * (nearby + nearby[before] + usual)
-        leaving, arriving, self.start_curvature, end_curvature = self._end_rows(following)
-        both, none = np.concatenate([columns, columns[:, before]]), np.zeros((6, count))
+        nearby = np.bincount(feet.vertex, weight, count)
+        usual = (runs.sums(weight, offsets) / runs.sizes_of(offsets))[knots.chain] + LEAST
+        rows, misses = self._conditions()
+        self.gap = np.abs(misses).sum(axis=0)  # radians by which each knot misses its conditions
+        weighted = rows * (STIFF * (nearby + nearby[before] + usual) * self.reach**2)
+        block, pull = np.einsum("civ,cjv->ijv", weighted, rows), -np.einsum("civ,cv->iv", weighted, misses)
+        block[:ROWS, :ROWS] += normal
+        pull[:ROWS] += force
+
+        tether = np.zeros(is_free.size)
+        tether[unknown] = 1 / (SLIDE * self.reach) ** 2
+        tether[unknown[0]] *= drag
+        tether[unknown[1:]] += usual / STIFF
+        earlier = unknown[:, np.where(lines.is_last, own, before)]
+        self._factorize(np.concatenate([columns, earlier]), block, pull, tether)
+
+    def _conditions(self) -> tuple[Floats, Floats]:
+        """(conditions, unknowns, v) slopes for each element and then for the knot before; and the misses.
+
+        All are in radians. A knot may have to continue the heading and the curvature, or have either fixed.
+        """
+        knots, lines, before = self.draft.knots, self.draft.lines, self.draft.previous
+        leaving, arriving, self.start_curvature, end_curvature = self._end_rows()
         turning = np.angle(lines.start_heading * np.exp(-1j * np.nan_to_num(knots.heading)))
-        jump = self.curvatures[0] - self.curvatures[1, before]
+        start, end, none = self.curvatures[0], self.curvatures[1, before], 0 * leaving
         conditions = [
-            (knots.continuity > 0, leaving, -arriving[:, before], lines.kink, 1),
-            (knots.continuity > 1, self.start_curvature, -end_curvature[:, before], jump, 2),
-            (np.isfinite(knots.curvature), self.start_curvature, none, self.curvatures[0] - knots.curvature, 2),
-            (np.isfinite(knots.heading), leaving, none, turning, 1),
+            (knots.continuity > 0, leaving, arriving[:, before], lines.kink),
+            (np.isfinite(knots.heading), leaving, none, turning),
+            ((knots.continuity > 1) * self.reach, self.start_curvature, end_curvature[:, before], start - end),
+            (np.isfinite(knots.curvature) * self.reach, self.start_curvature, none, start - knots.curvature),
         ]
-        self.gap = np.zeros(count)  # radians by which each knot misses its conditions
-        for applies, first, second, miss, power in conditions:
-            at = np.flatnonzero(applies)
-            if len(at):
-                rows = np.concatenate([first, second])[:, at]
-                weighted = rows * (stiff * self.reach ** (2 * power))[at]
-                terms.append((both[:, at], weighted[:, None] * rows, -weighted * miss[at]))
-                self.gap[at] += np.abs(miss * self.reach ** (power - 1))[at]
+        scale, own, other, miss = map(np.array, zip(conditions[0], *(own for own in conditions[1:] if own[0].any())))
+        own[:, :2] -= other[:, KNOT:]
+        return np.concatenate([own, -other[:, :KNOT]], axis=1) * scale[:, None], np.nan_to_num(miss) * scale
 
-        self.tether = np.zeros(4 * count)
-        self.tether[unknown] = 1 / (SLIDE * self.reach) ** 2
-        self.tether[unknown[0]] *= drag
-        self.tether[unknown[1:]] += usual / STIFF
-        self._factorize(terms)
-
-    def _offset_rows(self, feet: Feet, following: Ints) -> Floats:
+    def _offset_rows(self, feet: Places) -> Floats:
         """(6, n) how far the line moves to the left at each foot, per unknown of its element."""
-        lines, element = self.draft.lines, feet.element
+        lines, element = self.draft.lines, feet.vertex
         share, chord = feet.along / self.length[element], (lines.end - lines.start)[element]
         normal = -1j * lines.heading(element, share).conj()
         points = self.draft.development.track.points
         part = (points - feet.left * normal.conj() - lines.start[element]) / (chord + LEAST)
-        start, end = normal * (1 - part) * self.frame[element], normal * part * self.frame[following][element]
+        start, end = (
+            normal * (1 - part) * self.frame[element],
+            normal * part * self.frame[self.draft.following][element],
+        )
         rows = np.stack([start.real, -start.imag, 0 * share, 0 * share, end.real, -end.imag])
         # A clothoid bends here as its arc does, and tapers as a flat one: near enough for a derivative.
         at = np.flatnonzero(self.draft.knots.is_curved[element])
@@ -134,18 +136,17 @@ class Equations:
         rows[3, at] = self.draft.knots.is_spiral[own] * share * (share - 1) * (2 * share - 1) / 6
         return rows
 
-    def _end_rows(self, following: Ints) -> tuple[Floats, Floats, Floats, Floats]:
+    def _end_rows(self) -> tuple[Floats, Floats, Floats, Floats]:
         """(6, v) the changes of each element's heading at its start and end, and of its curvature there."""
         lines, length = self.draft.lines, self.length
         chord, shape = lines.end - lines.start + lines.is_last + LEAST, unit_curve(lines.sweep, lines.taper)
-        start, end = -self.frame / chord, self.frame[following] / chord
+        start, end = -self.frame / chord, self.frame[self.draft.following] / chord
         swept = (1 - unit_curve(lines.sweep + NUDGE, lines.taper) / shape) / (NUDGE * length)
-        tapered = (1 - unit_curve(lines.sweep, lines.taper + NUDGE * self.draft.knots.is_spiral) / shape) / (
-            NUDGE * length
-        )
+        nudge = NUDGE * self.draft.knots.is_spiral
+        tapered = (1 - unit_curve(lines.sweep, lines.taper + nudge) / shape) / (NUDGE * length)
         # The relative change of the first tangent: its real part lengthens the element, and the imaginary one turns it.
         change = np.stack([start, 1j * start, swept, tapered, end, 1j * end])
-        sweep, taper = np.zeros((2, 6, len(length)))
+        sweep, taper = np.zeros((2, *change.shape))
         sweep[2] = taper[3] = 1 / length
         return (
             change.imag,
@@ -154,17 +155,14 @@ class Equations:
             (sweep + taper) / length - self.curvatures[1] * change.real,
         )
 
-    def _factorize(self, terms: list[tuple[Ints, Floats, Floats]]) -> None:
-        size = len(self.is_free)
-        self.width = width = max(int(np.ptp(columns, axis=0).max()) for columns, _, _ in terms)
+    def _factorize(self, columns: Ints, block: Floats, force: Floats, tether: Floats) -> None:
+        size, is_free = len(self.is_free), self.is_free[columns]
+        self.width = width = int(np.ptp(columns, axis=0).max())
         height = 3 * width + 1
-        bands, self.force = np.zeros(size * height), np.zeros(size)
-        for columns, block, force in terms:
-            is_free = self.is_free[columns]
-            place = columns * (height - 1) + columns[:, None] + 2 * width
-            bands += np.bincount(place.ravel(), (block * (is_free[:, None] & is_free)).ravel(), len(bands))
-            self.force += np.bincount(columns.ravel(), (force * is_free).ravel(), size)
-        bands[2 * width :: height] += self.tether
+        place = columns * (height - 1) + columns[:, None] + 2 * width
+        bands = np.bincount(place.ravel(), (block * (is_free[:, None] & is_free)).ravel(), size * height)
+        bands[2 * width :: height] += tether
+        self.force = np.bincount(columns.ravel(), (force * is_free).ravel(), size)
         self._factor, self._pivots, _ = dgbtrf(bands.reshape(size, height).T, width, width, overwrite_ab=True)
 
     def solve(self, force: Floats) -> Floats:
@@ -210,16 +208,16 @@ class Equations:
 
 class Adjusted(NamedTuple):
     draft: Draft
-    feet: Feet
+    feet: Places
     equations: Equations
 
     @property
     def is_unfitted(self) -> Bools:
         """(n,) the points beside an unfitted element."""
-        return self.draft.knots.is_unfitted[self.feet.element]
+        return self.draft.knots.is_unfitted[self.feet.vertex]
 
 
-def adjust(draft: Draft, feet: Feet, weight: Floats, progress: Progress, fresh: bool = False) -> Adjusted:
+def adjust(draft: Draft, feet: Places, weight: Floats, progress: Progress, fresh: bool = False) -> Adjusted:
     """The knots of a `fresh` draft do not slide in the first step."""
     is_active = np.ones(len(draft.lines), bool)
     for iteration in range(ITERATIONS):
@@ -233,5 +231,12 @@ def adjust(draft: Draft, feet: Feet, weight: Floats, progress: Progress, fresh: 
         if not is_active.any():
             break
         draft = moved
-        feet = feet_of(draft, feet.element)
+        feet = feet_of(draft, feet.vertex)
     return Adjusted(draft, feet, equations)
+
+
+def reweighted(fit: Adjusted, weight: Floats) -> Adjusted:
+    """One step towards the fit for slightly other weights, which is enough to judge the points by."""
+    equations = Equations(fit.draft, fit.feet, weight, 1)
+    draft = equations.step(np.ones(len(fit.draft.lines), bool))[0]
+    return Adjusted(draft, feet_of(draft, fit.feet.vertex), equations)

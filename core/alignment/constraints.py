@@ -13,8 +13,9 @@ from ..base.errors import InputError
 from ..base.options import FitOptions, Fixed
 from ..base.progress import Progress
 from ..geometry.elements import Elements, Kind
+from ..polyline.locate import Places
 from ..polyline.model import Track
-from .adjustment import Adjusted, Equations, Feet, adjust, feet_of
+from .adjustment import Adjusted, Equations, adjust, feet_of
 from .draft import Draft
 from .estimation import Estimate
 from .layout import Rules
@@ -36,7 +37,7 @@ def constrain(found: Estimate, rules: Rules, options: FitOptions, progress: Prog
     if options.fixed or development.track.held.any():
         weight = weight * np.where(development.track.held, HEAVY, 1)
         draft = _with_fixed(_snapped(fit, found.scale), fit.feet, options.fixed)
-        fit = adjust(draft, feet_of(draft, fit.feet.element), weight, progress)
+        fit = adjust(draft, feet_of(draft, fit.feet.vertex), weight, progress)
     for _ in range(PULLS if options.tolerance else 0):
         excess = np.abs(fit.feet.left) * ~fit.is_unfitted / (NEARLY * (options.tolerance or 1))
         if (NEARLY * excess < 1).all():
@@ -71,7 +72,7 @@ def through_held(fit: Adjusted) -> Draft:
     """The draft with a knot at each held point."""
     draft, development = fit.draft, fit.draft.development
     lines, held = draft.lines, np.flatnonzero(development.track.held & ~fit.is_unfitted)
-    points, element = development.track.points[held], fit.feet.element[held]
+    points, element = development.track.points[held], fit.feet.vertex[held]
     share = fit.feet.along[held] / fit.equations.length[element]
     order = np.lexsort([share, element])
     order = order[((points != lines.start[element]) & (points != lines.end[element]))[order]]
@@ -84,7 +85,7 @@ def through_held(fit: Adjusted) -> Draft:
 def _snapped(fit: Adjusted, noise: Floats) -> Draft:
     draft, development = fit.draft, fit.draft.development
     held = np.flatnonzero(development.track.held)
-    points, element = development.track.points[held], fit.feet.element[held]
+    points, element = development.track.points[held], fit.feet.vertex[held]
     knot = draft.twin[element + (2 * fit.feet.along[held] > draft.lines.length[element])]
     is_near = np.abs(points - draft.knots.point[knot]) < SNAP * noise[development.chain[held]]
     is_near &= ~draft.knots.is_pinned[knot]
@@ -105,12 +106,12 @@ def on_track(chains: Chains, track: Track, fixed: tuple[Fixed, ...]) -> list[tup
     return marks
 
 
-def _with_fixed(draft: Draft, feet: Feet, fixed: tuple[Fixed, ...]) -> Draft:
+def _with_fixed(draft: Draft, feet: Places, fixed: tuple[Fixed, ...]) -> Draft:
     """With the radius or the bearing of the elements that hold the marked points."""
     knots, points = draft.knots, draft.development.track.points
     curvature, heading = knots.curvature.copy(), knots.heading.copy()
     for mark in fixed:
-        for element in feet.element[points == complex(mark.x, mark.y)]:
+        for element in feet.vertex[points == complex(mark.x, mark.y)]:
             if mark.radius and knots.is_curved[element] and not knots.is_spiral[element]:
                 curvature[element] = np.copysign(1 / mark.radius, knots.sweep[element])
             if mark.bearing is not None and not knots.is_curved[element]:

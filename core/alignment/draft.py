@@ -100,6 +100,16 @@ class Draft:
         previous[lines.is_first] = np.where(self.development.track.is_ring, lines.offsets[1:] - 2, lines.offsets[:-1])
         return previous
 
+    @cached_property
+    def following(self) -> Ints:
+        """The knot at which each element ends."""
+        return np.where(self.lines.is_last, np.arange(len(self.twin)), np.roll(self.twin, -1))
+
+    @cached_property
+    def is_end(self) -> Bools:
+        """Of an open line."""
+        return (self.lines.is_first | self.lines.is_last) & ~self.development.track.is_ring[self.knots.chain]
+
     def lapped(self, chain: Ints, station: Floats) -> Floats:
         """The stations, a lap later if they come before their ring's first knot."""
         is_early = self.development.track.is_ring[chain] & (station < self.knots.station[self.lines.offsets[chain]])

@@ -11,7 +11,7 @@ from ..base import runs
 from ..base.arrays import TINY, Bools, Floats
 from ..base.options import Role
 from ..base.progress import Progress
-from .adjustment import Adjusted, adjust, feet_of
+from .adjustment import Adjusted, adjust, feet_of, reweighted
 from .development import Development, Stretches
 from .draft import Draft, draft_of
 from .layout import OUTLIER, Rules
@@ -71,7 +71,7 @@ def estimate(
         draft = pin(draft_of(development, stretches, layout, rules.bounds))
         weight = development.weight / scale[development.chain] ** 2
         fit = adjust(draft, feet_of(draft), weight * ~is_out, progress, fresh=True)
-        fit, is_out = _judged(fit, weight, is_out, may_go, noise.least, progress)
+        fit, is_out = _judged(fit, weight, is_out, may_go, noise.least)
         measured, freedom, drift = _residual_noise(fit, is_out)
         wanted = np.where(freedom > 0, measured, scale) * np.sqrt(drift) * doubt(freedom)
         wanted = np.clip(wanted, noise.least, noise.most)
@@ -80,12 +80,11 @@ def estimate(
         if not is_open.any() or done == PASSES - 1:
             break
         scale = np.where(is_open, wanted, scale)
-    return Estimate(fit, weight * ~is_out, measured, scale, drift)
+    weight = weight * ~is_out
+    return Estimate(adjust(fit.draft, fit.feet, weight, progress), weight, measured, scale, drift)
 
 
-def _judged(
-    fit: Adjusted, weight: Floats, is_out: Bools, may_go: Bools, least: Floats, progress: Progress
-) -> tuple[Adjusted, Bools]:
+def _judged(fit: Adjusted, weight: Floats, is_out: Bools, may_go: Bools, least: Floats) -> tuple[Adjusted, Bools]:
     """The fit without its outliers, and those: the points whose studentized residual is too large.
 
     Where the elements have few points each, blunders hide each other. So suspects are left out first, and then tried.
@@ -105,7 +104,7 @@ def _judged(
         # A blunder draws the line away from its neighbours.
         is_far &= is_trial | is_out | (errors >= np.maximum(np.roll(errors, 1), np.roll(errors, -1)))
         if (is_far != is_out).any():
-            fit, is_out = adjust(fit.draft, fit.feet, weight * ~is_far, progress), is_far
+            fit, is_out = reweighted(fit, weight * ~is_far), is_far
         measured, freedom, _ = _residual_noise(fit, is_out)
         limit = OUTLIER * np.maximum(np.where(freedom > 0, measured * doubt(freedom), np.inf), least)
     return fit, is_out

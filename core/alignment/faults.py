@@ -8,33 +8,34 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Ints, Points, as_xy
+from ..base.arrays import TINY, Bools, Floats, Ints, as_xy
 from ..base.progress import Progress
 from ..geometry.elements import Elements, Kind
+from ..model.priors import PRIORS
 from ..polyline.locate import locate_points
 from ..polyline.model import Model, Track
-from ..tolerance.crossings import contacts
+from ..tolerance.crossings import contacts, joined
 from ..tolerance.generalizing import networks
+from ..tolerance.path import cross
 from .adjustment import CLOSED, Adjusted
 from .development import GENTLE
 from .draft import ROUNDING, Draft, Knots
 from .layout import Rules
 
-PROBES = np.array([0, 0.25, 0.5, 0.75])  # shares of an element
+PROBES = 5  # on each element, from end to end
 LONGER = 1.25  # than its part of the guide; no element is, unless it loops
 UNMET = 1000 * CLOSED  # radians
 STROKE = 0.02  # of the tolerance
 
 
-def find_faults(fit: Adjusted, constrained: Adjusted, is_out: Bools, reach: Floats) -> Bools:
+def find_faults(fit: Adjusted, constrained: Adjusted, is_out: Bools, reach: Floats, is_drawn: Bools) -> Bools:
     """(v,) the elements that the points do not bear out in `fit`, or that fail under all the constraints.
 
     `reach` is how far each chain's noise can put a point off.
     """
     draft, development = fit.draft, fit.draft.development
-    knots, lines, element, count = draft.knots, draft.lines, fit.feet.element, len(draft.twin)
-    following = draft.twin.take(np.arange(count) + 1, mode="clip")
-    is_open = constrained.equations.gap > UNMET
+    knots, lines, element, count = draft.knots, draft.lines, fit.feet.vertex, len(draft.twin)
+    following, is_open = draft.following, constrained.equations.gap > UNMET
     is_faulty = knots.is_unfitted | is_open | is_open[following]
     is_faulty |= constrained.draft.lines.length > LONGER * np.diff(knots.station, append=0) + reach[knots.chain]
 
@@ -51,15 +52,15 @@ def find_faults(fit: Adjusted, constrained: Adjusted, is_out: Bools, reach: Floa
     spare = np.bincount(element, ~is_out, count) - knots.unknowns + (knots.continuity == 0)
     after = np.where(knots.continuity[following] > 0, spare[following], 0)
     is_faulty |= knots.is_curved & (spare + spare[draft.previous] * (knots.continuity > 0) + after <= 0) & (spare < 0)
-    return (is_faulty | _bulges(fit, is_out, reach)) & ~lines.is_last
+    return (is_faulty | _bulges(fit, is_out, reach, is_drawn)) & ~lines.is_last
 
 
-def _bulges(fit: Adjusted, is_out: Bools, reach: Floats) -> Bools:
+def _bulges(fit: Adjusted, is_out: Bools, reach: Floats, is_drawn: Bools) -> Bools:
     """The elements that leave the guide between the points, like a circle through the corners of a square."""
     draft, development = fit.draft, fit.draft.development
     knots, guide, count = draft.knots, development.guide.elements, len(draft.twin)
-    element = np.repeat(draft.lines.segment_starts, len(PROBES))
-    share, chain = np.tile(PROBES, len(element) // len(PROBES)), knots.chain[element]
+    element = np.repeat(draft.lines.segment_starts, PROBES)
+    share, chain = np.arange(len(element)) % PROBES / (PROBES - 1), knots.chain[element]
     station, period = knots.station[element] + share * np.diff(knots.station)[element], development.period[chain]
     vertex = development.vertex_at(chain, np.where(development.track.is_ring[chain], station % period, station))
     probes = draft.lines.position(element, share)
@@ -67,18 +68,19 @@ def _bulges(fit: Adjusted, is_out: Bools, reach: Floats) -> Bools:
     # Between sparse points of a gentle curve, an arc rightly stands off their chord.
     turn = np.abs(guide.kink[np.where(guide.is_last, guide.offsets[guide.line], np.arange(len(guide.line)))])
     turn *= turn < 2 * GENTLE
-    sag = guide.length * (turn + np.roll(turn, -1)) / 8
-    rough = np.zeros(count)
-    followed = np.minimum(np.abs(fit.feet.left), reach[development.chain])  # the guide may pass through an outlier
-    np.maximum.at(rough, fit.feet.element, np.where(is_out, followed, np.abs(development.offset)))
+    # A long edge among the short ones of a drawing is meant to be straight.
+    longest = np.where(is_drawn, PRIORS.leap * runs.quantiles(guide.length, guide.offsets), np.inf)
+    sag = np.minimum(guide.length, longest[guide.line]) * (turn + np.roll(turn, -1)) / 8
+    # The guide may pass through an outlier.
+    followed, rough = np.minimum(np.abs(fit.feet.left), reach[development.chain]), np.zeros(count)
+    np.maximum.at(rough, fit.feet.vertex, np.where(is_out, followed, np.abs(development.offset)))
     # A smooth guide only guesses its course there, the less well the more the curvature jumps.
     curvature = np.maximum(np.abs(draft.lines.start_curvature), np.abs(draft.lines.end_curvature))
-    curvature = np.maximum.reduce([curvature, curvature[draft.previous], np.roll(curvature[draft.twin], -1)])
-    doubt = curvature * development.spacing[knots.chain] ** 2 / 16
-    is_bulge = np.abs(left) > reach[chain] + sag[vertex] + (2 * rough + doubt)[element]
-    is_faulty = np.bincount(element, is_bulge, count) > 0
-    is_faulty[draft.previous[element[is_bulge & (share == 0)]]] = True
-    return is_faulty
+    curvature = np.maximum.reduce([curvature, curvature[draft.previous], curvature[draft.following]])
+    spacing = development.spacing[knots.chain]
+    doubt = np.minimum(curvature * spacing, 2 * GENTLE) * spacing / 16
+    is_bulge = np.abs(left) > np.maximum(reach[chain], 2 * rough[element]) + sag[vertex] + doubt[element]
+    return np.bincount(element, is_bulge, count) > 0
 
 
 def mended(draft: Draft, rules: Rules, tolerance: float | None, progress: Progress) -> tuple[Track, Model]:
@@ -106,7 +108,7 @@ def mended(draft: Draft, rules: Rules, tolerance: float | None, progress: Progre
         if not (runs.maxima(is_hit, draft.lines.offsets) & runs.maxima(is_sound, draft.lines.offsets)).any():
             return track, model
         for _ in range(2**spread // 2):
-            is_hit |= np.roll(is_hit[draft.twin], -1) | is_hit[draft.previous]
+            is_hit |= is_hit[draft.following] | is_hit[draft.previous]
         is_faulty, spread = (is_faulty | is_hit) & ~draft.lines.is_last, spread + 1
 
 
@@ -118,7 +120,7 @@ def _spliced(draft: Draft, is_faulty: Bools) -> Draft:
     chain, station = guide.chain[legs], development.vertex_station[legs]
     element = draft.element_at(chain, station)
     # The first and the last vertex of a part of the guide must lie between the knots that stay.
-    heading, end, near = guide.elements.start_heading, draft.twin[element + 1], 2 * development.spacing[chain]
+    heading, end, near = guide.elements.start_heading, draft.following[element], 2 * development.spacing[chain]
     past, short = guide.vertices[legs] - knots.point[element], knots.point[end] - guide.vertices[legs]
     is_early = stays[element] & ((past / heading[legs - 1]).real <= 0) & (np.diff(element, prepend=-1) != 0)
     is_late = stays[end] & ((short / heading[legs]).real <= 0) & (np.diff(element, append=-1) != 0)
@@ -152,22 +154,14 @@ def _as_model(draft: Draft) -> tuple[Ints, Model]:
 def _new_crossings(draft: Draft, model: Model, tolerance: float, progress: Progress) -> Ints:
     """The elements of the model that meet a line of their network where the guide does not."""
     network = networks(draft.development.track.junctions)
-    places, element = _meetings(model.elements, network, tolerance, progress)
-    if len(places):
-        old, _ = _meetings(draft.development.guide.elements, network, tolerance, progress)
-        if len(old):
-            element = element[cKDTree(as_xy(old)).query(as_xy(places))[0] > 3 * tolerance]
-    return element
 
+    def meetings(lines: Elements) -> tuple[Floats, Ints]:
+        strokes, place = lines.stroked(STROKE * tolerance)
+        at, start, step = strokes.segment_starts, strokes.start, strokes.end - strokes.start
+        first, second = pairs = at[joined(contacts(start[at], strokes.end[at], network[strokes.line[at]], progress))]
+        share = cross(start[second] - start[first], step[second]) / (cross(step[first], step[second]) + TINY)
+        return as_xy(strokes.position(first, np.clip(share, 0, 1))), place[pairs].astype(np.intp)
 
-def _meetings(lines: Elements, network: Ints, tolerance: float, progress: Progress) -> tuple[Points, Ints]:
-    """Where lines of one network meet, once for each of the two, and its element."""
-    strokes, place = lines.stroked(STROKE * tolerance)
-    at = strokes.segment_starts
-    start, end = strokes.start[at], strokes.end[at]
-    pairs = [np.zeros((2, 0), np.intp), *map(np.array, contacts(start, end, network[strokes.line[at]], progress))]
-    first, second = np.concatenate(pairs, axis=1)
-    along, other = (end - start)[first], (end - start)[second]
-    sine = (along * other.conj()).imag
-    share = ((start[second] - start[first]) * other.conj()).imag / np.where(sine == 0, np.inf, sine)
-    return np.tile(start[first] + along * np.clip(share, 0, 1), 2), place[at[np.append(first, second)]].astype(np.intp)
+    places, elements = meetings(model.elements)
+    old = meetings(draft.development.guide.elements)[0] if len(places) else places
+    return elements[:, cKDTree(old).query(places)[0] > 3 * tolerance] if len(old) else elements

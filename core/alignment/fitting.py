@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from scipy.ndimage import median_filter
 
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, turn_angle
@@ -15,19 +16,20 @@ from ..base.parallel import blocks_of, map_threads
 from ..base.progress import Progress
 from ..polyline.fit import Fit
 from ..polyline.locate import locate_points, vertex_of_points
-from ..polyline.model import Model, Track
+from ..polyline.model import Track
 from .constraints import check_fixed, constrain, on_track, through_held
 from .development import GENTLE, Development, Stretches
 from .draft import Draft
 from .estimation import FEWEST, Noise, estimate, first_noise
 from .faults import find_faults, mended
 from .layout import OUTLIER, Rules
-from .samples import CLIP, Samples
+from .samples import CLIP, MEDIAN_SIZE, Samples
 
 BLOCK = 50_000  # points per thread at a time
 SHARP = np.radians(60)  # a vertex of the engine's line that turns more is a corner
 SHORTEST = 1e-6  # metres
 WELL_SHOT = 8  # points to a straight, from which straights alone may replace the engine's line
+NEARBY = 16  # points that show a local noise
 REACH = 5.0  # standard deviations within which a line passes its points
 ABOVE_ENGINE = 1.5  # times its noise; beyond that and a survey's, the alignment would take shape for noise
 DETAIL = 0.1  # of the tolerance: the noise that it stands for, per root of the points on a segment
@@ -91,8 +93,7 @@ def _align(
     fit: Fit, weight: Floats, role: Ints, given: Floats, options: FitOptions, progress: Progress
 ) -> tuple[Fit, Ints, Ints]:
     """The lines that change; and for `fit_alignments`, the chains that it judges and their outliers."""
-    track, tolerance, count = fit.track, options.tolerance, runs.sizes_of(fit.track.offsets)
-    guide = fit.model if tolerance else _unfolded(fit)
+    track, guide, tolerance, count = fit.track, fit.model, options.tolerance, runs.sizes_of(fit.track.offsets)
     development, is_exact = Development.of(track, guide, weight, role), ~(fit.noise > 0)
     is_corner, is_ruled = _corners(development, is_exact)
     is_end = (guide.is_first | guide.is_last) & ~track.is_ring[guide.chain]
@@ -106,12 +107,13 @@ def _align(
 
     stretches, samples = lay_out()
     noise, is_rough = _noise_bounds(development, *first_noise(stretches, samples), fit.noise, given, tolerance)
-    # The engine's local noise is partly its own misfit, so it counts only where it is far above the usual one.
-    growth = weight / track.weights / noise.first[development.chain] ** 2
-    is_noisier = (growth > CLIP**2) & (noise.has_outliers & ~is_exact)[development.chain]
+    # The scatter about the engine's line is partly its misfit, so it counts only where it is far above the usual noise.
+    scatter = median_filter(np.abs(development.offset) * np.sqrt(weight), NEARBY) / MEDIAN_SIZE
+    growth = scatter / noise.first[development.chain]
+    is_noisier = (growth > CLIP) & noise.has_outliers[development.chain]
     is_noisier &= (2 * runs.sums(is_noisier, track.offsets, np.intp) < count)[development.chain]
     if is_rough.any() or is_noisier.any():
-        development = replace(development, weight=weight / np.where(is_noisier, growth, 1))
+        development = replace(development, weight=weight / np.where(is_noisier, growth, 1) ** 2)
         is_corner |= _unsteady(development, stretches, samples, noise.first) & is_rough[guide.chain]
         stretches, samples = lay_out()
     is_drawn = is_exact & ~noise.has_outliers & (not tolerance)
@@ -125,7 +127,7 @@ def _align(
     fitted, is_out = constrain(found, rules, options, progress), found.weight == 0
 
     reach = np.full(len(track), tolerance) if tolerance else REACH * found.scale
-    is_faulty = find_faults(found.fit, fitted, is_out, reach)
+    is_faulty = find_faults(found.fit, fitted, is_out, reach, is_drawn)
     draft = through_held(fitted._replace(draft=fitted.draft.changed(is_unfitted=is_faulty))).inflected()
     aligned = Fit(fit.chain, *mended(draft, rules, tolerance, progress), fit.noise)
 
@@ -134,23 +136,12 @@ def _align(
     is_better = runs.maxima(aligned.model.elements.is_curved, aligned.model.offsets)
     is_better |= runs.maxima(np.isfinite(draft.knots.heading), draft.lines.offsets) | is_simpler
     is_better &= sizes <= before if tolerance else ~((found.noise > noise.most) & ~is_exact & ~(given > 0))
-    is_sound = ~is_faulty[fitted.feet.element]
+    is_sound = ~is_faulty[fitted.feet.vertex]
     is_judged = is_better & noise.has_outliers & (found.noise > 0)
     is_judged &= 2 * runs.sums(is_sound, track.offsets, np.intp) > count
     aligned = replace(aligned, noise=np.where(is_judged & ~(given > 0), found.noise, fit.noise))
     outliers = track.index[is_out & is_sound & is_better[development.chain]]
     return aligned.take(np.flatnonzero(is_better)), fit.chain[is_judged], outliers
-
-
-def _unfolded(fit: Fit) -> Model:
-    """The engine's line without the places where it steps back and forth between two points."""
-    model = fit.model
-    turns_back = (np.abs(model.elements.kink) > np.pi - GENTLE) & ~model.is_first
-    turns_back[turns_back] = ~np.isin(model.vertices[turns_back], fit.track.points) if turns_back.any() else False
-    is_fold = turns_back & np.roll(turns_back, -1) & (runs.sizes_of(model.point_offsets) <= 1)
-    is_fold &= (fit.noise > 0)[model.chain]  # among exact points, the zigzag is the shape
-    stays = ~(is_fold | np.roll(is_fold, 1))
-    return model.picked(np.flatnonzero(stays), runs.offsets_after(stays, model.offsets))
 
 
 def _corners(development: Development, is_exact: Bools) -> tuple[Bools, Bools]:

@@ -47,14 +47,10 @@ class Layout(NamedTuple):
         prices += JOINT_PRICE * (self.joint == RAMP) * (self.curvature * np.roll(self.curvature, 1, axis=1) < 0)
         return prices.sum(axis=1) + ramp_price * (self.joint == RAMP).sum(axis=1)
 
-    def ramps(self, stretches: int) -> tuple[Floats, Floats]:
-        """Each stretch's price of a ramp, and the mean width of those that it has.
-
-        A railway with ten transitions likely has an eleventh of their size, and a plain road none.
-        """
+    def ramp_prices(self, stretches: int) -> Floats:
+        """A railway with ten transitions likely has an eleventh, and a plain road none."""
         plain, ramps = (np.bincount(self.stretch, self.joint == joint, stretches) + 1 for joint in (TANGENT, RAMP))
-        price = np.clip(RAMP_PRICE + 2 * np.log(plain / ramps), -RAMP_PRICE, 2 * JOINT_PRICE)
-        return price, np.bincount(self.stretch, self.width, stretches) / ramps
+        return np.clip(RAMP_PRICE + 2 * np.log(plain / ramps), -RAMP_PRICE, 2 * JOINT_PRICE)
 
 
 @dataclass(frozen=True)

@@ -16,32 +16,32 @@ from .windows import MIDDLE, SLOTS, Windows, fit_windows
 ROUNDS = 20
 LEAST_GAIN, RISE = 0.2, 1.4  # chi-square, and its factor per round, which ends a quarrel between two windows
 SURE = 400.0  # chi-square by which a level's curvature stands out if its removal is not worth a try
-EXCESS, WAVE = 2.0, 5.0  # a further element is tried from this chi-square above the expected, with this in one place
-SHORT_RAMP = 0.35  # of the usual width
+EXCESS = 6.0  # a further element is tried from this chi-square above the expected
 APART = 3  # levels between two changes of one round
 
 
 def search(samples: Samples, layout: Layout, rules: Rules, is_chosen: Bools, progress: Progress) -> Layout:
     """The layout, improved on the chosen stretches."""
-    is_stale = is_chosen[layout.stretch]
+    is_stale, layout = is_chosen[layout.stretch], Layout._make(column.copy() for column in layout)
     for done in range(ROUNDS):
         progress.check()
         at = np.flatnonzero(is_stale)
-        ramp_price, usual = layout.ramps(len(is_chosen))
-        windows = _windows(samples, layout, rules, at, np.maximum(SHORT_RAMP * usual, rules.spacing))
+        ramp_price = layout.ramp_prices(len(is_chosen))
+        windows = _windows(samples, layout, rules, at)
         at, windows = at[windows.sizes > 0], windows.take(windows.sizes > 0)
         if not len(at):
             break
-        levels, misfit, waves = fit_windows(samples, windows, rules, np.full(len(at), np.inf))
+        levels, misfit = fit_windows(samples, windows, rules, np.full(len(at), np.inf))
         windows = windows._replace(levels=levels)
-        layout = _polished(layout, at, levels)
+        for column, fitted in zip(layout, levels):
+            column[at] = fitted[:, MIDDLE]
 
         ramp_price = ramp_price[layout.stretch[at]]
         cost = misfit + levels.price(ramp_price)
-        window, rivals = propose(windows, rules, *_may_go(samples, windows), _may_grow(windows, misfit, waves))
+        window, rivals = propose(windows, rules, *_may_go(samples, windows), _may_grow(windows, misfit))
         at_best = rivals._replace(angle=np.ones_like(rivals.angle), curvature=0 * rivals.curvature)
         ceiling = cost[window] - at_best.price(ramp_price[window])
-        rivals, misfit, _ = fit_windows(samples, windows.take(window)._replace(levels=rivals), rules, ceiling)
+        rivals, misfit = fit_windows(samples, windows.take(window)._replace(levels=rivals), rules, ceiling)
         gain = cost[window] - misfit - rivals.price(ramp_price[window])
         good = np.flatnonzero(gain > LEAST_GAIN * RISE**done)
         if not len(good):
@@ -53,7 +53,7 @@ def search(samples: Samples, layout: Layout, rules: Rules, is_chosen: Bools, pro
     return layout
 
 
-def _windows(samples: Samples, layout: Layout, rules: Rules, at: Ints, short_ramp: Floats) -> Windows:
+def _windows(samples: Samples, layout: Layout, rules: Rules, at: Ints) -> Windows:
     """Each chosen level with two more on each side, and the samples from the start of the first to the last's end."""
     stretch = layout.stretch[at]
     first, stop = np.searchsorted(layout.stretch, stretch), np.searchsorted(layout.stretch, stretch, "right")
@@ -72,15 +72,7 @@ def _windows(samples: Samples, layout: Layout, rules: Rules, at: Ints, short_ram
     )
     begin = samples.before(stretch, np.where(low > first, start, -1.0))
     finish = np.where(high < stop, samples.before(stretch, end), samples.offsets[stretch + 1])
-    return Windows(levels, end, begin, (finish - begin) * (end > start), short_ramp[stretch])
-
-
-def _polished(layout: Layout, at: Ints, levels: Layout) -> Layout:
-    """With the middle levels of the windows in their places."""
-    polished = Layout._make(column.copy() for column in layout)
-    for column, fitted in zip(polished, levels):
-        column[at] = fitted[:, MIDDLE]
-    return polished
+    return Windows(levels, end, begin, (finish - begin) * (end > start))
 
 
 def _may_go(samples: Samples, windows: Windows) -> tuple[Bools, Bools]:
@@ -100,11 +92,11 @@ def _may_go(samples: Samples, windows: Windows) -> tuple[Bools, Bools]:
     return ~is_plain | has_corner | (stop - first < 3) | is_step, shift**2 * samples.weight[windows.first] < SURE
 
 
-def _may_grow(windows: Windows, misfit: Floats, waves: Floats) -> Bools:
-    """Whether the samples on both sides of the middle level's joint fit worse than noise would have them."""
+def _may_grow(windows: Windows, misfit: Floats) -> Bools:
+    """Whether the samples fit worse than noise would have them."""
     levels = windows.levels
     unknowns = 2 + (levels.is_arc.astype(int) + (levels.joint != NO_JOINT) + (levels.joint >= RAMP)).sum(axis=1)
-    return (misfit > windows.sizes - unknowns + EXCESS) & (waves > WAVE)
+    return misfit > windows.sizes - unknowns + EXCESS
 
 
 def _best_apart(level: Ints, gain: Floats, stretch: Ints) -> Ints:

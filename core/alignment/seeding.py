@@ -76,7 +76,9 @@ def _level_runs(samples: Samples, progress: Progress) -> tuple[Ints, Ints]:
         at = np.flatnonzero(is_stale & has_next)
         joined[at] = Parabolas.over(samples, first[at] - 1, count[at] + count[at + 1] + 2).misfit
         cost = np.where(has_next, joined - misfit - np.roll(misfit, -1), np.inf)
-        rank = np.maximum(cost, PLAIN) + np.arange(len(first)) % 2 * 1e-6
+        # Of equally good merges every other one is made, counted within the stretch, so that no line sways another.
+        is_odd = (np.arange(len(first)) - np.searchsorted(first, samples.offsets)[samples.stretch[first]]) % 2
+        rank = np.maximum(cost, np.nextafter(PLAIN, PLAIN + is_odd))
         merges = (cost < MERGE_PRICE) & (rank < np.roll(rank, 1)) & (rank <= np.roll(rank, -1))
         if not merges.any():
             break

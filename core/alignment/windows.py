@@ -12,16 +12,17 @@ import numpy as np
 
 from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints
+from ..base.parallel import blocks_of
 from .layout import CORNER, NO_JOINT, OUTLIER, RAMP, Layout, Rules
 from .samples import Samples
 
 SLOTS = 6  # levels in a window; those that it lacks have no length and no joint
 MIDDLE = 2  # the slot of the level that a window is about
 BATCH = 8_000  # samples at a time, which fit in the cache
-ITERATIONS = 7
-CONVERGED = 0.2  # chi-square
-HOPE = 3.0  # further steps gain at most this many times the next one
-SHORT = 0.25  # of the spacing: an element of this length costs one chi-square, so that none shrinks to nothing
+ITERATIONS = 4
+CONVERGED = 1.0  # chi-square
+HOPE = 2.0  # further steps gain at most this many times the next one
+SHORT = 0.25  # of the spacing: such a level, or a ramp of one spacing, costs one chi-square, so that none vanishes
 SLIVER = 0.01  # of that; a shorter element costs no more, which keeps the equations solvable
 SHRINK = 0.7  # the most of its length that an element loses in one step
 DAMPING = 0.1  # a joint that moves by its level's length costs this share of the misfit
@@ -39,38 +40,25 @@ class Windows(NamedTuple):
     end: Floats  # (windows,) the station
     first: Ints  # (windows,) of its samples
     sizes: Ints
-    short_ramp: Floats  # (windows,) the width that costs one chi-square
 
     def take(self, index: Ints | Bools) -> Windows:
         return Windows._make([self.levels.take(index), *(column[index] for column in self[1:])])
 
 
-def fit_windows(samples: Samples, windows: Windows, rules: Rules, ceiling: Floats) -> tuple[Layout, Floats, Floats]:
-    """The fitted levels, each window's chi-square, and `_largest_wave` of its residuals if it has no ceiling.
-
-    A window is given up once it has no hope of a chi-square below its `ceiling`.
-    """
-    levels = Layout._make(column.copy() for column in windows.levels)
-    misfit, waves = np.full(len(ceiling), np.inf), np.zeros(len(ceiling))
+def fit_windows(samples: Samples, windows: Windows, rules: Rules, ceiling: Floats) -> tuple[Layout, Floats]:
+    """The fitted levels, and each window's chi-square. One is given up once it has no hope of a lower `ceiling`."""
+    levels, misfit = Layout._make(column.copy() for column in windows.levels), np.full(len(ceiling), np.inf)
     order = np.argsort(windows.sizes, kind="stable")
-    for batch in np.split(order, runs.offsets_of_labels(np.cumsum(windows.sizes[order]) // BATCH)[1:-1]):
-        if len(batch):
-            _fit(samples, windows, rules, ceiling, batch, levels, misfit, waves)
-    return levels, misfit, waves
+    for batch in blocks_of(runs.offsets_of(windows.sizes[order]), BATCH):
+        _fit(samples, windows, rules, ceiling, order[batch], levels, misfit)
+    return levels, misfit
 
 
 def _fit(
-    samples: Samples,
-    windows: Windows,
-    rules: Rules,
-    ceiling: Floats,
-    at: Ints,
-    best: Layout,
-    least: Floats,
-    waves: Floats,
+    samples: Samples, windows: Windows, rules: Rules, ceiling: Floats, at: Ints, best: Layout, least: Floats
 ) -> None:
     """Fit the windows `at`, and note each one's best state. Stations are scaled to run from 0 to 1."""
-    levels, end, first, sizes, short_ramp = windows.take(at)
+    levels, end, first, sizes = windows.take(at)
     origin = levels.station[:, :1]
     span = end[:, None] - origin + TINY
     place = np.arange(sizes.max())
@@ -78,7 +66,7 @@ def _fit(
     along, root = (samples.station[index] - origin) / span, np.sqrt(samples.weight[index]) * (place < sizes[:, None])
     value = samples.value[index] - samples.value[index[:, :1]]
     value = (value - value[:, -1:] * along) * root
-    short = np.repeat(np.column_stack([SHORT * rules.spacing[levels.stretch[:, 0]], short_ramp]) / span, SLOTS, axis=1)
+    short = np.repeat([SHORT, 1], SLOTS) * rules.spacing[levels.stretch[:, :1]] / span
     has_joint = levels.joint != NO_JOINT
     is_present = has_joint | np.roll(has_joint, -1, axis=1)
     is_priced = np.hstack([is_present & ~levels.is_point, levels.joint == RAMP])
@@ -108,8 +96,6 @@ def _fit(
         better = np.flatnonzero(misfit < least[at])
         own = at[better]
         least[own] = misfit[better]
-        if ceiling[at[0]] == np.inf:
-            waves[own] = _largest_wave(along[better], shape[better], residual[better])
         best.station[own] = (origin + shape[:, :SLOTS] * span)[better]
         best.width[own] = (shape[:, SLOTS:] * span)[better]
         best.curvature[own], best.angle[own] = (curvature / span**2)[better], (angle / span)[better]
@@ -197,13 +183,3 @@ def _linear_fit(rows: Floats, order: Ints, value: Floats, rules: Rules, span: Fl
     solution = np.zeros((len(order), 2 + 2 * SLOTS))
     np.put_along_axis(solution, order, found, axis=1)
     return solution, residual, free
-
-
-def _largest_wave(along: Floats, station: Floats, residual: Floats) -> Floats:
-    """The largest chi-square of the sum of 1, 2, 4 or 8 residuals in a row, beside the middle level's joint."""
-    residual = residual * ((along >= station[:, MIDDLE - 1, None]) & (along <= station[:, MIDDLE + 1, None]))
-    largest = (residual * residual).max(axis=1)
-    for size in 1, 2, 4:
-        residual = (residual[:, size:] + residual[:, :-size]) / np.sqrt(2)
-        largest = np.maximum(largest, (residual * residual).max(axis=1, initial=0))
-    return largest

@@ -75,6 +75,7 @@ def refit_borders(
         coverage = coverage.without_slivers(progress).without_split_corners(progress)
 
     vertices, findings = fit_stretches(coverage, options, buildings, squaring, progress.part(0, 0.5))
+    progress.reach(0.5)
     guide, sketch, fixed = _drawn(coverage, findings, vertices, options, progress.part(0.5, 1))
     if buildings:
         reach, step = SHORTEST * np.nan_to_num(findings.noise), np.pi / (2 + 2 * buildings.diagonals)

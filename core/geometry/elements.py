@@ -196,7 +196,8 @@ class Elements:
             local = (points[at] - self.position(own, share)) * self.heading(own, share).conj()
             ahead, left[at] = locate_on_circle(local, (sweep + taper * (2 * share - 1)) / length)
             along[at] = share * length + ahead
-            at = at[taper != 0]
+            if not len(at := at[taper != 0]):
+                break
         return along, left
 
     def distance(self, points: Points, element: Ints) -> Floats:

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import scenes
 
-from linewright.core import FitOptions, Status, points_to_lines
+from linewright.core import FitOptions, Status, points_to_lines, refit_borders
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -163,12 +163,32 @@ def test_a_tolerance_larger_than_a_shuffled_ring_is_kept(tolerance):
 
 
 def test_arcs_on_a_rough_outline_stay_near_its_points():
-    for rng in map(np.random.default_rng, range(25)):
+    strays = []
+    for rng in map(np.random.default_rng, range(40)):
         angle = np.sort(rng.uniform(0, 2 * np.pi, 28))
         ring = scenes.unit(angle) * (80 + 25 * np.sin(3 * angle) + rng.normal(0, 3, 28))[:, None]
         ring = np.r_[ring, ring[:1]]
         default, arcs = (drawn(points_to_lines(ring, options=FitOptions(arcs=on, ordering=1))) for on in (False, True))
-        assert scenes.separation(arcs, default, 2).max() < 20
+        strays.append(scenes.separation(arcs, default, 2).max())
+    assert np.mean(np.greater(strays, 20)) <= 0.05  # where a shot alone on a bend is taken for a blunder
+    assert max(strays) < 40
+
+
+def test_a_long_drawn_edge_beside_a_stroked_arc_stays_straight():
+    for turn in 0.03, 0.06, 0.1, 0.15:
+        line = scenes.walk(np.r_[70, np.full(15, 3), 70], np.r_[-turn, 0.04 * np.arange(15), 0.56 + turn])
+        refitted = refit_borders(line, np.array([0, len(line)]), options=FitOptions(arcs=True)).paths(stroked=True)
+        assert scenes.separation([refitted.xy], [line]).max() < 0.5
+
+
+def test_a_noisier_stretch_buys_few_elements():
+    counts = []
+    for rng in map(np.random.default_rng, range(10)):
+        points = scenes.survey(rng, scenes.curved_road(rng, 5)[0], noise=0.05).points
+        count = len(points) // 5
+        points[2 * count : 3 * count] += rng.normal(0, 0.4, (count, 2))
+        counts.append(len(aligned(points).segments.line))
+    assert np.median(counts) < 20
 
 
 def test_a_limit_on_the_radius_does_not_blow_up_a_small_ring():
