@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, unit
@@ -14,7 +15,9 @@ from ..model.evidence import shows_noise
 from ..model.priors import PRIORS
 
 JITTERS = 5.0  # a step of so many times the noise shows the direction of travel
+SHARES = np.c_[[0.5, 0.75]]
 WINDOW = 7  # fixes
+NEEDLE = 3.0  # the way through a fix over that without it
 
 
 class Courses(NamedTuple):
@@ -30,13 +33,15 @@ def courses_of(passes: Chains, group: Ints) -> Courses:
     """Fixes closer together than their noise are pooled, pair by pair, and single spikes are passed over."""
     paths = Paths(passes.points, passes.offsets, runs.spread(group, passes.offsets))
     back, ahead = paths.place[paths.shifted(-1)], paths.place[paths.shifted(1)]
-    # The median second difference of white noise, across the way, is 1.65 times its deviation.
+    # The second differences of white noise, across the way, are √6 times as large. Multipath has heavy tails.
     bend = back + ahead - 2 * paths.place
     across = (bend * unit(paths.place[paths.shifted(2)] - paths.place[paths.shifted(-2)]).conj()).imag
-    jitter = runs.quantiles(across, passes.offsets) / 1.65
-    is_scribble = (JITTERS * jitter > 2 * runs.quantiles(paths.steps, paths.offsets)) & (passes.sizes > 3 * WINDOW)
-    jitter *= shows_noise(passes.points, passes.offsets) | (is_scribble & (jitter < PRIORS.worst_noise))
-    is_sound = ~_is_wild(paths, jitter[paths.path])
+    jitter, wide = runs.quantiles(across, passes.offsets, SHARES) / (np.sqrt(6) * ndtri((1 + SHARES) / 2))
+    is_scribble = (JITTERS * wide > 2 * runs.quantiles(paths.steps, paths.offsets)) & (passes.sizes > 3 * WINDOW)
+    is_scribble &= wide < PRIORS.worst_noise
+    jitter = np.where(is_scribble, wide, jitter * shows_noise(passes.points, passes.offsets))
+    is_needle = np.abs(paths.place - back) + paths.steps > NEEDLE * np.abs(ahead - back)
+    is_sound = ~_is_wild(paths, jitter[paths.path], is_needle)
     sound = np.flatnonzero(is_sound)
     place, fix, offsets = paths.place[sound], sound.astype(float), runs.offsets_after(is_sound, paths.offsets)
     accuracy = (passes.accuracy / runs.quantiles(passes.accuracy, offsets_of_groups(paths.group))[paths.group])[sound]
@@ -66,9 +71,9 @@ def courses_of(passes: Chains, group: Ints) -> Courses:
     return Courses(Paths(place, offsets, runs.spread(group, offsets)), fix, accuracy, jitter)
 
 
-def _is_wild(paths: Paths, jitter: Floats) -> Bools:
-    """Hampel's filter: the fixes of noisy passes that lie far from the median of those around them."""
-    at = np.flatnonzero((jitter > 0) & (runs.sizes_of(paths.offsets)[paths.path] > WINDOW))
+def _is_wild(paths: Paths, jitter: Floats, is_needle: Bools) -> Bools:
+    """Hampel's filter: the fixes of noisy passes, and any needles, that lie far from the median around them."""
+    at = np.flatnonzero(((jitter > 0) | is_needle) & (runs.sizes_of(paths.offsets)[paths.path] > WINDOW))
     first, last = paths.ends[paths.path[at]].T
     around = np.clip(at - WINDOW // 2, first, last + 1 - WINDOW)[:, None] + np.arange(WINDOW)
     x, y, step = (np.sort(own[around])[:, WINDOW // 2] for own in (paths.place.real, paths.place.imag, paths.steps))

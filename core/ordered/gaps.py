@@ -8,7 +8,7 @@ from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, Points, turn_angle
 from ..base.chains import Chains
 from ..model.evidence import shows_noise
-from ..model.priors import PRIORS
+from .times import WORST_ERROR
 
 GAP = 15.0  # in long but ordinary steps
 HOP = 3.0  # in the steps beside it
@@ -21,6 +21,7 @@ LONGEST_FALSE_START = 5  # points before or after the track proper, as when a re
 HAND_SHOT = 100  # points; in a clean survey with fewer, a long step is a long side
 TANGENT = np.radians(15)
 BRIDGE = 3  # points on each side of a long step, of which some may be blunders
+REST = 120.0  # seconds; a signal is seldom lost for longer, and trips seldom follow each other sooner
 ROUNDS = 4  # of removing wild fixes, which can hide each other
 
 
@@ -42,7 +43,9 @@ def cut_at_gaps(groups: Chains, max_gap: float | None) -> tuple[Bools, Bools]:
         pieces = np.union1d(part.offsets, gaps)
         wild = runs.spread(_is_wild(part, pieces, limit, is_automatic=not max_gap), pieces)
         if attempt == ROUNDS or not wild.any():
-            is_first[index[np.append(part.offsets[:-1], _lasting(part, gaps, limit))]] = True
+            is_first[
+                index[np.append(part.offsets[:-1], _lasting(part, gaps, pieces if max_gap else part.offsets, limit))]
+            ] = True
             break
         is_wild[index[wild]] = True
         part, index = part.keeping(~wild), index[~wild]
@@ -94,9 +97,9 @@ def _gaps(groups: Chains, limit: Floats, is_automatic: bool) -> Ints:
     return at[is_gap]
 
 
-def _lasting(groups: Chains, gaps: Ints, limit: Floats) -> Ints:
+def _lasting(groups: Chains, gaps: Ints, pieces: Ints, limit: Floats) -> Ints:
     """The gaps that no nearby points bridge: the step between two blunders can be long, but the track goes on."""
-    first, last = runs.bounds_at(gaps, groups.offsets)
+    first, last = runs.bounds_at(gaps - 1, pieces)[0], runs.bounds_at(gaps, pieces)[1]
     inward = np.arange(BRIDGE)[:, None]
     before, after = groups.points[np.maximum(gaps - 1 - inward, first)], groups.points[np.minimum(gaps + inward, last)]
     nearest = np.abs(before[:, None] - after).min(axis=(0, 1))
@@ -121,24 +124,32 @@ def _is_wild(groups: Chains, pieces: Ints, limit: Floats, is_automatic: bool) ->
     return np.where(runs.maxima(is_single, first_piece)[group], is_single, is_minor & (is_excursion | is_false_start))
 
 
-def trip_starts(walks: Chains, time: Floats | None) -> tuple[Ints, Bools]:
-    """The points at which another trip may start, and whether each is plain by itself.
+def trip_starts(walks: Chains, time: Floats | None) -> Ints:
+    """The points at which another trip starts, where trips are stored one after another.
 
-    Where trips are stored one after another, the next may start only a few steps from where the last one ended. That
-    shows as a lone long step, and plainly as one that no error explains, if the way turns back or the clock jumps.
+    The next may start only a few steps from where the last one ended. That shows as a step which does not carry the
+    way on, and is long beside those around it, or at which the clock jumps.
     """
-    steps, offsets = _steps(walks.points, walks.offsets), walks.offsets
+    points, offsets = walks.points, walks.offsets
+    steps = _steps(points, offsets)
     usual = runs.spread(runs.quantiles(steps, offsets), offsets)
-    beside = np.maximum(usual, np.maximum(np.roll(steps, 1), np.roll(steps, -1)))
-    back, ahead = np.roll(walks.points, 1), walks.points
-    turn = np.abs([turn_angle(np.roll(back, 1), back, ahead), turn_angle(back, ahead, np.roll(ahead, -1))]).max(axis=0)
-    is_plain = turn > np.pi / 2
+    is_jump = np.zeros(len(points), bool)
     if time is not None:
-        lapse = np.diff(time, prepend=np.nan)
+        lapse = np.diff(time, prepend=np.nan) / np.maximum(np.diff(walks.source, prepend=0), 1)  # a stop is no jump
         tick = runs.spread(runs.quantiles(np.abs(lapse), offsets), offsets)
-        is_plain |= (tick > 0) & ((lapse < 0) | (lapse > GAP * tick))
-    is_plain &= steps > np.maximum(HOP * usual, GAP * PRIORS.worst_noise)
-    is_hop = is_plain | (steps > HOP * beside)
-    # A trip has two points at least.
-    is_hop[np.r_[offsets[:-1] + 1, offsets[1:] - 1, np.flatnonzero(is_hop[:-1]) + 1]] = False
-    return np.flatnonzero(is_hop), is_plain[is_hop]
+        is_jump = (tick > 0) & ((lapse < 0) | (lapse > np.maximum(HOP * tick, REST)))
+    at = np.flatnonzero(steps > np.maximum(np.where(is_jump, 1, HOP) * usual, WORST_ERROR))
+    first, last = runs.bounds_at(at, offsets)
+    around = np.clip(at + np.c_[-NEARBY : NEARBY + 1], first, last)
+    way = points[around[NEARBY + np.array([-1 - BRIDGE, -1, 0, BRIDGE])]]
+    turn = np.abs(turn_angle(way[:2], way[1:3], way[2:])).max(axis=0, initial=0)
+    is_hop = steps[at] > 2 * np.quantile(steps[around], 0.75, axis=0)
+    # A wild fix comes back, and a trip has two points at least.
+    before, after = points[np.clip(at + np.c_[[-2, 1]], first, last)]
+    is_hop &= np.minimum(np.abs(way[2] - before), np.abs(after - way[1])) > steps[at] / 2
+    # A log may lose its signal round a corner. Where the way turns back at many such steps, they are all between trips.
+    turns_back, walk = is_hop & (turn > np.pi / 2), runs.run_at(at, offsets)
+    is_hop &= turns_back | (np.bincount(walk, turns_back) > NEARBY)[walk]
+    is_hop = (is_hop | is_jump[at]) & (turn > 2 * TANGENT)
+    at = at[is_hop & (at > first + 1) & (at < last)]
+    return at[np.diff(at, prepend=0) > 1]

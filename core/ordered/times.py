@@ -13,6 +13,7 @@ from ..base.options import Role
 from ..base.results import NONE, Reason
 from ..geometry.paths import moving_mean
 from ..model.noise import rough_noise
+from ..model.priors import PRIORS
 from ..model.turns import Turns
 
 LOGGED = 10.0  # seconds between fixes, up to which they come from a logger and not from a surveyor's hand
@@ -31,13 +32,16 @@ SHORTEST_RUN = 10  # fixes; a shorter one that is displaced is not worth moving 
 
 
 def in_time_order(tracks: Chains, time: Floats) -> Ints | slice:
-    """The order of the points by time, for the tracks that this makes shorter: a clock may start anew for each trip."""
+    """The order of the points by time, for the tracks that this makes smoother.
+
+    A clock may start anew for each trip, and several receivers may have logged at once.
+    """
     track, known = runs.run_of_member(tracks.offsets), np.isfinite(time)
     if not (np.diff(time[known]) < 0)[np.diff(track[known]) == 0].any():
         return slice(None)
     stored = np.arange(len(time))
     timed = np.lexsort([time[np.maximum.accumulate(stored * known)], track])
-    before, after = (runs.steps(tracks.points[order], tracks.offsets) for order in (stored, timed))
+    before, after = (np.diff(runs.steps(tracks.points[order], tracks.offsets), prepend=0) for order in (stored, timed))
     return np.where((runs.sums(np.abs(after) - np.abs(before), tracks.offsets) < 0)[track], timed, stored)
 
 
@@ -98,6 +102,9 @@ def without_leaps(tracks: Chains, time: Floats, reason: Ints) -> Chains:
     excess, is_calm = excess[leap], onward < SURPRISE / 2 * usual + ACCELERATION
     points, verdict = tracks.points.copy(), np.full(len(time), Reason.USED, np.int8)
     first, last = runs.bounds_at(leap, tracks.offsets)
+    by_track = runs.offsets_of_labels(first)
+    is_major = 2 * np.abs(excess) > runs.spread(runs.maxima(np.abs(excess), by_track), by_track)
+    is_only = is_major & runs.spread(runs.sums(is_major, by_track, np.intp) == 1, by_track)
     own = 0
     while own < len(leap):
         at, size = leap[own], abs(excess[own])
@@ -123,6 +130,12 @@ def without_leaps(tracks: Chains, time: Floats, reason: Ints) -> Chains:
             verdict[first[own] : _settled(points[at : at + 2 * settling + 2]) + at] = Reason.COLD_START
         elif last[own] - at < settling and size > WORST_ERROR:
             verdict[at + 1 : last[own] + 1] = Reason.TOO_FAST
+        elif is_clean[own] and is_calm[own] and is_only[own] and _is_sidestep(points, at, excess[own]):
+            # A switch that is never undone: the part with less to say for itself joins the other.
+            parts = slice(first[own], at + 1), slice(at + 1, last[own] + 1)
+            poorer = int(np.argmin([np.sum(tracks.accuracy[part] ** -2.0) for part in parts]))
+            points[parts[poorer]] += excess[own] * (1 - 2 * poorer)
+            verdict[parts[poorer]] = Reason.DISPLACED
         own += 1
     is_wrong = (verdict != Reason.USED) & (tracks.role == Role.NONE)
     reason[tracks.source[is_wrong]] = verdict[is_wrong]
@@ -147,14 +160,22 @@ def _departures(tracks: Chains, time: Floats) -> tuple[Points, Floats, Floats]:
     excess[at] = np.where((lapse[at] > 0) & (at < last), step[at] - (x + 1j * y) * lapse[at], np.nan)
     size, blocks = np.abs(excess), runs.subdivided(offsets, SETTLING)[0]
     overall, nearby = (runs.spread(runs.quantiles(size, own), own) for own in (offsets, blocks))
-    braking = np.maximum(lapse, 1) * np.minimum(ACCELERATION * np.maximum(lapse, 1), SWERVE)
+    # A velocity changes by no more than a turn at the log's top speed, which a cold start does not set.
+    speed = np.zeros(len(step))
+    speed[at] = np.nan_to_num(np.hypot(x, y)) * (at - first > np.minimum(SETTLING, (last - first) / 2))
+    swerve = runs.spread(np.clip(2 * runs.maxima(speed, offsets), ACCELERATION, SWERVE), offsets)
+    braking = np.maximum(lapse, 1) * np.minimum(ACCELERATION * np.maximum(lapse, 1), swerve)
     # Multipath shakes the fixes along the way as much as across it, and a bend does not.
     is_shaken = (overall > UNFILTERED) & (usual <= 2) & np.isfinite(size)
     unrest = np.where(is_shaken, np.minimum(size / np.maximum(lapse / usual, 1) / (overall + 1e-9), 2 * SURPRISE), 1)
     # A blunder spoils two steps, and says nothing about the fixes around it.
     unrest = moving_mean(np.minimum(unrest, np.roll(unrest, 2)), offsets, AROUND)
     unrest = np.maximum(unrest / runs.spread(CHANCE * runs.quantiles(unrest, offsets) + 1e-9, offsets), 1)
-    return np.nan_to_num(excess), SURPRISE * np.fmax(overall, nearby) + braking, unrest
+    limit = SURPRISE * np.fmax(overall, nearby) + braking
+    # A receiver that closes in on its place starts faster than it ever travels.
+    rushed = at[(at == first) & (np.hypot(x, y) > swerve[at])]
+    excess[rushed], limit[rushed] = step[rushed], 0
+    return np.nan_to_num(excess), limit, unrest
 
 
 def _leaps(excess: Points, limit: Floats) -> tuple[Ints, Bools]:
@@ -168,6 +189,13 @@ def _leaps(excess: Points, limit: Floats) -> tuple[Ints, Bools]:
     for reach in (1, 2):
         leap = leap[(around(reach).sum(axis=1) / excess[leap]).real > -0.5]
     return leap, np.abs(around(SHORTEST_RUN)).max(axis=1) < np.abs(excess[leap]) / 3
+
+
+def _is_sidestep(points: Points, at: int, leap: complex) -> bool:
+    """Whether the way carries on beside itself. A leap along it may be a fault of the clock."""
+    before, after = np.diff(points.take([at - AROUND, at, at + 1, at + 1 + AROUND], mode="clip"))[::2]
+    is_aside = abs((leap * unit(before + after).conj()).imag) > PRIORS.worst_noise
+    return bool(is_aside and abs(leap) < 2 * WORST_ERROR and abs(after - before) < abs(after + before) / 2)
 
 
 def _settled(points: Points) -> int:

@@ -17,6 +17,7 @@ from ..base.inputs import per_point
 from ..base.options import FitOptions, Ordering
 from ..base.progress import Progress
 from ..base.results import Reason
+from ..geometry.paths import offsets_of_groups
 from ..ordered import (
     as_logged,
     close_walks,
@@ -29,7 +30,7 @@ from ..ordered import (
 )
 from ..tracing import Merged, merge_passes, needs_tracing, trace_chains
 
-MANY_TRIPS = 5  # walks of a group
+SCRAP = 5  # fixes
 TRACING_SHARE = 0.65  # of the time of a fit whose points are traced or merged
 
 
@@ -126,16 +127,22 @@ def _merged(
     is_asked = is_named.copy()
     if len(walks) and may_merge.any():
         own = np.unique(group)
-        is_asked[own] |= may_merge[own] & may_retrace(walks.cut(walks.offsets[runs.offsets_of_labels(group)])[0])
+        whole = walks.cut(walks.offsets[runs.offsets_of_labels(group)])[0]
+        is_asked[own] |= may_merge[own] & may_retrace(whole, time is not None)
     passes, group = _only(walks, group, is_asked[group])
     if not len(passes):
         return None
-    starts, is_plain = trip_starts(passes, None if time is None else time[passes.source])
-    started = group[runs.run_at(starts, passes.offsets)]
-    is_many = np.bincount(np.append(group, started[is_plain]), minlength=len(is_named)) > MANY_TRIPS
-    is_many &= ~is_named & (options.max_gap is None)
-    passes, parent = passes.cut(np.union1d(passes.offsets, starts[is_many[started]]))
-    group = group[parent]
+    if options.max_gap is None and not is_named[group].all():
+        starts = trip_starts(passes, None if time is None else time[passes.source])
+        starts = starts[~is_named[group[runs.run_at(starts, passes.offsets)]]]
+        passes, parent = passes.cut(np.union1d(passes.offsets, starts))
+        group = group[parent]
+        # A few fixes that gaps have cut off from far longer trips are wild ones.
+        longest = runs.maxima(passes.sizes, offsets_of_groups(group))[group]
+        is_scrap = (passes.sizes < np.minimum(SCRAP, longest / SCRAP**2)) & ~runs.maxima(
+            passes.role > 0, passes.offsets
+        )
+        passes, group = _only(passes, group, is_named[group] | ~is_scrap)
     is_timed = np.zeros(len(is_named), bool)
     if time is not None:
         is_timed[group[is_logged(passes, time[passes.source])]] = True

@@ -7,7 +7,7 @@ import scenes
 from scenes import ORIGIN
 from scipy.ndimage import gaussian_filter1d
 
-from linewright.core import FitOptions, Ordering, points_to_lines
+from linewright.core import FitOptions, InputError, Ordering, points_to_lines
 from linewright.core.base.results import Reason
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -42,6 +42,17 @@ def other_receiver(rng, fixes):
     return fixes, slice(50, 150)
 
 
+def other_receiver_to_the_end(rng, fixes):
+    fixes[200:] += 40 * scenes.unit(rng.uniform(1, 2) + np.pi * rng.integers(2))
+    return fixes, slice(200, None)
+
+
+def gliding_stop(rng, fixes):
+    """A phone's filter makes its wandering smooth."""
+    wander = gaussian_filter1d(6 * scenes.drift(rng, 600, 0.95), 0.8, axis=0)
+    return np.r_[ROAD[0] + wander, fixes], slice(0, 600)
+
+
 SPOILS = {
     "a stop at a corner": (stop_at(ROAD[2], 300, 4, 0.95), Reason.STOP),
     "an hour's stop": (stop_at(ROAD[:2].mean(axis=0), 3600, 8, 0.98), Reason.STOP),
@@ -52,6 +63,8 @@ SPOILS = {
     "a mast whose fixes wander": (wandering_mast, Reason.TOO_FAST),
     "a cold start": (cold_start, Reason.COLD_START),
     "another receiver": (other_receiver, Reason.DISPLACED),
+    "another receiver to the end": (other_receiver_to_the_end, Reason.DISPLACED),
+    "a gliding stop": (gliding_stop, Reason.STOP),
 }
 
 
@@ -209,3 +222,30 @@ def test_times_do_not_spoil_a_log_of_even_noise_and_lone_blunders():
         errors.append([scenes.rms_error(list(own.geometry), [survey.truth]) for own in fits])
     with_times, without = np.mean(errors, axis=0)
     assert with_times < 1.1 * without
+
+
+@pytest.mark.parametrize("seconds", [1, 8])
+def test_a_walker_s_cold_start_goes_however_gently_it_closes_in(seconds):
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        closing = ROAD[0] + np.outer(np.geomspace(150 * seconds**0.5, 5, 15), scenes.unit(rng.uniform(2, 4)))
+        fixes = np.r_[closing, scenes.survey(rng, ROAD, 1.4 * seconds, 0.3).points]
+        lines = list(points_to_lines(fixes, time=seconds * np.arange(len(fixes))).geometry)
+        assert scenes.separation(lines, [ROAD]).max() < 15 + 6 * seconds
+
+
+def test_a_leap_along_the_way_moves_nothing():
+    fixes = np.delete(scenes.survey(np.random.default_rng(0), ROAD, 3, 0.3).points, np.s_[20:35], axis=0)
+    assert scenes.separation(list(timed(fixes).geometry), [ROAD]).max() < 2
+
+
+def test_receivers_that_logged_at_once_are_not_interleaved():
+    rng = np.random.default_rng(0)
+    logs = [networks.drive(rng, ROAD, 5, 0.5) + rng.normal(0, 1.5, 2) for _ in range(3)]
+    time = np.concatenate([np.arange(len(log)) + rng.random() for log in logs])
+    assert points_to_lines(np.concatenate(logs), time=time).lines.n_passes.tolist() == [3]
+
+
+def test_a_way_there_and_back_obeys_the_longest_gap():
+    with pytest.raises(InputError, match="within 10 m"):
+        points_to_lines([[0, 0], [100, 0], [0, 0]], options=FitOptions(max_gap=10))

@@ -6,6 +6,7 @@ import pytest
 import scenes
 from networks import drive, topology
 from scenes import ORIGIN
+from scipy.ndimage import gaussian_filter1d
 
 from linewright.core import FitOptions, InputError, Ordering, Status, average_tracks, order_points, points_to_lines
 
@@ -79,6 +80,32 @@ def up_and_down_tight_switchbacks(rng):
     return [road], [fixes + rng.normal(0, 0.4, fixes.shape)]
 
 
+def smooth_out_and_back(rng):
+    road = scenes.curved_road(rng, 2)[0]
+    return [road], [gaussian_filter1d(drive(rng, np.r_[road, road[-2::-1]], 1.5, 1.5, 0.98), 3, axis=0)]
+
+
+def two_walks_one_way(rng):
+    road = scenes.curved_road(rng, 2)[0]
+    return [road], [drive(rng, road, 25, 1.5) for _ in range(2)]
+
+
+def offset_runs(rng):
+    road = scenes.curved_road(rng, 2)[0]
+    tracks = [drive(rng, road, 12, 1) for _ in range(10)]
+    for track in tracks[:3]:
+        track[rng.integers(len(track) // 2) :][:10] += rng.uniform(15, 40) * scenes.unit(rng.uniform(0, 7))
+    return [road], tracks
+
+
+def wild_first_fixes(rng):
+    road = scenes.curved_road(rng, 2)[0]
+    tracks = [drive(rng, road, 20, 1) for _ in range(10)]
+    for track in tracks[:3]:
+        track[:2] += np.outer([150, 50], scenes.unit(rng.uniform(0, 7)))
+    return [road], tracks
+
+
 def bridge(rng):
     roads = networks.turned(rng, [[[-200, 0], [200, 0]], [[-30, -200], [30, 200]]])
     return roads, [logged(rng, road) for road in roads * 4]
@@ -118,6 +145,10 @@ def a_fast_receiver_aside(rng):
         (switchbacks, True, 1.2),
         (zigzag, False, 1.3),
         (up_and_down_tight_switchbacks, False, 1.2),
+        (smooth_out_and_back, False, 1.3),
+        (two_walks_one_way, False, 1.5),
+        (offset_runs, True, 1),
+        (wild_first_fixes, True, 1.5),
         (bridge, True, 1.2),
         (crossroads, True, 1.2),
         (a_fix_every_100_metres, True, 2.5),
@@ -261,3 +292,22 @@ def test_sparse_trips_stored_one_after_another_are_not_joined(is_timed):
     time = np.tile(np.arange(25) * 30.0, len(trips)) if is_timed else None
     lines = list(points_to_lines(np.concatenate(trips), time=time).geometry)
     assert scenes.separation(lines, [road], 10).max() < 50
+
+
+def test_sharp_hairpins_keep_their_tips():
+    short = []
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        (road,) = networks.turned(rng, [[[80 * (k % 2), 14 * k] for k in range(7)]])
+        lines = merged([drive(rng, road[:: (-1) ** k], 1.4, 1.5, 0.99) for k in range(6)]).geometry
+        short.append(scenes.distances(road[1:-1], list(lines)))
+    assert np.mean(short) < 1.5
+
+
+def test_the_average_reaches_as_far_as_the_tracks_that_span_the_path():
+    rng = np.random.default_rng(0)
+    road = ORIGIN + np.array([[0, 0], [120, 20], [250, 0]])
+    tracks = [drive(rng, road, 1.5, 1.5, 0.98) for _ in range(10)]
+    parts = [track[10 * k :][:85] for k, track in enumerate(tracks[2:], 1)]
+    (line,) = merged([*tracks[:2], *parts], function=average_tracks).geometry
+    assert scenes.separation([line], [road]).max() < 15

@@ -12,34 +12,42 @@ from ...geometry.neighbours import least_of_each, totals
 from ...geometry.paths import Paths, between, offsets_of_groups
 from .scatter import PARALLEL
 
-MAIN = 0.8  # of a network's length, a line that is the path; and of the path's length, the passes that span it
+MAIN = 0.8  # of a network's length, a line that is the path; and of the path's extent, a pass that spans it
 SHORT, BLURRED = 100.0, 10.0  # in scales; on a path of the latter length, no bend or partial pass can be told
 STRAY = 3.0  # times the median distance from the mean; a pass so far off has half a say
 
 
+def is_segment(passes: Paths, scale: Floats) -> Bools:
+    """The groups whose path is short and straight, and spanned by their passes."""
+    by_group = offsets_of_groups(passes.group[passes.offsets[:-1]], len(scale))
+    lengths, chords = runs.sums(passes.steps, passes.offsets), np.abs(np.diff(passes.place[passes.ends])[:, 0])
+    length, chord = (runs.quantiles(own, by_group, 0.95) for own in (lengths, chords))
+    is_spanned = runs.sums(chords, by_group) > MAIN * runs.sizes_of(by_group) * chord
+    return length < scale * np.where(is_spanned & (chord > PARALLEL * length), SHORT, BLURRED)
+
+
 def main_lines(lines: Paths, is_ring: Bools, passes: Paths) -> tuple[Paths, Bools]:
-    """For each group, its main line or else a long pass; the very longest of many is the wildest."""
+    """For each group, its main line, or else the shortest pass that spans the path; a long one is a wild one."""
     both = lines.joined(passes)
     length, group = runs.sums(both.steps, both.offsets), both.group[both.offsets[:-1]]
     is_line = np.arange(len(length)) < len(is_ring)
     is_main = is_line & (length > MAIN * np.bincount(group, length * is_line)[group])
-    usual = MAIN * runs.maxima(length[~is_line], offsets_of_groups(group[~is_line]))[group]
-    best = least_of_each(group, np.where(is_main, -1, np.where(is_line, np.inf, np.abs(length - usual))))
+    extent = runs.maxima(np.abs(both.place - both.place[both.offsets[both.path]]), both.offsets)
+    usual = MAIN * runs.quantiles(extent[~is_line], offsets_of_groups(group[~is_line]), MAIN)[group]
+    best = least_of_each(
+        group, np.where(is_main, -1, np.where(is_line | (extent < usual), np.inf, length / (extent + TINY)))
+    )
     at, offsets = runs.members(both.offsets, best, np.zeros(len(best), bool))
     return Paths(both.place[at], offsets, both.group[at]), np.append(is_ring, False)[np.minimum(best, len(is_ring))]
 
 
-def end_to_end(lines: Paths, passes: Paths, scale: Floats) -> Paths:
-    """The short, straight lines replaced by the mean of their passes at equal shares of the way.
+def end_to_end(lines: Paths, passes: Paths, is_short: Bools) -> Paths:
+    """The lines of the short groups replaced by the mean of their passes at equal shares of the way.
 
     There a pass is off along the path as much as across it, so the nearest place is not the corresponding one.
     """
-    group, length = lines.group[lines.offsets[:-1]], runs.sums(lines.steps, lines.offsets)
-    line = np.searchsorted(group, passes.group[passes.offsets[:-1]])
+    line = np.searchsorted(lines.group[lines.offsets[:-1]], passes.group[passes.offsets[:-1]])
     chord, own = (np.diff(paths.place[paths.ends])[:, 0] for paths in (lines, passes))
-    is_short = (length < SHORT * scale[group]) & (np.abs(chord) > PARALLEL * length)
-    is_short &= np.bincount(line, np.abs(own)) > MAIN * np.bincount(line) * length
-    is_short |= length < BLURRED * scale[group]
     sizes = runs.sizes_of(lines.offsets)[line]
     node, offsets = runs.ranges(lines.offsets[line], sizes), runs.offsets_of(sizes)
     start, end = np.where((own * chord[line].conj()).real > 0, passes.ends.T, passes.ends.T[::-1]).repeat(sizes, axis=1)
@@ -49,4 +57,4 @@ def end_to_end(lines: Paths, passes: Paths, scale: Floats) -> Paths:
     usual = STRAY**2 * runs.quantiles(miss, runs.offsets_of_labels(line))[line]
     weight = (1 / (1 + (miss / (usual + miss / 1e6 + TINY)) ** 2)).repeat(sizes)
     mean = totals(node, np.multiply(place, weight), 0) / np.bincount(node, weight)
-    return replace(lines, place=np.where(is_short[lines.path], mean, lines.place))
+    return replace(lines, place=np.where(is_short[lines.group], mean, lines.place))

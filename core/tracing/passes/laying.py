@@ -14,8 +14,7 @@ from .matching import ALIGNED, MEMORY, SHORTEST, SIGHT, centred, match, tally
 from .sampling import Samples
 
 CELL = 4.0  # in steps; about the breadth of a road's passes
-MAJORITY = 2.5  # so many passes outvote one
-BESIDE = 0.7  # of a stray pass's length
+BESIDE = 0.7  # of its length; a stretch that keeps near another for so long runs beside it
 TOGETHER = 10.0  # in breadths of a road; the legs of a hairpin part sooner
 HALF_TURN = np.radians(150)  # a leg that turns less cannot come back alongside itself
 
@@ -24,9 +23,9 @@ def lay_lines(samples: Samples, progress: Progress) -> tuple[Paths, Floats, Ints
     """Lines that cover every road once, the passes at each of their nodes, and each sample's node, or NONE."""
     paths = samples.paths
     node, is_open = np.full(len(paths.place), NONE), np.ones(len(paths.place), bool)
-    near, far = _cells(paths, CELL), _cells(paths, 2 * SIGHT)
+    far = _cells(paths, 2 * SIGHT)
     leg = runs.run_of_member(_legs(samples))
-    support = samples.weight * np.sqrt(sum(np.bincount(cell, samples.weight)[cell] for cell in near))
+    support = samples.weight * np.sqrt(sum(np.bincount(cell, samples.weight)[cell] for cell in _cells(paths, CELL)))
     laid, passes = Paths(paths.place[:0], paths.offsets[:1], paths.group[:0]), np.zeros(0)
     while True:
         progress.reach(1 - is_open.mean())
@@ -45,27 +44,6 @@ def lay_lines(samples: Samples, progress: Progress) -> tuple[Paths, Floats, Ints
         is_open[found.sample] = is_open[leaders] = False
         passes = np.r_[passes, np.maximum(moving_mean(tally(lines, found), offsets, int(SIGHT)), 1)]
         laid = laid.joined(lines)
-        stray, nearest = _outvoted(paths, np.flatnonzero(is_open), near, laid, passes)
-        is_open[stray] = False
-        # Where a stray pass goes on to a road of its own, that leaves the line from the nearest node.
-        leaves = is_open[paths.shifted(-1)[stray]] | is_open[paths.shifted(1)[stray]]
-        node[stray[leaves]] = nearest[leaves]
-
-
-def _outvoted(paths: Paths, at: Ints, cells: Ints, laid: Paths, passes: Floats) -> tuple[Ints, Ints]:
-    """Those of the samples that have strayed from a line of many more passes, and the nearest node of that."""
-    company = np.maximum(np.max([np.bincount(cell)[cell] for cell in cells[:, at]], axis=0, initial=0) / CELL, 1)
-    distance, near = Index(laid.place, laid.group).nearest(paths.place[at], paths.group[at], 1, within=3 * SIGHT)
-    distance, near = distance[:, 0], near[:, 0]
-    offsets = runs.offsets_of_labels(at - np.arange(len(at)) + paths.path[at])
-    # The errors of receivers have heavy tails: the more passes, the farther off the worst of them.
-    odds = passes[near] / moving_mean(company, offsets, MEMORY) / MAJORITY
-    is_beside = (odds > 1) & (distance < SIGHT * (1 + np.log10(odds)))
-    is_parallel = np.abs((paths.tangent[at] * laid.tangent[near].conj()).real) > ALIGNED
-    is_stray = runs.spread(runs.sums(is_beside, offsets, np.intp) > BESIDE * runs.sizes_of(offsets), offsets)
-    is_stray |= moving_mean(is_beside & is_parallel, offsets, MEMORY) > BESIDE
-    is_stray &= np.isfinite(distance)
-    return at[is_stray], near[is_stray]
 
 
 def _only(at: Ints, offsets: Ints, keep: Bools) -> tuple[Ints, Ints]:

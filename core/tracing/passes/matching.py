@@ -7,17 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base import runs
-from ...base.arrays import Bools, Floats, Ints
+from ...base.arrays import Bools, Floats, Ints, Points, unit
 from ...geometry.neighbours import Index
 from ...geometry.paths import Paths, between, moving_mean
 from .sampling import Samples
+from .scatter import PARALLEL
 
 STEP = 1.5  # in scales, between samples
 SIGHT = 5.0  # in steps; a pass farther from a line has nothing to do with it
 ALIGNED = 0.7  # cosine
 ALONG, AGAINST = 5.0, 2.5  # in slacks; how far off its line a pass may keep, in either direction
 MEMORY = 16  # samples to each side, over which the error of a pass is taken as its slow offset
-SWERVED = 3.0  # times fewer passes than the line has nearby
 SHORTEST = 3  # samples; a pass that follows a line for fewer only crosses it
 
 
@@ -102,36 +102,57 @@ def settled(lines: Paths, samples: Samples, is_loose: Bools, is_told: bool) -> t
     """Rough lines with their kinks ironed out and their shape put back by the passes; and the passes on them."""
     every = np.arange(len(samples.fix))
     for reach in (2, 1):
-        lines = _ended(lines.resampled()[0], samples, is_loose, SIGHT * (3 if is_told else 1)).resampled()[0]
+        lines = _ended(lines.resampled()[0], samples, is_loose).resampled()[0]
         # Smoothing what the first smoothing took away, and adding it back, keeps bends from shrinking.
-        back, ahead = lines.tangent[lines.shifted(np.c_[[-SHORTEST, SHORTEST]])]
-        rough, is_tip = lines.place, (back * ahead.conj()).real < -ALIGNED
+        rough, is_tip = lines.place, _turns_round(lines, ALIGNED)
         is_tip[runs.edges(lines.offsets, reach, reach)] = True
         for _ in range(2):
             rough = np.where(is_tip, 0, rough - moving_mean(rough, lines.offsets, reach))
         lines = Paths(lines.place - rough, lines.offsets, lines.group)
         found = match(samples, every, lines, is_told)
         lines = centred(lines, samples, found)
-        if reach > 1:
-            # The pass that led may have swerved where the others did not.
-            count = moving_mean(tally(lines, found), lines.offsets, 1)
-            keep = SWERVED * count >= np.floor(moving_mean(count, lines.offsets, MEMORY))
-            keep[lines.ends[~is_loose | (runs.sums(keep, lines.offsets, int) < 2)[:, None]]] = True
-            lines = Paths(lines.place[keep], runs.offsets_after(keep, lines.offsets), lines.group[keep])
-    return lines, found
+    # Moving sideways never brings a sharp tip back out, after resampling has cut it off.
+    tip, outward = hairpins(lines)
+    place = lines.place.copy()
+    place[tip] += outward * np.maximum(_shortfall(lines, tip, outward, samples), 0)
+    return Paths(place, lines.offsets, lines.group), found
 
 
-def _ended(lines: Paths, samples: Samples, is_loose: Bools, reach: float) -> Paths:
-    """Each loose end, of (lines, 2), moved along its line to the mean of the ends of the passes around it."""
-    tip, end, size = lines.ends.ravel(), samples.paths.ends.ravel(), runs.sizes_of(lines.offsets).repeat(2)
-    place, outward = samples.paths.place[end], lines.outward(SHORTEST).ravel()
-    distance, near = Index(lines.place[tip], lines.group[tip]).nearest(place, samples.paths.group[end], 2)
-    distance[(outward[near] * samples.paths.outward(SHORTEST).reshape(-1, 1).conj()).real < 0] = np.inf
+def _turns_round(paths: Paths, cosine: float) -> Bools:
+    back, ahead = paths.tangent[paths.shifted(np.c_[[-SHORTEST, SHORTEST]])]
+    return (back * ahead.conj()).real < -cosine
+
+
+def hairpins(paths: Paths) -> tuple[Ints, Points]:
+    """The outermost place of each hairpin, and the direction in which it points."""
+    at = np.flatnonzero(_turns_round(paths, PARALLEL))
+    if not len(at):
+        return at, paths.place[at]
+    turns = runs.offsets_of_labels(at - np.arange(len(at)) + paths.path[at])
+    outward = unit(runs.sums(np.subtract(*paths.tangent[paths.shifted(np.c_[[-SHORTEST, SHORTEST]], at)]), turns))
+    return at[runs.argmaxima((paths.place[at] * runs.spread(outward, turns).conj()).real, turns)], outward
+
+
+def _shortfall(lines: Paths, tip: Ints, outward: Points, samples: Samples) -> Floats:
+    """How far beyond each of these nodes, on average, the passes around it end or turn round."""
+    if not len(tip):
+        return np.zeros(0)
+    paths = samples.paths
+    turn, pointing = hairpins(paths)
+    end, pointing = np.append(turn, paths.ends), np.append(pointing, paths.outward(SHORTEST))
+    distance, near = Index(lines.place[tip], lines.group[tip]).nearest(paths.place[end], paths.group[end], 2)
+    distance[(outward[near] * pointing[:, None].conj()).real < 0] = np.inf
     near = near[np.arange(len(end)), distance.argmin(axis=1)]
-    counts = distance.min(axis=1) < np.maximum(reach, ALONG * samples.slack[end])
-    beyond = ((place - lines.place[tip[near]]) * outward[near].conj()).real
-    move = np.bincount(near, beyond * counts, len(tip)) / np.maximum(np.bincount(near, counts, len(tip)), 1)
-    move = np.maximum(move, (1 - size) / 3) * is_loose.ravel()
+    counts = distance.min(axis=1) < np.maximum(SIGHT, ALONG * samples.slack[end])
+    beyond = ((paths.place[end] - lines.place[tip[near]]) * outward[near].conj()).real
+    beyond[: len(turn)] += 0.5  # the fixes, and then the samples, have each missed a tip by a quarter of a step
+    return np.bincount(near, beyond * counts, len(tip)) / np.maximum(np.bincount(near, counts, len(tip)), 1)
+
+
+def _ended(lines: Paths, samples: Samples, is_loose: Bools) -> Paths:
+    """Each loose end, of (lines, 2), moved along its line to the mean of the ends of the passes around it."""
+    tip, outward, size = lines.ends.ravel(), lines.outward(SHORTEST).ravel(), runs.sizes_of(lines.offsets).repeat(2)
+    move = np.maximum(_shortfall(lines, tip, outward, samples), (1 - size) / 3) * is_loose.ravel()
     low, high = (tip + np.minimum(move, 0) * np.tile([-1, 1], len(tip) // 2)).reshape(-1, 2).T
     moved = between(lines.place, np.clip(np.arange(len(lines.place)), low[lines.path], high[lines.path]))
     moved[tip] += outward * np.maximum(move, 0)

@@ -16,11 +16,11 @@ from ...geometry.neighbours import totals
 from ...geometry.paths import Paths
 from ...ordered.courses import courses_of
 from ...ordered.times import WORST_ERROR
-from .averaging import end_to_end, main_lines
+from .averaging import end_to_end, is_segment, main_lines
 from .consensus import Merged, chains_of
 from .laying import lay_lines
 from .linking import link
-from .matching import STEP, settled
+from .matching import STEP, hairpins, settled
 from .sampling import least_step, sample
 from .scatter import ROAD, measure_scatter
 
@@ -54,7 +54,9 @@ def merge_passes(
         passes, group = passes.take(np.flatnonzero(is_wanted)), group[is_wanted]
         courses = courses_of(passes, group)
     progress.reach(0.1)
-    scale = np.full(len(is_named), options.noise) if options.noise else scatter.scale
+    is_short = is_segment(courses.paths, scatter.widest) & one_path
+    scale, deviation = np.where(is_short, scatter.widest, [scatter.scale, scatter.deviation])
+    scale = np.full(len(is_named), options.noise) if options.noise else scale
     longest = np.zeros(len(scale))
     np.maximum.at(longest, group, runs.sums(courses.paths.steps, courses.paths.offsets))
     step = np.maximum(np.minimum(STEP * scale, longest / FEWEST_STEPS), least_step(courses, len(scale)))
@@ -70,14 +72,14 @@ def merge_passes(
     if not len(is_ring):
         return None
     lines, found = settled(lines, samples, (junctions == FREE) & ~is_ring[:, None], one_path)
-    lines = end_to_end(lines, samples.paths, scale / step) if one_path else lines
+    lines = end_to_end(lines, samples.paths, is_short) if is_short.any() else lines
     progress.reach(0.9)
     place, meeting = lines.place * step[lines.group], lines.ends[junctions != FREE]
     label = np.unique(junctions[junctions != FREE], return_inverse=True)[1]
     place[meeting] = (totals(label, place[meeting], 0) / np.bincount(label))[label]
-    noise = np.hypot(scatter.deviation, scatter.jitter)[lines.group[lines.offsets[:-1]]]
+    noise = np.hypot(deviation, scatter.jitter)[lines.group[lines.offsets[:-1]]]
     shape = replace(Chains.of(place, lines.offsets), is_ring=is_ring, junctions=junctions, noise=noise)
-    # The errors of a mean are slow, so its middle says little about its ends.
-    is_held = np.isin(np.arange(len(place)), lines.ends[~is_ring & one_path])
+    # The errors of a mean are slow, so its middle says little about its ends, or the tips of its hairpins.
+    is_held = np.isin(np.arange(len(place)), np.append(lines.ends[~is_ring & one_path], hairpins(lines)[0]))
     shape = replace(shape, source=np.full(len(place), NONE)).holding(is_held)
     return chains_of(shape, lines, found, samples, passes, is_named, options)

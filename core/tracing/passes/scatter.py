@@ -18,6 +18,8 @@ ROAD = 6.0  # metres: two lanes
 SEARCH = 40.0  # metres to each side of a pass
 PROBES = 1000  # cross-sections of a group; fewer where each would meet more than so many samples
 PARALLEL = 0.9  # cosine
+SOON, BRAID = 4, 0.02  # samples, and the share of the meetings at which a receiver's passes cross within so many
+DRAWN = 0.1  # metres; lines that cross by less may be copies of one
 BRAIDED = 2.5  # the median distance between passes over its spread; errors with a mean of zero give 1.3
 
 
@@ -26,6 +28,7 @@ class Scatter(NamedTuple):
 
     deviation: Floats  # of a pass from its path
     scale: Floats  # the same, or more, to allow for the width of a road
+    widest: Floats  # the same, if even the farthest passes are on the path
     jitter: Floats  # of a fix from its pass
     repeats: Bools  # some passes coincide
 
@@ -37,17 +40,14 @@ def measure_scatter(courses: Courses, is_named: Bools, is_logged: Bools, one_pat
     jitter = runs.quantiles(courses.jitter[paths.path], by_group)
     search = np.maximum(SEARCH, is_named * runs.quantiles(paths.steps, by_group))
     step = np.maximum(np.minimum(search / 8, runs.sums(paths.steps, by_group) / 100), least_step(courses, count))
-    group, aside, is_opposed, probes = _cross_sections(courses, step, search)
-    apart, is_gps = np.abs(aside), is_named | is_logged
-    # Without times, a way back may be the other side of a wall or a strip, unless it lies as often left as right.
-    sides = [
-        np.bincount(group, is_opposed & (apart < 4 * jitter[group]) & (sign * aside > 0), count) for sign in (1, -1)
-    ]
-    may_return = is_gps | (np.minimum(*sides) > np.maximum(*sides) / 8 + 2)
+    group, apart, is_opposed, crosses, probes = _cross_sections(courses, step, search)
+    # Without times, a way back may be the other side of a wall or a strip, but those never cross each other.
+    is_logged = is_logged | (np.bincount(group, crosses - BRAID, count) > 1)
+    is_gps = is_named | is_logged
     along, against = (_nearest_mode(group[own], apart[own], count) for own in (~is_opposed, is_opposed))
     # Passes in opposite directions may be on two carriageways, so they count only where there are few others.
     is_against = (along[0] > against[0] + ROAD) | ((against[2] > 4 * along[2]) & ~(against[0] > along[0] + ROAD))
-    is_against &= may_return
+    is_against &= is_gps
     middle, spread, pairs = np.where(is_against, against, along)
     # Lines that keep their distance are rows or switchbacks, unless one road and a receiver's bias explain that.
     is_biased = np.where(is_named, middle < ROAD + POOR_RECEIVER, is_logged & (middle < np.minimum(ROAD, 8 * spread)))
@@ -59,18 +59,19 @@ def measure_scatter(courses: Courses, is_named: Bools, is_logged: Bools, one_pat
     is_shown &= is_named | (middle < np.minimum(SEARCH / 4, runs.sums(paths.steps, by_group) / 100))
     deviation = np.where(is_shown, deviation, np.minimum(deviation, np.maximum(usual, jitter)))
     deviation = np.maximum(deviation, np.where(pairs > 0, step / 1000, np.maximum(jitter, step / 1000)))
-    if one_path:
-        widest = runs.quantiles(apart[np.argsort(group, kind="stable")], offsets_of_groups(group, count), 0.9)
-        deviation = np.fmax(deviation, widest / 2)
+    every = apart[np.argsort(group, kind="stable")]
+    median, widest = runs.quantiles(every, offsets_of_groups(group, count), np.c_[[0.5, 0.9]])
+    deviation = np.fmax(deviation, one_path * median)
     scale = np.maximum(deviation, (is_one & (is_gps | is_shown)) * np.minimum(GOOD_RECEIVER, 5 * deviation))
-    is_close = (apart < 2 * scale[group]) & (~is_opposed | may_return[group])
-    return Scatter(deviation, scale, jitter, is_one & (np.bincount(group, is_close, count) > 2))
+    is_close = (apart < 2 * scale[group]) & (~is_opposed | is_gps[group])
+    return Scatter(
+        deviation, scale, np.fmax(widest / 2, scale), jitter, is_one & (np.bincount(group, is_close, count) > 2)
+    )
 
 
-def _cross_sections(courses: Courses, step: Floats, search: Floats) -> tuple[Ints, Floats, Bools, Ints]:
-    """For each pass that a cross-section of another meets: its group, how far to the left, and whether it is opposed.
-
-    And the number of cross-sections of each group.
+def _cross_sections(courses: Courses, step: Floats, search: Floats) -> tuple[Ints, Floats, Bools, Bools, Ints]:
+    """For each pass that a cross-section of another meets: its group, its distance, whether it is opposed, and whether
+    the two soon cross. And the number of cross-sections of each group.
     """
     samples = sample(courses, step, step, step)
     even = samples.paths
@@ -94,7 +95,13 @@ def _cross_sections(courses: Courses, step: Floats, search: Floats) -> tuple[Int
     keep = np.zeros(len(own), bool)
     keep[least_of_each(own.astype(np.int64) * len(even.offsets) + even.path[other], np.abs(aside))] = True
     keep = np.where(is_self, ~np.isin(own, own[~is_self]) & (keep | (chord.real > 0)), keep) & is_sure[other]
-    return even.group[own[keep]], aside[keep] * step[even.group[own[keep]]], chord.real[keep] < 0, counts
+    own, other, is_opposed, group = own[keep], other[keep], chord.real[keep] < 0, even.group[own[keep]]
+    ahead, theirs = even.shifted(SOON, own), even.shifted(np.where(is_opposed, -SOON, SOON), other)
+    later = (even.place[theirs] - even.place[ahead]) * even.tangent[ahead].conj()
+    aside, later_aside = aside[keep] * step[group], later.imag * step[group]
+    crosses = (aside * later_aside < -(DRAWN**2)) & (np.abs(later.real) < 2) & (np.abs(later_aside - aside) < ROAD)
+    crosses &= (np.abs(other - own) > 4 * SOON) & (np.abs((even.tangent[ahead] / even.tangent[theirs]).real) > PARALLEL)
+    return group, np.abs(aside), is_opposed, crosses, counts
 
 
 def _nearest_mode(group: Ints, apart: Floats, count: int) -> Floats:

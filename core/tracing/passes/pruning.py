@@ -1,0 +1,97 @@
+"""Outvoting what a few passes have drawn beside the lines of many: strays, spikes, cut corners and overshot ends."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from heapq import heappop, heappush
+
+import numpy as np
+
+from ...base import runs
+from ...base.arrays import Bools, Floats, Ints
+from ...base.progress import Progress
+from ...geometry.neighbours import Index
+from ..graph import Network
+from ..tidying import but_last
+from .laying import BESIDE
+from .matching import SIGHT
+
+MAJORITY = 2.5  # so many passes outvote one
+EXCURSION = 0.05  # of the longest line that it meets
+DETOUR = 1.5  # a way that is no longer than so many times another, and a little more, makes it needless
+FEW = 5  # fixes; with fewer, a pass may be so many times farther off than usual
+
+
+def pruned(network: Network, reach: Floats, fixes: Index, progress: Progress) -> Network:
+    """Without the weak stretches that lead nowhere, or where other ways lead too. `reach` is that of a stray pass."""
+    while len(network):
+        parts, passes, is_weak = _stretches(network, np.clip(reach, SIGHT, 6 * SIGHT), fixes)
+        order, keep = np.lexsort([parts.lengths, -passes, is_weak]), np.empty(len(parts), bool)
+        keep[order] = is_needed(parts.path[parts.ends][order], parts.lengths[order], is_weak[order], progress)
+        is_stub, forks = is_weak & (parts.degree.min(axis=1) == 1), parts.degree.max(axis=1) > 2
+        keep &= ~(is_stub & ~forks) & ~but_last(parts, is_stub & forks, parts.lengths * passes)
+        if keep.all():
+            break
+        network = parts.rewired(keep[parts.walk])
+    return network
+
+
+def _stretches(network: Network, reach: Floats, fixes: Index) -> tuple[Network, Floats, Bools]:
+    """The walks, cut where they come within reach of far busier ones; the passes of each part; and the weak parts."""
+    walk, offsets, node = network.walk, network.offsets, network.path[network.ends]
+    weight, group = network.nodes.weight[network.path], network.nodes.group[network.path]
+    weight[network.ends] = weight[network.inward(np.array([1]))[..., 0]]  # a junction has the passes of all its lines
+    passes, is_through = runs.quantiles(weight, offsets), network.degree.min(axis=1) > 2
+    first, second = Index(network.places / reach[group], group).pairs(1.5)
+    own, other = np.r_[first, second], np.r_[second, first]
+    odds, apart = weight[other] / weight[own] / MAJORITY, np.abs(network.places[own] - network.places[other])
+    may_tie = is_through & (passes < 2) & (network.lengths < 20 * SIGHT)  # a longer one is a row, or a road
+    # Along one line, passes also end for good reasons, and two that go on vouch for each other.
+    is_near = np.where(
+        walk[own] == walk[other], odds >= 2 * np.minimum(np.rint(weight[own]), 2), (odds >= 1) | may_tie[walk[own]]
+    )
+    # The errors of receivers have heavy tails: the more passes, the farther off the worst of them.
+    is_near &= apart < np.maximum(SIGHT, reach[group[own]] * np.minimum(odds, 1 + np.log10(odds) / 2))
+    is_weak = np.bincount(own, is_near, len(walk)) > 0
+    # What is short beside the busy lines that it meets is a mere excursion.
+    longest = np.zeros(len(network.nodes.place))
+    np.maximum.at(longest, node, (network.lengths * (passes > MAJORITY))[:, None])
+    is_short = network.lengths < np.clip(EXCURSION * longest[node].max(axis=1), SIGHT * (1 + is_through), 8 * SIGHT)
+    is_mostly = runs.sums(is_weak, offsets, np.intp) > BESIDE * runs.sizes_of(offsets)
+    is_weak |= (is_mostly | (is_short & (network.degree.max(axis=1) > 2)))[walk]
+
+    stretches = runs.offsets_of_labels(2 * walk[network.steps] + is_weak[network.steps])
+    start, sizes = network.steps[stretches[:-1]], runs.sizes_of(stretches) + 1
+    parts = Network(network.nodes, network.path[runs.ranges(start, sizes)], runs.offsets_of(sizes))
+    passes, ends = runs.quantiles(weight[network.steps], stretches), parts.path[parts.ends]
+    # A few fixes of one pass are no proof that it went farther. They are a spike, or a receiver without a lock.
+    fix = fixes.nearest(parts.places, parts.nodes.group[parts.path], 1)[1][:, 0]
+    is_bare = runs.sums(runs.steps(fix, parts.offsets) != 0, parts.offsets, np.intp) < FEW
+    is_bare &= (passes < 2) & (parts.lengths < FEW * reach[group[start]])
+    is_outvoted = np.isin(ends, network.path[own[odds >= 2]]).any(axis=1)
+    return parts, passes, is_weak[start] | (is_bare & np.isin(ends, ends[is_outvoted]).any(axis=1))
+
+
+def is_needed(edges: Ints, length: Floats, is_doubted: Bools, progress: Progress) -> Bools:
+    """The greedy spanner: a doubted edge stays only if those before it offer no way that is nearly as short."""
+    ways: dict[int, list[tuple[int, float]]] = defaultdict(list)
+
+    def connects(start: int, goal: int, limit: float) -> bool:
+        progress.check()
+        heap, seen = [(0.0, start)], set()
+        while heap and heap[0][1] != goal:
+            way, here = heappop(heap)
+            if here not in seen:
+                seen.add(here)
+                for there, step in ways[here]:
+                    if way + step <= limit and there not in seen:
+                        heappush(heap, (way + step, there))
+        return bool(heap)
+
+    keep = []
+    for (start, end), step, doubted in zip(edges.tolist(), length.tolist(), is_doubted.tolist()):
+        keep.append(not (doubted and connects(start, end, DETOUR * step + 4 * SIGHT)))
+        if keep[-1]:
+            ways[start].append((end, step))
+            ways[end].append((start, step))
+    return np.array(keep, bool)
