@@ -46,10 +46,38 @@ class Tiles(NamedTuple):
     """Tiles that are transformed side by side, as one strip."""
 
     scale: Scale
-    turn: complex  # of the points: a strip shows only the lines that are steep in it
-    members: Ints  # the points, tile after tile
-    offsets: Ints
+    corners: Points  # of each tile
+    is_transposed: bool  # a strip shows only the lines that are steep in it
+    members: Ints  # the points in the tiles
+    pixels: Ints  # of each member, as a flat index into (row, tile, column)
     least_score: float
+
+    def seeds(self, is_free: Bools, progress: Progress) -> tuple[Seeds, Ints]:
+        """The stretches that hold the most free points for their surroundings, and the tile of each."""
+        count, cells = len(self.corners), self.scale.cells
+        filled, counts = np.unique(self.pixels[is_free[self.members]], return_counts=True)
+        tile = filled // cells % count
+        usual = np.bincount(tile, counts, count) * (2 / cells)  # the sum along a stretch
+        # Capped, a clump counts for no more than a point or two.
+        cap = np.minimum(np.ceil(2 * usual / cells), np.iinfo(np.int16).max // (2 * cells))
+        # Bytes add twice as fast. A stretch that overflows one is so dense that its shorter pieces show it.
+        image: Ints = np.zeros(count * cells**2 + 1, np.uint8 if usual.max() < SHORT else np.int16)
+        image[filled] = counts = np.minimum(counts, cap[tile])
+        strip = (image[:-1] + image[1:]).reshape(1, cells, -1)  # two cells wide, for lines that straddle cells
+        sums = StripSums(strip, progress, strip.dtype.type)
+        sparsest = np.bincount(tile, counts, count).min() * 2 / cells
+        floor = max(sparsest + math.sqrt(2 * sparsest * self.least_score), FEWEST - 1.5)  # no lower sum scores enough
+        _, (start, end, total), cell = sums.peaks(floor)
+        sides = (sums.sums.take(cell[:, None] + side * FLANK_COLUMNS, mode="clip").mean(axis=1) for side in (-1, 1))
+        expected = np.maximum(np.maximum(*sides), 1 / 4)
+        score = total * np.log(total / expected) - total + expected  # the Poisson likelihood ratio, in nats
+        tile = np.clip((start + end).real // (2 * cells), 0, count - 1).astype(np.intp)
+        start, end = (np.array([start, end]) + (1 + 0.5j) - tile * cells) * self.scale.cell
+        seeds = Seeds(start, end, score).transposed() if self.is_transposed else Seeds(start, end, score)
+        is_good = (score > self.least_score) & (total > SEED_CONTRAST * expected)
+        return Seeds(seeds.start + self.corners[tile], seeds.end + self.corners[tile], score).take(is_good), tile[
+            is_good
+        ]
 
 
 def neighbours(points: Points, count: int) -> tuple[Floats, Ints]:
@@ -91,8 +119,10 @@ class Tiling:
         is_close = self.spacing[is_free] <= scale.widest
         if np.count_nonzero(is_close) < scale.fewest:
             return
-        free = np.flatnonzero(is_free)
-        keys = as_points(np.floor(as_xy(self.points[is_free] - scale.corner) / scale.size))
+        free, cells = np.flatnonzero(is_free), scale.cells
+        place = as_xy(self.points[free] - scale.corner) * (1 / scale.size)
+        whole = np.floor(place)
+        keys, in_tile = as_points(whole), np.minimum(((place - whole) * cells).astype(np.int32).T, cells - 1, order="C")
         # Neighbours in the cloud mostly share a tile, so only their stretches need sorting.
         stretches = runs.offsets_of_labels(keys)
         keys, tile = np.unique(keys[stretches[:-1]], return_inverse=True)
@@ -100,43 +130,17 @@ class Tiling:
         kept = np.flatnonzero(is_kept[tile])
         # With many tiles, a seed must be one that noise seldom gives. With few, the doubtful are tried too.
         least_score = 2 * math.log(scale.cells) + min(1.5 * math.log(is_kept.sum() or 1) - 3, 1.5)
-        for turn in (1, 1j):
-            by_row = kept[np.argsort(keys[tile[kept]] * turn / 1j, kind="stable")]
-            sizes = runs.sizes_of(stretches)[by_row]
-            members = free[runs.ranges(stretches[by_row], sizes)]
-            offsets = runs.offsets_of(sizes)[runs.offsets_of_labels(tile[by_row])]
-            for batch in slices_of(len(offsets) - 1, STRIP_CELLS // scale.cells**2):
-                own = offsets[batch.start : batch.stop + 1]
-                yield Tiles(scale, turn, members[own[0] : own[-1]], own - own[0], least_score)
-
-    def seeds(self, tiles: Tiles, is_free: Bools, progress: Progress) -> tuple[Seeds, Ints]:
-        """The stretches that hold the most free points for their surroundings, best first, and the tile of each."""
-        scale, count, cells = tiles.scale, len(tiles.offsets) - 1, tiles.scale.cells
-        place = (self.points[tiles.members] - scale.corner) / scale.size
-        middles = as_points(np.floor(as_xy(place[tiles.offsets[:-1]])) + 0.5)
-        is_free = is_free[tiles.members]
-        tile = runs.run_of_member(tiles.offsets)[is_free]
-        in_tile = as_xy((place[is_free] - middles[tile]) * tiles.turn) + 0.5
-        column, row = np.clip((in_tile * cells).astype(np.intp), 0, cells - 1).T
-        filled, counts = np.unique((row * count + tile) * cells + column, return_counts=True)
-        usual = np.bincount(tile, minlength=count) * (2 / cells)  # the sum along a stretch
-        # Capped, a clump counts for no more than a point or two.
-        cap = np.minimum(np.ceil(2 * usual / cells), np.iinfo(np.int16).max // (2 * cells))
-        # Bytes add twice as fast. A stretch that overflows one is so dense that its shorter pieces show it.
-        dtype = np.uint8 if usual.max() < SHORT else np.int16
-        image: Ints = np.zeros(count * cells**2 + 1, dtype)
-        image[filled] = np.minimum(counts, cap[filled // cells % count])
-        strip = (image[:-1] + image[1:]).reshape(1, cells, -1)  # two cells wide, for lines that straddle cells
-        sums = StripSums(strip, progress, dtype)
-        _, (start, end, total), cell = sums.peaks(FEWEST - 1.5)
-        sides = (sums.sums.take(cell[:, None] + side * FLANK_COLUMNS, mode="clip").mean(axis=1) for side in (-1, 1))
-        expected = np.maximum(np.maximum(*sides), 0.25)
-        score = np.where(
-            total > SEED_CONTRAST * expected, total * np.log(total / expected) - total + expected, 0
-        )  # Poisson, in nats
-        tile = np.clip((start + end).real // (2 * cells), 0, count - 1).astype(np.intp)
-        from_middle = (np.array([start, end]) + (1 + 0.5j)) / cells - tile - (0.5 + 0.5j)
-        ends = scale.corner + (middles[tile] + from_middle / tiles.turn) * scale.size
-        good = np.flatnonzero(score > tiles.least_score)
-        good = good[np.argsort(-score[good], kind="stable")]
-        return Seeds(ends[0], ends[1], score).take(good), tile[good]
+        for is_transposed in (False, True):
+            by_row = kept[np.argsort(keys[tile[kept]] * (1 if is_transposed else -1j), kind="stable")]
+            rows = runs.offsets_of_labels(tile[by_row])
+            for batch in slices_of(len(rows) - 1, STRIP_CELLS // cells**2):
+                own = by_row[rows[batch.start] : rows[batch.stop]]
+                sizes, corners = (
+                    stretches[own + 1] - stretches[own],
+                    keys[tile[by_row[rows[batch]]]] * scale.size + scale.corner,
+                )
+                members = runs.ranges(stretches[own], sizes)
+                column, row = in_tile.take(members, axis=1)[:: -1 if is_transposed else 1]
+                place_in_strip = runs.run_of_member(rows[batch.start : batch.stop + 1]).astype(np.int32).repeat(sizes)
+                pixels = (row * len(corners) + place_in_strip) * cells + column
+                yield Tiles(scale, corners, is_transposed, free[members], pixels, least_score)

@@ -60,7 +60,7 @@ def hough_strips(batch: Batch) -> tuple[Bools, Floats]:
         points, places = batch.points[row, :size], np.unique(batch.points[row])
         tiling, every, found = Tiling(places, neighbours(places, 0)[0]), np.ones(len(places), bool), []
         for scale in tiling.scales():
-            seeds = Seeds.ranked([tiling.seeds(own, every, batch.progress)[0] for own in tiling.batches(scale, every)])
+            seeds = Seeds.ranked([own.seeds(every, batch.progress)[0] for own in tiling.batches(scale, every)])
             found += [(*seed, scale.cell) for seed in zip(*seeds.take(np.s_[:SEEDED]))]
         for strip, (start, end, _, cell) in enumerate(sorted(found, key=lambda seed: -seed[2])[:STRIPS]):
             local, length = (points - (start + end) / 2) * unit(end - start).conj(), abs(end - start)

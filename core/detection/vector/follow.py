@@ -25,6 +25,7 @@ LEAST_EVIDENCE = 7  # nats, below which a line is given up
 PROBATION = 3  # rounds, over which a seed grows into the least evidence and aspect
 FAINTEST, NEGLIGIBLE_ODDS = 0.8, 0.05  # odds on the axis, of which a significant line has twice as much; and of a point
 NARROWING, STEEPEST_NARROWING = 0.9, 4  # of the width: in a round that keeps a faint line alive, and in one step
+MANY = 100  # points, among which a swelling of the width is no chance
 SETTLED = 0.02  # a change of width or length this small ends a fit
 MAX_ROUNDS, EM_STEPS = 24, 3
 LONGER, ALIKE = 1.15, 0.7  # a wider band must have this many times the points, at this nearly the same spacing
@@ -111,7 +112,7 @@ def _curving_on(cloud: Cloud, band: Band) -> tuple[float, float]:
 
 def _grow(cloud: Cloud, axis: Axis, sigma: float, max_gap: float | None, hold_width: bool = False) -> Band | None:
     """Fit the line between its ends and look for its ends along the fit, in turn, until both settle."""
-    band = None
+    band, seen = None, set()
     for turn in range(MAX_ROUNDS):
         index, local = cloud.around(axis, FLANK * sigma, axis.length + (max_gap or 0))
         weights = _unclumped(local, axis, sigma)
@@ -131,8 +132,11 @@ def _grow(cloud: Cloud, axis: Axis, sigma: float, max_gap: float | None, hold_wi
             # A straight that runs into a curve ends there. A piece of a curve is no line.
             return last if turn >= PROBATION and min(_curving_on(cloud, band)) < CURVING / 2 else None
         change = (abs(low - fit.axis.low) + abs(high - fit.axis.high)) / axis.length, abs(fit.sigma / sigma - 1)
-        if max(change) < SETTLED and high - low >= LEAST_ASPECT * fit.sigma and (turn or not hold_width):
+        state = len(run), *index[run[[0, -1]]].tolist(), round(math.log(fit.sigma) / SETTLED)
+        is_settled = state in seen or (max(change) < SETTLED and (turn or not hold_width))
+        if is_settled and high - low >= LEAST_ASPECT * fit.sigma:
             break
+        seen.add(state)
         axis, sigma = band.axis, band.sigma
     return band
 
@@ -168,7 +172,9 @@ def _fit_across(
         offsets, sigma = axis.local(points).imag, sigma if hold_width else max(scatter, sigma / STEEPEST_NARROWING)
         if change < SETTLED:
             break
-    is_faint = count < FAINTEST * clutter * ROOT_TWO_PI * sigma
+    # At the edge of a cloud, a band stands out on one side only, and would swell until it filled the cloud.
+    denser = 2 * flanks.max() / ((FLANK - CORE) * start) if NARROWING**2 * sigma > start and count > MANY else 0
+    is_faint = count < FAINTEST * max(clutter, denser) * ROOT_TWO_PI * sigma
     return None if is_faint and sigma > NARROWING * start and not hold_width else _Fit(axis, sigma, count, clutter)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ...base.arrays import Floats, Ints, Points, as_xy
+from ...base.parallel import slices_of
 from .follow import FEWEST
 
 SAMPLE, PATCH = 5000, 1024  # points that are looked at, in patches of neighbours
@@ -15,7 +16,7 @@ MOST_OBLONG = 4  # a cell's sides: those of rounded degrees reach this at 75 deg
 
 def without_rounding(points: Points, copies: Ints) -> Points:
     """Distinct points, each moved at random within its cell if they were rounded to a lattice."""
-    sample = points[np.arange(len(points)) // PATCH % (len(points) // SAMPLE + 1) == 0]
+    sample = np.concatenate([points[patch] for patch in slices_of(len(points), PATCH)[:: len(points) // SAMPLE + 1]])
     neighbours = cKDTree(as_xy(sample), balanced_tree=False).query(as_xy(sample), FEWEST)[1][:, 1:]
     steps = sample[neighbours] - sample[:, None]
     for cell in (_cell_of_shortest(steps.ravel()), _cell_along_axes(sample)):

@@ -13,7 +13,7 @@ from ...base.arrays import Ints
 from ...base.parallel import map_threads
 from ...base.progress import Progress
 from ...hough.strips import SEED_SLACK, Seeds
-from ...hough.tiles import SHORT, Scale, Tiling, neighbours
+from ...hough.tiles import SHORT, Scale, Tiles, Tiling, neighbours
 from ..options import DetectOptions
 from ..strokes import LEAST_SIGNIFICANCE, Axis
 from .cloud import Cloud
@@ -80,7 +80,7 @@ class Search:
         is_free, tried = self._cloud.is_free[index], set()
         batches = list(tiling.batches(scale, is_free))
         while batches:
-            proposed = map_threads(partial(tiling.seeds, is_free=is_free, progress=self._progress.quiet()), batches)
+            proposed = map_threads(partial(Tiles.seeds, is_free=is_free, progress=self._progress.quiet()), batches)
             trials = [
                 (score, (number, tile), Axis.between(start, end))
                 for number, (seeds, tiles) in enumerate(proposed)
