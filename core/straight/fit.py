@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from enum import IntEnum
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Ints, Points
+from ..base.arrays import Floats, Ints, Points
 from ..base.errors import InputError
 from ..base.inputs import checked_accuracy, checked_points, per_point
 from ..base.parallel import map_threads
@@ -20,7 +22,7 @@ from .automatic import automatic
 from .batch import PRECISION, Batch, Estimate, Lines
 from .peak import hough_line
 from .result import StraightLines
-from .spans import GroupLines, describe
+from .spans import describe
 from .trimming import inliers_of, trim
 
 WIDEST_RATIO = 1e4  # of an accuracy to its group's median, so that the sums stay computable
@@ -84,28 +86,22 @@ def fit_straight_lines(
         where = "The input has no" if group is None else "No group has"
         raise InputError(f"{where} two points at different places, and a line needs them.")
     pinned, loose = order[is_held[order]], order[~is_held[order]]
-    constraints = groups.constraints_of(points[pinned], offsets_of(pinned), azimuth, pinned)
     if method in LEAST_SQUARES:
         repeats: Ints = np.arange(len(loose) + 1)
     else:
         repeats = groups.repeats(points[loose], group_of_point[loose])
     distinct = runs.minima(loose, repeats)
-    progress.reach(0.1)
 
-    best_accuracy = runs.minima(accuracies[loose], repeats)
-    lines, inlier = _fit_groups(
-        points[distinct],
-        offsets_of(distinct),
-        best_accuracy,
-        constraints,
-        has_line,
-        method,
-        smoothing,
-        progress.part(0.1, 0.9),
-    )
+    constraints = groups.constraints_of(points[pinned], offsets_of(pinned), azimuth, pinned)
+    members = offsets_of(distinct)
+    batches = groups.batches_of(runs.sizes_of(members) * has_line, constraints, may_pad=method not in MEDIANS)
+    estimator = partial(_estimate, method=method, smoothing=smoothing)
+    best = runs.minima(accuracies[loose], repeats)
+    progress.reach(0.1)
+    lines = _fit_groups(points[distinct], members, best, constraints, batches, estimator, progress.part(0.1, 0.9))
     status = np.full(len(points), Status.UNUSED, np.int8)
-    status[loose] = np.where(runs.spread(inlier, repeats), Status.DUPLICATE, Status.OUTLIER)
-    status[distinct[inlier]], status[pinned] = Status.USED, Status.HELD
+    status[loose] = np.where(runs.spread(lines.inlier, repeats), Status.DUPLICATE, Status.OUTLIER)
+    status[distinct[lines.inlier]], status[pinned] = Status.USED, Status.HELD
     return describe(points, order, offsets, status, lines, has_line, names, follows_order=azimuth is None)
 
 
@@ -113,26 +109,25 @@ def _fit_groups(
     points: Points,
     offsets: Ints,
     accuracy: Floats,
-    constraints: groups.Constraints,
-    wanted: Bools,
-    method: Method,
-    smoothing: float | None,
+    constraints: Lines,
+    batches: list[Ints],
+    estimator: Callable[[Batch], Estimate],
     progress: Progress,
-) -> tuple[GroupLines, Bools]:
-    """The line of each wanted group, and which of the points are its inliers."""
+) -> Estimate:
+    """The line of each group. Its `inlier` has one entry for each of the points."""
     sizes, inlier = runs.sizes_of(offsets), np.zeros(len(points), bool)
     # A group of held points alone keeps these values.
-    noise, angle_error = np.full((2, len(sizes)), np.nan)
-    lines = GroupLines(constraints.pivot.copy(), constraints.direction.copy(), noise, angle_error, np.zeros(len(sizes)))
-    lines.direction[np.isnan(lines.direction)] = 1
-    batches = groups.batches_of(sizes, constraints, wanted & (sizes > 0), may_pad=method not in MEDIANS)
+    noise, angle_error, signif = np.tile([[np.nan], [np.nan], [0]], len(sizes))
+    lines = Estimate(
+        constraints.origin.copy(), np.nan_to_num(constraints.direction, nan=1), inlier, noise, angle_error, signif
+    )
 
     def fit(rows: Ints) -> None:
         place = np.arange(sizes[rows].max())
         is_point = place < sizes[rows, None]
         members = offsets[rows, None] + place * is_point
-        pivoted, fixed = (not np.isnan(values[rows[0]]) for values in (constraints.pivot, constraints.direction))
-        origin = constraints.pivot[rows] if pivoted else points[members[:, 0]]
+        pivoted, fixed = (not np.isnan(values[rows[0]]) for values in constraints)
+        origin = constraints.origin[rows] if pivoted else points[members[:, 0]]
         batch = Batch(
             points[members] - origin[:, None],
             is_point * 1.0,
@@ -142,13 +137,13 @@ def _fit_groups(
         )
         precision = batch.median(accuracy[members])[:, None] / accuracy[members]
         batch = replace(batch, weights=is_point * np.clip(precision, 1 / WIDEST_RATIO, WIDEST_RATIO) ** 2)
-        found = _estimate(batch, method, smoothing)
+        found = estimator(batch)
         inlier[members[is_point]] = found.inlier[is_point]
-        for column, values in zip(lines, (found.origin + origin, found.direction, *found[3:])):
-            column[rows] = values
+        lines.origin[rows], lines.direction[rows] = found.origin + origin, found.direction
+        noise[rows], angle_error[rows], signif[rows] = found.noise, found.angle_error, found.signif
 
     map_threads(fit, batches, progress)
-    return lines, inlier
+    return lines
 
 
 def _estimate(batch: Batch, method: Method, smoothing: float | None) -> Estimate:

@@ -2,27 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Bools, Ints, Points, as_xy, unit
+from ..base.arrays import Ints, Points, as_xy, unit
 from ..base.errors import InputError
 from ..base.parallel import slices_of
+from .batch import Lines
 
 BATCH_POINTS = 40_000  # keeps a batch's arrays in the cache
 HELD_TOLERANCE = 0.0015  # metres that rounding to the millimetre can put a held point out of line
 LEAST_ON_GRID = 30  # distinct points, below which repeats are never put down to rounding
 MIXERS = np.array([0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9], np.uint64)  # odd, with well-mixed bits
-
-
-@dataclass(frozen=True)
-class Constraints:
-    """One entry per group, NaN where it is free."""
-
-    pivot: Points
-    direction: Points
 
 
 def scrambled(points: Points, group: Ints, count: int) -> Ints:
@@ -52,14 +43,14 @@ def repeats(points: Points, group: Ints) -> Ints:
     return runs.offsets_at(is_first)
 
 
-def constraints_of(held: Points, offsets: Ints, azimuth: float | None, index: Ints) -> Constraints:
-    """One held point is a pivot, and two fix the line. `index` numbers them for a message."""
+def constraints_of(held: Points, offsets: Ints, azimuth: float | None, index: Ints) -> Lines:
+    """Each group's pivot and direction, NaN where free. `index` numbers the held points for a message."""
     count = len(offsets) - 1
     pivot = np.full(count, np.nan, complex)
     fixed = np.nan if azimuth is None else complex(np.sin(np.radians(azimuth)), np.cos(np.radians(azimuth)))
     direction = np.full(count, fixed, complex)
     if not len(held):
-        return Constraints(pivot, direction)
+        return Lines(pivot, direction)
     groups = np.flatnonzero(runs.sizes_of(offsets))
     offsets = np.append(offsets[groups], len(held))
 
@@ -79,7 +70,7 @@ def constraints_of(held: Points, offsets: Ints, azimuth: float | None, index: In
         )
     is_fixed = np.abs(span) > HELD_TOLERANCE
     direction[groups[is_fixed]] = heading[is_fixed]
-    return Constraints(pivot, direction)
+    return Lines(pivot, direction)
 
 
 class HeldOutOfLineError(InputError):
@@ -90,11 +81,11 @@ class HeldOutOfLineError(InputError):
         self.point = point  # the index of the one farthest off
 
 
-def batches_of(sizes: Ints, constraints: Constraints, wanted: Bools, may_pad: bool) -> list[Ints]:
-    """The wanted groups, in sets with one kind of constraint and one size, or sizes within a factor of two."""
-    groups = np.flatnonzero(wanted)
+def batches_of(sizes: Ints, constraints: Lines, may_pad: bool) -> list[Ints]:
+    """The groups that have points, in sets with one kind of constraint and one size, or sizes in one octave."""
+    groups = np.flatnonzero(sizes)
     size_class = np.frexp(sizes - 1)[1] if may_pad else sizes
-    kind = (2 * (2 * size_class + np.isnan(constraints.pivot)) + np.isnan(constraints.direction))[groups]
+    kind = (2 * (2 * size_class + np.isnan(constraints.origin)) + np.isnan(constraints.direction))[groups]
     order = np.lexsort((sizes[groups], kind))
     batches: list[Ints] = []
     for alike in np.split(groups[order], runs.offsets_of_labels(kind[order])[1:-1]) if len(groups) else []:

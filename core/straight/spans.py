@@ -2,26 +2,15 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Ints, Points, as_xy
+from ..base.arrays import Bools, Ints, Points, as_xy
 from ..base.results import NONE, LineTable, PointTable, Status
+from .batch import Estimate
 from .result import StraightLines
 
 NO_LENGTH = 1e-6  # of the group's extent
-
-
-class GroupLines(NamedTuple):
-    """One entry per group."""
-
-    origin: Points
-    direction: Points
-    noise: Floats
-    angle_error: Floats
-    signif: Floats
 
 
 def describe(
@@ -29,7 +18,7 @@ def describe(
     order: Ints,
     offsets: Ints,
     status: Ints,
-    fitted: GroupLines,
+    fitted: Estimate,
     has_line: Bools,
     names: Ints,
     follows_order: bool,

@@ -112,7 +112,8 @@ def _curving_on(cloud: Cloud, band: Band) -> tuple[float, float]:
 
 def _grow(cloud: Cloud, axis: Axis, sigma: float, max_gap: float | None, hold_width: bool = False) -> Band | None:
     """Fit the line between its ends and look for its ends along the fit, in turn, until both settle."""
-    band, seen = None, set()
+    band: Band | None = None
+    seen = set()  # a fit can circle
     for turn in range(MAX_ROUNDS):
         index, local = cloud.around(axis, FLANK * sigma, axis.length + (max_gap or 0))
         weights = _unclumped(local, axis, sigma)

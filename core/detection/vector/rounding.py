@@ -10,7 +10,9 @@ from ...base.parallel import slices_of
 from .follow import FEWEST
 
 SAMPLE, PATCH = 5000, 1024  # points that are looked at, in patches of neighbours
-TOLERANCE = 0.02  # of a cell, which allows for a lattice that was rounded in another CRS
+TOLERANCE, DRIFT = 0.02, 20  # of a cell, and as much again every so many cells: it may be another CRS's lattice
+MOST = 0.9  # of the steps between neighbours, which must be whole cells
+FILLED, REPEATED = 0.55, 0.15  # a planting fills more of its places, and fewer of them twice
 MOST_OBLONG = 4  # a cell's sides: those of rounded degrees reach this at 75 degrees of latitude
 
 
@@ -23,8 +25,8 @@ def without_rounding(points: Points, copies: Ints) -> Points:
         if cell is None:
             continue
         counts = np.abs(_in_cells(steps, *cell))
-        is_whole = np.abs(counts - np.rint(counts)).max(axis=0) < TOLERANCE * (1 + counts.max(axis=0) / 20)
-        if is_whole.mean() > 0.9 and not _is_planted(np.rint(counts), copies):
+        is_whole = np.abs(counts - np.rint(counts)).max(axis=0) < TOLERANCE * (1 + counts.max(axis=0) / DRIFT)
+        if is_whole.mean() > MOST and not _is_planted(np.rint(counts), copies):
             shares = np.random.default_rng(0).uniform(-0.5, 0.5, (2, len(points)))
             return points + shares[0] * cell[0] + shares[1] * cell[1]
     return points
@@ -32,7 +34,7 @@ def without_rounding(points: Points, copies: Ints) -> Points:
 
 def _cell_along_axes(points: Points) -> tuple[complex, complex] | None:
     steps = [np.diff(np.unique(values)) for values in (points.real, points.imag)]
-    if not all(len(step) >= 3 for step in steps):
+    if not all(len(step) > 2 for step in steps):
         return None
     east, north = (float(step.min()) for step in steps)
     return (east, 1j * north) if max(east, north) <= MOST_OBLONG * min(east, north) else None
@@ -56,4 +58,4 @@ def _in_cells(steps: Points, first: complex, second: complex) -> Floats:
 def _is_planted(counts: Floats, copies: Ints) -> bool:
     """A planting fills most of its places, once each. Rounding that fills as many hits many of them twice."""
     filled = max(np.count_nonzero((counts[side] == 1) & (counts[1 - side] == 0)) for side in (0, 1))
-    return bool(filled / (2 * counts.shape[1]) > 0.55 and np.mean(copies != np.median(copies)) < 0.15)
+    return bool(filled / (2 * counts.shape[1]) > FILLED and np.mean(copies != np.median(copies)) < REPEATED)

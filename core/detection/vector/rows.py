@@ -13,11 +13,13 @@ from ...hough.tiles import QUERIES
 from ..options import DetectOptions
 from ..strokes import Axis
 from .cloud import Cloud
-from .follow import CORE, FEWEST, Band, regression
+from .follow import CELL, CORE, FEWEST, GAP_EVIDENCE, Band, regression
 from .significance import binomial_tail
 
 EVEN_CHAIN = 0.2  # of a step, by which a point may miss the middle of its neighbours
 ROW_REACH = 12  # spacings along a row, within which the next one is looked for
+SPARSER = 3  # times the spacing of a row, that the next may have
+VALLEYS = np.linspace(-1.6, 1.6, 17)  # where one is looked for, in standard deviations from the axis
 VALLEY = 0.25  # half the width of the strips that are compared for a valley, in standard deviations
 LEAST_VALLEY = 3.5  # -log10 of the chance of so deep a valley
 
@@ -47,14 +49,14 @@ def next_rows(cloud: Cloud, row: Band, side: int) -> Iterator[Axis]:
     beside = local[cloud.is_free[index] & (side * local.imag > 2 * CORE * row.sigma)]
     beside = beside[np.argsort(side * beside.imag, kind="stable")]
     distance = side * beside.imag
-    counts = np.searchsorted(distance, distance + 6 * row.sigma) - np.arange(len(beside))
-    is_row = counts >= max(FEWEST - 1, 0.3 * counts.max(initial=0))
+    counts = np.searchsorted(distance, distance + 2 * CORE * row.sigma) - np.arange(len(beside))
+    is_row = counts >= max(FEWEST - 1, counts.max(initial=0) / SPARSER)
     while is_row.any():
         first = int(is_row.argmax())
         first += int(counts[first : first + counts[first]].argmax())
         points = beside[first : first + counts[first]]
         is_row[: first + counts[first]] = False
-        if 0 < np.ptp(points.real) < 3 * len(points) * row.spacing:
+        if 0 < np.ptp(points.real) < SPARSER * len(points) * row.spacing:
             origin = row.axis.origin + 1j * row.axis.direction * float(points.imag.mean())
             yield Axis(origin, row.axis.direction, float(points.real.min()), float(points.real.max()))
 
@@ -62,26 +64,30 @@ def next_rows(cloud: Cloud, row: Band, side: int) -> Iterator[Axis]:
 def are_alike(band: Band, row: Band) -> bool:
     """Whether a line is parallel to a row, and about as dense and sharp."""
     drift = abs((band.axis.direction * row.axis.direction.conjugate()).imag) * min(band.axis.length, row.axis.length)
-    return drift < 4 * (row.sigma + band.sigma) and band.sigma < 3 * row.sigma and band.spacing < 1.6 * row.spacing
+    return (
+        drift < CELL * (row.sigma + band.sigma)
+        and band.sigma < CORE * row.sigma
+        and band.spacing < SPARSER / 2 * row.spacing
+    )
 
 
 def strands(cloud: Cloud, band: Band) -> list[Band]:
     """The band, or the parallel lines that it consists of if an empty valley runs down it."""
     local = band.axis.local(cloud.points[band.members])
-    offsets, places = np.sort(local.imag) / band.sigma, np.linspace(-1.6, 1.6, 17)
-    counts = np.searchsorted(offsets, places + VALLEY) - np.searchsorted(offsets, places - VALLEY)
+    offsets = np.sort(local.imag) / band.sigma
+    counts = np.searchsorted(offsets, VALLEYS + VALLEY) - np.searchsorted(offsets, VALLEYS - VALLEY)
     lower_peak = np.minimum(np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1])
     depths = np.where(lower_peak > 2 * counts, binomial_tail(lower_peak * 1.0, counts * 1.0, 0.5), 0)
     if depths.max() < LEAST_VALLEY:
         return [band]
-    is_left = local.imag > places[depths.argmax()] * band.sigma
+    is_left = local.imag > VALLEYS[depths.argmax()] * band.sigma
     parts = []
     for members in (band.members[is_left], band.members[~is_left]):
         axis, sigma = regression(band.axis, cloud.points[members], np.ones(len(members)))
         along = axis.local(cloud.points[members]).real
         # A line that wanders from side to side has a valley too, but fills only one side at a time.
         steps = np.diff(along, prepend=axis.low, append=axis.high)
-        if steps[steps > 6 * axis.length / len(members)].sum() > axis.length / 4:
+        if steps[steps > GAP_EVIDENCE * axis.length / len(members)].sum() > axis.length / 4:
             return [band]
         contrast = band.contrast * len(members) / len(band.members)
         parts += strands(cloud, Band(axis.spanning(along.min(), along.max()), sigma, contrast, members))

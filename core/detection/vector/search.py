@@ -17,7 +17,7 @@ from ...hough.tiles import SHORT, Scale, Tiles, Tiling, neighbours
 from ..options import DetectOptions
 from ..strokes import LEAST_SIGNIFICANCE, Axis
 from .cloud import Cloud
-from .follow import CORE, FEWEST, Band, follow
+from .follow import CELL, CORE, FEWEST, Band, follow
 from .rows import are_alike, even_chains, next_rows, strands
 from .significance import significance
 
@@ -73,7 +73,7 @@ class Search:
                 progress.reach(number / len(middles))
                 seed = Axis.between(complex(seeds.start[number]), complex(seeds.end[number]))
                 if not self._attempt(seed, sharpness * seed.length):
-                    is_tried[self._cloud.around(seed, 4 * sharpness * seed.length, seed.length / 2)[0]] = True
+                    is_tried[self._cloud.around(seed, CELL * sharpness * seed.length, seed.length / 2)[0]] = True
 
     def _try_tiles(self, tiling: Tiling, index: Ints, scale: Scale) -> None:
         """Try each tile's best seeds, and look again for as long as that uncovers lines. `index` is into the cloud."""

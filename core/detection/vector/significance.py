@@ -9,7 +9,7 @@ from scipy.special import gammaln
 
 from ...base.arrays import TINY, Floats, Ints, Points
 from .cloud import Cloud
-from .follow import Band
+from .follow import CELL, Band
 
 TRIALS_PER_PAIR = 20  # widths, flanks and refits tried for each pair of end points
 LEAST_CONTRAST = 1.8  # the band's density over its flanks'; the ridge of a blob stays below this
@@ -23,7 +23,7 @@ EVEN = 0.2  # a step within this share of the median one is evenly spaced
 def significance(cloud: Cloud, band: Band, trials: float | None = None) -> float:
     """The band against the denser of its two flanks. `trials` stands in for a search over all lines."""
     axis, count = band.axis, len(band.members)
-    reach = 32 * band.sigma
+    reach = FLANK_RATIO * CELL * band.sigma
     while True:
         index, local = cloud.around(axis, reach)
         if reach >= axis.length / 2 or np.count_nonzero(cloud.is_free[index]) > min(FLANK_RATIO * count, count + AMPLE):
