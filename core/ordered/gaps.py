@@ -8,7 +8,7 @@ from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, Points, turn_angle
 from ..base.chains import Chains
 from ..model.evidence import shows_noise
-from .times import WORST_ERROR
+from .times import FASTEST, WORST_ERROR
 
 GAP = 15.0  # in long but ordinary steps
 HOP = 3.0  # in the steps beside it
@@ -138,6 +138,7 @@ def trip_starts(walks: Chains, time: Floats | None) -> Ints:
         lapse = np.diff(time, prepend=np.nan) / np.maximum(np.diff(walks.source, prepend=0), 1)  # a stop is no jump
         tick = runs.spread(runs.quantiles(np.abs(lapse), offsets), offsets)
         is_jump = (tick > 0) & ((lapse < 0) | (lapse > np.maximum(HOP * tick, REST)))
+        usual[~is_jump & (steps < FASTEST * lapse)] = np.inf  # the clock vouches for the step
     at = np.flatnonzero(steps > np.maximum(np.where(is_jump, 1, HOP) * usual, WORST_ERROR))
     first, last = runs.bounds_at(at, offsets)
     around = np.clip(at + np.c_[-NEARBY : NEARBY + 1], first, last)
