@@ -77,18 +77,17 @@ def find_chains(
     walks, parent = cut_into_walks(walks, options, reason, is_resumed, clock)
     group, may_merge = group[parent], ~is_toured & (not is_stored and options.noise != 0)
     merged = _merged(walks, group, is_named, may_merge, clock, options, progress.part(0, TRACING_SHARE / 2))
-    if merged:
-        walks, group = _only(walks, group, ~np.isin(group, merged.group))
+    walks, group = _only(walks, group, ~np.isin(group, np.concatenate([group[:0], *(own.group for own in merged)])))
     walks, group = close_walks(walks, group, options, reason)
-    parts = [(replace(walks, is_traced=is_toured[group]), group, ~is_toured[group] * 1)]
+    parts = [*merged, Merged.of(replace(walks, is_traced=is_toured[group]), group, ~is_toured[group] * 1)]
     if is_loose.any():
         loose, order = np.flatnonzero(is_loose), np.arange(len(groups.points))
         part = progress.part(TRACING_SHARE / 2 if merged else 0, TRACING_SHARE)
         traced, own, inner_order = trace_chains(groups.take(loose), options, reason, part)
         order[groups.members(loose)] = order[groups.members(loose)][inner_order]
         groups = groups.with_points(order, groups.offsets)
-        parts.append((traced, loose[own], 0 * own))
-    found = _gathered(parts, merged, groups, reason, TRACING_SHARE if merged or is_loose.any() else 0.1)
+        parts.append(Merged.of(traced, loose[own], 0 * own))
+    found = _gathered(parts, groups, reason, TRACING_SHARE if merged or is_loose.any() else 0.1)
     if not len(found.chains):
         raise InputError(_why_no_line(size, groups, options, bool(is_loose.any())))
     progress.reach(found.share_done)
@@ -111,7 +110,7 @@ def find_mean_paths(
     passes, group = walks.cut(offsets)[0], group[np.unique(parent)]
     every = np.ones(len(groups), bool)
     merged = merge_passes(passes, group, every, every, True, options, progress.part(0, TRACING_SHARE))
-    return _gathered([(walks.take(group[:0]), group[:0], group[:0])], merged, groups, reason, TRACING_SHARE)
+    return _gathered(merged, groups, reason, TRACING_SHARE)
 
 
 def _merged(
@@ -122,7 +121,7 @@ def _merged(
     time: Floats | None,
     options: FitOptions,
     progress: Progress,
-) -> Merged | None:
+) -> list[Merged]:
     """The lines of the groups whose passes are named, and of those that may merge and do go over their own ground."""
     is_asked = is_named.copy()
     if len(walks) and may_merge.any():
@@ -131,7 +130,7 @@ def _merged(
         is_asked[own] |= may_merge[own] & may_retrace(whole, time is not None)
     passes, group = _only(walks, group, is_asked[group])
     if not len(passes):
-        return None
+        return []
     if options.max_gap is None and not is_named[group].all():
         starts = trip_starts(passes, None if time is None else time[passes.source])
         starts = starts[~is_named[group[runs.run_at(starts, passes.offsets)]]]
@@ -178,23 +177,10 @@ def _only(chains: Chains, group: Ints, keep: Bools) -> tuple[Chains, Ints]:
     return (chains, group) if keep.all() else (chains.take(np.flatnonzero(keep)), group[keep])
 
 
-def _gathered(
-    parts: list[tuple[Chains, Ints, Ints]], merged: Merged | None, groups: Chains, reason: Ints, share_done: float
-) -> Found:
-    """The merged chains and the parts, each of chains, their groups and their passes, in the order of the groups."""
-    chains, group, n_passes = parts[0]
-    fixes, host, scatter = groups.take(group[:0]), group[:0], groups.noise[:0]
-    if merged:
-        parts = [(merged.chains, merged.group, merged.n_passes), *parts]
-        fixes, host, scatter = merged.fixes, merged.host, merged.scatter
-        reason[merged.fixes.source] = np.where(merged.is_astray, Reason.OFF_LINE, Reason.USED)
-    if len(parts) > 1:
-        chains, group, n_passes = (
-            reduce(Chains.joined, (part[0] for part in parts)),
-            np.concatenate([part[1] for part in parts]),
-            np.concatenate([part[2] for part in parts]),
-        )
-    scatter = np.append(scatter, np.full(len(group) - len(scatter), np.nan))
+def _gathered(parts: list[Merged], groups: Chains, reason: Ints, share_done: float) -> Found:
+    """The chains of all parts, in the order of the groups."""
+    chains, group, n_passes, scatter, fixes, host, is_astray = reduce(Merged.joined, parts)
+    reason[fixes.source] = np.where(is_astray, Reason.OFF_LINE, Reason.USED)
     if (np.diff(group) < 0).any():
         order = np.argsort(group, kind="stable")
         host = np.argsort(np.arange(len(chains.points))[chains.members(order)])[host]

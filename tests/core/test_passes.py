@@ -311,3 +311,13 @@ def test_the_average_reaches_as_far_as_the_tracks_that_span_the_path():
     parts = [track[10 * k :][:85] for k, track in enumerate(tracks[2:], 1)]
     (line,) = merged([*tracks[:2], *parts], function=average_tracks).geometry
     assert scenes.separation([line], [road]).max() < 15
+
+
+def test_a_group_gives_the_same_network_among_many_others():
+    rng = np.random.default_rng(0)
+    tracks, count = crossroads(rng)[1], 70
+    alone, size = merged(tracks).geometry, sum(map(len, tracks))
+    copies = [track + np.array([1024 * copy, 0]) for copy in range(count) for track in tracks]
+    fitted = merged(copies, group=np.repeat(range(count), size))
+    assert topology(list(fitted.geometry)) == tuple(count * own for own in topology(list(alone)))
+    assert fitted.lines.length.sum() == pytest.approx(count * scenes.length(list(alone)), rel=0.01)

@@ -33,6 +33,26 @@ class Merged(NamedTuple):
     host: Ints  # (fixes,) the nearest of the chains' points
     is_astray: Bools  # (fixes,)
 
+    @classmethod
+    def of(cls, chains: Chains, group: Ints, n_passes: Ints) -> Merged:
+        """Chains that are made of their own fixes."""
+        none = group[:0]
+        return cls(chains, group, n_passes, np.full(len(group), np.nan), chains.take(none), none, none > 0)
+
+    def joined(self, other: Merged) -> Merged:
+        """These lines, and then the others, whose junctions stay their own."""
+        junctions, taken = other.chains.junctions, self.chains.junctions.max(initial=FREE) + 1
+        chains = replace(other.chains, junctions=np.where(junctions == FREE, FREE, junctions + taken))
+        return Merged(
+            self.chains.joined(chains),
+            np.append(self.group, other.group),
+            np.append(self.n_passes, other.n_passes),
+            np.append(self.scatter, other.scatter),
+            self.fixes.joined(other.fixes),
+            np.append(self.host, other.host + len(self.chains.points)),
+            np.append(self.is_astray, other.is_astray),
+        )
+
 
 def chains_of(
     shape: Chains, lines: Paths, found: Matches, samples: Samples, passes: Chains, is_named: Bools, options: FitOptions

@@ -38,17 +38,20 @@ def link(lines: Paths, passes: Floats, node: Ints, samples: Samples, farthest: F
     ends, count = np.unique(np.sort(ends[~is_drift], axis=1), axis=0, return_counts=True)
     length = np.abs(np.diff(lines.place[ends]))[:, 0]
     order = np.lexsort([length, -count, -np.isin(ends, lines.ends).sum(axis=1)])
-    edge = np.flatnonzero(lines.shifted(1) > np.arange(len(lines.place)))
-    edges = np.r_[np.column_stack([edge, edge + 1]), ends[order]]
-    length, is_link = np.r_[lines.steps[edge], length[order]], np.arange(len(edges)) >= len(edge)
-    keep = is_needed(edges, length, is_link, progress)
+    # Between the places at which passes change lines, a line is one edge.
+    stop, station = np.union1d(ends, lines.ends), runs.sums_before(lines.steps, lines.offsets)
+    stretches = np.column_stack([stop[:-1], stop[1:]])[np.diff(lines.path[stop]) == 0]
+    edges, length = np.r_[stretches, ends[order]], np.r_[np.diff(station[stretches])[:, 0], length[order]]
+    is_link = np.arange(len(edges)) >= len(stretches)
+    is_link &= is_needed(edges, length, is_link, progress)
     # Lines that touch share a node.
-    touch = edges[keep & is_link & (length < 1)]
+    touch = edges[is_link & (length < 1)]
     label = components(touch[:, 0], touch[:, 1], len(lines.place))
     nodes = Nodes(lines.place, passes, np.full(len(passes), 1 / STEP), lines.group).merged(label)
+    edges = np.r_[np.column_stack([np.arange(len(passes)), lines.shifted(1)]), edges[is_link]]
     is_fix = np.diff(np.floor(samples.fix), prepend=-1) > 0
     fixes = Index(paths.place[is_fix], paths.group[is_fix])
-    network = pruned(Network.of_edges(nodes, *label[edges[keep]].T), farthest, fixes, progress)
+    network = pruned(Network.of_edges(nodes, *label[edges].T), farthest, fixes, progress)
     # A loose end joins what lies just ahead of it: one track has ended there, and another begun or gone by.
     return _parted(pruned(_contracted(bridge(network, None)), farthest, fixes, progress))
 

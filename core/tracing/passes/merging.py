@@ -10,6 +10,7 @@ from ...base import runs
 from ...base.arrays import Bools, Ints
 from ...base.chains import FREE, Chains
 from ...base.options import FitOptions
+from ...base.parallel import blocks_of, map_threads
 from ...base.progress import Progress
 from ...base.results import NONE
 from ...geometry.neighbours import totals
@@ -24,6 +25,7 @@ from .matching import STEP, hairpins, settled
 from .sampling import least_step, sample
 from .scatter import ROAD, measure_scatter
 
+BLOCK = 25_000  # fixes of whole groups, which bounds the memory
 FEWEST_STEPS = 20  # along the passes of a group, however wide their scatter
 
 
@@ -35,8 +37,8 @@ def merge_passes(
     one_path: bool,
     options: FitOptions,
     progress: Progress,
-) -> Merged | None:
-    """The lines of the groups whose passes are named, or go over the same ground more than once; None without any.
+) -> list[Merged]:
+    """The lines of the groups whose passes are named, or go over the same ground more than once, block by block.
 
     `group` is that of each pass. For each group, `is_named` says that the user has told its passes apart, and
     `is_logged` that a receiver's times come with them. With `one_path`, each group gives exactly one line.
@@ -44,7 +46,25 @@ def merge_passes(
     # Ties are broken by the order of the passes, which must therefore be their own.
     first, last = passes.points[passes.offsets[:-1]], passes.points[passes.offsets[1:] - 1]
     order = np.lexsort([runs.sums(passes.points, passes.offsets), last, first, group])
-    passes, group = passes.take(order), group[order]
+    by_group = runs.offsets_of_labels(group)
+    blocks = blocks_of(passes.offsets[by_group], BLOCK)
+
+    def merged(block: slice) -> Merged | None:
+        own, part = order[by_group[block.start] : by_group[block.stop]], progress.quiet() if blocks[1:] else progress
+        return _merged(passes.take(own), group[own], is_named, is_logged, one_path, options, part)
+
+    return list(filter(None, map_threads(merged, blocks, progress)))
+
+
+def _merged(
+    passes: Chains,
+    group: Ints,
+    is_named: Bools,
+    is_logged: Bools,
+    one_path: bool,
+    options: FitOptions,
+    progress: Progress,
+) -> Merged | None:
     courses = courses_of(passes, group)
     scatter = measure_scatter(courses, is_named, is_logged, one_path)
     is_wanted = (is_named | scatter.repeats)[group]

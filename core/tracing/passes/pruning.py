@@ -42,10 +42,12 @@ def _stretches(network: Network, reach: Floats, fixes: Index) -> tuple[Network, 
     weight, group = network.nodes.weight[network.path], network.nodes.group[network.path]
     weight[network.ends] = weight[network.inward(np.array([1]))[..., 0]]  # a junction has the passes of all its lines
     passes, is_through = runs.quantiles(weight, offsets), network.degree.min(axis=1) > 2
-    first, second = Index(network.places / reach[group], group).pairs(1.5)
-    own, other = np.r_[first, second], np.r_[second, first]
-    odds, apart = weight[other] / weight[own] / MAJORITY, np.abs(network.places[own] - network.places[other])
     may_tie = is_through & (passes < 2) & (network.lengths < 20 * SIGHT)  # a longer one is a row, or a road
+    own = np.flatnonzero(may_tie[walk] | (MAJORITY * weight <= weight.max()))
+    other, local = np.flatnonzero(is_through[walk] | (weight >= MAJORITY)), network.places / reach[group]
+    row, column = Index(local[other], group[other]).pairs_with(local[own], group[own], 1.5)
+    own, other = own[row], other[column]
+    odds, apart = weight[other] / weight[own] / MAJORITY, np.abs(network.places[own] - network.places[other])
     # Along one line, passes also end for good reasons, and two that go on vouch for each other.
     is_near = np.where(
         walk[own] == walk[other], odds >= 2 * np.minimum(np.rint(weight[own]), 2), (odds >= 1) | may_tie[walk[own]]

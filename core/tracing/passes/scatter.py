@@ -16,7 +16,7 @@ from .sampling import least_step, sample
 
 ROAD = 6.0  # metres: two lanes
 SEARCH = 40.0  # metres to each side of a pass
-PROBES = 1000  # cross-sections of a group; fewer where each would meet more than so many samples
+PROBES, PAIRS = 1000, 100  # cross-sections of a group; fewer if they would pass more samples for each that it has
 PARALLEL = 0.9  # cosine
 SOON, BRAID = 4, 0.02  # samples, and the share of the meetings at which a receiver's passes cross within so many
 DRAWN = 0.1  # metres; lines that cross by less may be copies of one
@@ -82,10 +82,12 @@ def _cross_sections(courses: Courses, step: Floats, search: Floats) -> tuple[Int
     local = even.place / (search / step + 1)[even.group]
     _, first, filled = np.unique(cell_keys(local, even.group), return_index=True, return_counts=True)
     crowd = np.bincount(even.group[first], filled**2.0, len(step)) / (runs.sizes_of(sure) + 1)
-    counts = np.minimum(runs.sizes_of(sure) // 2, np.minimum(PROBES**2 / (crowd + 1) + 2, PROBES)).astype(np.intp)
+    budget = np.minimum(PAIRS * runs.sizes_of(sure), PROBES**2)
+    counts = np.minimum(runs.sizes_of(sure) // 2, np.minimum(budget / (crowd + 1) + 2, PROBES)).astype(np.intp)
     probe = np.flatnonzero(is_sure)[evenly_chosen(sure, counts)[0]]
     own, other = Index(local, even.group).pairs_with(local[probe], even.group[probe], 1)
-    own = probe[own]
+    is_abreast = np.abs(((even.place[other] - even.place[probe][own]) * even.tangent[probe].conj()[own]).real) < 2
+    own, other = probe[own[is_abreast]], other[is_abreast]
     start, end = (even.place[np.array([other, even.shifted(1, other)])] - even.place[own]) * even.tangent[own].conj()
     is_met = ((start.real < 0) != (end.real < 0)) & (np.abs((end - start).real) > PARALLEL * np.abs(end - start))
     is_met &= (np.abs(other - own) > 2) | (even.path[other] != even.path[own])
