@@ -16,7 +16,7 @@ from .noise import BLOCK, BLURS, ROUGHEST, blurred, local_ratio, noise_factor, r
 from .priors import PRIORS
 from .turns import Turns
 
-FEWEST_ROUNDS, ROUNDS = 5, 16  # the first is of even bending
+FEWEST_ROUNDS, ROUNDS = 4, 12
 SETTLED = 0.2  # rms move of the fitted shots in a round, in units of their noise
 CORNER = 3.5  # standard deviations at which a free turn pays for naming its place among some thirty shots
 PLAIN = 6.0  # a corner turns this many times as much as the curve beside it
@@ -85,7 +85,7 @@ def fit_curves(shots: Shots, offsets: Ints, turn: Floats, progress: Progress) ->
             places.append(index[settled])
             if not len(going):
                 break
-        state, before = fit.learnt(factor, is_local=done > 1), fit.points
+        state, before = fit.learnt(factor), fit.points
         if not goes_on.all():
             shots, state = Shots._make(c[going] for c in shots), _Variances._make(c[going] for c in state)
             index, before, ceiling = index[going], before[going], ceiling[going]
@@ -163,13 +163,13 @@ class _Fit:
         squares = self.residual.imag**2 / (shots.variance * shots.vote * usual) * self.is_plain
         return np.where(shots.is_given, 1, noise_factor(squares, self.freedom, offsets) * usual)
 
-    def learnt(self, factor: Floats, is_local: bool) -> _Variances:
+    def learnt(self, factor: Floats) -> _Variances:
         """A variance is the squares that it explains over the degrees of freedom that it uses."""
         state, length = self.state, self.length
         # Each shot's station moves towards its foot on the curve, which makes the regression Euclidean.
         slide = np.minimum(np.maximum(self.residual.real, -shifted(length, -1) / 2), length / 2) * self.is_inner
         step = np.maximum(length + shifted(slide, 1) - slide, np.sqrt(self.noise) / 4) * ~self.shots.is_last
-        bending = local_ratio(state.bending * self.turn * self.score, self.used, self.offsets, is_local)
+        bending = local_ratio(state.bending * self.turn * self.score, self.used, self.offsets)
         bending = np.minimum(bending + PRIORS.finest**4, np.pi**2 / (step + shifted(step, -1) + PRIORS.finest))
         # Where shots are too sparse to be averaged, a bend is expected to go on as it does beside them.
         mean = ((state.mean * self.backward).imag + state.bending * self.score) * self.used

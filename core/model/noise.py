@@ -64,16 +64,14 @@ def noise_price(sizes: Ints, noise: Floats | float) -> Floats:
     return np.log1p(NOISE_RANGE * sizes) + np.minimum((noise / PRIORS.worst_noise) ** 4, sizes + ZIGZAG)
 
 
-def local_ratio(explained: Floats, used: Floats, offsets: Ints, is_local: bool = True) -> Floats:
+def local_ratio(explained: Floats, used: Floats, offsets: Ints) -> Floats:
     """For each shot, a variance from the squares that it explains and the degrees of freedom that it uses nearby."""
     blocks, first_block = runs.subdivided(offsets, NEARBY)
     explained, used = np.maximum(runs.sums(explained, blocks), 0), np.maximum(runs.sums(used, blocks), 0)
     pooled = runs.spread(runs.sums(explained, first_block) / (runs.sums(used, first_block) + TINY), first_block)
-    if is_local:
-        for _ in range(BLURS):
-            explained, used = blurred(explained, first_block), blurred(used, first_block)
-        pooled = (explained + SHRINKAGE * pooled) / (used + SHRINKAGE + STIFFNESS)
-    return runs.spread(pooled, blocks)
+    for _ in range(BLURS):
+        explained, used = blurred(explained, first_block), blurred(used, first_block)
+    return runs.spread((explained + SHRINKAGE * pooled) / (used + SHRINKAGE + STIFFNESS), blocks)
 
 
 def blurred(values: Floats, offsets: Ints) -> Floats:

@@ -16,15 +16,13 @@ from .pieces import ROUNDING, Pieces, Pricing
 
 SEED = 6  # points per starting piece; one that is not straight starts as pairs
 CROOKED_SEED = 8.0  # chi-square
-ROUNDS = 4
 FEWEST = 2  # points in a piece, wherever a cut is free to move
 SHORT = 6  # a piece with no more points may be a corner cut short
 WORTH_A_TRY = 12.0  # in prices: sharing a piece between its neighbours saves at most about this much over a merge
-SPLIT_CANDIDATE = 3.0  # excess chi-square of a piece, in standard deviations
 
 
 def find_pieces(pricing: Pricing, cuts: Ints | None, progress: Progress) -> Pieces:
-    """From the given cuts or from seeds, move, drop, share out and split pieces until nothing pays."""
+    """From the given cuts or from seeds, move cuts, drop them and share out pieces, where that pays."""
     track = pricing.track
     if cuts is None:
         pieces = _seeds(pricing, progress)
@@ -37,18 +35,12 @@ def find_pieces(pricing: Pricing, cuts: Ints | None, progress: Progress) -> Piec
         pricing = replace(pricing, track=replace(track, penalty=track.penalty * factor.clip(1, ROUGHEST)))
     else:
         pieces = Pieces.of(track, np.append(cuts, len(track.points)))
-    # The length of the stretch in which each cut was last slid, and each piece last tried for the other moves.
-    settled, shared, split = np.zeros((3, len(pricing.track.points) + 1), np.int32)
-    pieces = _slide(pricing, pieces, settled)
-    for _ in range(ROUNDS):
-        stages = [pieces, _merge(pricing, pieces, progress, joined=True)]
-        stages.append(_dissolve(pricing, stages[-1], shared))
-        stages.append(_split(pricing, stages[-1], split))
-        pieces = _slide(pricing, stages[-1], settled)
-        # Only a round without any change may be the last, or one chain's cuts would depend on the others.
-        if all(np.array_equal(stage.offsets, pieces.offsets) for stage in stages):
-            return pieces
-    return _merge(pricing, pieces, progress, joined=True)
+    # The length of the stretch in which each cut was last slid, and each piece last tried for sharing out.
+    settled, tried = np.zeros((2, len(track.points) + 1), np.int32)
+    pieces, count = _merge(pricing, _slide(pricing, pieces, settled), progress, joined=True), np.inf
+    while len(pieces) < count:
+        count, pieces = len(pieces), _dissolve(pricing, pieces, tried)
+    return _merge(pricing, _slide(pricing, pieces, settled), progress, joined=True)
 
 
 def _seeds(pricing: Pricing, progress: Progress) -> Pieces:
@@ -166,28 +158,6 @@ def _dissolve(pricing: Pricing, pieces: Pieces, tried: Ints) -> Pieces:
     fewer = _repeated(pieces, count)
     _recut(fewer, at[goes] - np.arange(goes.sum()), _chosen(best, goes))
     return fewer
-
-
-def _split(pricing: Pricing, pieces: Pieces, tried: Ints) -> Pieces:
-    """Cut the pieces that fit badly, where that pays."""
-    offsets, track = pieces.offsets, pricing.track
-    sizes = runs.sizes_of(offsets)
-    is_poor = pieces.moments.across > sizes - 2 + np.minimum(SPLIT_CANDIDATE / 2 * np.sqrt(2 * sizes), 30)
-    at = np.flatnonzero(is_poor & (sizes > 2 * FEWEST) & (tried[offsets[:-1]] != sizes))
-    if not len(at):
-        return pieces
-    start, end, whole = offsets[at], offsets[at + 1], pieces.moments.take(at)
-    tried[start] = end - start
-    members = runs.ranges(start, np.full(len(at), FEWEST))
-    head = Moments.of_runs(track.points[members], np.arange(len(at) + 1) * FEWEST, track.weights[members])
-    rest = whole.pooled(Moments(-head.weight, head.centre, -head.power, -head.square))
-    best = best_cuts(pricing, Stretches(start, start + FEWEST, end, head, rest), start + FEWEST, end - FEWEST)
-    pays = whole.across - best.cost > pricing.price(start, best.cut, end) + 100 * ROUNDING * whole.power
-    count = np.ones(len(pieces), np.intp)
-    count[at[pays]] = 2
-    more = _repeated(pieces, count)
-    _recut(more, at[pays] + np.arange(pays.sum()) + 1, _chosen(best, pays))
-    return more
 
 
 def _repeated(pieces: Pieces, count: Ints | int) -> Pieces:

@@ -62,8 +62,7 @@ def test_every_real_corner_is_found(lengths, degrees):
     surveys = [shot(seed, lengths, degrees) for seed in range(20)]
     fits = [fit(survey.points) for survey in surveys]
     assert [len(fitted.geometry) for fitted in fits] == [1] * 20
-    # The three shots across a hairpin are as well a half circle in one survey of four.
-    assert sum(len(fitted.geometry.vertices) == len(lengths) + 1 for fitted in fits) >= (12 if 14 in lengths else 16)
+    assert sum(len(fitted.geometry.vertices) == len(lengths) + 1 for fitted in fits) >= 16
     assert np.mean([error(fitted, survey.truth) for fitted, survey in zip(fits, surveys)]) < 0.45
     assert np.median([fitted.lines.length for fitted in fits]) == pytest.approx(sum(lengths), rel=0.015)
 
