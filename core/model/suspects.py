@@ -148,7 +148,7 @@ def _bursts(walk: Walk, offsets: Ints, is_gone: Bools) -> Bools:
     leap = points[after] - points[before]
     # What is left of both leaps, beyond the way that was made meanwhile, must cancel.
     aside = leap - unit(unit(arriving) + unit(leaving)) * pace[after] * (kept[after] - kept[before])
-    is_found = np.abs(aside).min(axis=0) > np.maximum(2 * np.abs(aside.sum(axis=0)), (PRIORS.leap - 1) * pace[first])
+    is_found = np.abs(aside).min(axis=0) > np.maximum(2 * np.abs(aside.sum(axis=0)), PRIORS.leap * pace[first])
     # Round a bend two pauses cancel too, but they add no turns to the way.
     into, out, past = np.abs(angle_between(np.array([arriving, leap, arriving]), np.array([leap, leaving, leaving])))
     is_found &= ((into + out - past).sum(axis=0) > SHARP) & (_noise_turn(walk, kept[first]) > PRIORS.flattest_corner)

@@ -23,7 +23,7 @@ from .model import Model, Track
 from .pieces import Pricing
 
 BENT = 0.4  # share of its segments; on a line with more in doubt, the rest is too
-SELECTION = 3.5  # cost of each vertex of a bend for having been picked from many; a curve averages over such doubts
+SELECTION = 3.0  # cost of each vertex of a bend for having been picked from many; a curve averages over such doubts
 SUPPORT = 3  # shots that show a leg to be straight
 PLAIN_LEG = 8  # shots
 PLAIN_CORNER, WEAK_CORNER = (
