@@ -102,7 +102,7 @@ class _Spells:
         )
         self.kink, self.turn = turns[:2].max(axis=0), turns[2:].max(axis=0)
         shorter, span = np.minimum(np.abs(out), np.abs(home)), np.abs(bridge)
-        self.standoff, self.is_thin = shorter / walk.pace[first], self.is_single & (shorter > 2 * span)
+        self.standoff, self.is_thin = shorter / walk.pace[first], self.is_single & (shorter > 2 * PRIORS.leap * span)
         # Precise shots that run alongside the way, or turn at a right angle, outline a bay or a building.
         play = ODD * np.sqrt(2 * walk.variance[first]) + PRIORS.flattest_corner * span
         is_parallel = ~self.is_single & (np.abs(((out + home) * bridge.conj()).imag) < play * span)

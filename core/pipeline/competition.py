@@ -158,7 +158,9 @@ def _beats_legs(track: Track, legs: Model, saving: Floats) -> Bools:
     is_first[offsets[:-1]] = True
     cells = runs.offsets_at(is_first)
     saving = saving[order]
-    saving[runs.edges(offsets, 1, 1)] -= PRIORS.stretch / 2  # and more are straights throughout than not
+    saving[runs.edges(offsets, 1, 1)] -= (
+        np.tile(~track.is_ring, 2) * PRIORS.stretch / 2
+    )  # most are straights to the end
     is_taken = np.empty_like(is_first)
     is_taken[order] = runs.spread(
         is_cheaper(runs.sums(saving, cells), np.searchsorted(cells, offsets), CHANGE_OF_KIND), cells

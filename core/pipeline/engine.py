@@ -99,5 +99,7 @@ def _with_every_point(chains: Chains, fit: Fit, is_outlier: Bools) -> tuple[Trac
     role = np.append(chains.role[index], Role.NONE)
     is_named = (role[first_point] == Role.CORNER) & ~model.is_last
     points[first_point[is_named]] = model.vertices[is_named]
-    every = replace(track, points=points, offsets=offsets, weights=weights, held=role[:-1] >= Role.CORNER, index=index)
+    held = role[:-1] == Role.HOLD
+    held[first_point[is_named]] = True
+    every = replace(track, points=points, offsets=offsets, weights=weights, held=held, index=index)
     return every, replace(model, first_point=first_point)

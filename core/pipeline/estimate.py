@@ -12,9 +12,9 @@ from ..base.chains import FREE, Chains
 from ..base.options import FitOptions, Role, Shape
 from ..base.progress import Progress
 from ..base.results import Account, Reason, Verdicts
+from ..model.drawn import has_pace
 from ..model.noise import BLOCK, is_measured, noise_price
 from ..model.priors import PRIORS
-from ..model.suspects import blunder_rate
 from ..polyline.exact import keep_shapes
 from ..polyline.fit import Fit
 from ..polyline.model import Track
@@ -84,9 +84,9 @@ def _beats_exact(chains: Chains, outcome: Outcome, noise: Floats, is_told: Bools
     # Where most points had to be averaged to show a way at all, they are no drawing. Nor is a dense log.
     is_scribble = (2 * runs.sizes_of(offsets) < chains.sizes) | (chains.bias * chains.sizes > unseen)
     is_scribble &= chains.sizes > BLOCK
-    # What the fit has left out, the exact line takes for corners, and those are likelier than blunders.
-    rate = blunder_rate(is_spared, chains.offsets)
-    price = 2 * np.log(np.maximum(PRIORS.corner_rate / rate, 1)) * runs.sums(is_spared, chains.offsets, np.intp)
+    # What the fit has left out, the exact line takes for corners. Among uneven steps those are likelier than blunders.
+    is_uneven = ~has_pace(np.abs(runs.steps(outcome.track.points, offsets)), offsets)
+    price = PRIORS.outlier**2 * is_uneven * runs.sums(is_spared, chains.offsets, np.intp)
     return (outcome.saving > price + noise_price(chains.sizes, noise)) & ~is_bare | is_scribble
 
 

@@ -13,7 +13,7 @@ from ..base.chains import FREE
 from ..base.progress import Progress
 from ..geometry.moments import Moments
 from ..model.drawn import corner_range
-from ..model.noise import ROUGHEST, blurred, is_lone, is_outlier, noise_factor
+from ..model.noise import ROUGHEST, is_lone, is_outlier, noise_factor
 from ..model.priors import PRIORS
 from .breaks import find_pieces
 from .connect import connect
@@ -23,13 +23,9 @@ from .model import Model, Track
 from .pieces import Pricing
 
 BENT = 0.4  # share of its segments; on a line with more in doubt, the rest is too
-SELECTION = 3.0  # cost of each vertex of a bend for having been picked from many; a curve averages over such doubts
 SUPPORT = 3  # shots that show a leg to be straight
 PLAIN_LEG = 8  # shots
-PLAIN_CORNER, WEAK_CORNER = (
-    1500.0,
-    60.0,
-)  # chi-square that a vertex saves: on a curve seldom so much, and often so little
+PLAIN_CORNER = 300.0  # chi-square that a vertex saves; on a curve, most save less
 
 
 class Polyline(NamedTuple):
@@ -94,7 +90,6 @@ def vertex_cost(track: Track, model: Model, weights: Floats) -> Floats:
     offset_range = np.e * (length + length[earlier]) / 2 * np.maximum(np.sin(turn), turn > np.pi / 2)
     angle_range = corner_range(turn, 1 / (legs.along + TINY) + 1 / (legs.along[earlier] + TINY))
     price = np.log1p(legs.weight * offset_range**2 / (2 * np.pi)) + np.log1p(legs.along * angle_range**2 / (2 * np.pi))
-    price += SELECTION * _weigh_vertices(track, model, legs)[1]
     # One right on a shot is no coincidence.
     miss = np.abs(model.vertices - points[np.array([behind, head])]).min(axis=0) ** 2 * weights[head]
     on_shot = pace * np.sqrt(weights[head] / (4 * np.pi)) * np.exp(-np.minimum(miss, 100) / 4)
@@ -122,7 +117,7 @@ def _gaps(track: Track, model: Model) -> tuple[Ints, Ints, Floats, Floats]:
     pace = np.maximum(pace, np.abs(points[head] - points[behind]))
     way = np.abs(vertices - points[behind]) + np.abs(points[head] - vertices) - play
     cost += (np.maximum(way / (pace + PRIORS.finest) - 1, 0) / PRIORS.paced_steps) ** 2
-    return behind, head, pace, cost * (~model.is_last & (~model.is_first | track.is_ring[model.chain]))
+    return behind, head, pace, cost * _is_inner(track, model)
 
 
 def doubtful_segments(track: Track, fit: Polyline) -> Bools:
@@ -130,8 +125,8 @@ def doubtful_segments(track: Track, fit: Polyline) -> Bools:
     model, offsets = fit.model, fit.model.point_offsets
     legs, count = Moments.of_runs(track.points, offsets, track.weights), runs.sizes_of(offsets)
     earlier = _earlier(model)
-    saving, is_bend = _weigh_vertices(track, model, legs)
-    is_weak = is_bend | (saving < WEAK_CORNER) | (_gaps(track, model)[3] > PRIORS.stretch)
+    saving = legs.take(earlier).pooled(legs).across - legs.across - legs.across[earlier]
+    is_weak = (saving < PLAIN_CORNER) & _is_inner(track, model) | (_gaps(track, model)[3] > PRIORS.stretch)
     is_doubtful = is_weak | (count < PLAIN_LEG)
     is_doubtful[earlier[is_weak]] = True
 
@@ -145,15 +140,8 @@ def doubtful_segments(track: Track, fit: Polyline) -> Bools:
     return is_doubtful | is_bent[model.chain] & ~model.is_last
 
 
-def _weigh_vertices(track: Track, model: Model, legs: Moments) -> tuple[Floats, Bools]:
-    """(v,) the chi-square that each vertex saves, and whether it looks like a part of a bend. Ends save any amount."""
-    earlier = _earlier(model)
-    saving = legs.take(earlier).pooled(legs).across - legs.across - legs.across[earlier]
-    is_inner = ~model.is_last & (~model.is_first | track.is_ring[model.chain])
-    # A vertex is judged with its neighbours, since corners keep company and so do bends.
-    strength = np.log(np.maximum(saving, 1) / PLAIN_CORNER) * is_inner
-    company = blurred(strength, model.offsets) - strength / 2
-    return np.where(is_inner, saving, np.inf), (strength < 0) & (company < -PRIORS.finest)
+def _is_inner(track: Track, model: Model) -> Bools:
+    return ~model.is_last & (~model.is_first | track.is_ring[model.chain])
 
 
 def _earlier(model: Model) -> Ints:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import solveh_banded
 
 from ..base import runs
-from ..base.arrays import TINY, Bools, Floats, Ints, Points, as_points, as_xy, squared, unit
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, as_points, as_xy, squared
 from ..base.chains import FREE
 from ..geometry.moments import Moments
 from .model import Model, Track
@@ -17,7 +17,6 @@ MAX_ITERATIONS = 12
 CONVERGED = 0.05  # chi-square that the last step gained at any vertex
 TETHER = 3.0  # standard deviation, in reaches, of a vertex about its starting place
 LEASH = 2.5  # in reaches; the tether of a vertex that strays farther is tightened
-MARGIN = 3.0  # in noise
 DAMPING = 1e-11  # keeps the equations solvable where millimetre data meets a loose tether
 
 
@@ -48,7 +47,7 @@ def place_vertices(track: Track, model: Model, is_pinned: Bools | None = None) -
         leash = leash + LEASH * apart[node]
 
     placed, index = vertices.copy(), np.arange(len(vertices))
-    problem = _Problem(vertices, home, tether, leash, reach, *_limits(track, model), is_fixed, model.is_last)
+    problem = _Problem(vertices, home, tether, leash, reach, is_fixed, model.is_last)
     for attempt in range(MAX_ITERATIONS):
         problem, is_restless = _step(problem, moments, node, attempt > 0)
         placed[index] = problem.vertices
@@ -67,19 +66,6 @@ def place_vertices(track: Track, model: Model, is_pinned: Bools | None = None) -
     return model.moved(placed)
 
 
-def _limits(track: Track, model: Model) -> tuple[Points, Points]:
-    """As in `_Problem`. Past all the points of a segment, a vertex would turn that segment round."""
-    first, last = np.clip([model.first_point, model.point_offsets[1:] - 1], 0, len(track.points) - 1)
-    span, noise = track.points[last] - track.points[first], track.weights[first] ** -0.5
-    backward = unit(span).conj() * ((last > first) & (np.abs(span) > MARGIN * noise))
-    is_inner = ~model.is_first & ~model.is_last
-
-    def limit(far: Points, backward: Points) -> Points:
-        return backward * is_inner / (np.maximum(((far - model.vertices) * backward).real, 0) + MARGIN * noise)
-
-    return limit(track.points[last], backward), limit(np.roll(track.points[first], 1), -np.roll(backward, 1))
-
-
 class _Problem(NamedTuple):
     """One entry per vertex."""
 
@@ -88,15 +74,13 @@ class _Problem(NamedTuple):
     tether: Floats
     leash: Floats
     reach: Floats
-    ahead: Points  # times a move from home, its real part is 1 just past the points of the next segment
-    behind: Points
     is_fixed: Bools
     is_last: Bools
 
 
 def _step(problem: _Problem, moments: Moments, node: Ints | None, tightens: bool) -> tuple[_Problem, Bools]:
     """One Gauss-Newton step, and the vertices that need another."""
-    vertices, home, tether, leash, reach, ahead, behind, is_fixed, is_last = problem
+    vertices, home, tether, leash, reach, is_fixed, is_last = problem
     own, shared, force, length = _normal_equations(vertices, moments, is_last)
     own[::2] += tether + DAMPING * (own[0] + own[2])
     force += tether * (home - vertices)
@@ -111,9 +95,7 @@ def _step(problem: _Problem, moments: Moments, node: Ints | None, tightens: bool
         np.minimum.at(least, node, share)
         share = least[node]
     vertices = np.where(is_fixed, vertices, vertices + step * share)
-    move = vertices - home
-    advance = np.maximum(np.maximum((move * ahead).real, (move * behind).real), 0)
-    strain = np.maximum(squared(move) / leash**2, advance**2)
+    strain = squared(vertices - home) / leash**2
     is_straying = (strain > 1) & ~is_fixed
     tether = np.where(is_straying & tightens, tether * np.minimum(8 * strain, 1e3), tether)
     is_restless = is_straying | (np.abs((step * force.conj()).real) > CONVERGED)

@@ -92,4 +92,31 @@ def test_a_tenth_of_blunders_seldom_buy_a_detour():
     rng = np.random.default_rng(5)
     surveys = [scenes.survey(rng, scenes.angular_road(rng), blunders=0.1) for _ in range(150)]
     results = fit_each([survey.points for survey in surveys])
-    assert np.mean([farthest(lines, [survey.truth]) > 6 for survey, (lines, _) in zip(surveys, results)]) <= 0.03
+    assert np.mean([farthest(lines, [survey.truth]) > 6 for survey, (lines, _) in zip(surveys, results)]) <= 0.02
+
+
+@pytest.mark.parametrize("count", [3, 6, 12])
+def test_a_burst_leaves_no_trace_even_at_a_corner(count):
+    rng = np.random.default_rng(6)
+    surveys = [scenes.survey(rng, scenes.angular_road(rng, 2)) for _ in range(100)]
+    for survey in surveys:
+        start = np.argmax(survey.leg) - rng.integers(count + 1)
+        survey.points[start : start + count] += 35 * scenes.unit(rng.uniform(0, 7))
+    results = fit_each([survey.points for survey in surveys])
+    assert np.mean([farthest(lines, [survey.truth]) > 10 for survey, (lines, _) in zip(surveys, results)]) <= 0.03
+
+
+def test_two_blunders_on_one_side_of_a_sparse_survey_are_no_bay():
+    rng = np.random.default_rng(7)
+    surveys = [scenes.survey(rng, scenes.curved_road(rng, 3)[0], 10, 0.5) for _ in range(100)]
+    for survey in surveys:
+        aside = np.diff(survey.points[[39, 42]], axis=0)[0, ::-1] * [-1, 1]
+        survey.points[40:42] += rng.uniform(14, 20, (2, 1)) * aside / np.hypot(*aside)
+    results = fit_each([survey.points for survey in surveys])
+    assert np.mean([(status[40:42] == Status.OUTLIER).all() for _, status in results]) >= 0.9
+
+
+def test_real_bends_of_a_sparse_survey_are_no_blunders():
+    rng = np.random.default_rng(8)
+    results = fit_each([scenes.survey(rng, scenes.fractal_bank(rng), 20, 0.05).points for _ in range(100)])
+    assert np.mean(np.concatenate([status for _, status in results]) == Status.OUTLIER) <= 0.002

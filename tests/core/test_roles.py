@@ -193,3 +193,10 @@ def test_a_corner_at_an_end_adds_no_segment(end):
         xy, role = np.outer(np.arange(8), [4, 2]) + rng.normal(0, 0.3, (8, 2)), np.zeros(8, int)
         role[end] = Role.CORNER
         assert len(points_to_lines(xy, role=role, options=FitOptions(noise=1)).segments.length) == 1
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_corners_at_the_ends_add_no_segment_under_a_tolerance(seed):
+    role = np.zeros(200, int)
+    role[[0, -1]] = Role.CORNER
+    assert len(points_to_lines(road(seed, bend=40), role=role, options=FitOptions(tolerance=5)).segments.length) == 2
