@@ -59,9 +59,7 @@ def find_suspects(turns: Turns, noise: Floats, may_go: Bools, is_cluttered: Bool
     is_stray = ~spells.is_detail
     is_gone = spells.marked(is_stray)
     # To shorten the leap to a burst, the way may have left out good shots beside it.
-    is_burst = _bursts(
-        walk, offsets, spells.marked(is_stray & (spells.is_single | (spells.standoff > PRIORS.leap - 1)))
-    )
+    is_burst = _bursts(walk, offsets, spells.marked(is_stray & ~spells.is_walked))
     is_burst |= spells.marked(is_stray & ~spells.is_single & (spells.standoff > PRIORS.leap))
     # A survey of corners has a pace too, but turns sharply all along.
     is_paced = has_pace(turns.step * ~(is_gone | turns.next(is_gone)), offsets)
@@ -103,6 +101,7 @@ class _Spells:
         self.kink, self.turn = turns[:2].max(axis=0), turns[2:].max(axis=0)
         shorter, span = np.minimum(np.abs(out), np.abs(home)), np.abs(bridge)
         self.standoff, self.is_thin = shorter / walk.pace[first], self.is_single & (shorter > 2 * PRIORS.leap * span)
+        self.is_walked = ~self.is_single & (np.abs([shorter, leaving, arriving]).max(axis=0) < 2 * walk.pace[first])
         # Precise shots that run alongside the way, or turn at a right angle, outline a bay or a building.
         play = ODD * np.sqrt(2 * walk.variance[first]) + PRIORS.flattest_corner * span
         is_parallel = ~self.is_single & (np.abs(((out + home) * bridge.conj()).imag) < play * span)

@@ -99,7 +99,7 @@ def _with_every_point(chains: Chains, fit: Fit, is_outlier: Bools) -> tuple[Trac
     role = np.append(chains.role[index], Role.NONE)
     is_named = (role[first_point] == Role.CORNER) & ~model.is_last
     points[first_point[is_named]] = model.vertices[is_named]
-    held = role[:-1] == Role.HOLD
-    held[first_point[is_named]] = True
+    held, ends = role[:-1] >= Role.CORNER, offsets[1:][~track.is_ring] - 1
+    held[ends] = role[ends] == Role.HOLD
     every = replace(track, points=points, offsets=offsets, weights=weights, held=held, index=index)
     return every, replace(model, first_point=first_point)

@@ -101,9 +101,19 @@ def test_a_burst_leaves_no_trace_even_at_a_corner(count):
     surveys = [scenes.survey(rng, scenes.angular_road(rng, 2)) for _ in range(100)]
     for survey in surveys:
         start = np.argmax(survey.leg) - rng.integers(count + 1)
-        survey.points[start : start + count] += 35 * scenes.unit(rng.uniform(0, 7))
+        chord = survey.points[start + count] - survey.points[start - 1]
+        aside = np.arctan2(*chord[::-1]) + rng.choice([-1, 1]) * rng.uniform(0.5, 2)
+        survey.points[start : start + count] += 35 * scenes.unit(aside)
     results = fit_each([survey.points for survey in surveys])
     assert np.mean([farthest(lines, [survey.truth]) > 10 for survey, (lines, _) in zip(surveys, results)]) <= 0.03
+
+
+def test_crowded_blunders_make_no_burst_of_the_good_shots_between_them():
+    rng = np.random.default_rng(9)
+    surveys = [scenes.survey(rng, scenes.angular_road(rng), blunders=0.13) for _ in range(200)]
+    results = fit_each([survey.points for survey in surveys])
+    lost = [(status[~survey.is_blunder] == Status.OUTLIER).sum() for survey, (_, status) in zip(surveys, results)]
+    assert np.mean(np.array(lost) > 5) <= 0.005
 
 
 def test_two_blunders_on_one_side_of_a_sparse_survey_are_no_bay():
