@@ -19,6 +19,7 @@ from ..geometry.elements import unit_curve
 from ..polyline.locate import Places, locate_points
 from .development import GENTLE
 from .draft import Draft
+from .layout import CONVERGED
 
 KNOT = 4  # unknowns
 ROWS = KNOT + 2  # of an element: those of its knot, and the place of the next
@@ -27,7 +28,6 @@ LEAST = 1e-15  # guards a length or a weight, and still has a fourth power
 NUDGE = 1e-6  # radians, for a derivative
 SLIDE = 0.3  # of the shorter element beside a knot: the most that it slides in a step, at one chi-square
 ITERATIONS = 14
-CONVERGED = 0.2  # chi-square
 CLOSED = 1e-6  # radians; the kink that a joint may keep
 FULL_TURN = 6.0  # radians; keeps an element's ends apart
 PROBES = 12  # places so far apart are independent, so one solve gives the variances at all of them

@@ -8,13 +8,13 @@ from scipy.ndimage import maximum_filter1d
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints
 from ..base.progress import Progress
-from .layout import CORNER, NO_JOINT, RAMP, Layout, Rules
+from .layout import CONVERGED, CORNER, NO_JOINT, RAMP, Layout, Rules
 from .moves import propose
 from .samples import Samples
 from .windows import MIDDLE, SLOTS, Windows, fit_windows
 
 ROUNDS = 20
-LEAST_GAIN, RISE = 0.2, 1.4  # chi-square, and its factor per round, which ends a quarrel between two windows
+RISE = 1.4  # per round, of the least gain, which ends a quarrel between two windows
 SURE = 400.0  # chi-square by which a level's curvature stands out if its removal is not worth a try
 EXCESS = 6.0  # a further element is tried from this chi-square above the expected
 APART = 3  # levels between two changes of one round
@@ -43,7 +43,7 @@ def search(samples: Samples, layout: Layout, rules: Rules, is_chosen: Bools, pro
         ceiling = cost[window] - at_best.price(ramp_price[window])
         rivals, misfit = fit_windows(samples, windows.take(window)._replace(levels=rivals), rules, ceiling)
         gain = cost[window] - misfit - rivals.price(ramp_price[window])
-        good = np.flatnonzero(gain > LEAST_GAIN * RISE**done)
+        good = np.flatnonzero(gain > CONVERGED * RISE**done)
         if not len(good):
             break
         taken = good[_best_apart(at[window[good]], gain[good], layout.stretch)]

@@ -13,14 +13,13 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints
 from ..base.parallel import blocks_of
-from .layout import CORNER, NO_JOINT, OUTLIER, RAMP, Layout, Rules
+from .layout import CONVERGED, CORNER, NO_JOINT, OUTLIER, RAMP, Layout, Rules
 from .samples import Samples
 
 SLOTS = 6  # levels in a window; those that it lacks have no length and no joint
 MIDDLE = 2  # the slot of the level that a window is about
 BATCH = 8_000  # samples at a time, which fit in the cache
 ITERATIONS = 4
-CONVERGED = 1.0  # chi-square
 HOPE = 2.0  # further steps gain at most this many times the next one
 SHORT = 0.25  # of the spacing: such a level, or a ramp of one spacing, costs one chi-square, so that none vanishes
 SLIVER = 0.01  # of that; a shorter element costs no more, which keeps the equations solvable
