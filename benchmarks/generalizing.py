@@ -6,6 +6,8 @@ import numpy as np
 from headless import running_qgis
 from qgis_helpers import features, run
 
+TOOLS = {"Refit": "refitlines", "Simplify coverage": "native:coveragesimplify"}
+
 
 def figures(name, source, tolerance):
     """The vertices, the misplaced percentage of the area, and the largest move over the tolerance."""
@@ -22,13 +24,15 @@ def main():
     parser.add_argument("tolerances", type=float, nargs="+")
     arguments = parser.parse_args()
     ladder = np.geomspace(2 * max(arguments.tolerances), min(arguments.tolerances) / 2, 30).tolist()
-    counts, errors, _ = np.transpose([figures("native:coveragesimplify", arguments.layer, own) for own in ladder])
-    print("| Tolerance, m | Ours | The peer at that tolerance | The peer's misplaced area with our vertices |")
-    print("|--:|--:|--:|--:|")
+    counts, errors, _ = np.transpose([figures(TOOLS["Simplify coverage"], arguments.layer, own) for own in ladder])
+    print("| Tolerance, m | Tool | Vertices | Misplaced area | Largest move / tolerance |")
+    print("|--:|---|--:|--:|--:|")
     for tolerance in arguments.tolerances:
-        both = [figures(name, arguments.layer, tolerance) for name in ("refitlines", "native:coveragesimplify")]
-        cells = " | ".join("{} / {:.2f}% / {:.2f}".format(*own) for own in both)
-        print(f"| {tolerance:g} | {cells} | {np.interp(both[0][0], counts, errors):.2f}% |", flush=True)
+        rows = {name: figures(tool, arguments.layer, tolerance) for name, tool in TOOLS.items()}
+        for name, (count, misplaced, move) in rows.items():
+            print(f"| {tolerance:g} | {name} | {count:,} | {misplaced:.2f}% | {move:.2f} |")
+        count = rows["Refit"][0]
+        print(f"| | with as many as Refit | {count:,} | {np.interp(count, counts, errors):.2f}% | |", flush=True)
 
 
 if __name__ == "__main__":

@@ -126,7 +126,7 @@ def _keep_faith(
         return sketch
     outlines, is_limited = coverage.outlines, bool(options.tolerance)
     areas = np.where(outlines.is_ring, ring_areas(outlines.points, outlines.offsets), 0)
-    topology = Topology(guide.drawn, coverage.network, areas, lambda own: guide.stroke(own)[0], is_limited, progress)
+    topology = Topology(guide, coverage.network, areas, is_limited, progress)
     hinged = sketch if is_limited else with_hinges(guide.path, sketch)
     mended = make_faithful(guide.path, with_stubs_unturned(guide, hinged, fixed), progress)
     return without_idle_hinges(guide.path, sketch, hinged, mend(guide.path, mended, topology.faults, progress))

@@ -6,7 +6,6 @@ with each island on its own side, the sketch has the same neighbours, gaps and o
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -45,22 +44,25 @@ def with_stubs_unturned(guide: Guide, sketch: Sketch, fixed: Bools) -> Sketch:
 
 @dataclass(frozen=True)
 class Topology:
-    path: Path  # in the layer's coordinates
+    guide: Guide
     network: Network
     areas: Floats  # (outlines,) zero for a line
-    draw: Callable[[Sketch], Strokes]
     keeps_overlaps: bool
     progress: Progress
 
+    @property
+    def path(self) -> Path:
+        return self.guide.drawn
+
     def faults(self, sketch: Sketch, changed: Bools) -> Ints:
         """As a `FaultFinder`."""
-        strokes = self.draw(sketch)
+        strokes = self.guide.stroke(sketch)[0]
         steps = strokes.steps
         collapsed = strokes.vertex[steps[strokes.points[steps] == strokes.points[steps + 1]]]
         alone = np.append(collapsed, self._distorted_rings(sketch, strokes))
         crossed = new_crossings(self.path, sketch, strokes, changed, np.zeros_like(self.path.chain), self.progress)
-        found = np.hstack([np.array([alone, alone]), crossed, self._lost_overlaps(sketch, strokes)])
-        found = np.hstack([found, self._jumped_islands(sketch, strokes)])
+        parted, jumped = self._lost_overlaps(sketch, strokes), self._jumped_islands(sketch, strokes)
+        found = np.hstack([np.array([alone, alone]), crossed, parted, jumped])
         return np.hstack([found, self._twisted_junctions(strokes, found)])
 
     def _lost_overlaps(self, sketch: Sketch, strokes: Strokes) -> Ints:

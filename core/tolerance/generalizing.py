@@ -8,6 +8,7 @@ from ..base.arrays import Bools, Ints
 from ..base.options import FitOptions
 from ..base.progress import Progress
 from ..geometry.graphs import components
+from ..geometry.paths import ends_of
 from ..polyline.model import Model, Track
 from .crossings import Strokes, groups_outside_tangles, new_crossings
 from .guide import path_of, start_rings_at_corners
@@ -27,6 +28,8 @@ def generalize(track: Track, model: Model, options: FitOptions, progress: Progre
     path, place_of_point = path_of(track, model, options.tolerance)
     fixed = np.zeros(len(path.guide), bool)
     fixed[place_of_point[track.held]] = True
+    # The ends of an open line stay anyway, and a corner that is named there is that same vertex.
+    fixed[place_of_point[ends_of(track.offsets)[~track.is_ring]]] = False
 
     sketch = thin(path, douglas_peucker(path, fixed, progress), fixed, track.is_ring, progress)
     group = groups_outside_tangles(path, sketch, networks(path.junctions), progress)

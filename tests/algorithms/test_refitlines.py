@@ -444,3 +444,11 @@ def test_islands_stay_off_a_coast_that_is_generalized(seed):
     land = scenes.ORIGIN + np.r_[coast, [[2000, -500], [0, -500]], coast[:1]]
     bays = 30 * np.pi * (1.5 + 2 * np.arange(10))
     refitted(coverage([land, *(box(bay, rng.uniform(-25, 20), 4) for bay in bays)]), TOLERANCE=100)
+
+
+def test_a_layer_too_large_to_judge_whole_is_judged_alike():
+    rng = np.random.default_rng(0)
+    clean, noisy = facades(rng, 1000), [ring - [0, 9000] for ring in mosaics.digitized(rng, mosaics.fields(rng, 20))]
+    result = paths(run("refitlines", coverage(clean + noisy))["OUTPUT"])
+    assert np.mean([np.array_equal(old, new) for old, new in zip(clean, result)]) > 0.99
+    assert np.mean([len(ring) < 8 for ring in result[len(clean) :]]) > 0.9

@@ -7,7 +7,8 @@ import pytest
 import scenes
 from qgis_helpers import line_geometry
 
-from linewright.core import FitOptions, Progress, Status, points_to_lines
+from linewright.core import FitOptions, Progress, Role, Status, points_to_lines
+from linewright.core.geometry.boxes import boxes_of, overlapping
 from linewright.core.tolerance import crossings
 from linewright.core.tolerance.path import Path
 from linewright.core.tolerance.restoring import douglas_peucker
@@ -92,3 +93,25 @@ def test_restoring_ends_at_the_guide_whatever_the_rounding():
     progress = Progress(is_cancelled=lambda: next(looks) > 1000)
     sketch = douglas_peucker(path, path.is_end, progress)
     assert sketch.vertices.tolist() == points.tolist()
+
+
+def test_a_corner_at_the_end_of_a_line_is_one_vertex():
+    for rng in map(np.random.default_rng, range(5)):
+        points = scenes.survey(rng, scenes.curved_road(rng, 3)[0], noise=0.3).points
+        role = np.r_[Role.CORNER, np.zeros(len(points) - 2, int), Role.CORNER]
+        (line,) = points_to_lines(points, role=role, options=FitOptions(tolerance=20)).geometry
+        assert np.diff(scenes.chainage(line)).min() > 10
+
+
+@pytest.mark.parametrize("counts", [(1, 1), (33, 700), (501, 20), (300, 300)])
+def test_the_boxes_that_overlap_are_those_of_a_plain_search(counts):
+    rng = np.random.default_rng(0)
+    starts = [rng.integers(0, 99, (own, 2)) @ [1, 1j] for own in counts]
+    first, second = (boxes_of(own, own + rng.integers(-9, 9, (len(own), 2)) @ [1, 1j]) for own in starts)
+    for others in second, None:
+        a, b = first[:, :, None], (first if others is None else others)[:, None]
+        meets = (a[:2] <= b[2:]).all(axis=0) & (b[:2] <= a[2:]).all(axis=0)
+        found = crossings.joined(overlapping(first, others))
+        if others is None:
+            meets, found = np.triu(meets, 1), np.sort(found, axis=0)
+        assert sorted(found.T.tolist()) == np.argwhere(meets).tolist()
