@@ -12,8 +12,13 @@ DESIGNS = {"road": scenes.ROAD_DESIGN, "railway": scenes.RAILWAY_DESIGN}
 
 
 def timed(points, group, **options):
-    start = time.process_time()
-    return points_to_lines(points, group=group, options=FitOptions(**options)), time.process_time() - start
+    """The fit, and the least CPU time of three."""
+    seconds = []
+    for _ in range(3):
+        start = time.process_time()
+        fitted = points_to_lines(points, group=group, options=FitOptions(**options))
+        seconds.append(time.process_time() - start)
+    return fitted, min(seconds)
 
 
 def row(name, spacing, noise):
