@@ -12,7 +12,7 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, unit
 from .drawn import has_pace
-from .likeliest import REACH, Walk, left_out
+from .likeliest import Walk, left_out
 from .noise import BLOCK
 from .priors import PRIORS
 from .turns import Turns, angle_between, turn_variance
@@ -131,11 +131,11 @@ def _bursts(walk: Walk, offsets: Ints, is_gone: Bools) -> Bools:
     points, pace, is_burst = walk.points[kept], walk.pace[kept], np.zeros_like(is_gone)
     is_leap = np.append(False, np.abs(points[1:] - points[:-1]) > PRIORS.leap * pace[1:])
     is_leap[offsets[:-1]] = False
-    leaps, lags = np.flatnonzero(is_leap), range(1, REACH + 1)
+    leaps, lags = np.flatnonzero(is_leap), range(1, ARM + 1)
     first, ahead = np.concatenate([leaps[:-lag] for lag in lags]), np.concatenate([leaps[lag:] for lag in lags])
     low, high = runs.bounds_at(first, offsets)
     longest = np.minimum(PRIORS.longest_burst, (high - low) / 3)
-    is_short = (ahead < high) & (first > low + 1) & (ahead - first <= longest)
+    is_short = (ahead < high) & (first > low + 1) & (kept[ahead] - kept[first] <= longest)
     if not is_short.any():
         return is_burst
     first, ahead, low, high = first[is_short], ahead[is_short], low[is_short], high[is_short]
