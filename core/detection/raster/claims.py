@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...base.arrays import Bools, Ints, Points
-from ..seeds import Seeds
+from ...hough.strips import Seeds
 from ..strokes import Axis
 
 STEP = 0.7  # pixels; a grid this fine misses none at any slant

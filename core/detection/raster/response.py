@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from ...base.arrays import Floats, Points
 from ...base.progress import Progress
-from ..seeds import Seeds, StripSums
+from ...hough.strips import Seeds, StripSums
 from .pyramid import interpolate
 
 SHORT, LONG = 16, 128  # pixels in a seed: for short clear lines, and for long faint ones

@@ -13,8 +13,8 @@ from ...base.arrays import Floats
 from ...base.images import Ground
 from ...base.progress import Progress
 from ...geometry.moments import Moments
+from ...hough.strips import SEED_SLACK, Seeds
 from ..options import DetectOptions, Features
-from ..seeds import SEED_SLACK, Seeds
 from ..strokes import LEAST_SIGNIFICANCE, Axis, Stroke
 from .claims import Claims
 from .follow import LEAST_GAP, PROMISING, follow
