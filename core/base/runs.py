@@ -8,6 +8,8 @@ import numpy as np
 
 from .arrays import Bools, Floats, Ints, Points
 
+LARGEST_SINGLE = np.finfo(np.float32).max
+
 
 def offsets_of(sizes: Ints) -> Ints:
     offsets = np.zeros(len(sizes) + 1, np.intp)
@@ -110,7 +112,7 @@ def argmaxima(values: np.ndarray, offsets: Ints) -> Ints:
 
 def steps(values: np.ndarray, offsets: Ints) -> np.ndarray:
     """From each member to the next of its run; zero from the last."""
-    step = np.append(np.diff(values), 0)
+    step = np.append(values[1:] - values[:-1], 0)
     step[offsets[1:] - 1] = 0
     return step
 
@@ -127,17 +129,16 @@ def quantiles(values: Floats, offsets: Ints, share: float | Floats = 0.5) -> Flo
     NaNs are left out, and a run with nothing else gives NaN. A column of shares gives a row for each.
     """
     # Non-negative floats sort like their bit patterns, so one integer sort orders all the runs.
-    single = np.minimum(np.abs(values), np.finfo(np.float32).max).astype(np.float32)
+    single = np.minimum(np.abs(values), LARGEST_SINGLE).astype(np.float32)
     keys = spread(np.arange(len(offsets) - 1, dtype=np.int64) << 32, offsets)
     keys |= single.view(np.int32)
     keys.sort()
     ordered = np.append(keys.astype(np.int32).view(np.float32), np.float32(np.nan))
     counts = sums(single == single, offsets, np.intp)
-    rank = share * (counts - 1)
-    first = np.where(counts > 0, offsets[:-1], -1)
-    rank = np.maximum(rank, 0)
-    below, above = ordered[first + np.floor(rank).astype(np.intp)], ordered[first + np.ceil(rank).astype(np.intp)]
-    return below * (1 - rank % 1) + above * (rank % 1)
+    rank = share * np.maximum(counts - 1, 0)
+    whole = rank.astype(np.intp)
+    part, at = rank - whole, np.where(counts > 0, offsets[:-1], -1) + whole
+    return ordered[at] * (1 - part) + ordered[at + (part > 0)] * part
 
 
 def members(offsets: Ints, chosen: Ints, backwards: Bools) -> tuple[Ints, Ints]:

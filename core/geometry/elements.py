@@ -13,7 +13,7 @@ from functools import cached_property
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import TINY, Bools, Floats, Ints, Points, as_points, as_xy, squared, unit, weighted_sums
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, as_points, as_xy, rolled, squared, unit, weighted_sums
 
 MIN_STROKE_ANGLE = np.radians(0.05)  # bounds the vertices of a huge arc; it strays 1e-7 of the radius
 MAX_STROKE_ANGLE = np.radians(10)  # keeps a tiny arc round
@@ -95,7 +95,7 @@ class Elements:
 
     @cached_property
     def is_first(self) -> Bools:
-        return np.roll(self.is_last, 1)
+        return rolled(self.is_last, 1)
 
     @cached_property
     def is_curved(self) -> Bools:
@@ -116,7 +116,7 @@ class Elements:
 
     @cached_property
     def end(self) -> Points:
-        return np.where(self.is_last, self.start, np.roll(self.start, -1))
+        return np.where(self.is_last, self.start, rolled(self.start, -1))
 
     @cached_property
     def _tangent(self) -> Points:
@@ -160,7 +160,7 @@ class Elements:
     def kink(self) -> Floats:
         """(v,) radians that the line turns to the left at each element's start."""
         first, last = self.offsets[:-1], self.offsets[1:] - 1
-        arriving = np.roll(self.end_heading, 1)
+        arriving = rolled(self.end_heading, 1)
         arriving[first] = np.where(self.start[first] == self.start[last], arriving[last], self.start_heading[first])
         return np.where(self.is_last, 0, np.angle(self.start_heading * arriving.conj()))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Ints
+from ..base.arrays import Bools, Floats, Ints, rolled
 
 
 def is_cheaper(saving: Floats, offsets: Ints, price: float) -> Bools:
@@ -18,16 +18,16 @@ def is_cheaper(saving: Floats, offsets: Ints, price: float) -> Bools:
     # Beyond twice the price, a run decides for itself.
     saving = np.clip(runs.sums(saving, spells), -2 * price - 1, 2 * price + 1)
     longest = int(runs.sizes_of(offsets).max())
-    ahead, behind = np.full((2, len(saving)), price)
-    ahead[offsets[1:] - 1], behind[offsets[:-1]] = 0, 0
-    from_before = np.roll(_carried(saving, ahead, longest), 1)
-    from_after = np.roll(_carried(saving[::-1], behind[::-1], longest), 1)[::-1]
-    return runs.spread(from_before + saving + from_after > 0, spells)
+    # Forwards, and then backwards.
+    limit = np.full(2 * len(saving), price)
+    limit[offsets[1:] - 1] = limit[-1 - offsets[:-1]] = 0
+    from_before, from_after = rolled(_carried(np.append(saving, saving[::-1]), limit, longest), 1).reshape(2, -1)
+    return runs.spread(from_before + saving + from_after[::-1] > 0, spells)
 
 
 def changes(values: np.ndarray, offsets: Ints) -> Bools:
     """Where a value differs from the one before it in its chain."""
-    differs = values != np.roll(values, 1)
+    differs = values != rolled(values, 1)
     differs[offsets[:-1]] = False
     return differs
 

@@ -67,17 +67,19 @@ def noise_price(sizes: Ints, noise: Floats | float) -> Floats:
 def local_ratio(explained: Floats, used: Floats, offsets: Ints) -> Floats:
     """For each shot, a variance from the squares that it explains and the degrees of freedom that it uses nearby."""
     blocks, first_block = runs.subdivided(offsets, NEARBY)
-    explained, used = np.maximum(runs.sums(explained, blocks), 0), np.maximum(runs.sums(used, blocks), 0)
-    pooled = runs.spread(runs.sums(explained, first_block) / (runs.sums(used, first_block) + TINY), first_block)
+    # One complex number holds both, so each sum is taken once.
+    both = np.maximum(runs.sums(explained, blocks), 0) + 1j * np.maximum(runs.sums(used, blocks), 0)
+    total = runs.sums(both, first_block)
     for _ in range(BLURS):
-        explained, used = blurred(explained, first_block), blurred(used, first_block)
-    return runs.spread((explained + SHRINKAGE * pooled) / (used + SHRINKAGE + STIFFNESS), blocks)
+        both = blurred(both, first_block)
+    pooled = runs.spread(total.real / (total.imag + TINY), first_block)
+    return runs.spread((both.real + SHRINKAGE * pooled) / (both.imag + SHRINKAGE + STIFFNESS), blocks)
 
 
-def blurred(values: Floats, offsets: Ints) -> Floats:
+def blurred(values: np.ndarray, offsets: Ints) -> np.ndarray:
     """Each value shares half of itself with its neighbours in the run."""
-    flow = np.zeros(len(values) + 1)
-    flow[1:-1] = (values[1:] - values[:-1]) / 4
+    flow = np.zeros(len(values) + 1, values.dtype)
+    flow[1:-1] = (values[1:] - values[:-1]) * 0.25
     flow[offsets] = 0
     return values + flow[1:] - flow[:-1]
 

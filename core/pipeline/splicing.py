@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Ints
+from ..base.arrays import Ints, rolled
 from ..base.options import Role
 from ..base.results import Account
 from ..model.choice import changes
@@ -19,8 +19,8 @@ def spliced(track: Track, shots: Shots, legs: Model, curve: Curve, account: Ints
     is_leg, is_curve, offsets = account == Account.POLYLINE, account == Account.CURVE, track.offsets
     if is_leg.all():
         return legs
-    is_last = np.roll(changes(account, offsets), -1) | shots.is_last
-    is_end = is_last | np.roll(is_last, 1)
+    is_last = rolled(changes(account, offsets), -1) | shots.is_last
+    is_end = is_last | rolled(is_last, 1)
 
     kept = np.flatnonzero(
         is_leg[np.minimum(legs.first_point, offsets[legs.chain + 1] - 1)] & ~(legs.is_last & track.is_ring[legs.chain])
@@ -43,7 +43,7 @@ def spliced(track: Track, shots: Shots, legs: Model, curve: Curve, account: Ints
         places.append(on_curve[place.astype(np.intp)] + place % 1)
     # Where a leg hands over, the other account's vertex moves onto it.
     handover = changes(is_leg, offsets)
-    handover = (handover | np.roll(handover, -1)) & ~is_leg
+    handover = (handover | rolled(handover, -1)) & ~is_leg
     for points, place in zip(vertices[1:], places[1:]):
         at = np.flatnonzero((place % 1 == 0) & handover[place.astype(np.intp)])
         leg = runs.run_at(place[at].astype(np.intp), legs.point_offsets)

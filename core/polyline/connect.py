@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Points
+from ..base.arrays import Bools, Floats, Points, rolled
 from ..geometry.moments import Moments
 from .model import Model
 from .pieces import Pieces, Pricing, position_variance
@@ -21,12 +21,12 @@ def connect(pricing: Pricing, pieces: Pieces) -> Model:
     is_held = track.held[start]
     previous = moments.take(np.arange(len(pieces)) - 1)
     price = pricing.price(start, (start + end + 1) // 2, end)
-    price[~opens] = pricing.price(np.roll(start, 1)[~opens], start[~opens], end[~opens])
+    price[~opens] = pricing.price(rolled(start, 1)[~opens], start[~opens], end[~opens])
 
     steps = ~opens & ~is_held & (pricing.step_between(previous, moments, start) ** 2 > price)
     # A single point gives no line that its neighbour's could meet halfway.
     is_single, behind = end - start == 1, track.points[start - 1]
-    at_head = opens | pricing.is_fixed[start] | np.roll(is_single, 1)
+    at_head = opens | pricing.is_fixed[start] | rolled(is_single, 1)
     corner = np.where(at_head, head, np.where(is_single, behind, (head + behind) / 2))
     # A piece's line may pass a held point by, as a fence passes a monument: then it ends short of it.
     ends_short = ~opens & (steps | (is_held & _misses(previous, head, track.weights[start], price)))

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import solveh_banded
 
 from ..base import runs
-from ..base.arrays import TINY, Bools, Floats, Ints, Points, as_points, as_xy, squared
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, as_points, as_xy, rolled, squared
 from ..base.chains import FREE
 from ..geometry.moments import Moments
 from .model import Model, Track
@@ -85,10 +85,10 @@ def _step(problem: _Problem, moments: Moments, node: Ints | None, tightens: bool
     own[::2] += tether + DAMPING * (own[0] + own[2])
     force += tether * (home - vertices)
     own[:, is_fixed], force[is_fixed] = np.array([[1.0], [0.0], [1.0]]), 0
-    shared[:, is_fixed | np.roll(is_fixed, -1)] = 0
+    shared[:, is_fixed | rolled(is_fixed, -1)] = 0
     step = _solve_chains(own, shared, force) if node is None else _solve_network(own, shared, force, node)
     # The equations hold only while the segments turn little.
-    limit = np.maximum(np.minimum(length, np.roll(length, 1)) / 2, reach)
+    limit = np.maximum(np.minimum(length, rolled(length, 1)) / 2, reach)
     share = np.minimum(limit / (np.abs(step) + TINY), 1)
     if node is not None:
         least = np.ones(node.max() + 1)
@@ -104,7 +104,7 @@ def _step(problem: _Problem, moments: Moments, node: Ints | None, tightens: bool
 
 def _widened(is_marked: Bools, is_last: Bools, node: Ints | None) -> Bools:
     """The marked vertices with their neighbours, and with all that share a junction with one of those."""
-    wider = is_marked | np.roll(is_marked & ~is_last, 1) | (np.roll(is_marked, -1) & ~is_last)
+    wider = is_marked | rolled(is_marked & ~is_last, 1) | (rolled(is_marked, -1) & ~is_last)
     return wider if node is None else (np.bincount(node, wider) > 0)[node]
 
 
@@ -124,7 +124,7 @@ def _nodes(track: Track, model: Model) -> Ints | None:
 def _normal_equations(vertices: Points, moments: Moments, is_last: Bools) -> tuple[Floats, Floats, Points, Floats]:
     """Each vertex's own 2 x 2 block and the one that it shares with the next, as rows xx, xy, yy; the force on it;
     and the length of the segment that it leads."""
-    chord = np.roll(vertices, -1) - vertices + 1e-12
+    chord = rolled(vertices, -1) - vertices + 1e-12
     length = np.abs(chord)
     backward = chord.conj() / length
     local, square = (moments.centre - vertices) * backward, moments.square * backward * backward
@@ -134,9 +134,9 @@ def _normal_equations(vertices: Points, moments: Moments, is_last: Bools) -> tup
 
     normal = 1j * backward.conj()
     outer = np.stack([normal.real**2, normal.real * normal.imag, normal.imag**2])
-    own = outer * (weight * (1 - share) ** 2 + lever) + np.roll(outer * (weight * share**2 + lever), 1, axis=1)
+    own = outer * (weight * (1 - share) ** 2 + lever) + rolled(outer * (weight * share**2 + lever), 1)
     pull = weight * local.imag
-    force = normal * (pull * (1 - share) - twist) + np.roll(normal * (pull * share + twist), 1)
+    force = normal * (pull * (1 - share) - twist) + rolled(normal * (pull * share + twist), 1)
     return own, outer * (weight * share * (1 - share) - lever), force, np.where(is_last, np.inf, length)
 
 
