@@ -140,15 +140,19 @@ def _feasible(station: Floats, width: Floats, is_point: Bools) -> Floats:
 
 def _responses(along: Floats, station: Floats, width: Floats) -> tuple[Floats, Floats, Floats]:
     """(windows, SLOTS, samples) the value due to a unit rise of curvature at each joint, and its two derivatives."""
-    ahead = along[:, None] - station[..., None]
-    if not width.any():
-        beyond = np.maximum(ahead, 0)
-        return beyond * beyond / 2, beyond, np.zeros_like(beyond)
-    half = width[..., None] / 2
-    within, beyond = np.minimum(np.maximum(ahead + half, 0), 2 * half), np.maximum(ahead - half, 0)
-    share = within * (1 / (2 * half + TINY))
-    turn = share * within
-    return turn * within * (1 / 6) + beyond * (half + beyond * 0.5), turn * 0.5 + beyond, turn * (1.5 - share) * (1 / 6)
+    beyond = along[:, None] - (station + width / 2)[..., None]
+    is_ramp = width > 0
+    # Only the joints that have a width need the cubic.
+    own = width[is_ramp][:, None]
+    within = np.clip(beyond[is_ramp] + own, 0, own)
+    share = within / own
+    turn = share * within / 2
+    turned = np.maximum(beyond, 0, out=beyond)
+    bent, widened = turned * (turned + width[..., None]) / 2, np.zeros_like(turned)
+    bent[is_ramp] += turn * within / 3
+    turned[is_ramp] += turn
+    widened[is_ramp] = turn * (0.5 - share / 3)
+    return bent, turned, widened
 
 
 def _packed(rows: Floats, is_used: Bools) -> tuple[Floats, Ints]:

@@ -242,8 +242,10 @@ class Elements:
 
 def unit_curve(sweep: Floats, taper: Floats) -> Points:
     """Where elements of length one end that leave the origin eastward."""
-    end, is_arc = np.ones(np.shape(sweep), complex), sweep != 0
-    end[is_arc] = np.sinc(sweep[is_arc] / (2 * np.pi)) * np.exp(0.5j * sweep[is_arc])
+    end, is_arc = np.ones(np.shape(sweep), complex), (sweep != 0) & (taper == 0)
+    half = sweep[is_arc] / 2
+    turn = np.exp(1j * half)
+    end[is_arc] = turn * ((turn.imag + TINY) / (half + TINY))
     spirals = np.flatnonzero(taper)
     if len(spirals):
         share = (NODES + 1) / 2
