@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Floats
+from ..base.arrays import TINY, Bools, Floats
 from ..base.chains import Chains
 from ..base.errors import InputError
 from ..base.options import FitOptions, Fixed
@@ -18,19 +18,18 @@ from ..polyline.model import Track
 from .adjustment import Adjusted, Equations, adjust, feet_of
 from .draft import Draft
 from .estimation import Estimate
-from .layout import Rules
 
 HEAVY = 1000.0  # times a point's weight, where it is held
 SNAP = 4.0  # standard deviations; a knot this near a held point moves to it, which saves a sliver of an element
-ROUNDABLE = 3.0  # standard errors by which rounding may change a radius
+ROUNDABLE = 3.0  # standard errors by which rounding or a limit may change a radius
 LOOSE = 0.1  # drag: for the standard errors, a knot is free to slide as far as its elements are long
-INSIDE = 1e-5  # of a limit on the radius, so that rounding does not cross it
+INSIDE = 1e-6  # of a limit on the radius, so that rounding does not cross it
 MET = 1e-4  # the share of a fixed radius, and the radians, by which a held point may still change them
 PULLS = 4  # rounds in which the points beyond the tolerance gain weight
 NEARLY = 0.9  # of the tolerance; a point farther out gains weight too
 
 
-def constrain(found: Estimate, rules: Rules, options: FitOptions, progress: Progress) -> Adjusted:
+def constrain(found: Estimate, options: FitOptions, progress: Progress) -> Adjusted:
     """The fit under all constraints, with the standard errors of its radii."""
     fit, weight = found.fit, found.weight
     development = fit.draft.development
@@ -51,21 +50,23 @@ def constrain(found: Estimate, rules: Rules, options: FitOptions, progress: Prog
     error = Equations(fit.draft, fit.feet, weight, LOOSE).curvature_errors()
     error *= (found.noise / found.scale * np.sqrt(found.drift))[knots.chain]
     radius, radius_se = 1 / size, error / size**2
-    wanted = np.full(len(size), np.nan)
+    # A radius is rounded, or brought within the limits, where the points allow it.
+    least, most = (options.min_radius or 0) * (1 + INSIDE), (options.max_radius or np.inf) * (1 - INSIDE)
+    wanted = np.clip(radius, least, most)
     if options.radius_step:
-        rounded = np.maximum(np.round(radius / options.radius_step), 1) * options.radius_step
-        is_allowed = (np.abs(rounded - radius) <= ROUNDABLE * radius_se) & (rules.allowed(1 / rounded) == 1 / rounded)
-        wanted = np.where(is_allowed, 1 / rounded, np.nan)
-    for _ in range(PULLS):  # to hold one radius may push another beyond a limit
-        size = np.where(is_free, np.abs(fit.draft.lines.start_curvature), np.nan)
-        inside = np.clip(size, rules.flattest * (1 + INSIDE), rules.tightest * (1 - INSIDE))
-        wanted = np.where(np.isnan(wanted) & (inside != size), inside, wanted)
-        is_new = is_free & np.isfinite(wanted)
-        if not is_new.any():
-            break
-        fixed = np.where(is_new, np.copysign(wanted, curvature), fit.draft.knots.curvature)
-        fit, is_free = adjust(fit.draft.changed(curvature=fixed), fit.feet, weight, progress), is_free & ~is_new
+        rounded = np.clip(np.maximum(np.round(radius / options.radius_step), 1) * options.radius_step, least, most)
+        wanted = np.where(np.abs(rounded - radius) <= ROUNDABLE * radius_se, rounded, wanted)
+    is_new = (wanted != radius) & (np.abs(wanted - radius) <= ROUNDABLE * radius_se)
+    if is_new.any():
+        fixed = np.where(is_new, np.copysign(1 / wanted, curvature), knots.curvature)
+        fit = adjust(fit.draft.changed(curvature=fixed), fit.feet, weight, progress)
     return fit._replace(draft=fit.draft.changed(radius_se=radius_se))
+
+
+def beyond_limits(lines: Elements, options: FitOptions) -> Bools:
+    """The curves whose least radius is not within the limits."""
+    radius = 1 / (np.maximum(np.abs(lines.start_curvature), np.abs(lines.end_curvature)) + TINY)
+    return lines.is_curved & ((radius < (options.min_radius or 0)) | (radius > (options.max_radius or np.inf)))
 
 
 def through_held(fit: Adjusted) -> Draft:

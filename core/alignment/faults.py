@@ -10,7 +10,7 @@ from scipy.spatial import cKDTree
 from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints, as_xy
 from ..base.progress import Progress
-from ..geometry.elements import Elements, Kind
+from ..geometry.elements import Elements
 from ..model.priors import PRIORS
 from ..polyline.locate import locate_points
 from ..polyline.model import Model, Track
@@ -20,7 +20,6 @@ from ..tolerance.path import cross
 from .adjustment import CLOSED, Adjusted
 from .development import GENTLE
 from .draft import ROUNDING, Draft, Knots
-from .layout import Rules
 
 PROBES = 5  # on each element, from end to end
 LONGER = 1.25  # than its part of the guide; no element is, unless it loops
@@ -83,13 +82,12 @@ def _bulges(fit: Adjusted, is_out: Bools, reach: Floats, is_drawn: Bools) -> Boo
     return np.bincount(element, is_bulge, count) > 0
 
 
-def mended(draft: Draft, rules: Rules, tolerance: float | None, progress: Progress) -> tuple[Track, Model]:
-    """The track and the model, with the guide in the place of the unfitted elements and of arcs beyond the limits.
+def mended(draft: Draft, tolerance: float | None, progress: Progress) -> tuple[Track, Model]:
+    """The track and the model, with the guide in the place of the unfitted elements.
 
     More comes back until the model has every held point and, with a tolerance, keeps that and has no new crossing.
     """
-    development, size, spread = draft.development, np.abs(draft.lines.start_curvature), 0
-    is_faulty = draft.knots.is_unfitted | ((draft.lines.kind == Kind.ARC) & (rules.allowed(size) != size))
+    development, is_faulty, spread = draft.development, draft.knots.is_unfitted, 0
     while True:
         progress.check()
         order, model = _as_model(_spliced(draft, is_faulty))

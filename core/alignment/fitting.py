@@ -17,7 +17,7 @@ from ..base.progress import Progress
 from ..polyline.fit import Fit
 from ..polyline.locate import locate_points, vertex_of_points
 from ..polyline.model import Track
-from .constraints import check_fixed, constrain, on_track, through_held
+from .constraints import beyond_limits, check_fixed, constrain, on_track, through_held
 from .development import GENTLE, Development, Stretches
 from .draft import Draft
 from .estimation import FEWEST, Noise, estimate, first_noise
@@ -119,23 +119,24 @@ def _align(
     is_drawn = is_exact & ~noise.has_outliers & (not tolerance)
     is_pinned |= (is_end & is_drawn[guide.chain]) | (is_corner & (is_exact[guide.chain] | bool(tolerance)))
 
-    limits = 1 / (options.max_radius or np.inf), 1 / options.min_radius if options.min_radius else np.inf
     per_stretch = development.spacing[stretches.chain], noise.has_outliers[stretches.chain]
-    rules = Rules(options.spirals, *limits, development.bounds(stretches), *per_stretch)
+    rules = Rules(options.spirals, development.bounds(stretches), *per_stretch)
     pin = partial(_pinned, is_pinned=is_pinned, is_drawn=is_drawn)
     found = estimate(development, stretches, samples, rules, noise, pin, progress.part(0, 0.9))
-    fitted, is_out = constrain(found, rules, options, progress), found.weight == 0
+    fitted, is_out = constrain(found, options, progress), found.weight == 0
 
     reach = np.full(len(track), tolerance) if tolerance else REACH * found.scale
-    is_faulty = find_faults(found.fit, fitted, is_out, reach, is_drawn)
+    is_faulty = find_faults(found.fit, fitted, is_out, reach, is_drawn) | beyond_limits(fitted.draft.lines, options)
     draft = through_held(fitted._replace(draft=fitted.draft.changed(is_unfitted=is_faulty))).inflected()
-    aligned = Fit(fit.chain, *mended(draft, rules, tolerance, progress), fit.noise)
+    aligned = Fit(fit.chain, *mended(draft, tolerance, progress), fit.noise)
 
+    # The engine's line stays whole, unless the alignment has a curve, a fixed bearing or plainly fewer straights.
     sizes, before = runs.sizes_of(aligned.model.offsets), runs.sizes_of(guide.offsets)
     is_simpler = (sizes < before) & (count > WELL_SHOT * (sizes - 1)) & ~is_drawn
     is_better = runs.maxima(aligned.model.elements.is_curved, aligned.model.offsets)
     is_better |= runs.maxima(np.isfinite(draft.knots.heading), draft.lines.offsets) | is_simpler
     is_better &= sizes <= before if tolerance else ~((found.noise > noise.most) & ~is_exact & ~(given > 0))
+    # Its noise and outliers count where it stands for most of the points.
     is_sound = ~is_faulty[fitted.feet.vertex]
     is_judged = is_better & noise.has_outliers & (found.noise > 0)
     is_judged &= 2 * runs.sums(is_sound, track.offsets, np.intp) > count

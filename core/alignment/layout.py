@@ -59,11 +59,6 @@ class Rules:
     """What the search may use, and where."""
 
     spirals: bool
-    flattest: float  # the least size of an arc's curvature
-    tightest: float
     bounds: Floats  # (stretches, 2) stations
     spacing: Floats  # (stretches,) of the points
     has_outliers: Bools  # (stretches,) points may be rejected
-
-    def allowed(self, curvature: Floats) -> Floats:
-        return np.copysign(np.clip(np.abs(curvature), self.flattest, self.tightest), curvature)

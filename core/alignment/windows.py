@@ -82,7 +82,9 @@ def _fit(
         linear = np.concatenate([np.ones_like(along)[:, None], along[:, None], bent, turned], axis=1)
         linear, order = _packed(linear, np.hstack([ones, is_arc, is_corner]))
         linear *= root[:, None]
-        solution, residual, free = _linear_fit(linear, order, value, rules, span)
+        found = _solve(linear @ linear.swapaxes(1, 2), (linear @ value[..., None])[..., 0])
+        residual, solution = value - (found[:, None] @ linear)[:, 0], np.zeros((len(at), 2 + 2 * SLOTS))
+        np.put_along_axis(solution, order, found, axis=1)
         curvature, angle = solution[:, 2:-SLOTS], solution[:, -SLOTS:]
 
         length = shape @ _LENGTHS.T
@@ -108,8 +110,8 @@ def _fit(
         moves, order = _packed(np.concatenate([moved, jump * widened], axis=1), is_free)
         rates = np.where(is_priced, -strain / safe, is_zero * (4 / short))[:, None] * _LENGTHS.T[order]
         rates *= np.take_along_axis(is_free, order, axis=1)[..., None]
-        rows = np.concatenate([free, moves * root[:, None]], axis=1)
-        matrix, force, skip = rows @ rows.swapaxes(1, 2), (rows @ residual[..., None])[..., 0], free.shape[1]
+        rows = np.concatenate([linear, moves * root[:, None]], axis=1)
+        matrix, force, skip = rows @ rows.swapaxes(1, 2), (rows @ residual[..., None])[..., 0], linear.shape[1]
         matrix[:, skip:, skip:] += rates @ rates.swapaxes(1, 2)
         force[:, skip:] -= (rates @ strain[..., None])[..., 0]
         room = np.diff(shape[:, :SLOTS], append=1, axis=1) + short[:, :1]
@@ -168,21 +170,3 @@ def _solve(matrix: Floats, force: Floats, drag: Floats | float = 0.0) -> Floats:
     diagonal = np.einsum("wii->wi", matrix)
     diagonal += RIDGE * diagonal + drag + (diagonal < TINY)
     return np.linalg.solve(matrix, force[..., None])[..., 0]
-
-
-def _linear_fit(rows: Floats, order: Ints, value: Floats, rules: Rules, span: Floats) -> tuple[Floats, Floats, Floats]:
-    """All linear unknowns, the residuals, and the rows of the unknowns that no limit on the radius holds."""
-    found, residual, free = np.zeros(order.shape), value, rows
-    for _ in range(2):
-        found += _solve(free @ free.swapaxes(1, 2), (free @ residual[..., None])[..., 0])
-        if rules.flattest > 0 or rules.tightest < np.inf:
-            curvature = found / span**2
-            is_beyond = (order >= 2) & (order < 2 + SLOTS) & (found != 0) & (rules.allowed(curvature) != curvature)
-            found = np.where(is_beyond, rules.allowed(curvature) * span**2, found)
-            free = free * ~is_beyond[..., None]
-        residual = value - (found[:, None] @ rows)[:, 0]
-        if free is rows:
-            break
-    solution = np.zeros((len(order), 2 + 2 * SLOTS))
-    np.put_along_axis(solution, order, found, axis=1)
-    return solution, residual, free

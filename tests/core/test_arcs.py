@@ -100,10 +100,19 @@ def test_a_spiral_becomes_a_few_arcs():
     assert scenes.rms_error(drawn(fitted), [truth]) < 0.04
 
 
-def test_the_limits_on_the_radius_hold():
-    points = shots(road((100, 0), (60, 1 / 40), (100, 0), (200, -1 / 400), (100, 0)))
-    assert radii(aligned(points, min_radius=100)).min() >= 100
-    assert radii(aligned(points, max_radius=100)).max() <= 100
+@pytest.mark.parametrize(
+    ("limits", "expected"),
+    [({"min_radius": 100}, [400]), ({"max_radius": 100}, [40]), ({"min_radius": 40, "max_radius": 400}, [40, 400])],
+)
+def test_a_limit_on_the_radius_costs_only_the_arcs_beyond_it(limits, expected):
+    truth, is_right = road((100, 0), (60, 1 / 40), (100, 0), (200, -1 / 400), (100, 0)), []
+    for seed in range(12):
+        fitted = aligned(shots(truth, seed), **limits)
+        found = radii(fitted)
+        assert all(limits.get("min_radius", 0) <= radius <= limits.get("max_radius", np.inf) for radius in found)
+        assert scenes.rms_error(drawn(fitted), [truth]) < 0.05
+        is_right.append(found.tolist() == pytest.approx(expected, rel=0.02))
+    assert np.mean(is_right) > 0.8
 
 
 def test_held_points_and_the_tolerance_hold():
