@@ -92,7 +92,8 @@ class _Spells:
         self.spells = runs.offsets_at((np.diff(self.gone, prepend=-2) > 1) | (self.gone == low))
         first, last = self.gone[self.spells[:-1]], self.gone[self.spells[1:] - 1]
         around = np.array([first - 2, first - 1, first, first + 1, last - 1, last, last + 1, last + 2])
-        around = walk.points[np.minimum(np.maximum(around, low[self.spells[:-1]]), high[self.spells[:-1]])]
+        low, high = low[self.spells[:-1]], high[self.spells[:-1]]
+        around = walk.points[np.minimum(np.maximum(around, low), high)]
         before, out, leaving, _, arriving, home, after = around[1:] - around[:-1]
         bridge, self.chain, self.is_single = around[-2] - around[1], runs.run_at(first, offsets), first == last
         turns = np.abs(
@@ -100,7 +101,10 @@ class _Spells:
         )
         self.kink, self.turn = turns[:2].max(axis=0), turns[2:].max(axis=0)
         shorter, span = np.minimum(np.abs(out), np.abs(home)), np.abs(bridge)
-        self.standoff, self.is_thin = shorter / walk.pace[first], self.is_single & (shorter > 2 * PRIORS.leap * span)
+        self.standoff = shorter / walk.pace[first]
+        # A short drawing may be a wedge, but no long one has a spike that is far beyond its own steps.
+        is_far = (shorter > np.maximum(span, walk.pace[first] + ODD * walk.slack[first])) & (high - low > BLOCK)
+        self.is_thin = is_far | self.is_single & (shorter > 2 * PRIORS.leap * span)
         self.is_walked = ~self.is_single & (np.abs([shorter, leaving, arriving]).max(axis=0) < 2 * walk.pace[first])
         # Precise shots that run alongside the way, or turn at a right angle, outline a bay or a building.
         play = ODD * np.sqrt(2 * walk.variance[first]) + PRIORS.flattest_corner * span
