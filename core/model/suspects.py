@@ -67,10 +67,10 @@ def find_suspects(turns: Turns, noise: Floats, may_go: Bools, is_cluttered: Bool
     return Suspects(is_gone | is_burst, is_burst, spells.marked(is_stray & spells.is_needle(is_paced)))
 
 
-def blunder_rate(is_blunder: Bools, offsets: Ints, is_cluttered: Bools | bool = False) -> Floats:
-    """Of each chain. The prior counts for as many shots as hold one blunder."""
-    seen = (runs.sums(is_blunder, offsets, np.intp) + 1) / (runs.sizes_of(offsets) + 1 / PRIORS.blunder_rate)
-    return np.maximum(seen, PRIORS.clutter_rate * is_cluttered)
+def blunder_rate(is_blunder: Bools, offsets: Ints, is_cluttered: Bools) -> Floats:
+    """Of each chain. The one that is being judged is no evidence against itself."""
+    others = np.maximum(runs.sums(is_blunder, offsets, np.intp) - 1, 0.5)
+    return np.maximum(others / (runs.sizes_of(offsets) + 1 / PRIORS.blunder_rate), PRIORS.clutter_rate * is_cluttered)
 
 
 def _pace(turns: Turns) -> tuple[Floats, Floats]:

@@ -126,6 +126,14 @@ def test_two_blunders_on_one_side_of_a_sparse_survey_are_no_bay():
     assert np.mean([(status[40:42] == Status.OUTLIER).all() for _, status in results]) >= 0.9
 
 
+def test_far_spikes_leave_a_line_that_is_too_rough_to_be_smoothed():
+    rng = np.random.default_rng(10)
+    surveys = [scenes.survey(rng, scenes.fractal_bank(rng) * 100, 1000, 100, blunders=0.03) for _ in range(40)]
+    results = fit_each([survey.points for survey in surveys])
+    is_far = np.concatenate([scenes.distances(survey.points, [survey.truth], 100) > 3000 for survey in surveys])
+    assert np.mean(np.concatenate([status for _, status in results])[is_far] == Status.OUTLIER) >= 0.9
+
+
 def test_real_bends_of_a_sparse_survey_are_no_blunders():
     rng = np.random.default_rng(8)
     results = fit_each([scenes.survey(rng, scenes.fractal_bank(rng), 20, 0.05).points for _ in range(100)])
