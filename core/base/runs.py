@@ -81,6 +81,13 @@ def bounds_at(index: Ints, offsets: Ints) -> tuple[Ints, Ints]:
     return offsets[run], offsets[run + 1] - 1
 
 
+def windows(index: Ints, offsets: Ints, size: int) -> Ints:
+    """(members, size) the members around each, shifted inward at the ends of its run. A shorter run repeats."""
+    first, last = bounds_at(index, offsets)
+    start = np.maximum(np.minimum(index - size // 2, last + 1 - size), first)
+    return start[:, None] + np.arange(size) % (last - start + 1)[:, None]
+
+
 def reduce(operation: np.ufunc, values: np.ndarray, offsets: Ints, empty: float, dtype: Any = None) -> np.ndarray:
     """`operation.reduce` over each run, with `empty` for the runs that have no members."""
     filled = offsets[1:] > offsets[:-1]

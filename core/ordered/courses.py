@@ -74,8 +74,7 @@ def courses_of(passes: Chains, group: Ints) -> Courses:
 def _is_wild(paths: Paths, jitter: Floats, is_needle: Bools) -> Bools:
     """Hampel's filter: the fixes of noisy passes, and any needles, that lie far from the median around them."""
     at = np.flatnonzero(((jitter > 0) | is_needle) & (runs.sizes_of(paths.offsets)[paths.path] > WINDOW))
-    first, last = paths.ends[paths.path[at]].T
-    around = np.clip(at - WINDOW // 2, first, last + 1 - WINDOW)[:, None] + np.arange(WINDOW)
+    around = runs.windows(at, paths.offsets, WINDOW)
     x, y, step = (np.sort(own[around])[:, WINDOW // 2] for own in (paths.place.real, paths.place.imag, paths.steps))
     is_wild = np.zeros(len(jitter), bool)
     is_wild[at] = np.abs(paths.place[at] - x - 1j * y) > JITTERS * jitter[at] + WINDOW / 2 * step

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..base.arrays import TINY, Bools, Floats, Ints, unit
+from ..base.arrays import TINY, Floats, Ints, unit
 from ..geometry.neighbours import Index
 from .extension import SPLAY, TRAIL, heading_of
 from .graph import Network
 
-BESIDE = 5.0  # in spacings, between parallel lines that end together
 BLUNT, SHARP = 0.55, 0.9  # about the turn of a corner, in radians
 TOUCH = np.array([0, 1.6, 2.2])  # in spacings, between two corners of which none, one or both are sharp
 CORNER_REACH = 4.0  # in spacings, between two ends that meet at an angle
@@ -24,9 +23,6 @@ def bridge(network: Network, max_gap: Floats | None) -> Network:
     """Join each loose end to what lies ahead of it. `max_gap` is per group."""
     for mutual_only in (True, False):
         walk, side = np.nonzero(network.degree == 1)
-        if len(walk):
-            is_open = ~_end_side_by_side(network, walk, side)
-            walk, side = walk[is_open], side[is_open]
         if not len(walk):
             break
         end, target = _targets(network, walk, side, max_gap)
@@ -110,19 +106,3 @@ def _targets(network: Network, walk: Ints, side: Ints, max_gap: Floats | None) -
         is_valid &= length < reach[:, None]
     cost = np.where(is_valid, np.where(meets_end, 0.7 * length, length + 2 * np.abs(seen.imag)) + TINY, np.inf)
     return end, np.where(is_valid.any(axis=1), found[np.arange(len(end)), cost.argmin(axis=1)], -1)
-
-
-def _end_side_by_side(network: Network, walk: Ints, side: Ints) -> Bools:
-    """The loose ends of parallel lines that stop together, as carriageways do at the edge of a survey."""
-    trail = network.places[network.inward(np.arange(2 * TRAIL))[walk, side]]
-    centre, spacing = trail[:, 1:TRAIL].mean(axis=1), network.end_spacing[walk, side, None]
-    heading = unit(centre - trail[:, TRAIL:].mean(axis=1))
-    group = network.nodes.group[network.path[network.ends[walk, side]]]
-    distance, near = Index(centre, group).nearest(centre, group, 3)
-    seen = (centre[near] - centre[:, None]) * heading[:, None].conj()
-    is_parallel = ((heading[near] * heading[:, None].conj()).real > 0.95) & np.isfinite(distance)
-    is_beside = (np.abs(seen.imag) > 1.2 * spacing) & (distance < BESIDE * spacing)
-    # Two streets may also end together at a third.
-    ahead = trail[:, :1] + heading[:, None] * spacing * np.array([2, 3.5])
-    is_clear = (network.index.nearest(ahead.ravel(), group.repeat(2), 1)[0].reshape(-1, 2) > 1.2 * spacing).all(axis=1)
-    return (is_parallel & is_beside).any(axis=1) & is_clear

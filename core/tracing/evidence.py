@@ -41,7 +41,7 @@ def weigh_evidence(nodes: Nodes, parent: Ints, path: Ints, tip: Ints, distance: 
     bend = np.abs(((place[middle] - start) * heading.conj()).imag)
 
     spacing, wander = np.empty(count), np.empty(count)
-    window = path[_windows(offsets)]
+    window = path[runs.windows(itself, offsets, 7)]
     spacing[path] = np.sort(step[window], axis=1)[:, 2:5].mean(axis=1)
     wander[path] = np.sort(bend[window], axis=1)[:, 2:5].mean(axis=1)
     spacing = np.maximum(spacing, nodes.width)
@@ -72,13 +72,6 @@ def weigh_evidence(nodes: Nodes, parent: Ints, path: Ints, tip: Ints, distance: 
     is_beside &= np.abs((heading[heavy] * heading[light, None].conj()).real) > 0.8
     evidence[light[is_beside.any(axis=1)]] = -1
     return evidence
-
-
-def _windows(offsets: Ints) -> Ints:
-    """(members, 7) the members around each, shifted inward at the ends of its run."""
-    first, last = runs.spread(offsets[:-1], offsets), runs.spread(offsets[1:] - 1, offsets)
-    start = np.maximum(np.minimum(np.arange(len(first)) - 3, last - 6), first)
-    return start[:, None] + np.arange(7) % (last - start + 1)[:, None]
 
 
 def _background(

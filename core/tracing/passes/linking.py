@@ -13,6 +13,7 @@ from ...geometry.neighbours import Index
 from ...geometry.paths import Paths
 from ..bridges import bridge
 from ..graph import Network
+from ..junctions import merge_junctions
 from ..nodes import Nodes
 from .matching import SHORTEST, SIGHT, STEP
 from .pruning import is_needed, pruned
@@ -53,15 +54,7 @@ def link(lines: Paths, passes: Floats, node: Ints, samples: Samples, farthest: F
     fixes = Index(paths.place[is_fix], paths.group[is_fix])
     network = pruned(Network.of_edges(nodes, *label[edges].T), farthest, fixes, progress)
     # A loose end joins what lies just ahead of it: one track has ended there, and another begun or gone by.
-    return _parted(pruned(_contracted(bridge(network, None)), farthest, fixes, progress))
-
-
-def _contracted(network: Network) -> Network:
-    """Junctions within a few steps of each other are one."""
-    is_short = ((network.degree.min(axis=1) > 2) & (network.lengths < SHORTEST))[network.walk[network.steps]]
-    first, second = network.path[network.steps], network.path[network.steps + 1]
-    label = components(first[is_short], second[is_short], len(network.nodes.place))
-    return Network.of_edges(network.nodes.merged(label), label[first], label[second])
+    return _parted(pruned(merge_junctions(bridge(network, None)), farthest, fixes, progress))
 
 
 def _parted(network: Network) -> Network:
