@@ -26,10 +26,10 @@ def better_fixes(groups: Chains) -> Chains:
     return groups.keeping(groups.accuracy <= POOR * runs.spread(good, groups.offsets))
 
 
-def may_retrace(groups: Chains, is_timed: bool) -> Bools:
+def may_retrace(groups: Chains) -> Bools:
     """The groups that come back to several places long after they have left them."""
     groups = better_fixes(groups)
-    sample, sampled = evenly_chosen(groups.offsets, groups.sizes // STRIDE + (groups.sizes > 0))
+    sample, sampled = evenly_chosen(groups.offsets, np.maximum(groups.sizes // STRIDE, np.minimum(groups.sizes, 2 * FEW)))
     points, group = groups.points[sample], runs.run_of_member(sampled)
     step = runs.quantiles(np.abs(runs.steps(points, sampled)), sampled, 0.75) + TINY
     cell = np.maximum(1.5 * step, ROADWAY)
@@ -39,9 +39,7 @@ def may_retrace(groups: Chains, is_timed: bool) -> Bools:
     first, last = order[cells[:-1]], order[cells[1:] - 1]
     is_return = (last - first) * (step / cell)[group[first]] > STRIDE
     returns, places = (np.bincount(group[first], own, len(groups)) for own in (is_return, None))
-    # A short, sparse log has too few samples to show it, but is soon looked at more closely.
-    is_short = is_timed & (groups.sizes > FEW / 2) & (groups.sizes < STRIDE * FEW)
-    return is_short | (groups.sizes > FEW) & (returns > np.minimum(2, places / 2))
+    return (groups.sizes > FEW) & (returns > np.minimum(2, places / 2))
 
 
 def screen_order(groups: Chains) -> tuple[Bools, Bools]:

@@ -59,6 +59,8 @@ def as_logged(chains: Chains, time: Floats) -> Chains:
     A filter, or rounding, hides the noise from one fix to the next, but not over several. And a fix that is alone in
     time has no neighbours to speak against it.
     """
+    runs_back = 2 * runs.sums(runs.steps(time, chains.offsets) < 0, chains.offsets, np.intp) > chains.sizes
+    time = np.where(runs.spread(runs_back, chains.offsets), -time, time)  # as a line of a network may
     is_asked = is_logged(chains, time) & np.isnan(chains.noise) & ~chains.is_traced
     if not is_asked.any():
         return chains
@@ -70,9 +72,9 @@ def as_logged(chains: Chains, time: Floats) -> Chains:
     turns = Turns(chains.points, chains.offsets)
     fine, rough = rough_noise(turns), rough_noise(Turns(coarse.points, coarse.offsets))
     is_rounded = turns.count(turns.is_straight) > chains.sizes / AROUND
-    is_hidden = is_asked & ((rough > 2 * fine) | is_rounded) & (fine < FILTERED) & (coarse.sizes > AROUND)
     # A receiver that reports centimetres is believed.
-    is_hidden &= (rough > FILTERED / 100) & (runs.quantiles(chains.accuracy, chains.offsets) > FILTERED / 2)
+    is_coarse = is_asked & (rough > FILTERED / 100) & (runs.quantiles(chains.accuracy, chains.offsets) > FILTERED / 2)
+    is_hidden = is_coarse & ((rough > 2 * fine) | is_rounded) & (fine < FILTERED) & (coarse.sizes > AROUND)
     noise = np.where(is_hidden, np.minimum(rough, FILTERED), chains.noise)
     # Where the signal was lost, nothing says how the way bent: it goes straight from one sound fix to the next.
     step = np.abs(runs.steps(chains.points, chains.offsets))
@@ -80,8 +82,8 @@ def as_logged(chains: Chains, time: Floats) -> Chains:
     is_blind = (lapse > SHORTEST_RUN * np.maximum(usual, 1)) & ~is_paced
     is_corner = (is_blind & (is_alone | np.roll(is_paced, 1))) | (np.roll(is_blind, 1) & (is_alone | is_paced))
     role = np.where(is_corner, np.int8(Role.CORNER), is_alone * np.int8(Role.KEEP))
-    bias = is_asked * (runs.quantiles(chains.accuracy, chains.offsets) > FILTERED / 2) * (rough > FILTERED / 10)
-    return replace(chains, noise=noise, bias=GOOD_RECEIVER * bias, role=np.maximum(chains.role, role))
+    bias = GOOD_RECEIVER * (is_coarse & (rough > FILTERED / 10))
+    return replace(chains, noise=noise, bias=bias, role=np.maximum(chains.role, role))
 
 
 def without_leaps(tracks: Chains, time: Floats, reason: Ints) -> Chains:

@@ -127,7 +127,7 @@ def _merged(
     if len(walks) and may_merge.any():
         own = np.unique(group)
         whole = walks.cut(walks.offsets[runs.offsets_of_labels(group)])[0]
-        is_asked[own] |= may_merge[own] & may_retrace(whole, time is not None)
+        is_asked[own] |= may_merge[own] & may_retrace(whole)
     passes, group = _only(walks, group, is_asked[group])
     if not len(passes):
         return []

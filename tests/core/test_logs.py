@@ -249,3 +249,12 @@ def test_receivers_that_logged_at_once_are_not_interleaved():
 def test_a_way_there_and_back_obeys_the_longest_gap():
     with pytest.raises(InputError, match="within 10 m"):
         points_to_lines([[0, 0], [100, 0], [0, 0]], options=FitOptions(max_gap=10))
+
+
+def test_every_line_of_a_filtered_log_is_thinned_whichever_way_it_runs():
+    route = np.r_[ROAD[:3], ROAD[2:3] + np.array([-120, 60]), ROAD[2:]]
+    for seed in range(5):
+        fixes = gaussian_filter1d(networks.drive(np.random.default_rng(seed), route, 3, 1, 0.97), 1.5, axis=0)
+        fitted = timed(fixes)
+        assert len(fitted.geometry) == 3
+        assert len(fitted.geometry.vertices) < len(fixes) / 3
