@@ -29,7 +29,9 @@ def better_fixes(groups: Chains) -> Chains:
 def may_retrace(groups: Chains) -> Bools:
     """The groups that come back to several places long after they have left them."""
     groups = better_fixes(groups)
-    sample, sampled = evenly_chosen(groups.offsets, np.maximum(groups.sizes // STRIDE, np.minimum(groups.sizes, 2 * FEW)))
+    sample, sampled = evenly_chosen(
+        groups.offsets, np.maximum(groups.sizes // STRIDE, np.minimum(groups.sizes, 2 * FEW))
+    )
     points, group = groups.points[sample], runs.run_of_member(sampled)
     step = runs.quantiles(np.abs(runs.steps(points, sampled)), sampled, 0.75) + TINY
     cell = np.maximum(1.5 * step, ROADWAY)

@@ -15,6 +15,7 @@ from ...base.results import NONE
 from ...geometry.neighbours import Index
 from ...geometry.paths import Paths, moving_mean
 from ...ordered import open_and_close, without_duplicates
+from ...ordered.times import WORST_ERROR
 from .laying import BESIDE
 from .matching import ALONG, MEMORY, SHORTEST, Matches, tally
 from .sampling import Samples
@@ -65,7 +66,9 @@ def chains_of(
     # A log has gone over its own ground where fixes, not just long chords, lie side by side for some way.
     is_doubled = tally(lines, found, 1.0 * (samples.weight[found.sample] > SURE)) > 1.5
     is_doubled = moving_mean(is_doubled, lines.offsets, MEMORY // 2) > BESIDE
-    is_merged = is_named | (np.bincount(lines.group, is_doubled, len(is_named)) > 0)
+    step = np.abs(runs.steps(shape.points, shape.offsets))
+    doubled, whole = (np.bincount(lines.group, own, len(is_named)) for own in (step * is_doubled, step))
+    is_merged = is_named | (doubled > np.minimum(WORST_ERROR / 2, whole / 4))  # less may be a burst of poor fixes
 
     station, is_followed, fix_group = _stations(shape, lines, found, samples, passes)
     node = np.rint(station).astype(np.intp)
