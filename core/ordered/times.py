@@ -81,7 +81,9 @@ def as_logged(chains: Chains, time: Floats) -> Chains:
     is_paced = step < AROUND * runs.spread(runs.quantiles(step, chains.offsets), chains.offsets)
     is_blind = (lapse > SHORTEST_RUN * np.maximum(usual, 1)) & ~is_paced
     is_corner = (is_blind & (is_alone | np.roll(is_paced, 1))) | (np.roll(is_blind, 1) & (is_alone | is_paced))
-    role = np.where(is_corner, np.int8(Role.CORNER), is_alone * np.int8(Role.KEEP))
+    # A long step that took long is no leap, so no burst begins or ends there.
+    is_kept = ~is_paced & (lapse > AROUND * np.maximum(usual, 1))
+    role = np.where(is_corner, np.int8(Role.CORNER), (is_alone | is_kept | np.roll(is_kept, 1)) * np.int8(Role.KEEP))
     bias = GOOD_RECEIVER * (is_coarse & (rough > FILTERED / 10))
     return replace(chains, noise=noise, bias=bias, role=np.maximum(chains.role, role))
 
