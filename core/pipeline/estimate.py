@@ -23,7 +23,7 @@ from ..polyline.pieces import Pricing
 from .competition import Outcome, compete
 from .trust import FEWEST, Trust
 
-ROUNDS = 3  # of the competition
+ROUNDS = 4  # of the competition
 
 
 def fit_apart(chains: Chains, options: FitOptions, progress: Progress) -> tuple[Fit, Verdicts]:

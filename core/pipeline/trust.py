@@ -95,10 +95,10 @@ class Trust:
         is_telling[at] = keep[at] != was_kept[at]
         keep |= was_kept & runs.spread(runs.sums(keep, offsets, np.intp) < FEWEST + chains.is_ring, offsets)
         self.is_kept[source] = keep
-        # A curve has learnt its noise already.
-        has_changed = (
-            runs.sums(np.abs(np.log(growth)) * (account != Account.CURVE), offsets) > np.log(CHANGED) * chains.sizes
-        )
+        # A curve has learnt the level of its noise already, though not how that varies.
+        change = np.log(growth)
+        change -= runs.spread(runs.sums(change, offsets) / chains.sizes, offsets) * (account == Account.CURVE)
+        has_changed = runs.sums(change * change, offsets) > np.log(CHANGED) ** 2 * chains.sizes
         return has_changed | runs.maxima(is_telling, offsets)
 
 

@@ -48,21 +48,21 @@ def place_vertices(track: Track, model: Model, is_pinned: Bools | None = None) -
 
     placed, index = vertices.copy(), np.arange(len(vertices))
     problem = _Problem(vertices, home, tether, leash, reach, is_fixed, model.is_last)
+    is_restless = ~is_fixed
     for attempt in range(MAX_ITERATIONS):
-        problem, is_restless = _step(problem, moments, node, attempt > 0)
-        placed[index] = problem.vertices
         if not is_restless.any():
             break
-        # A few vertices take most of the steps. Those go on alone, between neighbours that hold still.
-        is_near = _widened(_widened(is_restless, problem.is_last, node), problem.is_last, node)
-        part = np.flatnonzero(_widened(is_near, problem.is_last, None))
-        problem = problem._replace(is_fixed=problem.is_fixed | ~is_near)
-        if len(part) < len(index) / 2:
+        if not is_restless.all():
+            # A few vertices take most of the steps. Those go on alone, between neighbours that hold still.
+            is_near = _widened(_widened(is_restless, problem.is_last, node), problem.is_last, node) & ~problem.is_fixed
+            part = np.flatnonzero(_widened(is_near, problem.is_last, None))
             is_last = problem.is_last[part] | (np.diff(part, append=-1) != 1)
-            problem = _Problem._make(column[part] for column in problem)
+            problem = _Problem._make(column[part] for column in problem._replace(is_fixed=~is_near))
             problem = problem._replace(is_last=is_last)
             moments = Moments._make(column[part] * ~is_last for column in moments)
             index, node = index[part], None if node is None else np.unique(node[part], return_inverse=True)[1]
+        problem, is_restless = _step(problem, moments, node, attempt > 0)
+        placed[index] = problem.vertices
     return model.moved(placed)
 
 

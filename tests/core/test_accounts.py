@@ -167,3 +167,14 @@ def test_a_lobe_between_two_long_steps_is_not_cut_off_in_silence():
         points = points_to_lines(np.r_[ring, ring[:1]], options=FitOptions(ordering=1)).points
         missed += np.abs(points.offset[points.reason == Reason.USED]).max() > 15
     assert missed <= 2
+
+
+def test_a_noisier_stretch_is_smoothed_by_its_own_noise():
+    ratios = []
+    for rng in map(np.random.default_rng, range(20)):
+        survey = scenes.survey(rng, scenes.angular_road(rng, 10), noise=0.5)
+        third = len(survey.points) // 3
+        survey.points[third : 2 * third] += rng.normal(0, 1.5, (third, 2))
+        lines = list(points_to_lines(survey.points).geometry)
+        ratios.append(scenes.rms_error(lines, [survey.truth]) / scenes.rms_error([survey.points], [survey.truth]))
+    assert np.mean(ratios) < 0.42
