@@ -21,6 +21,11 @@ def merged(function, tracks):
     return list(function(np.concatenate(tracks), track=track).geometry)
 
 
+def timed(work):
+    start = time.process_time()
+    return work(), time.process_time() - start
+
+
 def plain_average(tracks, count):
     """Every track at equal shares of its length, in the direction of the longest."""
     even = [scenes.points_at(track, np.linspace(0, scenes.length([track]), count)) for track in tracks]
@@ -29,13 +34,15 @@ def plain_average(tracks, count):
 
 
 def against_average(name, function, sets):
-    found = [merged(function, tracks) for tracks, _ in sets]
+    found, seconds = timed(lambda: [merged(function, tracks) for tracks, _ in sets])
+    peer_seconds = timed(lambda: [plain_average(tracks, 60) for tracks, _ in sets])[1]
     ours = np.mean([scenes.rms_error(lines, [truth]) for lines, (_, truth) in zip(found, sets)])
     peer = min(
         np.mean([scenes.rms_error([plain_average(tracks, count)], [truth]) for tracks, truth in sets])
         for count in (2, 10, 60)
     )
-    print(f"| {name} | {sum(len(lines) == 1 for lines in found)} of {len(sets)} | {ours / peer:.2f} |")
+    single, times = sum(len(lines) == 1 for lines in found), 1000 * np.array([seconds, peer_seconds]) / len(sets)
+    print(f"| {name} | {single} of {len(sets)} | {ours / peer:.2f} | {times[0]:.0f} | {times[1]:.1f} |")
 
 
 def share_near(lines, others):
@@ -54,16 +61,17 @@ def main(folder):
     ]
     tracks, truth = table("uef_tracks"), table("uef_truth")
     sets = [split(rows[:, 2:], rows[:, 1]) for rows in split(tracks, tracks[:, 0])]
-    print("| Data and tool | One line | Error / plain average |\n|---|--:|--:|")
+    print("| Data and tool | One line | Error / plain average | ms for a set | Plain average, ms |\n|---|--:|--:|--:|--:|")
     against_average("Vincennes, Points to lines", points_to_lines, walks)
     against_average("Vincennes, Average tracks", average_tracks, walks)
     against_average("UEF, Average tracks", average_tracks, list(zip(sets, split(truth[:, 1:], truth[:, 0]))))
 
-    trips, streets, start = table("athens_tracks"), list(table("athens_streets").reshape(-1, 2, 2)), time.process_time()
-    lines = merged(points_to_lines, split(trips[:, 2:], trips[:, 0]))
-    seconds, precision, recall = time.process_time() - start, share_near(lines, streets), share_near(streets, lines)
-    score = 2 * precision * recall / (precision + recall)
-    print(f"\nAthens: precision {precision:.2f}, recall {recall:.2f}, F-score {score:.2f}, in {seconds:.1f} s")
+    trips, streets = table("athens_tracks"), list(table("athens_streets").reshape(-1, 2, 2))
+    print("\n| Athens, given | Precision | Recall | F-score |\n|---|--:|--:|--:|")
+    for name, given in {"trips": {"track": trips[:, 0]}, "times": {"time": trips[:, 1]}, "neither": {}}.items():
+        lines = list(points_to_lines(trips[:, 2:], **given).geometry)
+        precision, recall = share_near(lines, streets), share_near(streets, lines)
+        print(f"| {name} | {precision:.2f} | {recall:.2f} | {2 * precision * recall / (precision + recall):.2f} |")
 
 
 if __name__ == "__main__":
