@@ -11,11 +11,11 @@ from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, unit
 from ..base.chains import Chains
 from ..geometry.paths import Paths, offsets_of_groups
-from ..model.evidence import shows_noise
 from ..model.priors import PRIORS
 
 JITTERS = 5.0  # a step of so many times the noise shows the direction of travel
 SHARES = np.c_[[0.5, 0.75]]
+SIGNIFICANT = 2.5  # standard deviations
 WINDOW = 7  # fixes
 NEEDLE = 3.0  # the way through a fix over that without it
 
@@ -37,9 +37,11 @@ def courses_of(passes: Chains, group: Ints) -> Courses:
     bend = back + ahead - 2 * paths.place
     across = (bend * unit(paths.place[paths.shifted(2)] - paths.place[paths.shifted(-2)]).conj()).imag
     jitter, wide = runs.quantiles(across, passes.offsets, SHARES) / (np.sqrt(6) * ndtri((1 + SHARES) / 2))
-    is_scribble = (JITTERS * wide > 2 * runs.quantiles(paths.steps, paths.offsets)) & (passes.sizes > 3 * WINDOW)
-    is_scribble &= wide < PRIORS.worst_noise
-    jitter = np.where(is_scribble, wide, jitter * shows_noise(passes.points, passes.offsets))
+    is_scribble = (JITTERS * wide > 2 * runs.quantiles(paths.steps, paths.offsets)) & (wide < PRIORS.worst_noise)
+    # Noise turns left and right in turn, far more often than a way does by chance. Few or wide turns are a zigzag.
+    alternates = runs.sums(-np.sign(across * np.roll(across, 1)), passes.offsets) > SIGNIFICANT * np.sqrt(passes.sizes)
+    jitter = np.where(is_scribble, wide, jitter * (alternates & (jitter < PRIORS.worst_noise)))
+    jitter *= passes.sizes > 3 * WINDOW
     is_needle = np.abs(paths.place - back) + paths.steps > NEEDLE * np.abs(ahead - back)
     is_sound = ~_is_wild(paths, jitter[paths.path], is_needle)
     sound = np.flatnonzero(is_sound)
