@@ -61,7 +61,8 @@ def main(folder):
     ]
     tracks, truth = table("uef_tracks"), table("uef_truth")
     sets = [split(rows[:, 2:], rows[:, 1]) for rows in split(tracks, tracks[:, 0])]
-    print("| Data and tool | One line | Error / plain average | ms for a set | Plain average, ms |\n|---|--:|--:|--:|--:|")
+    print("| Data and tool | One line | Error / plain average | ms for a set | Plain average, ms |")
+    print("|---|--:|--:|--:|--:|")
     against_average("Vincennes, Points to lines", points_to_lines, walks)
     against_average("Vincennes, Average tracks", average_tracks, walks)
     against_average("UEF, Average tracks", average_tracks, list(zip(sets, split(truth[:, 1:], truth[:, 0]))))

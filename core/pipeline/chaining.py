@@ -28,7 +28,7 @@ from ..ordered import (
     tour_single_files,
     trip_starts,
 )
-from ..tracing import Merged, merge_passes, needs_tracing, trace_chains
+from ..tracing import Known, Merged, merge_passes, needs_tracing, trace_chains
 
 SCRAP = 5  # fixes
 TRACING_SHARE = 0.65  # of the time of a fit whose points are traced or merged
@@ -109,7 +109,7 @@ def find_mean_paths(
     offsets = walks.offsets[runs.offsets_of_labels(parent)]
     passes, group = walks.cut(offsets)[0], group[np.unique(parent)]
     every = np.ones(len(groups), bool)
-    merged = merge_passes(passes, group, every, every, True, options, progress.part(0, TRACING_SHARE))
+    merged = merge_passes(passes, group, Known(every, every, True), options, progress.part(0, TRACING_SHARE))
     return _gathered(merged, groups, reason, TRACING_SHARE)
 
 
@@ -138,14 +138,12 @@ def _merged(
         group = group[parent]
         # A few fixes that gaps have cut off from far longer trips are wild ones.
         longest = runs.maxima(passes.sizes, offsets_of_groups(group))[group]
-        is_scrap = (passes.sizes < np.minimum(SCRAP, longest / SCRAP**2)) & ~runs.maxima(
-            passes.role > 0, passes.offsets
-        )
-        passes, group = _only(passes, group, is_named[group] | ~is_scrap)
+        is_scrap = passes.sizes < np.minimum(SCRAP, longest / SCRAP**2)
+        passes, group = _only(passes, group, is_named[group] | ~is_scrap | runs.maxima(passes.role > 0, passes.offsets))
     is_timed = np.zeros(len(is_named), bool)
     if time is not None:
         is_timed[group[is_logged(passes, time[passes.source])]] = True
-    return merge_passes(passes, group, is_named, is_timed, False, options, progress)
+    return merge_passes(passes, group, Known(is_named, is_timed, False), options, progress)
 
 
 def _clock(time: ArrayLike | None, size: int) -> Floats | None:

@@ -57,7 +57,6 @@ def chains_along(
     walk = walk[member]
 
     node = network.path[network.ends]
-    is_ring = (node[:, 0] == node[:, 1]) & (network.degree[:, 0] == 2)
     offsets = runs.offsets_of(np.bincount(walk, minlength=len(network)))
     # A link between two junctions with too few points for a line of its own makes them one.
     is_void = (runs.sizes_of(offsets) < FEWEST) & (network.degree > 2).all(axis=1)
@@ -71,7 +70,7 @@ def chains_along(
     chains = replace(
         groups.with_points(member, offsets).like(chain_group),
         vote=groups.vote[member] * certainty,
-        is_ring=is_ring,
+        is_ring=network.is_ring,
         junctions=junctions,
         noise=np.where(runs.sizes_of(offsets) * scatter > network.lengths, scatter * width[chain_group], np.nan),
         is_traced=np.ones(len(network), bool),
@@ -113,8 +112,7 @@ def _borrowed_noise(chains: Chains, group: Ints, width: Floats) -> Floats:
 def _reach(network: Network) -> Floats:
     """How far from the edge that leaves each entry a point may lie."""
     place, width = network.places, network.nodes.width[network.path]
-    entry, (first, last) = np.arange(len(place)), network.ends[network.walk].T
-    back, ahead = np.maximum(entry - 4, first), np.minimum(entry + 5, last)
+    back, ahead = network.paths.shifted(np.c_[[-4, 5]])
     way = network.station[ahead] - network.station[back]
     spacing = way / (ahead - back)
     is_tip = (np.abs(place[ahead] - place[back]) < 0.9 * way) & (spacing > SPARSE * width)
@@ -132,7 +130,7 @@ def place_points(network: Network, points: Points, group: Ints, progress: Progre
     edge_of_piece = np.repeat(np.arange(len(steps)), pieces)
     share = (runs.ranges(0 * pieces, pieces) + 0.5) / pieces[edge_of_piece]
     start = place[steps]
-    group_of_piece = network.nodes.group[network.path[steps]][edge_of_piece]
+    group_of_piece = network.paths.group[steps][edge_of_piece]
     index = Index(start[edge_of_piece] + share * edge[edge_of_piece], group_of_piece)
 
     def placed(block: slice) -> tuple[Ints, Floats, Floats]:

@@ -1,14 +1,18 @@
-"""Mending a forest, which cuts every loop once: loose ends and touching corners are joined."""
+"""Mending a forest, which cuts every loop once: loose ends are carried on, and they and touching corners joined."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from ..base.arrays import TINY, Floats, Ints, unit
+from ..base.arrays import TINY, Floats, Ints, Points, unit
 from ..geometry.neighbours import Index
-from .extension import SPLAY, TRAIL, heading_of
 from .graph import Network
 
+TRAIL = 6  # nodes that show where an end is heading
+SPLAY = 0.2  # radians by which a line may stray from its heading across a gap
+STEP_REACH = 3.0  # in spacings, from an end to an unused node
+HALO = 0.15  # of an end's weight
+MOST_STEPS = 30
 BLUNT, SHARP = 0.55, 0.9  # about the turn of a corner, in radians
 TOUCH = np.array([0, 1.6, 2.2])  # in spacings, between two corners of which none, one or both are sharp
 CORNER_REACH = 4.0  # in spacings, between two ends that meet at an angle
@@ -17,6 +21,49 @@ LINE_REACH = 14.0  # between two ends in line; random spacing leaves such a gap 
 PROBES = np.array([0, 1, 2, 3.5, 5, 7, 10, 14]) / LINE_REACH  # shares of the reach at which to look ahead
 FOUND_PER_PROBE = 6
 DETOUR = 2.5  # a bridge along one walk must save this many times its length, or it only cuts a bend
+
+
+def extend(network: Network, all_nodes: Index) -> Network:
+    """Carry each loose end on through the unused nodes straight ahead, which were too few to stand alone."""
+    nodes = network.nodes
+    walk, side = np.nonzero(network.degree == 1)
+    is_used = np.zeros(len(nodes.place), bool)
+    is_used[network.path] = True
+    if not len(walk) or is_used.all():
+        return network
+    trail, spacing = network.path[network.inward(np.arange(TRAIL))[walk, side]], network.end_spacing[walk, side]
+    starts: list[Ints] = []
+    ends: list[Ints] = []
+    while len(trail) and len(starts) < MOST_STEPS:
+        tip, heading = trail[:, 0], _heading(nodes.place[trail])
+        distance, near = all_nodes.nearest(nodes.place[tip] + heading * spacing, nodes.group[tip], 8)
+        seen = (nodes.place[near] - nodes.place[trail[:, :2]].mean(axis=1, keepdims=True)) * heading[:, None].conj()
+        along = ((nodes.place[near] - nodes.place[tip, None]) * heading[:, None].conj()).real
+        slack = 2 * nodes.width[tip, None] + SPLAY / 2 * along
+        is_ahead = (along > 0) & (along < STEP_REACH * spacing[:, None]) & (np.abs(seen.imag) < slack)
+        # A node as heavy as those of a dense line is no clutter, so it may lie round a bend.
+        heavy = np.maximum(nodes.weight[trail].mean(axis=1, keepdims=True) / 2, 1.5)
+        is_close = np.abs(nodes.place[near] - nodes.place[tip, None]) < np.minimum(1.7 * spacing[:, None], 2.5 * along)
+        is_ahead = (is_ahead | is_close & (nodes.weight[near] > heavy)) & np.isfinite(distance)
+        # A dense line does not go on through its own halo, nor does any line double back.
+        is_ahead &= nodes.weight[near] > HALO * nodes.weight[trail[:, :3]].mean(axis=1, keepdims=True)
+        last_step = nodes.place[tip] - nodes.place[trail[:, 1]]
+        is_ahead &= ((nodes.place[near] - nodes.place[tip, None]) * last_step[:, None].conj()).real > 0
+        following = near[np.arange(len(tip)), np.where(is_ahead, along + 2 * np.abs(seen.imag), np.inf).argmin(axis=1)]
+        # An end that has come to another line is left to the bridges.
+        has_arrived = (is_used[near] & (along > 0) & (distance < spacing[:, None])).any(axis=1) | is_used[following]
+        goes_on = np.flatnonzero(is_ahead.any(axis=1) & ~has_arrived)
+        goes_on = goes_on[np.unique(following[goes_on], return_index=True)[1]]
+        is_used[following[goes_on]] = True
+        starts.append(tip[goes_on])
+        ends.append(following[goes_on])
+        trail, spacing = np.column_stack([following, trail[:, :-1]])[goes_on], spacing[goes_on]
+    return network.linked(np.concatenate(starts), np.concatenate(ends))
+
+
+def _heading(trail: Points) -> Points:
+    """Where lines are going, from (lines, nodes) places counted from the tip."""
+    return unit(trail[:, :2].mean(axis=1) - trail[:, -2:].mean(axis=1))
 
 
 def bridge(network: Network, max_gap: Floats | None) -> Network:
@@ -36,11 +83,9 @@ def bridge(network: Network, max_gap: Floats | None) -> Network:
 
 def join_touching_corners(network: Network) -> Network:
     """Two sharp corners that point at each other, almost touching, are a crossing."""
-    place = network.places
-    entry, (first, last) = np.arange(len(place)), network.ends[network.walk].T
-    back, ahead = place[np.maximum(entry - 3, first)], place[np.minimum(entry + 3, last)]
-    tip = unit(place - back) + unit(place - ahead)
-    corner = np.flatnonzero((np.abs(tip) > BLUNT) & (entry >= first + 3) & (entry <= last - 3))
+    place, (back, ahead) = network.places, network.paths.shifted(np.c_[[-3, 3]])
+    tip = unit(place - place[back]) + unit(place - place[ahead])
+    corner = np.flatnonzero((np.abs(tip) > BLUNT) & (ahead - back == 6))
     if not len(corner):
         return network
     group = network.nodes.group[network.path[corner]]
@@ -65,12 +110,12 @@ def _targets(network: Network, walk: Ints, side: Ints, max_gap: Floats | None) -
     trail = network.inward(np.arange(TRAIL))[walk, side]
     end = trail[:, 0]
     group, width = nodes.group[network.path[end]], nodes.width[network.path[end], None]
-    heading = heading_of(place[trail])
+    heading = _heading(place[trail])
     spacing = network.end_spacing[walk, side]
     reach = LINE_REACH * spacing if max_gap is None else max_gap[group] + 3 * width[:, 0]
 
     probes = (place[end, None] + (heading * reach)[:, None] * PROBES).ravel()
-    distance, found = network.index.nearest(probes, np.repeat(group, len(PROBES)), FOUND_PER_PROBE)
+    distance, found = Index(place, network.paths.group).nearest(probes, np.repeat(group, len(PROBES)), FOUND_PER_PROBE)
     found = found.reshape(len(end), -1)
     gap = place[found] - place[end, None]
     seen, length = gap * heading[:, None].conj(), np.abs(gap)

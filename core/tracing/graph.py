@@ -10,7 +10,7 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, Points, unit
 from ..geometry.graphs import breadth_first, components
-from ..geometry.neighbours import Index
+from ..geometry.paths import Paths
 from .nodes import Nodes
 
 END_EDGES = 8
@@ -58,14 +58,13 @@ class Network:
         return self.nodes.place[self.path]
 
     @cached_property
-    def index(self) -> Index:
-        """Over the entries of the path."""
-        return Index(self.places, self.nodes.group[self.path])
+    def paths(self) -> Paths:
+        return Paths(self.places, self.offsets, self.nodes.group[self.path])
 
-    @cached_property
+    @property
     def walk(self) -> Ints:
         """The walk of each entry of the path."""
-        return runs.run_of_member(self.offsets)
+        return self.paths.path
 
     @cached_property
     def steps(self) -> Ints:
@@ -83,18 +82,19 @@ class Network:
         node = self.path[self.ends]
         return np.bincount(node.ravel())[node]
 
+    @property
+    def is_ring(self) -> Bools:
+        return (np.diff(self.path[self.ends])[:, 0] == 0) & (self.degree[:, 0] == 2)
+
     @cached_property
     def station(self) -> Floats:
         """The distance of each entry along its walk."""
-        length = np.zeros(len(self.path))
-        length[self.steps] = np.abs(np.diff(self.places))[self.steps]
-        return runs.sums_before(length, self.offsets)
+        return runs.sums_before(self.paths.steps, self.offsets)
 
     @cached_property
     def tangent(self) -> Points:
         """The direction of the walk at each entry, over two edges either way."""
-        entry, (first, last) = np.arange(len(self.path)), self.ends[self.walk].T
-        return unit(self.places[np.minimum(entry + 2, last)] - self.places[np.maximum(entry - 2, first)])
+        return unit(self.places[self.paths.shifted(2)] - self.places[self.paths.shifted(-2)])
 
     @property
     def lengths(self) -> Floats:
@@ -116,8 +116,7 @@ class Network:
 
     def inward(self, count: Ints) -> Ints:
         """(walks, 2, len(count)) the entries `count` steps in from each end, or the other end if it is nearer."""
-        steps = np.minimum(count, runs.sizes_of(self.offsets)[:, None] - 1)
-        return self.ends[:, :, None] + np.array([[1], [-1]]) * steps[:, None]
+        return self.paths.shifted(np.array([[1], [-1]]) * count, self.ends[:, :, None])
 
     def rewired(self, keep: Bools) -> Network:
         """The network of the edges that leave the entries marked in `keep`."""

@@ -11,9 +11,8 @@ from ..base.options import FitOptions
 from ..base.progress import Progress
 from ..geometry.neighbours import Index, distinct
 from .assignment import chains_along
-from .bridges import bridge, join_touching_corners
+from .bridges import bridge, extend, join_touching_corners
 from .clutter import drop_flukes, shed_clutter, trim_hooks
-from .extension import extend
 from .forest import grow_forest
 from .nodes import Nodes, condense
 from .tidying import tidy

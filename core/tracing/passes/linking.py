@@ -62,7 +62,7 @@ def _parted(network: Network) -> Network:
     place, walk = network.places - network.places[network.ends[network.walk, 0]], network.walk
     area = np.abs(runs.sums((place.conj() * np.roll(place, -1)).imag, network.offsets))
     breadth, passes = area / network.lengths, runs.quantiles(network.nodes.weight[network.path], network.offsets)
-    is_thin = (network.degree == 2).all(axis=1) & (breadth < 2 * SIGHT) & (network.lengths > SLENDER * breadth)
+    is_thin = network.is_ring & (breadth < 2 * SIGHT) & (network.lengths > SLENDER * breadth)
     first, size = network.offsets[walk], runs.sizes_of(network.offsets)[walk]
     entry, span = np.arange(len(walk)) - first, (breadth / 2 + SHORTEST).astype(np.intp)[walk]
     back, ahead = (network.tangent[first + (entry + by) % size] for by in (-span, span))

@@ -7,14 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from ...base import runs
-from ...base.arrays import Bools, Ints
+from ...base.arrays import Ints
 from ...base.chains import FREE, Chains
 from ...base.options import FitOptions
 from ...base.parallel import blocks_of, map_threads
 from ...base.progress import Progress
 from ...base.results import NONE
 from ...geometry.neighbours import totals
-from ...geometry.paths import Paths
 from ...ordered.courses import courses_of
 from ...ordered.times import WORST_ERROR
 from .averaging import end_to_end, is_segment, main_lines
@@ -23,26 +22,14 @@ from .laying import lay_lines
 from .linking import link
 from .matching import STEP, hairpins, settled
 from .sampling import least_step, sample
-from .scatter import ROAD, measure_scatter
+from .scatter import ROAD, Known, measure_scatter
 
 BLOCK = 25_000  # fixes of whole groups, which bounds the memory
 FEWEST_STEPS = 20  # along the passes of a group, however wide their scatter
 
 
-def merge_passes(
-    passes: Chains,
-    group: Ints,
-    is_named: Bools,
-    is_logged: Bools,
-    one_path: bool,
-    options: FitOptions,
-    progress: Progress,
-) -> list[Merged]:
-    """The lines of the groups whose passes are named, or go over the same ground more than once, block by block.
-
-    `group` is that of each pass. For each group, `is_named` says that the user has told its passes apart, and
-    `is_logged` that a receiver's times come with them. With `one_path`, each group gives exactly one line.
-    """
+def merge_passes(passes: Chains, group: Ints, known: Known, options: FitOptions, progress: Progress) -> list[Merged]:
+    """The lines of the groups whose passes are named, or go over the same ground more than once, block by block."""
     # Ties are broken by the order of the passes, which must therefore be their own.
     first, last = passes.points[passes.offsets[:-1]], passes.points[passes.offsets[1:] - 1]
     order = np.lexsort([runs.sums(passes.points, passes.offsets), last, first, group])
@@ -51,22 +38,15 @@ def merge_passes(
 
     def merged(block: slice) -> Merged | None:
         own, part = order[by_group[block.start] : by_group[block.stop]], progress.quiet() if blocks[1:] else progress
-        return _merged(passes.take(own), group[own], is_named, is_logged, one_path, options, part)
+        return _merged(passes.take(own), group[own], known, options, part)
 
     return list(filter(None, map_threads(merged, blocks, progress)))
 
 
-def _merged(
-    passes: Chains,
-    group: Ints,
-    is_named: Bools,
-    is_logged: Bools,
-    one_path: bool,
-    options: FitOptions,
-    progress: Progress,
-) -> Merged | None:
+def _merged(passes: Chains, group: Ints, known: Known, options: FitOptions, progress: Progress) -> Merged | None:
+    is_named, one_path = known.is_named, known.one_path
     courses = courses_of(passes, group)
-    scatter = measure_scatter(courses, is_named, is_logged, one_path)
+    scatter = measure_scatter(courses, known)
     is_wanted = (is_named | scatter.repeats)[group]
     if not is_wanted.any():
         return None
@@ -82,10 +62,8 @@ def _merged(
     step = np.maximum(np.minimum(STEP * scale, longest / FEWEST_STEPS), least_step(courses, len(scale)))
     samples = sample(courses, step, scale, 4 * scale if one_path else np.minimum(ROAD, 4 * scale))
     network = link(*lay_lines(samples, progress.part(0.1, 0.7)), samples, WORST_ERROR / step, progress)
-    lines = Paths(network.places, network.offsets, network.nodes.group[network.path])
-    ends = network.path[network.ends]
-    is_ring = (ends[:, 0] == ends[:, 1]) & (network.degree[:, 0] == 2)
-    junctions = np.where(network.degree > 2, ends, FREE)
+    lines, is_ring = network.paths, network.is_ring
+    junctions = np.where(network.degree > 2, network.path[network.ends], FREE)
     if one_path:
         lines, is_ring = main_lines(lines, is_ring, samples.paths)
         junctions = np.full((len(is_ring), 2), FREE)

@@ -39,7 +39,7 @@ def pruned(network: Network, reach: Floats, fixes: Index, progress: Progress) ->
 def _stretches(network: Network, reach: Floats, fixes: Index) -> tuple[Network, Floats, Bools]:
     """The walks, cut where they come within reach of far busier ones; the passes of each part; and the weak parts."""
     walk, offsets, node = network.walk, network.offsets, network.path[network.ends]
-    weight, group = network.nodes.weight[network.path], network.nodes.group[network.path]
+    weight, group = network.nodes.weight[network.path], network.paths.group
     weight[network.ends] = weight[network.inward(np.array([1]))[..., 0]]  # a junction has the passes of all its lines
     passes, is_through = runs.quantiles(weight, offsets), network.degree.min(axis=1) > 2
     may_tie = is_through & (passes < 2) & (network.lengths < 20 * SIGHT)  # a longer one is a row, or a road
@@ -67,7 +67,7 @@ def _stretches(network: Network, reach: Floats, fixes: Index) -> tuple[Network, 
     parts = Network(network.nodes, network.path[runs.ranges(start, sizes)], runs.offsets_of(sizes))
     passes, ends = runs.quantiles(weight[network.steps], stretches), parts.path[parts.ends]
     # A few fixes of one pass are no proof that it went farther. They are a spike, or a receiver without a lock.
-    fix = fixes.nearest(parts.places, parts.nodes.group[parts.path], 1)[1][:, 0]
+    fix = fixes.nearest(parts.places, parts.paths.group, 1)[1][:, 0]
     is_bare = runs.sums(runs.steps(fix, parts.offsets) != 0, parts.offsets, np.intp) < FEW
     is_bare &= (passes < 2) & (parts.lengths < FEW * reach[group[start]])
     is_outvoted = np.isin(ends, network.path[own[odds >= 2]]).any(axis=1)

@@ -23,6 +23,12 @@ DRAWN = 0.1  # metres; lines that cross by less may be copies of one
 BRAIDED = 2.5  # the median distance between passes over its spread; errors with a mean of zero give 1.3
 
 
+class Known(NamedTuple):
+    is_named: Bools  # (groups,) the user has told the passes apart
+    is_logged: Bools  # (groups,) a receiver's times come with them
+    one_path: bool  # each group gives exactly one line
+
+
 class Scatter(NamedTuple):
     """(groups,)"""
 
@@ -33,9 +39,8 @@ class Scatter(NamedTuple):
     repeats: Bools  # some passes coincide
 
 
-def measure_scatter(courses: Courses, is_named: Bools, is_logged: Bools, one_path: bool) -> Scatter:
-    """`is_named` marks the groups whose passes the user has told apart, `is_logged` those with a receiver's times."""
-    paths, count = courses.paths, len(is_named)
+def measure_scatter(courses: Courses, known: Known) -> Scatter:
+    (is_named, is_logged, one_path), paths, count = known, courses.paths, len(known.is_named)
     by_group = offsets_of_groups(paths.group, count)
     jitter = runs.quantiles(courses.jitter[paths.path], by_group)
     search = np.maximum(SEARCH, is_named * runs.quantiles(paths.steps, by_group))
