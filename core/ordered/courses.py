@@ -37,11 +37,12 @@ def courses_of(passes: Chains, group: Ints) -> Courses:
     bend = back + ahead - 2 * paths.place
     across = (bend * unit(paths.place[paths.shifted(2)] - paths.place[paths.shifted(-2)]).conj()).imag
     jitter, wide = runs.quantiles(across, passes.offsets, SHARES) / (np.sqrt(6) * ndtri((1 + SHARES) / 2))
-    is_scribble = (JITTERS * wide > 2 * runs.quantiles(paths.steps, paths.offsets)) & (wide < PRIORS.worst_noise)
+    wide = np.minimum(wide, PRIORS.worst_noise)
+    is_scribble = JITTERS * wide > 2 * runs.quantiles(paths.steps, paths.offsets)
     # Noise turns left and right in turn, far more often than a way does by chance. Few or wide turns are a zigzag.
     alternates = runs.sums(-np.sign(across * np.roll(across, 1)), passes.offsets) > SIGNIFICANT * np.sqrt(passes.sizes)
-    jitter = np.where(is_scribble, wide, jitter * (alternates & (jitter < PRIORS.worst_noise)))
-    jitter *= passes.sizes > 3 * WINDOW
+    is_credible = (jitter < PRIORS.worst_noise) & (passes.sizes > 3 * WINDOW)
+    jitter = np.where(is_scribble, wide, jitter * alternates) * is_credible
     is_needle = np.abs(paths.place - back) + paths.steps > NEEDLE * np.abs(ahead - back)
     is_sound = ~_is_wild(paths, jitter[paths.path], is_needle)
     sound = np.flatnonzero(is_sound)

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Ints, Points, unit
+from ..base.arrays import Bools, Floats, Ints, Points
 from ..geometry.graphs import breadth_first, components
 from ..geometry.paths import Paths
 from .nodes import Nodes
@@ -90,11 +90,6 @@ class Network:
     def station(self) -> Floats:
         """The distance of each entry along its walk."""
         return runs.sums_before(self.paths.steps, self.offsets)
-
-    @cached_property
-    def tangent(self) -> Points:
-        """The direction of the walk at each entry, over two edges either way."""
-        return unit(self.places[self.paths.shifted(2)] - self.places[self.paths.shifted(-2)])
 
     @property
     def lengths(self) -> Floats:

@@ -65,5 +65,5 @@ def _parted(network: Network) -> Network:
     is_thin = network.is_ring & (breadth < 2 * SIGHT) & (network.lengths > SLENDER * breadth)
     first, size = network.offsets[walk], runs.sizes_of(network.offsets)[walk]
     entry, span = np.arange(len(walk)) - first, (breadth / 2 + SHORTEST).astype(np.intp)[walk]
-    back, ahead = (network.tangent[first + (entry + by) % size] for by in (-span, span))
+    back, ahead = (network.paths.tangent[first + (entry + by) % size] for by in (-span, span))
     return network.rewired(~(is_thin & (passes >= 2))[walk] | ((back * ahead.conj()).real > -0.5))
