@@ -71,7 +71,8 @@ def _looks(points: Points, offsets: Ints, progress: Progress) -> list[_Look]:
             is_open &= clear_looks < (2 if looks else 1)
             # A whole winding road can look slender, so a few large neighbourhoods prove less than many.
             score = np.maximum(score, 0) * (counts / (counts + size) if looks else 1)
-            is_line = each.score >= np.minimum(0.7 - runs.spread(score, sampled), 0.5)
+            least = np.minimum(np.minimum(0.7 - score, 0.5), runs.maxima(each.score, sampled))  # the best always counts
+            is_line = each.score >= runs.spread(least, sampled)
             width = runs.quantiles(np.where(is_line, each.width, np.nan), sampled)
             # Where few neighbourhoods pass for lines, the small ones among them are the luckily narrow.
             width = width * (1 + LUCK[size] * (1 - score))

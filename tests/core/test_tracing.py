@@ -71,3 +71,12 @@ def test_points_are_numbered_along_their_line():
     order = order_points(points[shuffle], options=FitOptions(ordering=Ordering.BY_POSITION))
     assert order.line.tolist() == [0] * len(points)
     assert order.sequence.tolist() in (shuffle.tolist(), (len(points) - 1 - shuffle).tolist())
+
+
+def test_a_short_broad_band_has_a_width_although_no_part_of_it_is_slender():
+    road, lines = scenes.walk([100, 100], np.radians([0, 70])), []
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        walks = np.concatenate([scenes.survey(rng, road[:: (-1) ** k], 1.4, 0).points for k in range(6)])
+        lines.append(list(points_to_lines(walks + 6 * rng.standard_t(4, walks.shape)).geometry))
+    assert np.mean([scenes.rms_error(own, [road]) < 12 for own in lines]) > 0.9
