@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -45,13 +45,16 @@ def map_threads(work: Callable[[Job], Result], jobs: Sequence[Job], progress: Pr
     return results
 
 
-def one_ahead(items: Iterator[Result]) -> Iterator[Result]:
-    """The items, none of which is None. A thread makes the next while the caller has the last."""
+def one_ahead(items: Generator[Result, None, None]) -> Iterator[Result]:
+    """The items, none of which is None. One thread makes each while the caller has the last, and also ends them."""
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(next, items, None)
-        while (item := coming.result()) is not None:
-            coming = pool.submit(next, items, None)
-            yield item
+        try:
+            while (item := coming.result()) is not None:
+                coming = pool.submit(next, items, None)
+                yield item
+        finally:
+            pool.submit(items.close)
 
 
 def slices_of(count: int, size: int) -> list[slice]:

@@ -85,13 +85,14 @@ def file_blocks(source: Source, formulas: Sequence[Formula], with_geometry: bool
     if not table or (dataset.GetLayerCount() > 1 and len(address) == 1):
         return None
     names = [source.fields[formula.field].name() for formula in formulas]
-    readable = {field.GetName() for field in table.schema if _is_read_alike(field, source)} | {table.GetFIDColumn()}
+    schema = table.schema
+    readable = {field.GetName() for field in schema if _is_read_alike(field, source)} | {table.GetFIDColumn()}
     # The stream's times sort rightly, but have lost the time zone that a group's name should keep.
     group_names = {name for name, formula in zip(names, formulas) if formula.parameter == GROUP_EXPRESSION.name}
-    readable -= {field.GetName() for field in table.schema if field.GetType() == ogr.OFTDateTime} & group_names
+    readable -= {field.GetName() for field in schema if field.GetType() == ogr.OFTDateTime} & group_names
     if not readable.issuperset(names):
         return None
-    table.SetIgnoredFields([field.GetName() for field in table.schema if field.GetName() not in names])
+    table.SetIgnoredFields([field.GetName() for field in schema if field.GetName() not in names])
     return _stream(dataset, table, names, with_geometry)
 
 
@@ -125,7 +126,7 @@ def _is_untouched_file(source: Source, formulas: Sequence[Formula]) -> bool:
         and layer.driver in BULK_DRIVERS
         and (layer.driver != "FlatGeobuf" or layer.is_reordered)  # without an index, a NULL geometry breaks the stream
         and set(layer.parts) <= {"path", "layerName", "layerId"}
-        and layer.count >= MIN_BULK_ROWS
+        and (layer.count >= MIN_BULK_ROWS or (layer.is_path and layer.driver == "GPKG"))  # QGIS would reopen it too
         and all(formula.field is not None for formula in formulas)
         and all(source.fields.fieldOrigin(f.field) == QgsFields.FieldOrigin.OriginProvider for f in formulas)
     )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import cycle, repeat, takewhile
 from typing import Any
@@ -40,7 +40,7 @@ class OutputLayer:
         is_free = not self.copied or self.copied[0].source.layer.is_plain
         return one_ahead(blocks) if is_free and len(self) > BLOCK else blocks
 
-    def _filled(self, fields: QgsFields) -> Iterator[list[QgsFeature]]:
+    def _filled(self, fields: QgsFields) -> Generator[list[QgsFeature], None, None]:
         geometries, geometry, start = iter(self.geometries or ()), QgsGeometry(), 0
         for block in _copies(*self.copied) if self.copied else _blanks(len(self), fields):
             cells = [column.cells(slice(start, start + len(block))) for column in self.columns]

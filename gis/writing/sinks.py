@@ -55,6 +55,8 @@ def _opened(job: Job, output: Sink, layer: OutputLayer, fields: QgsFields, has_g
         job.log(tr("{} is a DXF file, which holds the geometry but no fields.").format(output.name))
         address = call.algorithm.parameterAsOutputLayer(call.values, output.name, call.context)
         return DxfSink(address, output.name, layer.type, layer.crs), address
+    if layer.copied and suffix == ".sqlite":
+        layer.copied[0].source.layer.features()  # connects now: an edited GeoPackage does not open beside such a sink
     options = ["SPATIAL_INDEX=NO"] if has_gaps and suffix == ".fgb" else []  # its index refuses such features
     sink, address = call.algorithm.parameterAsSink(
         call.values, output.name, call.context, fields, layer.type, layer.crs, layerOptions=options

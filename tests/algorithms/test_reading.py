@@ -90,7 +90,7 @@ def everything(source, **parameters):
 
 def both_ways(source, monkeypatch, **parameters):
     first = everything(source, **parameters)
-    monkeypatch.setattr(blocks, "MIN_BULK_ROWS", np.inf)
+    monkeypatch.setattr(blocks, "BULK_DRIVERS", set())
     return first, everything(source, **parameters)
 
 

@@ -1,5 +1,6 @@
 """Every output reaches every format whole, or the run fails."""
 
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -94,7 +95,9 @@ def test_arcs_are_true_curves_where_the_format_holds_them(suffix, is_curved, tmp
         assert z == pytest.approx(np.arctan2(y, x), abs=0.01)
 
 
-def test_outputs_can_be_layers_of_the_geopackage_that_is_read(survey, tmp_path):
+@pytest.mark.parametrize("count", [100, 5000])
+def test_outputs_can_be_layers_of_the_geopackage_that_is_read(count, tmp_path):
+    survey = point_layer(np.outer(np.arange(count), [3, 4]))
     path = saved(survey, tmp_path / "in.gpkg")
     tables = {name: f"ogr:dbname='{path}' table=\"{name}\" (geom)" for name in OUTPUTS}
     result = run("pointstolines", f"{path}|layername=in", **tables)
@@ -132,6 +135,16 @@ def test_a_cancelled_run_reports_no_success(percent, survey, tmp_path):
     with pytest.raises(QgsProcessingException, match="cancelled"):
         run("pointstolines", survey, log, POINTS=TEMPORARY, REPORT=str(tmp_path / "a.html"))
     assert not Path(tmp_path / "a.html").exists()
+
+
+def test_a_run_that_is_cancelled_while_it_copies_leaves_nothing_behind(tmp_path, capfd):
+    source, log = saved(point_layer(np.outer(np.arange(5000), [3, 4])), tmp_path / "in.gpkg"), Log()
+    log.progressChanged.connect(lambda done: done >= 85 and log.cancel())
+    threads = threading.active_count()
+    with pytest.raises(QgsProcessingException, match="cancelled"):
+        run("pointstolines", source, log, POINTS=TEMPORARY)
+    assert threading.active_count() <= threads
+    assert "ERROR" not in capfd.readouterr().err
 
 
 @pytest.mark.parametrize("suffix", [*FORMATS, ".sqlite", ".fgb"])
