@@ -12,8 +12,9 @@ from ..base.arrays import TINY, Bools, Floats, Ints, Points, squared, unit
 from ..base.options import Role
 from ..base.progress import Progress
 from .banded import shifted, solve
-from .noise import BLURS, blurred, local_ratio, noise_factor
+from .noise import BLOCK, BLURS, ROUGHEST, blurred, local_ratio, noise_factor, rough_noise
 from .priors import PRIORS
+from .turns import Turns
 
 FEWEST_ROUNDS, ROUNDS = 4, 12
 SETTLED = 0.2  # rms move of the fitted shots in a round, in units of their noise
@@ -68,11 +69,11 @@ def fit_curves(shots: Shots, offsets: Ints, turn: Floats, progress: Progress) ->
     """
     state, index, before = _first_variances(shots, offsets, turn), np.arange(offsets[-1]), shots.points
     parts: list[list[np.ndarray]] = []
-    places = []
+    places, ceiling = [], _ceiling(shots, offsets)
     for done in range(1, ROUNDS + 1):
         progress.check()
         fit = _Fit(shots, offsets, state)
-        factor = np.maximum(fit.factor(), HELD)
+        factor = fit.factor().clip(HELD, ceiling)
         goes_on = np.full(len(offsets) - 1, done < ROUNDS)
         if done >= FEWEST_ROUNDS:
             moved = np.minimum(squared(fit.points - before) / fit.noise, 1) + (2 * np.log(factor / state.factor)) ** 2
@@ -87,10 +88,17 @@ def fit_curves(shots: Shots, offsets: Ints, turn: Floats, progress: Progress) ->
         state, before = fit.learnt(factor), fit.points
         if not goes_on.all():
             shots, state = Shots._make(c[going] for c in shots), _Variances._make(c[going] for c in state)
-            index, before = index[going], before[going]
+            index, before, ceiling = index[going], before[going], ceiling[going]
             offsets = runs.offsets_of(runs.sizes_of(offsets)[goes_on])
     order = np.argsort(np.concatenate(places), kind="stable")
     return Curve._make(np.concatenate(columns)[order] for columns in zip(*parts))
+
+
+def _ceiling(shots: Shots, offsets: Ints) -> Floats:
+    """The most that each variance may grow. Noise shows from shot to shot, so what is missed beyond that is shape."""
+    blocks = runs.subdivided(offsets, BLOCK)[0]
+    rough = rough_noise(Turns(shots.points, blocks), np.sqrt(shots.variance * shots.vote))
+    return ROUGHEST * runs.spread(np.maximum(rough * rough, 1), blocks)
 
 
 def _first_variances(shots: Shots, offsets: Ints, turn: Floats) -> _Variances:

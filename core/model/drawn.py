@@ -64,11 +64,16 @@ def corner_range(
 
 
 def has_pace(steps: Floats, offsets: Ints, most: float = PRIORS.leap) -> Bools:
-    """For each chain, whether it has many steps, of which the long are less than `most` times the short."""
+    """For each chain, whether it has many steps, and those are even."""
+    return is_even(steps, offsets, most) & (runs.sizes_of(offsets) * PRIORS.corner_rate > 2)
+
+
+def is_even(steps: Floats, offsets: Ints, most: float) -> Bools:
+    """For each chain, whether its long steps are less than `most` times the short."""
     steps = np.where(steps > 0, steps, np.nan)
     steps[offsets[1:] - 1] = np.nan
     short, long = runs.quantiles(steps, offsets, ONE_DEVIATION)
-    return (long < most * short) & (runs.sizes_of(offsets) * PRIORS.corner_rate > 2)
+    return long < most * short
 
 
 def is_noise_free(turns: Turns) -> Bools:

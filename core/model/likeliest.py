@@ -51,6 +51,8 @@ class _Steps(NamedTuple):
     variance: Floats
     cost: Floats  # of its length, and of the shots that it steps over
     corner: Floats  # the cost of a corner before it, but for its angle
+    square: Floats  # and that of a right angle
+    fineness: Floats  # one over the variance of an angle
     is_real: Floats  # 0 beyond the end of a chain
 
 
@@ -119,7 +121,9 @@ def _steps(walk: Walk, shot: Ints, first: Ints, last: Ints, is_judged: Bools, so
         off = np.sqrt(beyond * beyond + local.imag * local.imag)
         cost[gap] += (toll[:gap] + 2 * np.log((off + least) * (1 + np.pi / gap**0.5 / pace * off))).sum(axis=0)
     corner = 2 * np.log(2 / PRIORS.corner_rate * pace)
-    return _Steps._make(np.broadcast_arrays(length, np.angle(step), variance, cost, corner, has_ends))
+    fineness = 1 / (PRIORS.flattest_corner**2 + 6 * variance / (np.minimum(length, pace) ** 2 + variance))
+    square = corner - np.log(PRIORS.square_corners**3 * fineness)
+    return _Steps._make(np.broadcast_arrays(length, np.angle(step), variance, cost, corner, square, fineness, has_ends))
 
 
 def _advanced(ways: _Ways, steps: _Steps) -> tuple[Ints, _Ways]:
@@ -133,6 +137,8 @@ def _advanced(ways: _Ways, steps: _Steps) -> tuple[Ints, _Ways]:
     spread = ways.offset_variance + steps.variance + ahead * (ways.covariance + lever)
     as_bend = np.log(spread) + left * left / spread + back * back / (2 * steps.variance)
     as_corner = steps.corner + 2 * np.log(size + PRIORS.flattest_corner) + PRIORS.sharpness * size
+    as_square = steps.square + (size - np.pi / 2) ** 2 * steps.fineness
+    is_square, as_corner = as_square < as_corner, np.minimum(as_corner, as_square)
     cost = ways.cost + steps.cost + np.minimum(as_bend, as_corner) * steps.is_real
 
     count = cost.shape[-1]
@@ -141,6 +147,7 @@ def _advanced(ways: _Ways, steps: _Steps) -> tuple[Ints, _Ways]:
     best = choice * count + np.arange(count)
     columns = cost, as_corner < as_bend, turn, expected, left, lever, spread, ways.heading, ways.heading_variance
     cost, is_corner, turn, expected, left, lever, spread, heading, doubt = (column.take(best) for column in columns)
+    is_square = is_corner & is_square.take(best)
     best %= REACH * count
     length, is_real, variance = steps.length.take(best), steps.is_real.take(best), steps.variance[0]
 
@@ -148,7 +155,7 @@ def _advanced(ways: _Ways, steps: _Steps) -> tuple[Ints, _Ways]:
     is_corner |= doubt == UNKNOWN
     gain, share = lever / spread, variance / spread * ~is_corner
     change = np.where(is_corner, turn, expected + gain * left)
-    turn, fresh = change * (doubt < UNKNOWN), 1 / (length * length + 2 * variance)
+    turn, fresh = change * ((doubt < UNKNOWN) & ~is_square), 1 / (length * length + 2 * variance)
     gain = np.where(is_corner, length * fresh, gain)
     doubt = np.where(is_corner, 2 * variance * fresh, np.maximum(doubt - gain * lever, 0))
     doubt = np.where(is_real, np.minimum(doubt + PRIORS.turn_memory * turn * turn, 1), UNKNOWN)

@@ -37,6 +37,7 @@ def find_suspects(turns: Turns, noise: Floats, may_go: Bools, is_cluttered: Bool
     """
     offsets, sizes, size = turns.offsets, runs.sizes_of(turns.offsets), np.abs(turns.angle)
     pace, slack = _pace(turns)
+    noise = np.maximum(noise, pace * PRIORS.flattest_corner**2)  # or exact shots would never be worth stepping over
     # The turns two and three shots away are the nearest that a blunder leaves alone.
     pair = np.minimum(size, turns.next(size))
     bend = turns.next(turns.next(pair)) + turns.previous(turns.previous(turns.previous(pair)))
@@ -115,7 +116,7 @@ class _Spells:
 
     def is_needle(self, is_paced: Bools) -> Bools:
         # Without its tip, a corner still turns sharply.
-        return (self.turn > SHARP) & (self.is_thin | is_paced[self.chain] & (self.turn > 1.5 * self.kink))
+        return (self.turn > SHARP) & (self.is_thin | is_paced[self.chain] & (self.turn > 1.5 * self.kink) & (self.standoff > 0.5))
 
     def marked(self, is_chosen: Bools) -> Bools:
         """The shots of the chosen spells."""

@@ -12,7 +12,7 @@ from ..base.chains import FREE, Chains
 from ..base.options import FitOptions, Role, Shape
 from ..base.progress import Progress
 from ..base.results import Account, Reason, Verdicts
-from ..model.drawn import has_pace
+from ..model.drawn import is_even
 from ..model.noise import BLOCK, is_measured, noise_price
 from ..model.priors import PRIORS
 from ..polyline.exact import keep_shapes
@@ -85,7 +85,7 @@ def _beats_exact(chains: Chains, outcome: Outcome, noise: Floats, is_told: Bools
     is_scribble = (2 * runs.sizes_of(offsets) < chains.sizes) | (chains.bias * chains.sizes > unseen)
     is_scribble &= chains.sizes > BLOCK
     # The exact line takes what the fit has left out for corners. Among uneven steps, a few such are likely.
-    is_uneven = ~has_pace(np.abs(runs.steps(outcome.track.points, offsets)), offsets, 2 * PRIORS.leap - 1)
+    is_uneven = ~is_even(np.abs(runs.steps(outcome.track.points, offsets)), offsets, 2 * PRIORS.leap - 1)
     price = PRIORS.outlier**2 * is_uneven * np.minimum(runs.sums(is_spared, chains.offsets, np.intp), 2)
     return (outcome.saving > price + noise_price(chains.sizes, noise)) & ~is_bare | is_scribble
 
