@@ -63,12 +63,12 @@ def corner_range(
     return 2 / ((1 - square_share) * any_turn + square_share * square)
 
 
-def has_pace(steps: Floats, offsets: Ints, most: float = PRIORS.leap) -> Bools:
+def has_pace(steps: Floats, offsets: Ints, most: float | Floats = PRIORS.leap) -> Bools:
     """For each chain, whether it has many steps, and those are even."""
     return is_even(steps, offsets, most) & (runs.sizes_of(offsets) * PRIORS.corner_rate > 2)
 
 
-def is_even(steps: Floats, offsets: Ints, most: float) -> Bools:
+def is_even(steps: Floats, offsets: Ints, most: float | Floats) -> Bools:
     """For each chain, whether its long steps are less than `most` times the short."""
     steps = np.where(steps > 0, steps, np.nan)
     steps[offsets[1:] - 1] = np.nan

@@ -63,9 +63,10 @@ def find_suspects(turns: Turns, noise: Floats, may_go: Bools, is_cluttered: Bool
     is_burst = _bursts(walk, offsets, spells.marked(is_stray & ~spells.is_walked))
     is_burst |= spells.marked(is_stray & ~spells.is_single & (spells.standoff > PRIORS.leap))
     # A survey of corners has a pace too, but turns sharply all along.
-    is_paced = has_pace(turns.step * ~(is_gone | turns.next(is_gone)), offsets)
+    steps = turns.step * ~(is_gone | turns.next(is_gone))
+    is_even, is_paced = has_pace(steps, offsets, np.array([[PRIORS.drawn_steps], [PRIORS.leap]]))
     is_paced &= runs.sums(bend, offsets) < PRIORS.sharpest_curve * PRIORS.paced_steps * sizes
-    return Suspects(is_gone | is_burst, is_burst, spells.marked(is_stray & spells.is_needle(is_paced)))
+    return Suspects(is_gone | is_burst, is_burst, spells.marked(is_stray & spells.is_needle(is_even, is_paced)))
 
 
 def blunder_rate(is_blunder: Bools, offsets: Ints, is_cluttered: Bools) -> Floats:
@@ -103,9 +104,8 @@ class _Spells:
         self.kink, self.turn = turns[:2].max(axis=0), turns[2:].max(axis=0)
         shorter, span = np.minimum(np.abs(out), np.abs(home)), np.abs(bridge)
         self.standoff = shorter / walk.pace[first]
-        # A short drawing may be a wedge, but no long one has a spike that is far beyond its own steps.
-        is_far = (shorter > np.maximum(span, walk.pace[first] + ODD * walk.slack[first])) & (high - low > BLOCK)
-        self.is_thin = is_far | self.is_single & (shorter > 2 * PRIORS.leap * span)
+        self.is_far = shorter > np.maximum(span, walk.pace[first] + ODD * walk.slack[first])
+        self.is_thin = self.is_single & (shorter > 2 * PRIORS.leap * span)
         self.is_walked = ~self.is_single & (np.abs([shorter, leaving, arriving]).max(axis=0) < 2 * walk.pace[first])
         # Precise shots that run alongside the way, or turn at a right angle, outline a bay or a building.
         play = ODD * np.sqrt(2 * walk.variance[first]) + PRIORS.flattest_corner * span
@@ -114,9 +114,12 @@ class _Spells:
         is_square = (np.abs(turns[2:] - np.pi / 2) < 2 * np.maximum(PRIORS.flattest_corner, noise_turn)).any(axis=0)
         self.is_detail = (is_parallel | is_square) & (noise_turn < ODD * PRIORS.flattest_corner)
 
-    def is_needle(self, is_paced: Bools) -> Bools:
-        # Without its tip, a corner still turns sharply.
-        return (self.turn > SHARP) & (self.is_thin | is_paced[self.chain] & (self.turn > 1.5 * self.kink) & (self.standoff > 0.5))
+    def is_needle(self, is_even: Bools, is_paced: Bools) -> Bools:
+        """The steadier a chain's steps, the less of a spike it takes. Without its tip, a corner still turns sharply."""
+        is_spike = (self.turn > 1.5 * self.kink) & (self.standoff > 0.5)
+        return (self.turn > SHARP) & (
+            self.is_thin | self.is_far & is_even[self.chain] | is_spike & is_paced[self.chain]
+        )
 
     def marked(self, is_chosen: Bools) -> Bools:
         """The shots of the chosen spells."""

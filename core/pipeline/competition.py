@@ -18,10 +18,10 @@ from ..model.drawn import exact_cost, saving_over_exact
 from ..model.noise import BLOCK, is_measured
 from ..model.priors import PRIORS
 from ..model.turns import Turns, turn_variance
-from ..polyline.account import doubtful_segments, fit_polyline, polyline_cost, polyline_factor
+from ..polyline.account import doubtful_segments, fit_polyline, polyline_cost, polyline_factor, shot_corners
 from ..polyline.drift import fit_drifting, may_drift
 from ..polyline.fit import Fit
-from ..polyline.model import Model, Track
+from ..polyline.model import VERTEX_PRICE, Model, Track
 from ..polyline.pieces import Pricing
 from .splicing import spliced
 
@@ -59,6 +59,8 @@ def compete(pricing: Pricing, shots: Shots, shape: Shape, progress: Progress) ->
         at, exact = runs.ranges(offsets[asked], sizes[asked]), cost.copy()
         turns = Turns(track.points[at], runs.offsets_of(sizes[asked]), track.is_ring[asked])
         exact[at] = exact_cost(turns, (shots.variance * shots.is_given)[at])
+        # Those corners are the exact account's too, so against it they cost nothing more.
+        spare = VERTEX_PRICE * shot_corners(track, legs)
     if is_open.any():
         is_wanted = _widened(legs.point_offsets, is_doubtful, offsets, MARGIN + MARGIN // 2)
         curve = _curve(track, shots, legs, is_wanted, progress)
@@ -82,14 +84,16 @@ def compete(pricing: Pricing, shots: Shots, shape: Shape, progress: Progress) ->
         if shape != Shape.SMOOTH:
             # On a line whose other corners are plain, it takes three times the evidence.
             weight = runs.spread(np.where(runs.minima(is_doubtful | legs.is_last, legs.offsets), 1, 1 / 3), offsets)
-            is_open = _beats_legs(track, legs, np.where(is_open, (cost - rival) * weight, -NEVER))
+            is_open = _beats_legs(track, legs, np.where(is_open, (cost - rival - spare * ~is_curve) * weight, -NEVER))
         is_curve &= is_open
         account[is_open], account[is_curve] = Account.EXACT, Account.CURVE
         cost, freedom = np.where(is_open, rival, cost), np.where(is_open, curve.freedom * is_curve, freedom)
         factor, doubt = np.where(is_curve, curve.factor, factor), curve.doubt * is_curve
         legs = spliced(track, shots, legs, curve, account)
     if len(asked):
-        saving[asked] = saving_over_exact((exact - cost)[at], freedom[at], turns)
+        saving[asked] = saving_over_exact(
+            (exact - cost + spare * (account == Account.POLYLINE))[at], freedom[at], turns
+        )
     outcome = Outcome(track, legs, polyline.model, account, factor, freedom, doubt, saving)
     is_asked = may_drift(track, polyline) & ~shots.is_given[offsets[:-1]] & (shape != Shape.SMOOTH)
     if not is_asked.any():

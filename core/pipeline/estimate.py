@@ -85,7 +85,7 @@ def _beats_exact(chains: Chains, outcome: Outcome, noise: Floats, is_told: Bools
     is_scribble = (2 * runs.sizes_of(offsets) < chains.sizes) | (chains.bias * chains.sizes > unseen)
     is_scribble &= chains.sizes > BLOCK
     # The exact line takes what the fit has left out for corners. Among uneven steps, a few such are likely.
-    is_uneven = ~is_even(np.abs(runs.steps(outcome.track.points, offsets)), offsets, 2 * PRIORS.leap - 1)
+    is_uneven = ~is_even(np.abs(runs.steps(outcome.track.points, offsets)), offsets, PRIORS.drawn_steps)
     price = PRIORS.outlier**2 * is_uneven * np.minimum(runs.sums(is_spared, chains.offsets, np.intp), 2)
     return (outcome.saving > price + noise_price(chains.sizes, noise)) & ~is_bare | is_scribble
 

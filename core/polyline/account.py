@@ -12,7 +12,7 @@ from ..base.arrays import TINY, Bools, Floats, Ints, segment_distance
 from ..base.chains import FREE
 from ..base.progress import Progress
 from ..geometry.moments import Moments
-from ..model.drawn import corner_range
+from ..model.drawn import corner_range, is_even
 from ..model.noise import ROUGHEST, is_lone, is_outlier, noise_factor
 from ..model.priors import PRIORS
 from .breaks import find_pieces
@@ -138,6 +138,25 @@ def doubtful_segments(track: Track, fit: Polyline) -> Bools:
     is_doubtful = (is_doubtful | (score > PRIORS.stretch) | (excess > PRIORS.outlier)) & ~model.is_last
     is_bent = runs.sums(is_doubtful, model.offsets, np.intp) > np.maximum(BENT * (runs.sizes_of(model.offsets) - 1), 1)
     return is_doubtful | is_bent[model.chain] & ~model.is_last
+
+
+def shot_corners(track: Track, model: Model) -> Floats:
+    """(n,) on a hand survey, 1 for each vertex on a shot between legs that more shots confirm, and -1 for one off them.
+
+    A hand survey has precise shots, even steps, and a shot on most of its corners.
+    """
+    behind, head, pace, _ = _gaps(track, model)
+    noise, count, is_inner = track.weights[head] ** -0.5, runs.sizes_of(model.point_offsets), _is_inner(track, model)
+    is_inner &= noise < np.minimum(PRIORS.flattest_corner * pace, PRIORS.worst_survey)
+    if not is_inner.any():
+        return np.zeros(len(track.points))
+    miss = np.abs(model.vertices - track.points[np.array([behind, head])]).min(axis=0)
+    vote = np.where(is_outlier(miss, 2 * noise * noise), -1, 1) * is_inner
+    is_survey = (runs.sums(vote, model.offsets) > 0) & is_even(
+        np.abs(runs.steps(track.points, track.offsets)), track.offsets, PRIORS.leap
+    )
+    is_confirmed = (vote < 0) | (count + count[_earlier(model)] > SUPPORT)
+    return np.bincount(head, vote * (is_confirmed & is_survey[model.chain]), len(track.points))
 
 
 def _is_inner(track: Track, model: Model) -> Bools:

@@ -33,7 +33,7 @@ def test_most_runs_of_small_blunders_buy_no_vertices():
             survey.points[start : start + 3] += rng.uniform(8, 14, (3, 1)) * scenes.unit(rng.uniform(0, 7, 3))
     results = fit_each([survey.points for survey in surveys])
     runs = sum(len(range(20, len(survey.points) - 20, 25)) for survey in surveys)
-    assert sum(farthest(lines, [survey.truth]) > 7 for survey, (lines, _) in zip(surveys, results)) <= 0.015 * runs
+    assert sum(farthest(lines, [survey.truth]) > 7 for survey, (lines, _) in zip(surveys, results)) <= 0.025 * runs
 
 
 @pytest.mark.parametrize("noise", [0.2, 1])

@@ -118,3 +118,11 @@ def test_a_lone_spike_on_a_straight_is_no_detail():
     fitted = points_to_lines(shots)
     assert np.flatnonzero(fitted.points.status == Status.OUTLIER).tolist() == [20]
     assert fitted.geometry[0] == pytest.approx(truth[[0, -1]], abs=0.1)
+
+
+def test_a_bay_of_a_rough_survey_is_kept_by_its_right_angles():
+    bay = [(30, 0), (30, 2), (32, 2), (34, 2), (34, 0)]
+    kerb = [*((x, 0) for x in range(0, 30, 2)), *bay, *((x, 0) for x in range(36, 66, 2))]
+    surveys = [surveyed(rng, kerb, 0.1) for rng in map(np.random.default_rng, range(30))]
+    misses = [scenes.separation(list(points_to_lines(shots).geometry), [truth], 0.2).max() for truth, shots in surveys]
+    assert np.mean(np.array(misses) < 0.6) >= 0.9

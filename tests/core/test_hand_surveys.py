@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import scenes
 
-from linewright.core import points_to_lines, refit_borders
+from linewright.core import Status, points_to_lines, refit_borders
 
 HOUSE = [(0, 0), (3, 0), (3, -1), (7, -1), (7, 0), (14, 0), (14, 9), (7, 9), (7, 12), (0, 12), (0, 0)]
 SHAPES = {  # the corners, and the spacing of the shots
@@ -102,3 +102,25 @@ def test_a_tree_shot_on_the_way_does_not_cut_a_fence():
         fence = np.array([*((5 * k, 0) for k in range(10)), *((45, 5 * k) for k in range(1, 9))], float)
         shots, group = np.insert(fence, at, (20, 9), axis=0), np.insert(np.zeros(18, int), at, 1)
         assert points_to_lines(shots, group=group).lines.length == pytest.approx([85])
+
+
+@pytest.mark.parametrize("corners", [[0, 40, 40 + 25j, 25j], [0, 40, 45 + 25j, 5 + 32j]], ids=["square", "oblique"])
+@pytest.mark.parametrize(("step", "noise", "blunder"), [(10, 0.02, 0), (7, 0.1, 0), (4, 0.03, 0), (5, 0.02, 1.5)])
+def test_a_parcel_with_shots_on_its_corners_and_sides_gives_only_its_corners(corners, step, noise, blunder):
+    counts = []
+    for rng in map(np.random.default_rng, range(30)):
+        sides = zip(corners, [*corners[1:], corners[0]])
+        shots = np.concatenate([np.linspace(a, b, round(abs(b - a) / step), endpoint=False) for a, b in sides])
+        shots[3] += 1j * blunder
+        points = np.column_stack([shots.real, shots.imag]) + rng.normal(0, noise, (len(shots), 2))
+        counts.append(len(points_to_lines(points).geometry.vertices))
+    assert np.mean(np.array(counts) == 5) >= 0.8
+
+
+@pytest.mark.parametrize("count", [10, 13, 20])
+def test_a_short_fence_loses_its_blunder(count):
+    fences = np.outer(np.arange(count), [4, 1]) + np.random.default_rng(0).normal(0, 0.02, (30, count, 2))
+    fences[:, count // 2, 1] += 20
+    fits = [points_to_lines(points) for points in fences]
+    assert np.mean([fitted.points.status[count // 2] == Status.OUTLIER for fitted in fits]) >= 0.95
+    assert np.mean([len(fitted.geometry.vertices) == 2 for fitted in fits]) >= 0.8
