@@ -57,7 +57,7 @@ def find_suspects(turns: Turns, noise: Floats, may_go: Bools, is_cluttered: Bool
     walk = Walk(turns.points, noise * noise, pace, slack, rate, may_go)
 
     spells = _Spells(walk, offsets, left_out(walk, offsets, is_odd))
-    is_stray = ~spells.is_detail
+    is_stray = ~spells.is_shape
     is_gone = spells.marked(is_stray)
     # To shorten the leap to a burst, the way may have left out good shots beside it.
     is_burst = _bursts(walk, offsets, spells.marked(is_stray & ~spells.is_walked))
@@ -112,14 +112,15 @@ class _Spells:
         is_parallel = ~self.is_single & (np.abs(((out + home) * bridge.conj()).imag) < play * span)
         noise_turn = _noise_turn(walk, first)
         is_square = (np.abs(turns[2:] - np.pi / 2) < 2 * np.maximum(PRIORS.flattest_corner, noise_turn)).any(axis=0)
-        self.is_detail = (is_parallel | is_square) & (noise_turn < ODD * PRIORS.flattest_corner)
+        self.is_shape = (is_parallel | is_square) & (noise_turn < ODD * PRIORS.flattest_corner)
+        # A blunder comes back. Among long steps, the way would have to leap with it or without.
+        leap = PRIORS.leap * walk.pace[first]
+        self.is_shape |= (shorter > leap) & (span > leap * (last - first + 2)) & ~self.is_thin
 
     def is_needle(self, is_even: Bools, is_paced: Bools) -> Bools:
         """The steadier a chain's steps, the less of a spike it takes. Without its tip, a corner still turns sharply."""
-        is_spike = (self.turn > 1.5 * self.kink) & (self.standoff > 0.5)
-        return (self.turn > SHARP) & (
-            self.is_thin | self.is_far & is_even[self.chain] | is_spike & is_paced[self.chain]
-        )
+        is_spike = (self.turn > 1.5 * self.kink) & (self.standoff > 0.5) & is_paced[self.chain]
+        return (self.turn > SHARP) & (self.is_thin | is_spike | self.is_far & is_even[self.chain])
 
     def marked(self, is_chosen: Bools) -> Bools:
         """The shots of the chosen spells."""

@@ -171,9 +171,8 @@ def test_a_lobe_between_two_long_steps_is_not_cut_off_in_silence():
 
 def test_the_far_corner_of_a_drawn_outline_stays():
     for rng in map(np.random.default_rng, range(20)):
-        side = scenes.drawn_line(rng, 40)
-        chord = side[-1] - side[-2]
-        outline = np.r_[side, [side[-1] + 40 * chord[::-1] * [1, -1]], side[-1] + (side - side[0]) + chord * 15]
+        bank = scenes.walk(rng.uniform(30, 50, 40), np.cumsum(rng.laplace(0, 0.1, 40)))
+        outline = np.r_[bank, bank[-1] + [[150, 500], [400, 100], [900, 200]]]
         assert not points_to_lines(outline, options=FitOptions(max_gap=1e6)).lines.n_outliers.any()
 
 

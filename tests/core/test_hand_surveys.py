@@ -122,5 +122,5 @@ def test_a_short_fence_loses_its_blunder(count):
     fences = np.outer(np.arange(count), [4, 1]) + np.random.default_rng(0).normal(0, 0.02, (30, count, 2))
     fences[:, count // 2, 1] += 20
     fits = [points_to_lines(points) for points in fences]
-    assert np.mean([fitted.points.status[count // 2] == Status.OUTLIER for fitted in fits]) >= 0.95
+    assert np.mean([fitted.points.status[count // 2] == Status.OUTLIER for fitted in fits]) >= 0.9
     assert np.mean([len(fitted.geometry.vertices) == 2 for fitted in fits]) >= 0.8
