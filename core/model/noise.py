@@ -61,7 +61,7 @@ def noise_price(sizes: Ints, noise: Floats | float) -> Floats:
 
     Plain white noise saves nearly 2 on each shot, and so is believed at any size on a long chain.
     """
-    return np.log1p(NOISE_RANGE * sizes) + np.minimum((noise / PRIORS.worst_noise) ** 4, sizes + ZIGZAG)
+    return np.log1p(NOISE_RANGE * sizes) + np.minimum(4 * (noise / PRIORS.worst_noise) ** 4, sizes + ZIGZAG)
 
 
 def local_ratio(explained: Floats, used: Floats, offsets: Ints) -> Floats:

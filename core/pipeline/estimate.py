@@ -84,9 +84,9 @@ def _beats_exact(chains: Chains, outcome: Outcome, noise: Floats, is_told: Bools
     # Where most points had to be averaged to show a way at all, they are no drawing. Nor is a dense log.
     is_scribble = (2 * runs.sizes_of(offsets) < chains.sizes) | (chains.bias * chains.sizes > unseen)
     is_scribble &= chains.sizes > BLOCK
-    # The exact line takes what the fit has left out for corners. Among uneven steps, a few such are likely.
+    # Uneven steps speak for a drawing, and the first few shots that the fit has left out are then likely corners.
     is_uneven = ~is_even(np.abs(runs.steps(outcome.track.points, offsets)), offsets, PRIORS.drawn_steps)
-    price = PRIORS.outlier**2 * is_uneven * np.minimum(runs.sums(is_spared, chains.offsets, np.intp), 2)
+    price = PRIORS.outlier**2 * is_uneven * (1 + np.minimum(runs.sums(is_spared, chains.offsets, np.intp), 2))
     return (outcome.saving > price + noise_price(chains.sizes, noise)) & ~is_bare | is_scribble
 
 
