@@ -14,6 +14,7 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, Points
 from .priors import PRIORS
+from .turns import turn_variance
 
 REACH = 6  # a way steps over fewer shots than this
 MARGIN, ANCHOR, LONGEST = 4, 2, 16  # shots: around the odd ones of a window, that stay at its ends, and between
@@ -29,6 +30,10 @@ class Walk(NamedTuple):
     slack: Floats  # metres by which steps vary
     rate: Floats  # the share of blunders
     may_go: Bools
+
+    def noise_turn(self, at: Ints) -> Floats:
+        """The radians by which noise alone turns the way at those shots."""
+        return np.sqrt(self.variance[at] * turn_variance(self.pace[at], self.pace[at]))
 
 
 class _Ways(NamedTuple):

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Ints, unit
+from ..base.arrays import Bools, Floats, Ints
+from .bursts import ARM, SHARP, find_bursts
 from .drawn import has_pace
 from .likeliest import Walk, left_out
 from .noise import BLOCK
@@ -18,8 +19,6 @@ from .priors import PRIORS
 from .turns import Turns, angle_between, turn_variance
 
 ODD = 2.7  # standard deviations of a turn; the smallest blunder that matters makes 3
-ARM = 3  # steps that show a heading
-SHARP = 2 * PRIORS.sharpest_curve
 
 
 class Suspects(NamedTuple):
@@ -60,7 +59,7 @@ def find_suspects(turns: Turns, noise: Floats, may_go: Bools, is_cluttered: Bool
     is_stray = ~spells.is_shape
     is_gone = spells.marked(is_stray)
     # To shorten the leap to a burst, the way may have left out good shots beside it.
-    is_burst = _bursts(walk, offsets, spells.marked(is_stray & ~spells.is_walked))
+    is_burst = find_bursts(walk, offsets, spells.marked(is_stray & ~spells.is_walked))
     is_burst |= spells.marked(is_stray & ~spells.is_single & (spells.standoff > PRIORS.leap))
     # A survey of corners has a pace too, but turns sharply all along.
     steps = turns.step * ~(is_gone | turns.next(is_gone))
@@ -110,7 +109,7 @@ class _Spells:
         # Precise shots that run alongside the way, or turn at a right angle, outline a bay or a building.
         play = ODD * np.sqrt(2 * walk.variance[first]) + PRIORS.flattest_corner * span
         is_parallel = ~self.is_single & (np.abs(((out + home) * bridge.conj()).imag) < play * span)
-        noise_turn = _noise_turn(walk, first)
+        noise_turn = walk.noise_turn(first)
         is_square = (np.abs(turns[2:] - np.pi / 2) < 2 * np.maximum(PRIORS.flattest_corner, noise_turn)).any(axis=0)
         self.is_shape = (is_parallel | is_square) & (noise_turn < ODD * PRIORS.flattest_corner)
         # A blunder comes back. Among long steps, the way would have to leap with it or without.
@@ -127,39 +126,3 @@ class _Spells:
         is_marked = np.zeros(self.size, bool)
         is_marked[self.gone] = runs.spread(is_chosen, self.spells)
         return is_marked
-
-
-def _noise_turn(walk: Walk, at: Ints) -> Floats:
-    """The radians by which noise alone turns the way."""
-    return np.sqrt(walk.variance[at] * turn_variance(walk.pace[at], walk.pace[at]))
-
-
-def _bursts(walk: Walk, offsets: Ints, is_gone: Bools) -> Bools:
-    """Runs that leap aside from a line that goes on, and leap back. Precise instruments make none."""
-    kept, offsets = np.flatnonzero(~is_gone), runs.offsets_after(~is_gone, offsets)
-    points, pace, is_burst = walk.points[kept], walk.pace[kept], np.zeros_like(is_gone)
-    is_leap = np.append(False, np.abs(points[1:] - points[:-1]) > PRIORS.leap * pace[1:])
-    is_leap[offsets[:-1]] = False
-    leaps, lags = np.flatnonzero(is_leap), range(1, ARM + 1)
-    first, ahead = np.concatenate([leaps[:-lag] for lag in lags]), np.concatenate([leaps[lag:] for lag in lags])
-    low, high = runs.bounds_at(first, offsets)
-    longest = np.minimum(PRIORS.longest_burst, (high - low) / 3)
-    is_short = (ahead < high) & (first > low + 1) & (kept[ahead] - kept[first] <= longest)
-    if not is_short.any():
-        return is_burst
-    first, ahead, low, high = first[is_short], ahead[is_short], low[is_short], high[is_short]
-
-    # (2, pairs) the shots before and after each of the two leaps, and the headings there
-    before, after = np.array([first - 1, ahead - 1]), np.array([first, ahead])
-    arriving = points[before] - points[np.maximum(before - ARM, [low, first])]
-    leaving = points[np.minimum(after + ARM, [ahead - 1, high])] - points[after]
-    leap = points[after] - points[before]
-    # What is left of both leaps, beyond the way that was made meanwhile, must cancel.
-    aside = leap - unit(unit(arriving) + unit(leaving)) * pace[after] * (kept[after] - kept[before])
-    is_found = np.abs(aside).min(axis=0) > np.maximum(2 * np.abs(aside.sum(axis=0)), PRIORS.leap * pace[first])
-    # Round a bend two pauses cancel too, but they add no turns to the way.
-    into, out, past = np.abs(angle_between(np.array([arriving, leap, arriving]), np.array([leap, leaving, leaving])))
-    is_found &= ((into + out - past).sum(axis=0) > SHARP) & (_noise_turn(walk, kept[first]) > PRIORS.flattest_corner)
-    start = kept[first[is_found] - 1] + 1
-    is_burst[runs.ranges(start, kept[ahead[is_found]] - start)] = True
-    return is_burst & walk.may_go

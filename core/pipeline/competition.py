@@ -27,6 +27,8 @@ from .splicing import spliced
 
 MARGIN = 12  # shots beyond a stretch that still bear on its curve
 CHANGE_OF_KIND = 14.0  # cost of going from straights to another account: most lines are of one kind throughout
+AMONG_PLAIN = 3  # times the evidence for such a change, on a line whose other corners are plain
+WHITE = np.log(6)  # what a shot of a plain leg saves: as a turn, its error would have six times the variance
 NEVER = 1e9  # the cost of an account that does not compete
 
 
@@ -41,65 +43,89 @@ class Outcome(NamedTuple):
     saving: Floats  # (chains,) over taking every point as exact
 
 
+class _Exact:
+    """The exact account of the chains that are `asked`. On the others it costs what the polyline does."""
+
+    def __init__(self, track: Track, shots: Shots, legs: Model, leg_cost: Floats, asked: Ints) -> None:
+        sizes = runs.sizes_of(track.offsets)[asked]
+        self.at = at = runs.ranges(track.offsets[asked], sizes)
+        self.turns, self.cost = Turns(track.points[at], runs.offsets_of(sizes), track.is_ring[asked]), leg_cost.copy()
+        self.cost[at] = exact_cost(self.turns, (shots.variance * shots.is_given)[at])
+        # A hand survey's corners are this account's too, so against it they cost the polyline nothing more.
+        self.handicap = VERTEX_PRICE * shot_corners(track, legs)
+
+    def is_precise(self, variance: Floats) -> Bools:
+        """Only precise shots outline corners that a fit would miss."""
+        turns, is_precise = self.turns, np.zeros(len(variance), bool)
+        spread = variance[self.at] * turn_variance(turns.last_step, turns.step)
+        is_precise[self.at] = (spread < (2 * PRIORS.flattest_corner) ** 2) | ~turns.is_inner
+        return is_precise
+
+    def saving(self, cost: Floats, outcome: Outcome) -> Floats:
+        """For each chain that is asked, what an outcome with that cost saves over this account."""
+        saving = self.cost - cost + self.handicap * (outcome.account == Account.POLYLINE)
+        return saving_over_exact(saving[self.at], outcome.freedom[self.at], self.turns)
+
+
 def compete(pricing: Pricing, shots: Shots, shape: Shape, progress: Progress) -> Outcome:
     """`shots` are the points of the track that `pricing` is for."""
     polyline = fit_polyline(pricing, None, progress)
     track, offsets, legs = pricing.track, pricing.track.offsets, polyline.model
     factor = np.where(shots.is_given, 1, polyline_factor(track, polyline, shots.vote))
-    cost = polyline_cost(track, polyline, factor)
-    account, freedom, doubt = np.full(len(cost), Account.POLYLINE, np.int8), polyline.freedom, np.zeros(len(cost))
+    cost = as_curve = polyline_cost(track, polyline, factor)
+    account, sizes = np.full(len(cost), Account.POLYLINE, np.int8), runs.sizes_of(offsets)
+    outcome = Outcome(track, legs, legs, account, factor, polyline.freedom, np.zeros(len(cost)), sizes * WHITE)
 
     is_doubtful = doubtful_segments(track, polyline) | (shape == Shape.SMOOTH)
-    is_open = _widened(legs.point_offsets, is_doubtful, offsets, MARGIN // 2)
-    # Plain legs leave residuals that are white, and exact shots would pay for six times their variance.
-    # A few shots can look so by chance.
-    sizes, as_curve = runs.sizes_of(offsets), cost
-    saving, asked = sizes * np.log(6), np.flatnonzero(runs.maxima(is_open, offsets) | (sizes < BLOCK))
+    # A few shots can look like plain legs by chance.
+    asked = np.flatnonzero(runs.maxima(is_doubtful, legs.offsets) | (sizes < BLOCK))
     if len(asked):
-        at, exact = runs.ranges(offsets[asked], sizes[asked]), cost.copy()
-        turns = Turns(track.points[at], runs.offsets_of(sizes[asked]), track.is_ring[asked])
-        exact[at] = exact_cost(turns, (shots.variance * shots.is_given)[at])
-        # Those corners are the exact account's too, so against it they cost nothing more.
-        spare = VERTEX_PRICE * shot_corners(track, legs)
-    if is_open.any():
-        is_wanted = _widened(legs.point_offsets, is_doubtful, offsets, MARGIN + MARGIN // 2)
-        curve = _curve(track, shots, legs, is_wanted, progress)
-        # A curve that merely joins its shots has shown only that their noise is no more than it seemed.
-        is_told = is_measured(np.where(is_wanted, curve.freedom, freedom), offsets)
-        curve = curve._replace(factor=np.where(runs.spread(is_told, offsets), curve.factor, 1))
-        # Only precise shots outline corners that a fit would miss.
-        is_precise, is_curve = np.zeros(len(cost), bool), np.full(len(cost), shape == Shape.SMOOTH)
-        variance = (shots.variance * np.minimum(curve.factor, 1) + shots.bias**2)[at] * turn_variance(
-            turns.last_step, turns.step
-        )
-        is_precise[at] = (variance < (2 * PRIORS.flattest_corner) ** 2) | ~turns.is_inner
-        if shape == Shape.AUTOMATIC:
-            # No one shot makes a curve.
-            smoother = np.clip(exact - curve.cost, np.where(is_precise, -NEVER, 0.5), PRIORS.stretch / 2)
-            is_curve = is_cheaper(smoother * is_open, offsets, PRIORS.stretch)
-        rival = np.where(is_curve, curve.cost, exact) + PRIORS.stretch * changes(is_curve, offsets)
-        if shape == Shape.STRAIGHTS:
-            rival = np.where(is_precise, rival, np.maximum(rival, cost + 0.5))
-        as_curve = np.where(is_open, curve.cost, cost)
-        if shape != Shape.SMOOTH:
-            # On a line whose other corners are plain, it takes three times the evidence.
-            weight = runs.spread(np.where(runs.minima(is_doubtful | legs.is_last, legs.offsets), 1, 1 / 3), offsets)
-            is_open = _beats_legs(track, legs, np.where(is_open, (cost - rival - spare * ~is_curve) * weight, -NEVER))
-        is_curve &= is_open
-        account[is_open], account[is_curve] = Account.EXACT, Account.CURVE
-        cost, freedom = np.where(is_open, rival, cost), np.where(is_open, curve.freedom * is_curve, freedom)
-        factor, doubt = np.where(is_curve, curve.factor, factor), curve.doubt * is_curve
-        legs = spliced(track, shots, legs, curve, account)
-    if len(asked):
-        saving[asked] = saving_over_exact(
-            (exact - cost + spare * (account == Account.POLYLINE))[at], freedom[at], turns
-        )
-    outcome = Outcome(track, legs, polyline.model, account, factor, freedom, doubt, saving)
-    is_asked = may_drift(track, polyline) & ~shots.is_given[offsets[:-1]] & (shape != Shape.SMOOTH)
-    if not is_asked.any():
+        exact = _Exact(track, shots, legs, cost, asked)
+        if is_doubtful.any():
+            outcome, cost, as_curve = _contested(outcome, cost, exact, shots, is_doubtful, shape, progress)
+        outcome.saving[asked] = exact.saving(cost, outcome)
+
+    asked = np.flatnonzero(may_drift(track, polyline) & ~shots.is_given[offsets[:-1]] & (shape != Shape.SMOOTH))
+    if not len(asked):
         return outcome
     to_beat = np.minimum(runs.sums(cost, offsets), runs.sums(as_curve, offsets))
-    return _with_drift(pricing, polyline.cuts, outcome, to_beat, np.flatnonzero(is_asked), progress)
+    return _with_drift(pricing, polyline.cuts, outcome, to_beat, asked, progress)
+
+
+def _contested(
+    plain: Outcome, cost: Floats, exact: _Exact, shots: Shots, is_doubtful: Bools, shape: Shape, progress: Progress
+) -> tuple[Outcome, Floats, Floats]:
+    """The polyline with the cheapest account around its doubtful segments; its cost; and that of curves there."""
+    track, offsets, legs = plain.track, plain.track.offsets, plain.model
+    is_open, is_wanted = (_widened(legs.point_offsets, is_doubtful, offsets, MARGIN * k // 2) for k in (1, 3))
+    curve = _curve(track, shots, legs, is_wanted, progress)
+    # A curve that merely joins its shots has shown only that their noise is no more than it seemed.
+    is_told = is_measured(np.where(is_wanted, curve.freedom, plain.freedom), offsets)
+    curve = curve._replace(factor=np.where(runs.spread(is_told, offsets), curve.factor, 1))
+
+    is_precise = exact.is_precise(shots.variance * np.minimum(curve.factor, 1) + shots.bias**2)
+    is_curve = np.full(len(cost), shape == Shape.SMOOTH)
+    if shape == Shape.AUTOMATIC:  # no one shot makes a curve
+        smoother = np.clip(exact.cost - curve.cost, np.where(is_precise, -NEVER, 0.5), PRIORS.stretch / 2)
+        is_curve = is_cheaper(smoother * is_open, offsets, PRIORS.stretch)
+    rival = np.where(is_curve, curve.cost, exact.cost) + PRIORS.stretch * changes(is_curve, offsets)
+    if shape == Shape.STRAIGHTS:
+        rival = np.where(is_precise, rival, np.maximum(rival, cost + 0.5))
+    is_taken = is_open
+    if shape != Shape.SMOOTH:
+        saving = cost - rival - exact.handicap * ~is_curve
+        saving /= runs.spread(np.where(runs.minima(is_doubtful | legs.is_last, legs.offsets), 1, AMONG_PLAIN), offsets)
+        is_taken = _beats_legs(track, legs, np.where(is_open, saving, -NEVER))
+
+    is_curve &= is_taken
+    plain.account[is_taken], plain.account[is_curve] = Account.EXACT, Account.CURVE
+    outcome = plain._replace(
+        model=spliced(track, shots, legs, curve, plain.account),
+        factor=np.where(is_curve, curve.factor, plain.factor),
+        freedom=np.where(is_taken, curve.freedom * is_curve, plain.freedom),
+        doubt=curve.doubt * is_curve,
+    )
+    return outcome, np.where(is_taken, rival, cost), np.where(is_open, curve.cost, cost)
 
 
 def _with_drift(

@@ -20,10 +20,7 @@ LEAST_WIDTH = 1e-7  # of the group's extent
 MAX_RIDGES = 8
 TRIAL_STEPS, FINAL_STEPS = 6, 60
 ROUGHLY, SETTLED = 0.3, 0.02  # nats; a step that gains less ends a trial, and the final fit
-LEAST_ELONGATION, SLENDER = (
-    2,
-    12,
-)  # a rounder ridge is a blob; one between may be blobs in a row, or the clutter's shape
+LEAST_ELONGATION, SLENDER = 2, 12  # a rounder ridge is a blob; one between may be blobs in a row, or clutter
 LEAST_INFORMATION = 0.05  # of what the points would give if it were known which are the line's
 
 
@@ -103,7 +100,8 @@ def _or_blob(mixture: Mixture) -> Mixture:
     is_row, last = split.score > mixture.score, shares.shape[1] - 1
     heaviest = last + split.ridges.total[:, last:].argmax(axis=1)
     shares[is_row, last] = split.shares[is_row, heaviest[is_row]]
-    obeys[:, last] = ~is_row
+    # One that is nearly round is made so, or it would stretch over a line through it.
+    obeys[:, last] = ~is_row & _is_line(ridges)[:, last]
     return mixture.with_ridges(shares, obeys[:, : last + 1])
 
 

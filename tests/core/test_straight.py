@@ -98,6 +98,14 @@ def test_a_line_that_runs_into_a_heavy_blob_is_found():
     assert found.signif[0] > 10
 
 
+def test_a_line_through_the_middle_of_a_heavy_blob_is_found():
+    rng = np.random.default_rng(0)
+    lines, blobs = rng.normal(0, [64, 6.4], (20, 500, 2)), rng.normal([0, 10], 20, (20, 2000, 2))
+    groups = np.concatenate([lines, blobs, rng.uniform(-256, 256, (20, 1000, 2))], axis=1)
+    found = fit_straight_lines(groups.reshape(-1, 2), group=np.arange(20).repeat(3500))
+    assert (np.abs(found.ends[..., 1]) < 8).all()
+
+
 def test_blobs_in_a_row_are_no_line():
     rng = np.random.default_rng(0)
     blobs = np.array([[-90, 60], [0, 60], [90, 60]])[:, None] + rng.normal(0, 15, (20, 3, 400, 2))
