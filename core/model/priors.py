@@ -22,6 +22,7 @@ class Priors(NamedTuple):
     flattest_corner: float = 0.03  # radians; nobody draws or shoots a flatter one
     paced_steps: float = 0.4  # the share of a pace by which its steps vary, on surveys and logs
     drawn_steps: float = 4.0  # the long steps over the short: about 2 in surveys, 3 in dense noise, 5 to 9 in drawings
+    longest_pace: float = 100.0  # metres: in longer steps, only corners are shot
     drawn_memory: float = 0.6  # the most of one turn that a drawn line repeats in the next; rivers repeat 0.4
     worst_noise: float = 15.0  # metres: a phone among towers; wider wiggles are likelier to be shape
     worst_survey: float = 0.15  # metres: a tape or an RTK receiver at a hedge

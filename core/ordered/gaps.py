@@ -8,6 +8,7 @@ from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, Points, turn_angle
 from ..base.chains import Chains
 from ..model.evidence import shows_noise
+from ..model.priors import PRIORS
 from .times import FASTEST, WORST_ERROR
 
 GAP = 15.0  # in long but ordinary steps
@@ -90,6 +91,8 @@ def _gaps(groups: Chains, limit: Floats, is_automatic: bool) -> Ints:
     is_tangent = np.abs(turn_angle(around[:2], around[1:3], around[2:])).max(axis=0) < TANGENT
     is_tangent &= (at - 2 >= first) & (at < last)
     is_side = (last - first < HAND_SHOT) & (steps[at] < runs.sums(steps * ~is_long, offsets)[group])
+    # An outline returns right to its start, as no receiver does, unless both ends are wild.
+    is_gap &= (np.abs(points[first] - points[last]) > PRIORS.worst_survey) | is_long[first + 1] & is_long[last]
     is_doubtful = is_gap & (is_tangent | is_side)
     asked, row = np.unique(group[is_doubtful], return_inverse=True)
     doubted = groups.take(asked)

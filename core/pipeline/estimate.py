@@ -79,13 +79,15 @@ def _beats_exact(chains: Chains, outcome: Outcome, noise: Floats, is_told: Bools
     offsets = outcome.track.offsets
     # Straights that leave nothing to check them by are believed only of precise shots.
     is_bare = ~is_told & (runs.maxima(outcome.account, offsets) != Account.CURVE)
-    unseen = PRIORS.flattest_corner * runs.sums(np.abs(runs.steps(chains.points, chains.offsets)), chains.offsets)
+    length = runs.sums(np.abs(runs.steps(chains.points, chains.offsets)), chains.offsets)
+    unseen = PRIORS.flattest_corner * length
     is_bare &= noise * chains.sizes > unseen
     # Where most points had to be averaged to show a way at all, they are no drawing. Nor is a dense log.
     is_scribble = (2 * runs.sizes_of(offsets) < chains.sizes) | (chains.bias * chains.sizes > unseen)
     is_scribble &= chains.sizes > BLOCK
-    # Uneven steps speak for a drawing, and the first few shots that the fit has left out are then likely corners.
+    # Uneven or long steps speak for a drawing, and the first few shots that the fit has left out are then likely corners.
     is_uneven = ~is_even(np.abs(runs.steps(outcome.track.points, offsets)), offsets, PRIORS.drawn_steps)
+    is_uneven |= length > PRIORS.longest_pace * chains.sizes
     price = PRIORS.outlier**2 * is_uneven * (1 + np.minimum(runs.sums(is_spared, chains.offsets, np.intp), 2))
     return (outcome.saving > price + noise_price(chains.sizes, noise)) & ~is_bare | is_scribble
 

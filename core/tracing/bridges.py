@@ -68,11 +68,17 @@ def _heading(trail: Points) -> Points:
 
 def bridge(network: Network, max_gap: Floats | None) -> Network:
     """Join each loose end to what lies ahead of it. `max_gap` is per group."""
-    walk, side = np.nonzero(network.degree == 1)
-    if not len(walk):
-        return network
-    end, target = _targets(network, walk, side, max_gap)
-    return network.linked(network.path[end[target >= 0]], network.path[target[target >= 0]])
+    for mutual_only in (True, False):
+        walk, side = np.nonzero(network.degree == 1)
+        if not len(walk):
+            break
+        end, target = _targets(network, walk, side, max_gap)
+        choice = np.full(len(network.path) + 1, -1)
+        choice[end] = target
+        is_mutual = choice[target] == end
+        chosen = is_mutual if mutual_only else target >= 0
+        network = network.linked(network.path[end[chosen]], network.path[target[chosen]])
+    return network
 
 
 def join_touching_corners(network: Network) -> Network:
@@ -129,10 +135,17 @@ def _targets(network: Network, walk: Ints, side: Ints, max_gap: Floats | None) -
     their_spacing = network.mean_spacing[network.walk[found]]
     meets_side = (seen.real > 0) & (np.abs(seen.imag) < slack + 0.4 * their_spacing)
     meets_side &= length < SIDE_REACH * spacing[:, None] + 3 * nodes.width[network.path[found]]
+    along_it = network.paths.tangent[found] * heading[:, None].conj()
+    meets_side &= (np.abs(along_it.imag) > SPLAY) | (np.abs(seen.imag) < 2.5 * width + 0.4 * their_spacing)
+    # Two ends that face each other across a line both join that.
+    is_across = meets_side & (np.abs(along_it.imag) > 0.6) & (network.walk[found] != walk[:, None]) & (other < 0)
+    meets_end &= ~in_line | (seen.real < np.where(is_across, seen.real, np.inf).min(axis=1, keepdims=True))
     meets_side |= length < spacing[:, None]
 
     detour = np.abs(network.station[found] - network.station[end, None])
     is_elsewhere = (network.walk[found] != walk[:, None]) | (detour > DETOUR * length + 2 * spacing[:, None])
+    root = np.where(network.degree > 1, network.path[network.ends], -1)[walk, 1 - side]
+    is_elsewhere &= network.path[found] != root[:, None]
     is_valid = (meets_end | meets_side) & is_elsewhere & np.isfinite(distance).reshape(found.shape)
     if max_gap is not None:
         is_valid &= length < reach[:, None]

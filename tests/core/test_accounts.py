@@ -176,6 +176,15 @@ def test_the_far_corner_of_a_drawn_outline_stays():
         assert not points_to_lines(outline, options=FitOptions(max_gap=1e6)).lines.n_outliers.any()
 
 
+@pytest.mark.parametrize("noise", [0, 0.03])
+def test_a_polygon_keeps_the_far_corners_after_a_densely_drawn_side(noise):
+    rng = np.random.default_rng(0)
+    bank = scenes.walk(np.full(150, 0.3), np.cumsum(rng.normal(0, 0.02, 150))) + rng.normal(0, noise, (151, 2))
+    ring = np.r_[bank, bank[0] + [[70, -60], [5, -80]], bank[:1]]
+    (line,) = points_to_lines(ring).geometry
+    assert scenes.distances(ring, [line]).max() < 0.15
+
+
 def test_a_noisier_stretch_is_smoothed_by_its_own_noise():
     ratios = []
     for rng in map(np.random.default_rng, range(20)):
