@@ -85,7 +85,7 @@ def _beats_exact(chains: Chains, outcome: Outcome, noise: Floats, is_told: Bools
     # Where most points had to be averaged to show a way at all, they are no drawing. Nor is a dense log.
     is_scribble = (2 * runs.sizes_of(offsets) < chains.sizes) | (chains.bias * chains.sizes > unseen)
     is_scribble &= chains.sizes > BLOCK
-    # Uneven or long steps speak for a drawing, and the first few shots that the fit has left out are then likely corners.
+    # Uneven or long steps speak for a drawing, whose corners are the first few shots that the fit has left out.
     is_uneven = ~is_even(np.abs(runs.steps(outcome.track.points, offsets)), offsets, PRIORS.drawn_steps)
     is_uneven |= length > PRIORS.longest_pace * chains.sizes
     price = PRIORS.outlier**2 * is_uneven * (1 + np.minimum(runs.sums(is_spared, chains.offsets, np.intp), 2))
