@@ -23,6 +23,7 @@ from .model import Model, Track
 from .pieces import Pricing
 
 BENT = 0.4  # share of its segments; on a line with more in doubt, the rest is too
+SLIDES = np.array([0, -1, 1, -2, 2, -3, 3])[:, None]
 SUPPORT = 3  # shots that show a leg to be straight
 PLAIN_LEG = 8  # shots
 PLAIN_CORNER = 300.0  # chi-square that a vertex saves; on a curve, most save less
@@ -108,9 +109,13 @@ def _gaps(track: Track, model: Model) -> tuple[Ints, Ints, Floats, Floats]:
     points, vertices, count = track.points, model.vertices, runs.sizes_of(model.point_offsets)
     start, end, earlier = track.offsets[model.chain], track.offsets[model.chain + 1], _earlier(model)
     head = np.minimum(model.first_point, end - 1)
+    # The joint fit may have slid it past a few of them.
+    near = np.where(head > start, np.minimum(np.maximum(head + SLIDES, start + 1), end - 1), head)
+    nearest = segment_distance(vertices, points[near - 1], points[near]).argmin(axis=0)
+    first, head = head, np.where(model.is_last, head, near[nearest, np.arange(len(head))])
     behind, play = np.where(head > start, head - 1, end - 1), 2 * track.weights[head] ** -0.5
     # It stands off only as far as both its legs are known to be straight.
-    known = np.abs(points[head + np.maximum(count - 1, 0)] - points[head]) * (count >= SUPPORT)
+    known = np.abs(points[first + np.maximum(count - 1, 0)] - points[first]) * (count >= SUPPORT)
     cost = (segment_distance(vertices, points[behind], points[head]) / (np.minimum(known, known[earlier]) + play)) ** 2
     # Nor does a walker who keeps a pace take a much longer step round it.
     pace = (model.elements.length + model.elements.length[earlier]) / np.maximum(count + count[earlier], 1)
