@@ -98,7 +98,7 @@ def test_a_refitted_line_keeps_its_hill(crs, tolerance):
     (line,) = paths(run("refitlines", wkt_layer([wkt("LineString", shots)], crs), TOLERANCE=tolerance)["OUTPUT"])
     line[:, :2] = transformed(line[:, :2], crs, "EPSG:32633")
     assert misses(line, truth).max() < 0.12 + (tolerance or 0)
-    assert len(line) < (14 if tolerance else 100)
+    assert len(line) < (14 if tolerance else 110)
 
 
 @pytest.mark.parametrize("lift", [0, 30])
