@@ -11,10 +11,11 @@ from ..base import runs
 from ..base.arrays import TINY, Bools, Floats
 from ..base.options import Role
 from ..base.progress import Progress
+from ..model.priors import PRIORS
 from .adjustment import Adjusted, adjust, feet_of, reweighted
 from .development import Development, Stretches
 from .draft import Draft, draft_of
-from .layout import OUTLIER, Rules
+from .layout import Rules
 from .samples import MEDIAN_SIZE, Samples, lone_strays
 from .search import search
 from .seeding import MERGE_PRICE, seed
@@ -54,7 +55,7 @@ def estimate(
 ) -> Estimate:
     """`pin` fixes the knots of a new draft that are not to move."""
     chain, scale = stretches.chain, noise.first
-    is_suspect = lone_strays(samples.scaled(scale[chain]), OUTLIER) & noise.has_outliers[chain][samples.stretch]
+    is_suspect = lone_strays(samples.scaled(scale[chain]), PRIORS.outlier) & noise.has_outliers[chain][samples.stretch]
     suspects = runs.keys(chain[samples.stretch], samples.station)[is_suspect]
     samples = samples.without(is_suspect)
     layout, is_first, curvature = seed(samples.scaled(scale[chain]), rules, progress)
@@ -94,7 +95,7 @@ def _judged(fit: Adjusted, weight: Floats, is_out: Bools, may_go: Bools, least: 
     count = runs.sums(~fit.is_unfitted, offsets, float)
     spare = np.maximum(_freedom(fit, count), 1) / np.maximum(count, 1)
     median = runs.quantiles(np.where(fit.is_unfitted, np.nan, _errors(fit)), offsets) / (MEDIAN_SIZE * np.sqrt(spare))
-    limit = np.fmax(median * np.maximum(OUTLIER * spare, SUSPECT), OUTLIER * least)
+    limit = np.fmax(median * np.maximum(PRIORS.outlier * spare, SUSPECT), PRIORS.outlier * least)
     for is_trial in False, True:
         errors = _errors(fit) * (may_go & ~fit.is_unfitted)
         at = np.flatnonzero(errors > limit[chain] / 2)
@@ -106,7 +107,7 @@ def _judged(fit: Adjusted, weight: Floats, is_out: Bools, may_go: Bools, least: 
         if (is_far != is_out).any():
             fit, is_out = reweighted(fit, weight * ~is_far), is_far
         measured, freedom, _ = _residual_noise(fit, is_out)
-        limit = OUTLIER * np.maximum(np.where(freedom > 0, measured * doubt(freedom), np.inf), least)
+        limit = PRIORS.outlier * np.maximum(np.where(freedom > 0, measured * doubt(freedom), np.inf), least)
     return fit, is_out
 
 

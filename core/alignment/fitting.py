@@ -14,6 +14,7 @@ from ..base.chains import FREE, Chains
 from ..base.options import FitOptions, Role
 from ..base.parallel import blocks_of, map_threads
 from ..base.progress import Progress
+from ..model.priors import PRIORS
 from ..polyline.fit import Fit
 from ..polyline.locate import locate_points, vertex_of_points
 from ..polyline.model import Track
@@ -22,7 +23,7 @@ from .development import GENTLE, Development, Stretches
 from .draft import Draft
 from .estimation import FEWEST, Noise, estimate, first_noise
 from .faults import find_faults, mended
-from .layout import OUTLIER, Rules
+from .layout import Rules
 from .samples import CLIP, MEDIAN_SIZE, Samples
 
 BLOCK = 50_000  # points per thread at a time
@@ -75,7 +76,7 @@ def fit_alignments(
     is_unseen = np.isin(np.arange(len(chains)), np.concatenate(judged))[chain] & (chains.role == Role.NONE)
     is_unseen[fit.track.index] = False
     if is_unseen.any():
-        limit = OUTLIER * (fit.noise[chain] * accuracy)[is_unseen]
+        limit = PRIORS.outlier * (fit.noise[chain] * accuracy)[is_unseen]
         vertex = vertex_of_points(fit.track, fit.model, chains.offsets)[is_unseen]
         places = locate_points(chains.points[is_unseen], vertex, fit.model.elements, limit, chains.is_ring)
         is_outlier[is_unseen] = np.abs(places.left) > limit

@@ -11,7 +11,6 @@ from ..base.arrays import Bools, Floats, Ints
 
 NO_JOINT, TANGENT, RAMP, CORNER = range(4)  # a ramp is a clothoid
 
-OUTLIER = 3.5  # standard deviations
 CONVERGED = 0.2  # chi-square; a smaller gain is not worth a step or a change
 
 # Prices, in chi-square. Each is about what chance gives once in a few hundred tries.

@@ -13,7 +13,8 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints
 from ..base.parallel import blocks_of
-from .layout import CONVERGED, CORNER, NO_JOINT, OUTLIER, RAMP, Layout, Rules
+from ..model.priors import PRIORS
+from .layout import CONVERGED, CORNER, NO_JOINT, RAMP, Layout, Rules
 from .samples import Samples
 
 SLOTS = 6  # levels in a window; those that it lacks have no length and no joint
@@ -92,7 +93,7 @@ def _fit(
         safe = np.maximum(length, SLIVER * short)
         strain = np.where(is_priced, short / safe, is_zero * length * (4 / short))
         misfit = (residual * residual).sum(axis=1) + (strain * strain).sum(axis=1)
-        blunder = np.clip(STUDENTIZED * (residual * residual).max(axis=1) - OUTLIER**2, 0, FORGIVEN)
+        blunder = np.clip(STUDENTIZED * (residual * residual).max(axis=1) - PRIORS.outlier**2, 0, FORGIVEN)
         misfit -= blunder * rules.has_outliers[best.stretch[at, 0]]
         better = np.flatnonzero(misfit < least[at])
         own = at[better]
