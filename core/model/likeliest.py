@@ -17,7 +17,7 @@ from .priors import PRIORS
 from .turns import turn_variance
 
 REACH = 6  # a way steps over fewer shots than this
-MARGIN, ANCHOR, LONGEST = 4, 2, 16  # shots: around the odd ones of a window, that stay at its ends, and between
+MARGIN, ANCHOR, LONGEST = 4, 2, 48  # shots: around the odd ones of a window, that stay at its ends, and between
 UNKNOWN = 2.0  # the variance of a heading that no step has shown yet
 
 
