@@ -173,7 +173,8 @@ def test_the_far_corner_of_a_drawn_outline_stays():
     for rng in map(np.random.default_rng, range(20)):
         bank = scenes.walk(rng.uniform(30, 50, 40), np.cumsum(rng.laplace(0, 0.1, 40)))
         outline = np.r_[bank, bank[-1] + [[150, 500], [400, 100], [900, 200]]]
-        assert not points_to_lines(outline, options=FitOptions(max_gap=1e6)).lines.n_outliers.any()
+        (line,) = points_to_lines(outline, options=FitOptions(max_gap=1e6)).geometry
+        assert scenes.distances(outline[-3:], [line], 10).max() < 5
 
 
 @pytest.mark.parametrize("noise", [0, 0.03])
