@@ -59,6 +59,17 @@ def test_a_ditch_keeps_its_breaks(seed):
     assert len(profile.place) <= 10
 
 
+@pytest.mark.parametrize("station", [13.75, 14.25, 19.25, 22.25])
+def test_a_wrong_height_beside_a_break_goes(station):
+    ditch = np.array([(0, 10), (14, 10.3), (17, 8), (19, 8), (22, 10.2), (40, 10.6)])
+    fitted, along = straight(40, 0.25)
+    truth, misses = np.interp(along, *ditch.T), []
+    for rng in map(np.random.default_rng, range(20)):
+        heights = truth + rng.normal(0, 0.01, len(along)) + 0.3 * np.isclose(along, station, atol=0.1)
+        misses.append(np.abs(at(fitted, fit_profile(fitted, heights), along) - truth).max())
+    assert np.mean(np.array(misses) < 0.1) >= 0.8
+
+
 def test_the_unit_of_the_heights_changes_nothing():
     rng, fitted, along = fitted_road(0)
     heights = 10 * np.sin(along / 50) + rng.normal(0, 0.1, len(along))

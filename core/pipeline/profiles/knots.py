@@ -137,12 +137,18 @@ def _level_spikes(profile: FittedLines, chains: Chains, vertices: Points) -> Int
     )
     at = at[support[at - 1] + support[at] <= 3]  # with the first point of each grade
     near, far = vertices[np.array([at - 1, at + 1])], vertices[np.array([at - 2, at + 2])]
-    left, right = near.imag + (near - far).imag * (vertices[at] - near).real / ((near - far).real + TINY)
-    variance, level = profile.lines.noise[lines.line[at]] ** 2, (left + right) / 2
+    grade = (near - far).imag / ((near - far).real + TINY)
+    # (2, 3, spikes) the height of each grade at the vertex before the spike, at the spike and after it
+    heights = near.imag[:, None] + grade[:, None] * (vertices[at + np.arange(-1, 2)[:, None]] - near[:, None]).real
+    variance, apart = profile.lines.noise[lines.line[at]] ** 2, heights[0] - heights[1]
+    level = np.where(grade[0] > grade[1], heights[:, 1].min(axis=0), heights[:, 1].max(axis=0))
     rows = np.searchsorted(profile.points.segment, at - lines.line[at]) + np.arange(-1, 2)[:, None]
     rows = rows.clip(0, len(chains.points) - 1)
     point = np.take_along_axis(rows, np.abs(chains.points[rows] - vertices[at]).argmin(axis=0)[None], axis=0)[0]
     is_spike = is_outlier(vertices[at].imag - level, 4 * variance) & ~chains.held[point]
-    is_spike &= np.abs(left - right) < np.abs(vertices[at].imag - level) / 2
+    # The grades meet at the spike, or beside it. Then it must turn the profile back, unlike a shot on a rounded crest.
+    is_beside = ~is_outlier(np.abs(apart).min(axis=0), 4 * variance)
+    is_beside &= lines.kink[at] * lines.kink[np.array([at - 1, at + 1])].sum(axis=0) < 0
+    is_spike &= is_beside | (np.abs(apart[1]) < np.abs(vertices[at].imag - level) / 2)
     vertices.imag[at[is_spike]] = level[is_spike]
     return point[is_spike]
