@@ -16,7 +16,7 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QIcon
 
 from ...core.base.errors import Cancelled, InputError
-from .addresses import check_destinations, with_text_files
+from .addresses import check_destinations, with_read_only_packages, with_text_files
 from .dependencies import REQUIRED, how_to_install
 from .job import Job
 from .kinds import Call, Count, Features, Parameter, Raster
@@ -93,7 +93,7 @@ class Algorithm(QgsProcessingAlgorithm):
             self.addOutput(QgsProcessingOutputNumber(count.name, count.label))
 
     def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[bool, str]:
-        is_valid, message = super().checkParameterValues(with_text_files(self, parameters, context), context)
+        is_valid, message = super().checkParameterValues(self._opened(parameters, context), context)
         given = parameters.get("INPUT")
         if not is_valid and isinstance(given, str) and given in message and Path(given).is_file():
             # QGIS would say that the file was not found.
@@ -101,11 +101,14 @@ class Algorithm(QgsProcessingAlgorithm):
             return False, message.format(name=Path(given).name)
         return is_valid, message
 
+    def validateInputCrs(self, parameters: dict[str, Any], context: QgsProcessingContext) -> bool:
+        return super().validateInputCrs(with_read_only_packages(self, parameters, context), context)
+
     def prepareAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
     ) -> bool:
         """All that touches the project's layers, since only this runs on their thread."""
-        parameters = with_text_files(self, parameters, context)
+        parameters = self._opened(parameters, context)
         call, self._refusal = Call(self, parameters, context), ""
         try:
             check_destinations(self, parameters, context)
@@ -143,3 +146,6 @@ class Algorithm(QgsProcessingAlgorithm):
             layers.clear()
         # Raised out here, so that no traceback keeps the failed run's arrays and open files alive.
         raise QgsProcessingException(message)
+
+    def _opened(self, parameters: dict[str, Any], context: QgsProcessingContext) -> dict[str, Any]:
+        return with_text_files(self, with_read_only_packages(self, parameters, context), context)

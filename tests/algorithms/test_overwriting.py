@@ -5,7 +5,13 @@ import os
 import numpy as np
 import pytest
 from osgeo import gdal
-from qgis.core import QgsApplication, QgsProcessingException, QgsProcessingOutputLayerDefinition
+from qgis.core import (
+    QgsApplication,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingOutputLayerDefinition,
+    QgsProcessingUtils,
+)
 from qgis_helpers import features, point_layer, raster_file, run, saved
 
 
@@ -76,3 +82,11 @@ def test_two_outputs_cannot_share_a_file(name, source, outputs, folder):
 def test_a_neighbour_of_the_input_may_be_written(folder):
     assert features(run("pointstolines", str(folder / "set"), OUTPUT=str(folder / "set" / "two.shp"))["OUTPUT"])
     assert features(run("pointstolines", str(folder / "pts.shp"), OUTPUT=str(folder / "pts.geojson"))["OUTPUT"])
+
+
+def test_a_later_step_can_edit_the_geopackage_that_was_read(folder):
+    import processing
+
+    path, context = str(folder / "pts.gpkg"), QgsProcessingContext()
+    processing.run("linewright:pointstolines", {"INPUT": path, "OUTPUT": "memory:"}, context=context)
+    assert QgsProcessingUtils.mapLayerFromString(path, context).dataProvider().deleteFeatures([1])
