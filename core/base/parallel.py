@@ -19,6 +19,7 @@ Result = TypeVar("Result")
 THREADED_FROM = 5_000  # fewer queries do not repay the start of a thread
 WORKERS = "n_jobs" if scipy.__version__.startswith("1.5.") else "workers"
 MAX_THREADS = 4  # beyond this, the interpreter lock between numpy calls eats the gain
+AHEAD = 2  # items; with one, the thread would wait to be woken after each
 
 
 def thread_count() -> int:
@@ -45,13 +46,13 @@ def map_threads(work: Callable[[Job], Result], jobs: Sequence[Job], progress: Pr
     return results
 
 
-def one_ahead(items: Generator[Result, None, None]) -> Iterator[Result]:
-    """The items, none of which is None. One thread makes each while the caller has the last, and also ends them."""
+def made_ahead(items: Generator[Result, None, None]) -> Iterator[Result]:
+    """The items, none of which is None. One thread makes them up to `AHEAD` before the caller's, and also ends them."""
     with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, items, None)
+        coming = [pool.submit(next, items, None) for _ in range(AHEAD)]
         try:
-            while (item := coming.result()) is not None:
-                coming = pool.submit(next, items, None)
+            while (item := coming.pop(0).result()) is not None:
+                coming.append(pool.submit(next, items, None))
                 yield item
         finally:
             pool.submit(items.close)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from qgis.core import Qgis, QgsField
 from qgis.PyQt.QtCore import QDate, QDateTime, QMetaType, QTime, QVariant
 
-from ...core.base.arrays import Ints
+from ...core.base.arrays import Bools, Ints
 from ..reading.values import Values, as_text
 
 # Field types by their Python type. QGIS 3.38 changed the enumeration that they come from.
@@ -69,11 +70,14 @@ class Column:
 
     def cells(self, index: Ints | slice) -> list[Any]:
         """Some values as Python objects, the only kind that QGIS accepts."""
-        values = self.values[index]
-        data, is_null = np.ma.getdata(values), np.ma.getmaskarray(values)
-        if data.dtype.kind == "f":
-            is_null = is_null | ~np.isfinite(data)
-        cells = data.tolist()
-        for row in np.flatnonzero(is_null).tolist():
+        data, is_null = self._plain
+        cells = data[index].tolist()
+        for row in is_null[index].nonzero()[0].tolist():
             cells[row] = None
         return cells
+
+    @cached_property
+    def _plain(self) -> tuple[np.ndarray, Bools]:
+        """The values and which are NULL, since a masked array is slow to slice."""
+        data, is_null = np.ma.getdata(self.values), np.ma.getmaskarray(self.values)
+        return data, is_null | ~np.isfinite(data) if data.dtype.kind == "f" else is_null

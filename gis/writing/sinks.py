@@ -11,7 +11,7 @@ from qgis.core import QgsFeatureSink, QgsField, QgsFields, QgsGeometry, QgsVecto
 from ...core.base.errors import InputError
 from ...core.base.progress import Progress
 from ..framework import Job, tr
-from ..framework.addresses import not_written
+from ..framework.addresses import Address, not_written
 from ..framework.kinds import Sink
 from .dxf import DxfSink
 from .features import OutputLayer
@@ -29,7 +29,7 @@ def write_layer(job: Job, output: Sink, layer: OutputLayer, progress: Progress) 
     is_appended = getattr(job.call.values.get(output.name), "useRemapping", bool)()
     key = fields.lookupField(RESERVED[suffix][0]) if has_gaps and suffix in RESERVED and not is_appended else None
     gaps, count, is_written = [], 0, True
-    for block in layer.blocks(fields):
+    for block in layer.blocks(fields, is_for_memory=job.destination(output) == Address()):
         progress.reach(count / max(len(layer), 1))
         if key is not None:
             gaps += [id_ if key < 0 else own[key] for id_, own in enumerate(block, count + 1) if not own.hasGeometry()]

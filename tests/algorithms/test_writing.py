@@ -104,6 +104,34 @@ def test_outputs_can_be_layers_of_the_geopackage_that_is_read(count, tmp_path):
     assert len(features(result["POINTS"])) == len(features(f"{path}|layername=in")) == survey.featureCount()
 
 
+@pytest.mark.parametrize("name", ["segmentpoints", "removeoutliers"])
+@pytest.mark.parametrize("first", ["Point (0 0)", None, "Point EMPTY"])
+def test_a_geopackage_is_copied_in_bulk_as_qgis_reads_it(name, first, tmp_path):
+    count = 2500
+    xy = np.outer(np.arange(count), [3, 4]) + np.random.default_rng(0).normal(0, 0.1, (count, 2))
+    xy[50::100, 0] += 30
+    cells = {
+        "whole": [2**53 + 1, -3, None],
+        "real": [0.1, np.inf, None],
+        "flag": [True, False, None],
+        "text": ["Große Straße", "", " ", None],
+    }
+    fields = {key: (values * count)[:count] for key, values in cells.items()}
+    wkts = [first, *(f"Point ({x} {y})" for x, y in xy[1:].tolist())]
+    path = saved(wkt_layer(wkts, **fields), tmp_path / "in.gpkg")
+    if first is None:  # QGIS has saved it as an empty point
+        stored = as_layer(path)
+        stored.dataProvider().changeGeometryValues({1: QgsGeometry()})
+    filtered = as_layer(path)
+    filtered.setSubsetString("fid > 0")
+    bulk, slow = (
+        [(repr(own.attributes()), own.geometry().asWkt()) for own in features(run(name, source)["OUTPUT"])]
+        for source in (path, filtered)
+    )
+    assert bulk == slow
+    assert len(bulk) == count - 25 * (name == "removeoutliers")
+
+
 @pytest.mark.parametrize("output", [*OUTPUTS, "REPORT"])
 def test_an_unwritable_destination_fails(output, survey, tmp_path):
     (tmp_path / "file").touch()
