@@ -11,6 +11,7 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, Points, nearest_share
 from ..base.errors import InputError
+from ..base.parallel import MAX_THREADS, map_threads, slices_of
 from ..base.progress import Progress
 from ..geometry.boxes import boxes_of, overlapping
 from ..tolerance.crossings import ROUNDING
@@ -20,6 +21,7 @@ from .outlines import Outlines
 TOUCH = 0.001  # metres: coordinates are often rounded to this, which takes a T-junction off its line
 TOUCH_SHARE = 0.01  # of an edge's length, so that a tiny drawing does not touch itself everywhere
 MAX_NEIGHBOURS = 100  # edges within the snap distance of the average vertex
+LEAST_STRIP = 30_000  # nodes that are worth a thread
 
 
 class Near(NamedTuple):
@@ -61,10 +63,10 @@ def find_near(outlines: Outlines, distance: float, jacobians: Jacobians | None, 
     """All pairs within the distance."""
     nodes, edges = outlines.graph.nodes, outlines.graph.edges
     metric = Metric.at(nodes, jacobians)
-    around = boxes_of(nodes, nodes, distance / metric.least_scale)
-    found, count = [], 0
-    nothing = np.zeros(0, np.intp), np.zeros(0, np.intp)
-    for node, edge in chain([nothing], overlapping(around, boxes_of(*nodes[edges]))):
+    around, boxes = boxes_of(nodes, nodes, distance / metric.least_scale), boxes_of(*nodes[edges])
+    counts = []
+
+    def measured(node: Ints, edge: Ints) -> Near:
         progress.check()
         apart = (edges[0, edge] != node) & (edges[1, edge] != node)
         node, edge = node[apart], edge[apart]
@@ -72,14 +74,22 @@ def find_near(outlines: Outlines, distance: float, jacobians: Jacobians | None, 
         start, end = local.to_ground(nodes[edges[:, edge]] - nodes[node])
         share = nearest_share(-start, end - start)
         gap = np.abs(start + share * (end - start))
-        is_exact = gap <= ROUNDING * np.abs(nodes[node]) * local.most_scale
-        found.append(Near(node, edge, share, gap, np.abs([start, end]), is_exact).where(gap <= distance))
-        count += len(found[-1].node)
-        if count > MAX_NEIGHBOURS * (len(nodes) + 10_000):
+        counts.append(np.count_nonzero(gap <= distance))
+        if sum(counts) > MAX_NEIGHBOURS * (len(nodes) + 10_000):
             raise InputError(
                 f"The average vertex has over {MAX_NEIGHBOURS} edges within {distance:g} m, too many to join. "
                 "Use a smaller snap distance, or check the layer's CRS."
             )
+        is_exact = gap <= ROUNDING * np.abs(nodes[node]) * local.most_scale
+        return Near(node, edge, share, gap, np.abs([start, end]), is_exact).where(gap <= distance)
+
+    def in_strip(part: slice) -> list[Near]:
+        own = np.flatnonzero((boxes[0] <= around[2, part].max()) & (boxes[2] >= around[0, part].min()))
+        return [measured(part.start + node, own[edge]) for node, edge in overlapping(around[:, part], boxes[:, own])]
+
+    # The nodes run from west to east. Few strips, since an edge may reach into them all.
+    strips = slices_of(len(nodes), max(len(nodes) // MAX_THREADS + 1, LEAST_STRIP))
+    found = chain([measured(*edges[:, :0])], *map_threads(in_strip, strips))
     return Near(*(np.concatenate(values, axis=-1) for values in zip(*found)))
 
 

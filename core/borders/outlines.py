@@ -34,7 +34,9 @@ class Outlines:
 
     @cached_property
     def graph(self) -> Graph:
-        nodes, node = np.unique(self.points, return_inverse=True)
+        # Asking for the index makes the sort a stable one, which is quick on points that are nearly in order.
+        by_x, node = np.argsort(self.points.real), np.empty(len(self.points), np.intp)
+        nodes, _, node[by_x] = np.unique(self.points[by_x], return_index=True, return_inverse=True)
         start, end = node[self.steps], node[self.steps + 1]
         keys, edge = np.unique(np.minimum(start, end) * len(nodes) + np.maximum(start, end), return_inverse=True)
         return Graph(nodes, node, np.array(np.divmod(keys, len(nodes))), edge)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 from qgis.core import Qgis, QgsCoordinateTransformContext, QgsFeatureRequest, QgsGeometry, QgsRectangle, QgsWkbTypes
@@ -11,6 +12,7 @@ from scipy.spatial import cKDTree
 from ...core.base import runs
 from ...core.base.arrays import Bools, Floats, Ints, as_points
 from ...core.base.errors import InputError
+from ...core.base.parallel import map_threads, slices_of
 from ...core.base.progress import Progress
 from ...core.borders.metric import Jacobians, Metric
 from ..frames import Frame
@@ -24,6 +26,7 @@ from .shapes import Shapes, shapes_of
 from .source import Source
 
 MOST_NAMED = 100  # invalid features that the log names one by one
+CHECKED = 250  # features that one thread hands to GEOS at a time
 LOCK_REACH = 1.0  # metres, which allows for a shift between datums
 SURROUNDINGS = 0.1  # of the size of a selection: removing noise moves no border farther
 EDGE_OF_WORLD = 1e-9  # radians
@@ -136,7 +139,6 @@ def _neighbours(source: Source, ids: Ints, frame: Frame, xy: Floats, reach: floa
 
 def _inspect(source: Source, problems: dict[int, str], progress: Progress) -> dict[int, QgsGeometry]:
     """Add what GEOS finds wrong to the problems, by row. Return the geometries that may have to be copied."""
-    originals = {}
     kind = QgsWkbTypes.geometryType(source.layer.wkb_type)
     if (
         kind == QgsWkbTypes.GeometryType.LineGeometry
@@ -144,20 +146,19 @@ def _inspect(source: Source, problems: dict[int, str], progress: Progress) -> di
         and not QgsWkbTypes.isCurvedType(source.layer.wkb_type)
     ):
         return {}
-    count = max(source.layer.count, 1)
-    for row, feature in enumerate(source.layer.features(QgsFeatureRequest().setNoAttributes())):
-        if not row % 16:
-            progress.reach(min(row / count, 1))
-        geometry = feature.geometry()
-        if geometry.isEmpty():
-            continue
-        if geometry.type() == QgsWkbTypes.GeometryType.UnknownGeometry:
-            problems[row] = tr("it is a geometry collection")
-        elif row not in problems and not geometry.isGeosValid():
-            problems[row] = _why_invalid(geometry)
-        if row in problems or geometry.constGet().hasCurvedSegments():
-            originals[row] = geometry
-    return originals
+    geometries = (feature.geometry() for feature in source.layer.features(QgsFeatureRequest().setNoAttributes()))
+    filled = {row: geometry for row, geometry in enumerate(geometries) if not geometry.isEmpty()}
+    collections = (row for row, own in filled.items() if own.type() == QgsWkbTypes.GeometryType.UnknownGeometry)
+    problems.update(dict.fromkeys(collections, tr("it is a geometry collection")))
+    asked = [row for row in filled if row not in problems]
+
+    def is_invalid(row: int) -> bool:
+        progress.check()
+        return not filled[row].isGeosValid()
+
+    invalid = map_threads(lambda part: list(filter(is_invalid, asked[part])), slices_of(len(asked), CHECKED), progress)
+    problems.update({row: _why_invalid(filled[row]) for row in chain(*invalid)})
+    return {row: own for row, own in filled.items() if row in problems or own.constGet().hasCurvedSegments()}
 
 
 def _why_invalid(geometry: QgsGeometry) -> str:
