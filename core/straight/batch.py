@@ -10,11 +10,13 @@ import numpy as np
 from scipy.special import gammaln
 
 from ..base.arrays import TINY, Bools, Floats, Ints, Points, unit
+from ..base.parallel import slices_of
 from ..base.progress import Progress
 from ..geometry.moments import Moments
 
 PRECISION = 3e-8  # of a line's spread: a scatter below it is lost in the rounding of its moments
 SAMPLE = 1024  # points on which the rounding and the shape of a group are judged
+CACHED = 50_000  # distances that are measured and sorted while they are in the cache
 STEP_PER_TIE = 2e-4  # of the extent; a coarse rounding step is believed only where many coordinates tie
 NOISE_PER_STEP = 0.4  # so that a point one rounding step off the line is never an outlier
 
@@ -130,9 +132,11 @@ class Batch:
         direction = unit(other - origin) if self.direction is None else np.tile(self.direction[:, None], count)
         normals = np.stack([-direction.imag, direction.real, -(origin * direction.conj()).imag], axis=2)
         places = np.stack([self.points.real, self.points.imag, np.ones(self.points.shape)], axis=1)
-        distances = np.abs(normals @ (places * np.sqrt(self.weights)[:, None]), dtype=np.float32)
-        distances += np.where(self.is_point, 0, np.inf).astype(np.float32)[:, None]
-        distances.sort()
+        places *= np.sqrt(self.weights)[:, None]
+        padding = np.where(self.is_point, 0, np.inf).astype(np.float32)[:, None]
+        distances = np.empty((*origin.shape, places.shape[2]), np.float32)
+        for rows in slices_of(len(self), CACHED // distances[0].size + 1):
+            np.add(np.abs(normals[rows] @ places[rows], dtype=np.float32), padding[rows], out=distances[rows]).sort()
         return Lines(origin, direction), distances
 
     def residuals(self, lines: Lines) -> Floats:

@@ -138,6 +138,5 @@ def _signif(mixture: Mixture) -> Floats:
     ridges = mixture.ridges
     over_others = -np.log(np.maximum(1 - mixture.shares, np.finfo(float).eps)).sum(axis=2) - ridges.total
     over_blob = ridges.total * np.log((ridges.elongation + 1 / ridges.elongation) / 2)
-    return np.where(_is_line(ridges), np.minimum(over_others - mixture.cost, over_blob - mixture.cost / 2), 0) / np.log(
-        10
-    )
+    nats = np.minimum(over_others - mixture.cost, over_blob - mixture.cost / 2)
+    return np.where(_is_line(ridges), nats, 0) / np.log(10)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..base.arrays import TINY, Bools, Floats, unit, weighted_sums
+from ..base.arrays import TINY, Bools, Floats, Ints, unit, weighted_sums
 from ..hough.strips import Seeds
 from ..hough.tiles import FEWEST, Tiling, neighbours
 from .batch import SAMPLE, Batch, at_rank
@@ -31,25 +31,30 @@ def densest(mixture: Mixture, count: int) -> Bools:
     extent, least = np.sqrt(mixture.area)[:, None, None], mixture.least_width[:, None, None]
 
     def surprises(distances: Floats, dimension: int) -> tuple[Floats, Floats]:
-        """For centres or lines with those sorted distances: the most nats of excess near each, and how near."""
+        """For centres or lines with those sorted distances: the nats of excess within each reach, and the reaches."""
         reach = distances[..., inside - 1] + least
-        excess = np.log(inside / sample.sizes[:, None, None]) - dimension * np.log(2 * reach / extent)
-        surprise = (inside - 2) * (excess - 1)
-        return surprise.max(axis=2), np.take_along_axis(reach, surprise.argmax(axis=2)[..., None], 2)
+        even = np.log(inside / sample.sizes[:, None, None]) - dimension * np.log(2 / extent) - 1
+        nats = np.log(reach)  # in place from here on, since the array is large
+        nats *= -dimension * (inside - 2)
+        nats += (inside - 2) * even
+        return nats, reach
+
+    def best_reach(best: tuple[Ints, Ints]) -> Floats:
+        return np.take_along_axis(reach[best], surprise[best].argmax(axis=2)[..., None], 2)
 
     centres = sample.points[:, :CENTRES, None]
-    surprise, radius = surprises(
-        np.sort(np.where(is_kept[:, None], np.abs(sample.points[:, None] - centres), np.inf)), 2
-    )
-    best = rows, surprise.argmax(axis=1)[:, None]
-    in_disc = np.abs(batch.points[:, None] - centres[best]) <= radius[best]
+    apart = np.where(is_kept[:, None], np.abs(sample.points[:, None] - centres), np.inf)
+    surprise, reach = surprises(np.sort(apart), 2)
+    best = rows, surprise.max(axis=2).argmax(axis=1)[:, None]
+    in_disc = np.abs(batch.points[:, None] - centres[best]) <= best_reach(best)
     lines, distances = sample.trial_lines(min(PAIRS, size**2 // 2) if batch.unknowns == 2 else size)
     surprise, reach = surprises(distances, 1)
-    turn = np.angle(lines.direction / at_rank(lines.direction, surprise.argmax(axis=1))[:, None])
+    most = surprise.max(axis=2)
+    turn = np.angle(lines.direction / at_rank(lines.direction, most.argmax(axis=1))[:, None])
     is_in_sector = np.rint(turn * (SECTORS / np.pi))[:, None] % SECTORS == np.arange(SECTORS)[:, None]
-    best = rows, np.where(is_in_sector, surprise[:, None], -np.inf).argmax(axis=2)
+    best = rows, np.where(is_in_sector, most[:, None], -np.inf).argmax(axis=2)
     offsets = ((batch.points[:, None] - lines.origin[best][..., None]) * lines.direction[best].conj()[..., None]).imag
-    in_bands = np.abs(offsets) * np.sqrt(batch.weights)[:, None] <= reach[best]
+    in_bands = np.abs(offsets) * np.sqrt(batch.weights)[:, None] <= best_reach(best)
     return np.hstack([is_free[:, None], in_disc, in_bands]) & is_free[:, None]
 
 
