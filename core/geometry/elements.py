@@ -152,9 +152,13 @@ class Elements:
         """A unit vector."""
         return unit(self._tangent)
 
+    @cached_property
+    def _to_east(self) -> Points:
+        return self.start_heading.conj()
+
     @property
     def end_heading(self) -> Points:
-        return self.start_heading * np.exp(1j * self.sweep)
+        return self.start_heading * np.exp(1j * self.sweep) if self.has_curves else self.start_heading
 
     @cached_property
     def kink(self) -> Floats:
@@ -182,7 +186,7 @@ class Elements:
 
     def locate(self, points: Points, element: Ints) -> tuple[Floats, Floats]:
         """Each point's distance along its element from the start, not clamped to it, and its offset to the left."""
-        local = (points - self.start[element]) * self.start_heading.conj()[element]
+        local = (points - self.start[element]) * self._to_east[element]
         along, left = local.real.copy(), local.imag.copy()
         if not self.has_curves:
             return along, left

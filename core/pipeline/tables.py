@@ -8,10 +8,10 @@ from ..base import runs
 from ..base.arrays import TINY, Floats, Ints, Points, azimuth
 from ..base.chains import Chains
 from ..base.parallel import map_threads, slices_of
-from ..base.results import Account, LineTable, PointTable, SegmentTable, Verdicts
+from ..base.results import Account, LineTable, PointTable, SegmentTable, Status, Verdicts
 from ..geometry.elements import Elements
 from ..geometry.fitted import FittedLines
-from ..polyline.locate import Places, locate_points
+from ..polyline.locate import locate_points
 from ..polyline.model import Model
 
 BLOCK = 65_536  # points measured at a time
@@ -26,21 +26,10 @@ def tabulate(
     is as in `Track`. Of the model, `first_point` is not used.
     """
     geometry = model.elements
-    near = runs.spread(2 * np.nan_to_num(noise), chains.offsets)
-    parts = map_threads(lambda block: _locate(chains, geometry, vertex, near, block), slices_of(len(vertex), BLOCK))
-    vertex, along, left = (np.concatenate(column) for column in zip(*parts))
-
     length, chainage = geometry.length, geometry.chainage
-    line = runs.run_of_member(chains.offsets)
-    points = PointTable(verdicts.reason, line, vertex - line, chainage[vertex] + along, -left)
-
-    counts = (~verdicts.is_outlier).astype(float)
-    squares = left * left * counts
-
-    def per_segment(values: Floats) -> Floats:
-        return np.bincount(vertex, values, len(length))
-
-    count, power = per_segment(counts), per_segment(squares)
+    points, sums = _measured(chains, geometry, vertex, verdicts, 2 * np.nan_to_num(noise))
+    power, total, first_moment, second_moment, weighted_power, *by_account = sums
+    count = sum(by_account)
     n_points = runs.sums(count, model.offsets)
     lines = LineTable(
         group=np.arange(len(chains)),
@@ -48,19 +37,17 @@ def tabulate(
         n_outliers=chains.sizes - n_points.astype(np.intp),
         length=runs.sums(length, model.offsets),
         rms=np.sqrt(runs.sums(power, model.offsets) / np.maximum(n_points, 1)),
-        max_offset=np.sqrt(runs.maxima(squares, chains.offsets)),
+        max_offset=runs.maxima(np.abs(points.offset) * (points.status != Status.OUTLIER), chains.offsets),
         noise=noise,
     )
 
     # The chain's noise, known from all its points, gives a short segment a surer error than its own few would.
-    weight = counts * chains.vote / chains.accuracy**2
-    total, first_moment = per_segment(weight), per_segment(weight * along)
-    lever = per_segment(weight * along * along) - first_moment**2 / (total + TINY)
+    lever = second_moment - first_moment**2 / (total + TINY)
     freedom = np.maximum(n_points - 2 * runs.sizes_of(model.offsets) + 2, 1)
-    variance = runs.sums(weight * squares, chains.offsets) / freedom * redundancy
+    variance = runs.sums(weighted_power, model.offsets) / freedom * redundancy
     is_told = (count >= 2) & (lever > 0) & ~geometry.is_curved & (noise > 0)[model.chain]
     # A chord of a curve has no direction of its own to be wrong about.
-    is_told &= 2 * per_segment(counts * (verdicts.account == Account.POLYLINE)) > count
+    is_told &= 2 * by_account[Account.POLYLINE] > count
     angle_error = np.sqrt(variance[model.chain] / np.where(is_told, lever, np.nan))
 
     at = np.flatnonzero(~model.is_last)
@@ -81,10 +68,8 @@ def tabulate(
         rms=np.sqrt(power / np.where(count > 0, count, np.nan))[at],
         n_points=count[at].astype(np.intp),
     )
-    accounts = np.bincount(line * len(Account) + verdicts.account, counts, len(chains) * len(Account))
-    return FittedLines(
-        geometry, lines, segments, points, chains.is_traced, accounts=accounts.reshape(-1, len(Account)).astype(np.intp)
-    )
+    accounts = np.column_stack([runs.sums(own, model.offsets) for own in by_account]).astype(np.intp)
+    return FittedLines(geometry, lines, segments, points, chains.is_traced, accounts=accounts)
 
 
 def measure_against(fitted: FittedLines, points: Points, segment: Ints) -> tuple[Ints, Floats, Floats]:
@@ -98,11 +83,28 @@ def measure_against(fitted: FittedLines, points: Points, segment: Ints) -> tuple
     return vertex - line, fitted.segments.chainage[vertex - line] + along, -left
 
 
-def _locate(chains: Chains, lines: Elements, vertex: Ints, near: Floats, block: slice) -> Places:
-    """Measure a block of points against only the lines that it touches."""
-    low, high = lines.line[[vertex[block].min(), vertex[block].max()]]
-    offsets = lines.offsets[low : high + 2]
-    part = slice(offsets[0], offsets[-1])
-    local = lines.picked(part, offsets - part.start)
-    places = locate_points(chains.points[block], vertex[block] - part.start, local, near[block], chains.is_ring[low:])
-    return places._replace(vertex=places.vertex + part.start)
+def _measured(
+    chains: Chains, lines: Elements, vertex: Ints, verdicts: Verdicts, near: Floats
+) -> tuple[PointTable, Floats]:
+    """The points, and the sums that `tabulate` names, for each segment over the points that are no outliers."""
+    line, chainage = runs.run_of_member(chains.offsets), lines.chainage
+    points = PointTable(verdicts.reason, line, np.empty_like(line), *np.empty((2, len(line))))
+    is_used = points.status != Status.OUTLIER
+
+    def measure(block: slice) -> tuple[slice, Floats]:
+        own, along, left = locate_points(chains.points[block], vertex[block], lines, near[line[block]], chains.is_ring)
+        points.segment[block] = own - line[block]
+        points.chainage[block], points.offset[block] = chainage[own] + along, -left
+        counts, squares = is_used[block], left * left
+        weight = counts * chains.vote[block] / chains.accuracy[block] ** 2
+        terms = [counts * squares, weight, weight * along, weight * along * along, weight * squares]
+        terms += [counts & (verdicts.account[block] == account.value) for account in Account]
+        part = slice(own.min(), own.max() + 1)
+        own -= part.start
+        return part, np.array([np.bincount(own, term) for term in terms])
+
+    parts = map_threads(measure, slices_of(len(line), BLOCK))
+    total = np.zeros((len(parts[0][1]), len(chainage)))
+    for part, sums in parts:
+        total[:, part] += sums
+    return points, total

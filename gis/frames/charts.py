@@ -115,7 +115,8 @@ def _sample(ground: Ground, low: Floats, high: Floats) -> Floats:
     places = low[:, None] + (high - low)[:, None] * SAMPLES
     scales = np.repeat(ground.scales(places[:, 0])[:, :, None], len(SAMPLES), axis=2)
     is_wide = ground.is_geographic | ((high - low).max(axis=1) * ground.unit > SMALL_METRES)
-    scales[:, is_wide] = ground.scales(places[is_wide].reshape(-1, 2)).reshape(3, -1, len(SAMPLES))
+    if is_wide.any():
+        scales[:, is_wide] = ground.scales(places[is_wide].reshape(-1, 2)).reshape(3, -1, len(SAMPLES))
     return scales
 
 
