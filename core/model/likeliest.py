@@ -135,8 +135,10 @@ def _advanced(ways: _Ways, steps: _Steps) -> tuple[Ints, _Ways]:
     """(2, cells) the best of the (2, REACH, cells) ways with a single step, and of those with a longer one."""
     turn = steps.heading - ways.heading
     turn -= 2 * np.pi * np.rint(turn * (0.5 / np.pi))
+    is_led = ways.heading_variance < UNKNOWN  # a first step may take any heading
     expected, size = PRIORS.turn_memory * ways.turn, np.abs(turn)
-    ahead, left = steps.length * np.cos(turn - expected), steps.length * np.sin(turn - expected) - ways.offset
+    swerve = (turn - expected) * is_led
+    ahead, left = steps.length * np.cos(swerve), steps.length * np.sin(swerve) - ways.offset
     back, ahead = np.minimum(ahead, 0), np.maximum(ahead, 0)
     lever = ways.covariance + ahead * ways.heading_variance
     spread = ways.offset_variance + steps.variance + ahead * (ways.covariance + lever)
