@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from scipy.special import expit, logit
 
 from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints
@@ -11,7 +12,7 @@ from .noise import local_ratio
 from .priors import PRIORS
 from .turns import Turns, turn_variance
 
-ONE_DEVIATION = np.array([[0.16], [0.84]])  # the quantiles of a Gaussian at that distance from its mean
+ONE_DEVIATION = np.array([[0.16], [0.5], [0.84]])  # the quantiles of a Gaussian at that distance from its mean
 JOINING = 0.5  # cost of a shot that a fit passes through; about what smoothness alone saves on drawn rivers
 
 
@@ -23,7 +24,7 @@ def exact_cost(turns: Turns, variance: Floats | float) -> Floats:
     square = (turns.angle - runs.spread(memory.clip(0, PRIORS.drawn_memory), offsets) * before) ** 2
     least = np.minimum(variance * turn_variance(turns.last_step, turns.step), 1) + (PRIORS.flattest_corner / 2) ** 2
     # Chance makes a right angle or two, but a building has many.
-    count = _right_angles(turns) - 1
+    count = right_angles(turns) - 1
     squared_off = runs.spread(count / np.maximum(turns.count(turns.is_inner), 1), offsets)
     rate = np.maximum(squared_off, PRIORS.corner_rate)
     squared_off = np.clip(squared_off / rate, PRIORS.square_corners, 1 - PRIORS.square_corners)
@@ -39,13 +40,13 @@ def exact_cost(turns: Turns, variance: Floats | float) -> Floats:
     return (cost + np.log(turns.step * turns.last_step + TINY)) * turns.is_inner
 
 
-def saving_over_exact(saving: Floats, freedom: Floats, turns: Turns) -> Floats:
+def saving_over_exact(saving: Floats, freedom: Floats, offsets: Ints, chance: Floats) -> Floats:
     """For each chain, what a fit saves where it is cheaper than exact shots, from what it saves on each.
 
     A line that merely passes through uneven shots is as often drawn, so it must do better by a margin.
+    `chance` is its `survey_chance`.
     """
-    offsets = turns.offsets
-    saving = saving - JOINING * (1 - freedom) ** 2 * runs.spread(~has_pace(turns.step, offsets), offsets)
+    saving = saving - JOINING * (1 - freedom) ** 2 * runs.spread(1 - chance, offsets)
     is_taken = is_cheaper(saving, offsets, PRIORS.stretch)
     return runs.sums(saving * is_taken - PRIORS.stretch * changes(is_taken, offsets), offsets)
 
@@ -63,17 +64,24 @@ def corner_range(
     return 2 / ((1 - square_share) * any_turn + square_share * square)
 
 
-def has_pace(steps: Floats, offsets: Ints, most: float | Floats = PRIORS.leap) -> Bools:
-    """For each chain, whether it has many steps, and those are even."""
-    return is_even(steps, offsets, most) & (runs.sizes_of(offsets) * PRIORS.corner_rate > 2)
+def survey_chance(steps: Floats, offsets: Ints) -> Floats:
+    """For each chain, the chance that it is a survey and no drawing, by its steps. Those of zero do not count.
+
+    A survey keeps a pace, while a drawing has vertices where the line needs them.
+    """
+    is_step = steps > 0
+    short, usual, long = np.nan_to_num(runs.quantiles(np.where(is_step, steps, np.nan), offsets, ONE_DEVIATION))
+    # Steps that are more even than any pace say no more, since a densified side has them too.
+    spread = np.maximum(np.log((long + TINY) / (short + TINY)) / 2, PRIORS.paced_steps * (1 - 2 * PRIORS.among_lines))
+    odds = np.log(spread / PRIORS.paced_steps) ** 2 - np.log(spread / PRIORS.drawn_steps) ** 2
+    odds /= PRIORS.among_lines**2 + 1 / (runs.sums(is_step, offsets, np.intp) + TINY)
+    odds += PRIORS.long_steps * (usual > PRIORS.longest_pace)
+    return np.maximum(expit(logit(PRIORS.surveys) - odds / 2), PRIORS.uneven_surveys)
 
 
-def is_even(steps: Floats, offsets: Ints, most: float | Floats) -> Bools:
-    """For each chain, whether its long steps are less than `most` times the short."""
-    steps = np.where(steps > 0, steps, np.nan)
-    steps[offsets[1:] - 1] = np.nan
-    short, long = runs.quantiles(steps, offsets, ONE_DEVIATION)
-    return long < most * short
+def has_pace(steps: Floats, offsets: Ints) -> Bools:
+    """For each chain, whether it is likelier a survey than a drawing."""
+    return survey_chance(steps, offsets) > 0.5
 
 
 def is_noise_free(turns: Turns) -> Bools:
@@ -82,11 +90,11 @@ def is_noise_free(turns: Turns) -> Bools:
     # Rounded coordinates line up too, but leave the line and return to it at once.
     swerves = turns.count(~turns.is_straight & (turns.angle * turns.next(turns.angle) < -(turns.angle**2) / 4))
     is_rounded = (inner - straight >= 12) & (swerves > 0.4 * (inner - straight))
-    is_squared = 2 * (_right_angles(turns) - 1) > inner
+    is_squared = 2 * (right_angles(turns) - 1) > inner
     if is_squared.any():  # so do those on a grid, but in steps of a cell or two
-        is_squared &= ~has_pace(turns.step, turns.offsets, 2)
+        is_squared &= ~has_pace(turns.step, turns.offsets)
     return (4 * straight >= inner) & ~is_rounded | is_squared
 
 
-def _right_angles(turns: Turns) -> Ints:
+def right_angles(turns: Turns) -> Ints:
     return turns.count(np.abs(np.abs(turns.angle) - np.pi / 2) < 2 * PRIORS.flattest_corner)

@@ -8,7 +8,7 @@ from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, Points
 from ..base.progress import SILENT
 from .curve import Shots, fit_curves
-from .drawn import exact_cost, is_noise_free, saving_over_exact
+from .drawn import exact_cost, is_noise_free, saving_over_exact, survey_chance
 from .noise import is_measured, noise_price, rough_noise
 from .turns import Turns
 
@@ -34,7 +34,10 @@ def noise_evidence(points: Points, offsets: Ints) -> Floats:
     curve = fit_curves(shots, offsets, np.abs(turns.angle), SILENT)
     saving = exact_cost(turns, 0.0) - curve.cost
     noise = noise * np.sqrt(runs.sums(curve.factor, offsets) / count)
-    saving = saving_over_exact(saving, curve.freedom, turns) + np.minimum(runs.sums(saving, offsets), 0) / count
+    saving = (
+        saving_over_exact(saving, curve.freedom, offsets, survey_chance(turns.step, offsets))
+        + np.minimum(runs.sums(saving, offsets), 0) / count
+    )
     saving -= noise_price(count, noise) - noise_price(count, 0.0)
     is_real = is_measured(curve.freedom, offsets) & ~is_noise_free(turns)
     evidence[asked] = np.where(is_real, saving, np.minimum(saving, 0))

@@ -29,6 +29,7 @@ class Walk(NamedTuple):
     pace: Floats  # metres of a usual step
     slack: Floats  # metres by which steps vary
     rate: Floats  # the share of blunders
+    pause: Floats  # the cost of a step of any length
     may_go: Bools
 
     def noise_turn(self, at: Ints) -> Floats:
@@ -114,7 +115,7 @@ def _steps(walk: Walk, shot: Ints, first: Ints, last: Ints, is_judged: Bools, so
     has_ends = is_real & is_real[source]
     length = np.abs(step) * has_ends
     strain = np.maximum(length - gaps * pace, 0) ** 2 / (gaps * slack * slack + 2 * variance)
-    cost = np.minimum(strain, PRIORS.pause + np.log1p(strain))
+    cost = np.minimum(strain, walk.pause[at].astype(np.float32) + np.log1p(strain))
 
     toll = np.where(walk.may_go[at] & is_real & is_judged, 2 * np.log(PRIORS.blunder_span / walk.rate[at]), np.inf)
     toll, least = toll.astype(np.float32)[source[:-1]], PRIORS.outlier * np.sqrt(2 * variance)
@@ -125,7 +126,7 @@ def _steps(walk: Walk, shot: Ints, first: Ints, last: Ints, is_judged: Bools, so
         beyond = local.real - np.minimum(np.maximum(local.real, 0), length[gap])
         off = np.sqrt(beyond * beyond + local.imag * local.imag)
         cost[gap] += (toll[:gap] + 2 * np.log((off + least) * (1 + np.pi / gap**0.5 / pace * off))).sum(axis=0)
-    corner = 2 * np.log(2 / PRIORS.corner_rate * pace)
+    corner = 2 * np.log(2 / PRIORS.corner_rate * np.maximum(length, pace))
     fineness = 1 / (PRIORS.flattest_corner**2 + 6 * variance / (np.minimum(length, pace) ** 2 + variance))
     square = corner - np.log(PRIORS.square_corners**3 * fineness)
     return _Steps._make(np.broadcast_arrays(length, np.angle(step), variance, cost, corner, square, fineness, has_ends))

@@ -18,7 +18,7 @@ from ..model.drawn import exact_cost, saving_over_exact
 from ..model.noise import BLOCK, is_measured
 from ..model.priors import PRIORS
 from ..model.turns import Turns, turn_variance
-from ..polyline.account import doubtful_segments, fit_polyline, polyline_cost, polyline_factor, shot_corners
+from ..polyline.account import Polyline, doubtful_segments, fit_polyline, polyline_cost, polyline_factor, shot_corners
 from ..polyline.drift import fit_drifting, may_drift
 from ..polyline.fit import Fit
 from ..polyline.model import VERTEX_PRICE, Model, Track
@@ -46,13 +46,16 @@ class Outcome(NamedTuple):
 class _Exact:
     """The exact account of the chains that are `asked`. On the others it costs what the polyline does."""
 
-    def __init__(self, track: Track, shots: Shots, legs: Model, leg_cost: Floats, asked: Ints) -> None:
+    def __init__(
+        self, track: Track, shots: Shots, legs: Polyline, leg_cost: Floats, chance: Floats, asked: Ints
+    ) -> None:
         sizes = runs.sizes_of(track.offsets)[asked]
         self.at = at = runs.ranges(track.offsets[asked], sizes)
         self.turns, self.cost = Turns(track.points[at], runs.offsets_of(sizes), track.is_ring[asked]), leg_cost.copy()
         self.cost[at] = exact_cost(self.turns, (shots.variance * shots.is_given)[at])
         # A hand survey's corners are this account's too, so against it they cost the polyline nothing more.
-        self.handicap = VERTEX_PRICE * shot_corners(track, legs)
+        self.handicap = VERTEX_PRICE * shot_corners(track, legs) * runs.spread(chance > 0.5, track.offsets)
+        self.chance = chance[asked]
 
     def is_precise(self, variance: Floats) -> Bools:
         """Only precise shots outline corners that a fit would miss."""
@@ -64,11 +67,11 @@ class _Exact:
     def saving(self, cost: Floats, outcome: Outcome) -> Floats:
         """For each chain that is asked, what an outcome with that cost saves over this account."""
         saving = self.cost - cost + self.handicap * (outcome.account == Account.POLYLINE)
-        return saving_over_exact(saving[self.at], outcome.freedom[self.at], self.turns)
+        return saving_over_exact(saving[self.at], outcome.freedom[self.at], self.turns.offsets, self.chance)
 
 
-def compete(pricing: Pricing, shots: Shots, shape: Shape, progress: Progress) -> Outcome:
-    """`shots` are the points of the track that `pricing` is for."""
+def compete(pricing: Pricing, shots: Shots, chance: Floats, shape: Shape, progress: Progress) -> Outcome:
+    """`shots` are the points of the track that `pricing` is for, and `chance` is each chain's `survey_chance`."""
     polyline = fit_polyline(pricing, None, progress)
     track, offsets, legs = pricing.track, pricing.track.offsets, polyline.model
     factor = np.where(shots.is_given, 1, polyline_factor(track, polyline, shots.vote))
@@ -80,7 +83,7 @@ def compete(pricing: Pricing, shots: Shots, shape: Shape, progress: Progress) ->
     # A few shots can look like plain legs by chance.
     asked = np.flatnonzero(runs.maxima(is_doubtful, legs.offsets) | (sizes < BLOCK))
     if len(asked):
-        exact = _Exact(track, shots, legs, cost, asked)
+        exact = _Exact(track, shots, polyline, cost, chance, asked)
         if is_doubtful.any():
             outcome, cost, as_curve = _contested(outcome, cost, exact, shots, is_doubtful, shape, progress)
         outcome.saving[asked] = exact.saving(cost, outcome)

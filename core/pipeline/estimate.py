@@ -12,7 +12,6 @@ from ..base.chains import FREE, Chains
 from ..base.options import FitOptions, Role, Shape
 from ..base.progress import Progress
 from ..base.results import Account, Reason, Verdicts
-from ..model.drawn import is_even
 from ..model.noise import BLOCK, is_measured, noise_price
 from ..model.priors import PRIORS
 from ..polyline.exact import keep_shapes
@@ -46,7 +45,7 @@ def fit_apart(chains: Chains, options: FitOptions, progress: Progress) -> tuple[
         chains, numbers = chains.take(np.flatnonzero(is_unsettled)), numbers[is_unsettled]
 
     is_exact = runs.spread(~is_fitted, stored.offsets)
-    is_used = np.where(is_exact, ~trust.is_needle, trust.is_near)
+    is_used = trust.is_near & ~is_exact | trust.corners(stored.source, is_exact)
     if not is_fitted.all():
         exact = np.flatnonzero(~is_fitted)
         fits.append(keep_shapes(stored.keeping(is_used).take(exact), exact, options.arcs))
@@ -59,15 +58,17 @@ def _fitted(chains: Chains, trust: Trust, shape: Shape, progress: Progress) -> t
     """The fit, the chains on which it beats their exact shape, and those that another round might improve."""
     track, shots, owner = trust.track(chains)
     source, pricing = chains.source, _pricing(chains, track)
-    outcome = compete(pricing, shots, shape, progress)
+    chance = trust.survey_chance[source[chains.offsets[:-1]]]
+    outcome = compete(pricing, shots, chance, shape, progress)
     is_unsettled = trust.judge(chains, outcome, owner)
 
     noise = runs.sums(trust.noise[source], chains.offsets) / chains.sizes
     is_told = is_measured(outcome.freedom, track.offsets)
-    is_spared = ~(trust.is_near | trust.is_needle)[source]
-    wins = _beats_exact(chains, outcome, noise, is_told, is_spared) | (chains.noise > 0) | (shape == Shape.SMOOTH)
-    # A loop that is small beside the noise would be flattened to a stroke.
+    wins = _beats_exact(chains, outcome, noise, is_told, -2 * np.log(chance), trust)
     start, end = chains.junctions.T
+    is_network = chains.is_traced & ((start != FREE) | (end != FREE))  # which only redundant points can show
+    wins |= is_network | (chains.noise > 0) | (shape == Shape.SMOOTH)
+    # A loop that is small beside the noise would be flattened to a stroke.
     wins &= ~(chains.is_ring | (start == end) & (start != FREE)) | (runs.sizes_of(outcome.model.offsets) > FEWEST)
     wins &= runs.sums(outcome.model.elements.length, outcome.model.offsets) > PRIORS.finest  # or a way back to a dot
     noise = np.where(chains.noise > 0, chains.noise, np.where(is_told, noise, np.nan))
@@ -75,7 +76,8 @@ def _fitted(chains: Chains, trust: Trust, shape: Shape, progress: Progress) -> t
     return fit, wins, is_unsettled & wins & (outcome.track.redundancy == 1)
 
 
-def _beats_exact(chains: Chains, outcome: Outcome, noise: Floats, is_told: Bools, is_spared: Bools) -> Bools:
+def _beats_exact(chains: Chains, outcome: Outcome, noise: Floats, is_told: Bools, price: Floats, trust: Trust) -> Bools:
+    """The fit pays `price` for its steps, and again for each of the first two corners that it leaves out."""
     offsets = outcome.track.offsets
     # Straights that leave nothing to check them by are believed only of precise shots.
     is_bare = ~is_told & (runs.maxima(outcome.account, offsets) != Account.CURVE)
@@ -85,11 +87,10 @@ def _beats_exact(chains: Chains, outcome: Outcome, noise: Floats, is_told: Bools
     # Where most points had to be averaged to show a way at all, they are no drawing. Nor is a dense log.
     is_scribble = (2 * runs.sizes_of(offsets) < chains.sizes) | (chains.bias * chains.sizes > unseen)
     is_scribble &= chains.sizes > BLOCK
-    # Uneven or long steps speak for a drawing, whose corners are the first few shots that the fit has left out.
-    is_uneven = ~is_even(np.abs(runs.steps(outcome.track.points, offsets)), offsets, PRIORS.drawn_steps)
-    is_uneven |= length > PRIORS.longest_pace * chains.sizes
-    price = PRIORS.outlier**2 * is_uneven * (1 + np.minimum(runs.sums(is_spared, chains.offsets, np.intp), 2))
-    return (outcome.saving > price + noise_price(chains.sizes, noise)) & ~is_bare | is_scribble
+    lead = outcome.saving - noise_price(chains.sizes, noise) - price
+    is_close = runs.spread((lead > 0) & (lead < 2 * price), chains.offsets)
+    lost = runs.sums(trust.corners(chains.source, is_close & ~trust.is_near[chains.source]), chains.offsets, np.intp)
+    return (lead > price * np.minimum(lost, 2)) & ~is_bare | is_scribble
 
 
 def _pricing(chains: Chains, track: Track) -> Pricing:

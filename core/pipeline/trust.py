@@ -13,7 +13,7 @@ from ..model.curve import Shots
 from ..model.drawn import is_noise_free
 from ..model.noise import is_lone, is_outlier, rough_noise
 from ..model.priors import PRIORS
-from ..model.suspects import blunder_rate, find_suspects
+from ..model.suspects import Suspects, blunder_rate
 from ..model.turns import Turns
 from ..polyline.condense import condensed_track
 from ..polyline.detours import detours
@@ -43,17 +43,27 @@ class Trust:
         self.may_be_noisy = (chains.noise > 0) | (chains.bias > 0) | np.isnan(chains.noise) & ~is_noise_free(turns)
         rough = rough_noise(turns, chains.accuracy) * self.may_be_noisy + PRIORS.finest
         may_go = (chains.role == Role.NONE) & runs.spread(chains.noise != 0, offsets)
-        suspects = find_suspects(turns, per_point(np.maximum(rough, given)), may_go, chains.is_cluttered)
+        self.suspects = suspects = Suspects(turns, per_point(np.maximum(rough, given)), may_go, chains.is_cluttered)
         kept = chains.keeping(~suspects.is_suspect)
         if kept is not chains:
             rough = rough_noise(Turns(kept.points, kept.offsets, kept.is_ring), kept.accuracy)
         self.has_enough = kept.sizes >= FEWEST + chains.is_ring
 
         self.is_kept, self.is_near = ~suspects.is_suspect[by_source], ~suspects.is_suspect[by_source]
-        self.is_needle, self.is_burst = suspects.is_needle[by_source], suspects.is_burst[by_source]
+        self.survey_chance = runs.spread(suspects.survey_chance, offsets)[by_source]
+        self.is_burst = suspects.is_burst[by_source]
         self.noise = per_point(np.where(given > 0, given, rough))[by_source]
         self.scatter = per_point(rough * (given > 0))[by_source]  # so that too small a given noise loses no points
+        self.by_source = by_source
         self.account = np.zeros(len(by_source), np.int8)
+
+    def corners(self, source: Ints, is_asked: Bools) -> Bools:
+        """The asked points that an exact line would keep."""
+        if not is_asked.any():
+            return is_asked
+        place, is_chosen = self.by_source[source], np.zeros(len(self.by_source), bool)
+        is_chosen[place] = is_asked
+        return is_asked & ~self.suspects.needles(is_chosen)[place]
 
     def track(self, chains: Chains) -> tuple[Track, Shots, Ints]:
         """The kept points, and for each point of the chains the one of those that stands for it."""
@@ -81,8 +91,7 @@ class Trust:
         is_off[was_kept] = is_lone(is_off[was_kept], runs.offsets_after(was_kept, offsets))
         self.account[source] = account = outcome.account[owner]
         # An exact stretch says nothing against a suspect, which may be one more of its corners.
-        is_corner = ~was_kept & ~self.is_needle[source] & (account == Account.EXACT)
-        keep = ~is_off & was_kept | is_corner
+        keep = ~is_off & was_kept | self.corners(source, ~was_kept & (account == Account.EXACT))
         back = np.flatnonzero(~is_off & ~keep)
         keep[back] = _fits_in(chains.points[back], variance[back], back, owner[back], outcome.track)
         self.is_near[source] = is_near = keep | ~is_outlier(left, variance)

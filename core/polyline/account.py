@@ -12,7 +12,7 @@ from ..base.arrays import TINY, Bools, Floats, Ints, segment_distance
 from ..base.chains import FREE
 from ..base.progress import Progress
 from ..geometry.moments import Moments
-from ..model.drawn import corner_range, is_even
+from ..model.drawn import corner_range
 from ..model.noise import ROUGHEST, is_lone, is_outlier, noise_factor
 from ..model.priors import PRIORS
 from .breaks import find_pieces
@@ -29,12 +29,23 @@ PLAIN_LEG = 8  # shots
 PLAIN_CORNER = 300.0  # chi-square that a vertex saves; on a curve, most save less
 
 
+class Gaps(NamedTuple):
+    """Where each vertex lies among the points."""
+
+    behind: Ints
+    head: Ints  # the point after it
+    miss: Floats  # metres to the nearer of those two
+    pace: Floats
+    standoff: Floats  # the cost of its standing off them
+
+
 class Polyline(NamedTuple):
     model: Model
     cuts: Ints  # the points of the track that start its pieces
     left: Floats  # (n,) each point's offset
     squares: Floats  # (n,) its chi-square
     freedom: Floats  # (n,) the share of a degree of freedom that the fit leaves to it
+    gaps: Gaps
 
 
 def fit_polyline(pricing: Pricing, cuts: Ints | None, progress: Progress) -> Polyline:
@@ -55,7 +66,7 @@ def fit_polyline(pricing: Pricing, cuts: Ints | None, progress: Progress) -> Pol
         )
     left = locate_points(track.points, vertex, model.elements, 2 * track.weights**-0.5, alone.is_ring).left
     freedom = np.maximum(1 - 2 / np.maximum(runs.sizes_of(model.point_offsets), 1), 0)[vertex]
-    return Polyline(model, pieces.offsets[:-1], left, left * left * track.weights, freedom)
+    return Polyline(model, pieces.offsets[:-1], left, left * left * track.weights, freedom, _gaps(track, model))
 
 
 def polyline_factor(track: Track, fit: Polyline, vote: Floats) -> Floats:
@@ -71,7 +82,7 @@ def polyline_cost(track: Track, fit: Polyline, factor: Floats) -> Floats:
     is_blunder = is_lone(is_outlier(fit.left, 1 / weights), track.offsets)
     is_blunder[runs.edges(fit.model.point_offsets, 1, 1)] = False
     squares[is_blunder] = PRIORS.outlier**2
-    return shot_cost(track, weights, squares) + vertex_cost(track, fit.model, weights)
+    return shot_cost(track, weights, squares) + vertex_cost(track, fit, weights)
 
 
 def shot_cost(track: Track, weights: Floats, squares: Floats) -> Floats:
@@ -81,10 +92,10 @@ def shot_cost(track: Track, weights: Floats, squares: Floats) -> Floats:
     return cost + squares
 
 
-def vertex_cost(track: Track, model: Model, weights: Floats) -> Floats:
+def vertex_cost(track: Track, fit: Polyline, weights: Floats) -> Floats:
     """For each point. A segment's first two pay for its two parameters, by Laplace's approximation."""
+    model, (behind, head, miss, pace, standoff) = fit.model, fit.gaps
     points, legs = track.points, Moments.of_runs(track.points, model.point_offsets, weights)
-    behind, head, pace, standoff = _gaps(track, model)
     second, earlier = np.minimum(head + 1, track.offsets[model.chain + 1] - 1), _earlier(model)
     turn, length = np.abs(model.elements.kink), model.elements.length
     # A corner may lie anywhere along its legs.
@@ -92,8 +103,7 @@ def vertex_cost(track: Track, model: Model, weights: Floats) -> Floats:
     angle_range = corner_range(turn, 1 / (legs.along + TINY) + 1 / (legs.along[earlier] + TINY))
     price = np.log1p(legs.weight * offset_range**2 / (2 * np.pi)) + np.log1p(legs.along * angle_range**2 / (2 * np.pi))
     # One right on a shot is no coincidence.
-    miss = np.abs(model.vertices - points[np.array([behind, head])]).min(axis=0) ** 2 * weights[head]
-    on_shot = pace * np.sqrt(weights[head] / (4 * np.pi)) * np.exp(-np.minimum(miss, 100) / 4)
+    on_shot = pace * np.sqrt(weights[head] / (4 * np.pi)) * np.exp(-np.minimum(miss * miss * weights[head], 100) / 4)
     price = np.maximum(price - 2 * np.log(1 + PRIORS.shot_corners * (on_shot - 1)), 0)
 
     # The other accounts take the place and direction of a line's start from its first step.
@@ -104,8 +114,7 @@ def vertex_cost(track: Track, model: Model, weights: Floats) -> Floats:
     return np.bincount(np.concatenate([head, second, behind, head]), shares, len(points))
 
 
-def _gaps(track: Track, model: Model) -> tuple[Ints, Ints, Floats, Floats]:
-    """(v,) the points before and after each vertex, the pace there, and the cost of its standing off them."""
+def _gaps(track: Track, model: Model) -> Gaps:
     points, vertices, count = track.points, model.vertices, runs.sizes_of(model.point_offsets)
     start, end, earlier = track.offsets[model.chain], track.offsets[model.chain + 1], _earlier(model)
     head = np.minimum(model.first_point, end - 1)
@@ -120,9 +129,9 @@ def _gaps(track: Track, model: Model) -> tuple[Ints, Ints, Floats, Floats]:
     # Nor does a walker who keeps a pace take a much longer step round it.
     pace = (model.elements.length + model.elements.length[earlier]) / np.maximum(count + count[earlier], 1)
     pace = np.maximum(pace, np.abs(points[head] - points[behind]))
-    way = np.abs(vertices - points[behind]) + np.abs(points[head] - vertices) - play
-    cost += (np.maximum(way / (pace + PRIORS.finest) - 1, 0) / PRIORS.paced_steps) ** 2
-    return behind, head, pace, cost * _is_inner(track, model)
+    apart = np.abs(vertices - points[np.array([behind, head])])
+    cost += (np.maximum((apart.sum(axis=0) - play) / (pace + PRIORS.finest) - 1, 0) / PRIORS.paced_steps) ** 2
+    return Gaps(behind, head, apart.min(axis=0), pace, cost * _is_inner(track, model))
 
 
 def doubtful_segments(track: Track, fit: Polyline) -> Bools:
@@ -131,7 +140,7 @@ def doubtful_segments(track: Track, fit: Polyline) -> Bools:
     legs, count = Moments.of_runs(track.points, offsets, track.weights), runs.sizes_of(offsets)
     earlier = _earlier(model)
     saving = legs.take(earlier).pooled(legs).across - legs.across - legs.across[earlier]
-    is_weak = (saving < PLAIN_CORNER) & _is_inner(track, model) | (_gaps(track, model)[3] > PRIORS.stretch)
+    is_weak = (saving < PLAIN_CORNER) & _is_inner(track, model) | (fit.gaps.standoff > PRIORS.stretch)
     is_doubtful = is_weak | (count < PLAIN_LEG)
     is_doubtful[earlier[is_weak]] = True
 
@@ -145,21 +154,18 @@ def doubtful_segments(track: Track, fit: Polyline) -> Bools:
     return is_doubtful | is_bent[model.chain] & ~model.is_last
 
 
-def shot_corners(track: Track, model: Model) -> Floats:
+def shot_corners(track: Track, fit: Polyline) -> Floats:
     """(n,) on a hand survey, 1 for each vertex on a shot between legs that more shots confirm, and -1 for one off them.
 
-    A hand survey has precise shots, even steps, and a shot on most of its corners.
+    A hand survey has precise shots, and one on most of its corners.
     """
-    behind, head, pace, _ = _gaps(track, model)
+    model, (_, head, miss, pace, _) = fit.model, fit.gaps
     noise, count, is_inner = track.weights[head] ** -0.5, runs.sizes_of(model.point_offsets), _is_inner(track, model)
     is_inner &= noise < np.minimum(PRIORS.flattest_corner * pace, PRIORS.worst_survey)
     if not is_inner.any():
         return np.zeros(len(track.points))
-    miss = np.abs(model.vertices - track.points[np.array([behind, head])]).min(axis=0)
     vote = np.where(is_outlier(miss, 2 * noise * noise), -1, 1) * is_inner
-    is_survey = (runs.sums(vote, model.offsets) > 0) & is_even(
-        np.abs(runs.steps(track.points, track.offsets)), track.offsets, PRIORS.leap
-    )
+    is_survey = runs.sums(vote, model.offsets) > 0
     is_confirmed = (vote < 0) | (count + count[_earlier(model)] > SUPPORT)
     return np.bincount(head, vote * (is_confirmed & is_survey[model.chain]), len(track.points))
 

@@ -42,7 +42,7 @@ def fit_drifting(pricing: Pricing, cuts: Ints, progress: Progress) -> tuple[Fit,
         noise = np.sqrt(whole * runs.sums(1 / track.weights, offsets) / sizes)
 
         cost = shot_cost(track, track.weights / runs.spread(fresh, offsets), squares / runs.spread(fresh, offsets))
-        cost += vertex_cost(track, fit.model, track.weights / runs.spread(whole * redundancy, offsets))
+        cost += vertex_cost(track, fit, track.weights / runs.spread(whole * redundancy, offsets))
         cost = runs.sums(cost, offsets) + np.log(sizes) + (noise / PRIORS.worst_drift) ** 4
         is_better = cost < least
         least[is_better], factor[is_better] = cost[is_better], whole[is_better]

@@ -138,3 +138,14 @@ def test_real_bends_of_a_sparse_survey_are_no_blunders():
     rng = np.random.default_rng(8)
     results = fit_each([scenes.survey(rng, scenes.fractal_bank(rng), 20, 0.05).points for _ in range(100)])
     assert np.mean(np.concatenate([status for _, status in results]) == Status.OUTLIER) <= 0.002
+
+
+@pytest.mark.parametrize("degrees", range(0, 360, 45))
+def test_the_shot_beyond_a_blunder_ends_the_line_whichever_way_it_runs(degrees):
+    rng, lengths = np.random.default_rng(degrees), []
+    for _ in range(10):
+        along = np.arange(200) * 4.0
+        aside = 30 * np.isin(np.arange(200), [*range(1, 190, 11), 198])
+        way = (along + 1j * aside * rng.choice([-1, 1], 200)) * np.exp(1j * np.radians(degrees))
+        lengths.extend(points_to_lines(np.c_[way.real, way.imag] + rng.normal(size=(200, 2))).lines.length)
+    assert np.mean(np.abs(np.array(lengths) - 796) < 4.5) >= 0.9

@@ -124,3 +124,28 @@ def test_a_short_fence_loses_its_blunder(count):
     fits = [points_to_lines(points) for points in fences]
     assert np.mean([fitted.points.status[count // 2] == Status.OUTLIER for fitted in fits]) >= 0.9
     assert np.mean([len(fitted.geometry.vertices) == 2 for fitted in fits]) >= 0.8
+
+
+def test_a_mistyped_coordinate_among_exact_shots_is_left_out():
+    for rng in map(np.random.default_rng, range(15)):
+        shots = np.outer(np.arange(15), [4.0, 0])
+        shots[7, 1] += rng.uniform(1, 10)
+        fitted = points_to_lines(placed(rng, shots))
+        assert np.flatnonzero(fitted.points.status).tolist() == [7]
+        assert len(fitted.geometry.vertices) == 2
+
+
+def test_a_blunder_on_a_kerb_is_no_corner_though_it_makes_a_right_angle():
+    for rng in map(np.random.default_rng, range(15)):
+        radius = np.where(np.arange(30) == 15, 21, 20)[:, None]
+        shots = placed(rng, radius * scenes.unit(np.arange(30) / 20)) + rng.normal(0, 0.015, (30, 2))
+        assert points_to_lines(shots).points.status[15] == Status.OUTLIER
+
+
+def test_a_farm_with_a_beacon_every_few_hundred_metres_keeps_its_notch():
+    corners = [(0, 0), (1500, 0), (1500, 1000), (1100, 1150), (1500, 1600), (1500, 3100), (0, 3100), (0, 0)]
+    counts = [3, 2, 1, 1, 3, 3, 6]
+    for rng in map(np.random.default_rng, range(15)):
+        sides = [np.linspace(a, b, count, endpoint=False) for a, b, count in zip(corners, corners[1:], counts)]
+        beacons = placed(rng, np.concatenate(sides)) + rng.normal(0, 5, (sum(counts), 2))
+        assert Status.OUTLIER not in points_to_lines(np.r_[beacons, beacons[:1]]).points.status
