@@ -25,6 +25,7 @@ class BundledModel(QgsProcessingModelAlgorithm):
         for output in self.destinationParameterDefinitions():
             # By its label, because QGIS 3.22 puts the step's id in front of an output's name.
             output.setHelp(self.helpContent().get(output.description().lower(), ""))
+            output.setCreateByDefault(True)  # a step's optional output is the very purpose of its model
 
     def name(self) -> str:
         return self.path.stem

@@ -143,7 +143,7 @@ class Controls(QWidget):
         form.addRow(catalogue.GROUP_EXPRESSION.label, self.group)
         form.addRow(catalogue.ORDER_EXPRESSION.label, self.order)
         form.addRow(tr("Tolerance"), _row(self.slider, self.tolerance))
-        form.addRow(tr("Shape"), _row(self.shape, self.arcs))
+        form.addRow(catalogue.SHAPE.label, _row(self.shape, self.arcs))
         for place, button in enumerate(self.roles.values()):
             grid.addWidget(button, *divmod(place, 3))
         column.addLayout(form)

@@ -35,7 +35,10 @@ class ResidualPlot(QWidget):
         self.setToolTip(tr("Each point's offset from the line, right above. Point at the map to see another line."))
 
     def show_fit(self, fitted: FittedLines | None) -> None:
-        self.fitted, self.line = fitted, min(self.line, len(fitted.geometry) - 1) if fitted else 0
+        """It starts on the line with the largest offset, and stays on its line while the fit changes."""
+        if fitted and not (self.fitted and self.line < len(fitted.geometry)):
+            self.line = int(np.nan_to_num(fitted.lines.max_offset).argmax())
+        self.fitted = fitted
         self.mark(None)
 
     def mark(self, point: int | None) -> None:

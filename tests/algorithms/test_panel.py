@@ -22,7 +22,7 @@ from qgis.PyQt.QtCore import QEvent, QPoint, QPointF, Qt
 from qgis.PyQt.QtGui import QMouseEvent
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QMainWindow, QMenu, QToolBar
-from qgis_helpers import UTM, column, features, paths, point_layer, saved, wkt_layer
+from qgis_helpers import UTM, column, features, line_layer, paths, point_layer, saved, wkt_layer
 
 from linewright.core import Reason, Role, Status
 from linewright.core.base.results import Account
@@ -232,6 +232,15 @@ def test_the_plot_and_the_map_point_at_each_other(user):
     user.press(user.controls.roles[Role.KEEP])
     QTest.mouseClick(plot, LEFT, pos=spike)
     assert user.wait().role[SPIKE] == Role.KEEP
+
+
+def test_the_plot_starts_on_the_worst_line_and_stays_there(user):
+    ring = np.array([[0, 0], [50, 0], [50, 50], [0, 50], [0, 0]]) + ORIGIN - 200
+    user.open(line_layer([ring, np.delete(road(), SPIKE, axis=0)]))
+    assert user.controls.plot.line == 1
+    user.controls.plot.mark(0)
+    user.press(user.controls.arcs)
+    assert user.controls.plot.line == 0
 
 
 def test_roles_are_kept_in_the_project_and_never_in_the_input(user, tmp_path):

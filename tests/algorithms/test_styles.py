@@ -163,7 +163,7 @@ def test_the_curve_table_model_takes_a_crs_and_loads_styled(without_window):
     import processing
 
     outputs = QgsApplication.processingRegistry().algorithmById("linewright:curvetable")
-    values = {output.name(): TEMPORARY for output in outputs.destinationParameterDefinitions()}
+    values = {own.name(): TEMPORARY for own in outputs.destinationParameterDefinitions() if own.createByDefault()}
     source = str(EXAMPLES / "centreline.csv")
     processing.runAndLoadResults("linewright:curvetable", {"INPUT": source, "CRS": "EPSG:32633", **values})
     layers = [node.layer() for node in QgsProject.instance().layerTreeRoot().findLayers()]
