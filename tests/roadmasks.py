@@ -5,6 +5,11 @@ import scenes
 from scipy import ndimage
 from scipy.spatial import cKDTree
 
+SIDE = 240  # pixels, of a `scene`
+SHAPE = (SIDE, SIDE)
+THROUGH = [[-100, 0], [100, 0]]
+BEND = [[-100, -30], [-30, 10], [40, 10], [90, -40]]
+
 
 def depth(paths, shape, width, rng=None):
     """How far each pixel lies inside the roads, which have square ends. With `rng`, their width changes by a third."""
@@ -43,3 +48,26 @@ def turned(rng, paths, side):
     turn, middle = np.exp(1j * rng.uniform(0, 7)), side / 2 + rng.uniform(-1, 1, 2)
     places = [np.asarray(path, float) @ [1, 1j] * turn for path in paths]
     return [np.column_stack([own.real, own.imag]) + middle for own in places]
+
+
+def scene(seed, paths, width=7, raggedness=0.5):
+    rng = np.random.default_rng(seed)
+    truth = turned(rng, paths, SIDE)
+    return depth(truth, SHAPE, width) + ragged(rng, SHAPE, raggedness) > 0, truth
+
+
+def lines_of(found):
+    return list(found.fitted.geometry)
+
+
+def nodes_of(found):
+    """The places where lines end, and how many end exactly at each."""
+    return np.unique(np.concatenate([line[[0, -1]] for line in lines_of(found)]), axis=0, return_counts=True)
+
+
+def degrees_of(found):
+    return sorted(nodes_of(found)[1])
+
+
+def at(angle, length=100):
+    return length * np.array([np.cos(np.radians(angle)), np.sin(np.radians(angle))])

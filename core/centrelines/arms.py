@@ -15,7 +15,8 @@ from ..geometry.graphs import components, walks
 
 STATIONS_PER_WIDTH = 2
 USUAL_REACH = 10  # stations to either side, whose median is the usual width: longer than a tree or a lay-by
-HEADING_STATIONS = 4
+HEADING_STATIONS, STRAIGHT_STATIONS = 4, 12  # over which an end's direction is measured; more, if it is straight
+STRAIGHT = 2.2  # wobbles by which the two may differ on a straight
 BEND_PAIRS = 3  # of stations at an end, which give two curvatures
 THIN = 0.4  # of a width
 OUTWARD = np.array([-1, 1])  # along an arm, at its two ends
@@ -61,8 +62,15 @@ class Arms:
 
     @cached_property
     def heading(self) -> Points:
-        """Out of each end."""
-        return unit(self.near_ends(self.course)) * OUTWARD
+        """Out of each end. Ragged edges lean together at a fork, so a straight arm is measured from farther off."""
+        near, far = (unit(self.near_ends(self.course, count)) for count in (HEADING_STATIONS, STRAIGHT_STATIONS))
+        slack = STRAIGHT * self.wobble * (runs.sizes_of(self.offsets) >= STRAIGHT_STATIONS)
+        return np.where((np.abs(near - far) < slack[:, None]) & (self.degree > 2), far, near) * OUTWARD
+
+    @cached_property
+    def wobble(self) -> Floats:
+        """The median turn between two stations of each arm."""
+        return runs.quantiles(np.abs(np.angle(self.course * np.roll(self.course, 1).conj())), self.offsets)
 
     @cached_property
     def onward(self) -> Points:
@@ -100,9 +108,9 @@ class Arms:
     def nearest(self, places: Points) -> tuple[Floats, Ints]:
         return cKDTree(as_xy(self.middle), balanced_tree=False, compact_nodes=False).query(as_xy(places))
 
-    def near_ends(self, values: np.ndarray) -> np.ndarray:
+    def near_ends(self, values: np.ndarray, count: int = HEADING_STATIONS) -> np.ndarray:
         """The mean over the last few stations at each end."""
-        counts = np.minimum(runs.sizes_of(self.offsets), HEADING_STATIONS).repeat(2)
+        counts = np.minimum(runs.sizes_of(self.offsets), count).repeat(2)
         index = runs.ranges(np.column_stack([self.offsets[:-1], self.offsets[1:] - counts[::2]]).ravel(), counts)
         return (runs.sums(values[index], runs.offsets_of(counts)) / counts).reshape(-1, 2)
 
@@ -139,8 +147,7 @@ class Arms:
 
     def shrinking(self, is_lost: Bools) -> Arms:
         """Without these stations. An arm that has none left shrinks to a node."""
-        kept, is_gone = self.keeping(~is_lost), runs.sums(~is_lost, self.offsets, np.intp) == 0
-        return kept.merging(*self.nodes[is_gone].T) if is_gone.any() else kept
+        return self.keeping(~is_lost).merging(*self.nodes[runs.sums(~is_lost, self.offsets, np.intp) == 0].T)
 
     def trimmed(self, slack: Floats) -> Arms:
         """Without the flares at the ends, nor the tapers at loose ones: where the width is off by over `slack`."""
@@ -157,6 +164,8 @@ class Arms:
 
     def merging(self, first: Ints, second: Ints) -> Arms:
         """With each pair of nodes made one."""
+        if not len(first):
+            return self
         count = max(nodes.max(initial=0) for nodes in (self.nodes, first, second)) + 1
         return replace(self, nodes=components(first, second, count)[self.nodes]).linked()
 

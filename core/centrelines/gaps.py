@@ -5,15 +5,14 @@ from __future__ import annotations
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..base import runs
-from ..base.arrays import Bools, Floats, Ints, Points, as_xy, unit
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, as_xy, unit
 from .arms import OUTWARD, Arms
 from .outline import Outline
 
 CROWN = 25.0  # metres across a large tree, or two
 GAP_WIDTHS = 5  # a longer gap is never short
 MARKS = np.linspace(0, 1, 33)[1:]  # the shares of a way at which it is looked at
-WOBBLES = 5  # median turns between two stations, in 3.3 standard deviations of the turn between two ends
+WOBBLES = 4.2  # median turns between two stations, in 2.8 standard deviations of the turn between two ends
 LEAST_DOUBT = np.radians(20)
 CANDIDATES = 6  # ends that are looked at for each end
 
@@ -40,12 +39,12 @@ def _between_ends(arms: Arms, outline: Outline, loose: Ints, limit: Floats) -> A
     turn = np.abs(swerves[0] - swerves[1])
     aside = np.abs(chord) * np.sin(np.abs(swerves).min(axis=0)) * (swerves.prod(axis=0) > 0)
     # Ends that lie side by side would need a half turn, give or take the doubt of their headings.
-    wobble = runs.quantiles(np.abs(np.angle(arms.course * np.roll(arms.course, 1).conj())), arms.offsets)
-    doubt = np.clip(WOBBLES * wobble[loose[pairs] // 2].mean(axis=0), LEAST_DOUBT, 1)
+    doubt = np.clip(WOBBLES * arms.wobble[loose[pairs] // 2].mean(axis=0), LEAST_DOUBT, 1)
     is_fit = (chord != 0) & (turn < np.pi - doubt) & (np.abs(swerves).max(axis=0) < np.pi / 2)
     is_fit &= (aside < mean_width / 2 + np.abs(chord) / 8) & (np.ptp(width[pairs], axis=0) < 0.7 * mean_width)
     is_fit &= np.abs(chord) < 2 * limit[pairs].mean(axis=0) + GAP_WIDTHS * mean_width
     fit = np.flatnonzero(is_fit)
+    fit = fit[_convergence(arms, outline, loose[pairs[:, fit]]) > doubt[fit]]
     reach = limit[pairs].mean(axis=0) * np.sinc(turn / (2 * np.pi))  # the chord of an arc as long as the limit
     fit = fit[_is_open(arms, outline, tip[pairs[0, fit]], chord[fit], mean_width[fit], reach[fit])]
     pairs, turn, cost = pairs[:, fit], turn[fit], (np.abs(chord) * (1 + turn) + GAP_WIDTHS * aside)[fit]
@@ -53,6 +52,16 @@ def _between_ends(arms: Arms, outline: Outline, loose: Ints, limit: Floats) -> A
     least = np.full(len(tip), np.inf)
     np.minimum.at(least, pairs[0], cost)
     return arms.merging(*arms.nodes.take(loose)[pairs[:, (cost == least[pairs[0]]) | (turn > 1)]])
+
+
+def _convergence(arms: Arms, outline: Outline, ends: Ints) -> Floats:
+    """Of (2, pairs) ends: the angle between them, plus the widths by which the ground between them narrows ahead."""
+    tip, width = arms.tip.take(ends), arms.end_width.take(ends).mean(axis=0)
+    one, other = arms.heading.take(ends)
+    ahead = unit(one + other)
+    apart = np.abs(((tip[1] - tip[0]) / ahead).imag)
+    room = outline.nearest(tip.mean(axis=0) + ahead * apart * MARKS[::2, None])[0].min(axis=0)
+    return np.abs(np.angle(one * other.conj())) + np.maximum((apart - width) / 2 - room, 0) / (width + TINY)
 
 
 def _is_open(arms: Arms, outline: Outline, start: Points, chord: Points, width: Floats, reach: Floats) -> Bools:
@@ -74,4 +83,4 @@ def _to_sides(arms: Arms, outline: Outline, loose: Ints, limit: Floats) -> Arms:
     sine = np.abs(np.sin(np.angle(arms.course[station] / heading)))
     is_met = (gap <= limit) & (beyond > arms.usual_width[station] / np.maximum(sine, 0.5) + width / 3)
     is_met &= (distance < arms.usual_width[station] + width / 2) & (station != arms.ends.take(loose))
-    return arms.joining(arms.nodes.take(loose[is_met]), station[is_met]) if is_met.any() else arms
+    return arms.joining(arms.nodes.take(loose[is_met]), station[is_met])

@@ -9,7 +9,8 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import TINY, Bools, Ints, Points, unit
 from .arms import THIN, Arms
-from .outline import LORRY_LENGTH, SLIVER, Outline
+from .outline import SLIVER, Outline
+from .sampling import LORRY_LENGTH
 
 SHARP_TURN = np.radians(60)  # between two stations; no curve of the road's own width turns so fast
 MERGED_REACH = 10  # widths over which two roads that cross at 12 degrees run together
@@ -101,7 +102,7 @@ def _meeting_places(arms: Arms, outline: Outline) -> Points:
     stiffness = arms.degree + 1 / (2 * MERGED_REACH) ** 2  # holds arms that are all parallel
     place = middle + (stiffness * pull + bias * pull.conj()) / (stiffness**2 - np.abs(bias) ** 2)
     # The branches of a road that is far wider than they are may run side by side, and point nowhere.
-    is_wide = 4 * width > 3 * arms.most_at_nodes(runs.quantiles(arms.width, arms.offsets, 0.25)[:, None])
+    is_wide = 3 * width > 2 * arms.most_at_nodes(runs.quantiles(arms.width, arms.offsets, 0.25)[:, None])
     is_trunk = is_wide & (total(is_wide) == 1) & (total(arms.past(place).real > width / 2) > 0)
     place += total(is_trunk * (tip - heading * width / 2 - place))
     # The way there must not lead over more ground that is no road than the way to the middle does.

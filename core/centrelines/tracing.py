@@ -20,7 +20,9 @@ from .arms import OUTWARD, Arms
 from .chords import chords_across
 from .gaps import bridged
 from .nodes import corners, placed, without_frays, without_specks
-from .outline import LEAST_NOISE, SLIVER, Outline, Paths, sample_outline
+from .noding import noded
+from .outline import LEAST_NOISE, SLIVER, Outline, Paths
+from .sampling import sample_outline
 
 WIDTH_SLACK = 0.15  # the share by which a road's width changes before that is a flare, a taper or a bite
 CELL_NOISE = 12**-0.5  # cells: rounding to pixels, which may move both edges of a straight road alike
@@ -32,7 +34,7 @@ NOTHING = "Nothing in the input is long and narrow enough to have a centreline."
 
 @dataclass(frozen=True)
 class Centrelines:
-    """A noded network. A line's points are the middles of its cross-sections."""
+    """A noded network. A line's points are the middles of its cross-sections, and are not listed."""
 
     fitted: FittedLines
     width: Floats  # (lines,) metres, on average
@@ -79,7 +81,9 @@ def trace(paths: Paths, cell: float, options: FitOptions, progress: Progress, wi
     # A loop of one station can lie wholly on its junction.
     drawn = np.flatnonzero(runs.maxima(np.abs(runs.steps(chains.points, chains.offsets)), chains.offsets) > 0)
     chains = chains if len(drawn) == len(chains) else chains.take(drawn)
-    return Centrelines(fit_polylines(chains, options, progress.part(0.7, 1)), widths[drawn])
+    fitted = fit_polylines(chains, options, progress.part(0.7, 0.95))
+    fitted, line = noded(replace(fitted, points=fitted.points.picked(drawn[:0])), progress.part(0.95, 1))
+    return Centrelines(replace(fitted, lines=replace(fitted.lines, group=0 * line)), widths[drawn[line]])
 
 
 def _noise(arms: Arms, cell: float) -> Floats:

@@ -2,11 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
-import numpy as np
-
-from ...core.base.results import PointTable
 from ...core.centrelines import Centrelines
 from ..frames import Frame
 from ..framework import Job, catalogue
@@ -28,7 +23,4 @@ def read_outlines(job: Job) -> tuple[Shapes, Frame]:
 
 
 def write_centrelines(job: Job, found: Centrelines, frame: Frame) -> None:
-    """All lines lie in the frame's one plane. Their points are no input, and are not reported."""
-    lines = replace(found.fitted.lines, group=np.zeros(len(found.width), np.intp))
-    points = PointTable(*(column[:0] for column in vars(found.fitted.points).values()))
-    write_fit(job, replace(found.fitted, lines=lines, points=points), PointSet(frame), [Column("width_m", found.width)])
+    write_fit(job, found.fitted, PointSet(frame), [Column("width_m", found.width)])

@@ -1,0 +1,80 @@
+"""Thin medians of a mask, mended where the ragged edges of two carriageways touch."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ..base import runs
+from ..base.arrays import Floats, Ints, as_xy, unit
+from ..geometry.graphs import walks
+from .arms import OUTWARD
+from .gaps import GAP_WIDTHS, MARKS
+from .outline import ROUNDS, Outline, Paths
+
+SHARP_TURN = np.radians(45)  # a half turn takes four samples at most
+BRITTLE = 5  # cells across the thickest median that raggedness breaks, where it is whole
+CONVOY = 75.0  # metres; a longer row of thin holes is no row of lorries
+NARROWER, WIDER = 0.7, 1.7  # than a carriageway
+
+
+def mended(outline: Outline, room: Floats, width: float, cell: float) -> tuple[Outline, Floats]:
+    """The outline with a strip of ground across each break; and for each ring, the most `room` of its parts."""
+    tips, roots = _tips(outline, width, cell)
+    all_tips = cKDTree(as_xy(outline.points[tips]))
+    for _ in range(ROUNDS):
+        if not len(tips) or not (breaks := _breaks(outline, tips, roots, width, all_tips)).size:
+            break
+        paths, old = _spliced(outline.paths, breaks, cell)
+        room, step = (np.append(own, 0)[old] for own in (room[outline.path], np.abs(outline.steps[1])))
+        room = np.where(runs.sums(step, paths.offsets) > 2 * CONVOY, np.inf, runs.maxima(room, paths.offsets))
+        outline = Outline(paths)
+        tips, roots = _tips(outline, width, cell)
+    return outline, room
+
+
+def _tips(outline: Outline, width: float, cell: float) -> tuple[Ints, Ints]:
+    """The samples at which the outline turns back round a thin strip; and (2, tips) its roots, farther back."""
+    offsets, station = outline.paths.offsets, outline.station
+    turn = np.angle(outline.steps[0] * outline.steps[1].conj())
+    is_sharpest = (turn > turn[runs.following(offsets)]) & (turn >= turn[runs.preceding(offsets)])
+    sample = np.flatnonzero(is_sharpest & (turn > SHARP_TURN))
+    first, last = runs.bounds_at(sample, offsets)
+    start, length = station[first], station[last + 1] - station[first]
+    back = np.minimum(2 * width, length / 4)
+    roots = np.searchsorted(station, start + (station[sample] - start + [-back, back]) % length).clip(first, last)
+    is_thin = np.abs(np.subtract(*outline.points[roots])) < np.minimum(back, min(BRITTLE * cell, NARROWER * width))
+    is_thin &= back > width / 2
+    return sample[is_thin], roots[:, is_thin]
+
+
+def _breaks(outline: Outline, tips: Ints, roots: Ints, width: float, all_tips: cKDTree) -> Ints:
+    """(2, breaks) samples: a tip, and the first piece of outline that it points at."""
+    start, road = outline.points[tips], outline.circles(roots.ravel(), 4 * width)[0].reshape(2, -1).mean(axis=0)
+    heading = unit(start - outline.points[roots].mean(axis=0))
+    distance, near = outline.nearest(start + heading * GAP_WIDTHS * road * MARKS[:, None])
+    chord = outline.points[near] - start
+    is_met = (distance < road / 2) & (np.abs(np.angle(chord / heading)) < SHARP_TURN) & outline.faces(near, -chord)
+    is_met &= outline.way_between(tips, near) > width
+    met = near[is_met.argmax(axis=0), np.arange(len(tips))]
+    chord = outline.points[met] - start
+    # Both carriageways go on beside a break. A hairpin or a crossing narrows, and a side street widens.
+    way, aside = start + chord * MARKS[::2, None, None], 1j * OUTWARD[:, None] * unit(chord) * road
+    is_dual = (outline.contains(way + NARROWER * aside) & ~outline.contains(way + WIDER * aside)).all(axis=(0, 1))
+    is_frayed = all_tips.query(as_xy(start), 3)[0][:, -1] < CONVOY  # in a median that is whole, one gap is meant
+    breaks = np.array([tips, met])[:, is_met.any(axis=0) & (is_dual & is_frayed | (np.abs(chord) < NARROWER * road))]
+    # A break is seen from both its sides.
+    one, other = cKDTree(as_xy(outline.points[breaks.T.ravel()])).query_pairs(width / 2, output_type="ndarray").T // 2
+    return np.delete(breaks, other[one != other], axis=1)
+
+
+def _spliced(rings: Paths, breaks: Ints, cell: float) -> tuple[Paths, Ints]:
+    """The rings, led across each break and back one cell apart; and each point's old number, or their count."""
+    start, end = rings.points[breaks, None]
+    strip, aside = start + (end - start) * MARKS[::2], 0.5j * cell * unit(end - start)
+    added = len(rings.points) + np.arange(2 * strip.size).reshape(2, *strip.shape)
+    successor = np.append(runs.following(rings.offsets), added + 1)
+    successor[added[..., -1]], successor[breaks] = successor[breaks[::-1]], added[..., 0]
+    order, offsets = walks(successor)
+    points = np.append(rings.points, [strip + aside, strip[:, ::-1] - aside])[order]
+    return Paths(points, offsets, np.ones(len(offsets) - 1, bool)), np.minimum(order, len(rings.points))
