@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,31 @@ import numpy as np
 from .arrays import Bools, Floats, Ints, Points
 
 LARGEST_SINGLE = np.finfo(np.float32).max
+
+
+class Runs:
+    """What follows from the `offsets` of a dataclass."""
+
+    offsets: Ints
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @cached_property
+    def owner(self) -> Ints:
+        """The run of each member."""
+        return run_of_member(self.offsets)
+
+    @cached_property
+    def is_last(self) -> Bools:
+        is_last = np.zeros(self.offsets[-1], bool)
+        is_last[self.offsets[1:][sizes_of(self.offsets) > 0] - 1] = True
+        return is_last
+
+    @cached_property
+    def steps(self) -> Ints:
+        """The members that another follows."""
+        return np.flatnonzero(~self.is_last)
 
 
 def offsets_of(sizes: Ints) -> Ints:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -34,11 +33,7 @@ class Guide:
     def to_layer(self, points: Points, anchors: Ints) -> Points:
         """Points of the planes, each near its anchor. One that is on its anchor gets the layer's own coordinates."""
         steps = points - self.path.guide[anchors]
-        return self.drawn.guide[anchors] + self.plane.take(self.path.chain[anchors]).to_layer(steps)
-
-    def to_planes(self, points: Points, anchors: Ints) -> Points:
-        steps = points - self.drawn.guide[anchors]
-        return self.path.guide[anchors] + self.plane.take(self.path.chain[anchors]).to_ground(steps)
+        return self.drawn.guide[anchors] + self.plane.take(self.path.owner[anchors]).to_layer(steps)
 
     def nodes_of(self, sketch: Sketch) -> tuple[Points, Ints]:
         """The vertices in the layer's coordinates, each junction once; and each vertex among those."""
@@ -49,7 +44,9 @@ class Guide:
 
     def with_nodes(self, sketch: Sketch, was: Points, now: Points) -> Sketch:
         """With each vertex moved as from `was` to `now` in the layer's coordinates."""
-        return sketch.moved(np.where(now != was, self.to_planes(now, sketch.anchors), sketch.vertices))
+        at = sketch.anchors
+        moved = self.path.guide[at] + self.plane.take(self.path.owner[at]).to_ground(now - self.drawn.guide[at])
+        return sketch.moved(np.where(now != was, moved, sketch.vertices))
 
     def stroke(self, sketch: Sketch) -> tuple[Strokes, Floats]:
         """The sketch in the layer's coordinates and in straights; and the station of each of those points."""
@@ -63,15 +60,7 @@ class Guide:
         """The last point at or before each station. Stations on a ring may be a lap behind."""
         first, last = self.station[self.path.offsets[chain]], self.station[self.path.offsets[chain + 1] - 1]
         station = np.where(station < first, station + np.rint(last - first), station)
-        return np.searchsorted(self._keys, self._bases[chain] + station, "right") - 1
-
-    @cached_property
-    def _bases(self) -> Ints:
-        return 4 * self.path.offsets
-
-    @cached_property
-    def _keys(self) -> Floats:
-        return self._bases[self.path.chain] + self.station
+        return np.searchsorted(runs.keys(self.path.owner, self.station), runs.keys(chain, station), "right") - 1
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,7 @@ def _largest_moves(network: Network, guide: Guide, sketch: Sketch) -> tuple[Poin
     path, lines, anchors = guide.path, sketch.elements, sketch.anchors
     vertex = runs.run_of_member(np.append(anchors, len(path.guide))) - path.is_last
     # Only the farthest points matter, so only those are tried against the segments beside their own.
-    near = runs.maxima(np.abs(lines.locate(path.guide, vertex)[1]), path.offsets)[path.chain] / 2
+    near = runs.maxima(np.abs(lines.locate(path.guide, vertex)[1]), path.offsets)[path.owner] / 2
     vertex, along, left = locate_points(path.guide, vertex, lines, near, network.is_ring)
     old = runs.argmaxima(np.abs(left), path.offsets)
     forth = lines.position(vertex[old], along[old] / (lines.length[vertex[old]] + TINY)) - path.guide[old]

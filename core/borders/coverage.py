@@ -111,7 +111,7 @@ class Coverage:
     @cached_property
     def firm(self) -> Points:
         """The vertices that must not move."""
-        return np.append(self.pins, self.given.points[self.frozen[self.given.path]])
+        return np.append(self.pins, self.given.points[self.frozen[self.given.owner]])
 
     @cached_property
     def network(self) -> Network:

@@ -16,7 +16,7 @@ from .outlines import Outlines
 
 
 @dataclass(frozen=True)
-class Network:
+class Network(runs.Runs):
     """The distinct stretches between junctions, and the pieces of the outlines, each of which follows one."""
 
     points: Points  # (n,) a ring repeats its first
@@ -29,20 +29,12 @@ class Network:
     chain: Ints  # (pieces,) path after path
     is_reversed: Bools  # (pieces,)
     piece_offsets: Ints  # (paths + 1,)
-    first_step: Ints  # (pieces,) into `steps`
-    steps: Ints  # the outlines' points that an edge leaves, in the order in which the pieces pass them
-
-    def __len__(self) -> int:
-        return len(self.offsets) - 1
+    first_step: Ints  # (pieces,) into `passed`
+    passed: Ints  # the outlines' points that an edge leaves, in the order in which the pieces pass them
 
     @cached_property
     def edge_counts(self) -> Ints:
         return runs.sizes_of(self.offsets) - 1
-
-    @cached_property
-    def owner(self) -> Ints:
-        """(n,) each point's chain."""
-        return runs.run_of_member(self.offsets)
 
     @cached_property
     def edges(self) -> Points:
@@ -114,7 +106,7 @@ def cut(outlines: Outlines, also_at: Points, feature: Ints, jacobians: Jacobians
     nodes = np.insert(start[runs.ranges(head[sample], sizes)], np.cumsum(sizes), end[tail[sample]])
     nodes = nodes[runs.members(chain_offsets, np.arange(len(sample)), is_reversed[sample])[0]]
     points, junctions = graph.nodes[nodes], nodes[ends_of(chain_offsets)]
-    piece_offsets = np.searchsorted(outlines.path[steps[head]], paths)
+    piece_offsets = np.searchsorted(outlines.owner[steps[head]], paths)
     block = networks(junctions, np.array([chain, runs.spread(feature, piece_offsets)]))
     plane, zone = planes_of(points, chain_offsets, jacobians, block if by_block else None)
     chains = points, chain_offsets, junctions, ~is_junction[junctions[:, 0]], block, plane, zone
@@ -123,7 +115,7 @@ def cut(outlines: Outlines, also_at: Points, feature: Ints, jacobians: Jacobians
 
 def _junctions(outlines: Outlines) -> Bools:
     """For each node, whether paths meet, part, end or turn back there."""
-    graph, node, path = outlines.graph, outlines.graph.node, outlines.path
+    graph, node, path = outlines.graph, outlines.graph.node, outlines.owner
     is_junction = np.bincount(graph.edges.ravel(), minlength=len(graph.nodes)) != 2
     first, last = outlines.offsets[:-1], outlines.offsets[1:] - 1
     ends = ~outlines.is_ring | (node[first + 1] == node[last - 1])

@@ -93,7 +93,7 @@ def default_limits(guide: Guide, findings: Findings) -> Floats:
     although the lines that meet there may fit as well a long way off.
     """
     path, noise = guide.path, np.where(findings.noise > 0, findings.noise, np.inf)
-    limit = np.where(findings.cell > 0, STAIR_TOLERANCE * findings.cell, PRIORS.outlier * noise)[path.chain]
-    is_end = path.is_end & ~findings.samples.chains.is_ring[path.chain]
-    is_bound = is_end | (findings.cell > 0)[path.chain] & (guide.station % 1 == 0)
-    return np.where(is_bound & ~findings.is_walled[path.chain], limit, np.inf)
+    limit = np.where(findings.cell > 0, STAIR_TOLERANCE * findings.cell, PRIORS.outlier * noise)[path.owner]
+    is_end = path.is_end & ~findings.samples.chains.is_ring[path.owner]
+    is_bound = is_end | (findings.cell > 0)[path.owner] & (guide.station % 1 == 0)
+    return np.where(is_bound & ~findings.is_walled[path.owner], limit, np.inf)

@@ -27,7 +27,7 @@ def generalize_borders(
 
     def within(start: Bools, tolerance: Floats) -> Sketch:
         own = Sketch.of(path, sketch.vertices[start[sketch.anchors]], sketch.anchors[start[sketch.anchors]])
-        return make_faithful(replace(path, tolerance=tolerance[path.chain]), own, progress)
+        return make_faithful(replace(path, tolerance=tolerance[path.owner]), own, progress)
 
     tolerance, is_end = path.tolerance[path.offsets[:-1]], fixed | path.is_end
     on_rings, is_line = chain_tolerances(path.guide, path.offsets, tolerance[0]), np.isinf(area)
@@ -37,8 +37,8 @@ def generalize_borders(
         price = np.where(is_ring, np.minimum(price, OWN_SHARE * area), price)
     # A fitted line only loses vertices. Any other is first drawn anew from its ends.
     first = np.minimum(on_rings, np.where(is_line | is_fitted, 1, FINER) * tolerance)
-    start = within(is_end | is_fitted[path.chain], np.where(is_fitted & ~is_line, tolerance, first))
-    limit = np.where(is_line, on_rings, tolerance)[path.chain]
+    start = within(is_end | is_fitted[path.owner], np.where(is_fitted & ~is_line, tolerance, first))
+    limit = np.where(is_line, on_rings, tolerance)[path.owner]
     return thin(replace(path, tolerance=limit), start, fixed, is_ring, progress, price)
 
 

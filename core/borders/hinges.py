@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import TINY, Bools
+from ..base.arrays import TINY
 from ..tolerance.path import Path, Sketch
 from ..tolerance.placement import SAFETY
 
@@ -27,8 +27,6 @@ def with_hinges(path: Path, sketch: Sketch) -> Sketch:
 
 def without_idle_hinges(path: Path, plain: Sketch, hinged: Sketch, mended: Sketch) -> Sketch:
     """The mended sketch without the hinges at which nothing has changed."""
-    former = np.searchsorted(hinged.anchors, mended.anchors)
-    is_same: Bools = (hinged.anchors[former] == mended.anchors) & (hinged.vertices[former] == mended.vertices)
-    is_intact = is_same & np.roll(is_same, -1) & (hinged.elements.sweep[former] == mended.elements.sweep)
-    kept = np.flatnonzero(np.isin(mended.anchors, plain.anchors) | ~is_intact | ~np.roll(is_intact, 1))
+    changed = mended.changed_since(hinged)
+    kept = np.flatnonzero(np.isin(mended.anchors, plain.anchors) | changed | np.roll(changed, 1))
     return Sketch.of(path, mended.vertices[kept], mended.anchors[kept], np.add.reduceat(mended.elements.sweep, kept))

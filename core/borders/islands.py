@@ -12,7 +12,7 @@ from .outlines import Outlines
 
 def removable(outlines: Outlines, is_small: Bools) -> Bools:
     """The small rings that share no edge with a path that stays, and have none inside their bounds."""
-    edge, path = outlines.graph.edge, outlines.path[outlines.steps]
+    edge, path = outlines.graph.edge, outlines.owner[outlines.steps]
     axes = outlines.points.real, outlines.points.imag
     boxes = np.array([extreme(axis, outlines.offsets) for extreme in (runs.minima, runs.maxima) for axis in axes])
     small, nested = np.flatnonzero(is_small), [np.zeros((2, 0), np.intp)]

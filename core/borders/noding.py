@@ -99,7 +99,7 @@ def _touching(outlines: Outlines, jacobians: Jacobians | None, progress: Progres
     # A path that only comes close to itself would become invalid by touching.
     pair, step = uses(outlines, near)
     is_own = np.zeros(len(near.node), bool)
-    is_own[pair[passes_through(outlines, np.arange(len(outlines)), outlines.path[step], near.node[pair])]] = True
+    is_own[pair[passes_through(outlines, np.arange(len(outlines)), outlines.owner[step], near.node[pair])]] = True
     return near.where(near.is_exact | ~is_own)
 
 
@@ -114,7 +114,7 @@ def uses(outlines: Outlines, near: Near) -> tuple[Ints, Ints]:
 def passes_through(outlines: Outlines, label_of_path: Ints, label: Ints, node: Ints) -> Bools:
     """Whether a path with each label has each node."""
     asked, count = np.isin(outlines.graph.node, node), label_of_path.max() + 1
-    return np.isin(node * count + label, outlines.graph.node[asked] * count + label_of_path[outlines.path[asked]])
+    return np.isin(node * count + label, outlines.graph.node[asked] * count + label_of_path[outlines.owner[asked]])
 
 
 def with_nodes(outlines: Outlines, near: Near, pair: Ints, step: Ints) -> Outlines:

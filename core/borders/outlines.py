@@ -12,25 +12,13 @@ from ..base.arrays import Bools, Floats, Ints, Points
 
 
 @dataclass(frozen=True)
-class Outlines:
+class Outlines(runs.Runs):
     """Paths in the layer's coordinates. A closed one repeats its first point."""
 
     points: Points  # (n,)
     place: Floats  # (n,) where each point lies on the caller's paths: a vertex's index plus a share of the next edge
     offsets: Ints  # (paths + 1,)
     is_ring: Bools  # (paths,) it is closed, and may start anywhere
-
-    def __len__(self) -> int:
-        return len(self.offsets) - 1
-
-    @cached_property
-    def path(self) -> Ints:
-        return runs.run_of_member(self.offsets)
-
-    @cached_property
-    def steps(self) -> Ints:
-        """The points that an edge leaves."""
-        return np.flatnonzero(self.path[1:] == self.path[:-1])
 
     @cached_property
     def graph(self) -> Graph:

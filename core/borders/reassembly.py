@@ -45,7 +45,7 @@ def reassemble(coverage: Coverage, points: Points, offsets: Ints, station: Float
     along = np.where(is_reversed, count - station[index], station[index])
     along = np.where(network.is_ring[chain], along % count, along)
     edge = np.minimum(along.astype(np.intp), count - 1)
-    step = network.steps[network.first_step[piece] + edge]
+    step = network.passed[network.first_step[piece] + edge]
     place = between(outlines.place, step + (along - edge))
     middle = np.append(middles, complex(np.nan, np.nan))[index - is_reversed]
 

@@ -116,7 +116,7 @@ def _anchored(
     guide, sketch = anchor(network, vertices, is_long & ~coverage.is_frozen[network.owner])
     limit = np.full(len(guide.station), float(tolerance)) if tolerance else default_limits(guide, findings)
     path = replace(guide.path, tolerance=limit)
-    return replace(guide, path=path), sketch, np.isin(guide.drawn.guide, coverage.firm) | coverage.is_frozen[path.chain]
+    return replace(guide, path=path), sketch, np.isin(guide.drawn.guide, coverage.firm) | coverage.is_frozen[path.owner]
 
 
 def _keep_faith(

@@ -38,7 +38,7 @@ class Refitted:
             middles = np.full(len(station), complex(np.nan, np.nan))
             return reassemble(self.coverage, strokes.points, strokes.offsets, station, middles)
         station = self.guide.station[self.sketch.anchors]
-        return reassemble(self.coverage, self.vertices, self.offsets, station, self.middles)
+        return reassemble(self.coverage, self.vertices, self.sketch.offsets, station, self.middles)
 
     def changes(self) -> Changes:
         return measure_changes(self.coverage, self.guide, self.sketch, self.paths(stroked=True))
@@ -49,11 +49,6 @@ class Refitted:
         return self.guide.to_layer(self.sketch.vertices, self.sketch.anchors)
 
     @cached_property
-    def offsets(self) -> Ints:
-        """(stretches + 1,) into the vertices."""
-        return self.sketch.offsets
-
-    @cached_property
     def middles(self) -> Points:
         """Of the arc that leaves each vertex; NaN on a straight."""
         return self.guide.to_layer(as_points(self.sketch.elements.middles), self.sketch.anchors)
@@ -61,10 +56,8 @@ class Refitted:
     @cached_property
     def users(self) -> Ints:
         """(2, stretches) the first and the last path that follow each stretch."""
-        network = self.coverage.network
-        path = runs.spread(self.coverage.kept, network.piece_offsets)[np.argsort(network.chain, kind="stable")]
-        bounds = runs.offsets_of(np.bincount(network.chain))
-        return np.array([path[bounds[:-1]], path[bounds[1:] - 1]])
+        network, kept = self.coverage.network, self.coverage.kept
+        return np.array([network.least(kept), -network.least(-kept)], np.intp)
 
     @property
     def sample_xy(self) -> Floats:
@@ -86,16 +79,8 @@ class Refitted:
 
     def _on_the_ground(self, fitted: FittedLines) -> FittedLines:
         """With lengths and directions by each segment's own scale, which on a long stretch is not its plane's."""
-        at, segments = fitted.geometry.segment_starts, fitted.segments
+        at = fitted.geometry.segment_starts
         start, end = self.vertices[at], self.vertices[at + 1]
         chord = Metric.at((start + end) / 2, self.coverage.jacobians).to_ground(end - start)
         scale = np.abs(chord) / (np.abs(self.sketch.vertices[at + 1] - self.sketch.vertices[at]) + TINY)
-        length, bounds = segments.length * scale, self.offsets - np.arange(len(self.offsets))
-        chainage, own = runs.sums_before(length, bounds), fitted.points.segment
-        along = chainage[own] + (fitted.points.chainage - segments.chainage[own]) * scale[own]
-        return replace(
-            fitted,
-            lines=replace(fitted.lines, length=runs.sums(length, bounds)),
-            segments=replace(segments, chainage=chainage, length=length, azimuth=azimuth(chord)),
-            points=replace(fitted.points, chainage=along),
-        )
+        return fitted.scaled(scale, azimuth(chord))

@@ -34,7 +34,7 @@ def snap(
     `feature` and `firm` are per path. Firm paths count as the earliest, and do not change; nor do the `pins`.
     """
     edge, steps = outlines.graph.edge, outlines.steps
-    lone = steps[(np.bincount(edge)[edge] == 1) | ~outlines.is_ring[outlines.path[steps]]]
+    lone = steps[(np.bincount(edge)[edge] == 1) | ~outlines.is_ring[outlines.owner[steps]]]
     places = outlines.place[np.column_stack([lone, lone + 1]).ravel()]
     tangles, area = _tangles(outlines, feature, progress), ring_areas(outlines.points, outlines.offsets)
     ruined = np.zeros(len(outlines), bool)
@@ -67,7 +67,7 @@ def straightened(
         drawn = replace(outlines, points=nodes[graph.node]).keeping(is_needed | ~np.isin(graph.node, node))
         drawn = drawn.without_repeats()
         is_spoilt = (runs.sizes_of(drawn.offsets) < 4) | (_tangles(drawn, feature, progress) > tangles)
-        stays = ~np.isin(chain, chain[np.isin(node, graph.node[is_spoilt[outlines.path]])])
+        stays = ~np.isin(chain, chain[np.isin(node, graph.node[is_spoilt[outlines.owner]])])
         if stays.all():
             return drawn
         node, chain, target = node[stays], chain[stays], target[stays]
@@ -86,7 +86,7 @@ class _Snapper:
     def moved(self, outlines: Outlines) -> Outlines:
         """With each vertex on the earliest feature within reach: at a vertex if one is near, or else on an edge."""
         graph, near = outlines.graph, self._near(outlines)
-        rank = np.where(self.firm, -1, self.feature)[outlines.path]
+        rank = np.where(self.firm, -1, self.feature)[outlines.owner]
         node_rank, edge_rank = (np.full(size, np.inf) for size in (len(graph.nodes), graph.edges.shape[1]))
         np.minimum.at(node_rank, graph.node, rank)
         np.minimum.at(edge_rank, graph.edge, rank[outlines.steps])
@@ -105,10 +105,10 @@ class _Snapper:
         """With each path led through the vertices of other features that lie beside it."""
         near = self._near(outlines)
         pair, step = uses(outlines, near)
-        keys = near.node[pair] * len(outlines) + outlines.path[step]
+        keys = near.node[pair] * len(outlines) + outlines.owner[step]
         nearest = least_of_each(keys, near.distance[pair])
         pair, step = pair[nearest], step[nearest]
-        path, share = outlines.path[step], near.share[pair]
+        path, share = outlines.owner[step], near.share[pair]
         wanted = (share > 0) & (share < 1) & ~self.firm[path]
         wanted &= ~passes_through(outlines, self.feature, self.feature[path], near.node[pair])
         return self._without_spikes(with_nodes(outlines, near, pair[wanted], step[wanted]))
@@ -122,7 +122,7 @@ class _Snapper:
         near = near.where(is_lone[near.edge] & np.isin(near.node, graph.edges[:, is_lone]))
         # Being near a vertex that its own feature passes through is no reason to move.
         owner = np.zeros(len(graph.nodes), np.intp)
-        owner[graph.node] = self.feature[outlines.path]
+        owner[graph.node] = self.feature[outlines.owner]
         end = graph.edges[np.rint(near.share).astype(np.intp), near.edge]
         return near.where((near.share % 1 > 0) | ~passes_through(outlines, self.feature, owner[near.node], end))
 
@@ -130,7 +130,7 @@ class _Snapper:
         """Without the places where a path steps aside and straight back."""
         while True:
             outlines = outlines.without_repeats()
-            points, path, offsets = outlines.points, outlines.path, outlines.offsets
+            points, path, offsets = outlines.points, outlines.owner, outlines.offsets
             drop = np.zeros(len(points), bool)
             drop[1:-1] = (points[:-2] == points[2:]) & (path[:-2] == path[2:]) & ~self.firm[path[1:-1]]
             rings = np.flatnonzero(outlines.is_ring & ~self.firm & (runs.sizes_of(offsets) > 3))
@@ -144,8 +144,8 @@ class _Snapper:
 
 def _tangles(outlines: Outlines, feature: Ints, progress: Progress) -> Ints:
     """For each path, how often the rings of its feature touch or cross themselves and each other."""
-    steps = outlines.steps[outlines.is_ring[outlines.path[outlines.steps]]]
-    owner, count = feature[outlines.path[steps]], int(feature.max()) + 1
+    steps = outlines.steps[outlines.is_ring[outlines.owner[outlines.steps]]]
+    owner, count = feature[outlines.owner[steps]], int(feature.max()) + 1
     visits, times = np.unique(outlines.graph.node[steps] * count + owner, return_counts=True)
     tangles = np.bincount(visits[times > 1] % count, minlength=count)
     for first, _ in contacts(outlines.points[steps], outlines.points[steps + 1], owner, progress):

@@ -41,7 +41,7 @@ def square_sketch(
     fixed[node[is_arc | np.roll(is_arc, 1) | held[anchors]]] = True
     straights = np.flatnonzero(~is_arc & ~sketch.elements.is_last)
     edges, room = np.array([node[straights], node[straights + 1]]), np.zeros(len(nodes))
-    np.maximum.at(room, node, reach[path.chain[anchors]])
+    np.maximum.at(room, node, reach[path.owner[anchors]])
     moved = _square(nodes, edges, np.where(fixed, 0, room), limit, step, Metric.at(nodes, jacobians), progress)
     return guide.with_nodes(sketch, nodes[node], moved[node])
 

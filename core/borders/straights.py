@@ -49,7 +49,7 @@ def kept_straight(guide: Guide, sketch: Sketch, network: Network, straight: Ints
     """With the ends of each segment that mostly stands for a straight moved onto that."""
     if straight.max() < 0:
         return sketch
-    path, anchors, chain = guide.drawn, sketch.anchors, guide.path.chain
+    path, anchors, chain = guide.drawn, sketch.anchors, guide.path.owner
     edge = network.edge_at(chain, guide.station)
     length, spans = np.abs(runs.steps(path.guide, path.offsets)), np.append(anchors, len(chain))
     longest = edge[runs.argmaxima(length * (straight[edge] >= 0), spans)]

@@ -60,7 +60,7 @@ class Topology:
         steps = strokes.steps
         collapsed = strokes.vertex[steps[strokes.points[steps] == strokes.points[steps + 1]]]
         alone = np.append(collapsed, self._distorted_rings(sketch, strokes))
-        crossed = new_crossings(self.path, sketch, strokes, changed, np.zeros_like(self.path.chain), self.progress)
+        crossed = new_crossings(self.path, sketch, strokes, changed, np.zeros_like(self.path.owner), self.progress)
         parted, jumped = self._lost_overlaps(sketch, strokes), self._jumped_islands(sketch, strokes)
         found = np.hstack([np.array([alone, alone]), crossed, parted, jumped])
         return np.hstack([found, self._twisted_junctions(strokes, found)])
@@ -68,9 +68,9 @@ class Topology:
     def _lost_overlaps(self, sketch: Sketch, strokes: Strokes) -> Ints:
         """For two borders that no longer cross, the segments that stand for one of their crossings."""
         edges, count = self._overlaps, len(self.network)
-        pairs, first = np.unique(self.path.chain[edges[0]] * count + self.path.chain[edges[1]], return_index=True)
+        pairs, first = np.unique(self.path.owner[edges[0]] * count + self.path.owner[edges[1]], return_index=True)
         chain = sketch.elements.line[strokes.vertex]
-        steps = strokes.steps[np.isin(chain[strokes.steps], self.path.chain[edges])]
+        steps = strokes.steps[np.isin(chain[strokes.steps], self.path.owner[edges])]
         still = chain[self._crossings(strokes.points, steps)]
         lost = first[~np.isin(pairs, still[0] * count + still[1])]
         return runs.run_at(edges[:, lost], sketch.anchors)
@@ -79,8 +79,8 @@ class Topology:
     def _overlaps(self) -> Ints:
         """(2, k) edges of different rings that cross."""
         is_asked = self.keeps_overlaps & (self.network.least(self.areas == 0) == 0)
-        edges = self._crossings(self.path.guide, np.flatnonzero(is_asked[self.path.chain] & ~self.path.is_last))
-        return edges[:, self.path.chain[edges[0]] != self.path.chain[edges[1]]]
+        edges = self._crossings(self.path.guide, np.flatnonzero(is_asked[self.path.owner] & ~self.path.is_last))
+        return edges[:, self.path.owner[edges[0]] != self.path.owner[edges[1]]]
 
     def _crossings(self, points: Points, steps: Ints) -> Ints:
         return np.sort(steps[joined(contacts(points[steps], points[steps + 1], 0 * steps, self.progress))], axis=0)
@@ -90,11 +90,8 @@ class Topology:
         segment = strokes.vertex[ends_of(strokes.offsets) - [0, 1]].ravel()
         following, junction = self._next_around(strokes.points, strokes.offsets), self.path.junctions.ravel()
         is_explained = np.isin(junction, junction[np.isin(segment, known)])
-        return np.array([segment, segment[following]])[:, (following != self._first_next_around) & ~is_explained]
-
-    @cached_property
-    def _first_next_around(self) -> Ints:
-        return self._next_around(self.path.guide, self.path.offsets)
+        has_changed = following != self._next_around(self.path.guide, self.path.offsets)
+        return np.array([segment, segment[following]])[:, has_changed & ~is_explained]
 
     def _next_around(self, points: Points, offsets: Ints) -> Ints:
         """For each chain end, the next one anticlockwise at its junction."""

@@ -90,7 +90,7 @@ def find_walls(
         prices = PRICE * RARITY[kinds]
     doubled = np.zeros((1, len(noise)), complex) if main is None else DOUBLED[kinds, None] * main[FRAME[kinds]]
     first, kind, cost = _cheapest(pieces, np.searchsorted(breaks, offsets), doubled, prices, limit, progress)
-    return Walls(np.append(breaks[first], len(points)), path.chain[breaks[first]], kinds[kind], cost)
+    return Walls(np.append(breaks[first], len(points)), path.owner[breaks[first]], kinds[kind], cost)
 
 
 def _cheapest(

@@ -28,7 +28,7 @@ class Kind(IntEnum):
 
 
 @dataclass(frozen=True)
-class Elements:
+class Elements(runs.Runs):
     """Many lines. A ring repeats its first vertex.
 
     An element is known by the vertex that it leaves, so the last vertex of a line leads an empty straight.
@@ -44,9 +44,6 @@ class Elements:
         """Straights, or with a `sweep` also arcs, through complex or (v, 2) vertices."""
         flat = np.zeros(len(vertices))
         return cls(_xy(vertices), offsets, flat if sweep is None else sweep, flat)
-
-    def __len__(self) -> int:
-        return len(self.offsets) - 1
 
     def __getitem__(self, line: int) -> Floats:
         """One line's vertices."""
@@ -86,12 +83,6 @@ class Elements:
     def line(self) -> Ints:
         """(v,) the line of each vertex."""
         return runs.run_of_member(self.offsets)
-
-    @cached_property
-    def is_last(self) -> Bools:
-        is_last = np.zeros(len(self.vertices), bool)
-        is_last[self.offsets[1:][runs.sizes_of(self.offsets) > 0] - 1] = True
-        return is_last
 
     @cached_property
     def is_first(self) -> Bools:

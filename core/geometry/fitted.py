@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..base.arrays import Bools, Ints
+from ..base import runs
+from ..base.arrays import Bools, Floats, Ints
 from ..base.results import NONE, LineTable, PointTable, Profile, SegmentTable
 from .elements import Elements
 
@@ -31,3 +32,16 @@ class FittedLines:
             is_blunder=np.append(self.heights.is_blunder, False)[rows],
         )
         return replace(self, points=self.points.picked(rows), heights=heights)
+
+    def scaled(self, scale: Floats, azimuth: Floats) -> FittedLines:
+        """With the figures of a ground on which each segment is `scale` times as long, and has that azimuth."""
+        segments, points = self.segments, self.points
+        length, offsets, own = segments.length * scale, runs.offsets_of_labels(segments.line), points.segment
+        chainage = runs.sums_before(length, offsets)
+        along = (points.chainage - segments.chainage[own]) * scale[own] + chainage[own]
+        return replace(
+            self,
+            lines=replace(self.lines, length=runs.sums(length, offsets)),
+            segments=replace(segments, length=length, chainage=chainage, azimuth=azimuth),
+            points=replace(points, chainage=np.where(own == NONE, points.chainage, along)),
+        )

@@ -27,14 +27,14 @@ def at_rank(ordered: np.ndarray, rank: Ints) -> np.ndarray:
 
 
 class Lines(NamedTuple):
-    """One infinite line for each group."""
+    """Infinite lines: one for each group, or (groups, k)."""
 
     origin: Points
     direction: Points
 
     def local(self, points: Points) -> Points:
-        """(groups, n) each point's distance along its line, plus i times that to the left of it."""
-        return (points - self.origin[:, None]) * self.direction.conj()[:, None]
+        """(..., n) each point's distance along its line, plus i times that to the left of it."""
+        return (points - self.origin[..., None]) * self.direction.conj()[..., None]
 
     def take(self, rows: Any) -> Lines:
         return Lines(self.origin[rows], self.direction[rows])

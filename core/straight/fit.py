@@ -17,6 +17,7 @@ from ..base.inputs import checked_accuracy, checked_points, per_point
 from ..base.parallel import map_threads
 from ..base.progress import SILENT, Progress
 from ..base.results import Status
+from ..geometry.paths import offsets_of_groups
 from . import classic, groups
 from .automatic import automatic
 from .batch import PRECISION, Batch, Estimate, Lines
@@ -75,11 +76,7 @@ def fit_straight_lines(
     names, group_of_point = np.unique(labels, return_inverse=True)
     usable = np.flatnonzero(is_usable)
     order = usable[groups.scrambled(points[usable], group_of_point[usable], len(names))]
-
-    def offsets_of(index: Ints) -> Ints:
-        return runs.offsets_of(np.bincount(group_of_point[index], minlength=len(names)))
-
-    offsets = offsets_of(order)
+    offsets = offsets_of_groups(group_of_point[order], len(names))
     is_apart = points[order] != points[order[np.minimum(runs.spread(offsets[:-1], offsets), len(order) - 1)]]
     has_line = runs.sums(is_apart, offsets, np.intp) > 0
     if not has_line.any():
@@ -92,8 +89,8 @@ def fit_straight_lines(
         repeats = groups.repeats(points[loose], group_of_point[loose])
     distinct = runs.minima(loose, repeats)
 
-    constraints = groups.constraints_of(points[pinned], offsets_of(pinned), azimuth, pinned)
-    members = offsets_of(distinct)
+    pins, members = (offsets_of_groups(group_of_point[own], len(names)) for own in (pinned, distinct))
+    constraints = groups.constraints_of(points[pinned], pins, azimuth, pinned)
     batches = groups.batches_of(runs.sizes_of(members) * has_line, constraints, may_pad=method not in MEDIANS)
     estimator = partial(_estimate, method=method, smoothing=smoothing)
     best = runs.minima(accuracies[loose], repeats)

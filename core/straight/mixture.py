@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import gamma
 
 from ..base.arrays import TINY, Bools, Floats, Points, unit, weighted_sums
-from .batch import Batch
+from .batch import Batch, Lines
 
 # Along a ridge, the density falls as exp(-|t|^shape): from nearly flat with sharp ends to a Gaussian.
 SHAPES = np.geomspace(12, 2)
@@ -40,8 +40,8 @@ class Ridges(NamedTuple):
         return Ridges._make(values[index] for values in self)
 
     def local(self, points: Points) -> Points:
-        """(groups, k, n) each point's distance along each ridge, plus i times that to the left of it."""
-        return (points[:, None] - self.centre[..., None]) * self.direction.conj()[..., None]
+        """(groups, k, n) as `Lines.local`."""
+        return Lines(self.centre, self.direction).local(points[:, None])
 
     def densities(self, batch: Batch, along: Floats, across: Floats) -> Floats:
         """(groups, k, n) at points with those squared distances. `across` includes their weights."""

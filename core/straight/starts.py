@@ -53,7 +53,7 @@ def densest(mixture: Mixture, count: int) -> Bools:
     turn = np.angle(lines.direction / at_rank(lines.direction, most.argmax(axis=1))[:, None])
     is_in_sector = np.rint(turn * (SECTORS / np.pi))[:, None] % SECTORS == np.arange(SECTORS)[:, None]
     best = rows, np.where(is_in_sector, most[:, None], -np.inf).argmax(axis=2)
-    offsets = ((batch.points[:, None] - lines.origin[best][..., None]) * lines.direction[best].conj()[..., None]).imag
+    offsets = lines.take(best).local(batch.points[:, None]).imag
     in_bands = np.abs(offsets) * np.sqrt(batch.weights)[:, None] <= best_reach(best)
     return np.hstack([is_free[:, None], in_disc, in_bands]) & is_free[:, None]
 

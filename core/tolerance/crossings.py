@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
@@ -20,17 +19,12 @@ TANGLE = 8  # crossings of one segment's own path, beyond which another one is n
 
 
 @dataclass(frozen=True)
-class Strokes:
+class Strokes(runs.Runs):
     """A sketch as it is drawn, in straights only."""
 
     points: Points
     offsets: Ints  # (chains + 1,)
     vertex: Ints  # for each point, the sketch's vertex at or before it
-
-    @cached_property
-    def steps(self) -> Ints:
-        """The points that a stroke leaves."""
-        return np.delete(np.arange(len(self.points)), self.offsets[1:] - 1)
 
 
 def groups_outside_tangles(path: Path, sketch: Sketch, group: Ints, progress: Progress) -> Ints:
@@ -38,7 +32,7 @@ def groups_outside_tangles(path: Path, sketch: Sketch, group: Ints, progress: Pr
 
     Such crossings grow with the square of the points, so they are counted on ever larger samples of what is left.
     """
-    group, segments = group[path.chain], sketch.elements.segment_starts
+    group, segments = group[path.owner], sketch.elements.segment_starts
     met = contacts(sketch.vertices[segments], sketch.vertices[segments + 1], group[sketch.anchors[segments]], progress)
     if all(count <= len(segments) for count in accumulate(len(first) for first, _ in met)):
         return group
@@ -58,7 +52,7 @@ def new_crossings(
 
     `group` is per point of the path, and -1 where crossings do not matter.
     """
-    chain, group = path.chain[sketch.anchors], group[sketch.anchors]
+    chain, group = path.owner[sketch.anchors], group[sketch.anchors]
     segments = np.flatnonzero(~sketch.elements.is_last & (group >= 0))
     steps = strokes.steps[group[strokes.vertex[strokes.steps]] >= 0]
     start, end, drawn = strokes.points[steps], strokes.points[steps + 1], strokes.vertex[steps]

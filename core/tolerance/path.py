@@ -13,7 +13,7 @@ from ..geometry.elements import Elements
 
 
 @dataclass(frozen=True)
-class Path:
+class Path(runs.Runs):
     """Chains in full detail. A ring repeats its first point, and chains that meet have the same end point."""
 
     guide: Points  # (n,) the line to follow, and to fall back on
@@ -23,18 +23,8 @@ class Path:
     junctions: Ints  # (chains, 2) ends with the same number share a vertex; a free end has a number of its own
 
     @cached_property
-    def is_last(self) -> Bools:
-        is_last = np.zeros(len(self.guide), bool)
-        is_last[self.offsets[1:] - 1] = True
-        return is_last
-
-    @cached_property
     def is_end(self) -> Bools:
         return self.is_last | np.roll(self.is_last, 1)
-
-    @cached_property
-    def chain(self) -> Ints:
-        return runs.run_of_member(self.offsets)
 
 
 @dataclass(frozen=True)
@@ -61,6 +51,12 @@ class Sketch:
     @property
     def offsets(self) -> Ints:
         return self.elements.offsets
+
+    def changed_since(self, old: Sketch) -> Bools:
+        """The segments that an older sketch of the same path does not have."""
+        former = np.searchsorted(old.anchors, self.anchors)
+        is_new = (old.anchors[former] != self.anchors) | (old.vertices[former] != self.vertices)
+        return is_new | np.roll(is_new, -1) | (old.elements.sweep[former] != self.elements.sweep)
 
     def spans(self, segments: Ints) -> tuple[Ints, Ints]:
         return spans(self.anchors[segments], self.anchors[segments + 1])

@@ -51,10 +51,7 @@ def mend(path: Path, sketch: Sketch, find_faults: FaultFinder, progress: Progres
         if not len(touched):
             return sketch
         mended = make_faithful(path, mended, progress, touched)
-        former = np.searchsorted(sketch.anchors, mended.anchors)
-        changed = (sketch.anchors[former] != mended.anchors) | (sketch.vertices[former] != mended.vertices)
-        changed |= np.roll(changed, -1) | (sketch.elements.sweep[former] != mended.elements.sweep)
-        sketch, depth = mended, depth + 1
+        sketch, changed, depth = mended, mended.changed_since(sketch), depth + 1
 
 
 def _restore(path: Path, sketch: Sketch, faulty: Ints, favour_middle: bool) -> tuple[Sketch, Ints]:

@@ -82,7 +82,7 @@ class _Thinning:
 
     def drop(self) -> None:
         """Leave out each vertex that its neighbours can do without, such as the last one between two junctions."""
-        self.may_move = self.is_free[self.anchors] & ~self.is_closed[self.path.chain[self.anchors]]
+        self.may_move = self.is_free[self.anchors] & ~self.is_closed[self.path.owner[self.anchors]]
         while len(chosen := _apart(np.flatnonzero(self.may_move), 2)):
             self.may_move[chosen] = False
             low, high = self.anchors[chosen - 1], self.anchors[chosen + 1]
@@ -92,7 +92,7 @@ class _Thinning:
             is_spare = ~runs.maxima(strays, offsets)
             if self.price is not None:
                 loss = misplaced_areas(self.path, low, high, *ends) - self._misplaced_around(chosen, chosen)
-                is_spare &= loss <= self.price[self.path.chain[low]]
+                is_spare &= loss <= self.price[self.path.owner[low]]
             self._delete(chosen[is_spare])
 
     def move_junctions(self, fixed: Bools, price: Floats) -> None:
@@ -122,7 +122,7 @@ class _Thinning:
         """The first vertices of untried pairs that are far enough apart to be merged at the same time."""
         pending = np.flatnonzero(self.may_merge[:-1])
         pending = pending[self.is_free[self.anchors[pending]] & self.is_free[self.anchors[pending + 1]]]
-        chain = self.path.chain[self.anchors[pending]]
+        chain = self.path.owner[self.anchors[pending]]
         first, stop = (np.searchsorted(self.anchors, self.path.offsets[chain + step]) for step in (0, 1))
         pending = pending[~self.is_closed[chain] | (stop - first > 4)]  # a ring stays a triangle at least
         return _apart(pending, 3)
@@ -149,7 +149,7 @@ class _Thinning:
         if self.price is not None and share:
             loss = misplaced_areas(self.path, low, anchor, start, vertex)
             loss += misplaced_areas(self.path, anchor, high, vertex, end)
-            worked &= loss - self._misplaced_around(first, last) <= share * self.price[self.path.chain[low]]
+            worked &= loss - self._misplaced_around(first, last) <= share * self.price[self.path.owner[low]]
         first, last, vertex, anchor = first[worked], last[worked], vertex[worked], anchor[worked]
         stirs = (last > first) | (np.abs(vertex - self.vertices[first]) > SETTLED * self.path.tolerance[anchor])
         self.vertices[first], self.anchors[first] = vertex, anchor

@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
-from ...core.base import runs
 from ...core.base.arrays import as_points, azimuth
-from ...core.base.results import NONE
 from ...core.geometry.fitted import FittedLines
 from .charts import MAX_DISTORTION
 from .frame import Frame
@@ -16,7 +12,7 @@ from .frame import Frame
 
 def measured(fitted: FittedLines, frame: Frame) -> FittedLines:
     """The same fit with true lengths, chainages and azimuths. Most frames need no correction."""
-    segments, points, geometry = fitted.segments, fitted.points, fitted.geometry
+    segments, geometry = fitted.segments, fitted.geometry
     group = fitted.lines.group[segments.line]
     wide = np.flatnonzero((frame.bends | (frame.distortion > MAX_DISTORTION))[group])
     if not len(wide):
@@ -27,13 +23,4 @@ def measured(fitted: FittedLines, frame: Frame) -> FittedLines:
     wide, step = wide[np.isfinite(step)], step[np.isfinite(step)]
     scale, azimuths = np.ones(len(group)), segments.azimuth.copy()
     scale[wide], azimuths[wide] = np.abs(step), azimuth(step)
-
-    length, offsets = segments.length * scale, runs.offsets_of_labels(segments.line)
-    chainage = runs.sums_before(length, offsets)
-    along = (points.chainage - segments.chainage[points.segment]) * scale[points.segment] + chainage[points.segment]
-    return replace(
-        fitted,
-        lines=replace(fitted.lines, length=runs.sums(length, offsets)),
-        segments=replace(segments, length=length, chainage=chainage, azimuth=azimuths),
-        points=replace(points, chainage=np.where(points.segment == NONE, points.chainage, along)),
-    )
+    return fitted.scaled(scale, azimuths)
