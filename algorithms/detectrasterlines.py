@@ -23,7 +23,8 @@ CLOSE_CORNERS = Switch(
     tr("Close corners"),
     tr(
         "Run each loose end on to the next line, and cut the lines where others end on them, so that Polygonize gives "
-        "the parcels. An end moves by up to the maximum gap or, if that is blank, about eight widths of a stroke."
+        "the parcels. An end moves by up to the maximum gap or, if that is blank, about eight widths of a stroke. "
+        "Short sides are added where ink leads from an end to another line."
     ),
     advanced=True,
 )

@@ -12,10 +12,10 @@ LEAST_SINE = 0.3  # of the angle between strokes; those nearer to parallel have 
 ROUNDING = 1e-6  # pixels
 
 
-def meet(ends: Points, widths: Floats, slack: Floats) -> tuple[Points, Ints]:
+def meet(ends: Points, widths: Floats, slack: Floats | float = 0) -> tuple[Points, Ints]:
     """Segments (k, 2) with each end moved onto a stroke that it touches, give or take its slack; and that stroke."""
     tips, lengths = ends.ravel().copy(), np.abs(ends[:, 1] - ends[:, 0])
-    directions = unit(ends[:, 1] - ends[:, 0])
+    directions, slack = unit(ends[:, 1] - ends[:, 0]), np.broadcast_to(slack, ends.shape)
     tip, other = near_pairs(tips, np.repeat(2 * (widths + np.median(widths)), 2) + 2 * slack.ravel(), ends)
     is_across = np.abs((directions[tip // 2] * directions[other].conj()).imag) > LEAST_SINE
     tip, one, other = tip[is_across], tip[is_across] // 2, other[is_across]

@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from ...base.arrays import Floats, Points, as_xy
+from ...base.arrays import Floats, Ints, Points, as_xy
 from ...base.images import Ground, Image, read_window
 from ...base.parallel import map_threads
 from ...base.progress import SILENT, Progress
@@ -21,6 +21,7 @@ from ..options import NO_LIMITS, DetectOptions, Features
 from ..strokes import Stroke, join, oriented, wanted
 from .corners import meet, noded
 from .search import LEAST_ASPECT, Task, TileSearch
+from .sides import short_sides
 
 TILE = 2048  # pixels
 OVERLAP = 128  # enough for the widest stroke to lie clear of the seam in one of two tiles
@@ -53,7 +54,7 @@ def detect_raster_lines(
     """
     task = Task(math.prod(image.shape), resolution, Ground(image, to_metres), options, progress.quiet())
     features, strokes = _search_tiles(image, Features(features), task, progress.part(0, 0.97))
-    return _tabulate(join(strokes, progress), features, task.ground, options)
+    return _tabulate(image, join(strokes, progress), features, task)
 
 
 def _windows(size: int) -> list[slice]:
@@ -89,24 +90,21 @@ def _search_tiles(image: Image, features: Features, task: Task, progress: Progre
     return features, [stroke for strokes in done + [strokes for _, strokes in found] for stroke in strokes]
 
 
-def _tabulate(strokes: list[Stroke], features: Features, ground: Ground, options: DetectOptions) -> RasterLines:
+def _tabulate(image: Image, strokes: list[Stroke], features: Features, task: Task) -> RasterLines:
+    ground, options = task.ground, task.options
     pixels: Points = np.array([stroke.axis.ends for stroke in strokes], complex).reshape(-1, 2)
     widths, signif = np.array([(stroke.width, stroke.signif) for stroke in strokes]).reshape(-1, 2).T
     fit = Moments(*(np.array([stroke.fit[field][0] for stroke in strokes]) for field in range(4)))
     kept = np.arange(len(strokes))
     if strokes:
-        pixels, met = meet(pixels, widths, np.zeros(pixels.shape))
+        pixels, met = meet(pixels, widths)
         # A stout stroke is a letter or a symbol, unless it is the side of something.
         is_long = (np.abs(pixels[:, 1] - pixels[:, 0]) >= LEAST_ASPECT * widths) & (fit.weight >= LEAST_INK)
         kept = kept[is_long | (met != NONE).all(axis=1)]
     kept = kept[wanted(ground(pixels[kept]), signif[kept], options)]
     pixels = pixels[kept]
     if options.close_corners and len(kept):
-        # What is missing at a loose end is too short to be found as a line of its own.
-        is_loose, share = ~np.isin(met[kept], kept), np.where((met[kept] == NONE).all(axis=1), 0.25, 0.5)
-        slack = np.minimum(LEAST_ASPECT * np.median(widths), share * np.abs(pixels[:, 1] - pixels[:, 0]))
-        slack = options.max_gap / np.sqrt(np.abs(ground.area(pixels[:, 0]))) if options.max_gap else slack
-        pixels, line = noded(*meet(pixels, widths[kept], slack[:, None] * is_loose))
+        pixels, line = _closed(image, features, pixels, widths[kept], task)
         kept = kept[line]
     ends, fit = oriented(ground(pixels)), fit.take(kept)
     length = np.abs(ends[:, 1] - ends[:, 0])
@@ -118,3 +116,18 @@ def _tabulate(strokes: list[Stroke], features: Features, ground: Ground, options
     azimuth_se = np.degrees(fit.angle_error(fit.weight)) * across / stretch
     points = PointTable(none, none, none, np.empty(0), np.empty(0))
     return RasterLines(as_xy(ends), lines, azimuth_se, signif[kept], points, features, widths[kept] * across)
+
+
+def _closed(image: Image, features: Features, pixels: Points, widths: Floats, task: Task) -> tuple[Points, Ints]:
+    """Segments that share their ends wherever they meet, and the line that each is of."""
+    ground, options, width = task.ground, task.options, float(np.median(widths))
+    # What is missing at a loose end is too short to be found as a line of its own.
+    is_loose = meet(pixels, widths)[1] == NONE
+    slack = np.minimum(LEAST_ASPECT * width, np.abs(pixels[:, 1] - pixels[:, 0]) / (2 + 2 * is_loose.all(axis=1)))
+    slack = options.max_gap / np.sqrt(np.abs(ground.area(pixels[:, 0]))) if options.max_gap else slack
+    pixels, met = meet(pixels, widths, slack[:, None] * is_loose)
+    sides, line = short_sides(image, features, pixels, width, met == NONE, task.progress)
+    is_allowed = options.allows(np.diff(ground(sides))[:, 0])
+    line = np.r_[np.arange(len(pixels)), line[is_allowed]]
+    pixels, part = noded(*meet(np.r_[pixels, sides[is_allowed]], widths[line]))
+    return pixels, line[part]
