@@ -61,14 +61,15 @@ class VectorSnapshot(Snapshot):
         self._limit, self._filter = choice.featureLimit, getattr(choice, "filterExpression", "")  # since QGIS 3.32
         self.is_whole = not (is_selection or self._limit >= 0 or self._filter)
         self._all = None if self.is_whole else QgsVectorLayerFeatureSource(layer)
-        self.is_as_stored = self.is_whole and not (layer.isEditable() or layer.subsetString())
         self.fields, self.wkb_type = layer.fields(), layer.wkbType()
+        self.keys = [self.fields[index].name().lower() for index in layer.primaryKeyAttributes()]
+        self.driver, self.encoding = layer.storageType(), layer.dataProvider().encoding()
+        is_view = self.driver == "GPKG" and not self.keys  # each reader numbers its rows in a way of its own
+        self.is_as_stored = self.is_whole and not (layer.isEditable() or layer.subsetString() or is_view)
         self.has_own_fields_only = len(self.fields) == len(layer.dataProvider().fields())
         # Its rows are the provider's own, and any thread can read them without waiting for the window's.
         self.is_plain = self.is_as_stored and self.has_own_fields_only and self.provider in ("ogr", "memory")
         self.is_table = self.wkb_type == QgsWkbTypes.Type.NoGeometry
-        self.keys = [self.fields[index].name().lower() for index in layer.primaryKeyAttributes()]
-        self.driver, self.encoding = layer.storageType(), layer.dataProvider().encoding()
         indexed = QgsFeatureSource.SpatialIndexPresence.SpatialIndexPresent
         self.is_reordered = self.driver == "FlatGeobuf" and layer.hasSpatialIndex() == indexed  # along a Hilbert curve
         count = layer.selectedFeatureCount() if is_selection else layer.featureCount()

@@ -158,3 +158,10 @@ def test_a_layer_too_large_to_judge_whole_is_judged_alike():
     result = paths(run("refitlines", coverage(clean + noisy))["OUTPUT"])
     assert np.mean([np.array_equal(old, new) for old, new in zip(clean, result)]) > 0.99
     assert np.mean([len(ring) < 8 for ring in result[len(clean) :]]) > 0.9
+
+
+def test_t_junctions_are_found_across_the_strips_of_a_large_layer(monkeypatch):
+    layer = wkt_layer(mosaics.land_cover(np.random.default_rng(0), 50))
+    whole = paths(refitted(layer))
+    monkeypatch.setattr("linewright.core.borders.noding.LEAST_STRIP", 1)
+    assert [ring.tolist() for ring in paths(refitted(layer))] == [ring.tolist() for ring in whole]

@@ -1,6 +1,8 @@
 """Every output reaches every format whole, or the run fails."""
 
+import sqlite3
 import threading
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -130,6 +132,20 @@ def test_a_geopackage_is_copied_in_bulk_as_qgis_reads_it(name, first, tmp_path):
     )
     assert bulk == slow
     assert len(bulk) == count - 25 * (name == "removeoutliers")
+
+
+@pytest.mark.parametrize("suffix", [".gpkg", None])
+@pytest.mark.parametrize("order", ["shot", "shot + 1"])
+def test_a_view_without_a_key_is_copied(suffix, order, tmp_path):
+    path = saved(point_layer(np.outer(np.arange(1500), [3, 4]), shot=range(1500)), tmp_path / "pts.gpkg")
+    with closing(sqlite3.connect(path)) as package:
+        package.executescript(
+            "CREATE VIEW shots AS SELECT geom, shot FROM pts;"
+            "INSERT INTO gpkg_contents (table_name, data_type, srs_id) VALUES ('shots', 'features', 32633);"
+            "INSERT INTO gpkg_geometry_columns VALUES ('shots', 'geom', 'POINT', 32633, 0, 0);"
+        )
+    result = run("pointstolines", f"{path}|layername=shots", ORDER_EXPRESSION=order, **destinations(tmp_path, suffix))
+    assert column(result["POINTS"], "shot") == list(range(1500))
 
 
 @pytest.mark.parametrize("output", [*OUTPUTS, "REPORT"])

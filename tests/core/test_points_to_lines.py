@@ -287,3 +287,15 @@ def test_bad_input_is_refused_with_its_cause(arguments, cause):
 def test_a_way_there_and_back_does_not_shrink_to_a_dot(noise):
     fitted = points_to_lines([[0, 0], [150, -270], [0, 0]], options=FitOptions(noise=noise))
     assert fitted.lines.length[0] > 100
+
+
+def test_the_figures_add_up_across_the_blocks_in_which_points_are_measured(monkeypatch):
+    monkeypatch.setattr("linewright.core.pipeline.tables.BLOCK", 37)
+    rng = np.random.default_rng(0)
+    roads = [scenes.survey(rng, scenes.angular_road(rng, 3), blunders=0.05).points for _ in range(3)]
+    fitted = points_to_lines(np.concatenate(roads), group=np.repeat(range(3), list(map(len, roads))))
+    used = fitted.points.supports_line
+    for table, row in (fitted.lines, fitted.points.line[used]), (fitted.segments, fitted.points.segment[used]):
+        assert table.n_points.tolist() == np.bincount(row).tolist()
+        assert table.rms**2 * table.n_points == pytest.approx(np.bincount(row, fitted.points.offset[used] ** 2))
+    assert fitted.accounts.sum(axis=1).tolist() == fitted.lines.n_points.tolist()
