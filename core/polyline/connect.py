@@ -20,7 +20,7 @@ def connect(pricing: Pricing, pieces: Pieces) -> Model:
     opens, closes = start == track.offsets[chain], end == track.offsets[chain + 1]
     is_held = track.held[start]
     previous = moments.take(np.arange(len(pieces)) - 1)
-    price = pricing.price(start, (start + end + 1) // 2, end)
+    price = pricing.price(start, (start + end) // 2, end)
     price[~opens] = pricing.price(rolled(start, 1)[~opens], start[~opens], end[~opens])
 
     steps = ~opens & ~is_held & (pricing.step_between(previous, moments, start) ** 2 > price)

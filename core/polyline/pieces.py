@@ -11,6 +11,7 @@ from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints, squared
 from ..base.chains import FREE
 from ..geometry.moments import Moments
+from ..model.noise import CLEAR_STEP
 from .model import Track
 
 ARM = 4  # points on each side that show a reversal
@@ -87,8 +88,9 @@ class Pricing:
     def price(self, start: Ints, cut: Ints, end: Ints) -> Floats:
         """The chi-square that a cut must save between the points from `start` up to `end`."""
         chain = self.chain[start]
-        # Longer stretches offer chance more places for a corner.
+        # Longer stretches offer chance more places for a corner, and so do precise shots.
         price = self.track.penalty[chain] + 2 * np.log1p((end - start) / 200)
+        price += np.log(np.maximum((self.track.reach[cut] / CLEAR_STEP) ** 2 * self.track.weights[cut], 1))
         if self.meets is not None:
             to_ends = np.array([cut - self.track.offsets[chain], self.track.offsets[chain + 1] - cut])
             price += NEAR_JUNCTION_PRICE * ((to_ends <= NEAR_JUNCTION) & self.meets[:, chain]).any(axis=0)

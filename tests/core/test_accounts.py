@@ -195,3 +195,8 @@ def test_a_noisier_stretch_is_smoothed_by_its_own_noise():
         lines = list(points_to_lines(survey.points).geometry)
         ratios.append(scenes.rms_error(lines, [survey.truth]) / scenes.rms_error([survey.points], [survey.truth]))
     assert np.mean(ratios) < 0.45
+
+
+def test_chance_cuts_no_corner_off_a_precisely_shot_outline():
+    surveys = surveys_of(lambda rng: scenes.angular_road(rng, 6), 400, 4, 0.02)
+    assert np.sum(np.diff(fit_each([survey.points for survey in surveys]).geometry.offsets) != 7) <= 1
