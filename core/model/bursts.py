@@ -36,10 +36,11 @@ def find_bursts(walk: Walk, offsets: Ints, is_gone: Bools) -> Bools:
     leap = points[after] - points[before]
     # What is left of both leaps, beyond the way that was made meanwhile, must cancel.
     aside = leap - unit(unit(arriving) + unit(leaving)) * pace[after] * (kept[after] - kept[before])
-    is_found = np.abs(aside).min(axis=0) > np.maximum(2 * np.abs(aside.sum(axis=0)), PRIORS.leap * pace[first])
+    by_chance = np.maximum(PRIORS.leap * pace[first], pace[first] + PRIORS.outlier * walk.slack[kept[first]])
+    is_found = np.abs(aside).min(axis=0) > np.maximum(2 * np.abs(aside.sum(axis=0)), by_chance)
     # Round a bend two pauses cancel too, but they add no turns to the way.
     into, out, past = np.abs(angle_between(np.array([arriving, leap, arriving]), np.array([leap, leaving, leaving])))
-    is_found &= ((into + out - past).sum(axis=0) > SHARP) & (walk.noise_turn(kept[first]) > PRIORS.flattest_corner)
+    is_found &= ((into + out - past).mean(axis=0) > SHARP) & (walk.noise_turn(kept[first]) > PRIORS.flattest_corner)
     start = kept[first[is_found] - 1] + 1
     is_burst[runs.ranges(start, kept[ahead[is_found]] - start)] = True
     return is_burst & walk.may_go

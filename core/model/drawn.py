@@ -13,6 +13,8 @@ from .priors import PRIORS
 from .turns import Turns, turn_variance
 
 ONE_DEVIATION = np.array([[0.16], [0.5], [0.84]])  # the quantiles of a Gaussian at that distance from its mean
+SWERVES = 8  # fewer may be the bays of a facade
+PARALLEL = 1e-3  # of a swerve: what a change of CRS may leave of it
 JOINING = 0.5  # cost of a shot that a fit passes through; about what smoothness alone saves on drawn rivers
 
 
@@ -87,13 +89,19 @@ def has_pace(steps: Floats, offsets: Ints) -> Bools:
 def is_noise_free(turns: Turns) -> Bools:
     """For each chain, whether many of its shots lie exactly on straights, or most of them at right angles."""
     straight, inner = turns.count(turns.is_straight), turns.count(turns.is_inner)
-    # Rounded coordinates line up too, but leave the line and return to it at once.
-    swerves = turns.count(~turns.is_straight & (turns.angle * turns.next(turns.angle) < -(turns.angle**2) / 4))
-    is_rounded = (inner - straight >= 12) & (swerves > 0.4 * (inner - straight))
-    is_squared = 2 * (right_angles(turns) - 1) > inner
-    if is_squared.any():  # so do those on a grid, but in steps of a cell or two
-        is_squared &= ~has_pace(turns.step, turns.offsets)
-    return (4 * straight >= inner) & ~is_rounded | is_squared
+    is_free = (4 * straight >= inner) | (2 * (right_angles(turns) - 1) > inner)
+    return is_free & ~is_rounded(turns) if is_free.any() else is_free
+
+
+def is_rounded(turns: Turns) -> Bools:
+    """For each chain, whether it keeps a pace on a grid: shots line up exactly, but swerve and go on as before."""
+    lines_up = turns.count(turns.is_straight) >= SWERVES
+    if not lines_up.any():
+        return lines_up
+    swerves = turns.count(
+        np.abs(turns.angle + turns.next(turns.angle)) < PARALLEL * np.abs(turns.angle) * ~turns.is_straight
+    )
+    return lines_up & (swerves >= SWERVES) & has_pace(turns.step, turns.offsets)
 
 
 def right_angles(turns: Turns) -> Ints:

@@ -93,9 +93,10 @@ def rough_noise(turns: Turns, accuracy: Floats | float = 1.0) -> Floats:
         variance = np.square(accuracy)
         accuracy = np.sqrt((turns.previous(variance) + 4 * variance + turns.next(variance)) / 6)
     offset = turns.offset / accuracy
-    # Rounded coordinates often line up exactly, which is no sign of precision.
+    # Rounded coordinates often line up exactly. That is no sign of precision, but the rest overstate the noise.
     counts = turns.is_inner & ~turns.is_straight
     noise = _trimmed(offset * offset / 1.5, counts, turns.offsets)
+    noise *= np.sqrt(np.maximum(turns.count(counts) / (turns.count(turns.is_inner) + TINY), 0.5))
 
     a, b, c = (step + PRIORS.finest for step in (turns.last_step, turns.step, turns.next(turns.step)))
     counts &= turns.next(counts) & (b > CLEAR_STEP * runs.spread(noise, turns.offsets) * accuracy)

@@ -11,7 +11,7 @@ from ..base.arrays import Bools, Floats, Ints
 from ..base.chains import FREE, Chains
 from ..base.options import FitOptions, Role, Shape
 from ..base.progress import Progress
-from ..base.results import Account, Reason, Verdicts
+from ..base.results import Reason, Verdicts
 from ..model.noise import BLOCK, is_measured, noise_price
 from ..model.priors import PRIORS
 from ..polyline.exact import keep_shapes
@@ -64,11 +64,10 @@ def _fitted(chains: Chains, trust: Trust, shape: Shape, progress: Progress) -> t
 
     noise = runs.sums(trust.noise[source], chains.offsets) / chains.sizes
     is_told = is_measured(outcome.freedom, track.offsets)
-    wins = _beats_exact(chains, outcome, noise, is_told, -2 * np.log(chance), trust)
-    start, end = chains.junctions.T
-    is_network = chains.is_traced & ((start != FREE) | (end != FREE))  # which only redundant points can show
-    wins |= is_network | (chains.noise > 0) | (shape == Shape.SMOOTH)
+    wins = _beats_exact(chains, outcome, noise, -2 * np.log(chance), trust)
+    wins |= trust.is_noisy[source[chains.offsets[:-1]]] | (shape == Shape.SMOOTH)
     # A loop that is small beside the noise would be flattened to a stroke.
+    start, end = chains.junctions.T
     wins &= ~(chains.is_ring | (start == end) & (start != FREE)) | (runs.sizes_of(outcome.model.offsets) > FEWEST)
     wins &= runs.sums(outcome.model.elements.length, outcome.model.offsets) > PRIORS.finest  # or a way back to a dot
     noise = np.where(chains.noise > 0, chains.noise, np.where(is_told, noise, np.nan))
@@ -76,21 +75,17 @@ def _fitted(chains: Chains, trust: Trust, shape: Shape, progress: Progress) -> t
     return fit, wins, is_unsettled & wins & (outcome.track.redundancy == 1)
 
 
-def _beats_exact(chains: Chains, outcome: Outcome, noise: Floats, is_told: Bools, price: Floats, trust: Trust) -> Bools:
+def _beats_exact(chains: Chains, outcome: Outcome, noise: Floats, price: Floats, trust: Trust) -> Bools:
     """The fit pays `price` for its steps, and again for each of the first two corners that it leaves out."""
     offsets = outcome.track.offsets
-    # Straights that leave nothing to check them by are believed only of precise shots.
-    is_bare = ~is_told & (runs.maxima(outcome.account, offsets) != Account.CURVE)
-    length = runs.sums(np.abs(runs.steps(chains.points, chains.offsets)), chains.offsets)
-    unseen = PRIORS.flattest_corner * length
-    is_bare &= noise * chains.sizes > unseen
+    unseen = PRIORS.flattest_corner * runs.sums(np.abs(runs.steps(chains.points, chains.offsets)), chains.offsets)
     # Where most points had to be averaged to show a way at all, they are no drawing. Nor is a dense log.
     is_scribble = (2 * runs.sizes_of(offsets) < chains.sizes) | (chains.bias * chains.sizes > unseen)
     is_scribble &= chains.sizes > BLOCK
     lead = outcome.saving - noise_price(chains.sizes, noise) - price
     is_close = runs.spread((lead > 0) & (lead < 2 * price), chains.offsets)
     lost = runs.sums(trust.corners(chains.source, is_close & ~trust.is_near[chains.source]), chains.offsets, np.intp)
-    return (lead > price * np.minimum(lost, 2)) & ~is_bare | is_scribble
+    return (lead > price * np.minimum(lost, 2)) | is_scribble
 
 
 def _pricing(chains: Chains, track: Track) -> Pricing:

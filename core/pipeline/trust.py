@@ -6,11 +6,11 @@ import numpy as np
 
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, Points
-from ..base.chains import Chains
+from ..base.chains import FREE, Chains
 from ..base.options import Role
 from ..base.results import Account
 from ..model.curve import Shots
-from ..model.drawn import is_noise_free
+from ..model.drawn import is_noise_free, is_rounded
 from ..model.noise import is_lone, is_outlier, rough_noise
 from ..model.priors import PRIORS
 from ..model.suspects import Suspects, blunder_rate
@@ -51,6 +51,9 @@ class Trust:
 
         self.is_kept, self.is_near = ~suspects.is_suspect[by_source], ~suspects.is_suspect[by_source]
         self.survey_chance = runs.spread(suspects.survey_chance, offsets)[by_source]
+        # Only redundant points can be traced to a network.
+        is_noisy = (chains.noise > 0) | is_rounded(turns) | chains.is_traced & (chains.junctions != FREE).any(axis=1)
+        self.is_noisy = runs.spread(is_noisy, offsets)[by_source]
         self.is_burst = suspects.is_burst[by_source]
         self.noise = per_point(np.where(given > 0, given, rough))[by_source]
         self.scatter = per_point(rough * (given > 0))[by_source]  # so that too small a given noise loses no points

@@ -22,7 +22,7 @@ from .locate import locate_points
 from .model import Model, Track
 from .pieces import Pricing
 
-BENT = 0.4  # share of its segments; on a line with more in doubt, the rest is too
+BENT = 0.2  # share of its segments; on a line with more in doubt, the rest is too
 SLIDES = np.array([0, -1, 1, -2, 2, -3, 3])[:, None]
 SUPPORT = 3  # shots that show a leg to be straight
 PLAIN_LEG = 8  # shots
@@ -150,7 +150,7 @@ def doubtful_segments(track: Track, fit: Polyline) -> Bools:
     score = runs.sums(arch * fit.left * np.sqrt(track.weights), offsets) ** 2 / (runs.sums(arch * arch, offsets) + TINY)
     excess = (runs.sums(fit.squares, offsets) - count) / np.sqrt(2 * count + TINY)
     is_doubtful = (is_doubtful | (score > PRIORS.stretch) | (excess > PRIORS.outlier)) & ~model.is_last
-    is_bent = runs.sums(is_doubtful, model.offsets, np.intp) > np.maximum(BENT * (runs.sizes_of(model.offsets) - 1), 1)
+    is_bent = runs.sums(is_doubtful, model.offsets, np.intp) > BENT * (runs.sizes_of(model.offsets) - 1)
     return is_doubtful | is_bent[model.chain] & ~model.is_last
 
 

@@ -200,3 +200,21 @@ def test_a_noisier_stretch_is_smoothed_by_its_own_noise():
 def test_chance_cuts_no_corner_off_a_precisely_shot_outline():
     surveys = surveys_of(lambda rng: scenes.angular_road(rng, 6), 400, 4, 0.02)
     assert np.sum(np.diff(fit_each([survey.points for survey in surveys]).geometry.offsets) != 7) <= 1
+
+
+@pytest.mark.parametrize("make", [scenes.smooth_curve, scenes.fractal_bank])
+def test_coordinates_that_are_rounded_to_more_than_a_step_give_no_staircase(make):
+    surveys = surveys_of(make, 10, 3, 0)
+    rounded = [(survey.points / 5).round() * 5 for survey in surveys]
+    joined = np.array([scenes.rms_error([own], [survey.truth]) for own, survey in zip(rounded, surveys)])
+    fitted = fit_each(rounded)
+    assert errors(fitted, surveys).mean() < joined.mean()
+    assert (fitted.lines.length < 1.05 * np.array([scenes.length([survey.truth]) for survey in surveys])).all()
+
+
+def test_random_steps_round_a_wing_are_no_burst():
+    rng = np.random.default_rng(0)
+    wings = scenes.walk(np.tile([8, 3, 4, 3], 10), np.radians(np.tile([0, 90, 0, -90], 10)))
+    shots = [scenes.points_at(wings, np.sort(rng.uniform(0, 180, 360))) for _ in range(100)]
+    fitted = fit_each([own + rng.normal(0, 0.1, own.shape) for own in shots])
+    assert np.mean(fitted.lines.n_outliers > 8) <= 0.04
