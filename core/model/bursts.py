@@ -6,11 +6,10 @@ import numpy as np
 
 from ..base import runs
 from ..base.arrays import Bools, Ints, unit
-from .likeliest import Walk
 from .priors import PRIORS
 from .turns import angle_between
+from .walk import ARM, Walk
 
-ARM = 3  # steps that show a heading
 SHARP = 2 * PRIORS.sharpest_curve
 
 
@@ -36,11 +35,12 @@ def find_bursts(walk: Walk, offsets: Ints, is_gone: Bools) -> Bools:
     leap = points[after] - points[before]
     # What is left of both leaps, beyond the way that was made meanwhile, must cancel.
     aside = leap - unit(unit(arriving) + unit(leaving)) * pace[after] * (kept[after] - kept[before])
-    by_chance = np.maximum(PRIORS.leap * pace[first], pace[first] + PRIORS.outlier * walk.slack[kept[first]])
+    by_chance = pace[first] + PRIORS.outlier * np.sqrt(walk.slack[kept[first]] ** 2 + 2 * walk.variance[kept[first]])
     is_found = np.abs(aside).min(axis=0) > np.maximum(2 * np.abs(aside.sum(axis=0)), by_chance)
     # Round a bend two pauses cancel too, but they add no turns to the way.
     into, out, past = np.abs(angle_between(np.array([arriving, leap, arriving]), np.array([leap, leaving, leaving])))
-    is_found &= ((into + out - past).mean(axis=0) > SHARP) & (walk.noise_turn(kept[first]) > PRIORS.flattest_corner)
+    least = SHARP * -2 * np.log(PRIORS.pause_rate) / walk.pause[kept[first]]  # the more pauses, the more must be added
+    is_found &= ((into + out - past).sum(axis=0) > least) & (walk.noise_turn(kept[first]) > PRIORS.flattest_corner)
     start = kept[first[is_found] - 1] + 1
     is_burst[runs.ranges(start, kept[ahead[is_found]] - start)] = True
     return is_burst & walk.may_go

@@ -12,29 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Ints, Points
+from ..base.arrays import Bools, Floats, Ints
 from .priors import PRIORS
-from .turns import turn_variance
+from .walk import Walk
 
 REACH = 6  # a way steps over fewer shots than this
 MARGIN, ANCHOR, LONGEST = 4, 2, 48  # shots: around the odd ones of a window, that stay at its ends, and between
 UNKNOWN = 2.0  # the variance of a heading that no step has shown yet
-
-
-class Walk(NamedTuple):
-    """One entry per shot."""
-
-    points: Points
-    variance: Floats
-    pace: Floats  # metres of a usual step
-    slack: Floats  # metres by which steps vary
-    rate: Floats  # the share of blunders
-    pause: Floats  # the cost of a step of any length
-    may_go: Bools
-
-    def noise_turn(self, at: Ints) -> Floats:
-        """The radians by which noise alone turns the way at those shots."""
-        return np.sqrt(self.variance[at] * turn_variance(self.pace[at], self.pace[at]))
 
 
 class _Ways(NamedTuple):

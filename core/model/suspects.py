@@ -8,15 +8,14 @@ from __future__ import annotations
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Ints
-from .bursts import ARM, SHARP, find_bursts
+from ..base.arrays import Bools, Floats
+from .bursts import SHARP, find_bursts
 from .drawn import right_angles, survey_chance
-from .likeliest import Walk, left_out
-from .noise import BLOCK
+from .likeliest import left_out
 from .priors import PRIORS
-from .turns import Turns, angle_between, turn_variance
+from .turns import Turns, angle_between
+from .walk import ODD, Walk, steady_walk
 
-ODD = 2.7  # standard deviations of a turn; the smallest blunder that matters makes 3
 SPIKE = 3  # corners that a line needs to visit a lone shot
 
 
@@ -28,8 +27,8 @@ class Suspects:
 
     def __init__(self, turns: Turns, noise: Floats, may_go: Bools, is_cluttered: Bools) -> None:
         self.turns, offsets = turns, turns.offsets
-        self.walk, is_odd = _walk(turns, noise, may_go, is_cluttered)
-        spells = _Spells(self.walk, turns, left_out(self.walk, offsets, is_odd))
+        self.walk, is_odd = steady_walk(turns, noise, may_go, is_cluttered)
+        spells = _Spells(self.walk, turns, left_out(self.walk.hastened(turns), offsets, is_odd))
         is_stray = ~spells.is_shape
         self.is_gone = spells.marked(is_stray)
         # To shorten the leap to a burst, the way may have left out good shots beside it.
@@ -54,52 +53,6 @@ class Suspects:
         share = PRIORS.surveys * self.survey_chance**2 / np.maximum(corners / PRIORS.corner_rate, 1) ** SPIKE
         walk = self.walk._replace(rate=self.walk.rate * runs.spread(share, turns.offsets), may_go=is_gone)
         return left_out(walk, turns.offsets, is_asked) & is_asked
-
-
-def _walk(turns: Turns, noise: Floats, may_go: Bools, is_cluttered: Bools) -> tuple[Walk, Bools]:
-    """What is known of the traveller before any fit, and the shots that are odd enough for a search."""
-    offsets, sizes, size = turns.offsets, runs.sizes_of(turns.offsets), np.abs(turns.angle)
-    pace, slack = _pace(turns)
-    noise = np.maximum(noise, pace * PRIORS.flattest_corner**2)  # or exact shots would never be worth stepping over
-    # The turns two and three shots away are the nearest that a blunder leaves alone.
-    pair = np.minimum(size, turns.next(size))
-    bend = turns.next(turns.next(pair)) + turns.previous(turns.previous(turns.previous(pair)))
-    bend = np.minimum(bend, PRIORS.sharpest_curve) / 2
-    surprise = turns.angle / np.maximum(noise * np.sqrt(turn_variance(turns.last_step, turns.step)), bend)
-    longer = np.maximum(turns.step, turns.last_step)
-    is_odd = (np.abs(surprise) > ODD) | (longer > PRIORS.leap * pace)
-    # A lone blunder turns the way back on both sides.
-    side = np.sign(surprise)
-    is_spike = is_odd & (np.maximum(side * turns.previous(surprise), side * turns.next(surprise)) < -1)
-    may_go = may_go & runs.spread(sizes > ARM + 1, offsets)
-    own_rate = blunder_rate(is_spike, offsets, is_cluttered)
-    rate, ends = runs.spread(own_rate, offsets), runs.edges(offsets, 1, 1)
-    may_go[ends] &= np.tile(~turns.is_ring, 2)
-    # Nothing beyond an end speaks for it, so unless a leap reaches it, it must be as unlikely as two blunders.
-    is_leap = (longer[ends] > PRIORS.leap * (pace[ends] + 2 * slack[ends])) & np.tile(sizes > BLOCK, 2)
-    rate[ends] *= np.where(is_leap, 1, PRIORS.blunder_rate)
-    # A long step that stays long if either of its ends goes is a pause. Two blunders in a row make one too.
-    chord = np.abs(turns.leaving + turns.arriving)
-    is_pause = np.minimum(turns.step, np.minimum(chord, turns.next(chord))) > PRIORS.leap * pace + 2 * slack
-    share = (turns.count(is_pause) - 2) / sizes - (2 * own_rate) ** 2
-    pause = runs.spread(-2 * np.log(np.maximum(share, PRIORS.pause_rate)), offsets)
-    return Walk(turns.points, noise * noise, pace, slack, rate, pause, may_go), is_odd
-
-
-def blunder_rate(is_blunder: Bools, offsets: Ints, is_cluttered: Bools) -> Floats:
-    """Of each chain. The one that is being judged is no evidence against itself."""
-    others = np.maximum(runs.sums(is_blunder, offsets, np.intp) - 1, 0.5)
-    return np.maximum(others / (runs.sizes_of(offsets) + 1 / PRIORS.blunder_rate), PRIORS.clutter_rate * is_cluttered)
-
-
-def _pace(turns: Turns) -> tuple[Floats, Floats]:
-    """For each shot, the usual step around it, and by how much steps vary."""
-    blocks, first_block = runs.subdivided(turns.offsets, BLOCK)
-    # Blunders make steps longer, so the short ones tell how much they vary.
-    short, pace = runs.quantiles(turns.step, blocks, np.array([[0.16], [0.5]])) + PRIORS.finest
-    share = np.maximum(runs.quantiles(pace / short, first_block) - 1, 0.5) / 2
-    pace = np.maximum(pace, runs.spread(runs.quantiles(pace, first_block), first_block))
-    return runs.spread(pace, blocks), runs.spread(pace * runs.spread(share, first_block), blocks)
 
 
 class _Spells:

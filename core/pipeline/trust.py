@@ -13,8 +13,9 @@ from ..model.curve import Shots
 from ..model.drawn import is_noise_free, is_rounded
 from ..model.noise import is_lone, is_outlier, rough_noise
 from ..model.priors import PRIORS
-from ..model.suspects import Suspects, blunder_rate
+from ..model.suspects import Suspects
 from ..model.turns import Turns
+from ..model.walk import blunder_rate
 from ..polyline.condense import condensed_track
 from ..polyline.detours import detours
 from ..polyline.locate import locate_points, vertex_of_points

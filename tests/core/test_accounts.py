@@ -218,3 +218,25 @@ def test_random_steps_round_a_wing_are_no_burst():
     shots = [scenes.points_at(wings, np.sort(rng.uniform(0, 180, 360))) for _ in range(100)]
     fitted = fit_each([own + rng.normal(0, 0.1, own.shape) for own in shots])
     assert np.mean(fitted.lines.n_outliers > 8) <= 0.04
+
+
+STEPS = {
+    "random": lambda rng, count: rng.exponential(1, count),
+    "changing speed": lambda rng, count: np.exp(np.convolve(rng.normal(0, 0.2, count), np.ones(15), "same")),
+    "dropouts": lambda rng, count: np.where(rng.random(count) < 0.05, rng.uniform(2, 8, count), 1),
+}
+
+
+@pytest.mark.parametrize("steps", STEPS)
+@pytest.mark.parametrize("make", [scenes.smooth_curve, scenes.fractal_bank, farm])
+def test_a_line_is_seldom_worse_than_its_points_however_they_are_spaced(make, steps):
+    rng, truths, shots = np.random.default_rng(0), [], []
+    for noise in np.geomspace(0.2, 8, 12):
+        truth, stations = make(rng), np.append(0, np.cumsum(STEPS[steps](rng, 250)))
+        truths.append(truth)
+        shots.append(scenes.points_at(truth, stations / stations[-1] * scenes.length([truth])))
+        shots[-1] += rng.normal(0, noise, shots[-1].shape)
+    lines = fit_each(shots).geometry
+    ratios = [scenes.rms_error([a], [t]) / scenes.rms_error([b], [t]) for a, b, t in zip(lines, shots, truths)]
+    assert np.mean(ratios) < 1
+    assert np.sum(np.array(ratios) > 1.15) <= 1
