@@ -5,23 +5,27 @@ from __future__ import annotations
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Ints
+from ..base.arrays import Bools, Ints
 from ..base.chains import Chains
 from ..base.options import FitOptions, Role
 from ..base.results import Reason
 from .closing import close_rings
 from .ends import open_and_close
-from .gaps import cut_at_gaps, trip_starts
+from .gaps import cut_at_gaps
 from .interruptions import find_restarts
+from .leaps import SETTLING, without_leaps
 from .screens import may_retrace
 from .stops import find_idle
-from .times import SETTLING, as_logged, in_time_order, is_logged, without_leaps
+from .times import Clock, as_logged, guessed_times, in_time_order, is_logged
 from .tours import tour_single_files
+from .trips import trip_starts
 
 __all__ = [
+    "Clock",
     "as_logged",
     "close_walks",
     "cut_into_walks",
+    "guessed_times",
     "in_time_order",
     "is_logged",
     "may_retrace",
@@ -33,23 +37,22 @@ __all__ = [
 
 
 def cut_into_walks(
-    groups: Chains, options: FitOptions, reason: Ints, is_resumed: Bools, time: Floats | None
+    groups: Chains, options: FitOptions, reason: Ints, is_resumed: Bools, clock: Clock | None
 ) -> tuple[Chains, Ints]:
     """The open chains of each group, and the group of each chain.
 
     Points that are left out as duplicates or outliers are marked in `reason`, by their source.
-    `is_resumed` marks, by their source too, those that were taken right after a point of another group, and `time`
-    is by source as well. All three have a spare last entry, for the points whose source is NONE.
+    `is_resumed` marks, by their source too, those that were taken right after a point of another group, and the
+    clock goes by source as well. All three have a spare last entry, for the points whose source is NONE.
     """
     given = groups.source
     if options.noise != 0:
-        clock = np.broadcast_to(np.nan, len(groups.points))
-        if time is not None:
-            groups = without_leaps(groups, time[groups.source], reason)
-            clock = np.where(
-                runs.spread(is_logged(groups, time[groups.source]), groups.offsets), time[groups.source], np.nan
-            )
-        is_idle = find_idle(groups, clock)
+        time = np.broadcast_to(np.nan, len(groups.points))
+        if clock is not None:
+            groups = without_leaps(groups, clock.time[groups.source], clock.is_guessed, reason)
+            time = clock.time[groups.source]
+            time = np.where(runs.spread(is_logged(groups, time), groups.offsets), time, np.nan)
+        is_idle = find_idle(groups, time)
         reason[groups.source[is_idle]] = Reason.STOP
         groups = groups.keeping(~is_idle)
     groups = without_duplicates(groups, reason)
@@ -59,17 +62,20 @@ def cut_into_walks(
     is_first = is_first[~is_wild]
     if not options.max_gap and is_resumed.any():
         is_first |= find_restarts(groups, is_resumed[groups.source])
-    if not options.max_gap and time is not None:
-        # The way goes on across the few fixes that have leapt elsewhere.
-        left_out = np.flatnonzero(np.diff(reason[given] == Reason.TOO_FAST, prepend=False))
-        start, end = left_out[: len(left_out) // 2 * 2].reshape(-1, 2).T
-        is_first &= ~np.isin(groups.source, given[end[end - start < SETTLING]])
-        is_first[groups.offsets[:-1][groups.sizes > 0]] = True
+    if not options.max_gap and is_first.sum() > len(groups):
+        is_first &= ~np.isin(groups.source, given[_goes_on(reason[given])])
     if groups.role.any():
         is_first = is_first & (groups.role != Role.JOIN) | (groups.role == Role.BREAK)
-        is_first[groups.offsets[:-1][groups.sizes > 0]] = True
+    is_first[groups.offsets[:-1][groups.sizes > 0]] = True
     chains, group = groups.cut(runs.offsets_at(is_first))
     return _long_enough(without_duplicates(chains, reason), group)
+
+
+def _goes_on(reason: Ints) -> Ints:
+    """The fixes that follow a stop, or a few that have leapt elsewhere: a long step to one of them is no gap."""
+    offsets = runs.offsets_of_labels(reason)[:-1]
+    left_out = reason[offsets[:-1]]
+    return offsets[1:][(left_out == Reason.STOP) | (left_out == Reason.TOO_FAST) & (np.diff(offsets) < SETTLING)]
 
 
 def close_walks(walks: Chains, group: Ints, options: FitOptions, reason: Ints) -> tuple[Chains, Ints]:

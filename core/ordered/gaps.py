@@ -9,10 +9,8 @@ from ..base.arrays import Bools, Floats, Ints, Points, turn_angle
 from ..base.chains import Chains
 from ..model.evidence import shows_noise
 from ..model.priors import PRIORS
-from .times import FASTEST, WORST_ERROR
 
 GAP = 15.0  # in long but ordinary steps
-HOP = 3.0  # in the steps beside it
 ORDINARY = 0.9  # the quantile of the steps that is long but ordinary
 WILD = 3000.0  # in middling steps; a longer one is never ordinary, however many there are
 FEW_STEPS = 20  # fewer say little about the spacing, so the limit grows
@@ -22,7 +20,6 @@ LONGEST_FALSE_START = 5  # points before or after the track proper, as when a re
 HAND_SHOT = 100  # points; in a clean survey with fewer, a long step is a long side
 TANGENT = np.radians(15)
 BRIDGE = 3  # points on each side of a long step, of which some may be blunders
-REST = 120.0  # seconds; a signal is seldom lost for longer, and trips seldom follow each other sooner
 ROUNDS = 4  # of removing wild fixes, which can hide each other
 
 
@@ -125,35 +122,3 @@ def _is_wild(groups: Chains, pieces: Ints, limit: Floats, is_automatic: bool) ->
     is_excursion = comes_back & (sizes <= LONGEST_EXCURSION) & (detour > np.abs(resumed - left) / 2)
     is_false_start = is_automatic & (opens | closes) & (sizes <= LONGEST_FALSE_START)
     return np.where(runs.maxima(is_single, first_piece)[group], is_single, is_minor & (is_excursion | is_false_start))
-
-
-def trip_starts(walks: Chains, time: Floats | None) -> Ints:
-    """The points at which another trip starts, where trips are stored one after another.
-
-    The next may start only a few steps from where the last one ended. That shows as a step which does not carry the
-    way on, and is long beside those around it, or at which the clock jumps.
-    """
-    points, offsets = walks.points, walks.offsets
-    steps = _steps(points, offsets)
-    usual = runs.spread(runs.quantiles(steps, offsets), offsets)
-    is_jump = np.zeros(len(points), bool)
-    if time is not None:
-        lapse = np.diff(time, prepend=np.nan) / np.maximum(np.diff(walks.source, prepend=0), 1)  # a stop is no jump
-        tick = runs.spread(runs.quantiles(np.abs(lapse), offsets), offsets)
-        is_jump = (tick > 0) & ((lapse < 0) | (lapse > np.maximum(HOP * tick, REST)))
-        usual[~is_jump & (steps < FASTEST * lapse)] = np.inf  # the clock vouches for the step
-    at = np.flatnonzero(steps > np.maximum(np.where(is_jump, 1, HOP) * usual, WORST_ERROR))
-    first, last = runs.bounds_at(at, offsets)
-    around = np.clip(at + np.c_[-NEARBY : NEARBY + 1], first, last)
-    way = points[around[NEARBY + np.array([-1 - BRIDGE, -1, 0, BRIDGE])]]
-    turn = np.abs(turn_angle(way[:2], way[1:3], way[2:])).max(axis=0, initial=0)
-    is_hop = steps[at] > 2 * np.quantile(steps[around], 0.75, axis=0)
-    # A wild fix comes back, and a trip has two points at least.
-    before, after = points[np.clip(at + np.c_[[-2, 1]], first, last)]
-    is_hop &= np.minimum(np.abs(way[2] - before), np.abs(after - way[1])) > steps[at] / 2
-    # A log may lose its signal round a corner. Where the way turns back at many such steps, they are all between trips.
-    turns_back, walk = is_hop & (turn > np.pi / 2), runs.run_at(at, offsets)
-    is_hop &= turns_back | (np.bincount(walk, turns_back) > NEARBY)[walk]
-    is_hop = (is_hop | is_jump[at]) & (turn > 2 * TANGENT)
-    at = at[is_hop & (at > first + 1) & (at < last)]
-    return at[np.diff(at, prepend=0) > 1]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,43 +10,41 @@ from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints, Points, squared
 from ..base.chains import Chains
 from ..base.options import Role
-from ..geometry.paths import crosses_itself
+from ..base.parallel import blocks_of
+from ..geometry.neighbours import evenly_chosen
+from ..geometry.paths import crosses_itself, moving_mean
+from .times import WORST_ERROR
 
 FEWEST = 8  # fixes of a stop
 SLOW = 0.25  # of the usual headway
-WANDER, STILL = 30.0, 5.0  # metres; the largest radius of a stop, and that within which any motion is idle
-TANGLED = 10.0  # path length over radius: 4 on a straight line, 6.3 once round a circle
+WANDER, STILL = 40.0, 5.0  # metres; the largest radius of a stop, and that within which any motion is idle
+NEAR, EXCURSION = 1.5, 4.0  # radii; a receiver at rest is mostly within the first, and seldom beyond the second
+TANGLED = 10.0  # path length over radius: 4 on a straight line, 6.3 once round a circle, 8 there and back
 TREND = 0.7  # the share of its variance that a steady drift explains, from which a spell is slow travel
-STEADY = 0.8  # headway over path length; a phone at rest makes up to 0.7 over eight fixes, and travel nearly 1
+STEADY = 1.25  # the way in twice the time over that in once: 2 in travel; a drift has more the smaller it is
 HOLLOW = 0.85  # the lower quartile of the distances from the middle over their median; Gaussian errors give 0.64
+BLOCK = 100_000  # fixes of the spells that are judged together, which bounds the memory
 PAUSE = 20.0  # seconds for each metre of radius
-EXCURSION = 4.0  # radii; a receiver at rest seldom gets farther
+
+
+class Spells(NamedTuple):
+    start: Ints
+    end: Ints  # exclusive
+    margin: Ints  # fixes by which it may be longer at either end; 0 for a whole chain
+    pace: Floats  # the headway of its chain's travel, for each fix
+    straightness: Floats  # the same for each metre of the steps
 
 
 def find_idle(chains: Chains, time: Floats) -> Bools:
-    """The fixes of stops, but for the one nearest the middle of each. `time` is NaN unless a receiver logged them.
-
-    Stops are sought at every length, among the spells that make far less headway than the rest of their chain.
-    """
+    """The fixes of stops, but for the one nearest the middle of each. `time` is NaN unless a receiver logged them."""
     points, offsets = chains.points, chains.offsets
-    total, size = np.append(0, np.cumsum(points - points[:1])), FEWEST // 2
-    is_timed = np.isfinite(time[offsets[:-1]]) & (chains.sizes >= 4 * FEWEST)
-    spells = [np.array([offsets[:-1], offsets[1:], 0 * chains.sizes])[:, is_timed]]
-    while 3 * size <= chains.sizes.max(initial=0):
-        blocks, by_chain, headway, usual = _headways(total, offsets, size)
-        is_slow = headway < runs.spread(np.minimum(SLOW * usual, WANDER), by_chain)
-        is_slow[by_chain[1:] - 1] = False
-        start, end = np.flatnonzero(np.diff(is_slow, prepend=False)).reshape(-1, 2).T
-        spells.append(np.array([blocks[start], blocks[end + 1], 0 * start + size]))
-        size *= 2
-    start, end, margin = np.concatenate(spells, axis=1)
-    is_idle = np.zeros(len(points), bool)
-    if not len(start):
+    is_idle, spells = np.zeros(len(points), bool), _slow_spells(chains, np.isfinite(time[offsets[:-1]]))
+    if not len(spells.start):
         return is_idle
-    # Over a few fixes, noise would pass for pace.
-    stride = np.clip(chains.sizes // FEWEST, 1, FEWEST**2)
-    pace = (_headways(total, offsets, stride)[3] / stride)[runs.run_at(start, offsets)]
-    is_idle[_stopped(chains, time, start, end, margin, pace + TINY)] = True
+    for block in blocks_of(runs.offsets_of(spells.end - spells.start), BLOCK):
+        own = _delimited(chains, _delimited(chains, Spells._make(column[block] for column in spells)))
+        is_stop = _is_stop(points, time, own)
+        is_idle[runs.ranges(own.start[is_stop], (own.end - own.start)[is_stop])] = True
     at = np.flatnonzero(is_idle)
     stops = runs.offsets_of_labels(at - np.arange(len(at)) + runs.run_at(at, offsets))
     # A log that never left its place keeps two fixes, as a line needs.
@@ -54,6 +52,31 @@ def find_idle(chains: Chains, time: Floats) -> Bools:
     stops = np.union1d(stops, (stops[:-1] + stops[1:])[is_all] // 2)
     is_idle[at[runs.argmaxima(-np.abs(points[at] - runs.spread(_middles(points[at], stops), stops)), stops)]] = False
     return is_idle & (chains.role == Role.NONE)
+
+
+def _slow_spells(chains: Chains, is_logged: Bools) -> Spells:
+    """The spells of any length that make far less headway than the rest of their chain, and chains that make none."""
+    points, offsets = chains.points, chains.offsets
+    total, size = np.append(0, np.cumsum(points - points[:1])), FEWEST // 2
+    # Over a few fixes, noise would pass for pace.
+    stride = np.clip(chains.sizes // FEWEST, 1, FEWEST**2)
+    blocks, by_chain, _, usual = _headways(total, offsets, stride)
+    some = blocks[:-1, None] + np.arange(FEWEST // 2)
+    step = np.abs(np.diff(points.take(some, mode="clip"))).ravel()
+    straightness = np.minimum(usual / stride / (runs.quantiles(step, by_chain * (FEWEST // 2 - 1)) + TINY), 1)
+    extent = runs.maxima(np.abs(points[blocks[:-1]] - runs.spread(points[offsets[:-1]], by_chain)), by_chain)
+    is_still = (chains.sizes >= 4 * FEWEST) & (extent < EXCURSION * WANDER) & (is_logged | (straightness < 2 * SLOW))
+    spells, pace = [np.array([offsets[:-1], offsets[1:], 0 * chains.sizes])[:, is_still]], usual / stride + TINY
+    while 3 * size <= chains.sizes.max(initial=0):
+        blocks, by_chain, headway, usual = _headways(total, offsets, size)
+        is_slow = headway < runs.spread(np.minimum(SLOW * usual, WANDER) * (3 * size <= chains.sizes), by_chain)
+        is_slow[by_chain[1:] - 1] = False
+        start, end = np.flatnonzero(np.diff(is_slow, prepend=False)).reshape(-1, 2).T
+        spells.append(np.array([blocks[start], blocks[end + 1], 0 * start + size]))
+        size *= 2
+    start, end, margin = np.concatenate(spells, axis=1)
+    chain = runs.run_at(start, offsets)
+    return Spells(start, end, margin, np.where(margin > 0, pace[chain], STILL), straightness[chain])
 
 
 def _headways(total: Points, offsets: Ints, size: Any) -> tuple[Ints, Ints, Floats, Floats]:
@@ -74,63 +97,68 @@ def _middles(points: Points, offsets: Ints) -> Points:
     return middle
 
 
-def _stopped(chains: Chains, time: Floats, start: Ints, end: Ints, margin: Ints, pace: Floats) -> Ints:
-    """The fixes of the spells that are stops, from the first to the last near the middle, up to `margin` beyond."""
-    points, (first, last) = chains.points, runs.bounds_at(start, chains.offsets)
-    for _ in range(2):  # the travel in a spell widens it, until that has been cut off
-        fixes, offsets = points[runs.ranges(start, end - start)], runs.offsets_of(end - start)
-        middle = _middles(fixes, offsets)
-        core, radius = runs.quantiles(np.abs(fixes - runs.spread(middle, offsets)), offsets, np.c_[[0.25, 0.5]])
-        start, end = np.maximum(start - margin, first), np.minimum(end + margin, last + 1)
-        at, offsets = runs.ranges(start, end - start), runs.offsets_of(end - start)
-        is_near = np.abs(points[at] - runs.spread(middle, offsets)) <= runs.spread(1.5 * radius + 1e-6, offsets)
-        start, end = runs.minima(np.where(is_near, at, len(points)), offsets), runs.maxima(at * is_near, offsets) + 1
+def _delimited(chains: Chains, spells: Spells) -> Spells:
+    """From the heart of each spell outward, as far as a traveller would have got twice as far as its fixes have."""
+    points, start, end, count = chains.points, spells.start, spells.end, spells.end - spells.start
+    fixes, offsets = points[runs.ranges(start, count)], runs.offsets_of(count)
+    middle = _middles(fixes, offsets)
+    away = np.abs(fixes - runs.spread(middle, offsets))
+    radius = runs.quantiles(away, offsets) + 1e-6
+    near = np.flatnonzero(away <= runs.spread(NEAR * radius, offsets))
+    heart = start + near[np.convolve(np.searchsorted(near, offsets), [1, 1], "valid") // 2] - offsets[:-1]
+    edges = []
+    for by, bound, edge in zip((-1, 1), runs.bounds_at(start, chains.offsets), (start, end)):
+        sizes = np.minimum(np.abs(bound - heart), np.abs(edge - heart) + np.maximum(spells.margin, count // 2)) + 1
+        offsets, at = runs.offsets_of(sizes), heart.repeat(sizes) + by * runs.ranges(0 * sizes, sizes)
+        away, size = np.abs(points[at] - middle.repeat(sizes)), radius.repeat(sizes)
+        step = np.abs(runs.steps(points[at], offsets))
+        way = np.minimum(
+            step, 2 * step[np.maximum(np.arange(len(at)) - 2, offsets[:-1].repeat(sizes))]
+        ) * spells.straightness.repeat(sizes)  # without blunders
+        way = np.maximum(way, spells.pace.repeat(sizes) * (away <= NEAR * size))
+        way = runs.sums_before(np.where(away < EXCURSION * size, way, -way), offsets)
+        # Between two stops in one place, there may have been an outing.
+        beyond = np.clip(away / np.maximum(EXCURSION * size, np.clip(TANGLED * size, WANDER / 2, WANDER)) - 1, 0, 1)
+        has_left = runs.sums_before(moving_mean(beyond, offsets, FEWEST) > 0.75, offsets) > 0
+        last = at[runs.argmaxima(np.where(has_left, -np.inf, way - 2 * away), offsets)]
+        # What a log begins or ends with, just before or after a stop, is part of that.
+        is_brief = np.abs(bound - last) < np.minimum(count / (2 * FEWEST), 4 * FEWEST)
+        edges.append(np.where(is_brief & (np.abs(points[bound] - middle) < WORST_ERROR), bound, last))
+    return spells._replace(start=edges[0], end=edges[1] + 1)
 
+
+def _is_stop(points: Points, time: Floats, spells: Spells) -> Bools:
+    start, end, is_part = spells.start, spells.end, spells.margin > 0
     at, offsets, count = runs.ranges(start, end - start), runs.offsets_of(end - start), end - start
-    local, rank = points[at] - runs.spread(middle, offsets), at - runs.spread((start + end - 1) / 2, offsets)
+    local = points[at] - runs.spread(_middles(points[at], offsets), offsets)
+    core, radius = runs.quantiles(np.abs(local), offsets, np.c_[[0.25, 0.5]])
     near = local / np.maximum(np.abs(local) / runs.spread(2 * radius + TINY, offsets), 1)
+    rank = at - runs.spread((start + end - 1) / 2, offsets)
     trend = squared(runs.sums(near * rank, offsets)) / (runs.sums(squared(near), offsets) * count**3 / 12 + TINY)
-    step, stride, roam = (
+    step, roam = (
         runs.sums(np.abs(points[np.minimum(at + lag, runs.spread(end - 1, offsets))] - points[at]), offsets)
-        for lag in (1, FEWEST, runs.spread(count // (2 * FEWEST), offsets))
+        for lag in (1, runs.spread(count // (2 * FEWEST), offsets))
     )
     # Laps of a small loop keep off its middle, and like any travel they go steadily on. A stop does neither.
-    is_aimless = (core < HOLLOW * radius) & ((stride < STEADY * FEWEST * step) | (radius < STILL))
-    is_stop = is_aimless & (step > TANGLED * radius) & (trend < TREND) & (radius < WANDER)
-    is_stop &= (margin > 0) | (roam > 0.85 * count * radius)  # or a slow walk round a house would be one
+    is_steady = _persistence(local, offsets, radius) > STEADY + STILL / (radius + TINY)
+    is_stop = (core < HOLLOW * radius) & ~is_steady & (step > TANGLED * radius) & (trend < TREND) & (radius < WANDER)
+    is_stop &= is_part | (roam > 0.85 * count * radius)  # or a slow walk round a house would be one
     # A filtered receiver creeps rather than scribbles, which only its clock shows.
-    is_stop |= (margin > 0) & (radius < STILL) & (time[end - 1] - time[start] > PAUSE * np.maximum(radius, 1))
-    # Blunders make a few fixes look aimless too, but do not crowd them more than travel does.
-    is_stop &= count >= np.maximum(FEWEST, TANGLED * radius / pace * (margin > 0))
-    # Between two stops in one place, there may have been an outing.
-    beyond = np.abs(local) - runs.spread(np.clip(TANGLED * radius, WANDER / 2, 2 * WANDER), offsets)
-    is_stop &= runs.sums(np.maximum(beyond, 0), offsets) < FEWEST * WANDER
+    is_stop |= is_part & (radius < STILL) & (time[end - 1] - time[start] > PAUSE * np.maximum(radius, 1))
+    # Blunders and the tips of hairpins make a few fixes look aimless too, but hardly crowd them more than travel does.
+    is_stop &= (count >= FEWEST) & ((count - FEWEST / 2) * spells.pace > TANGLED * radius)
     # Without a clock, it may be the detail of a drawn outline, but that never crosses itself.
     asked = np.flatnonzero(is_stop & np.isnan(time[start]))
-    size = np.minimum(count[asked], FEWEST**2)
-    is_stop[asked] = crosses_itself(
-        points[runs.ranges((start + end)[asked] // 2 - size // 2, size)], runs.offsets_of(size)
-    )
-    start, end, middle, radius, pace = (own[is_stop] for own in (start, end, middle, radius, pace))
-    start, end = (_edge(chains, own, by, end - start, middle, radius, pace) for own, by in ((start, -1), (end - 1, 1)))
-    return runs.ranges(start, end + 1 - start)
+    size, stride = np.minimum(count[asked], FEWEST**2), np.maximum(count[asked] // (2 * FEWEST**2), 1)
+    some = ((start + end)[asked] // 2).repeat(size) + runs.ranges(-(size // 2), size) * stride.repeat(size)
+    is_stop[asked] = crosses_itself(points[some], runs.offsets_of(size))
+    return is_stop
 
 
-def _edge(chains: Chains, fix: Ints, by: int, count: Ints, middle: Points, radius: Floats, pace: Floats) -> Ints:
-    """Onward from the first or last fix near the middle of each stop, as far as the way leads nowhere."""
-    bound = runs.bounds_at(fix, chains.offsets)[by > 0]
-    sizes = np.minimum(np.abs(bound - fix), count) + 1
-    offsets, rank = runs.offsets_of(sizes), runs.ranges(0 * sizes, sizes)
-    at = fix.repeat(sizes) + by * rank
-    away = np.abs(chains.points[at] - middle.repeat(sizes))
-    way = np.minimum(np.abs(runs.steps(chains.points[at], offsets)), pace.repeat(sizes))
-    way = runs.sums_before(way * (away < EXCURSION * radius.repeat(sizes)), offsets)
-    reach = np.clip(TANGLED * radius, WANDER / 2, 2 * WANDER)
-    # What a log begins or ends with, just before or after a stop, is part of that.
-    is_brief = (at == bound.repeat(sizes)) & (rank < np.minimum(count / 20, 4 * FEWEST).repeat(sizes))
-    has_left = runs.sums_before(away > reach.repeat(sizes), offsets) > 0
-    return at[
-        runs.argmaxima(
-            np.select([has_left, is_brief & (away < 2 * WANDER)], [-np.inf, np.inf], way - 2 * away), offsets
-        )
-    ]
+def _persistence(fixes: Points, offsets: Ints, radius: Floats) -> Floats:
+    """How much farther the fixes of each spell get in twice the time, once that is half its radius or more."""
+    at, probes = evenly_chosen(offsets, np.minimum(runs.sizes_of(offsets), 2 * FEWEST**2))
+    later = np.minimum(at[:, None] + 2 ** np.arange(FEWEST + 2), runs.spread(offsets[1:, None] - 1, probes))
+    way = np.minimum(np.abs(fixes[later] - fixes[at, None]) / runs.spread(radius[:, None] + TINY, probes), EXCURSION)
+    way = np.sqrt(runs.sums(way**2, probes) / runs.sizes_of(probes)[:, None]) + TINY
+    return (way[:, 1:] / np.maximum(way[:, :-1], 0.5)).max(axis=1)

@@ -51,7 +51,9 @@ def _tours(points: Points, is_loose: Bools) -> tuple[Ints, Ints, Bools]:
     tree = _tree_lengths(points[rows])
     if size <= FEW:
         is_loose[rows] |= _is_jumbled(points[rows], tree)
-    is_long = is_loose[rows] | (np.abs(stored[rows]).sum(axis=1) > DETOUR * tree)
+    # No table is sorted so that it ends where it starts.
+    is_open = np.abs(points[rows, 0] - points[rows, -1]) > tree / size
+    is_long = is_loose[rows] | is_open & (np.abs(stored[rows]).sum(axis=1) > DETOUR * tree)
     rows, tree = rows[is_long], tree[is_long]
     points, stored = points[rows], np.abs(stored[rows])
 

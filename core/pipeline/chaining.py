@@ -19,9 +19,11 @@ from ..base.progress import Progress
 from ..base.results import Reason
 from ..geometry.paths import offsets_of_groups
 from ..ordered import (
+    Clock,
     as_logged,
     close_walks,
     cut_into_walks,
+    guessed_times,
     in_time_order,
     is_logged,
     may_retrace,
@@ -65,7 +67,7 @@ def find_chains(
         each, parent = groups.cut(tracks)
         is_jumbled = needs_tracing(each, progress) | ((each.sizes == 1) & is_named[parent])
         if clock is not None:
-            is_jumbled &= ~is_logged(each, clock[each.source])
+            is_jumbled &= ~is_logged(each, clock.time[each.source])
         is_loose |= 2 * np.bincount(parent, is_jumbled * each.sizes) > groups.sizes
         toured, is_toured, is_loose = tour_single_files(groups, is_loose, ~is_named | is_loose, progress)
         groups = groups.with_points(toured, groups.offsets) if is_toured.any() else groups
@@ -74,6 +76,7 @@ def find_chains(
     tracks = np.union1d(groups.offsets, tracks[:-1][is_named[runs.run_at(tracks[:-1], groups.offsets)]])
     each, group = groups.cut(tracks)
     walks, group = _only(each, group, ~is_loose[group])
+    clock = clock or _guessed(walks, size)
     walks, parent = cut_into_walks(walks, options, reason, is_resumed, clock)
     group, may_merge = group[parent], ~is_toured & (not is_stored and options.noise != 0)
     merged = _merged(walks, group, is_named, may_merge, clock, options, progress.part(0, TRACING_SHARE / 2))
@@ -91,7 +94,7 @@ def find_chains(
     if not len(found.chains):
         raise InputError(_why_no_line(size, groups, options, bool(is_loose.any())))
     progress.reach(found.share_done)
-    return found if clock is None else found._replace(chains=as_logged(found.chains, clock[found.chains.source]))
+    return found if clock is None else found._replace(chains=as_logged(found.chains, clock.time[found.chains.source]))
 
 
 def find_mean_paths(
@@ -102,7 +105,7 @@ def find_mean_paths(
     clock = _clock(time, size)
     groups, tracks = _by_track(groups, size, track, clock)
     each, group = groups.cut(tracks)
-    walks, parent = cut_into_walks(each, options, reason, np.zeros(size + 1, bool), clock)
+    walks, parent = cut_into_walks(each, options, reason, np.zeros(size + 1, bool), clock or _guessed(each, size))
     if not len(walks):
         raise InputError("No track has two fixes in different places. Check what tells the tracks apart.")
     # A gap does not end a track here, since its path goes on.
@@ -118,7 +121,7 @@ def _merged(
     group: Ints,
     is_named: Bools,
     may_merge: Bools,
-    time: Floats | None,
+    clock: Clock | None,
     options: FitOptions,
     progress: Progress,
 ) -> list[Merged]:
@@ -132,7 +135,7 @@ def _merged(
     if not len(passes):
         return []
     if options.max_gap is None and not is_named[group].all():
-        starts = trip_starts(passes, None if time is None else time[passes.source])
+        starts = trip_starts(passes, None if clock is None or clock.is_guessed else clock.time[passes.source])
         starts = starts[~is_named[group[runs.run_at(starts, passes.offsets)]]]
         passes, parent = passes.cut(np.union1d(passes.offsets, starts))
         group = group[parent]
@@ -141,14 +144,25 @@ def _merged(
         is_scrap = passes.sizes < np.minimum(SCRAP, longest / SCRAP**2)
         passes, group = _only(passes, group, is_named[group] | ~is_scrap | runs.maxima(passes.role > 0, passes.offsets))
     is_timed = np.zeros(len(is_named), bool)
-    if time is not None:
-        is_timed[group[is_logged(passes, time[passes.source])]] = True
+    if clock is not None:
+        is_timed[group[is_logged(passes, clock.time[passes.source])]] = True
     return merge_passes(passes, group, Known(is_named, is_timed, False), options, progress)
 
 
-def _clock(time: ArrayLike | None, size: int) -> Floats | None:
-    """The time of each input point; and a spare one, for the source NONE."""
-    return None if time is None else np.append(per_point("time", time, float, size), np.nan)
+def _clock(time: ArrayLike | None, size: int) -> Clock | None:
+    if time is None:
+        return None
+    seconds = np.append(per_point("time", time, float, size), np.nan)
+    return Clock(seconds, False) if np.isfinite(seconds).any() else None
+
+
+def _guessed(tracks: Chains, size: int) -> Clock | None:
+    guessed = guessed_times(tracks)
+    if guessed is None:
+        return None
+    seconds = np.full(size + 1, np.nan)
+    seconds[tracks.source] = guessed
+    return Clock(seconds, True)
 
 
 def _unplaced(groups: Chains, size: int) -> Ints:
@@ -158,7 +172,7 @@ def _unplaced(groups: Chains, size: int) -> Ints:
     return reason
 
 
-def _by_track(groups: Chains, size: int, track: ArrayLike | None, time: Floats | None) -> tuple[Chains, Ints]:
+def _by_track(groups: Chains, size: int, track: ArrayLike | None, clock: Clock | None) -> tuple[Chains, Ints]:
     """The groups with the points of each track together and in order, and the offsets of the tracks."""
     tracks = groups.offsets
     if track is not None and len(groups):
@@ -166,8 +180,8 @@ def _by_track(groups: Chains, size: int, track: ArrayLike | None, time: Floats |
         key = runs.run_of_member(groups.offsets) * size + number
         order = np.argsort(key, kind="stable")
         groups, tracks = groups.with_points(order, groups.offsets), runs.offsets_of_labels(key[order])
-    if time is not None:
-        groups = groups.with_points(in_time_order(groups.cut(tracks)[0], time[groups.source]), groups.offsets)
+    if clock is not None:
+        groups = groups.with_points(in_time_order(groups.cut(tracks)[0], clock.time[groups.source]), groups.offsets)
     return groups, tracks
 
 

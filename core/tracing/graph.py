@@ -74,7 +74,7 @@ class Network:
     @cached_property
     def ends(self) -> Ints:
         """(walks, 2) the first and the last entry of each walk."""
-        return np.column_stack([self.offsets[:-1], self.offsets[1:] - 1])
+        return self.paths.ends
 
     @cached_property
     def degree(self) -> Ints:
@@ -112,6 +112,12 @@ class Network:
     def inward(self, count: Ints) -> Ints:
         """(walks, 2, len(count)) the entries `count` steps in from each end, or the other end if it is nearer."""
         return self.paths.shifted(np.array([[1], [-1]]) * count, self.ends[:, :, None])
+
+    def most_at_ends(self, values: Floats) -> Floats:
+        """For each walk, the largest value among itself and those that it meets."""
+        node, most = self.path[self.ends], np.zeros(len(self.nodes.place))
+        np.maximum.at(most, node, values[:, None])
+        return most[node].max(axis=1)
 
     def rewired(self, keep: Bools) -> Network:
         """The network of the edges that leave the entries marked in `keep`."""

@@ -35,10 +35,8 @@ def tidy(network: Network) -> Network:
 
 def _is_spur(network: Network) -> Bools:
     """Dead ends too short, or too weakly supported, to be more than part of their junction."""
-    width, length, node = network.widths, network.lengths, network.path[network.ends]
-    longest = np.zeros(len(network.nodes.place))
-    np.maximum.at(longest, node, length[:, None])
-    limit = np.clip(EXCURSION * longest[node].max(axis=1), SPUR * width, LONGEST_SPUR * width)
+    width, length = network.widths, network.lengths
+    limit = np.clip(EXCURSION * network.most_at_ends(length), SPUR * width, LONGEST_SPUR * width)
     is_slight = (length < limit) | (runs.sizes_of(network.offsets) <= FEW)
     is_spur = (network.degree.min(axis=1) == 1) & (network.degree.max(axis=1) > 2) & is_slight
     return but_last(network, is_spur, length)

@@ -258,3 +258,87 @@ def test_every_line_of_a_filtered_log_is_thinned_whichever_way_it_runs():
         fitted = timed(fixes)
         assert len(fitted.geometry) == 3
         assert len(fitted.geometry.vertices) < len(fixes) / 3
+
+
+def walked(rng, road, error=2, rest=0, indoors=1):
+    """A watch's fixes, one a second. It rests halfway, with `indoors` times its error."""
+    count = int(scenes.length([road]) / 1.4)
+    stations = np.cumsum(np.insert(1 + 0.15 * scenes.drift(rng, count, 0.95)[:, 0], count // 2, np.zeros(rest)))
+    sizes = gaussian_filter1d(np.insert(np.ones(count), count // 2, np.full(rest, indoors)), 5)
+    fixes = scenes.points_at(road, stations * scenes.length([road]) / stations[-1])
+    fixes += error * sizes[:, None] * scenes.drift(rng, len(fixes), 0.98)
+    return (gaussian_filter1d(fixes, 2, axis=0) / 0.05).round() * 0.05
+
+
+def is_one_line_along(fitted, road, reach):
+    return len(fitted.geometry) == 1 and scenes.separation(list(fitted.geometry), [road]).max() < reach
+
+
+@pytest.mark.parametrize("fit", [timed, points_to_lines])
+def test_an_hour_of_smooth_drift_indoors_is_one_place_on_one_line(fit):
+    fits = [fit(walked(np.random.default_rng(seed), ROAD, rest=3600, indoors=6)) for seed in SEEDS]
+    assert (
+        sum(is_one_line_along(own, ROAD, 25) and own.lines.length[0] < 1.1 * scenes.length([ROAD]) for own in fits) >= 8
+    )
+
+
+@pytest.mark.parametrize("fit", [timed, points_to_lines])
+def test_a_walk_up_and_down_a_small_slope_is_no_stop(fit):
+    road = ORIGIN + np.array([[60 * (k % 2), 12 * k] for k in range(8)])
+    for seed in SEEDS:
+        fitted = fit(walked(np.random.default_rng(seed), np.r_[road, road[-2::-1]], 3))
+        assert scenes.distances(road, list(fitted.geometry)).max() < 20
+
+
+def test_a_way_there_and_back_is_one_line_although_its_legs_drift_apart():
+    fits = [timed(walked(np.random.default_rng(seed), np.r_[ROAD, ROAD[-2::-1]], 3)) for seed in range(20)]
+    assert sum(own.lines.n_passes.tolist() == [2] for own in fits) >= 18
+
+
+def test_a_steady_log_without_times_is_thinned_and_loses_its_cold_start():
+    right = []
+    for rng in map(np.random.default_rng, SEEDS):
+        fixes = cold_start(rng, walked(rng, ROAD))[0]
+        fitted = points_to_lines(fixes)
+        right.append(is_one_line_along(fitted, ROAD, 15) and len(fitted.geometry.vertices) < len(fixes) / 3)
+    assert sum(right) >= 9
+
+
+def test_a_computed_curve_is_no_log():
+    along = np.linspace(0, 1, 300)
+    curve = ORIGIN + np.c_[900 * along + 60 * np.sin(9 * along), 80 * np.sin(25 * along)]
+    assert scenes.distances(curve, list(points_to_lines(curve).geometry)).max() < 0.02
+
+
+def test_a_cold_start_goes_however_it_swerves():
+    right = []
+    for rng in map(np.random.default_rng, SEEDS):
+        fixes = walked(rng, ROAD)
+        heading = rng.uniform(0, 7) + rng.normal(0, 0.05, len(fixes)).cumsum()
+        fixes += 400 * np.exp(-np.arange(len(fixes)) / 10)[:, None] * scenes.unit(heading)
+        right.append(scenes.distances(timed(fixes).geometry.vertices, [ROAD]).max() < 30)
+    assert sum(right) >= 9
+
+
+def test_a_sparse_trip_that_starts_on_a_fast_road_keeps_its_start():
+    for rng in map(np.random.default_rng, range(20)):
+        speeds = np.r_[rng.uniform(10, 14, 4), rng.choice([0.3, 1, 3, 8], 25)]
+        fixes = scenes.points_at(ORIGIN + 10 * (ROAD - ORIGIN), 30 * speeds.cumsum()) + rng.normal(0, 3, (29, 2))
+        assert Reason.COLD_START not in points_to_lines(fixes, time=30 * np.arange(29)).points.reason
+
+
+def test_the_stops_of_a_group_do_not_depend_on_the_others():
+    rng = np.random.default_rng(0)
+    ring = ORIGIN + networks.circle(40) * [1, 2]
+    walks = [scenes.points_at(ring, np.sort(rng.beta(0.5, 0.5, 180)) * 380) + rng.normal(0, 2, (180, 2)) for _ in SEEDS]
+    walks.append(walked(rng, ROAD, rest=2000))
+    together = points_to_lines(np.concatenate(walks), group=np.repeat(range(len(walks)), list(map(len, walks))))
+    alone = np.concatenate([points_to_lines(walk).points.reason for walk in walks])
+    assert np.array_equal(together.points.reason == Reason.STOP, alone == Reason.STOP)
+
+
+def test_a_walk_back_to_its_start_keeps_its_one_long_side():
+    for rng in map(np.random.default_rng, range(30)):
+        turn = np.roll(np.sort(rng.uniform(0, 4.8, 20)), rng.integers(20))
+        shots = ORIGIN + 50 * scenes.unit(np.r_[turn, turn[0]]) + rng.normal(0, 0.7, (21, 2))
+        assert not points_to_lines(shots).traced.any()

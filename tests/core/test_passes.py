@@ -106,6 +106,12 @@ def wild_first_fixes(rng):
     return [road], tracks
 
 
+def walks_that_start_anew(rng):
+    """The step back to the start is short, and hardly turns."""
+    road = ORIGIN + 60 * scenes.unit(np.linspace(0, 1.5 * np.pi, 60))
+    return [road], [drive(rng, road, 15, 1) for _ in range(5)]
+
+
 def bridge(rng):
     roads = networks.turned(rng, [[[-200, 0], [200, 0]], [[-30, -200], [30, 200]]])
     return roads, [logged(rng, road) for road in roads * 4]
@@ -149,6 +155,7 @@ def a_fast_receiver_aside(rng):
         (two_walks_one_way, False, 1.5),
         (offset_runs, True, 1),
         (wild_first_fixes, True, 1.5),
+        (walks_that_start_anew, False, 1.5),
         (bridge, True, 1.2),
         (crossroads, True, 1.2),
         (a_fix_every_100_metres, True, 2.5),

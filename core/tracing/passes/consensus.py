@@ -16,8 +16,7 @@ from ...geometry.neighbours import Index
 from ...geometry.paths import Paths, moving_mean
 from ...ordered import open_and_close, without_duplicates
 from ...ordered.times import WORST_ERROR
-from .laying import BESIDE
-from .matching import ALONG, MEMORY, SHORTEST, Matches, tally
+from .matching import ALONG, BESIDE, MEMORY, SHORTEST, Matches, tally
 from .sampling import Samples
 
 SURE = 0.2  # the least weight of a sample that a fix vouches for

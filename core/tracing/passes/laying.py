@@ -14,8 +14,7 @@ from .matching import ALIGNED, MEMORY, SHORTEST, SIGHT, centred, match, tally
 from .sampling import Samples
 
 CELL = 4.0  # in steps; about the breadth of a road's passes
-BESIDE = 0.7  # of its length; a stretch that keeps near another for so long runs beside it
-TOGETHER = 10.0  # in breadths of a road; the legs of a hairpin part sooner
+TOGETHER, ALONGSIDE = 10.0, 0.85  # in breadths of a road, and of their length; the legs of a hairpin part sooner
 HALF_TURN = np.radians(150)  # a leg that turns less cannot come back alongside itself
 
 
@@ -72,17 +71,17 @@ def _legs(samples: Samples) -> Ints:
     paths, offsets = samples.paths, _half_turns(samples.paths)
     cut, sizes = offsets[1:-1], runs.sizes_of(offsets)
     lane = np.maximum(samples.lane[cut], 2 * samples.slack[cut])
-    span = np.minimum(np.minimum(sizes[:-1], sizes[1:]), np.ceil(2 * TOGETHER * lane).astype(np.intp))
+    span = np.minimum(sizes[:-1], sizes[1:])
     within, away = runs.offsets_of(span), runs.ranges(0 * span, span)
-    before, after = np.repeat(cut, span) - 1 - away, np.repeat(cut, span) + away
-    aside = ((paths.place[after] - paths.place[before]) * paths.tangent[before].conj()).imag
-    together = runs.sums(np.abs(aside) < np.repeat(lane, span), within, np.intp)
-    turns_round = runs.sums((paths.tangent[before] * paths.tangent[after].conj()).real, within) < -ALIGNED * span
+    turn = runs.run_of_member(within)
+    before, after, is_near = cut[turn] - 1 - away, cut[turn] + away, away < 2 * TOGETHER * lane[turn]
+    heading = paths.tangent[before].conj()
+    turns_round = runs.sums(is_near * ((paths.tangent[after] * heading).real + ALIGNED), within) < 0
     turns_round &= paths.path[cut] == paths.path[cut - 1]
-    # All who turn round in one place have a vote on whether their legs part there.
-    side = runs.sums(aside, within) / (span * lane)
-    parts = (together < np.minimum(TOGETHER * lane, BESIDE * span)) & (np.abs(side) > 1)
-    parts |= (span < 2 * TOGETHER * lane) & (np.abs(aside[within[1:] - 1]) > lane)
+    side = runs.sums(is_near * ((paths.place[after] - paths.place[before]) * heading).imag, within)
+    # The legs of a hairpin part for good. All who turn round in one place have a vote on whether they do.
+    apart = Index(paths.place[after], turn).nearest(paths.place[before], turn, 1, within=2 * SIGHT)[0][:, 0]
+    parts = runs.sums(apart < lane[turn], within, np.intp) < np.minimum(TOGETHER * lane, ALONGSIDE * span)
     vote = np.where(parts, 1, -1) * turns_round
     place, group = paths.place[cut], paths.group[cut]
     distance, near = Index(place, group).nearest(place, group, MEMORY, within=SIGHT)

@@ -9,7 +9,6 @@ from ...base.arrays import Floats, Ints
 from ...base.progress import Progress
 from ...base.results import NONE
 from ...geometry.graphs import components
-from ...geometry.neighbours import Index
 from ...geometry.paths import Paths
 from ..bridges import bridge
 from ..graph import Network
@@ -50,8 +49,8 @@ def link(lines: Paths, passes: Floats, node: Ints, samples: Samples, farthest: F
     label = components(touch[:, 0], touch[:, 1], len(lines.place))
     nodes = Nodes(lines.place, passes, np.full(len(passes), 1 / STEP), lines.group).merged(label)
     edges = np.r_[np.column_stack([np.arange(len(passes)), lines.shifted(1)]), edges[is_link]]
-    is_fix = np.diff(np.floor(samples.fix), prepend=-1) > 0
-    fixes = Index(paths.place[is_fix], paths.group[is_fix])
+    is_fix = (np.diff(np.floor(samples.fix), prepend=-1) > 0) & (node != NONE)
+    fixes = np.bincount(label[node[is_fix]], minlength=len(nodes.place))
     network = pruned(Network.of_edges(nodes, *label[edges].T), farthest, fixes, progress)
     # A loose end joins what lies just ahead of it: one track has ended there, and another begun or gone by.
     return _parted(pruned(merge_junctions(bridge(network, None)), farthest, fixes, progress))

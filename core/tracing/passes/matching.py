@@ -18,6 +18,7 @@ SIGHT = 5.0  # in steps; a pass farther from a line has nothing to do with it
 ALIGNED = 0.7  # cosine
 ALONG, AGAINST = 5.0, 2.5  # in slacks; how far off its line a pass may keep, in either direction
 MEMORY = 16  # samples to each side, over which the error of a pass is taken as its slow offset
+BESIDE = 0.7  # of its length; a stretch that keeps near another for so long runs beside it
 SHORTEST = 3  # samples; a pass that follows a line for fewer only crosses it
 
 
@@ -53,10 +54,14 @@ def match(samples: Samples, chosen: Ints, lines: Paths, is_told: bool = False) -
         # Among towers or trees, the passes of one direction show that the error is larger than elsewhere.
         count, total, squares = (np.bincount(node, ~is_opposed * aside**power, len(lines.place)) for power in range(3))
         local = moving_mean(squares - total**2 / np.maximum(count, 1), lines.offsets, MEMORY)
-        local = local / (moving_mean(count, lines.offsets, MEMORY) + 1)
+        count = moving_mean(count, lines.offsets, MEMORY)
+        local = local / (count + 1)
         slack = np.maximum(samples.slack[sample], np.sqrt(np.abs(local))[node])
         # A visit against the direction of its line is judged as a whole, as it may be on the other carriageway.
-        bias, limit = (runs.sums(own, visits) for own in (aside, np.maximum(samples.lane[sample], AGAINST * slack)))
+        doubt = np.sqrt(1 + 1 / np.maximum(count[node], 1))  # a line of few passes is off too
+        bias, limit = (
+            runs.sums(own, visits) for own in (aside, doubt * np.maximum(samples.lane[sample], AGAINST * slack))
+        )
         is_near = np.abs(moving_mean(aside / slack, visits, MEMORY // 2)) < ALONG
         keep = np.where(is_opposed, runs.spread(np.abs(bias) < limit, visits), is_near)
         whole = runs.sizes_of(paths.offsets)[paths.path[sample]]

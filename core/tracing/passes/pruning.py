@@ -13,16 +13,16 @@ from ...base.progress import Progress
 from ...geometry.neighbours import Index
 from ..graph import Network
 from ..tidying import but_last
-from .laying import BESIDE
-from .matching import SIGHT
+from .matching import BESIDE, SIGHT
 
 MAJORITY = 2.5  # so many passes outvote one
+ONWARD = 1.5  # times as many end their line, as passes also end for good reasons
 EXCURSION = 0.05  # of the longest line that it meets
 DETOUR = 1.5  # a way that is no longer than so many times another, and a little more, makes it needless
 FEW = 5  # fixes; with fewer, a pass may be so many times farther off than usual
 
 
-def pruned(network: Network, reach: Floats, fixes: Index, progress: Progress) -> Network:
+def pruned(network: Network, reach: Floats, fixes: Ints, progress: Progress) -> Network:
     """Without the weak stretches that lead nowhere, or where other ways lead too. `reach` is that of a stray pass."""
     while len(network):
         parts, passes, is_weak = _stretches(network, np.clip(reach, SIGHT, 6 * SIGHT), fixes)
@@ -36,9 +36,9 @@ def pruned(network: Network, reach: Floats, fixes: Index, progress: Progress) ->
     return network
 
 
-def _stretches(network: Network, reach: Floats, fixes: Index) -> tuple[Network, Floats, Bools]:
+def _stretches(network: Network, reach: Floats, fixes: Ints) -> tuple[Network, Floats, Bools]:
     """The walks, cut where they come within reach of far busier ones; the passes of each part; and the weak parts."""
-    walk, offsets, node = network.walk, network.offsets, network.path[network.ends]
+    walk, offsets = network.walk, network.offsets
     weight, group = network.nodes.weight[network.path], network.paths.group
     weight[network.ends] = weight[network.inward(np.array([1]))[..., 0]]  # a junction has the passes of all its lines
     passes, is_through = runs.quantiles(weight, offsets), network.degree.min(axis=1) > 2
@@ -48,17 +48,15 @@ def _stretches(network: Network, reach: Floats, fixes: Index) -> tuple[Network, 
     row, column = Index(local[other], group[other]).pairs_with(local[own], group[own], 1.5)
     own, other = own[row], other[column]
     odds, apart = weight[other] / weight[own] / MAJORITY, np.abs(network.places[own] - network.places[other])
-    # Along one line, passes also end for good reasons, and two that go on vouch for each other.
-    is_near = np.where(
-        walk[own] == walk[other], odds >= 2 * np.minimum(np.rint(weight[own]), 2), (odds >= 1) | may_tie[walk[own]]
-    )
+    is_near = np.where(walk[own] == walk[other], odds >= ONWARD, (odds >= 1) | may_tie[walk[own]])
     # The errors of receivers have heavy tails: the more passes, the farther off the worst of them.
     is_near &= apart < np.maximum(SIGHT, reach[group[own]] * np.minimum(odds, 1 + np.log10(odds) / 2))
     is_weak = np.bincount(own, is_near, len(walk)) > 0
     # What is short beside the busy lines that it meets is a mere excursion.
-    longest = np.zeros(len(network.nodes.place))
-    np.maximum.at(longest, node, (network.lengths * (passes > MAJORITY))[:, None])
-    is_short = network.lengths < np.clip(EXCURSION * longest[node].max(axis=1), SIGHT * (1 + is_through), 8 * SIGHT)
+    is_minor = 2 * passes < network.most_at_ends(passes)
+    least = np.maximum(SIGHT * (1 + is_through), is_minor * reach[group[offsets[:-1]]] / 2)
+    longest = network.most_at_ends(network.lengths * (passes > MAJORITY))
+    is_short = network.lengths < np.clip(EXCURSION * longest, least, 8 * SIGHT)
     is_mostly = runs.sums(is_weak, offsets, np.intp) > BESIDE * runs.sizes_of(offsets)
     is_weak |= (is_mostly | (is_short & (network.degree.max(axis=1) > 2)))[walk]
 
@@ -66,12 +64,12 @@ def _stretches(network: Network, reach: Floats, fixes: Index) -> tuple[Network, 
     start, sizes = network.steps[stretches[:-1]], runs.sizes_of(stretches) + 1
     parts = Network(network.nodes, network.path[runs.ranges(start, sizes)], runs.offsets_of(sizes))
     passes, ends = runs.quantiles(weight[network.steps], stretches), parts.path[parts.ends]
-    # A few fixes of one pass are no proof that it went farther. They are a spike, or a receiver without a lock.
-    fix = fixes.nearest(parts.places, parts.paths.group, 1)[1][:, 0]
-    is_bare = runs.sums(runs.steps(fix, parts.offsets) != 0, parts.offsets, np.intp) < FEW
-    is_bare &= (passes < 2) & (parts.lengths < FEW * reach[group[start]])
-    is_outvoted = np.isin(ends, network.path[own[odds >= 2]]).any(axis=1)
-    return parts, passes, is_weak[start] | (is_bare & np.isin(ends, ends[is_outvoted]).any(axis=1))
+    # A few fixes of a few passes are no proof that they went farther. They are a spike, or a receiver without a lock.
+    is_bare = runs.sums(fixes[parts.path], parts.offsets) - fixes[ends].sum(axis=1) < FEW * passes
+    is_bare &= parts.lengths < FEW * reach[group[start]]
+    busiest = np.zeros(len(fixes))
+    np.maximum.at(busiest, network.path[own], weight[other])
+    return parts, passes, is_weak[start] | is_bare & (busiest[ends].max(axis=1) >= ONWARD * MAJORITY * passes)
 
 
 def is_needed(edges: Ints, length: Floats, is_doubted: Bools, progress: Progress) -> Bools:

@@ -55,8 +55,9 @@ def measure_scatter(courses: Courses, known: Known) -> Scatter:
     is_against &= is_gps
     middle, spread, pairs = np.where(is_against, against, along)
     # Lines that keep their distance are rows or switchbacks, unless one road and a receiver's bias explain that.
-    is_biased = np.where(is_named, middle < ROAD + POOR_RECEIVER, is_logged & (middle < np.minimum(ROAD, 8 * spread)))
-    is_one = (middle <= BRAIDED * spread) | is_biased
+    breadth = ROAD + POOR_RECEIVER * (is_named | (against[2] > 4 * along[2]))
+    is_biased = (middle < breadth) & (is_named | is_logged & (middle < 8 * spread))
+    is_one = (middle <= BRAIDED * np.maximum(spread, jitter / 2)) | is_biased
     deviation = np.nan_to_num(np.where(is_one, middle, spread))
     # A single log comes near itself by chance, too. Only laps can show that its error is larger than usual.
     usual = np.where(is_logged, POOR_RECEIVER, np.minimum(POOR_RECEIVER, 3 * jitter))
@@ -67,7 +68,9 @@ def measure_scatter(courses: Courses, known: Known) -> Scatter:
     every = apart[np.argsort(group, kind="stable")]
     median, widest = runs.quantiles(every, offsets_of_groups(group, count), np.c_[[0.5, 0.9]])
     deviation = np.fmax(deviation, one_path * median)
-    scale = np.maximum(deviation, (is_one & (is_gps | is_shown)) * np.minimum(GOOD_RECEIVER, 5 * deviation))
+    # A receiver's slow errors are no smaller than its jitter.
+    least = np.maximum(np.minimum(GOOD_RECEIVER, 5 * deviation), jitter)
+    scale = np.maximum(deviation, (is_one & (is_gps | is_shown)) * least)
     is_close = (apart < 2 * scale[group]) & (~is_opposed | is_gps[group])
     return Scatter(
         deviation, scale, np.fmax(widest / 2, scale), jitter, is_one & (np.bincount(group, is_close, count) > 2)
