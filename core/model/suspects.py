@@ -80,7 +80,8 @@ class _Spells:
         is_square &= is_run | (right_angles(turns) > 1)[runs.run_at(first, turns.offsets)]  # chance makes one
         self.is_shape = (is_parallel | is_square) & (noise_turn < ODD * PRIORS.flattest_corner)
         # A blunder comes back. Among long steps, the way would have to leap with it or without.
-        self.is_shape |= (shorter > leap) & (span > leap * (last - first + 2))
+        standoff = np.abs(around[[1, -2]] - around[[0, -1], None]).min(axis=0).max(axis=0)
+        self.is_shape |= (standoff > leap) & (span > leap * (last - first + 2))
 
     def marked(self, is_chosen: Bools) -> Bools:
         """The shots of the chosen spells."""
