@@ -56,4 +56,4 @@ def checked_shape(image: Image) -> tuple[int, int]:
 
 
 def read_window(image: Image, window: tuple[slice, slice]) -> Floats:
-    return np.ma.filled(np.ma.asarray(image[window]) * np.float32(1), np.nan)
+    return np.ma.filled(np.asanyarray(image[window]) * np.float32(1), np.nan)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import cmath
 import math
 from dataclasses import dataclass, replace
-from typing import SupportsFloat
+from typing import Any, SupportsFloat
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -50,7 +50,7 @@ class Axis:
 
     def onto(self, fit: Moments) -> Axis:
         """The same stretch of the regression line of one set of points."""
-        origin, direction = complex(fit.centre[0]), cmath.rect(1, cmath.phase(fit.square[0]) / 2)
+        origin, direction = complex(fit.centre), cmath.rect(1, cmath.phase(complex(fit.square)) / 2)
         if (direction * self.direction.conjugate()).real < 0:
             direction = -direction
         shift, turn = ((point * direction.conjugate()).real for point in (self.origin - origin, self.direction))
@@ -60,14 +60,24 @@ class Axis:
 @dataclass(frozen=True)
 class Stroke:
     axis: Axis
-    fit: Moments  # of its evidence, as one set
+    fit: Moments  # of its evidence, as scalars
     width: float  # its evidence lies within half of this from the axis
     signif: float
     max_gap: float  # the longest gap that would not end it
 
 
 def fit_of(points: Points, weights: Floats | None = None) -> Moments:
-    return Moments.of_runs(points, np.array([0, len(points)]), weights)
+    """The moments of one set of points, as scalars: far quicker than a run by itself."""
+    weights = np.ones(len(points)) if weights is None else weights
+    weight: Any = weights.sum()
+    centre: Any = weighted_sums(weights, points) / weight
+    centred = points - centre
+    weighted = weights * centred
+    return Moments(weight, centre, weighted_sums(weighted, centred.conj()).real, weighted_sums(weighted, centred))
+
+
+def fits_of(strokes: list[Stroke]) -> Moments:
+    return Moments(*(np.array([stroke.fit[field] for stroke in strokes]) for field in range(len(Moments._fields))))
 
 
 def best_run(gains: Floats, low: int, high: int, drop: float) -> tuple[int, int]:

@@ -54,8 +54,7 @@ def _tree(boxes: Floats) -> tuple[Ints, list[Floats]]:
 
     A row has its east and north edges negated, so that the least of each column covers.
     """
-    x, y = _interleavable(boxes[:2] + boxes[2:])
-    order = np.argsort(x << 1 | y, kind="stable")
+    order = np.argsort(z_keys(boxes[:2] + boxes[2:]), kind="stable")
     levels = [np.column_stack([*boxes[:2], *-boxes[2:]]).take(order, axis=0)]
     while len(levels[-1]) > TOP:
         if len(levels[-1]) % 2:
@@ -64,13 +63,14 @@ def _tree(boxes: Floats) -> tuple[Ints, list[Floats]]:
     return order, levels
 
 
-def _interleavable(centres: Floats) -> Ints:
-    """(2, n) coordinates as integers, with a zero put before each bit.
+def z_keys(centres: Floats) -> Ints:
+    """For (2, n) coordinates, integers that sort them along Morton's Z curve.
 
     Both axes have one scale, or a long, thin layer would get long, thin nodes that all overlap.
     """
-    centres = centres - centres.min(axis=1, keepdims=True)
-    bits, shift = (centres / (centres.max() or 1.0) * (2 ** (BITS - 1) - 1)).astype(np.int64), BITS
+    centres = np.array([own - own.min(initial=np.inf) for own in centres])
+    bits, shift = (centres / (centres.max(initial=0) or 1.0) * (2 ** (BITS - 1) - 1)).astype(np.int64), BITS
     while shift := shift // 2:
-        bits = (bits | bits << shift) & 2 ** (2 * BITS) // (2**shift + 1)  # alternate groups of so many bits
-    return bits
+        bits |= bits << shift
+        bits &= 2 ** (2 * BITS) // (2**shift + 1)  # alternate groups of so many bits
+    return bits[0] << 1 | bits[1]

@@ -113,14 +113,16 @@ def _strips(space: HoughSpace, middle: Floats, directions: Floats, steps: Floats
     nearest = np.rint(rows)
     columns_per_step = space.cells(middle + steps, middle + steps + directions)[1] - columns
     # Differences of a running total share each dyadic line among the strips that it overlaps.
-    totals = np.zeros((len(rows), space.sums.shape[1] + 1))
-    np.cumsum(space.sums[nearest.astype(np.intp)], axis=1, dtype=float, out=totals[:, 1:])
-    line_edges, strip_edges = np.arange(totals.shape[1]) - 0.5, count / 2 - np.arange(count + 1)
-    strips = np.empty((len(rows), count))
-    for strip, total, column, stride in zip(strips, totals, space.columns(nearest, middle), columns_per_step):
-        reached = np.interp(column + stride * strip_edges, line_edges, total)
-        np.subtract(*((reached[:-1], reached[1:]) if stride > 0 else (reached[1:], reached[:-1])), out=strip)
-    return strips
+    lines = space.sums[nearest.astype(np.intp)].astype(float)
+    edges = columns_per_step[:, None] * (count / 2 - np.arange(count + 1))
+    edges += space.columns(nearest, middle)[:, None] - 0.5
+    np.clip(edges, -1, lines.shape[1] - 1, out=edges)
+    line = np.maximum(np.ceil(edges), 0)  # the one that each edge cuts
+    edges -= line
+    cell = line.astype(np.intp) + lines.shape[1] * np.arange(len(lines))[:, None]
+    edges *= lines.take(cell)
+    edges += lines.cumsum(axis=1).take(cell)
+    return np.diff(edges) * -np.sign(columns_per_step)[:, None]
 
 
 def _smoothed(strips: Floats, sigma: float) -> Floats:

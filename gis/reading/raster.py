@@ -54,7 +54,7 @@ class Band:
             is_blank = self._read(self._band.GetMaskBand(), box) == 0 if self._is_masked else False
             scale, offset = self._band.GetScale() or 1, self._band.GetOffset() or 0
             self._dataset.FlushCache()  # GDAL would keep every block, up to a twentieth of the memory
-        values = stored.astype(np.result_type(stored, np.float32))
+        values = stored.astype(np.result_type(stored, np.float32), copy=False)
         is_blank = is_blank | ~np.isfinite(values)
         with np.errstate(over="ignore"):
             if self._nodata is not None:

@@ -15,10 +15,9 @@ from ...base.images import Ground, Image, read_window
 from ...base.parallel import map_threads
 from ...base.progress import SILENT, Progress
 from ...base.results import NONE, LineTable, PointTable
-from ...geometry.moments import Moments
 from ...straight import StraightLines
 from ..options import NO_LIMITS, DetectOptions, Features
-from ..strokes import Stroke, join, oriented, wanted
+from ..strokes import Stroke, fits_of, join, oriented, wanted
 from .corners import meet, noded
 from .search import LEAST_ASPECT, Task, TileSearch
 from .sides import short_sides
@@ -94,7 +93,7 @@ def _tabulate(image: Image, strokes: list[Stroke], features: Features, task: Tas
     ground, options = task.ground, task.options
     pixels: Points = np.array([stroke.axis.ends for stroke in strokes], complex).reshape(-1, 2)
     widths, signif = np.array([(stroke.width, stroke.signif) for stroke in strokes]).reshape(-1, 2).T
-    fit = Moments(*(np.array([stroke.fit[field][0] for stroke in strokes]) for field in range(4)))
+    fit = fits_of(strokes)
     kept = np.arange(len(strokes))
     if strokes:
         pixels, met = meet(pixels, widths)

@@ -15,7 +15,7 @@ from ..strokes import Axis, best_run, fit_of, is_bent
 from .claims import Claims
 from .corners import ROUNDING
 from .pyramid import interpolate
-from .response import CLIP, LEAST_SEED, LONG, MEAN_DEVIATION, SHORT, Response
+from .response import CLIP, MEAN_DEVIATION, SHORT, Response
 
 LANES = np.arange(-6.0, 7.0)  # across the line
 CENTRE = len(LANES) // 2
@@ -33,9 +33,8 @@ FINEST = 0.02  # no centre is known better
 SETTLED = 0.15  # the shift to the side, between two rounds
 GAP_EVIDENCE = 12.0  # nats that a real gap costs
 FLATTEST_BEND = 1 / 400  # RMS departure over length
-MAX_ROUNDS = 8
 END_WINDOW = 4
-PROMISING = 3.5  # standard deviations, of a seed or of its first round
+HOPE = (2, 2, 1, 1, 1, 1, 1, 1)  # standard deviations that a score may still gain, after each round
 
 
 class Trace(NamedTuple):
@@ -45,9 +44,11 @@ class Trace(NamedTuple):
     deviations: float  # its score, without the pixels of known lines
 
 
-def follow(response: Response, axis: Axis, sign: int, max_gap: float | None, claims: Claims) -> Trace | None:
-    """Centre the line between its ends and look for its ends along it, in turn, until both settle."""
-    for turn in range(MAX_ROUNDS):
+def follow(
+    response: Response, axis: Axis, sign: int, max_gap: float | None, claims: Claims, least: float
+) -> Trace | None:
+    """Centre the line and look for its ends, in turn, until both settle. None unless it scores `least` deviations."""
+    for hope in HOPE:
         if not (centred := _centred(response, axis, sign)):
             return None
         before, (fit, width, centres) = axis, centred
@@ -67,12 +68,12 @@ def follow(response: Response, axis: Axis, sign: int, max_gap: float | None, cla
             return None
         axis, own = axis.spanning(stations[low], stations[high - 1]), scores[low:high][claims.is_free(places[low:high])]
         deviations = float(own.sum()) / math.sqrt(max(len(own), 1))
-        if deviations < (LEAST_SEED[LONG] if turn else PROMISING):
+        if deviations + hope < least:
             return None
         moved = before.local(axis.ends) - [before.low, before.high]
         if np.abs(moved.real).max() < 2 + axis.length * FINEST and np.abs(moved.imag).max() < SETTLED:
             break
-    if is_bent(axis.local(centres), FLATTEST_BEND):
+    if deviations < least or is_bent(axis.local(centres), FLATTEST_BEND):
         return None
     return Trace(_with_exact_ends(response, axis, sign, width) if level > CLIP / 2 else axis, fit, width, deviations)
 

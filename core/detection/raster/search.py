@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import log_ndtr
+from scipy.special import log_ndtr, ndtri
 
 from ...base.arrays import Floats
 from ...base.images import Ground
@@ -17,12 +17,13 @@ from ...hough.strips import SEED_SLACK, Seeds
 from ..options import DetectOptions, Features
 from ..strokes import LEAST_SIGNIFICANCE, Axis, Stroke
 from .claims import Claims
-from .follow import LEAST_GAP, PROMISING, follow
+from .follow import LEAST_GAP, follow
 from .pyramid import interpolate, pyramid_of
 from .response import Response
 
 TRIALS_PER_PIXEL = 300  # directions, lengths and widths that differ enough to count, through each pixel
 GAP_PER_LENGTH = 0.15  # a shorter gap between two long lines is a flaw in one
+PROMISING = 3.5  # standard deviations, of a seed without the pixels of known lines
 CLEAR_SEED = 6.0  # standard deviations, which noise does not reach
 CLEAR_MAJORITY = 1.5
 LEAST_ASPECT = 8  # length over width, of a stroke that does not run between two others
@@ -127,11 +128,11 @@ class TileSearch:
             return None
         max_gap = self._task.options.max_gap
         max_gap = max_gap and max_gap / abs(self._on_ground(seed.direction))
-        if not (trace := follow(response, seed, sign, max_gap and max_gap / 2**level, claims)):
+        trials = TRIALS_PER_PIXEL * self._task.pixels
+        least = -float(ndtri(10**-LEAST_SIGNIFICANCE / trials))
+        if not (trace := follow(response, seed, sign, max_gap and max_gap / 2**level, claims, least)):
             return None
-        signif = -float(log_ndtr(-trace.deviations) + math.log(TRIALS_PER_PIXEL * self._task.pixels)) / math.log(10)
-        if signif < LEAST_SIGNIFICANCE:
-            return None
+        signif = -float(log_ndtr(-trace.deviations) + math.log(trials)) / math.log(10)
         claims.add(trace.axis, trace.width / 2 + 1)
         size, offset, (axis, fit, width, _) = 2**level, self._offset(level), trace
         return Stroke(

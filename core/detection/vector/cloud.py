@@ -5,23 +5,17 @@ from __future__ import annotations
 import numpy as np
 
 from ...base import runs
-from ...base.arrays import TINY, Floats, Ints, Points, as_points, as_xy
+from ...base.arrays import Floats, Ints, Points, as_points, as_xy
+from ...geometry.boxes import z_keys
 from ..strokes import Axis
 
 BLOCK = 128  # neighbouring points that a query takes or leaves together
-FEW = 4000  # points, up to which looking at all is quicker
 ROUNDING = 1e-9  # of a length, so that a point at its very end is inside
-BITS = 16  # of a coordinate, that are interleaved at a time
-SPREAD_BITS = np.sum([(np.arange(2**BITS, dtype=np.uint64) >> bit & 1) << 2 * bit for bit in range(BITS)], axis=0)
 
 
 def places_of(points: Points) -> tuple[Ints, Ints]:
     """An order of the points along Morton's Z-curve, whatever their own order, and its runs of equal points."""
-    key = np.zeros(len(points), np.uint64)
-    for values in (points.real, points.imag):
-        shifted = values - values.min(initial=np.inf)
-        cell = (shifted * ((4**BITS - 1) / (shifted.max(initial=0) + TINY))).astype(np.int64)
-        key = key << 1 | SPREAD_BITS[cell >> BITS] << 2 * BITS | SPREAD_BITS[cell & 2**BITS - 1]
+    key = z_keys(as_xy(points).T)
     order = np.argsort(key)
     is_tied = np.diff(key[order]) == 0
     tied = np.flatnonzero(np.append(is_tied, False) | np.append(False, is_tied))
@@ -37,9 +31,9 @@ class Cloud:
         self.points = points
         self.is_free = np.ones(len(points), bool)
         self.as_clutter = np.ones(len(points))  # the chance that a point is on none of the known lines
-        self._offsets = np.append(np.arange(0, len(points), BLOCK), len(points))
-        self._sizes = runs.sizes_of(self._offsets)
-        low, high = (as_points(bound(as_xy(points), self._offsets)) for bound in (runs.minima, runs.maxima))
+        self._blocks = np.append(points, np.full(-len(points) % BLOCK, np.nan)).reshape(-1, BLOCK)
+        starts = np.arange(0, len(points), BLOCK)
+        low, high = (as_points(bound.reduceat(as_xy(points), starts)) for bound in (np.minimum, np.maximum))
         self._centres, self._radii = (low + high) / 2, np.abs(high - low) / 2
 
     def claim(self, index: Ints, odds: Floats) -> None:
@@ -52,12 +46,10 @@ class Cloud:
     def around(self, axis: Axis, reach: float, beyond: float = 0) -> tuple[Ints, Points]:
         """The points within `reach` of an axis and at most `beyond` its ends, and their `axis.local` positions."""
         middle, half = (axis.low + axis.high) / 2, (axis.length / 2 + beyond) * (1 + ROUNDING)
-        index: Ints = np.arange(min(len(self.points), FEW))
-        if len(self.points) > FEW:
-            centres = axis.local(self._centres)
-            blocks = np.flatnonzero(np.abs(centres.imag) <= reach + self._radii)
-            blocks = blocks[np.abs(centres.real[blocks] - middle) <= half + self._radii[blocks]]
-            index = runs.ranges(self._offsets[blocks], self._sizes[blocks])
-        local = axis.local(self.points[index])
-        inside = np.flatnonzero((np.abs(local.imag) <= reach) & (np.abs(local.real - middle) <= half))
-        return index[inside], local[inside]
+        centres = axis.local(self._centres)
+        blocks = (np.abs(centres.imag) - self._radii <= reach).nonzero()[0]
+        blocks = blocks[np.abs(centres.real[blocks] - middle) - self._radii[blocks] <= half]
+        local = axis.local(self._blocks.take(blocks, axis=0).ravel())
+        inside = (np.abs(local.imag) <= reach).nonzero()[0]
+        inside = inside[np.abs(local.real[inside] - middle) <= half]
+        return blocks[inside // BLOCK] * BLOCK + inside % BLOCK, local[inside]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import cmath
 import math
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,7 +10,7 @@ import numpy as np
 
 from ...base.arrays import Bools, Floats, Ints, Points, weighted_sums
 from ...hough.tiles import FEWEST
-from ..strokes import Axis, best_run, is_bent, polynomial_equations
+from ..strokes import Axis, best_run, fit_of, is_bent, polynomial_equations
 from .cloud import ROUNDING, Cloud
 
 # In standard deviations: the line's own points end at the first, and clutter is counted up to the second.
@@ -57,14 +56,8 @@ class Band:
 
 def regression(axis: Axis, points: Points, weights: Floats) -> tuple[Axis, float]:
     """The same stretch of the points' Euclidean regression line, from their centre, and their scatter across it."""
-    count = float(weights.sum())
-    centre = complex(weighted_sums(weights, points)) / count
-    centred = points - centre
-    direction = cmath.exp(0.5j * cmath.phase(complex(weighted_sums(weights, centred * centred))))
-    direction *= math.copysign(1, (direction / axis.direction).real)
-    across = float(weighted_sums(weights, (centred * direction.conjugate()).imag ** 2))
-    low, high = (((axis.origin + end * axis.direction - centre) / direction).real for end in (axis.low, axis.high))
-    return Axis(centre, direction, low, high), max(math.sqrt(across / (count - 2)), SHARPEST * axis.length)
+    fit = fit_of(points, weights)
+    return axis.onto(fit), max(math.sqrt(fit.across / (fit.weight - 2)), SHARPEST * axis.length)
 
 
 def line_odds(offsets: Floats, variance: Floats | float, contrast: Floats | float) -> Floats:
@@ -114,6 +107,7 @@ def _grow(cloud: Cloud, axis: Axis, sigma: float, max_gap: float | None, hold_wi
     """Fit the line between its ends and look for its ends along the fit, in turn, until both settle."""
     band: Band | None = None
     seen = set()  # a fit can circle
+    least_evidence = max(LEAST_EVIDENCE, math.log(len(cloud.points)))  # about half of what significance takes
     for turn in range(MAX_ROUNDS):
         index, local = cloud.around(axis, FLANK * sigma, axis.length + (max_gap or 0))
         weights = _unclumped(local, axis, sigma)
@@ -123,7 +117,7 @@ def _grow(cloud: Cloud, axis: Axis, sigma: float, max_gap: float | None, hold_wi
         local = fit.axis.local(cloud.points[index])
         run, evidence = _fit_along(local, weights, cloud.is_free[index], fit, max_gap)
         maturity = min((turn + 1) / PROBATION, 1)
-        if len(run) < FEWEST - 1 or evidence < maturity**2 * LEAST_EVIDENCE + 1:
+        if len(run) < FEWEST - 1 or evidence < maturity**2 * least_evidence + 1:
             return None
         low, high = local.real[run[[0, -1]]]
         if high - low < maturity**2 * LEAST_ASPECT * fit.sigma:

@@ -34,7 +34,7 @@ def without_rounding(points: Points, copies: Ints) -> Points:
 
 def _cell_along_axes(points: Points) -> tuple[complex, complex] | None:
     steps = [np.diff(np.unique(values)) for values in (points.real, points.imag)]
-    if not all(len(step) > 2 for step in steps):
+    if not all(2 < len(step) < len(points) - 1 for step in steps):  # a lattice that matters repeats its coordinates
         return None
     east, north = (float(step.min()) for step in steps)
     return (east, 1j * north) if max(east, north) <= MOST_OBLONG * min(east, north) else None

@@ -10,7 +10,7 @@ from ...base import runs
 from ...base.arrays import TINY, Bools, Floats, Ints, Points
 from ...base.progress import Progress
 from ...geometry.moments import Moments
-from ..strokes import Stroke
+from ..strokes import Stroke, fits_of
 from .cloud import Cloud
 from .follow import CORE, FLANK, SETTLED, SHARPEST, STEEPEST_NARROWING, line_odds
 
@@ -39,14 +39,14 @@ def settle(
     near, clutter = [], np.empty(len(strokes))
     for number, (stroke, own) in enumerate(zip(strokes, sigma)):
         progress.check()
-        index, local = cloud.around(stroke.axis, FLANK * own, OVERHANG * stroke.axis.length / stroke.fit.weight[0])
+        index, local = cloud.around(stroke.axis, FLANK * own, OVERHANG * stroke.axis.length / float(stroke.fit.weight))
         clutter[number] = cloud.as_clutter[index[np.abs(local.imag) > CORE * own]].sum() + 0.5
         near.append(index)
     clutter /= 2 * (FLANK - CORE) * sigma * lengths  # per square metre
     point, offsets = np.concatenate(near), runs.offsets_of(np.array([len(index) for index in near]))
     places, spans, line = points[point], spans[point], runs.run_of_member(offsets)
     weights = np.where(spans != 0, np.abs(spans) * (np.count_nonzero(spans) / (np.abs(spans).sum() + TINY)), 1)
-    fit = Moments(*map(np.concatenate, zip(*(stroke.fit for stroke in strokes))))
+    fit = fits_of(strokes)
     count, least_sigma, clutter = fit.weight, np.maximum(SHARPEST * lengths, sigma / STEEPEST_NARROWING), clutter[line]
     local = (places - fit.centre[line]) * fit.direction.conj()[line]
     for _ in range(MAX_ROUNDS):
