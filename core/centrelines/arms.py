@@ -12,6 +12,7 @@ from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints, Points, as_xy, unit
 from ..base.results import NONE
 from ..geometry.graphs import components, walks
+from ..geometry.paths import ends_of
 
 STATIONS_PER_WIDTH = 2
 USUAL_REACH = 10  # stations to either side, whose median is the usual width: longer than a tree or a lay-by
@@ -39,7 +40,7 @@ class Arms:
 
     @cached_property
     def ends(self) -> Ints:
-        return np.column_stack([self.offsets[:-1], self.offsets[1:] - 1])
+        return ends_of(self.offsets)
 
     @property
     def tip(self) -> Points:

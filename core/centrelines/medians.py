@@ -7,6 +7,7 @@ from scipy.spatial import cKDTree
 
 from ..base import runs
 from ..base.arrays import Floats, Ints, as_xy, unit
+from ..base.progress import Progress
 from ..geometry.graphs import walks
 from .arms import OUTWARD
 from .gaps import GAP_WIDTHS, MARKS
@@ -18,11 +19,12 @@ CONVOY = 75.0  # metres; a longer row of thin holes is no row of lorries
 NARROWER, WIDER = 0.7, 1.7  # than a carriageway
 
 
-def mended(outline: Outline, room: Floats, width: float, cell: float) -> tuple[Outline, Floats]:
+def mended(outline: Outline, room: Floats, width: float, cell: float, progress: Progress) -> tuple[Outline, Floats]:
     """The outline with a strip of ground across each break; and for each ring, the most `room` of its parts."""
     tips, roots = _tips(outline, width, cell)
     all_tips = cKDTree(as_xy(outline.points[tips]))
     for _ in range(ROUNDS):
+        progress.check()
         if not len(tips) or not (breaks := _breaks(outline, tips, roots, width, all_tips)).size:
             break
         paths, old = _spliced(outline.paths, breaks, cell)

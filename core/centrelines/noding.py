@@ -8,16 +8,18 @@ from typing import TypeVar
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import TINY, Floats, Ints, Points
+from ..base.arrays import TINY, Floats, Ints, Points, azimuth
 from ..base.progress import Progress
 from ..base.results import LineTable, SegmentTable
 from ..geometry.elements import Elements
 from ..geometry.fitted import FittedLines
+from ..geometry.paths import between
 from ..tolerance.crossings import contacts, joined
 from ..tolerance.path import cross
 
 Table = TypeVar("Table", LineTable, SegmentTable)
 STROKING = 0.001  # metres by which a curve may move onto a node
+AT_VERTEX = 1e-9  # of a segment; a cut nearer to its end would be lost to rounding
 
 
 def noded(fitted: FittedLines, progress: Progress) -> tuple[FittedLines, Ints]:
@@ -34,7 +36,14 @@ def noded(fitted: FittedLines, progress: Progress) -> tuple[FittedLines, Ints]:
     at, line = parts.segment_starts, whole.line[element[parts.is_first]]
     segments = _rows(fitted.segments, (element - whole.line[element])[at], parts.length[at])
     lines = _rows(fitted.lines, line, runs.sums(parts.length, parts.offsets))
-    segments = replace(segments, line=parts.line[at], chainage=parts.chainage[at])
+    turn, chord = np.where(parts.is_curved, parts.sweep, parts.kink)[at], (parts.end - parts.start)[at]
+    segments = replace(
+        segments,
+        line=parts.line[at],
+        chainage=parts.chainage[at],
+        azimuth=azimuth(chord),
+        deflection=0.0 - np.degrees(turn),
+    )
     return FittedLines(parts, lines, segments, fitted.points, fitted.traced[line]), line
 
 
@@ -50,7 +59,7 @@ def _crossings(lines: Elements, progress: Progress) -> tuple[Floats, Points]:
     at = straights.segment_starts
     pairs = at[joined(contacts(straights.start[at], straights.end[at], 0 * at, progress))]
     start, step = straights.start[pairs], (straights.end - straights.start)[pairs]
-    share = cross(start[::-1] - start, step[::-1]) / (cross(step, step[::-1]) + TINY)
-    is_inner = ((share > 0) & (share < 1)).all(axis=0)
-    cuts = np.interp((pairs + share)[:, is_inner].ravel(), np.arange(len(place)), place)
-    return cuts, np.tile((start + share * step)[0, is_inner], 2)
+    share: Floats = cross(start[::-1] - start, step[::-1]) / (cross(step, step[::-1]) + TINY)
+    is_inner = (np.minimum(share, 1 - share) > AT_VERTEX).all(axis=0)
+    cuts, first = np.unique(between(place, (share + pairs)[:, is_inner]), return_index=True)
+    return cuts, np.tile((start + share * step)[0, is_inner], 2)[first]

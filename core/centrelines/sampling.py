@@ -30,7 +30,7 @@ def sample_outline(paths: Paths, width: float, cell: float, progress: Progress) 
         widths = outline.circles(np.searchsorted(station, np.linspace(0, station[-1], PROBES)), 4 * width)[0]
         width = float(np.median(widths[widths >= np.minimum(SLIVER, widths.max())]))
         if cell:
-            outline, room = mended(outline, room, width, cell)
+            outline, room = mended(outline, room, width, cell, progress)
         probes = np.flatnonzero((room < 2 * width)[outline.path])
         hole = outline.path[probes]
         is_small = np.isin(np.arange(len(room)), hole[outline.circles(probes, room[hole])[0] >= room[hole]])

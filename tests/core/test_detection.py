@@ -214,13 +214,13 @@ def test_closed_corners_share_their_vertices_exactly(seed):
     assert np.abs(corners[:, None] - sides.ravel()).min(axis=1).max() < 0.3
 
 
-@pytest.mark.parametrize("is_drawn", [True, False])
-def test_a_side_too_short_to_be_a_line_closes_a_parcel_if_it_is_drawn(is_drawn):
+@pytest.mark.parametrize(("is_drawn", "noise"), [(True, 0.05), (False, 0.05), (False, 0.5)])
+def test_a_side_too_short_to_be_a_line_closes_a_parcel_if_it_is_drawn(is_drawn, noise):
     right = 0
     for rng in map(np.random.default_rng, range(10)):
         sides = np.array([[-90, 90], [-50 + 9j, 50 + 9j], [-50, -50 + 9j], [50, 50 + 9j]])[: 2 + 2 * is_drawn]
         sides = sides * np.exp(1j * rng.uniform(0, 7)) + 100 + 100j
-        image = sketches.ink(np.dstack([sides.real, sides.imag]), (200, 200), 1.5) + rng.normal(0, 0.05, (200, 200))
+        image = sketches.ink(np.dstack([sides.real, sides.imag]), (200, 200), 1.5) + rng.normal(0, noise, (200, 200))
         closed = detect_raster_lines(image, options=DetectOptions(close_corners=True))
         degrees = sorted(np.unique(closed.ends @ [1, 1j], return_counts=True)[1])
         right += degrees == ([1, 1, 2, 2, 3, 3] if is_drawn else [1, 1, 1, 1])

@@ -18,6 +18,7 @@ LONGEST = 16  # widths
 # Rows of a start, in widths past the end and i times to its left, and a turn in degrees.
 AHEAD = np.array(list(product([-0.5j, 0, 0.5j], [-3, 0, 3])))
 ASIDE = np.array(list(product(np.linspace(-2, 1, 7), np.r_[-120:-59:5, 60:121:5])))  # tried only at a loose end
+PROBES = np.array([[0, 8], [3j, 8 + 3j]])  # in widths, back from an end: along its line, and beside it
 MARKS = np.linspace(0, 1, 16)
 LEAST_INK = 0.4  # of the contrast of the clearest lines; dashes have half
 
@@ -27,8 +28,9 @@ def short_sides(
 ) -> tuple[Points, Ints]:
     """(sides, 2) along which ink leads from the end of a segment to another; and the segment that each leaves."""
     tips, headings = ends.ravel(), unit(ends - ends[:, ::-1]).ravel()
-    samples = ends[: len(MARKS), :1] - headings[: 2 * len(MARKS) : 2, None] * [0, LONGEST / 2 * width]
-    least = LEAST_INK * np.median([_ink(image, features, own[None], width) for own in samples])
+    probes = (tips[:, None, None] - headings[:, None, None] * width * PROBES)[: 2 * len(MARKS)]
+    line, paper = np.median([_ink(image, features, own, width) for own in probes], axis=0)
+    least = max(LEAST_INK * line, abs(paper))  # which grows with the paper's noise
     number, other = near_pairs(tips, np.full(len(tips), LONGEST * width), ends)
     sides: Points = np.full((len(tips), 2), np.nan, complex)
     for tip, near in enumerate(np.split(other, np.flatnonzero(np.diff(number)) + 1)):
