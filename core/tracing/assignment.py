@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import TINY, Bools, Floats, Ints, Points, squared, unit
+from ..base.arrays import TINY, Floats, Ints, Points, squared, unit
 from ..base.chains import FREE, Chains
 from ..base.options import FitOptions
 from ..base.parallel import map_threads, slices_of
@@ -49,7 +49,6 @@ def chains_along(
     walk = network.walk[placed.entry]
     order = np.argsort((np.cumsum(network.lengths + 1) - network.lengths)[walk] + placed.station, kind="stable")
     is_member = placed.distance < _reach(network)[placed.entry]
-    is_member[_far_ahead(network, placed, order[is_member[order]], np.bincount(group, ~is_member) > FEWEST)] = False
     is_member |= groups.held & np.isfinite(placed.distance)
     is_clutter = np.isfinite(placed.distance) & ~is_member
     reason[groups.source[is_clutter]] = Reason.CLUTTER
@@ -83,16 +82,6 @@ def chains_along(
     chain_group = chain_group[usable][parent]
     chains = replace(chains, noise=_borrowed_noise(chains, chain_group, width))
     return chains, chain_group, order[np.argsort(group[order], kind="stable")]
-
-
-def _far_ahead(network: Network, placed: Placement, member: Ints, is_cluttered: Bools) -> Ints:
-    """The last points of loose ends that lie beyond a step unlike any other: clutter that happens to be in line."""
-    walk = network.walk[placed.entry[member]]
-    offsets, step = runs.offsets_of_labels(walk), np.abs(np.diff(placed.station[member], append=0))
-    ends, walk = np.column_stack([offsets[:-1], offsets[1:] - 1]), walk[offsets[:-1]]
-    is_far = step[ends - np.arange(2)] > 1.75 * runs.quantiles(step, offsets, 0.9)[:, None]
-    is_far &= (network.degree[walk] == 1) & is_cluttered[network.nodes.group[network.path[network.ends[walk]]]]
-    return member[ends[is_far]]
 
 
 def _to_junction(network: Network, entry: Ints, station: Floats) -> Floats:

@@ -11,7 +11,6 @@ from .graph import Network
 TRAIL = 6  # nodes that show where an end is heading
 SPLAY = 0.2  # radians by which a line may stray from its heading across a gap
 STEP_REACH = 3.0  # in spacings, from an end to an unused node
-HALO = 0.15  # of an end's weight
 MOST_STEPS = 30
 BLUNT, SHARP = 0.55, 0.9  # about the turn of a corner, in radians
 TOUCH = np.array([0, 1.6, 2.2])  # in spacings, between two corners of which none, one or both are sharp
@@ -41,14 +40,12 @@ def extend(network: Network, all_nodes: Index) -> Network:
         along = ((nodes.place[near] - nodes.place[tip, None]) * heading[:, None].conj()).real
         slack = 2 * nodes.width[tip, None] + SPLAY / 2 * along
         is_ahead = (along > 0) & (along < STEP_REACH * spacing[:, None]) & (np.abs(seen.imag) < slack)
-        # A node as heavy as those of a dense line is no clutter, so it may lie round a bend.
+        # A node as heavy as those of a dense line is no clutter, and may lie round a bend unless it is a broad cloud.
         heavy = np.maximum(nodes.weight[trail].mean(axis=1, keepdims=True) / 2, 1.5)
         is_close = np.abs(nodes.place[near] - nodes.place[tip, None]) < np.minimum(1.7 * spacing[:, None], 2.5 * along)
-        is_ahead = (is_ahead | is_close & (nodes.weight[near] > heavy)) & np.isfinite(distance)
-        # A dense line does not go on through its own halo, nor does any line double back.
-        is_ahead &= nodes.weight[near] > HALO * nodes.weight[trail[:, :3]].mean(axis=1, keepdims=True)
-        last_step = nodes.place[tip] - nodes.place[trail[:, 1]]
-        is_ahead &= ((nodes.place[near] - nodes.place[tip, None]) * last_step[:, None].conj()).real > 0
+        is_ahead = (is_ahead | is_close & (nodes.weight[near] > heavy) & (nodes.width[near] <= 1)) & np.isfinite(
+            distance
+        )
         following = near[np.arange(len(tip)), np.where(is_ahead, along + 2 * np.abs(seen.imag), np.inf).argmin(axis=1)]
         # An end that has come to another line is left to the bridges.
         has_arrived = (is_used[near] & (along > 0) & (distance < spacing[:, None])).any(axis=1) | is_used[following]

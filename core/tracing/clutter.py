@@ -7,86 +7,52 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import TINY, Floats, unit
 from ..geometry.moments import Moments
+from ..geometry.paths import moving_mean
 from .graph import Network
 
-SPARSE = 2.5  # times the usual edge of the group's lines
-ROUGH = 2.0, 0.06  # a node is astray beyond both: in widths, and as a share of its edges
 CLUTTERED = 0.02  # share of a group's weight that is on no line; with less, a sparse line is just that
-LONGEST = 30  # nodes
-PROOF = 6  # more edges in line than astray, which a dead end needs
-FLUKE, FLUKE_SPACING = 8, 1.6  # points, and times the usual edge
-FLUKE_DENSITY = 0.6  # of the points to the metre on the group's lines
+SPARSE = 1.3, 2.5  # times the usual way from point to point, between which an edge becomes wholly sparse
+ROUGH = 4.0, 0.12  # an edge is astray beyond both: in widths, and as a share of its length
+ASTRAY = 3.0  # edges in line that make up for a sparse one that is astray
+SPARSE_SHARE, PROOF = 0.3, 6.0  # of its edges make a walk sparse; with a loose end, it then needs so many in line
 HOOK, SHAFT = 6, 6  # nodes that a hook may have, and nodes behind it that show the line's course
 LIGHT = 0.25  # of the shaft's weight
 OFF_COURSE = 2.5  # in widths
 
 
 def shed_clutter(network: Network) -> Network:
-    """Remove the stretches that are far sparser than the group's lines, and wander far more."""
+    """Remove the walks, and the parts of walks, that are far sparser than the group's lines and wander more."""
     if not len(network):
         return network
-    nodes, place, entry = network.nodes, network.places, network.steps
-    group, length = nodes.group[network.path[entry]], np.abs(place[entry + 1] - place[entry])
-    weight = nodes.weight[network.path]
-    usual = _usual_edge(network)
+    paths, offsets, weight = network.paths, network.offsets, network.nodes.weight[network.path]
+    weight[network.ends[network.degree > 2]] = 0  # a junction's points are those of other lines
+    entry, back, ahead = np.arange(len(weight)), paths.shifted(-1), paths.shifted(1)
+    is_edge, heading = ahead > entry, unit(paths.place[ahead] - paths.place)
+    spacing = paths.steps / np.clip(np.sqrt(weight * weight[ahead]), 1, 2)
+    sparse = np.interp(spacing / _usual(network, spacing, weight * is_edge)[paths.group], SPARSE, (0, 1))
+    beside = np.array([np.where(back < entry, back, ahead), np.where(is_edge[ahead], ahead, back)])
+    slack = np.maximum(ROUGH[0] * network.nodes.width[network.path], ROUGH[1] * paths.steps)
+    astray = np.clip(np.abs(heading[beside] - heading) * paths.steps / slack - 1, 0, 1).mean(axis=0)
+    merit = is_edge - ASTRAY * sparse * astray
 
-    # Two clutter points can be close by chance, so an edge between sparse ones is sparse too.
-    is_sparse = np.zeros(len(place) + 1, bool)
-    is_sparse[entry] = length > SPARSE * usual[group]
-    is_sparse[entry] &= np.minimum(weight[entry], weight[entry + 1]) < 2.5
-    is_long = is_sparse.copy()
-    for _ in range(2):
-        is_sparse[entry] |= (is_sparse[entry - 1] | is_sparse[entry + 1]) & (weight[entry] + weight[entry + 1] < 3.5)
-    sparse = np.flatnonzero(is_sparse)
-    if not len(sparse):
-        return network
-
-    # The far end of each edge against the line of the edge before it, or the reverse at the start of a walk.
-    first, last = network.ends[network.walk[sparse]].T
-    is_start = sparse == first
-    far, near = sparse + ~is_start, sparse + is_start
-    behind = np.where(is_start, np.minimum(near + 1, last), near - 1)
-    step = place[far] - place[near]
-    stray = np.abs((step * unit(place[near] - place[behind]).conj()).imag) / 2
-    is_astray = stray > np.maximum(ROUGH[0] * nodes.width[network.path[near]], ROUGH[1] * np.abs(step))
-    stretches = runs.offsets_at(np.diff(sparse, prepend=-2) > 1)
-    sizes = runs.sizes_of(stretches)
-    is_tip = np.column_stack([is_start, sparse == last - 1]) & (network.degree[network.walk[sparse]] == 1)
-    dangles, long_edges = runs.maxima(is_tip.any(axis=1), stretches), runs.sums(is_long[sparse], stretches, np.intp)
-    astray = runs.sums(is_astray, stretches, np.intp)
-    is_clutter = (2 * astray >= sizes) & (sizes <= LONGEST) & (dangles | (long_edges > 2))
-    is_clutter |= dangles & (long_edges > 1) & (sizes - 2 * astray < PROOF)
-    keep = np.ones(len(place), bool)
-    keep[sparse] = ~runs.spread(is_clutter, stretches)
-    return network.rewired(keep)
+    edges, is_loose = runs.sizes_of(offsets) - 1, network.degree == 1
+    is_fluke = (runs.sums(sparse, offsets) > SPARSE_SHARE * edges) & (is_loose.any(axis=1) | (edges > 2))
+    is_fluke &= runs.sums(merit, offsets) < PROOF * is_loose.any(axis=1)
+    # A loose end lies where the merit of the whole walk is greatest.
+    so_far = runs.sums_before(merit, offsets)
+    first, last = np.where(is_loose.T, [runs.argmaxima(own, offsets) for own in (-so_far, so_far)], network.ends.T)
+    keep = (entry >= first[network.walk]) & (entry < last[network.walk]) & ~is_fluke[network.walk]
+    keep &= moving_mean(merit, offsets, 2) > -0.5
+    return network.rewired(keep | (np.bincount(paths.group, keep) == 0)[paths.group])
 
 
-def drop_flukes(network: Network) -> Network:
-    """Remove the walks of a few single points that are sparse or stand alone: amid clutter, chance makes such."""
-    if not len(network):
-        return network
-    size, group = runs.sizes_of(network.offsets), network.nodes.group[network.path[network.ends[:, 0]]]
-    weight = network.nodes.weight[network.path]
-    weight[network.ends[network.degree > 1]] = 0
-    usual, is_alone = _usual_edge(network)[group], (network.degree == 1).all(axis=1)
-    is_sparse = (network.mean_spacing > FLUKE_SPACING * usual) | (is_alone & np.isfinite(usual))
-    own = runs.sums(weight, network.offsets)
-    density = np.bincount(group, own) / (np.bincount(group, network.lengths) + TINY)
-    is_thin = own < FLUKE_DENSITY * density[group] * network.lengths
-    is_sparse |= np.isfinite(usual) & is_thin & (network.degree == 1).any(axis=1)
-    is_fluke = is_sparse & (own <= FLUKE) & ((size > 2) | is_alone)
-    return network.rewired(~(is_fluke & (np.bincount(group, ~is_fluke) > 0)[group])[network.walk])
-
-
-def _usual_edge(network: Network) -> Floats:
-    """For each group, the length of an edge where most of its points are; infinite if it has no clutter."""
-    nodes, entry = network.nodes, network.steps
-    group, weight = nodes.group[network.path[entry]], nodes.weight[network.path[entry + 1]]
-    logs = np.log1p(np.abs(network.places[entry + 1] - network.places[entry]))
-    count = nodes.group.max() + 1
-    usual = np.expm1(np.bincount(group, weight * logs, count) / np.maximum(np.bincount(group, weight, count), 1))
+def _usual(network: Network, spacing: Floats, say: Floats) -> Floats:
+    """For each group, the spacing where most of its points are; infinite if it has no clutter."""
+    nodes, group = network.nodes, network.paths.group
+    logs, total = (np.bincount(group, own, nodes.group.max() + 1) for own in (say * np.log(spacing + TINY), say))
     is_unused = np.bincount(network.path, minlength=len(nodes.place)) == 0
-    return np.where(np.bincount(nodes.group, nodes.weight * (is_unused - CLUTTERED)) > 0, usual, np.inf)
+    has_clutter = np.bincount(nodes.group, nodes.weight * (is_unused - CLUTTERED)) > 0
+    return np.where(has_clutter, np.exp(logs / np.maximum(total, 1)), np.inf)
 
 
 def trim_hooks(network: Network) -> Network:

@@ -12,7 +12,7 @@ from ..base.progress import Progress
 from ..geometry.neighbours import Index, distinct
 from .assignment import chains_along
 from .bridges import bridge, extend, join_touching_corners
-from .clutter import drop_flukes, shed_clutter, trim_hooks
+from .clutter import shed_clutter, trim_hooks
 from .forest import grow_forest
 from .nodes import Nodes, condense
 from .tidying import tidy
@@ -50,5 +50,5 @@ def trace_chains(groups: Chains, options: FitOptions, reason: Ints, progress: Pr
     network = shed_clutter(tidy(join_touching_corners(network)))
     progress.reach(0.95)
     # Tidying frees ends that a spur or a hook had hidden.
-    network = drop_flukes(tidy(join_touching_corners(bridge(network, max_gap))))
+    network = shed_clutter(tidy(join_touching_corners(bridge(network, max_gap))))
     return chains_along(tidy(network), width, groups, options, reason, whole.part(0.8, 1))
