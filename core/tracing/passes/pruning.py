@@ -43,10 +43,14 @@ def _stretches(network: Network, reach: Floats, fixes: Ints) -> tuple[Network, F
     weight[network.ends] = weight[network.inward(np.array([1]))[..., 0]]  # a junction has the passes of all its lines
     passes, is_through = runs.quantiles(weight, offsets), network.degree.min(axis=1) > 2
     may_tie = is_through & (passes < 2) & (network.lengths < 20 * SIGHT)  # a longer one is a row, or a road
-    own = np.flatnonzero(may_tie[walk] | (MAJORITY * weight <= weight.max()))
-    other, local = np.flatnonzero(is_through[walk] | (weight >= MAJORITY)), network.places / reach[group]
-    row, column = Index(local[other], group[other]).pairs_with(local[own], group[own], 1.5)
-    own, other = own[row], other[column]
+    is_busy, is_light, local = weight >= MAJORITY, MAJORITY * weight <= weight.max(), network.places / reach[group]
+
+    def pairs(own: Ints, other: Ints) -> Ints:
+        row, column = Index(local[other], group[other]).pairs_with(local[own], group[own], 1.5)
+        return np.array([own[row], other[column]])
+
+    sides = (may_tie[walk], is_through[walk] | is_busy), (is_light & ~may_tie[walk], is_busy)
+    own, other = np.hstack([pairs(*map(np.flatnonzero, both)) for both in sides])
     odds, apart = weight[other] / weight[own] / MAJORITY, np.abs(network.places[own] - network.places[other])
     is_near = np.where(walk[own] == walk[other], odds >= ONWARD, (odds >= 1) | may_tie[walk[own]])
     # The errors of receivers have heavy tails: the more passes, the farther off the worst of them.
