@@ -174,6 +174,13 @@ def test_each_road_is_drawn_once(make, is_named, error):
     assert np.median(errors) < error
 
 
+def test_a_parcel_that_is_walked_past_its_start_keeps_all_its_sides_straight():
+    way = ORIGIN + np.array([(0, 0), (60, 0), (60, 40), (0, 40), (0, 0), (60, 0), (60, 15)])
+    fits = [points_to_lines(scenes.survey(np.random.default_rng(seed), way, 3, 0.5).points) for seed in range(40)]
+    assert max(scenes.separation(list(own.geometry), [way]).max() for own in fits) < 3
+    assert np.mean([len(own.geometry.vertices) == 5 for own in fits]) > 0.9
+
+
 def test_the_stored_order_keeps_laps_apart():
     truth, tracks = laps(np.random.default_rng(0))
     once, apart = merged(tracks, False), merged(tracks, False, options=FitOptions(ordering=Ordering.AS_STORED))

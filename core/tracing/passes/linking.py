@@ -48,6 +48,7 @@ def link(lines: Paths, passes: Floats, node: Ints, samples: Samples, farthest: F
     touch = edges[is_link & (length < 1)]
     label = components(touch[:, 0], touch[:, 1], len(lines.place))
     nodes = Nodes(lines.place, passes, np.full(len(passes), 1 / STEP), lines.group).merged(label)
+    nodes = nodes._replace(weight=nodes.weight / np.bincount(label))  # the same passes are on both
     edges = np.r_[np.column_stack([np.arange(len(passes)), lines.shifted(1)]), edges[is_link]]
     is_fix = (np.diff(np.floor(samples.fix), prepend=-1) > 0) & (node != NONE)
     fixes = np.bincount(label[node[is_fix]], minlength=len(nodes.place))
