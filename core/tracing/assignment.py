@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import TINY, Floats, Ints, Points, squared, unit
+from ..base.arrays import Floats, Ints, Points, squared, unit
 from ..base.chains import FREE, Chains
 from ..base.options import FitOptions
 from ..base.parallel import map_threads, slices_of
@@ -113,18 +113,11 @@ def place_points(network: Network, points: Points, group: Ints, progress: Progre
     edge = place[steps + 1] - place[steps]
     length, direction = np.abs(edge), unit(edge)
     tangent = unit(totals(np.r_[steps, steps + 1], np.tile(direction, 2), len(place)))
-
-    # Long edges are indexed in pieces, or a short edge nearby would hide them.
-    pieces = np.clip(np.ceil(length / (1.5 * np.median(length) + TINY)), 1, 16).astype(np.intp)
-    edge_of_piece = np.repeat(np.arange(len(steps)), pieces)
-    share = (runs.ranges(0 * pieces, pieces) + 0.5) / pieces[edge_of_piece]
     start = place[steps]
-    group_of_piece = network.paths.group[steps][edge_of_piece]
-    index = Index(start[edge_of_piece] + share * edge[edge_of_piece], group_of_piece)
+    index = Index(start + edge / 2, network.paths.group[steps])
 
     def placed(block: slice) -> tuple[Ints, Floats, Floats]:
-        reach, piece = index.nearest(points[block], group[block], CANDIDATES)
-        tried = edge_of_piece[piece]
+        reach, tried = index.nearest(points[block], group[block], CANDIDATES)
         seen = (points[block, None] - start[tried]) * direction[tried].conj()
         along = np.clip(seen.real, 0, length[tried])
         miss = np.where(np.isfinite(reach), squared(seen - along), np.inf)

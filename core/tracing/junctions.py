@@ -70,10 +70,7 @@ def merge_junctions(network: Network) -> Network:
     is_other = end // 2 != link[label]
     middle = network.nodes.place[node[link]].mean(axis=1)
     place, miss = _meeting(arms_of(network), end[is_other], label[is_other], middle)
-    spacing = runs.maxima(network.end_spacing.ravel()[end] * is_other, runs.offsets_of_labels(label))
-    # A link of a few nodes that is far longer than those steps is a string of clutter between two streets.
-    is_overlap = length[link] < np.maximum(LONGEST_OVERLAP * width[link], 5 * spacing)
-    link = link[is_short[link] | ((miss < 1) & is_overlap & (np.abs(place - middle) < length[link]))]
+    link = link[is_short[link] | ((miss < 1) & (np.abs(place - middle) < length[link]))]
     # Only the shortest at each junction, so that a row of close junctions does not collapse into one.
     shortest = np.full(len(network.nodes.place), np.inf)
     rank = np.argsort(np.argsort(length[link])) * 1.0

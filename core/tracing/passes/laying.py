@@ -10,7 +10,7 @@ from ...base.progress import Progress
 from ...base.results import NONE
 from ...geometry.neighbours import Index, cell_keys
 from ...geometry.paths import Paths, moving_mean
-from .matching import ALIGNED, MEMORY, SHORTEST, SIGHT, centred, match, tally
+from .matching import ALIGNED, SHORTEST, SIGHT, centred, match, tally
 from .sampling import Samples
 
 CELL = 4.0  # in steps; about the breadth of a road's passes
@@ -79,13 +79,10 @@ def _legs(samples: Samples) -> Ints:
     turns_round = runs.sums(is_near * ((paths.tangent[after] * heading).real + ALIGNED), within) < 0
     turns_round &= paths.path[cut] == paths.path[cut - 1]
     side = runs.sums(is_near * ((paths.place[after] - paths.place[before]) * heading).imag, within)
-    # The legs of a hairpin part for good. All who turn round in one place have a vote on whether they do.
+    # The legs of a hairpin part for good.
     apart = Index(paths.place[after], turn).nearest(paths.place[before], turn, 1, within=2 * SIGHT)[0][:, 0]
-    parts = runs.sums(apart < lane[turn], within, np.intp) < np.minimum(TOGETHER * lane, ALONGSIDE * span)
-    vote = np.where(parts, 1, -1) * turns_round
-    place, group = paths.place[cut], paths.group[cut]
-    distance, near = Index(place, group).nearest(place, group, MEMORY, within=SIGHT)
-    is_hairpin = turns_round & ((vote[near] * np.isfinite(distance)).sum(axis=1) >= 0)
+    together = runs.sums(apart < lane[turn], within, np.intp)
+    is_hairpin = turns_round & (together < np.minimum(TOGETHER * lane, ALONGSIDE * span))
     # Two turns to the same side make a loop.
     side = np.sign(side) * is_hairpin
     is_hairpin[1:] &= side[1:] != side[:-1]

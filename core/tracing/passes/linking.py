@@ -17,7 +17,6 @@ from ..nodes import Nodes
 from .matching import SHORTEST, SIGHT, STEP
 from .pruning import is_needed, pruned
 from .sampling import Samples
-from .scatter import PARALLEL
 
 SLENDER = 50.0  # a ring's length over its breadth
 
@@ -30,12 +29,7 @@ def link(lines: Paths, passes: Floats, node: Ints, samples: Samples, farthest: F
     start, end = node[at[:-1]], node[at[1:]]
     leaves = (lines.path[start] != lines.path[end]) | (np.abs(end - start) > 2 * (np.diff(at) + SIGHT))
     leaves &= (np.diff(samples.paths.path[at]) == 0) & (np.diff(at) < 3 * SIGHT)
-    ends, at, paths = np.column_stack([start, end])[leaves], at[:-1][leaves], samples.paths
-    # A pass that goes straight on has not changed between two lines that do so too. It has only drifted.
-    turn = paths.tangent[paths.shifted(-int(SIGHT), at)] * paths.tangent[paths.shifted(int(SIGHT), at)].conj()
-    is_drift = (np.abs((lines.tangent[ends[:, 0]] / lines.tangent[ends[:, 1]]).real) > PARALLEL) & (turn.real > 0)
-    is_drift &= ~np.isin(ends, lines.ends).any(axis=1) & (np.abs(np.diff(lines.place[ends]))[:, 0] > 1)
-    ends, count = np.unique(np.sort(ends[~is_drift], axis=1), axis=0, return_counts=True)
+    ends, count = np.unique(np.sort(np.column_stack([start, end])[leaves], axis=1), axis=0, return_counts=True)
     length = np.abs(np.diff(lines.place[ends]))[:, 0]
     order = np.lexsort([length, -count, -np.isin(ends, lines.ends).sum(axis=1)])
     # Between the places at which passes change lines, a line is one edge.

@@ -40,7 +40,6 @@ def _stretches(network: Network, reach: Floats, fixes: Ints) -> tuple[Network, F
     """The walks, cut where they come within reach of far busier ones; the passes of each part; and the weak parts."""
     walk, offsets = network.walk, network.offsets
     weight, group = network.nodes.weight[network.path], network.paths.group
-    weight[network.ends] = weight[network.inward(np.array([1]))[..., 0]]  # a junction has the passes of all its lines
     passes, is_through = runs.quantiles(weight, offsets), network.degree.min(axis=1) > 2
     may_tie = is_through & (passes < 2) & (network.lengths < 20 * SIGHT)  # a longer one is a row, or a road
     is_busy, is_light, local = weight >= MAJORITY, MAJORITY * weight <= weight.max(), network.places / reach[group]
