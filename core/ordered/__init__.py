@@ -16,7 +16,7 @@ from .interruptions import find_restarts
 from .leaps import SETTLING, without_leaps
 from .screens import may_retrace
 from .stops import find_idle
-from .times import Clock, as_logged, guessed_times, in_time_order, is_logged
+from .times import WORST_ERROR, Clock, as_logged, guessed_times, in_time_order, is_logged
 from .tours import tour_single_files
 from .trips import trip_starts
 
@@ -63,7 +63,7 @@ def cut_into_walks(
     if not options.max_gap and is_resumed.any():
         is_first |= find_restarts(groups, is_resumed[groups.source])
     if not options.max_gap and is_first.sum() > len(groups):
-        is_first &= ~np.isin(groups.source, given[_goes_on(reason[given])])
+        is_first &= ~_goes_on(groups, given, reason[given])
     if groups.role.any():
         is_first = is_first & (groups.role != Role.JOIN) | (groups.role == Role.BREAK)
     is_first[groups.offsets[:-1][groups.sizes > 0]] = True
@@ -71,11 +71,13 @@ def cut_into_walks(
     return _long_enough(without_duplicates(chains, reason), group)
 
 
-def _goes_on(reason: Ints) -> Ints:
-    """The fixes that follow a stop, or a few that have leapt elsewhere: a long step to one of them is no gap."""
+def _goes_on(groups: Chains, given: Ints, reason: Ints) -> Bools:
+    """The fixes whose step is long only for want of a stop's wandering, or of a few fixes that have leapt elsewhere."""
     offsets = runs.offsets_of_labels(reason)[:-1]
-    left_out = reason[offsets[:-1]]
-    return offsets[1:][(left_out == Reason.STOP) | (left_out == Reason.TOO_FAST) & (np.diff(offsets) < SETTLING)]
+    follows, left_out = given[offsets[1:]], reason[offsets[:-1]]
+    is_near = np.abs(groups.points - np.roll(groups.points, 1)) < 2 * WORST_ERROR
+    after_leap = follows[(left_out == Reason.TOO_FAST) & (np.diff(offsets) < SETTLING)]
+    return np.isin(groups.source, after_leap) | is_near & np.isin(groups.source, follows[left_out == Reason.STOP])
 
 
 def close_walks(walks: Chains, group: Ints, options: FitOptions, reason: Ints) -> tuple[Chains, Ints]:

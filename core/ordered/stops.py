@@ -61,9 +61,8 @@ def _slow_spells(chains: Chains, is_logged: Bools) -> Spells:
     # Over a few fixes, noise would pass for pace.
     stride = np.clip(chains.sizes // FEWEST, 1, FEWEST**2)
     blocks, by_chain, _, usual = _headways(total, offsets, stride)
-    some = blocks[:-1, None] + np.arange(FEWEST // 2)
-    step = np.abs(np.diff(points.take(some, mode="clip"))).ravel()
-    straightness = np.minimum(usual / stride / (runs.quantiles(step, by_chain * (FEWEST // 2 - 1)) + TINY), 1)
+    step = np.abs(np.diff(points[runs.windows(blocks[:-1], offsets, size)])).ravel()
+    straightness = np.minimum(usual / stride / (runs.quantiles(step, by_chain * (size - 1)) + TINY), 1)
     extent = runs.maxima(np.abs(points[blocks[:-1]] - runs.spread(points[offsets[:-1]], by_chain)), by_chain)
     is_still = (chains.sizes >= 4 * FEWEST) & (extent < EXCURSION * WANDER) & (is_logged | (straightness < 2 * SLOW))
     spells, pace = [np.array([offsets[:-1], offsets[1:], 0 * chains.sizes])[:, is_still]], usual / stride + TINY
@@ -98,7 +97,10 @@ def _middles(points: Points, offsets: Ints) -> Points:
 
 
 def _delimited(chains: Chains, spells: Spells) -> Spells:
-    """From the heart of each spell outward, as far as a traveller would have got twice as far as its fixes have."""
+    """Each spell from its heart outward, to where the way gone most exceeds twice the distance from its middle.
+
+    Beyond that, the fixes make headway. Near the middle, each counts for what a traveller would have gone.
+    """
     points, start, end, count = chains.points, spells.start, spells.end, spells.end - spells.start
     fixes, offsets = points[runs.ranges(start, count)], runs.offsets_of(count)
     middle = _middles(fixes, offsets)
@@ -112,10 +114,8 @@ def _delimited(chains: Chains, spells: Spells) -> Spells:
         offsets, at = runs.offsets_of(sizes), heart.repeat(sizes) + by * runs.ranges(0 * sizes, sizes)
         away, size = np.abs(points[at] - middle.repeat(sizes)), radius.repeat(sizes)
         step = np.abs(runs.steps(points[at], offsets))
-        way = np.minimum(
-            step, 2 * step[np.maximum(np.arange(len(at)) - 2, offsets[:-1].repeat(sizes))]
-        ) * spells.straightness.repeat(sizes)  # without blunders
-        way = np.maximum(way, spells.pace.repeat(sizes) * (away <= NEAR * size))
+        step = np.minimum(step, 2 * step[np.maximum(np.arange(len(at)) - 2, offsets[:-1].repeat(sizes))])  # no blunders
+        way = np.maximum(step * spells.straightness.repeat(sizes), spells.pace.repeat(sizes) * (away <= NEAR * size))
         way = runs.sums_before(np.where(away < EXCURSION * size, way, -way), offsets)
         # Between two stops in one place, there may have been an outing.
         beyond = np.clip(away / np.maximum(EXCURSION * size, np.clip(TANGLED * size, WANDER / 2, WANDER)) - 1, 0, 1)

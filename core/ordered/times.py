@@ -59,13 +59,17 @@ def guessed_times(tracks: Chains) -> Floats | None:
     Such steps are a speed: it changes little from one to the next, and more over several. It changes less smoothly
     than the steps of a computed curve, and more smoothly than noise would make it.
     """
-    counts = np.minimum(tracks.sizes, PROBES) * (tracks.sizes >= FEWEST)
-    at, offsets = evenly_chosen(tracks.offsets, counts)
-    step = np.abs(np.diff(tracks.points[runs.windows(at, tracks.offsets, 2 * AROUND)])).T
-    first, second, third, *_, last = np.log(np.where(step > 0, step, np.nan))
-    changes = first - second, first - 2 * second + third, first - last, step[0]
-    change, jerk, lasting, usual = (runs.quantiles(own, offsets) for own in changes)
-    is_steady = (change > EVEN[0]) & (change < EVEN[1]) & (2 * jerk > change) & (lasting > jerk)
+    is_steady = tracks.sizes >= FEWEST
+    for probes, leeway in (AROUND, 1.5), (PROBES, 1):  # a glance spares most tracks the closer look
+        at, offsets = evenly_chosen(tracks.offsets, np.minimum(tracks.sizes, probes) * is_steady)
+        step = np.abs(np.diff(tracks.points[runs.windows(at, tracks.offsets, 2 * AROUND)])).T
+        first, second, third, *_, last = np.log(np.where(step > 0, step, np.nan))
+        changes = first - second, first - 2 * second + third, first - last, step[0]
+        change, jerk, lasting, usual = (runs.quantiles(own, offsets) for own in changes)
+        is_steady = change < leeway * EVEN[1]
+        if not is_steady.any():
+            return None
+    is_steady &= (change > EVEN[0]) & (2 * jerk > change) & (lasting > jerk)
     lapse = np.where(is_steady, np.maximum(usual / CRUISE, 1), np.nan)
     return np.arange(len(tracks.points)) * runs.spread(lapse, tracks.offsets) if is_steady.any() else None
 

@@ -342,3 +342,10 @@ def test_a_walk_back_to_its_start_keeps_its_one_long_side():
         turn = np.roll(np.sort(rng.uniform(0, 4.8, 20)), rng.integers(20))
         shots = ORIGIN + 50 * scenes.unit(np.r_[turn, turn[0]]) + rng.normal(0, 0.7, (21, 2))
         assert not points_to_lines(shots).traced.any()
+
+
+def test_a_stop_beside_a_gap_does_not_bridge_it():
+    rng = np.random.default_rng(0)
+    rests = [place + 3 * scenes.drift(rng, 200, 0.9) for place in (ROAD[-1], ROAD[0] + 5000)]
+    fixes = np.r_[walked(rng, ROAD), rests[0], rests[1], walked(rng, ROAD + 5000)]
+    assert points_to_lines(fixes).lines.length == pytest.approx([scenes.length([ROAD])] * 2, rel=0.05)

@@ -88,9 +88,8 @@ def chains_of(
     order = np.argsort(np.r_[nodes, np.clip(station[members], first + 1e-6, last - 1e-6)], kind="stable")
     # Fixes show their own noise if they are many and not mixed with smooth means, and need none if they are far apart.
     size, n_means = sizes[: len(group)], np.bincount(lines.path[nodes], minlength=len(group))
-    is_own = (n_passes == 1) & (
-        (size > np.maximum(2 * MEMORY, MIXED * n_means)) | (size < shape.sizes / 2) & (size > 2 * n_means)
-    )
+    is_many, is_sparse = size > np.maximum(2 * MEMORY, MIXED * n_means), (size < shape.sizes / 2) & (size > 2 * n_means)
+    is_own = (n_passes == 1) & (is_many | is_sparse)
     means = replace(shape, noise=np.where(is_own, np.nan, shape.noise / np.sqrt(n_passes)), is_traced=n_passes > 1)
     every = means.joined(passes).with_points(np.r_[nodes, len(lines.place) + members][order], runs.offsets_of(sizes))
     every = without_duplicates(every, np.zeros(passes.source.max() + 2, np.int8))

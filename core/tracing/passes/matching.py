@@ -59,11 +59,9 @@ def match(samples: Samples, chosen: Ints, lines: Paths, is_told: bool = False) -
         slack = np.maximum(samples.slack[sample], np.sqrt(np.abs(local))[node])
         # A visit against the direction of its line is judged as a whole, as it may be on the other carriageway.
         doubt = np.sqrt(1 + 1 / np.maximum(count[node], 1))  # a line of few passes is off too
-        bias, limit = (
-            runs.sums(own, visits) for own in (aside, doubt * np.maximum(samples.lane[sample], AGAINST * slack))
-        )
+        limit = runs.sums(doubt * np.maximum(samples.lane[sample], AGAINST * slack), visits)
         is_near = np.abs(moving_mean(aside / slack, visits, MEMORY // 2)) < ALONG
-        keep = np.where(is_opposed, runs.spread(np.abs(bias) < limit, visits), is_near)
+        keep = np.where(is_opposed, runs.spread(np.abs(runs.sums(aside, visits)) < limit, visits), is_near)
         whole = runs.sizes_of(paths.offsets)[paths.path[sample]]
         keep &= runs.spread(runs.sums(keep, visits, np.intp), visits) >= np.minimum(SHORTEST, whole)
         sample, node, seen, visits = sample[keep], node[keep], seen[keep], np.unique(runs.offsets_after(keep, visits))
