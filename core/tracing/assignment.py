@@ -105,6 +105,7 @@ def _reach(network: Network) -> Floats:
     way = network.station[ahead] - network.station[back]
     spacing = way / (ahead - back)
     is_tip = (np.abs(place[ahead] - place[back]) < 0.9 * way) & (spacing > SPARSE * width)
+    is_tip &= ahead - back == 9  # a bend at a loose end is likelier a stray point than a corner
     return np.maximum(REACH * width, np.where(is_tip, CORNER_REACH * spacing, 0))
 
 

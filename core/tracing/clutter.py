@@ -14,6 +14,7 @@ CLUTTERED = 0.02  # share of a group's weight that is on no line; with less, a s
 SPARSE = 1.3, 2.5  # times the usual way from point to point, between which an edge becomes wholly sparse
 ROUGH = 4.0, 0.12  # an edge is astray beyond both: in widths, and as a share of its length
 ASTRAY = 3.0  # edges in line that make up for a sparse one that is astray
+GAP = 1.3  # times the mean edge of a walk; a longer one takes an edge in line for each such length more
 SPARSE_SHARE, PROOF = 0.3, 6.0  # of its edges make a walk sparse; with a loose end, it then needs so many in line
 HOOK, SHAFT = 6, 6  # nodes that a hook may have, and nodes behind it that show the line's course
 LIGHT = 0.25  # of the shaft's weight
@@ -38,9 +39,12 @@ def shed_clutter(network: Network) -> Network:
     edges, is_loose = runs.sizes_of(offsets) - 1, network.degree == 1
     is_fluke = (runs.sums(sparse, offsets) > SPARSE_SHARE * edges) & (is_loose.any(axis=1) | (edges > 2))
     is_fluke &= runs.sums(merit, offsets) < PROOF * is_loose.any(axis=1)
-    # A loose end lies where the merit of the whole walk is greatest.
-    so_far = runs.sums_before(merit, offsets)
-    first, last = np.where(is_loose.T, [runs.argmaxima(own, offsets) for own in (-so_far, so_far)], network.ends.T)
+    # A loose end lies where the merit of the whole walk is greatest. Beyond a gap, a point may be in line by chance.
+    gap = np.maximum(paths.steps / (network.mean_spacing[network.walk] + TINY) - GAP, 0)
+    further = np.clip(weight - 1, 0, 1)  # a node's second point counts like an edge
+    so_far = runs.sums_before(merit - sparse * gap + further, offsets)
+    best = [runs.argmaxima(own, offsets) for own in (-so_far, so_far + further)]
+    first, last = np.where(is_loose.T, best, network.ends.T)
     keep = (entry >= first[network.walk]) & (entry < last[network.walk]) & ~is_fluke[network.walk]
     keep &= moving_mean(merit, offsets, 2) > -0.5
     return network.rewired(keep | (np.bincount(paths.group, keep) == 0)[paths.group])
