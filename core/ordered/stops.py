@@ -110,13 +110,15 @@ def _delimited(chains: Chains, spells: Spells) -> Spells:
     heart = start + near[np.convolve(np.searchsorted(near, offsets), [1, 1], "valid") // 2] - offsets[:-1]
     edges = []
     for by, bound, edge in zip((-1, 1), runs.bounds_at(start, chains.offsets), (start, end)):
-        sizes = np.minimum(np.abs(bound - heart), np.abs(edge - heart) + np.maximum(spells.margin, count // 2)) + 1
+        sizes = np.minimum(np.abs(bound - heart), np.abs(edge - heart) + np.maximum(spells.margin, count)) + 1
         offsets, at = runs.offsets_of(sizes), heart.repeat(sizes) + by * runs.ranges(0 * sizes, sizes)
         away, size = np.abs(points[at] - middle.repeat(sizes)), radius.repeat(sizes)
         step = np.abs(runs.steps(points[at], offsets))
         step = np.minimum(step, 2 * step[np.maximum(np.arange(len(at)) - 2, offsets[:-1].repeat(sizes))])  # no blunders
         way = np.maximum(step * spells.straightness.repeat(sizes), spells.pace.repeat(sizes) * (away <= NEAR * size))
-        way = runs.sums_before(np.where(away < EXCURSION * size, way, -way), offsets)
+        way = runs.sums_before(
+            np.where(away < EXCURSION * size, way, -np.minimum(way, spells.pace.repeat(sizes))), offsets
+        )
         # Between two stops in one place, there may have been an outing.
         beyond = np.clip(away / np.maximum(EXCURSION * size, np.clip(TANGLED * size, WANDER / 2, WANDER)) - 1, 0, 1)
         has_left = runs.sums_before(moving_mean(beyond, offsets, FEWEST) > 0.75, offsets) > 0
