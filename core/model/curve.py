@@ -153,7 +153,9 @@ class _Fit:
         cost += (state.corner > 0) * CORNER**2 + (state.blunder > 0) * BLUNDER_PRICE
         cost += 2 * OWN_SHARE * self.used**2  # what a shot gains by its own say in the bend that is expected
         spread = state.bending * step * step * step / 48
-        doubt = 2 * spread + self.variance * np.maximum(1 - self.variance * self.shot_precision, 0)
+        doubt = 2 * np.maximum(spread, shifted(spread, -1)) + self.variance * np.maximum(
+            1 - self.variance * self.shot_precision, 0
+        )
         bend = state.mean + state.bending * solved.turn_score
         return Curve(self.points, bend, step, spread, doubt, state.corner > 0, state.factor, self.freedom, cost)
 

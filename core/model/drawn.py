@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints
 from .choice import changes, is_cheaper
-from .noise import local_ratio
+from .noise import local_ratio, low_variance
 from .priors import PRIORS
 from .turns import Turns, turn_variance
 
@@ -31,10 +31,7 @@ def exact_cost(turns: Turns, variance: Floats | float) -> Floats:
     rate = np.maximum(squared_off, PRIORS.corner_rate)
     squared_off = np.clip(squared_off / rate, PRIORS.square_corners, 1 - PRIORS.square_corners)
     as_corner = 2 * np.log(corner_range(np.abs(turns.angle), least, squared_off) / rate)
-    spread = (
-        runs.spread(np.nan_to_num(runs.quantiles(np.where(turns.is_inner, square, np.nan), offsets)) / 0.455, offsets)
-        + least
-    )
+    spread = runs.spread(low_variance(square, turns.is_inner, offsets), offsets) + least
     for _ in range(3):
         counts = turns.is_inner & (np.log(2 * np.pi * spread) + square / spread < as_corner + 2)
         spread = local_ratio(square * counts, counts * 1.0, offsets) + least
@@ -105,4 +102,4 @@ def is_rounded(turns: Turns) -> Bools:
 
 
 def right_angles(turns: Turns) -> Ints:
-    return turns.count(np.abs(np.abs(turns.angle) - np.pi / 2) < 2 * PRIORS.flattest_corner)
+    return turns.count(np.abs(np.abs(turns.angle) - np.pi / 2) < 3 * PRIORS.flattest_corner)

@@ -13,7 +13,8 @@ from .turns import Turns
 BLOCK = 24  # shots that share one local estimate
 QUANTILE, GAUSSIAN_QUANTILE = 0.35, 0.4538  # low, since one blunder spoils three offsets
 ROUGHEST = 1.3  # the variance of a fit's residuals over that of its shots; any more is misfit
-TRIM = 2.5  # standard deviations
+TRIM = 2.75  # standard deviations
+TRIMMED = gammainc(1.5, TRIM**2 / 2) / gammainc(0.5, TRIM**2 / 2)  # the variance that this leaves a Gaussian
 UNEVEN = 2.0  # times Bartlett's statistic of even noise
 CLEAR_STEP = 6.0  # in noise: such a step shows the direction of travel
 FEWEST, TELLING = 3, 0.1  # degrees of freedom, and their share of the shots; with fewer a fit merely joins them
@@ -61,7 +62,8 @@ def noise_price(sizes: Ints, noise: Floats | float) -> Floats:
 
     Plain white noise saves nearly 2 on each shot, and so is believed at any size on a long chain.
     """
-    return np.log1p(NOISE_RANGE * sizes) + np.minimum(4 * (noise / PRIORS.worst_noise) ** 4, sizes + ZIGZAG)
+    worst = PRIORS.worst_noise * np.minimum(sizes / PRIORS.shortest_log, 1)
+    return np.log1p(NOISE_RANGE * sizes) + np.minimum(4 * (noise / worst) ** 4, sizes + ZIGZAG)
 
 
 def local_ratio(explained: Floats, used: Floats, offsets: Ints) -> Floats:
@@ -110,15 +112,16 @@ def rough_noise(turns: Turns, accuracy: Floats | float = 1.0) -> Floats:
     return np.maximum(noise, PRIORS.finest)
 
 
+def low_variance(squares: Floats, counts: Bools, offsets: Ints) -> Floats:
+    """For each chain, the variance of a Gaussian that has the same low quantile as the squares that count."""
+    return np.nan_to_num(runs.quantiles(np.where(counts, squares, np.nan), offsets, QUANTILE)) / GAUSSIAN_QUANTILE**2
+
+
 def _trimmed(squares: Floats, counts: Bools, offsets: Ints) -> Floats:
     """The root mean of the squares that could be noise beside their low quantile."""
-    variance = (
-        np.nan_to_num(runs.quantiles(np.where(counts, squares, np.nan), offsets, QUANTILE)) / GAUSSIAN_QUANTILE**2
-    )
-    # The estimate from a few may be far too low.
-    trim = TRIM**2 * (1 + BLOCK / runs.sizes_of(offsets))
+    variance = low_variance(squares, counts, offsets)
     for _ in range(2):
-        is_noise = counts & (squares <= runs.spread(trim * variance, offsets))
+        is_noise = counts & (squares <= runs.spread(TRIM**2 * variance, offsets))
         variance = runs.sums(squares * is_noise, offsets) / (runs.sums(is_noise, offsets, np.intp) + TINY)
-        variance /= gammainc(1.5, trim / 2) / gammainc(0.5, trim / 2)  # the variance that trimming leaves a Gaussian
+        variance /= TRIMMED
     return np.sqrt(variance)

@@ -11,7 +11,7 @@ class Priors(NamedTuple):
     blunder_span: float = 2.7  # blunders are as likely in one octave as another, over about this many factors of e
     corner_rate: float = 0.1  # of the shots: a leg that shows its noise has about ten
     square_corners: float = 0.25  # of the corners: nearly all on buildings, and few on rivers
-    shot_corners: float = 0.3  # of the corners have a shot on them: all in a hand survey, and none in a log
+    shot_corners: float = 0.9  # of the corners of a hand survey have a shot on them
     sharpness: float = 2.5  # cost of each radian of a corner; this and the next fit real roads, rivers and stands
     turn_memory: float = 0.4  # the share of a turn, and of its square, that the next is expected to repeat
     pause_rate: float = 0.0025  # of the steps have any length, until a line shows more: logs pause about so often
@@ -29,6 +29,7 @@ class Priors(NamedTuple):
     long_steps: float = 24.0  # cost of an exception to that rule
     drawn_memory: float = 0.6  # the most of one turn that a drawn line repeats in the next; rivers repeat 0.4
     worst_noise: float = 15.0  # metres: a phone among towers; wider wiggles are likelier to be shape
+    shortest_log: int = 80  # fixes; the fewer shots a line has, the more care each was given
     worst_survey: float = 0.15  # metres: a tape or an RTK receiver at a hedge
     worst_drift: float = 2.0  # metres: a consumer receiver under open sky
     finest: float = 1e-7  # metres: what a change of CRS leaves on exact coordinates

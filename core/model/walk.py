@@ -66,6 +66,8 @@ def steady_walk(turns: Turns, noise: Floats, may_go: Bools, is_cluttered: Bools)
     is_steady = (sizes > BLOCK) & (pause_rate < PRIORS.blunder_rate)
     is_leap = (longer[ends] > PRIORS.leap * (pace[ends] + 2 * slack[ends])) & np.tile(is_steady, 2)
     rate, may_go = runs.spread(own_rate, offsets), may_go & runs.spread(sizes > ARM + 1, offsets)
+    shorter = np.minimum(turns.step, turns.last_step)  # a station that was shot twice is confirmed
+    may_go &= ~turns.is_inner | (shorter > np.minimum(PRIORS.flattest_corner * longer, PRIORS.worst_survey))
     rate[ends] *= np.where(is_leap, 1, PRIORS.blunder_rate)
     may_go[ends] &= np.tile(~turns.is_ring, 2)
     pause = runs.spread(-2 * np.log(pause_rate), offsets)

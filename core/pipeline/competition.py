@@ -15,10 +15,11 @@ from ..base.results import Account
 from ..model.choice import changes, is_cheaper
 from ..model.curve import Curve, Shots, fit_curves
 from ..model.drawn import exact_cost, saving_over_exact
-from ..model.noise import BLOCK, is_measured
+from ..model.noise import BLOCK
 from ..model.priors import PRIORS
 from ..model.turns import Turns, turn_variance
-from ..polyline.account import Polyline, doubtful_segments, fit_polyline, polyline_cost, polyline_factor, shot_corners
+from ..polyline.account import Polyline, doubtful_segments, fit_polyline, polyline_cost, polyline_factor
+from ..polyline.corners import shot_corners
 from ..polyline.drift import fit_drifting, may_drift
 from ..polyline.fit import Fit
 from ..polyline.model import VERTEX_PRICE, Model, Track
@@ -54,7 +55,9 @@ class _Exact:
         self.turns, self.cost = Turns(track.points[at], runs.offsets_of(sizes), track.is_ring[asked]), leg_cost.copy()
         self.cost[at] = exact_cost(self.turns, (shots.variance * shots.is_given)[at])
         # A hand survey's corners are this account's too, so against it they cost the polyline nothing more.
-        self.handicap = VERTEX_PRICE * shot_corners(track, legs) * runs.spread(chance > 0.5, track.offsets)
+        self.handicap = (
+            VERTEX_PRICE * shot_corners(track, legs.model, legs.gaps) * runs.spread(chance > 0.5, track.offsets)
+        )
         self.chance = chance[asked]
 
     def is_precise(self, variance: Floats) -> Bools:
@@ -102,9 +105,6 @@ def _contested(
     track, offsets, legs = plain.track, plain.track.offsets, plain.model
     is_open, is_wanted = (_widened(legs.point_offsets, is_doubtful, offsets, MARGIN * k // 2) for k in (1, 3))
     curve = _curve(track, shots, legs, is_wanted, progress)
-    # A curve that merely joins its shots has shown only that their noise is no more than it seemed.
-    is_told = is_measured(np.where(is_wanted, curve.freedom, plain.freedom), offsets)
-    curve = curve._replace(factor=np.where(runs.spread(is_told, offsets), curve.factor, 1))
 
     is_precise = exact.is_precise(shots.variance * np.minimum(curve.factor, 1) + shots.bias**2)
     is_curve = np.full(len(cost), shape == Shape.SMOOTH)

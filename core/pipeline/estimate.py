@@ -12,6 +12,7 @@ from ..base.chains import FREE, Chains
 from ..base.options import FitOptions, Role, Shape
 from ..base.progress import Progress
 from ..base.results import Reason, Verdicts
+from ..model.evidence import shows_noise
 from ..model.noise import BLOCK, is_measured, noise_price
 from ..model.priors import PRIORS
 from ..polyline.exact import keep_shapes
@@ -30,6 +31,9 @@ def fit_apart(chains: Chains, options: FitOptions, progress: Progress) -> tuple[
     stored = replace(chains, source=np.arange(len(chains.points)))
     backwards = runs_backwards(stored)
     chains = in_canonical_order(stored, backwards)
+    if options.shape == Shape.SMOOTH:  # the curve passes through points that show no noise
+        is_drawn = np.isnan(chains.noise) & (chains.bias == 0) & ~shows_noise(chains.points, chains.offsets)
+        chains = replace(chains, noise=np.where(is_drawn, 0, chains.noise))
     trust = Trust(chains)
     is_fitted = trust.has_enough & (trust.may_be_noisy | (options.shape == Shape.SMOOTH))
     fits, numbers = [], np.flatnonzero(is_fitted)
@@ -63,7 +67,7 @@ def _fitted(chains: Chains, trust: Trust, shape: Shape, progress: Progress) -> t
     is_unsettled = trust.judge(chains, outcome, owner)
 
     noise = runs.sums(trust.noise[source], chains.offsets) / chains.sizes
-    is_told = is_measured(outcome.freedom, track.offsets)
+    is_told = is_measured(outcome.freedom, track.offsets) & (chains.noise != 0)
     wins = _beats_exact(chains, outcome, noise, -2 * np.log(chance), trust)
     wins |= trust.is_noisy[source[chains.offsets[:-1]]] | (shape == Shape.SMOOTH)
     # A loop that is small beside the noise would be flattened to a stroke.

@@ -42,12 +42,16 @@ class Trust:
             given = given / runs.quantiles(chains.accuracy, offsets)
         turns = Turns(chains.points, offsets, chains.is_ring)
         self.may_be_noisy = (chains.noise > 0) | (chains.bias > 0) | np.isnan(chains.noise) & ~is_noise_free(turns)
-        rough = rough_noise(turns, chains.accuracy) * self.may_be_noisy + PRIORS.finest
+
+        def roughness(turns: Turns, accuracy: Floats) -> Floats:
+            return np.where(self.may_be_noisy, rough_noise(turns, accuracy), PRIORS.finest)
+
+        rough = roughness(turns, chains.accuracy)
         may_go = (chains.role == Role.NONE) & runs.spread(chains.noise != 0, offsets)
         self.suspects = suspects = Suspects(turns, per_point(np.maximum(rough, given)), may_go, chains.is_cluttered)
         kept = chains.keeping(~suspects.is_suspect)
         if kept is not chains:
-            rough = rough_noise(Turns(kept.points, kept.offsets, kept.is_ring), kept.accuracy)
+            rough = roughness(Turns(kept.points, kept.offsets, kept.is_ring), kept.accuracy)
         self.has_enough = kept.sizes >= FEWEST + chains.is_ring
 
         self.is_kept, self.is_near = ~suspects.is_suspect[by_source], ~suspects.is_suspect[by_source]

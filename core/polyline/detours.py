@@ -7,7 +7,8 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints, Points, segment_distance
 from ..model.priors import PRIORS
-from .account import PLAIN_LEG, SUPPORT
+from .account import PLAIN_LEG
+from .corners import SUPPORT
 from .model import VERTEX_PRICE, Model, Track
 
 

@@ -109,7 +109,7 @@ def _log_accounts(job: Job, fitted: FittedLines, accounts: np.ndarray) -> None:
     if tolerance and (too_noisy := ((lines.max_offset > tolerance * 1.001) & (lines.noise > 0)).sum()):
         message = tr(
             "Lines whose points scatter more widely than the tolerance: {}. Keeping it would only add zigzags, so "
-            "they are drawn as without a tolerance. To generalize them, give one of at least {:.2g} m."
+            "some points stay beyond it. A tolerance of {:.2g} m would hold them all."
         )
         job.warn(message.format(too_noisy, lines.max_offset.max()))
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import scenes
 
-from linewright.core import Status, points_to_lines, refit_borders
+from linewright.core import FitOptions, Shape, Status, points_to_lines, refit_borders
 
 HOUSE = [(0, 0), (3, 0), (3, -1), (7, -1), (7, 0), (14, 0), (14, 9), (7, 9), (7, 12), (0, 12), (0, 0)]
 SHAPES = {  # the corners, and the spacing of the shots
@@ -149,3 +149,51 @@ def test_a_farm_with_a_beacon_every_few_hundred_metres_keeps_its_notch():
         sides = [np.linspace(a, b, count, endpoint=False) for a, b, count in zip(corners, corners[1:], counts)]
         beacons = placed(rng, np.concatenate(sides)) + rng.normal(0, 5, (sum(counts), 2))
         assert Status.OUTLIER not in points_to_lines(np.r_[beacons, beacons[:1]]).points.status
+
+
+def hand_shots(rng, corners, spacing):
+    counts = np.maximum(np.rint(np.hypot(*np.diff(corners, axis=0).T) / spacing).astype(int), 1)
+    sides = [np.linspace(start, end, count, endpoint=False) for start, end, count in zip(corners, corners[1:], counts)]
+    shots = placed(rng, np.concatenate([*sides, corners[-1:]]))
+    return shots + rng.normal(0, 0.02, shots.shape)
+
+
+def test_a_cut_corner_is_not_squared_off_where_all_other_corners_have_a_shot():
+    parcel = [(0, 0), (52, 0), (60, 8), (60, 50), (0, 50), (0, 0)]
+    surveys = [hand_shots(np.random.default_rng(seed), parcel, 10) for seed in range(20)]
+    assert np.mean([farthest(points_to_lines(shots).geometry[0], shots) < 0.2 for shots in surveys]) >= 0.9
+
+
+@pytest.mark.parametrize("spacing", [0.5, 1, 5])
+def test_a_shallow_bay_keeps_its_four_corners(spacing):
+    wall = np.array([(0, 0), (10, 0), (10, 0.8), (12, 0.8), (12, 0), (25, 0)])
+    is_right = []
+    for rng in map(np.random.default_rng, range(20)):
+        shots = scenes.survey(rng, wall, spacing, 0.02).points if spacing < 1 else hand_shots(rng, wall, spacing)
+        (line,) = points_to_lines(shots).geometry
+        is_right.append(scenes.distances(shots, [line]).max() < 0.1 and len(line) <= 12)
+    assert np.mean(is_right) >= 0.75
+
+
+def test_a_dozen_corners_round_a_field_are_no_noisy_circle():
+    for rng in map(np.random.default_rng, range(40)):
+        corners = rng.uniform(25, 50, (12, 1)) * scenes.unit(np.sort(rng.uniform(0, 2 * np.pi, 12)))
+        outline = np.r_[corners, corners[:1]]
+        assert scenes.distances(outline, list(points_to_lines(outline).geometry)).max() < 1e-6
+
+
+def test_stations_that_are_shot_twice_on_a_curve_are_no_blunders():
+    for rng in map(np.random.default_rng, range(10)):
+        stations = scenes.survey(rng, scenes.running_track(), 10, 0.01).points
+        shots = stations.repeat(2, axis=0) + rng.normal(0, 0.005, (2 * len(stations), 2))
+        assert points_to_lines(shots).lines.n_outliers.sum() <= 4
+
+
+def test_a_smooth_line_passes_through_a_few_points_whatever_else_is_in_the_layer():
+    for rng in map(np.random.default_rng, range(10)):
+        drawn = scenes.walk(rng.uniform(20, 50, 6), np.cumsum(rng.uniform(-1, 1, 6)))
+        other = scenes.survey(rng, scenes.angular_road(rng, 3), blunders=0.05).points
+        group = np.repeat([0, 1], [len(drawn), len(other)])
+        fitted = points_to_lines(np.r_[drawn, other], group=group, options=FitOptions(shape=Shape.SMOOTH))
+        assert scenes.distances(drawn, [fitted.geometry[0]]).max() < 2
+        assert len(fitted.geometry[0]) > len(drawn) and np.isnan(fitted.lines.noise[0])
