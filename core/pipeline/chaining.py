@@ -94,7 +94,9 @@ def find_chains(
     if not len(found.chains):
         raise InputError(_why_no_line(size, groups, options, bool(is_loose.any())))
     progress.reach(found.share_done)
-    return found if clock is None else found._replace(chains=as_logged(found.chains, clock.time[found.chains.source]))
+    if clock is None or clock.is_guessed:  # a precise survey can have the steps of a filtered log
+        return found
+    return found._replace(chains=as_logged(found.chains, clock.time[found.chains.source]))
 
 
 def find_mean_paths(
