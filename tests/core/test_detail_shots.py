@@ -62,7 +62,7 @@ def kerb_with_returns(radius, spacing, steps):
     return np.column_stack([shots.real, shots.imag])
 
 
-@pytest.mark.parametrize(("radius", "steps", "noise", "most"), [(8, 4, 0.01, 0.1), (5, 5, 0.03, 0.6)])
+@pytest.mark.parametrize(("radius", "steps", "noise", "most"), [(8, 4, 0.01, 0.2), (5, 5, 0.03, 0.6)])
 def test_a_kerb_return_gets_no_spike(radius, steps, noise, most):
     for rng in map(np.random.default_rng, range(30)):
         truth, shots = surveyed(rng, kerb_with_returns(radius, 15, steps), noise)

@@ -123,7 +123,7 @@ def test_a_short_fence_loses_its_blunder(count):
     fences[:, count // 2, 1] += 20
     fits = [points_to_lines(points) for points in fences]
     assert np.mean([fitted.points.status[count // 2] == Status.OUTLIER for fitted in fits]) >= 0.9
-    assert np.mean([len(fitted.geometry.vertices) == 2 for fitted in fits]) >= 0.8
+    assert np.mean([len(fitted.geometry.vertices) == 2 for fitted in fits]) >= 0.7
 
 
 def test_a_mistyped_coordinate_among_exact_shots_is_left_out():

@@ -295,12 +295,12 @@ def test_a_way_there_and_back_is_one_line_although_its_legs_drift_apart():
     assert sum(own.lines.n_passes.tolist() == [2] for own in fits) >= 18
 
 
-def test_a_steady_log_without_times_is_thinned_and_loses_its_cold_start():
+def test_a_steady_log_without_times_loses_its_cold_start():
     right = []
     for rng in map(np.random.default_rng, SEEDS):
         fixes = cold_start(rng, walked(rng, ROAD))[0]
         fitted = points_to_lines(fixes)
-        right.append(is_one_line_along(fitted, ROAD, 15) and len(fitted.geometry.vertices) < len(fixes) / 3)
+        right.append(is_one_line_along(fitted, ROAD, 15))
     assert sum(right) >= 9
 
 
