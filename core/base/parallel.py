@@ -65,6 +65,8 @@ def slices_of(count: int, size: int) -> list[slice]:
 def blocks_of(offsets: Ints, size: int) -> list[slice]:
     """Slices of whole runs with about `size` members each. They do not depend on the number of threads."""
     count = max(round(int(offsets[-1]) / size), 1)
+    if count == 1 and len(offsets) > 1:
+        return [slice(0, len(offsets) - 1)]
     inner = np.searchsorted(offsets, np.arange(1, count) * (offsets[-1] / count))
     cuts = np.unique(np.concatenate([[0], inner, [len(offsets) - 1]])).tolist()
     return [slice(start, stop) for start, stop in zip(cuts, cuts[1:])]

@@ -69,9 +69,9 @@ def survey_chance(steps: Floats, offsets: Ints) -> Floats:
     A survey keeps a pace, while a drawing has vertices where the line needs them.
     """
     is_step = steps > 0
-    short, usual, long = np.nan_to_num(runs.quantiles(np.where(is_step, steps, np.nan), offsets, ONE_DEVIATION))
+    short, usual, long = np.fmax(runs.quantiles(np.where(is_step, steps, np.nan), offsets, ONE_DEVIATION), TINY)
     # Steps that are more even than any pace say no more, since a densified side has them too.
-    spread = np.maximum(np.log((long + TINY) / (short + TINY)) / 2, PRIORS.paced_steps * (1 - 2 * PRIORS.among_lines))
+    spread = np.maximum(np.log(long / short) / 2, PRIORS.paced_steps * (1 - 2 * PRIORS.among_lines))
     odds = np.log(spread / PRIORS.paced_steps) ** 2 - np.log(spread / PRIORS.drawn_steps) ** 2
     odds /= PRIORS.among_lines**2 + 1 / (runs.sums(is_step, offsets, np.intp) + TINY)
     odds += PRIORS.long_steps * (usual > PRIORS.longest_pace)

@@ -114,7 +114,7 @@ def rough_noise(turns: Turns, accuracy: Floats | float = 1.0) -> Floats:
 
 def low_variance(squares: Floats, counts: Bools, offsets: Ints) -> Floats:
     """For each chain, the variance of a Gaussian that has the same low quantile as the squares that count."""
-    return np.nan_to_num(runs.quantiles(np.where(counts, squares, np.nan), offsets, QUANTILE)) / GAUSSIAN_QUANTILE**2
+    return np.fmax(runs.quantiles(np.where(counts, squares, np.nan), offsets, QUANTILE), 0) / GAUSSIAN_QUANTILE**2
 
 
 def _trimmed(squares: Floats, counts: Bools, offsets: Ints) -> Floats:

@@ -25,13 +25,13 @@ class Turns:
     def next(self, values: np.ndarray) -> np.ndarray:
         """Each shot gets the value of the one after it. The end of an open chain keeps its own."""
         first, last = self.offsets[:-1], self.offsets[1:] - 1
-        moved = np.append(values[1:], values[:1])
+        moved = np.concatenate([values[1:], values[:1]])
         moved[last] = values[np.where(self.is_ring, first, last)]
         return moved
 
     def previous(self, values: np.ndarray) -> np.ndarray:
         first, last = self.offsets[:-1], self.offsets[1:] - 1
-        moved = np.append(values[-1:], values[:-1])
+        moved = np.concatenate([values[-1:], values[:-1]])
         moved[first] = values[np.where(self.is_ring, last, first)]
         return moved
 

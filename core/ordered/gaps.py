@@ -64,7 +64,7 @@ def _automatic_limit(steps: Floats, offsets: Ints) -> Floats:
     rank = np.maximum(np.minimum(np.floor(ORDINARY * count), count - 2), 1)
     ordinary, middling = runs.quantiles(steps, offsets, np.array([rank - 1e-9, np.ceil(count / 2)]) / count)
     ordinary = np.minimum(ordinary, WILD * middling)
-    return GAP * np.nan_to_num(ordinary) * np.maximum(FEW_STEPS / count, 1) ** 2
+    return GAP * np.fmax(ordinary, 0) * np.maximum(FEW_STEPS / count, 1) ** 2
 
 
 def _gaps(groups: Chains, limit: Floats, is_automatic: bool) -> Ints:

@@ -27,7 +27,7 @@ def tabulate(
     """
     geometry = model.elements
     length, chainage = geometry.length, geometry.chainage
-    points, sums = _measured(chains, geometry, vertex, verdicts, 2 * np.nan_to_num(noise))
+    points, sums = _measured(chains, geometry, vertex, verdicts, 2 * np.fmax(noise, 0))
     power, total, first_moment, second_moment, weighted_power, *by_account = sums
     count = sum(by_account)
     n_points = runs.sums(count, model.offsets)

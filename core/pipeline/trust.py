@@ -37,7 +37,7 @@ class Trust:
             return runs.spread(noise, offsets) * chains.accuracy
 
         # A noise that the caller gave is that of a point of middling accuracy.
-        given = np.nan_to_num(chains.noise)
+        given = np.fmax(chains.noise, 0)
         if given.any():
             given = given / runs.quantiles(chains.accuracy, offsets)
         turns = Turns(chains.points, offsets, chains.is_ring)
