@@ -17,7 +17,7 @@ from .nodes import Nodes
 NEIGHBOURS = 12
 RIDGE_PULL = 0.75  # power of the weight that shortens an edge, so that the forest follows the density's ridges
 LUCK = 4.0  # added to each weight first, as one point more or less is mere chance
-ACROSS = 1.5  # how much longer an edge counts that runs across the grain
+ACROSS = 0.7  # how much longer an edge counts that runs across the grain; from 1, it would jump the mouth of a bay
 LINE_COST = 9.0  # the evidence that a line needs
 BRANCH_COST = 4.5  # and a branch off another line
 CHANCES = 5.0  # the log of the number of clutter nodes up to which those costs suffice

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import scenes
 
-from linewright.core import Status, points_to_lines
+from linewright.core import FitOptions, Ordering, Status, points_to_lines
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -147,5 +147,6 @@ def test_the_shot_beyond_a_blunder_ends_the_line_whichever_way_it_runs(degrees):
         along = np.arange(200) * 4.0
         aside = 30 * np.isin(np.arange(200), [*range(1, 190, 11), 198])
         way = (along + 1j * aside * rng.choice([-1, 1], 200)) * np.exp(1j * np.radians(degrees))
-        lengths.extend(points_to_lines(np.c_[way.real, way.imag] + rng.normal(size=(200, 2))).lines.length)
+        shots = np.c_[way.real, way.imag] + rng.normal(size=(200, 2))
+        lengths.extend(points_to_lines(shots, options=FitOptions(ordering=Ordering.AS_STORED)).lines.length)
     assert np.mean(np.abs(np.array(lengths) - 796) < 4.5) >= 0.9

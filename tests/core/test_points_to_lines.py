@@ -5,6 +5,7 @@ import pytest
 import scenes
 
 from linewright.core import Closing, FitOptions, InputError, Ordering, Status, points_to_lines
+from linewright.core.pipeline import tables
 
 pytestmark = pytest.mark.filterwarnings("error")
 SEEDS = range(4)
@@ -290,7 +291,7 @@ def test_a_way_there_and_back_does_not_shrink_to_a_dot(noise):
 
 
 def test_the_figures_add_up_across_the_blocks_in_which_points_are_measured(monkeypatch):
-    monkeypatch.setattr("linewright.core.pipeline.tables.BLOCK", 37)
+    monkeypatch.setattr(tables, "BLOCK", 37)
     rng = np.random.default_rng(0)
     roads = [scenes.survey(rng, scenes.angular_road(rng, 3), blunders=0.05).points for _ in range(3)]
     fitted = points_to_lines(np.concatenate(roads), group=np.repeat(range(3), list(map(len, roads))))

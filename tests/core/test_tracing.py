@@ -80,3 +80,13 @@ def test_a_short_broad_band_has_a_width_although_no_part_of_it_is_slender():
         walks = np.concatenate([scenes.survey(rng, road[:: (-1) ** k], 1.4, 0).points for k in range(6)])
         lines.append(list(points_to_lines(walks + 6 * rng.standard_t(4, walks.shape)).geometry))
     assert np.mean([scenes.rms_error(own, [road]) < 12 for own in lines]) > 0.9
+
+
+def test_a_bay_of_five_points_stays_without_an_order():
+    bay = [(200, 4), (200, 8), (204, 8), (208, 8), (208, 4)]
+    kerb = np.array([*((x, 0) for x in range(0, 201, 4)), *bay, *((x, 0) for x in range(208, 401, 4))], float)
+    misses = []
+    for rng in map(np.random.default_rng, range(20)):
+        lines = list(points_to_lines(rng.permutation(kerb + rng.normal(0, 0.05, kerb.shape))).geometry)
+        misses.append(scenes.distances(kerb, lines).max())
+    assert np.mean(np.array(misses) < 0.5) >= 0.9
