@@ -12,7 +12,7 @@ from .noise import local_ratio, low_variance
 from .priors import PRIORS
 from .turns import Turns, turn_variance
 
-ONE_DEVIATION = np.array([[0.16], [0.5], [0.84]])  # the quantiles of a Gaussian at that distance from its mean
+ONE_DEVIATION = np.array([[0.16], [0.5], [0.84]])  # the quantiles of a Gaussian at its mean, and that far off
 SWERVES = 8  # fewer may be the bays of a facade
 PARALLEL = 1e-3  # of a swerve: what a change of CRS may leave of it
 JOINING = 0.5  # cost of a shot that a fit passes through; about what smoothness alone saves on drawn rivers
@@ -95,10 +95,8 @@ def is_rounded(turns: Turns) -> Bools:
     lines_up = turns.count(turns.is_straight) >= SWERVES
     if not lines_up.any():
         return lines_up
-    swerves = turns.count(
-        np.abs(turns.angle + turns.next(turns.angle)) < PARALLEL * np.abs(turns.angle) * ~turns.is_straight
-    )
-    return lines_up & (swerves >= SWERVES) & has_pace(turns.step, turns.offsets)
+    is_swerve = ~turns.is_straight & (np.abs(turns.angle + turns.next(turns.angle)) < PARALLEL * np.abs(turns.angle))
+    return lines_up & (turns.count(is_swerve) >= SWERVES) & has_pace(turns.step, turns.offsets)
 
 
 def right_angles(turns: Turns) -> Ints:

@@ -55,9 +55,8 @@ class _Exact:
         self.turns, self.cost = Turns(track.points[at], runs.offsets_of(sizes), track.is_ring[asked]), leg_cost.copy()
         self.cost[at] = exact_cost(self.turns, (shots.variance * shots.is_given)[at])
         # A hand survey's corners are this account's too, so against it they cost the polyline nothing more.
-        self.handicap = (
-            VERTEX_PRICE * shot_corners(track, legs.model, legs.gaps) * runs.spread(chance > 0.5, track.offsets)
-        )
+        is_survey = runs.spread(chance > 0.5, track.offsets)
+        self.handicap = VERTEX_PRICE * shot_corners(track, legs.model, legs.gaps) * is_survey
         self.chance = chance[asked]
 
     def is_precise(self, variance: Floats) -> Bools:

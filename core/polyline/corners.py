@@ -48,19 +48,19 @@ def gaps_of(track: Track, model: Model) -> Gaps:
     apart = np.abs(vertices - points[np.array([behind, head])])
     cost += (np.maximum((apart.sum(axis=0) - play) / (pace + PRIORS.finest) - 1, 0) / PRIORS.paced_steps) ** 2
     is_inner, noise = inner_vertices(track, model), play / 2
-    # A hand survey has precise shots on most corners, and a log only by chance.
-    is_precise, miss = (
-        is_inner & (noise < np.minimum(PRIORS.flattest_corner * pace, PRIORS.worst_survey)),
-        apart.min(axis=0),
-    )
-    on_shot = pace / (np.sqrt(4 * np.pi) * noise) * np.exp(-(np.minimum(miss / (2 * noise), 10) ** 2))
-    odds = runs.sums(
-        np.log(1 + PRIORS.shot_corners * (on_shot - 1)) * (is_precise & (count[legs].min(axis=0) > 1)), model.offsets
-    )
+    is_precise = is_inner & (noise < np.minimum(PRIORS.flattest_corner * pace, PRIORS.worst_survey))
+    miss, is_free = apart.min(axis=0), count[legs].min(axis=0) > 1  # a leg of one shot has its vertex there anyway
+    odds = runs.sums(_odds_of_hand(miss, noise, pace) * (is_precise & is_free), model.offsets)
     is_sure = odds > LONG_LOG * np.log(np.maximum(runs.sizes_of(track.offsets) * PRIORS.corner_rate, 1))
     is_shot = is_precise & (odds > 0)[model.chain] & ~is_outlier(miss, 2 * noise * noise)
     is_missed = is_precise & is_sure[model.chain] & is_outlier(miss / 2, 2 * noise * noise)
     return Gaps(behind, head, cost * is_inner, is_shot, is_missed)
+
+
+def _odds_of_hand(miss: Floats, noise: Floats, pace: Floats) -> Floats:
+    """The log odds of each corner's nearest shot: a hand survey has one on most corners, and a log only by chance."""
+    on_shot = pace / (np.sqrt(4 * np.pi) * noise) * np.exp(-np.square(np.minimum(miss / (2 * noise), 10)))
+    return np.log(1 + PRIORS.shot_corners * (on_shot - 1))
 
 
 def chamfered(track: Track, model: Model, gaps: Gaps) -> Model:
