@@ -31,7 +31,7 @@ def noded(fitted: FittedLines, progress: Progress) -> tuple[FittedLines, Ints]:
     # Each cut is listed twice, to end one line and to start the next.
     place = np.sort(np.r_[np.arange(len(whole.vertices)), cuts, cuts])
     parts, ends, element = whole.split(place), np.searchsorted(place, cuts), place.astype(np.intp)
-    parts.start[[ends, ends + 1]] = nodes
+    parts.start[ends] = parts.start[ends + 1] = nodes
     parts = replace(parts, offsets=np.union1d(parts.offsets, ends + 1))
     at, line = parts.segment_starts, whole.line[element[parts.is_first]]
     segments = _rows(fitted.segments, (element - whole.line[element])[at], parts.length[at])
