@@ -23,7 +23,7 @@ from .locate import locate_points
 from .model import Model, Track
 from .pieces import Pricing
 
-BENT = 0.2  # share of its segments; on a line with more in doubt, the rest is too
+BENT = 1 / 3  # share of its segments; on a line with more in doubt, the rest is too
 PLAIN_LEG = 8  # shots
 PLAIN_CORNER = 300.0  # chi-square that a vertex saves; on a curve, most save less
 
