@@ -197,9 +197,7 @@ class Equations:
         room = np.diff(knots.station, append=0) * ~draft.lines.is_last
         give = SLIDE * np.minimum(self.length, 2 * room)
         slide, aside = np.clip(moves[0], -give[draft.previous], give), room + room[draft.previous]
-        # Along a curve, a slide leaves the tangent.
-        bend = (self.curvatures[0] + self.curvatures[1, draft.previous]) * (knots.continuity > 0)
-        shift: Points = self.frame * (slide + 1j * np.clip(moves[1] + bend * slide**2 / 4, -aside, aside))
+        shift: Points = self.frame * (slide + 1j * np.clip(moves[1], -aside, aside))
         advance = np.clip(slide, -SLIDE * room[draft.previous], SLIDE * room) * (np.abs(draft.lines.kink) < GENTLE)
         sweep, taper = np.clip(np.stack([knots.sweep, knots.taper]) + moves[2:] / self.length, -FULL_TURN, FULL_TURN)
         point, station = knots.point + shift[draft.twin], knots.station + advance[draft.twin]
@@ -217,17 +215,16 @@ class Adjusted(NamedTuple):
         return self.draft.knots.is_unfitted[self.feet.vertex]
 
 
-def adjust(draft: Draft, feet: Places, weight: Floats, progress: Progress, fresh: bool = False) -> Adjusted:
-    """The knots of a `fresh` draft do not slide in the first step."""
+def adjust(draft: Draft, feet: Places, weight: Floats, progress: Progress) -> Adjusted:
     is_active = np.ones(len(draft.lines), bool)
     for iteration in range(ITERATIONS):
         progress.check()
         # A knot that the points hardly fix is slowly brought to rest, so that the conditions can be met.
-        drag = STIFF if fresh and not iteration else 4.0 ** max(iteration - 2, 0)
+        drag = 4.0 ** max(iteration - 2, 0)
         equations = Equations(draft, feet, weight, drag)
         moved, gain = equations.step(is_active)
         is_open = runs.maxima(equations.gap, draft.lines.offsets) > CLOSED
-        is_active &= is_open | (gain > CONVERGED * drag) | (drag == STIFF)
+        is_active &= is_open | (gain > CONVERGED * drag)
         if not is_active.any():
             break
         draft = moved

@@ -110,6 +110,11 @@ class Development:
         chain, first, last, laps = stretches
         return np.column_stack([self.vertex_station[first], self.vertex_station[last] + laps * self.period[chain]])
 
+    @property
+    def shots(self) -> Samples:
+        """The points of each chain, one by one."""
+        return Samples(self.station, self.value, self.weight, self.track.offsets)
+
     def samples(self, stretches: Stretches, is_fixed: Bools) -> Samples:
         """The points of each stretch, averaged where a segment of the guide has many.
 

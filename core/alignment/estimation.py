@@ -11,12 +11,14 @@ from ..base import runs
 from ..base.arrays import TINY, Bools, Floats
 from ..base.options import Role
 from ..base.progress import Progress
+from ..model.noise import low_variance, rough_noise
 from ..model.priors import PRIORS
+from ..model.turns import Turns
 from .adjustment import Adjusted, adjust, feet_of, reweighted
 from .development import Development, Stretches
 from .draft import Draft, draft_of
 from .layout import Rules
-from .samples import MEDIAN_SIZE, Samples, lone_strays
+from .samples import Samples
 from .search import search
 from .seeding import MERGE_PRICE, seed
 
@@ -55,23 +57,20 @@ def estimate(
 ) -> Estimate:
     """`pin` fixes the knots of a new draft that are not to move."""
     chain, scale = stretches.chain, noise.first
-    is_suspect = lone_strays(samples.scaled(scale[chain]), PRIORS.outlier) & noise.has_outliers[chain][samples.stretch]
-    suspects = runs.keys(chain[samples.stretch], samples.station)[is_suspect]
-    samples = samples.without(is_suspect)
     layout, is_first, curvature = seed(samples.scaled(scale[chain]), rules, progress)
     layout = layout.take((runs.sizes_of(samples.offsets) >= FEWEST)[layout.stretch])
     samples = samples.averaged(is_first, curvature)
 
     may_go = noise.has_outliers[development.chain] & (development.role == Role.NONE)
     may_go[runs.edges(development.track.offsets, 1, 1)] = False
-    places, is_open = runs.keys(development.chain, development.station), np.ones(len(scale), bool)
-    is_out = may_go & np.isin(places, suspects)
+    places = runs.keys(development.chain, development.station)
+    is_out, is_open = np.zeros_like(may_go), np.ones(len(scale), bool)
     for done in range(PASSES):
         is_gone = np.isin(runs.keys(chain[samples.stretch], samples.station), places[is_out])
         layout = search(samples.without(is_gone).scaled(scale[chain]), layout, rules, is_open[chain], progress)
         draft = pin(draft_of(development, stretches, layout, rules.bounds))
         weight = development.weight / scale[development.chain] ** 2
-        fit = adjust(draft, feet_of(draft), weight * ~is_out, progress, fresh=True)
+        fit = adjust(draft, feet_of(draft), weight * ~is_out, progress)
         fit, is_out = _judged(fit, weight, is_out, may_go, noise.least)
         measured, freedom, drift = _residual_noise(fit, is_out)
         wanted = np.where(freedom > 0, measured, scale) * np.sqrt(drift) * doubt(freedom)
@@ -94,7 +93,7 @@ def _judged(fit: Adjusted, weight: Floats, is_out: Bools, may_go: Bools, least: 
     chain, offsets = development.chain, development.track.offsets
     count = runs.sums(~fit.is_unfitted, offsets, float)
     spare = np.maximum(_freedom(fit, count), 1) / np.maximum(count, 1)
-    median = runs.quantiles(np.where(fit.is_unfitted, np.nan, _errors(fit)), offsets) / (MEDIAN_SIZE * np.sqrt(spare))
+    median = np.sqrt(low_variance(_errors(fit) ** 2, ~fit.is_unfitted, offsets) / spare)
     limit = np.fmax(median * np.maximum(PRIORS.outlier * spare, SUSPECT), PRIORS.outlier * least)
     for is_trial in False, True:
         errors = _errors(fit) * (may_go & ~fit.is_unfitted)
@@ -111,11 +110,11 @@ def _judged(fit: Adjusted, weight: Floats, is_out: Bools, may_go: Bools, least: 
     return fit, is_out
 
 
-def first_noise(stretches: Stretches, samples: Samples) -> tuple[Floats, Floats]:
-    """Each chain's noise before any fit, or NaN; and the same with the doubt that few samples leave."""
-    offsets = samples.offsets[runs.offsets_of_labels(stretches.chain)]
-    noise = samples.first_noise(offsets)
-    return noise, noise * doubt(runs.sums(np.isfinite(samples.roughness), offsets, float))
+def first_noise(development: Development) -> tuple[Floats, Floats]:
+    """Each chain's noise before any fit; and the same with the doubt that few points leave."""
+    track = development.track
+    noise = rough_noise(Turns(track.points, track.offsets), development.weight**-0.5)
+    return noise, noise * doubt(runs.sizes_of(track.offsets) + 1.0 - FEWEST)
 
 
 def doubt(freedom: Floats) -> Floats:

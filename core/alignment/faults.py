@@ -16,6 +16,7 @@ from ..polyline.locate import locate_points
 from ..polyline.model import Model, Track
 from ..tolerance.crossings import contacts, joined
 from ..tolerance.generalizing import networks
+from ..tolerance.guide import numbered_ends
 from ..tolerance.path import cross
 from .adjustment import CLOSED, Adjusted
 from .development import GENTLE
@@ -39,10 +40,7 @@ def find_faults(fit: Adjusted, constrained: Adjusted, is_out: Bools, reach: Floa
     is_faulty |= constrained.draft.lines.length > LONGER * np.diff(knots.station, append=0) + reach[knots.chain]
 
     # Two points in a row that the guide follows and the alignment does not are a detail.
-    missed, astray = np.abs(fit.feet.left), np.flatnonzero(fit.is_unfitted)
-    element = element.copy()  # an unfitted element must not take in the points that a fitted one misses
-    element[astray] = draft.element_at(development.chain[astray], development.keys.imag[astray])
-    missed[astray] = lines.distance(development.track.points[astray], element[astray])
+    missed = np.abs(fit.feet.left)
     is_missed = missed * np.sqrt(development.weight) > reach[development.chain]
     is_missed &= missed > 2 * np.abs(development.offset)
     is_faulty[element[is_missed & (~is_out | np.roll(is_missed, 1) | np.roll(is_missed, -1))]] = True
@@ -151,7 +149,7 @@ def _as_model(draft: Draft) -> tuple[Ints, Model]:
 
 def _new_crossings(draft: Draft, model: Model, tolerance: float, progress: Progress) -> Ints:
     """The elements of the model that meet a line of their network where the guide does not."""
-    network = networks(draft.development.track.junctions)
+    network = networks(numbered_ends(draft.development.track))
 
     def meetings(lines: Elements) -> tuple[Floats, Ints]:
         strokes, place = lines.stroked(STROKE * tolerance)

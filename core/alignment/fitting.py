@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy.ndimage import median_filter
 
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, turn_angle
@@ -14,23 +13,24 @@ from ..base.chains import FREE, Chains
 from ..base.options import FitOptions, Role
 from ..base.parallel import blocks_of, map_threads
 from ..base.progress import Progress
+from ..model.noise import noise_factor
 from ..model.priors import PRIORS
 from ..polyline.fit import Fit
 from ..polyline.locate import locate_points, vertex_of_points
 from ..polyline.model import Track
 from .constraints import beyond_limits, check_fixed, constrain, on_track, through_held
-from .development import GENTLE, Development, Stretches
+from .development import GENTLE, Development
 from .draft import Draft
 from .estimation import FEWEST, Noise, estimate, first_noise
 from .faults import find_faults, mended
 from .layout import Rules
-from .samples import CLIP, MEDIAN_SIZE, Samples
+from .samples import Parabolas
 
 BLOCK = 50_000  # points per thread at a time
 SHARP = np.radians(60)  # a vertex of the engine's line that turns more is a corner
 SHORTEST = 1e-6  # metres
 WELL_SHOT = 8  # points to a straight, from which straights alone may replace the engine's line
-NEARBY = 16  # points that show a local noise
+CLIP = 3.0  # standard deviations
 REACH = 5.0  # standard deviations within which a line passes its points
 ABOVE_ENGINE = 1.5  # times its noise; beyond that and a survey's, the alignment would take shape for noise
 DETAIL = 0.1  # of the tolerance: the noise that it stands for, per root of the points on a segment
@@ -101,22 +101,17 @@ def _align(
     meets = track.junctions[guide.chain, 1 * guide.is_last] != FREE
     is_pinned = is_end & (meets | guide.is_held(track) | bool(tolerance)) | is_ruled
 
-    def lay_out() -> tuple[Stretches, Samples]:
-        stretches = development.stretches(is_corner)
-        is_shot = (is_corner | is_end) & is_exact[guide.chain] & (not tolerance)
-        return stretches, development.samples(stretches, is_pinned | is_shot)
-
-    stretches, samples = lay_out()
-    noise, is_rough = _noise_bounds(development, *first_noise(stretches, samples), fit.noise, given, tolerance)
+    noise, is_rough = _noise_bounds(development, *first_noise(development), fit.noise, given, tolerance)
     # The scatter about the engine's line is partly its misfit, so it counts only where it is far above the usual noise.
-    scatter = median_filter(np.abs(development.offset) * np.sqrt(weight), NEARBY) / MEDIAN_SIZE
-    growth = scatter / noise.first[development.chain]
-    is_noisier = (growth > CLIP) & noise.has_outliers[development.chain]
-    is_noisier &= (2 * runs.sums(is_noisier, track.offsets, np.intp) < count)[development.chain]
-    if is_rough.any() or is_noisier.any():
-        development = replace(development, weight=weight / np.where(is_noisier, growth, 1) ** 2)
-        is_corner |= _unsteady(development, stretches, samples, noise.first) & is_rough[guide.chain]
-        stretches, samples = lay_out()
+    squares = weight * (development.offset / noise.first[development.chain]) ** 2
+    growth = noise_factor(squares, np.ones(len(squares)), track.offsets)
+    is_noisier = (growth > CLIP**2) & noise.has_outliers[development.chain]
+    development = replace(development, weight=weight / np.where(is_noisier, growth, 1))
+    if is_rough.any():
+        is_corner |= _unsteady(development, noise.first) & is_rough[guide.chain]
+    stretches = development.stretches(is_corner)
+    is_shot = (is_corner | is_end) & is_exact[guide.chain] & (not tolerance)
+    samples = development.samples(stretches, is_pinned | is_shot)
     is_drawn = is_exact & ~noise.has_outliers & (not tolerance)
     is_pinned |= (is_end & is_drawn[guide.chain]) | (is_corner & (is_exact[guide.chain] | bool(tolerance)))
 
@@ -181,15 +176,13 @@ def _noise_bounds(
     return Noise(np.fmax(np.fmin(doubted, most), least), least, most, has_outliers), is_rough
 
 
-def _unsteady(development: Development, stretches: Stretches, samples: Samples, noise: Floats) -> Bools:
+def _unsteady(development: Development, noise: Floats) -> Bools:
     """The vertices of the guide that are too far from four points on one curve to be a part of it."""
-    chain = stretches.chain[samples.stretch]
-    is_steady = samples.roughness < CLIP * noise[chain]
-    is_far = np.convolve(is_steady, np.ones(FEWEST + 2))[1 : len(chain) + 1] == 0
-    station = samples.station + development.spacing[chain] * 1e-6
-    is_unsteady = np.zeros(len(development.vertex_station), bool)
-    is_unsteady[development.vertex_at(chain[is_far], (station % development.period[chain])[is_far])] = True
-    return is_unsteady
+    shots = development.shots.scaled(noise)
+    index = runs.windows(np.arange(len(shots.station)), shots.offsets, FEWEST)
+    is_steady = Parabolas.of(shots, index.ravel(), np.full(len(index), FEWEST)).misfit < CLIP**2
+    is_far = np.convolve(is_steady, np.ones(FEWEST))[2:-1] == 0
+    return runs.maxima(is_far, development.guide.point_offsets)
 
 
 def _pinned(draft: Draft, is_pinned: Bools, is_drawn: Bools) -> Draft:

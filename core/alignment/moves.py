@@ -26,13 +26,12 @@ def propose(windows: Windows, rules: Rules, may_go: Bools, may_sharpen: Bools, m
     is_ramp, is_joint = new.joint == RAMP, new.joint != NO_JOINT
     new = new._replace(width=new.width * is_ramp)
 
-    # Two straights need a corner; a level of no length needs a ramp on each side that has a joint.
-    is_idle = is_joint & (new.joint != CORNER) & ~new.is_arc & ~np.roll(new.is_arc, 1, axis=1)
+    # A level of no length needs a ramp on each side that has a joint.
     ramps = is_ramp.astype(int) + np.roll(is_ramp, -1, axis=1)
     joints = is_joint.astype(int) + np.roll(is_joint, -1, axis=1)
     is_edge = (joints == 1) & old.is_point.any(axis=1)[np.flatnonzero(is_tried) % len(may_go), None]
     is_loose = new.is_point & ((ramps != joints) | ((joints != 2 - new.is_arc) & ~is_edge))
-    is_valid = ~(is_idle | is_loose).any(axis=1)
+    is_valid = ~is_loose.any(axis=1)
     return np.flatnonzero(is_tried)[is_valid] % len(may_go), new.take(is_valid)
 
 
@@ -53,12 +52,9 @@ def _retypings(old: Layout, rules: Rules, may_go: Bools, may_sharpen: Bools, may
     is_arc, is_point = old.is_arc[:, MIDDLE], old.is_point[:, MIDDLE]
     yield np.where(is_arc, may_go, may_grow), _edited(old, MIDDLE, is_arc=~is_arc, is_point=False)
     yield may_sharpen & (joint > TANGENT), _edited(old, MIDDLE, joint=TANGENT)
-    yield may_grow & (joint == TANGENT), _edited(old, MIDDLE, joint=CORNER)
     if rules.spirals:
         room = np.diff(_around(old.station), axis=0).min(axis=0)
-        eased = _edited(old, MIDDLE, joint=RAMP, width=room / 2)
-        yield (joint == TANGENT) | (joint == CORNER), eased
-        yield (joint == TANGENT) & (next_joint == TANGENT), _edited(eased, MIDDLE + 1, joint=RAMP, width=room / 2)
+        yield (joint == TANGENT) | (joint == CORNER), _edited(old, MIDDLE, joint=RAMP, width=room / 2)
         is_end = (joint == NO_JOINT) | (next_joint == NO_JOINT)
         yield may_go, _edited(old, MIDDLE, is_point=~is_point, is_arc=np.where(is_point, is_arc, is_end))
 
@@ -87,10 +83,6 @@ def _removals(old: Layout, rules: Rules, may_go: Bools) -> Iterator[Move]:
         width = np.maximum(np.sqrt(spread), rules.spacing[old.stretch[:, 0]])
         yield may_go & ~is_bend, _edited(rest, MIDDLE, joint=RAMP, station=station, width=width)
         yield may_go & (before * after < 0) & ~old.is_point[:, MIDDLE], _meeting(old, station, width, before, after)
-        # A point beside a very flat arc is a straight with it.
-        is_point = may_go & old.is_point[:, MIDDLE]
-        yield is_point, _edited(rest, MIDDLE - 1, is_arc=False)
-        yield is_point, _edited(rest, MIDDLE, is_arc=False, station=start, width=old.width[:, MIDDLE])
 
 
 def _meeting(levels: Layout, station: Floats, width: Floats, before: Floats, after: Floats) -> Layout:
@@ -110,8 +102,6 @@ def _insertions(old: Layout, rules: Rules, may_grow: Bools) -> Iterator[Move]:
     split = _edited(more, MIDDLE + 1, joint=TANGENT, station=(start + end) / 2)
     yield has_length, _edited(split, MIDDLE + 1, is_arc=True)
     yield has_length, _edited(split, MIDDLE, is_arc=~is_arc)
-    yield has_length & is_arc, _edited(split, MIDDLE + 1, is_arc=False)
-    yield has_length & ~is_arc, _edited(split, MIDDLE + 1, joint=CORNER)
 
     # A new level in the place of a joint, or in the middle of a ramp.
     is_ramp, at_joint = joint == RAMP, may_grow & (joint != NO_JOINT)

@@ -10,9 +10,6 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints, Points
 
-MEDIAN_SIZE, QUARTILE_SIZE = 0.6745, 0.3186  # of unit Gaussian noise
-CLIP = 3.0  # standard deviations
-
 
 def cell_starts(sizes: Ints, cells: Floats | int) -> Bools:
     """Where cells start that divide runs of these sizes. They are small near a run's ends, where a joint may be."""
@@ -61,30 +58,6 @@ class Samples:
         value = runs.sums(share * (self.value - sag), bounds)
         return Samples(station, value, weight, runs.offsets_after(is_first, self.offsets))
 
-    @cached_property
-    def roughness(self) -> Floats:
-        """The third difference from each sample on, scaled to the error of a unit weight. NaN near a stretch's end."""
-        at = np.flatnonzero(self.stretch[3:] == self.stretch[:-3])
-        four = at + np.arange(4)[:, None]
-        station = self.station[four]
-        apart = (station[:, None] - station) / (station[3] - station[0]) + np.eye(4)[..., None]
-        factor = 1 / apart.prod(axis=1)
-        rough = np.full(len(self.station), np.nan)
-        rough[at] = (factor * (self.value[four] - self.value[at])).sum(axis=0)
-        rough[at] /= np.sqrt((factor**2 / self.weight[four]).sum(axis=0))
-        return np.abs(rough)
-
-    def first_noise(self, offsets: Ints) -> Floats:
-        """The noise of each run of samples before any fit; NaN if it is too short to show any.
-
-        Third differences vanish within an element but not across a joint, so only their peak at zero is measured.
-        """
-        noise = runs.quantiles(self.roughness, offsets, 0.25) / QUARTILE_SIZE
-        for _ in range(2):
-            is_noise = self.roughness <= CLIP * runs.spread(noise, offsets)
-            noise = runs.quantiles(np.where(is_noise, self.roughness, np.nan), offsets) / MEDIAN_SIZE
-        return noise
-
 
 @dataclass(frozen=True)
 class Parabolas:
@@ -131,19 +104,3 @@ class Parabolas:
         """The value and the slope."""
         ahead, curvature = station - self.station[run], self.curvature[run]
         return self.value[run] + ahead * (self.slope[run] + ahead * curvature / 2), self.slope[run] + ahead * curvature
-
-
-def lone_strays(samples: Samples, limit: float) -> Bools:
-    """Samples that stand over `limit` standard deviations off a parabola which their neighbours agree on."""
-    reach = 3
-    touched = np.flatnonzero(samples.roughness > limit / 2)
-    at = np.unique(np.concatenate([touched + 1, touched + 2]))
-    first, last = runs.bounds_at(at, samples.offsets)
-    at, first, last = (column[last - first >= 2 * reach] for column in (at, first, last))
-    start, sizes = np.clip(at - reach, first, last - 2 * reach), np.full(len(at), 2 * reach + 1)
-    index = runs.ranges(start, sizes)
-    others = Parabolas.of(samples, index[index != np.repeat(at, sizes)], sizes - 1).misfit
-    gain = Parabolas.of(samples, index, sizes).misfit - others
-    is_stray = np.zeros(len(samples.station), bool)
-    is_stray[at] = (gain > limit**2) & (others < limit**2) & (others < gain / 2)
-    return is_stray

@@ -8,7 +8,7 @@ from scipy.ndimage import maximum_filter1d
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints
 from ..base.progress import Progress
-from .layout import CONVERGED, CORNER, NO_JOINT, RAMP, Layout, Rules
+from .layout import CONVERGED, CORNER, NO_JOINT, RAMP, TANGENT, Layout, Rules
 from .moves import propose
 from .samples import Samples
 from .windows import MIDDLE, SLOTS, Windows, fit_windows
@@ -50,7 +50,15 @@ def search(samples: Samples, layout: Layout, rules: Rules, is_chosen: Bools, pro
         is_stale = np.zeros(len(is_stale), bool)
         is_stale[at[window[good]]] = True
         layout, is_stale = _applied(layout, is_stale, at[window[taken]], levels.take(window[taken]), rivals.take(taken))
+        layout, is_stale = _straights_joined(layout, is_stale)
     return layout
+
+
+def _straights_joined(layout: Layout, is_stale: Bools) -> tuple[Layout, Bools]:
+    """Straights that meet without a corner are one."""
+    is_idle = np.isin(layout.joint, [TANGENT, RAMP]) & ~layout.is_arc & ~np.roll(layout.is_arc, 1)
+    layout = layout._replace(is_point=layout.is_point & ~np.roll(is_idle, -1))
+    return layout.take(~is_idle), (is_stale | np.roll(is_idle, -1))[~is_idle]
 
 
 def _windows(samples: Samples, layout: Layout, rules: Rules, at: Ints) -> Windows:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints
 from ..base.progress import Progress
+from ..model.priors import PRIORS
 from .layout import ARC_PRICE, CORNER, NO_JOINT, RAMP, TANGENT, Layout, Rules
 from .samples import Parabolas, Samples, cell_starts
 
@@ -14,6 +17,8 @@ MERGE_PRICE = 12.0  # chi-square
 PLAIN = 3.0  # merges that cost less are equally good, so that many can be made in one round
 STRADDLING = 2  # so many curvatures are mixtures of those on the two sides of a joint
 CELLS = 8  # per level
+REACH = 3  # samples on each side that tell where one belongs
+IGNORED = 1e-6  # of its weight, on a sample that may be a blunder
 
 
 def seed(samples: Samples, rules: Rules, progress: Progress) -> tuple[Layout, Bools, Floats]:
@@ -21,6 +26,8 @@ def seed(samples: Samples, rules: Rules, progress: Progress) -> tuple[Layout, Bo
 
     Stretches of fewer than three samples get no levels.
     """
+    is_stray = _lone_strays(samples) & rules.has_outliers[samples.stretch]
+    samples = replace(samples, weight=samples.weight * np.where(is_stray, IGNORED, 1))
     first, count = _level_runs(samples, progress)
     fits, stretch = Parabolas.over(samples, first - 1, count + 2), samples.stretch[first]
     is_arc = fits.bend > ARC_PRICE
@@ -28,10 +35,8 @@ def seed(samples: Samples, rules: Rules, progress: Progress) -> tuple[Layout, Bo
 
     is_inner = (np.diff(stretch, prepend=-1) == 0) & (np.diff(stretch, append=-1) == 0)
     is_between = is_inner & ((curvature - np.roll(curvature, 1)) * (np.roll(curvature, -1) - curvature) > 0)
-    is_short = count <= STRADDLING
-    if rules.spirals:
-        is_short |= is_arc & (count < np.maximum(np.roll(count, 1), np.roll(count, -1)))
-    kept = np.flatnonzero(~(is_between & is_short))
+    is_transition = rules.spirals & is_arc & (count < np.maximum(np.roll(count, 1), np.roll(count, -1)))
+    kept = np.flatnonzero(~(is_between & (is_transition | (count <= STRADDLING))))
     before, is_joint = np.roll(kept, 1), np.diff(stretch[kept], prepend=-1) == 0
 
     # A joint lies where the slopes agree. A clothoid of length w there shifts the curve by its jump times w^2 / 24.
@@ -57,7 +62,18 @@ def seed(samples: Samples, rules: Rules, progress: Progress) -> tuple[Layout, Bo
     inner = runs.ranges(first, count)
     is_first, bending = np.ones(len(samples.station), bool), np.zeros(len(samples.station))
     is_first[inner], bending[inner] = cell_starts(count, CELLS), np.repeat(curvature, count)
-    return layout, is_first, bending
+    return layout, is_first | is_stray | np.roll(is_stray, 1), bending
+
+
+def _lone_strays(samples: Samples) -> Bools:
+    """Samples that are outliers to a parabola which their neighbours agree on."""
+    is_stray, size = np.zeros(len(samples.station), bool), 2 * REACH + 1
+    at = np.flatnonzero(runs.sizes_of(samples.offsets)[samples.stretch] >= size)
+    index, sizes = runs.windows(at, samples.offsets, size), np.full(len(at), size)
+    others = Parabolas.of(samples, index[index != at[:, None]], sizes - 1).misfit
+    gain = Parabolas.of(samples, index.ravel(), sizes).misfit - others
+    is_stray[at] = (gain > PRIORS.outlier**2) & (others < np.minimum(PRIORS.outlier**2, gain / 2))
+    return is_stray
 
 
 def _level_runs(samples: Samples, progress: Progress) -> tuple[Ints, Ints]:

@@ -85,7 +85,7 @@ def fit_vertical_alignment(
     stretches = development.stretches(none)
     samples = development.samples(stretches, none)
     least = np.full(count, LEAST_NOISE * FLATTENING)
-    noise = Noise(np.fmax(first_noise(stretches, samples)[1], least), least, least + np.inf, ~none[:count])
+    noise = Noise(np.fmax(first_noise(development)[1], least), least, least + np.inf, ~none[:count])
     rules = Rules(False, development.bounds(stretches), development.spacing, noise.has_outliers)
     found = estimate(development, stretches, samples, rules, noise, lambda draft: draft, progress)
     is_outlier[used] = found.weight == 0

@@ -26,8 +26,8 @@ SHORT = 0.25  # of the spacing: such a level, or a ramp of one spacing, costs on
 SLIVER = 0.01  # of that; a shorter element costs no more, which keeps the equations solvable
 SHRINK = 0.7  # the most of its length that an element loses in one step
 DAMPING = 0.1  # a joint that moves by its level's length costs this share of the misfit
-FORGIVEN = 30.0  # chi-square; up to so much, a window's worst sample costs only as an outlier
 STUDENTIZED = 1.3  # what a sample's deletion gains, over its squared residual
+TAIL = 3.0  # the power by which the density of blunders falls; with less, the apex of a sparse bend passes for one
 RIDGE = 1e-12  # of the diagonal
 
 # The lengths of the levels and of the ramps, from the joints' stations and widths.
@@ -93,8 +93,10 @@ def _fit(
         safe = np.maximum(length, SLIVER * short)
         strain = np.where(is_priced, short / safe, is_zero * length * (4 / short))
         misfit = (residual * residual).sum(axis=1) + (strain * strain).sum(axis=1)
-        blunder = np.clip(STUDENTIZED * (residual * residual).max(axis=1) - PRIORS.outlier**2, 0, FORGIVEN)
-        misfit -= blunder * rules.has_outliers[best.stretch[at, 0]]
+        # The worst sample may be a blunder instead, whose price rises only slowly with its size.
+        blunder = np.maximum(np.minimum(STUDENTIZED * (residual * residual).max(axis=1), misfit), PRIORS.outlier**2)
+        price = PRIORS.outlier**2 + TAIL * np.log(blunder / PRIORS.outlier**2)
+        misfit -= (blunder - price) * rules.has_outliers[best.stretch[at, 0]]
         better = np.flatnonzero(misfit < least[at])
         own = at[better]
         least[own] = misfit[better]

@@ -61,14 +61,18 @@ def path_of(track: Track, model: Model, tolerance: float) -> tuple[Path, Ints]:
     excess = np.abs(guide - points) / (INSIDE * limit)
     far = excess > 1
     guide[far] = points[far] + (guide - points)[far] / excess[far]
-    junctions = np.where(track.junctions == FREE, -1 - np.arange(2 * len(track)).reshape(-1, 2), track.junctions)
 
     long = np.flatnonzero(np.abs(runs.steps(guide, offsets)) > LONG_EDGE * limit)
     middle = (guide[long] + guide[long + 1]) / 2
     guide, points = (np.insert(own, long + 1, middle) for own in (guide, points))
     offsets = offsets + np.searchsorted(long, offsets)
-    path = Path(guide, points, runs.spread(limits, offsets), offsets, junctions)
+    path = Path(guide, points, runs.spread(limits, offsets), offsets, numbered_ends(track))
     return path, place_of_point + np.searchsorted(long, place_of_point)
+
+
+def numbered_ends(track: Track) -> Ints:
+    """The junctions, with a number of its own for each free end."""
+    return np.where(track.junctions == FREE, -1 - np.arange(2 * len(track)).reshape(-1, 2), track.junctions)
 
 
 def places_along(points: Points, vertices: Points, offsets: Ints) -> Floats:

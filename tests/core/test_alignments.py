@@ -11,11 +11,15 @@ from linewright.core import (
     Fixed,
     InputError,
     Kind,
+    Progress,
     Role,
     Status,
     fit_vertical_alignment,
     points_to_lines,
 )
+from linewright.core.alignment.layout import NO_JOINT, RAMP, Layout, Rules
+from linewright.core.alignment.samples import Samples
+from linewright.core.alignment.search import search
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -75,6 +79,38 @@ def test_clothoids_are_continuous_in_curvature_and_drawn_within_a_millimetre():
     assert arcs.distance(probes.start[:-1], nearest).max() < 0.001
 
 
+def test_a_straight_that_was_seeded_as_a_flat_arc_between_transitions_becomes_one():
+    station = np.arange(0, 700, 5.0)
+    curvature = np.interp(station, [100, 180, 450, 530], [-1 / 460, 0, 0, 1 / 870])
+    value = 25 * np.cumsum(np.cumsum(curvature))
+    samples = Samples(station, value, np.full(len(station), 0.005**-2), np.array([0, len(station)]))
+    is_arc, zero = np.arange(5) % 2 == 0, np.zeros(5)
+    joints = np.array([NO_JOINT, *[RAMP] * 4]), np.array([0.0, 135, 200, 415, 485]), np.array([0.0, 80, 50, 60, 80])
+    layout = Layout(np.zeros(5, np.intp), *joints, zero, zero, is_arc, ~is_arc)
+    rules = Rules(True, np.array([[0, 695.0]]), np.array([5.0]), np.array([True]))
+    assert search(samples, layout, rules, np.array([True]), Progress()).is_arc.tolist() == [True, False, True]
+
+
+def test_a_wrong_height_among_sparse_shots_does_not_upset_the_grades():
+    errors = []
+    for rng in map(np.random.default_rng, range(30)):
+        points, station = scenes.stationed(rng, ROAD, 20, 0.01)
+        truth = scenes.graded(station, PVIS)
+        heights = truth + rng.normal(0, 0.01, len(station))
+        heights[rng.integers(3, len(heights) - 3)] += 0.3
+        vertical = fit_vertical_alignment(points_to_lines(points), heights)
+        errors.append(np.abs(vertical.height_at(0 * np.arange(len(station)), station) - truth).max())
+    assert np.mean(np.less(errors, 0.05)) > 0.9
+    assert max(errors) < 0.5
+
+
+def test_lines_that_are_not_joined_keep_their_arcs_within_a_tolerance_where_they_cross():
+    roads = [shots(ROAD, seed, 5, 0.2) for seed in range(4)]
+    group = np.repeat(range(4), len(roads[0]))
+    fitted = points_to_lines(np.concatenate(roads), group=group, options=FitOptions(arcs=True, tolerance=2))
+    assert np.bincount(fitted.segments.line, fitted.segments.kind == Kind.ARC).mean() >= 3
+
+
 def test_a_road_without_transitions_gets_none():
     found = [Kind.SPIRAL in aligned(shots(ROAD, seed, 10), spirals=True).segments.kind for seed in range(20)]
     assert sum(found) <= 2
@@ -97,7 +133,7 @@ def test_twelve_shots_on_one_curve_are_one_arc(degrees):
 @pytest.mark.parametrize(("spacing", "least"), [(5, 0.9), (20, 0.6)])
 def test_six_sigma_blunders_are_outliers_and_little_else_is(spacing, least):
     caught, others = [], []
-    for seed in range(20):
+    for seed in range(60):
         points = shots(ROAD, seed, spacing)
         at = np.random.default_rng(seed).integers(2, 5) + len(points) // 3 * np.arange(3)
         along = points[at + 1] - points[at - 1]
