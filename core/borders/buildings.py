@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from ..base import runs
@@ -21,12 +19,14 @@ from .walls import (
     OBLIQUE,
     PRICE,
     Outline,
+    Regularity,
     Walls,
     commonest_direction,
     doubled_directions,
     find_walls,
     fitted_directions,
     scatter,
+    split,
 )
 
 LEAST_NOISE, FIRST_NOISE = 0.03, 0.5  # metres: of surveyed footprints, and of ones traced from coarse images
@@ -38,15 +38,6 @@ ROUNDED = 8.0  # noises: how far from its outline a corner may stand, since blur
 CIRCLE_PRICE = 5 * PRICE  # more than the four walls of a rectangle, since round buildings are rare
 CIRCLE_SIDES = 36
 GAUSS = (1 + np.polynomial.legendre.leggauss(2)[0]) / 2  # the shares of an edge at which to average over it
-
-
-@dataclass(frozen=True)
-class Regularity:
-    """What a building may consist of, beside square and oblique walls."""
-
-    diagonals: bool = True
-    circles: bool = True
-    limit: float = np.pi / 4  # radians by which a wall may be turned
 
 
 def fit_buildings(
@@ -66,15 +57,18 @@ def fit_buildings(
     least = np.maximum(MASK_NOISE * cell, LEAST_NOISE) if given is None else np.full(len(cell), max(given, TOUCH))
     noise = outline.visible(np.maximum(cell / 2, FIRST_NOISE) if given is None else least)
     # From above, where the walls are few and long: too small a noise would explain itself away as further walls.
-    main = commonest_direction(outline, find_walls(outline, noise, None, False, 0, progress))[None]
+    pieces, main = split(outline, noise, outline.offsets, progress), np.zeros((2, len(noise)), complex)
+    main[0] = commonest_direction(outline, find_walls(outline, pieces, noise, main, regularity, progress))
     for done in range(1, ROUNDS + 1):
-        walls = find_walls(outline, noise, np.outer([1, 0], main[0]), regularity.diagonals, regularity.limit, progress)
+        walls = find_walls(outline, pieces, noise, main, regularity, progress)
         main = fitted_directions(outline, walls)
         if given is None:
-            noise = outline.visible(np.maximum(_pooled(scatter(outline, walls, main), walls.chain, cell), least))
+            noise = outline.visible(np.maximum(_pooled(scatter(walls, main), walls.chain, cell), least))
+        if done < ROUNDS:
+            pieces = split(outline, noise, pieces, progress)
         progress.reach(done / (ROUNDS + 1))
     main[1] = commonest_direction(outline, walls)
-    walls = find_walls(outline, noise, main, regularity.diagonals, regularity.limit, progress)
+    walls = find_walls(outline, pieces, noise, main, regularity, progress)
     chain, place, points = _corners(outline, walls, noise, network.junctions[chosen], pinned)
     if regularity.circles:
         circles, circle_place, circle_points = _circles(outline, noise, walls.cost)

@@ -18,7 +18,7 @@ from .cutting import Network, cut
 from .islands import removable
 from .metric import Jacobians, areas_of
 from .outlines import Outlines
-from .staircases import STAIR_TOLERANCE, find_staircases
+from .staircases import STAIR_TOLERANCE, Stairs, find_staircases
 
 SLIVER = 3  # cells: the blur of two masks leaves no wider gap, and an alley is wider
 
@@ -105,8 +105,12 @@ class Coverage:
     @property
     def _cell(self) -> Floats:
         """(chains,) of each staircase that may move."""
-        network = self.network
-        return find_staircases(network, runs.maxima(np.isin(network.points, self.firm), network.offsets)).cell
+        return self.stairs.cell * ~runs.maxima(np.isin(self.network.points, self.firm), self.network.offsets)
+
+    @cached_property
+    def stairs(self) -> Stairs:
+        """The frozen stretches are evidence too, since a small selection may not show its grid alone."""
+        return find_staircases(self.network)
 
     @cached_property
     def firm(self) -> Points:

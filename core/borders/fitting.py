@@ -14,12 +14,13 @@ from ..geometry.paths import ends_of
 from ..model.priors import PRIORS
 from ..pipeline.engine import fit_models
 from .anchoring import Guide, Vertices, fitted_vertices
-from .buildings import Regularity, fit_buildings
+from .buildings import fit_buildings
 from .coverage import Coverage
 from .cutting import Network
 from .judging import judge_noise
 from .sampling import Samples, sample
-from .staircases import STAIR_NOISE, STAIR_TOLERANCE, find_staircases
+from .staircases import STAIR_NOISE, STAIR_TOLERANCE, Stairs
+from .walls import Regularity
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,7 @@ def fit_stretches(
 ) -> tuple[Vertices, Findings]:
     """The vertices of the stretches that change. With `buildings` all become walls, and with `squaring` noisy rings."""
     network, is_frozen = coverage.network, coverage.is_frozen
-    # The frozen stretches are evidence too, since a small selection may not show its noise alone.
-    stairs = find_staircases(network, np.full(len(network), options.noise == 0))
+    stairs = coverage.stairs if options.noise != 0 else Stairs.none(network)
     noise = np.full(len(network), np.nan if buildings else 0.0)
     if options.noise is not None:
         noise[:] = options.noise

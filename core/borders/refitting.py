@@ -15,7 +15,7 @@ from ..tolerance.guide import LONG_EDGE
 from ..tolerance.path import Sketch, ring_areas
 from ..tolerance.restoring import make_faithful, mend
 from .anchoring import Guide, Vertices, anchor
-from .buildings import SHORTEST, Regularity
+from .buildings import SHORTEST
 from .coverage import Coverage
 from .fitting import Findings, default_limits, fit_stretches
 from .generalizing import generalize_borders, with_areas_kept
@@ -27,6 +27,7 @@ from .rounding import ROUNDING_SHARE, rounded
 from .squaring import square_sketch
 from .straights import find_straights, kept_straight
 from .topology import Topology, with_stubs_unturned
+from .walls import Regularity
 
 MAX_SQUARING = 30.0  # degrees; beyond this an angle is not nearly right
 

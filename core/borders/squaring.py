@@ -14,7 +14,7 @@ from .anchoring import Guide
 from .metric import Jacobians, Metric, stiffness
 
 ITERATIONS = 8  # of Newton's method, which usually needs three
-EXACT = 1e-11  # radians
+EXACT = 1e-8  # radians: what the rounding of grid coordinates leaves on a short wall
 SLIDING = 0.02  # what moving a vertex along a segment costs, as a share of moving it across
 DAMPING = 1e-9  # the fourth angle of a rectangle follows from the others, which leaves the equations singular
 MAX_STRETCH = 0.3  # a right angle is not worth changing a segment's length by more than this share

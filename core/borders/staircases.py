@@ -28,17 +28,20 @@ class Stairs(NamedTuple):
     cell: Floats  # (chains,) metres; 0 where the chain is no staircase
     on_grid: Bools  # (n,) the edge that leaves the point follows its chain's grid
 
+    @classmethod
+    def none(cls, network: Network) -> Stairs:
+        return cls(np.zeros(len(network)), np.zeros(len(network.points), bool))
 
-def find_staircases(network: Network, excluded: Bools) -> Stairs:
+
+def find_staircases(network: Network) -> Stairs:
     """Grids of any size, shape and direction are found from the single steps that a traced border is full of."""
     offsets, chain, step = network.offsets, network.owner, network.edges
     length, heading = np.abs(step), unit(step)
     before, after = np.roll(heading, 1), np.roll(heading, -1)
     is_step = (np.abs(before - after) < PARALLEL) & (np.abs((before * heading.conj()).imag) > 0.5)
     is_step &= (length > 0) & (length <= (1 + WHOLE) * np.minimum(np.roll(length, 1), np.roll(length, -1)))
-    is_step &= ~excluded[chain]
 
-    stairs = Stairs(np.zeros(len(network)), np.zeros(len(step), bool))
+    stairs = Stairs.none(network)
     for _ in range(MAX_GRIDS):
         steps = np.flatnonzero(is_step)
         if len(steps) < FEWEST_STEPS:
@@ -50,7 +53,6 @@ def find_staircases(network: Network, excluded: Bools) -> Stairs:
         cells = length / np.where(is_riser, np.abs(riser), np.abs(tread))
         on_grid = (is_riser | is_tread) & _is_whole(cells)
         is_stair = (runs.sums(on_grid, offsets, np.intp) >= ON_GRID * network.edge_counts) & (stairs.cell == 0)
-        is_stair &= ~excluded
         on_grid &= is_stair[chain]
         is_single = on_grid & is_step & (cells < 1.5)
         singles = np.count_nonzero(is_single)

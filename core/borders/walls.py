@@ -34,6 +34,15 @@ THINNEST = 12  # noises; an outline that is thinner than this is fitted as if it
 
 
 @dataclass(frozen=True)
+class Regularity:
+    """What a building may consist of, beside square and oblique walls."""
+
+    diagonals: bool = True
+    circles: bool = True
+    limit: float = np.pi / 4  # radians by which a wall may be turned
+
+
+@dataclass(frozen=True)
 class Outline:
     """Stretches in their planes. A ring starts at a corner, and repeats it."""
 
@@ -72,25 +81,27 @@ class Walls(NamedTuple):
     chain: Ints
     kind: Ints  # into `DOUBLED`
     cost: Floats  # (chains,) what was minimized
+    moments: Moments  # by length
+
+
+def split(outline: Outline, noise: Floats, pieces: Ints, progress: Progress) -> Ints:
+    """The offsets of runs of edges, divided further until each is straight to within the noise."""
+    points, offsets = outline.points, outline.offsets
+    path = Path(points, points, runs.spread(noise, offsets), offsets, np.arange(2 * len(noise)).reshape(-1, 2))
+    first = douglas_peucker(path, np.bincount(pieces)[:-1] > 0, progress).anchors
+    return np.append(first[~path.is_last[first]], len(points))
 
 
 def find_walls(
-    outline: Outline, noise: Floats, main: Points | None, diagonals: bool, limit: float, progress: Progress
+    outline: Outline, pieces: Ints, noise: Floats, main: Points, regularity: Regularity, progress: Progress
 ) -> Walls:
-    """`main` is the (2, chains) doubled main directions, if known. No wall is turned by more than `limit` radians."""
-    points, offsets = outline.points, outline.offsets
-    path = Path(points, points, runs.spread(noise, offsets), offsets, np.arange(2 * len(noise)).reshape(-1, 2))
-    breaks = douglas_peucker(path, path.is_end, progress).anchors
-    breaks = np.append(breaks[~path.is_last[breaks]], len(points))
-    pieces = outline.rods(outline.weights(noise), breaks)
-    if main is None:
-        kinds, prices = np.array([OBLIQUE]), np.array([PRICE])
-    else:
-        kinds = np.flatnonzero((DOUBLED.imag == 0) | diagonals)
-        prices = PRICE * RARITY[kinds]
-    doubled = np.zeros((1, len(noise)), complex) if main is None else DOUBLED[kinds, None] * main[FRAME[kinds]]
-    first, kind, cost = _cheapest(pieces, np.searchsorted(breaks, offsets), doubled, prices, limit, progress)
-    return Walls(np.append(breaks[first], len(points)), path.owner[breaks[first]], kinds[kind], cost)
+    """The pieces, joined. `main` is the (2, chains) doubled main directions, and 0 where they are unknown."""
+    kinds = np.flatnonzero(((DOUBLED.imag == 0) | regularity.diagonals) & (main.any(axis=1)[FRAME] | (DOUBLED == 0)))
+    moments, bounds = outline.rods(outline.weights(noise), pieces), np.searchsorted(pieces, outline.offsets)
+    doubled, prices = DOUBLED[kinds, None] * main[FRAME[kinds]], PRICE * RARITY[kinds] / RARITY[kinds].min()
+    first, kind, cost = _cheapest(moments, bounds, doubled, prices, regularity.limit, progress)
+    offsets = pieces[np.append(first, -1)]
+    return Walls(offsets, runs.run_at(first, bounds), kinds[kind], cost, outline.rods(outline.lengths, offsets))
 
 
 def _cheapest(
@@ -101,43 +112,41 @@ def _cheapest(
     The last row is for oblique walls. Two walls of another row need one more between them.
     """
     order = np.argsort(-runs.sizes_of(bounds), kind="stable")
-    sizes, first, doubled = runs.sizes_of(bounds)[order], bounds[order], doubled[:, order, None].conj()
+    sizes, first, doubled = runs.sizes_of(bounds)[order], bounds[order], doubled[:, None, order].conj()
     kinds, count = len(prices), len(order)
-    step = (prices + PRICE * np.diag(np.arange(kinds) < kinds - 1))[..., None]  # (from, to, 1)
-    # The walls that are open, (chains, BEAM): their moments, first piece, and the cost of all before them.
-    moments = pieces.take(np.zeros((count, BEAM), np.intp))
-    start, before = np.zeros((count, BEAM), np.intp), np.full((kinds, count, BEAM), np.inf)
-    total, entry = before, np.repeat(prices[:, None], count, axis=1)
-    best_start, best_before = np.zeros((2, kinds, len(pieces.weight) + 1), np.intp)
-    cost = np.zeros((kinds, count))
+    step = prices + PRICE * np.diag(np.arange(kinds) < kinds - 1)  # (from, to)
+    # The walls that are open, (BEAM, chains): their moments, first piece, and the cost of all before them.
+    start, before = np.zeros((BEAM, count), np.intp), np.full((kinds, BEAM, count), np.inf)
+    moments, total, entry = pieces.take(start), before, np.repeat(prices[:, None], count, axis=1)
+    # For each kind and piece, the best wall that ends with it.
+    best_start, cost = np.zeros((kinds, bounds[-1]), np.intp), np.zeros((kinds, bounds[-1]))
     for done, active in enumerate(np.searchsorted(-sizes, -np.arange(sizes[0]))):
         progress.check()
-        chain, piece = np.arange(active), first[:active] + done
-        slot = chain, total[:, :active].min(axis=0).argmax(axis=1)
+        piece, slot = first[:active] + done, (total[..., :active].min(axis=0).argmax(axis=0), np.arange(active))
         start[slot], before[:, slot[0], slot[1]] = piece, entry[:, :active]
         moments.weight[slot] = moments.power[slot] = moments.square[slot] = 0
-        moments = moments.take(slice(active)).pooled(pieces.take(piece[:, None]))
-        size = np.abs(moments.square)
-        aligned = (moments.square * doubled[:, :active]).real
-        aligned[aligned <= np.cos(2 * limit) * size] = -np.inf
+        moments = moments.take(np.s_[:, :active]).pooled(pieces.take(piece))
+        size, aligned = np.abs(moments.square), (moments.square * doubled[..., :active]).real
+        aligned = np.where(aligned > np.cos(2 * limit) * size, aligned, -np.inf)
         aligned[-1] = size
-        total = before[:, :active] + (moments.power - aligned) / 2
-        best_start[:, piece], cost[:, :active] = start[chain, total.argmin(axis=2)], total.min(axis=2)
-        onward = cost[:, None, :active] + step
-        entry, best_before[:, piece] = onward.min(axis=0), onward.argmin(axis=0)
+        total = before[..., :active] + (moments.power - aligned) / 2
+        cost[:, piece] = least = total.min(axis=1)
+        best_start[:, piece] = ((total == least[:, None]) * start[:, :active]).max(axis=1)
+        entry = (least[:, None] + step[..., None]).min(axis=0)
 
-    kind_at = np.full(len(pieces.weight), -1)
-    last, kind = first + sizes - 1, cost.argmin(axis=0)
+    kind_at, first, last = np.full(bounds[-1], -1), bounds[:-1], bounds[1:] - 1
+    kind, least = cost[:, last].argmin(axis=0), cost[:, last].min(axis=0)
     while len(last):
         at = best_start[kind, last]
         kind_at[at], goes_on = kind, at > first
-        first, last, kind = first[goes_on], at[goes_on] - 1, best_before[kind, at - 1][goes_on]
-    return np.flatnonzero(kind_at >= 0), kind_at[kind_at >= 0], cost.min(axis=0)[np.argsort(order)]
+        first, last = first[goes_on], at[goes_on] - 1
+        kind = (cost[:, last] + step[:, kind[goes_on]]).argmin(axis=0)
+    return np.flatnonzero(kind_at >= 0), kind_at[kind_at >= 0], least
 
 
 def commonest_direction(outline: Outline, walls: Walls) -> Points:
     """For each chain, the doubled direction along or across which most oblique walls of its block run; or else 0."""
-    moments, block = outline.rods(outline.lengths, walls.offsets), outline.block[walls.chain]
+    moments, block = walls.moments, outline.block[walls.chain]
     own, is_oblique = np.rint(np.angle(moments.square) * BINS / np.pi).astype(np.intp) % BINS, walls.kind == OBLIQUE
     votes = np.bincount(block * BINS + own, moments.weight * is_oblique, (block.max() + 1) * BINS).reshape(-1, BINS)
     peak = convolve1d(votes, [1, 2, 3, 2, 1], mode="wrap").argmax(axis=1)
@@ -148,7 +157,7 @@ def commonest_direction(outline: Outline, walls: Walls) -> Points:
 
 def fitted_directions(outline: Outline, walls: Walls) -> Points:
     """(2, chains) the doubled main directions that fit the walls which follow them."""
-    squares = outline.rods(outline.lengths, walls.offsets).square * DOUBLED[walls.kind].conj()
+    squares = walls.moments.square * DOUBLED[walls.kind].conj()
     return _pooled(squares, FRAME[walls.kind], outline.block[walls.chain])[:, outline.block]
 
 
@@ -157,9 +166,9 @@ def _pooled(squares: Points, frame: Ints | int, block: Ints) -> Points:
     return (unit(pooled) * (pooled != 0)).reshape(-1, 2).T
 
 
-def scatter(outline: Outline, walls: Walls, main: Points) -> Floats:
+def scatter(walls: Walls, main: Points) -> Floats:
     """Each wall's root mean square offset."""
-    moments = outline.rods(outline.lengths, walls.offsets)
+    moments = walls.moments
     aligned = (moments.square * doubled_directions(moments, walls.kind, walls.chain, main).conj()).real
     return np.sqrt(np.maximum(moments.power - aligned, 0) / (2 * moments.weight + TINY))
 
