@@ -169,8 +169,7 @@ def _as_one(first: Stroke, second: Stroke) -> Stroke | None:
     local = axis.local(np.array([first.axis.ends, second.axis.ends]))
     gap = float(local.real.min(axis=1).max() - local.real.max(axis=1).min())
     max_gap = math.sqrt(first.max_gap * second.max_gap)
-    # A line that was found in two halves is wider than either: as wide as the scatter of both.
-    width = max(first.width, second.width, np.abs(local.imag.mean(axis=1)).min() * 2 + min(first.width, second.width))
+    width = max(first.width, second.width)
     if gap > max_gap or max(np.abs(local.imag).max(), np.ptp(local.imag.mean(axis=1))) > width / 2:
         return None
     axis = axis.spanning(local.real.min(), local.real.max())

@@ -9,28 +9,25 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
 
 from ..base.arrays import TINY, Bools, Floats, Ints, squared
 from ..base.parallel import slices_of
 from .batch import PRECISION, SAMPLE, Batch, Estimate
-from .classic import huber, reweighted
+from .classic import MEAN_DEVIATION, huber, reweighted
 from .search import search_lines
 from .trimming import trim
 
 LEAST_FOR_MINORITY = 12  # points; among fewer, a few aligned ones are chance
 QUICK_UP_TO = 64  # points, among which a significant line has enough pairs for a quick search
 SEARCHED_AT_ONCE = 200  # groups, so that the distances from all their trial lines stay tens of megabytes
-FEW = 30  # points, below which the share and the spacing of the inliers say little
-MOST, ELONGATED = 0.75, 4  # a line has this share of the points, and this ratio of spreads
-MANY, SLENDER = 0.55, 50  # ... or these
-EVEN, CLUMPED = 0.2, 0.03  # of a line's length, taken up by its densest third: above one, and below the other
+MOST, ELONGATED = 0.75, 4  # a line has this share of the points, and its densest third is so many times its noise
+MANY, SLENDER = 0.55, 40  # ... or these
 THIN = 8  # the ratio of spreads from which a strip is a line even if its noise wanders or its points crowd
 WANDERING = 0.5  # the correlation of neighbouring residuals on a bent or drifting line
 PROBES, PIECE = 16, 1 / 32  # a path is slender around most of so many points, in pieces of this share of it
 LONG_STRAIGHT = 1 / 4  # of a winding path; a shorter one is one leg of many
-GAUSSIAN_DISTANCE = 1.3  # Lilliefors's statistic, which Gaussian noise exceeds once in 3,000 groups
-HEAVY_TAILS = 2.3  # standard errors of Geary's ratio; Gaussian noise exceeds it in 1% of groups
+GEARY_ERROR = np.sqrt(1 - 3 / np.pi)  # the standard error of his ratio, times the root of the count
+HEAVY_TAILS, NOT_GAUSSIAN = 2.3, 3.6  # standard errors; Gaussian noise exceeds them once in 100 groups, and in 3,000
 GROSS = 8  # standard deviations, beyond which a point has no weight among heavy tails
 CORE_SHARE = 0.6  # a search that finds this much of a line's width has found nothing new
 
@@ -38,7 +35,7 @@ CORE_SHARE = 0.6  # a search that finds this much of a line's width has found no
 class Verdict(NamedTuple):
     """On the inliers of each group."""
 
-    is_line: Bools  # they are most of the points, and form an evenly filled strip
+    is_line: Bools  # they are most of the points, and form a strip
     is_plain: Bools  # nothing thinner hides in the strip
     is_thin: Bools  # whether or not they crowd in one place along it
     has_tails: Bools  # their noise has heavier tails than a Gaussian
@@ -101,8 +98,7 @@ def _judge(batch: Batch, estimate: Estimate) -> Verdict:
     sample = batch.first(SAMPLE)
     inlier = estimate.inlier[:, : sample.points.shape[1]]
     count = np.maximum(inlier.sum(axis=1), 1)
-    rank = np.arange(inlier.shape[1])
-    is_counted = rank < count[:, None]  # once sorted, the inliers come first
+    is_counted = np.arange(inlier.shape[1]) < count[:, None]  # once sorted, the inliers come first
 
     def mean(values: Floats) -> Floats:
         return np.sum(values * is_counted[:, : values.shape[1]], axis=1) / count
@@ -114,23 +110,15 @@ def _judge(batch: Batch, estimate: Estimate) -> Verdict:
     scatter = np.sqrt(mean(residuals**2)) + TINY
     residuals /= scatter[:, None]
 
-    deciles = np.take_along_axis(along, np.rint(np.linspace(0.05, 0.95, 10) * (count[:, None] - 1)).astype(np.intp), 1)
-    length = deciles[:, -1] - deciles[:, 0]
-    elongation = length / 3.2 / scatter  # nine tenths of the points span 3.2 standard deviations
-    densest_third, share = (deciles[:, 3:] - deciles[:, :-3]).min(axis=1), estimate.inlier.sum(axis=1) / batch.sizes
-    is_clumped = densest_third < CLUMPED * length
-    is_even = densest_third > EVEN * (1 - 3 / np.sqrt(count)) * length
-    is_line = (elongation > SLENDER) & (share >= MANY) & (~is_clumped | (count < FEW))
-    is_line |= (elongation > ELONGATED) & (share >= MOST) & is_even & ~is_clumped
-
-    expected = ndtr(np.sort(np.where(is_counted, residuals, np.inf)))
-    distance = np.max(np.abs(expected - (rank + 0.5) / count[:, None]) * is_counted, axis=1) + 0.5 / count
-    is_gaussian = distance * np.sqrt(count) < GAUSSIAN_DISTANCE
-    is_gaussian &= mean(residuals**4) > 3 - 3 * np.sqrt(24 / count)
-    wanders = mean(residuals[:, 1:] * residuals[:, :-1]) > WANDERING
+    # The length of the densest third is not that of a few strays beside a stop or a blob.
+    deciles = np.take_along_axis(along, np.rint(np.linspace(0, 1, 10) * (count[:, None] - 1)).astype(np.intp), 1)
+    third, share = (deciles[:, 3:] - deciles[:, :-3]).min(axis=1), estimate.inlier.sum(axis=1) / batch.sizes
+    is_line = (third > ELONGATED * scatter) & (share >= MOST) | (third > SLENDER * scatter) & (share >= MANY)
     is_thin = mean(np.where(is_counted, along, 0) ** 2) > (THIN * scatter) ** 2
-    drifts = wanders & (elongation > THIN)
-    is_exact = scatter < np.maximum(2 * batch.least_noise, PRECISION * length)
-    # Geary's ratio of the mean to the root mean square has a standard error of 0.212 / sqrt(n).
-    has_tails = mean(np.abs(residuals)) < np.sqrt(2 / np.pi) - HEAVY_TAILS * 0.212 / np.sqrt(count)
-    return Verdict(is_line, is_gaussian | drifts | is_exact, is_thin, has_tails & ~is_exact & ~drifts, wanders)
+    wanders = mean(residuals[:, 1:] * residuals[:, :-1]) > WANDERING
+    is_exact = scatter < np.maximum(2 * batch.least_noise, PRECISION * third)
+    # Geary's ratio of the mean to the root mean square is low with heavy tails, and high for two lines side by side.
+    tails = (MEAN_DEVIATION - mean(np.abs(residuals))) * np.sqrt(count) / GEARY_ERROR * ~(is_exact | wanders & is_thin)
+    return Verdict(
+        is_line, (np.abs(tails) < NOT_GAUSSIAN) & (is_thin | ~wanders), is_thin, tails > HEAVY_TAILS, wanders
+    )

@@ -11,7 +11,7 @@ from .batch import PRECISION, Batch, Lines
 
 HUBER_CUTOFF = 1.345  # in standard deviations; both are 95% efficient on Gaussian noise
 BISQUARE_CUTOFF = 4.685
-MEDIAN_DEVIATION = 0.6745  # of a standard Gaussian
+MEDIAN_DEVIATION, MEAN_DEVIATION = 0.6745, (2 / np.pi) ** 0.5  # of a standard Gaussian
 MAX_REWEIGHTINGS = 100
 SETTLED = 1e-4  # a step this small, in standard deviations, ends the reweighting
 

@@ -11,7 +11,7 @@ from ..base.inputs import NEAREST
 from ..hough.tiles import FEWEST
 from .batch import SAMPLE, Batch, Estimate, Lines, at_rank
 from .mixture import Mixture, Ridges
-from .starts import PAIRED_SAMPLE, densest, hough_strips, least_expected
+from .starts import PAIRED_SAMPLE, densest, hough_strips
 
 QUICK_SAMPLE, THOROUGH_SAMPLE = 256, 10_000  # points on which rivals are compared; all enter the last steps
 BULK = 0.95  # of the points; those twice as far out as these do not count toward the clutter's area
@@ -32,13 +32,11 @@ def search_lines(batch: Batch, guess: Lines, thorough: bool) -> Iterator[tuple[I
     """
     sample = batch.first(THOROUGH_SAMPLE if thorough else QUICK_SAMPLE)
     rows, mixture = np.arange(len(batch)), _as_clutter(sample, guess)
-    strips = hough_strips(sample) if thorough else None
+    strips = hough_strips(sample) if thorough else np.zeros((len(batch), 0, sample.points.shape[1]), bool)
     for _ in range(MAX_RIDGES):
         # Where one point fixes a line, pairs are cheap enough to find those that the strongest seeds are not.
         starts = densest(mixture, SAMPLE if thorough and batch.unknowns < 2 else PAIRED_SAMPLE)
-        if strips:
-            starts = np.hstack([starts, least_expected(mixture, strips[0][rows], strips[1][rows])])
-        larger, pays = _with_next_ridge(mixture, starts)
+        larger, pays = _with_next_ridge(mixture, np.hstack([starts, strips[rows]]))
         yield from _lines_of(mixture, ~pays, batch, rows)
         if not pays.any():
             return

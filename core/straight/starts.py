@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..base.arrays import TINY, Bools, Floats, Ints, unit, weighted_sums
-from ..hough.strips import Seeds
-from ..hough.tiles import FEWEST, Tiling, neighbours
+from ..base.arrays import Bools, Floats, Ints, unit
+from ..geometry.neighbours import Index
+from ..hough.tiles import FEWEST, scales_for, tile_seeds
 from .batch import SAMPLE, Batch, at_rank
 from .mixture import Mixture
 
@@ -16,7 +16,7 @@ PAIRS, PAIRED_SAMPLE = 384, 128  # a line with a sixth of the points then has ab
 CENTRES = 16  # of the discs that are tried
 LADDER = np.unique(np.geomspace(FEWEST, SAMPLE, 2 * CENTRES).round().astype(np.intp))  # points in a disc or band
 SECTORS = 3  # of directions, each of which gives its best band; or all would lie on one line
-STRIPS, SEEDED = 32, 4  # seeds of the Hough transform that are kept for a group, and tried at a time
+STRIPS, PER_SCALE = 12, 3  # seeds of the Hough transform that are tried
 
 
 def densest(mixture: Mixture, count: int) -> Bools:
@@ -58,26 +58,17 @@ def densest(mixture: Mixture, count: int) -> Bools:
     return np.hstack([is_free[:, None], in_disc, in_bands]) & is_free[:, None]
 
 
-def hough_strips(batch: Batch) -> tuple[Bools, Floats]:
-    """(groups, k, n) the points in strips along each group's best seeds at all scales, and (groups, k) their areas."""
-    in_strips, areas = np.zeros((len(batch), STRIPS, batch.points.shape[1]), bool), np.ones((len(batch), STRIPS))
-    for row, size in enumerate(batch.sizes):
-        points, places = batch.points[row, :size], np.unique(batch.points[row])
-        tiling, every, found = Tiling(places, neighbours(places, 0)[0]), np.ones(len(places), bool), []
-        for scale in tiling.scales():
-            seeds = Seeds.ranked([own.seeds(every, batch.progress)[0] for own in tiling.batches(scale, every)])
-            found += [(*seed, scale.cell) for seed in zip(*seeds.take(np.s_[:SEEDED]))]
+def hough_strips(batch: Batch) -> Bools:
+    """(groups, k, n) the points in strips along each group's best seeds at all scales."""
+    in_strips = np.zeros((len(batch), STRIPS, batch.points.shape[1]), bool)
+    for row, points in enumerate(batch.points):
+        places = np.unique(points)
+        group, found = np.zeros(len(places), np.intp), []
+        spacing = Index(places, group).nearest(places, group, FEWEST)[0][:, -1]
+        for scale in scales_for(places, spacing):
+            seeds = tile_seeds(places, spacing, scale, batch.progress)
+            found += [(*seed, scale.cell) for seed in zip(*seeds.take(np.s_[:PER_SCALE]))]
         for strip, (start, end, _, cell) in enumerate(sorted(found, key=lambda seed: -seed[2])[:STRIPS]):
-            local, length = (points - (start + end) / 2) * unit(end - start).conj(), abs(end - start)
-            in_strips[row, strip, :size] = (np.abs(local.imag) < cell) & (np.abs(local.real) < length / 2)
-            areas[row, strip] = 2 * cell * length
-    return in_strips, areas
-
-
-def least_expected(mixture: Mixture, in_strips: Bools, areas: Floats) -> Bools:
-    """The few strips that hold the most points beyond what the mixture predicts."""
-    count = in_strips.sum(axis=2) + TINY
-    usual = np.exp(weighted_sums(in_strips, np.log(mixture.density)[:, None]) / count)
-    ratio = np.maximum(count / (areas * usual), 1)
-    surprise = count * (np.log(ratio) - 1 + 1 / ratio)
-    return np.take_along_axis(in_strips, np.argsort(-surprise, kind="stable")[:, :SEEDED, None], 1)
+            local = (points - (start + end) / 2) * unit(end - start).conj()
+            in_strips[row, strip] = (np.abs(local.imag) < cell) & (np.abs(local.real) < abs(end - start) / 2)
+    return in_strips

@@ -233,3 +233,11 @@ def test_a_bent_road_with_a_long_straight_gives_that(legs):
 
 def test_two_points_tell_no_noise():
     assert np.isnan(fit_straight_lines([[0, 0], [5, 1]]).lines.noise).all()
+
+
+def test_blobs_that_touch_are_not_taken_for_the_line_beside_them():
+    rng = np.random.default_rng(0)
+    blobs = rng.uniform(-50, 50, (30, 4, 1, 2)) + rng.normal(0, 5, (30, 4, 200, 2))
+    groups = [np.vstack([along(rng, 20, 100) - scenes.ORIGIN, *own, rng.uniform(-70, 70, (200, 2))]) for own in blobs]
+    found = fit_straight_lines(np.concatenate(groups), group=np.arange(30).repeat(1100))
+    assert np.mean(np.abs(turn(found, 20)) < 1) >= 0.95

@@ -223,7 +223,5 @@ def _extent(along: Floats, gains: Floats, axis: Axis, count: float, max_gap: flo
     steps = np.empty(2 * len(along) - 1)
     steps[::2], steps[1::2] = gains, (along[:-1] - along[1:]) * rate
     drop = max(RATE_SHARE * (math.log(count) + GAP_EVIDENCE), rate * (max_gap or 0))
-    # Where there is no clutter, one point must not vouch for any length of line.
-    np.minimum(steps, 0.7 * drop, out=steps)
     first, last = best_run(steps, 2 * low, 2 * high - 1, drop)
     return slice((first + 1) // 2, (last + 1) // 2)

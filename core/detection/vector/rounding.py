@@ -21,38 +21,20 @@ def without_rounding(points: Points, copies: Ints) -> Points:
     sample = np.concatenate([points[patch] for patch in slices_of(len(points), PATCH)[:: len(points) // SAMPLE + 1]])
     neighbours = cKDTree(as_xy(sample), balanced_tree=False).query(as_xy(sample), FEWEST)[1][:, 1:]
     steps = sample[neighbours] - sample[:, None]
-    for cell in (_cell_of_shortest(steps.ravel()), _cell_along_axes(sample)):
-        if cell is None:
-            continue
-        counts = np.abs(_in_cells(steps, *cell))
-        is_whole = np.abs(counts - np.rint(counts)).max(axis=0) < TOLERANCE * (1 + counts.max(axis=0) / DRIFT)
-        if is_whole.mean() > MOST and not _is_planted(np.rint(counts), copies):
-            shares = np.random.default_rng(0).uniform(-0.5, 0.5, (2, len(points)))
-            return points + shares[0] * cell[0] + shares[1] * cell[1]
-    return points
-
-
-def _cell_along_axes(points: Points) -> tuple[complex, complex] | None:
-    steps = [np.diff(np.unique(values)) for values in (points.real, points.imag)]
-    if not all(2 < len(step) < len(points) - 1 for step in steps):  # a lattice that matters repeats its coordinates
-        return None
-    east, north = (float(step.min()) for step in steps)
-    return (east, 1j * north) if max(east, north) <= MOST_OBLONG * min(east, north) else None
-
-
-def _cell_of_shortest(steps: Points) -> tuple[complex, complex] | None:
-    first = steps[np.abs(steps).argmin()]
-    aside = steps[np.abs((steps / first).imag) > 0.5]
+    first = steps.flat[np.abs(steps).argmin()]
+    aside = steps[(np.abs((steps / first).imag) > 0.5) & (np.abs(steps) <= MOST_OBLONG * abs(first))]
     if not len(aside):
-        return None
+        return points
     second = aside[np.abs(aside).argmin()]
-    return (first, second) if abs(second) <= MOST_OBLONG * abs(first) else None
-
-
-def _in_cells(steps: Points, first: complex, second: complex) -> Floats:
-    """The multiples (2, ...) of a cell's two sides that add up to each step."""
-    area = (np.conj(first) * second).imag
-    return np.array([(steps.conj() * second).imag, (np.conj(first) * steps).imag]) / area
+    # The multiples of the cell's two sides that add up to each step.
+    counts = np.abs(
+        np.array([(steps / second).imag / (first / second).imag, (steps / first).imag / (second / first).imag])
+    )
+    is_whole = np.abs(counts - np.rint(counts)).max(axis=0) < TOLERANCE * (1 + counts.max(axis=0) / DRIFT)
+    if is_whole.mean() <= MOST or _is_planted(np.rint(counts), copies):
+        return points
+    shares = np.random.default_rng(0).uniform(-0.5, 0.5, (2, len(points)))
+    return points + shares[0] * first + shares[1] * second
 
 
 def _is_planted(counts: Floats, copies: Ints) -> bool:

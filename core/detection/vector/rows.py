@@ -8,8 +8,8 @@ import numpy as np
 
 from ...base.arrays import Ints, Points
 from ...base.parallel import slices_of
+from ...geometry.neighbours import QUERY_BLOCK
 from ...hough.strips import SEED_SLACK, Seeds
-from ...hough.tiles import QUERIES
 from ..options import DetectOptions
 from ..strokes import Axis
 from .cloud import Cloud
@@ -31,7 +31,7 @@ def even_chains(points: Points, nearest: Ints, options: DetectOptions) -> tuple[
     Each seed comes with its middle point. The shortest come first, since those run along a grid's rows.
     """
     if options.azimuth is not None:  # across a planting, other neighbours are nearer than the wanted ones
-        for block in slices_of(len(points), QUERIES):
+        for block in slices_of(len(points), QUERY_BLOCK):
             is_wanted = options.allows(points[nearest[block]] - points[block, None], SEED_SLACK)
             nearest[block] = np.take_along_axis(nearest[block], np.argsort(~is_wanted, kind="stable"), 1)
     before, after = nearest[:, :2].T

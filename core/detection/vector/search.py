@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import math
 from collections import Counter, deque
-from functools import partial
 from itertools import islice
 
 import numpy as np
 
-from ...base.arrays import Ints
-from ...base.parallel import map_threads
+from ...base.arrays import Floats, Ints
 from ...base.progress import Progress
+from ...geometry.neighbours import Index
 from ...hough.strips import SEED_SLACK, Seeds
-from ...hough.tiles import SHORT, Scale, Tiles, Tiling, neighbours
+from ...hough.tiles import SHORT, Scale, scales_for, tile_seeds
 from ..options import DetectOptions
 from ..strokes import LEAST_SIGNIFICANCE, Axis
 from .cloud import Cloud
@@ -24,8 +23,8 @@ from .significance import significance
 SAMPLED_FROM, SAMPLED_ONE_IN = 20_000, 16  # points
 SLENDER = 200  # length over standard deviation, from which a sample's line cannot be a field of finer ones
 CHAIN_SHARPNESS = 1 / 40  # the standard deviation across an even chain, over its length
-NEIGHBOURS = 24  # reach the next row of a planting whose rows are ten steps apart
-FAILURES_PER_TILE = 2  # for its steep lines, and as many for its flat ones
+NEIGHBOURS = 25  # reach the next row of a planting whose rows are ten steps apart
+FAILURES_PER_TILE = 4
 ROW_TRIALS = 30  # a row's direction is known from the grid, and its place nearly so
 
 
@@ -42,14 +41,17 @@ class Search:
         rest = np.flatnonzero(self._cloud.is_free)
         if len(rest) < FEWEST:
             return self._found
-        points = self._cloud.points[rest]
-        spacing, nearest = neighbours(points, 2 if self._options.azimuth is None else min(NEIGHBOURS, len(rest) - 1))
-        chains, middles = even_chains(points, nearest, self._options)
+        points, group = self._cloud.points[rest], np.zeros(len(rest), np.intp)
+        count = FEWEST if self._options.azimuth is None else min(NEIGHBOURS, len(rest))
+        distances, nearest = Index(points, group).nearest(points, group, count, self._progress)
+        spacing = np.full(len(self._cloud.points), np.inf)
+        spacing[rest] = distances[:, FEWEST - 1]
+        chains, middles = even_chains(points, nearest[:, 1:], self._options)
+        del distances, nearest
         self._try_sharp(chains, rest[middles], CHAIN_SHARPNESS, self._progress.part(0.2, 0.4))
-        tiling = Tiling(points, spacing)
-        scales = tiling.scales()
+        scales = scales_for(points, spacing[rest])
         for done, scale in enumerate(scales):
-            self._try_tiles(tiling, rest, scale)
+            self._try_tiles(spacing, scale)
             self._progress.reach(0.4 + 0.6 * (done + 1) / len(scales))
         return self._found
 
@@ -75,27 +77,17 @@ class Search:
                 if not self._attempt(seed, sharpness * seed.length):
                     is_tried[self._cloud.around(seed, CELL * sharpness * seed.length, seed.length / 2)[0]] = True
 
-    def _try_tiles(self, tiling: Tiling, index: Ints, scale: Scale) -> None:
-        """Try each tile's best seeds, and look again for as long as that uncovers lines. `index` is into the cloud."""
-        is_free, tried = self._cloud.is_free[index], set()
-        batches = list(tiling.batches(scale, is_free))
-        while batches:
-            proposed = map_threads(partial(Tiles.seeds, is_free=is_free, progress=self._progress.quiet()), batches)
-            trials = [
-                (score, (number, tile), Axis.between(start, end))
-                for number, (seeds, tiles) in enumerate(proposed)
-                for start, end, score, tile in zip(*(part.tolist() for part in (*seeds, tiles)))
-                if self._options.allows(np.array(end - start), SEED_SLACK)
-            ]
-            failures = Counter[tuple[int, int]]()
-            for _, tile, seed in sorted(trials, key=lambda trial: -trial[0]):
-                if failures[tile] < FAILURES_PER_TILE and seed not in tried:
-                    tried.add(seed)
-                    trimmed = self._trimmed(seed, scale.cell)
-                    failures[tile] += trimmed is not None and not self._attempt(trimmed, scale.cell / math.sqrt(2))
-            was_free, is_free = is_free, self._cloud.is_free[index]
-            is_taken = was_free & ~is_free
-            batches = [tiles for tiles in batches if is_taken[tiles.members].any()] if is_taken.any() else []
+    def _try_tiles(self, spacing: Floats, scale: Scale) -> None:
+        """Try each tile's best seeds, until a few have failed."""
+        is_free = self._cloud.is_free
+        if np.count_nonzero(is_free & (spacing <= scale.widest)) < scale.fewest:
+            return
+        seeds = tile_seeds(self._cloud.points[is_free], spacing[is_free], scale, self._progress.quiet())
+        starts, ends, _ = seeds.take(self._options.allows(seeds.end - seeds.start, SEED_SLACK))
+        failures = Counter[complex]()
+        for start, end, tile in zip(starts.tolist(), ends.tolist(), scale.tile_of((starts + ends) / 2).tolist()):
+            if failures[tile] < FAILURES_PER_TILE and (seed := self._trimmed(Axis.between(start, end), scale.cell)):
+                failures[tile] += not self._attempt(seed, scale.cell / math.sqrt(2))
 
     def _trimmed(self, seed: Axis, cell: float) -> Axis | None:
         """The part of a seed that has free points, or None if lines have taken them since."""
