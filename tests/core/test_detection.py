@@ -54,8 +54,9 @@ def test_stout_crossing_lines_are_found():
     assert missed <= 2
 
 
-def test_close_parallel_lines_stay_two():
-    truth = [[[0, 0], [300, 100]], [[0, 4], [300, 104]]]
+@pytest.mark.parametrize("apart", [2.6, 4])
+def test_close_parallel_lines_stay_two(apart):
+    truth = [[[0, 0], [300, 100]], [[0, apart], [300, 100 + apart]]]
     assert len(detect_lines(sketches.points_on(np.random.default_rng(0), truth, each=150))) == 2
 
 
@@ -122,6 +123,15 @@ def test_a_stroke_of_any_width_is_one_line_along_its_middle(width):
     found = detect_raster_lines(sketches.ink(truth, (340, 380), width))
     assert_found(found, truth, 0.5 + width / 10)
     assert scenes.rms_error(list(found.ends), list(truth), 1) < 0.1 + width / 50
+
+
+def test_a_burnt_in_line_keeps_its_last_step():
+    rng = np.random.default_rng(0)
+    for _ in range(30):
+        x, y = np.arange(20, 320), np.linspace(*rng.uniform(28, 32, 2), 300)
+        image = np.zeros((60, 340))
+        image[np.rint(y).astype(int), x] = 1
+        assert_found(detect_raster_lines(image), [[[20, y[0]], [319, y[-1]]]], 1.5)
 
 
 def test_edges_are_found_but_not_at_nodata():

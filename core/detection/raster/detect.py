@@ -26,7 +26,7 @@ TILE = 2048  # pixels
 OVERLAP = 128  # enough for the widest stroke to lie clear of the seam in one of two tiles
 PROBED_TILES = 2  # at a time, until the kind of line is decided
 DECISIVE_LENGTH = 5000  # pixels of line
-LEAST_INK = 12  # full cross-sections, as many as the shortest diagonal has; a letter's stem has fewer
+LEAST_INK = 15  # full cross-sections, nearly those of the shortest seed; a letter's stem has fewer
 
 
 @dataclass(frozen=True)

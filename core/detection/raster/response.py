@@ -5,10 +5,11 @@ from __future__ import annotations
 import numpy as np
 from scipy import ndimage
 
-from ...base.arrays import Floats, Points
+from ...base.arrays import Floats
 from ...base.progress import Progress
 from ...hough.strips import Seeds, StripSums
-from .pyramid import interpolate
+from ...straight.classic import MEAN_DEVIATION
+from .claims import Stations, is_flat
 
 SHORT, LONG = 16, 128  # pixels in a seed: for short clear lines, and for long faint ones
 LEAST_SEED = {SHORT: 4.8, LONG: 4.5}  # standard deviations; noise gives a few such seeds in a megapixel
@@ -18,7 +19,6 @@ OWN_NOISE = 0.7  # the share of a block's own noise that holds even among quiet 
 FLANK = 2  # pixels from a line's middle to the ground that it is compared with
 CLIP = 3.0  # standard deviations: no pixel counts for more, so a bright dot makes no line
 UNIT = 32  # integer steps in one standard deviation
-MEAN_DEVIATION = (2 / np.pi) ** 0.5  # of a standard Gaussian
 
 
 class Response:
@@ -30,31 +30,39 @@ class Response:
     def __init__(self, image: Floats, step: float, is_edge: bool, progress: Progress) -> None:
         self.image, self.is_edge = image, is_edge
         self.skew = 0.0  # positive where bright lines are the narrower
-        self._scores: list[np.ndarray] = []
+        self._shape = [-(-side // BLOCK) * BLOCK for side in image.shape]
+        both = []
         found: dict[int, list[Seeds]] = {1: [], -1: []}
-        for is_flat in (False, True):
-            scores = self._standardized(np.ascontiguousarray(image.T) if is_flat else image, step)
+        for is_transposed in (False, True):
+            scores = self._standardized(np.ascontiguousarray(image.T) if is_transposed else image, step)
             for rows in (SHORT, LONG):
                 padded = np.pad(scores, ((0, -len(scores) % rows), (0, 0)))
                 sums = StripSums(padded.reshape(-1, rows, scores.shape[1]), progress)
                 spread = _spread(sums, scores.shape[1] // BLOCK)
                 for sign, parts in found.items():
                     seeds = _seeds(sums, spread, sign)
-                    parts.append(seeds.transposed() if is_flat else seeds)
+                    parts.append(seeds.transposed() if is_transposed else seeds)
                 # Neighbouring pixels of a texture or a blurred scan are not independent evidence.
                 _blocks(scores)[...] = _blocks(scores) / _per_pixel(spread, rows, scores.shape[0])
-            self._scores.append(scores)
+            both.append(scores.ravel())
+        self._scores = np.concatenate(both)
         self.seeds = {sign: Seeds.ranked(parts) for sign, parts in found.items()}
 
-    def along(self, places: Points, direction: complex) -> Floats:
-        """The scores at places on a line. An edge that brightens toward `1j * direction` scores above zero."""
-        is_flat = abs(direction.real) > abs(direction.imag)
-        scores = interpolate(self._scores[is_flat], 1j * places.conj() if is_flat else places, 0)
-        return scores * (self.side(direction) / UNIT)
+    def along(self, stations: Stations, sign: int) -> tuple[Floats, Floats]:
+        """The scores at the stations, and those of the higher of the two pixels beside each.
 
-    def side(self, direction: complex) -> int:
-        """-1 for an edge whose `1j * direction` points to lower columns, if it is steep, or else to lower rows."""
-        return -1 if self.is_edge and direction.real < direction.imag else 1
+        An edge that brightens toward `1j * pace` scores above zero.
+        """
+        places, flat = stations.places, stations.spread(is_flat(stations.pace))
+        row, column = np.where(flat, places.real, places.imag), np.where(flat, places.imag, places.real)
+        height, width = self._shape
+        pitch = np.where(flat, height, width)
+        column = np.clip(column, 0, pitch - 2)
+        left = column.astype(np.intp)
+        cell = flat * (height * width) + np.rint(row).astype(np.intp) * pitch + left
+        is_turned = self.is_edge & np.where(is_flat(stations.pace), stations.pace.real < 0, stations.pace.imag > 0)
+        pair = self._scores.take([cell, cell + 1]) * stations.spread(np.where(is_turned, -sign, sign) / UNIT)
+        return pair[0] + (column - left) * (pair[1] - pair[0]), pair.max(axis=0)
 
     def _standardized(self, image: Floats, step: float) -> np.ndarray:
         """Scores for steep lines, padded to whole blocks."""

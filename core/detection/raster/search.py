@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy.special import log_ndtr, ndtri
 
-from ...base.arrays import Floats
+from ...base.arrays import Floats, Points, unit
 from ...base.images import Ground
+from ...base.parallel import slices_of
 from ...base.progress import Progress
 from ...geometry.moments import Moments
 from ...hough.strips import SEED_SLACK, Seeds
 from ..options import DetectOptions, Features
-from ..strokes import LEAST_SIGNIFICANCE, Axis, Stroke
-from .claims import Claims
-from .follow import LEAST_GAP, follow
+from ..strokes import LEAST_SIGNIFICANCE, Axis, Stroke, is_bent
+from .claims import Claims, Stations
+from .follow import LEAST_GAP, Trace, follow
 from .pyramid import interpolate, pyramid_of
 from .response import Response
 
@@ -26,6 +28,9 @@ GAP_PER_LENGTH = 0.15  # a shorter gap between two long lines is a flaw in one
 PROMISING = 3.5  # standard deviations, of a seed without the pixels of known lines
 CLEAR_SEED = 6.0  # standard deviations, which noise does not reach
 CLEAR_MAJORITY = 1.5
+EDGE_REACH = 3  # pixels to either side, over which an edge scores
+FIRST_WAVE, LARGEST_WAVE = 8, 128  # seeds that are followed at once; the first are few, since many share a line
+FLATTEST_BEND = 1 / 400  # RMS departure over length
 LEAST_ASPECT = 8  # length over width, of a stroke that does not run between two others
 LEAST_LETTER = 3  # pixels
 EDGE_LANES = np.outer([1, -1], [0.5, 1, 1.5, 2])  # in widths: the two sides
@@ -52,6 +57,8 @@ class TileSearch:
         self._corner, self._task = corner, task
         self._sides = task.ground.sides(np.array([corner + complex(*tile.shape[::-1]) / 2]))[:, 0].tolist()
         self._responses: dict[tuple[int, bool], Response] = {}
+        self._trials = TRIALS_PER_PIXEL * task.pixels
+        self._least = -float(ndtri(10**-LEAST_SIGNIFICANCE / self._trials))  # standard deviations
 
     def find(self, features: Features) -> tuple[Features, list[Stroke]]:
         """The kind of line that was asked for, or else that which the tile has most of; and those lines."""
@@ -89,71 +96,69 @@ class TileSearch:
         if not self._levels:
             return 0
         level = min(1, len(self._levels) - 1)
-        response, claims = self._response(level, True), self._claims(level, strokes, margin=4)
-        seeds = Seeds.ranked([self._seeds(response, sign) for sign in (1, -1)])
-        length = 0.0
-        for start, end in claims.open_seeds(seeds.take(seeds.score > CLEAR_SEED)):
-            # A seed that crosses one of the lines at a slant owes its score to that line.
-            if abs(_unclaimed_score(response, start, end, claims)) > CLEAR_SEED:
-                claims.add(Axis.between(start, end), 3)
-                length += abs(end - start)
-        return length * 2**level
+        claims = self._claims(level, strokes, margin=EDGE_REACH + 1)
+        before = np.count_nonzero(claims.free_pixels)
+        for wave in self._waves(self._response(level, True), 1, claims, CLEAR_SEED):
+            claims.add(wave, EDGE_REACH)
+        return (before - np.count_nonzero(claims.free_pixels)) / (2 * EDGE_REACH + 1) * 2**level
 
     def _claims(self, level: int, strokes: list[Stroke], margin: float) -> Claims:
         claims, size = Claims(self._levels[level].shape), 2**level
-        for stroke in strokes:
-            start, end = (stroke.axis.ends - self._offset(level)) / size
-            claims.add(Axis.between(start, end), stroke.width / (2 * size) + margin)
+        for some in slices_of(len(strokes), LARGEST_WAVE):
+            ends, widths = map(np.array, zip(*((stroke.axis.ends, stroke.width) for stroke in strokes[some])))
+            claims.add((ends - self._offset(level)) / size, widths / (2 * size) + margin)
         return claims
 
+    def _waves(self, response: Response, sign: int, claims: Claims, least: float) -> Iterator[Points]:
+        """(k, 2) seeds, best first, that score `least` without the pixels that are claimed when their turn comes."""
+        seeds = Seeds.ranked([self._seeds(response, own) for own in ((1, -1) if response.is_edge else (sign,))])
+        ends, size = np.c_[seeds.start, seeds.end][seeds.score > least], FIRST_WAVE
+        while len(ends):
+            self._task.progress.check()
+            stations = Stations.along(ends[: size * FIRST_WAVE], response.image.shape)
+            scores = stations.sums(response.along(stations, sign)[0] * claims.is_free(stations.places))
+            is_open = (np.abs(scores) if response.is_edge else scores) >= least * np.sqrt(np.diff(stations.offsets))
+            wave = np.flatnonzero(is_open)[:size]
+            if len(wave):  # an edge is turned so that it scores above zero
+                yield np.where(scores[wave, None] > 0, ends[wave], ends[wave, ::-1])
+            ends, size = ends[wave[-1] + 1 if len(wave) == size else len(scores) :], min(2 * size, LARGEST_WAVE)
+
     def _strokes(self, features: Features) -> list[Stroke]:
-        is_edge = features == Features.EDGES
+        is_edge, sign = features == Features.EDGES, -1 if features == Features.DARK_LINES else 1
         strokes: list[Stroke] = []
         for level in range(len(self._levels)):
             response, claims = self._response(level, is_edge), self._claims(level, strokes, margin=1.5)
-            for sign in (1, -1) if is_edge else (1,) if features == Features.BRIGHT_LINES else (-1,):
-                for start, end in claims.open_seeds(self._seeds(response, sign)):
-                    if stroke := self._attempt(level, response, start, end, sign, claims):
-                        strokes.append(stroke)
+            for wave in self._waves(response, sign, claims, PROMISING):
+                gaps = self._max_gap(unit(wave[:, 1] - wave[:, 0])) / 2**level
+                traces = follow(response, wave, sign, gaps, claims, self._least)
+                strokes += filter(None, (self._claimed(level, trace, claims) for trace in traces))
         # Lettering is dropped last: until then it claims its pixels, which coarser levels blur into a solid band.
         is_ink = features != Features.BRIGHT_LINES
         return [own for own in strokes if not (is_ink and _is_lettering(self._levels[0], own, self._corner, is_edge))]
 
-    def _attempt(
-        self, level: int, response: Response, start: complex, end: complex, sign: int, claims: Claims
-    ) -> Stroke | None:
-        self._task.progress.check()
-        seed, sign = Axis.between(start, end), sign * response.side(end - start)
-        if sign * _unclaimed_score(response, start, end, claims) < PROMISING:
+    def _claimed(self, level: int, trace: Trace, claims: Claims) -> Stroke | None:
+        """The stroke of a trace that is straight, and significant beside the lines that are known by now."""
+        ends, deviations = trace.places[[0, -1]], trace.deviations(claims)
+        if deviations < self._least or is_bent(Axis.between(*ends).local(trace.centres), FLATTEST_BEND):
             return None
-        max_gap = self._task.options.max_gap
-        max_gap = max_gap and max_gap / abs(self._on_ground(seed.direction))
-        trials = TRIALS_PER_PIXEL * self._task.pixels
-        least = -float(ndtri(10**-LEAST_SIGNIFICANCE / trials))
-        if not (trace := follow(response, seed, sign, max_gap and max_gap / 2**level, claims, least)):
-            return None
-        signif = -float(log_ndtr(-trace.deviations) + math.log(trials)) / math.log(10)
-        claims.add(trace.axis, trace.width / 2 + 1)
-        size, offset, (axis, fit, width, _) = 2**level, self._offset(level), trace
+        claims.add(ends[None], trace.width / 2 + 1)
+        size, offset, fit = 2**level, self._offset(level), trace.fit
+        axis = Axis.between(*(ends * size + offset).tolist())
         return Stroke(
-            Axis(axis.origin * size + offset, axis.direction, axis.low * size, axis.high * size),
+            axis,
             Moments(fit.weight, fit.centre * size + offset, fit.power * size**2, fit.square * size**2),
-            max(width, 2) * size,
-            signif,
-            max_gap or size * max(LEAST_GAP, GAP_PER_LENGTH * axis.length),
+            max(trace.width, 2) * size,
+            -float(log_ndtr(-deviations) + math.log(self._trials)) / math.log(10),
+            self._max_gap(axis.direction) or max(size * LEAST_GAP, GAP_PER_LENGTH * axis.length),
         )
+
+    def _max_gap(self, directions: Any) -> Any:
+        """In pixels of the raster, or zero where none was given."""
+        return (self._task.options.max_gap or 0) / abs(self._on_ground(directions))
 
     def _offset(self, level: int) -> complex:
         """Where the first pixel of a level lies in the raster."""
         return self._corner + (2**level - 1) / 2 * (1 + 1j)
-
-
-def _unclaimed_score(response: Response, start: complex, end: complex, claims: Claims) -> float:
-    """The standard deviations that a seed scores without the pixels of known lines."""
-    length = abs(end - start)
-    places = start + (end - start) * np.arange(int(length)) / (int(length) - 1)
-    scores = response.along(places, (end - start) / length)
-    return float(scores[claims.is_free(places)].sum()) / math.sqrt(len(scores))
 
 
 def _is_lettering(image: Floats, stroke: Stroke, corner: complex, is_edge: bool) -> bool:
