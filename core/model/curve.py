@@ -55,6 +55,7 @@ class _Variances(NamedTuple):
     """What is learnt. One entry per shot."""
 
     step: Floats
+    pace: Floats  # the mean step nearby
     bending: Floats  # of the turn, per metre
     corner: Floats  # of the turn, beyond that
     factor: Floats
@@ -110,7 +111,8 @@ def _first_variances(shots: Shots, offsets: Ints, turn: Floats) -> _Variances:
     bending = runs.sums(np.minimum(turn, PRIORS.sharpest_curve) ** 2, offsets) / length / 2 + floor
     none = np.zeros(len(step))
     corner = (shots.role == Role.CORNER) * 1.0
-    return _Variances(step, runs.spread(bending, offsets), corner, none + 1, none, none + 0j)
+    pace = local_ratio(step, ~shots.is_last * 1.0, offsets)
+    return _Variances(step, pace, runs.spread(bending, offsets), corner, none + 1, none, none + 0j)
 
 
 class _Fit:
@@ -138,7 +140,7 @@ class _Fit:
         arriving = shifted(heading, -1)
         self.backward = unit(heading + arriving).conj()
         self.is_sharp = squared(heading - arriving) > (2 * PRIORS.sharpest_curve) ** 2
-        self.residual, self.score = residual * self.backward, (solved.turn_score * self.backward).imag
+        self.left, self.score = (residual * self.backward).imag, (solved.turn_score * self.backward).imag
         self.turn = own * self.score + shared * shifted(self.score, 1) + shifted(shared * self.score, -1)
         link = shared * solved.link_precision
         self.used = own * solved.turn_precision + link + shifted(link, -1)  # degrees of freedom
@@ -162,15 +164,15 @@ class _Fit:
     def factor(self) -> Floats:
         shots, offsets = self.shots, self.offsets
         usual = runs.spread(runs.sums(self.state.factor, offsets) / runs.sizes_of(offsets), offsets)
-        squares = self.residual.imag**2 / (shots.variance * shots.vote * usual) * self.is_plain
+        squares = self.left**2 / (shots.variance * shots.vote * usual) * self.is_plain
         return np.where(shots.is_given, 1, noise_factor(squares, self.freedom, offsets) * usual)
 
     def learnt(self, factor: Floats) -> _Variances:
         """A variance is the squares that it explains over the degrees of freedom that it uses."""
         state, length = self.state, self.length
-        # Each shot's station moves towards its foot on the curve, which makes the regression Euclidean.
-        slide = np.minimum(np.maximum(self.residual.real, -shifted(length, -1) / 2), length / 2) * self.is_inner
-        step = np.maximum(length + shifted(slide, 1) - slide, np.sqrt(self.noise) / 4) * ~self.shots.is_last
+        # Stations are measured along the curve. Where noise blurs them, the pace counts, or they would bunch in bends.
+        trust = self.noise / (self.noise + (PRIORS.paced_steps * np.maximum(state.pace, length)) ** 2)
+        step = (length + trust * (state.pace - length)) * ~self.shots.is_last
         bending = local_ratio(state.bending * self.turn * self.score, self.used, self.offsets)
         bending = np.minimum(bending + PRIORS.finest**4, np.pi**2 / (step + shifted(step, -1) + PRIORS.finest))
         # Where shots are too sparse to be averaged, a bend is expected to go on as it does beside them.
@@ -178,13 +180,14 @@ class _Fit:
         for _ in range(BLURS):
             mean = blurred(mean, self.offsets)
         corner, blunder = self._exceptions()
-        return _Variances(step, bending, corner, factor, blunder, self.backward.conj() * (1j * (mean * self.is_inner)))
+        expected = self.backward.conj() * (1j * (mean * self.is_inner))
+        return _Variances(step, state.pace, bending, corner, factor, blunder, expected)
 
     def _exceptions(self) -> tuple[Floats, Floats]:
         """A corner and a blunder are rivals for one residual: extra variance in a turn, or in a shot."""
         shots, state, solved, square = self.shots, self.state, self.solved, self.turn**2
         turn_z2, turn_extra = _surprise(self.score**2, np.maximum(solved.turn_precision, HELD**4), state.corner)
-        shot_z2, shot_extra = _surprise((self.residual.imag / self.variance) ** 2, self.shot_precision, state.blunder)
+        shot_z2, shot_extra = _surprise((self.left / self.variance) ** 2, self.shot_precision, state.blunder)
         turn_gain = turn_z2 - CORNER**2
         shot_gain = shot_z2 * (self.is_inner & (shots.role == Role.NONE)) - PRIORS.outlier**2
         rival = _largest_nearby(np.maximum(np.maximum(turn_gain, shot_gain), 0), shots.is_last)

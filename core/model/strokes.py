@@ -27,7 +27,8 @@ def stroke(curve: Curve, variance: Floats, is_vertex: Bools, is_last: Bools) -> 
     beside = np.maximum(shifted(step * ~is_last, -1), shifted(step * ~is_last, 1))
     bow = np.minimum(1, PRIORS.leap * beside / step)
     # A chord of length l strays k l^2 / 8 from a curve of curvature k.
-    curvature = (np.abs(curve.bend) + shifted(np.abs(curve.bend), 1)) / 2 * bow
+    backward = unit(shifted(curve.points, 1) - curve.points).conj()
+    curvature = (np.abs((curve.bend * backward).imag) + np.abs((shifted(curve.bend, 1) * backward).imag)) / 2 * bow
     need = np.append(0, np.cumsum(step * np.sqrt(curvature / (8 * sagitta)) * ~is_last + 1e-6))
     fixed = np.flatnonzero(is_vertex)
     span = np.diff(need[fixed], append=need[fixed[-1]])

@@ -231,7 +231,7 @@ STEPS = {
 @pytest.mark.parametrize("make", [scenes.smooth_curve, scenes.fractal_bank, farm])
 def test_a_line_is_seldom_worse_than_its_points_however_they_are_spaced(make, steps):
     rng, truths, shots = np.random.default_rng(0), [], []
-    for noise in np.geomspace(0.2, 8, 12):
+    for noise in np.geomspace(0.2, 8, 48):
         truth, stations = make(rng), np.append(0, np.cumsum(STEPS[steps](rng, 250)))
         truths.append(truth)
         shots.append(scenes.points_at(truth, stations / stations[-1] * scenes.length([truth])))
@@ -239,4 +239,4 @@ def test_a_line_is_seldom_worse_than_its_points_however_they_are_spaced(make, st
     lines = fit_each(shots).geometry
     ratios = [scenes.rms_error([a], [t]) / scenes.rms_error([b], [t]) for a, b, t in zip(lines, shots, truths)]
     assert np.mean(ratios) < 1
-    assert np.sum(np.array(ratios) > 1.15) <= 1
+    assert np.mean(np.array(ratios) > 1.15) <= 1 / 12
