@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import TINY, Bools, Floats, Ints, Points
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, rolled
 from .priors import PRIORS
 
 
@@ -17,6 +17,8 @@ class Turns:
     def __init__(self, points: Points, offsets: Ints, is_ring: Bools | None = None) -> None:
         self.points, self.offsets = points, offsets
         self.is_ring = np.zeros(len(offsets) - 1, bool) if is_ring is None else is_ring
+        self._first, self._last = first, last = offsets[:-1], offsets[1:] - 1
+        self._after_last, self._before_first = np.where(self.is_ring, [first, last], [last, first])
         self.leaving = self.next(points) - points
         self.arriving = points - self.previous(points)
         self.step, self.last_step = np.abs(self.leaving), np.abs(self.arriving)
@@ -24,15 +26,13 @@ class Turns:
 
     def next(self, values: np.ndarray) -> np.ndarray:
         """Each shot gets the value of the one after it. The end of an open chain keeps its own."""
-        first, last = self.offsets[:-1], self.offsets[1:] - 1
-        moved = np.concatenate([values[1:], values[:1]])
-        moved[last] = values[np.where(self.is_ring, first, last)]
+        moved = rolled(values, -1)
+        moved[self._last] = values[self._after_last]
         return moved
 
     def previous(self, values: np.ndarray) -> np.ndarray:
-        first, last = self.offsets[:-1], self.offsets[1:] - 1
-        moved = np.concatenate([values[-1:], values[:-1]])
-        moved[first] = values[np.where(self.is_ring, last, first)]
+        moved = rolled(values, 1)
+        moved[self._first] = values[self._before_first]
         return moved
 
     @cached_property
