@@ -6,21 +6,28 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..base.arrays import TINY, Bools, Floats, Ints, Points, as_xy, unit
-from .arms import OUTWARD, Arms
+from .arms import Arms
 from .outline import Outline
 
 CROWN = 25.0  # metres across a large tree, or two
 GAP_WIDTHS = 5  # a longer gap is never short
 MARKS = np.linspace(0, 1, 33)[1:]  # the shares of a way at which it is looked at
-WOBBLES = 4.2  # median turns between two stations, in 2.8 standard deviations of the turn between two ends
-LEAST_DOUBT = np.radians(20)
+FAN = np.exp(1j * np.linspace(-1, 1, 9))  # the directions in which the road beyond an arm's tip is measured
+WOBBLES = 3.2  # median turns between two stations, in 3 standard deviations of the angle between two ends
+LEAST_DOUBT = np.radians(16)
 CANDIDATES = 6  # ends that are looked at for each end
 
 
-def bridged(arms: Arms, outline: Outline, max_gap: float | None) -> Arms:
-    """With loose ends joined to each other, or else to a road that shows where they went on."""
+def bridged(arms: Arms, outline: Outline, border: Points, max_gap: float | None) -> Arms:
+    """With loose ends joined to each other, or else to a road that shows where they went on.
+
+    A road that reaches the `border` of its raster goes on outside.
+    """
+    tree = cKDTree(as_xy(border))
     for bridge in _between_ends, _to_sides:
-        if len(loose := np.flatnonzero(arms.degree == 1)):
+        loose = np.flatnonzero(arms.degree == 1)
+        ahead = arms.tip + arms.heading * arms.end_width
+        if len(loose := loose[tree.query(as_xy(ahead.take(loose)))[0] > arms.end_width.take(loose)]):
             usual = np.minimum(CROWN, GAP_WIDTHS * arms.end_width.take(loose))
             arms = bridge(arms, outline, loose, usual if max_gap is None else np.full(len(loose), max_gap))
     return arms
@@ -28,8 +35,8 @@ def bridged(arms: Arms, outline: Outline, max_gap: float | None) -> Arms:
 
 def _between_ends(arms: Arms, outline: Outline, loose: Ints, limit: Floats) -> Arms:
     """Ends that are alike and lead to each other. Three or more make a junction."""
-    tip, width = arms.tip.take(loose), arms.end_width.take(loose)
-    heading = unit(arms.course[arms.ends] * OUTWARD).take(loose)
+    tip, width = _noses(arms, outline, loose), arms.end_width.take(loose)
+    heading = unit(tip - arms.near_ends(arms.middle, 2).take(loose) + TINY * arms.heading.take(loose))
     ranks = range(1, min(CANDIDATES, len(tip)) + 1)
     other = cKDTree(as_xy(tip)).query(as_xy(tip + heading * (limit + width) / 2), ranks)[1]
     pairs = np.array([np.indices(other.shape)[0].ravel(), other.ravel()])
@@ -40,11 +47,10 @@ def _between_ends(arms: Arms, outline: Outline, loose: Ints, limit: Floats) -> A
     aside = np.abs(chord) * np.sin(np.abs(swerves).min(axis=0)) * (swerves.prod(axis=0) > 0)
     # Ends that lie side by side would need a half turn, give or take the doubt of their headings.
     doubt = np.clip(WOBBLES * arms.wobble[loose[pairs] // 2].mean(axis=0), LEAST_DOUBT, 1)
-    is_fit = (chord != 0) & (turn < np.pi - doubt) & (np.abs(swerves).max(axis=0) < np.pi / 2)
+    is_fit = (chord != 0) & (turn < np.pi - doubt) & (np.abs(swerves).max(axis=0) < np.pi / 2 + doubt)
     is_fit &= (aside < mean_width / 2 + np.abs(chord) / 8) & (np.ptp(width[pairs], axis=0) < 0.7 * mean_width)
     is_fit &= np.abs(chord) < 2 * limit[pairs].mean(axis=0) + GAP_WIDTHS * mean_width
     fit = np.flatnonzero(is_fit)
-    fit = fit[_convergence(arms, outline, loose[pairs[:, fit]]) > doubt[fit]]
     reach = limit[pairs].mean(axis=0) * np.sinc(turn / (2 * np.pi))  # the chord of an arc as long as the limit
     fit = fit[_is_open(arms, outline, tip[pairs[0, fit]], chord[fit], mean_width[fit], reach[fit])]
     pairs, turn, cost = pairs[:, fit], turn[fit], (np.abs(chord) * (1 + turn) + GAP_WIDTHS * aside)[fit]
@@ -54,14 +60,12 @@ def _between_ends(arms: Arms, outline: Outline, loose: Ints, limit: Floats) -> A
     return arms.merging(*arms.nodes.take(loose)[pairs[:, (cost == least[pairs[0]]) | (turn > 1)]])
 
 
-def _convergence(arms: Arms, outline: Outline, ends: Ints) -> Floats:
-    """Of (2, pairs) ends: the angle between them, plus the widths by which the ground between them narrows ahead."""
-    tip, width = arms.tip.take(ends), arms.end_width.take(ends).mean(axis=0)
-    one, other = arms.heading.take(ends)
-    ahead = unit(one + other)
-    apart = np.abs(((tip[1] - tip[0]) / ahead).imag)
-    room = outline.nearest(tip.mean(axis=0) + ahead * apart * MARKS[::2, None])[0].min(axis=0)
-    return np.abs(np.angle(one * other.conj())) + np.maximum((apart - width) / 2 - room, 0) / (width + TINY)
+def _noses(arms: Arms, outline: Outline, loose: Ints) -> Points:
+    """The centroid of the road beyond each tip. The chords stop a width short of the end, and miss a bend there."""
+    tip, width, rays = arms.tip.take(loose), arms.end_width.take(loose), arms.heading.take(loose)[:, None] * FAN
+    steps = rays[..., None] * (2 * width[:, None, None] * MARKS[::2])
+    areas = outline.contains(tip[:, None, None] + steps).cumprod(axis=2) * MARKS[::2]
+    return tip + (steps * areas).sum(axis=(1, 2)) / (areas.sum(axis=(1, 2)) + TINY)
 
 
 def _is_open(arms: Arms, outline: Outline, start: Points, chord: Points, width: Floats, reach: Floats) -> Bools:

@@ -46,8 +46,16 @@ def mask_centrelines(
     if not len(classes) and threshold is None:
         classes, threshold = choose_pixels(image, progress.part(0, 0.1))
     cell = abs(ground.cell_area) ** 0.5
+    height, width = image.shape
+    frame: Points = np.append(
+        np.arange(width)[:, None] + [0, 1j * (height - 1)], 1j * np.arange(height)[:, None] + [0, width - 1]
+    )
     return trace(
-        _rings(image, classes, threshold, ground, progress.part(0.1, 0.3)), cell, options, progress.part(0.3, 1)
+        _rings(image, classes, threshold, ground, progress.part(0.1, 0.3)),
+        cell,
+        options,
+        progress.part(0.3, 1),
+        border=ground(frame),
     )
 
 

@@ -16,6 +16,11 @@ from .outline import ROUNDS, Outline, Paths
 SHARP_TURN = np.radians(45)  # a half turn takes four samples at most
 BRITTLE = 5  # cells across the thickest median that raggedness breaks, where it is whole
 CONVOY = 75.0  # metres; a longer row of thin holes is no row of lorries
+PATCH = np.ravel(
+    np.arange(0.5, 3)[:, None] + 1j * np.arange(0.25 - BRITTLE / 2, BRITTLE / 2, 0.5)
+)  # cells behind a tip
+CROSSOVER = 0.8  # of a carriageway's width, at least
+TIPS_PER_CELL = 3  # nearby, for each cell of thickness that raggedness may leave at a break
 NARROWER, WIDER = 0.7, 1.7  # than a carriageway
 
 
@@ -25,7 +30,7 @@ def mended(outline: Outline, room: Floats, width: float, cell: float, progress: 
     all_tips = cKDTree(as_xy(outline.points[tips]))
     for _ in range(ROUNDS):
         progress.check()
-        if not len(tips) or not (breaks := _breaks(outline, tips, roots, width, all_tips)).size:
+        if not len(tips) or not (breaks := _breaks(outline, tips, roots, width, cell, all_tips)).size:
             break
         paths, old = _spliced(outline.paths, breaks, cell)
         room, step = (np.append(own, 0)[old] for own in (room[outline.path], np.abs(outline.steps[1])))
@@ -50,7 +55,7 @@ def _tips(outline: Outline, width: float, cell: float) -> tuple[Ints, Ints]:
     return sample[is_thin], roots[:, is_thin]
 
 
-def _breaks(outline: Outline, tips: Ints, roots: Ints, width: float, all_tips: cKDTree) -> Ints:
+def _breaks(outline: Outline, tips: Ints, roots: Ints, width: float, cell: float, all_tips: cKDTree) -> Ints:
     """(2, breaks) samples: a tip, and the first piece of outline that it points at."""
     start, road = outline.points[tips], outline.circles(roots.ravel(), 4 * width)[0].reshape(2, -1).mean(axis=0)
     heading = unit(start - outline.points[roots].mean(axis=0))
@@ -63,8 +68,12 @@ def _breaks(outline: Outline, tips: Ints, roots: Ints, width: float, all_tips: c
     # Both carriageways go on beside a break. A hairpin or a crossing narrows, and a side street widens.
     way, aside = start + chord * MARKS[::2, None, None], 1j * OUTWARD[:, None] * unit(chord) * road
     is_dual = (outline.contains(way + NARROWER * aside) & ~outline.contains(way + WIDER * aside)).all(axis=(0, 1))
-    is_frayed = all_tips.query(as_xy(start), 3)[0][:, -1] < CONVOY  # in a median that is whole, one gap is meant
-    breaks = np.array([tips, met])[:, is_met.any(axis=0) & (is_dual & is_frayed | (np.abs(chord) < NARROWER * road))]
+    # A crossover is nearly as wide as a road, between blunt tips. The more a median frays, the blunter they must be.
+    frays = all_tips.query_ball_point(as_xy(start), CONVOY, return_length=True)
+    patches = np.array([start, start + chord])[..., None] + cell * np.outer(OUTWARD, unit(chord))[..., None] * PATCH
+    thickness = BRITTLE * np.mean(~outline.contains(patches), axis=(0, 2))
+    is_meant = (np.abs(chord) > CROSSOVER * road) & (TIPS_PER_CELL * thickness > frays + 2)
+    breaks = np.array([tips, met])[:, is_met.any(axis=0) & ~is_meant & (is_dual | (np.abs(chord) < NARROWER * road))]
     # A break is seen from both its sides.
     one, other = cKDTree(as_xy(outline.points[breaks.T.ravel()])).query_pairs(width / 2, output_type="ndarray").T // 2
     return np.delete(breaks, other[one != other], axis=1)

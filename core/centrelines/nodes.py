@@ -15,6 +15,7 @@ from .sampling import LORRY_LENGTH
 SHARP_TURN = np.radians(60)  # between two stations; no curve of the road's own width turns so fast
 MERGED_REACH = 10  # widths over which two roads that cross at 12 degrees run together
 MOST_ARMS = 5  # of a junction that is made of several; more are a square
+ARC = np.linspace(-1, 1, 7)[1:-1]  # places on a hidden turn, between its two ends
 PLAIN_BEND = 0.3  # radians to a width, as on a roundabout; the flare of a junction feigns less
 
 
@@ -133,6 +134,8 @@ def corners(arms: Arms, outline: Outline, is_flared: Bools) -> tuple[Ints, Ints,
     place, middle = arms.middle[before] + inward * ahead * is_near, arms.middle[before] + chord / 2
     is_corner = is_near & outline.contains(place)
     # A turn under a tree is taken as an arc.
-    arc = middle - 0.5j * chord * np.tan(np.angle(arms.course[after] / arms.course[before]) / 4)
-    is_kept = is_corner | ~outline.contains(middle)
-    return before[is_kept], after[is_kept], np.where(is_corner, place, arc)[is_kept]
+    half = (np.angle(chord * arms.course[before].conj()) + np.angle(arms.course[after] * chord.conj()))[:, None] / 2
+    arc = middle[:, None] + chord[:, None] * (np.exp(1j * half * ARC) - np.cos(half)) / (2j * np.sin(half) + TINY)
+    is_kept = np.where(is_corner[:, None], ARC == 0, ~outline.contains(middle)[:, None])
+    turn = is_kept.nonzero()[0]
+    return before[turn], after[turn], np.where(is_corner[:, None], place[:, None], arc)[is_kept]

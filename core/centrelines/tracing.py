@@ -29,6 +29,7 @@ CELL_NOISE = 12**-0.5  # cells: rounding to pixels, which may move both edges of
 CORRELATION = 1.25  # the errors of neighbouring stations are alike, and so count as that much larger
 CLOSE = 4  # widths between two junctions, within which the arm has too few stations to keep them apart
 GUESSED = 4  # the error of a junction or a corner over that of a station; a loose end has half of it
+NO_BORDER = np.empty(0, complex)
 NOTHING = "Nothing in the input is long and narrow enough to have a centreline."
 
 
@@ -62,7 +63,9 @@ def checked_paths(xy: ArrayLike, offsets: Ints) -> Paths:
     return Paths(points, offsets, points[offsets[:-1]] == points[offsets[1:] - 1])
 
 
-def trace(paths: Paths, cell: float, options: FitOptions, progress: Progress, width: float = 0) -> Centrelines:
+def trace(
+    paths: Paths, cell: float, options: FitOptions, progress: Progress, width: float = 0, border: Points = NO_BORDER
+) -> Centrelines:
     """`cell` is the size of a raster's pixels, or zero. Open paths need a guess at the `width`."""
     if not len(paths.points):
         raise InputError(NOTHING)
@@ -70,7 +73,7 @@ def trace(paths: Paths, cell: float, options: FitOptions, progress: Progress, wi
     outline, width = sample_outline(paths, width, cell, progress.part(0, 0.2))
     del paths  # each stage needs the memory of the one before
     arms = without_frays(chords_across(outline, width, progress.part(0.2, 0.6)), width).condensed(2 * cell)
-    arms = bridged(arms.trimmed(_slack(arms, cell)), outline, options.max_gap)
+    arms = bridged(arms.trimmed(_slack(arms, cell)), outline, border, options.max_gap)
     progress.reach(0.65)
     arms, places = placed(without_specks(arms, width), outline)
     if not len(places):
@@ -104,6 +107,7 @@ def _chains(arms: Arms, places: Points, outline: Outline, cell: float) -> Chains
     depth = np.where(excess > 0, np.minimum(excess, arms.width / 2), -excess)
     accuracy = np.maximum(depth / 2 / runs.spread(noise, arms.offsets), 1)
     before, after, corner = corners(arms, outline, excess > _slack(arms, cell))
+    corner_error = np.where(np.bincount(before)[before] == 1, GUESSED, 1)  # a loosely held arc would be drawn square
     # The fit would let close junctions slide past each other, and send one of parallel arms far away.
     is_close = (arms.degree > 2).all(axis=1, keepdims=True) & (np.abs(np.diff(places)) < CLOSE * arms.width[arms.ends])
     is_parallel = np.abs(arms.total_at_nodes(arms.heading**2)) > np.maximum(arms.degree - 0.5, 2)
@@ -117,9 +121,7 @@ def _chains(arms: Arms, places: Points, outline: Outline, cell: float) -> Chains
             np.r_[arms.middle[station], corner, places[has_end]][order],
             np.searchsorted(rank[order], arms.offsets - 0.5),
         ),
-        accuracy=np.r_[accuracy[station], np.full(len(corner), GUESSED), GUESSED / (1 + (arms.degree == 1)[has_end])][
-            order
-        ],
+        accuracy=np.r_[accuracy[station], corner_error, GUESSED / (1 + (arms.degree == 1)[has_end])][order],
         role=np.r_[0 * station, np.full(len(corner), Role.KEEP), end_role[has_end]][order].astype(np.int8),
         is_ring=~has_end[:, 0],
         junctions=np.where(arms.degree > 2, np.unique(arms.nodes, return_inverse=True)[1].reshape(-1, 2), FREE),

@@ -42,7 +42,17 @@ def test_a_tree_in_a_hairpin_is_bridged_along_the_bend(radius):
         mask, truth = scene(seed, [hairpin])
         lines = lines_of(mask_centrelines(mask & ~roadmasks.discs([truth[0][12 + 2 * (seed % 10)]], 6, SHAPE)))
         misses.append(scenes.separation(lines, truth).max() if len(lines) == 1 else np.inf)
-    assert np.mean(np.array(misses) < 3.5) >= 0.7  # half the width
+    assert np.mean(np.array(misses) < 3.5) >= 0.9  # half the width
+
+
+def test_a_tree_on_the_apex_of_a_tight_hairpin_is_bridged():
+    hairpin = np.r_[[[-80, -10]], 10 * scenes.unit(np.linspace(-np.pi / 2, np.pi / 2, 41)), [[-80, 10]]]
+    right = 0
+    for seed in range(20):
+        mask, truth = scene(seed, [hairpin])
+        lines = lines_of(mask_centrelines(mask & ~roadmasks.discs([truth[0][21]], 6, SHAPE)))
+        right += len(lines) == 1 and scenes.separation(lines, truth).max() < 3.5
+    assert right >= 18
 
 
 @pytest.mark.parametrize(
@@ -117,10 +127,11 @@ def test_a_broken_median_gives_no_rungs():
     assert rungs <= 3  # in 6 km
 
 
-def test_a_crossover_in_a_whole_median_stays():
+@pytest.mark.parametrize(("raggedness", "least"), [(0.2, 19), (0.5, 13)])
+def test_a_crossover_stays(raggedness, least):
     paths = [[[-100, 5], [100, 5]], [[-100, -5], [100, -5]], [[0, -5], [0, 5]]]
-    found = [degrees_of(mask_centrelines(scene(seed, paths, 7, 0.2)[0])) for seed in range(SEEDS)]
-    assert found.count([1, 1, 1, 1, 3, 3]) >= SEEDS - 1
+    found = [degrees_of(mask_centrelines(scene(seed, paths, 7, raggedness)[0])) for seed in range(20)]
+    assert found.count([1, 1, 1, 1, 3, 3]) >= least
 
 
 @pytest.mark.parametrize(
