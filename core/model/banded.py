@@ -6,6 +6,7 @@ the five-banded covariance C = V + D R D'. All chains stand in one system; the r
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -17,16 +18,22 @@ from ..base.arrays import Bools, Floats, Points
 JITTER = 1e-12  # of the diagonal: rounding then never makes the system indefinite
 
 
+class Scores(NamedTuple):
+    """One entry per shot."""
+
+    turn: Points  # C^-1 D y; V times this is the fitted turn
+    shot: Points  # D' C^-1 D y; R times this is the residual
+    surprise: Points  # what the turns before leave unexplained of each, over its spread
+
+
 class Solution(NamedTuple):
     """One entry per shot."""
 
-    turn_score: Points  # C^-1 D y; V times this is the fitted turn
     turn_precision: Floats  # the diagonal of C^-1
     link_precision: Floats  # the diagonal beside it
-    shot_score: Points  # D' C^-1 D y; R times this is the residual
     shot_precision: Floats  # the diagonal of D' C^-1 D
     spread: Floats  # the standard deviation of each turn, given those before it
-    surprise: Points  # what those leave unexplained of it, over that
+    scores: Callable[[Points, Points | float], Scores]  # of any shots, and the turns that are expected of them
 
 
 def shifted(values: np.ndarray, by: int) -> np.ndarray:
@@ -39,9 +46,7 @@ def shifted(values: np.ndarray, by: int) -> np.ndarray:
     return moved
 
 
-def solve(
-    shots: Points, rate: Floats, is_inner: Bools, own: Floats, shared: Floats, variance: Floats, mean: Points
-) -> Solution:
+def solve(rate: Floats, is_inner: Bools, own: Floats, shared: Floats, variance: Floats) -> Solution:
     """`rate` is one over the step that leaves each shot, and `variance` that of its error.
 
     `own` is the variance of each turn, and `shared` its covariance with the next.
@@ -49,7 +54,7 @@ def solve(
     behind, ahead = shifted(rate, -1) * is_inner, rate * is_inner
     middle = -behind - ahead
     next_behind, following = shifted(behind, 1), shifted(variance, 1)
-    band = np.empty((3, len(shots)), order="F")
+    band = np.empty((3, len(rate)), order="F")
     diagonal = own + behind * behind * shifted(variance, -1) + middle * middle * variance + ahead * ahead * following
     band[0] = diagonal = np.where(is_inner, diagonal * (1 + JITTER), 1)
     band[1] = beside = shared + middle * next_behind * variance + ahead * shifted(middle, 1) * following
@@ -58,18 +63,21 @@ def solve(
     backward[0], backward[1], backward[2] = diagonal[::-1], shifted(beside[::-1], 1), shifted(band[2, ::-1], 2)
     factor, backward = (dpbtrf(matrix, lower=1, overwrite_ab=1)[0] for matrix in (band, backward))
 
-    step = (shifted(shots, 1) - shots) * rate
     triangle = factor.astype(complex, order="F")
-    surprise = ztbsv(2, triangle, (step - shifted(step, -1) - mean) * is_inner, lower=1, overwrite_x=1)
-    score = ztbsv(2, triangle, surprise, lower=1, trans=1)
+
+    def scores(values: Points, mean: Points | float) -> Scores:
+        step = (shifted(values, 1) - values) * rate
+        surprise = ztbsv(2, triangle, (step - shifted(step, -1) - mean) * is_inner, lower=1, overwrite_x=1)
+        turn = ztbsv(2, triangle, surprise, lower=1, trans=1)
+        return Scores(turn, shifted(ahead * turn, -1) + middle * turn + shifted(behind * turn, 1), surprise)
+
     precision, link, far = _inverse_band(factor, backward[:, ::-1], diagonal, beside)
 
     before = shifted(ahead, -1)
     shot_precision = before * (before * shifted(precision, -1) + 2 * middle * shifted(link, -1))
     shot_precision += next_behind * (next_behind * shifted(precision, 1) + 2 * before * shifted(far, -1))
     shot_precision += middle * (middle * precision + 2 * next_behind * link)
-    shot_score = shifted(ahead * score, -1) + middle * score + shifted(behind * score, 1)
-    return Solution(score, precision * is_inner, link, shot_score, shot_precision, factor[0], surprise)
+    return Solution(precision * is_inner, link, shot_precision, factor[0], scores)
 
 
 def _inverse_band(forward: Floats, backward: Floats, diagonal: Floats, beside: Floats) -> tuple[Floats, Floats, Floats]:

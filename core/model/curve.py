@@ -16,12 +16,13 @@ from .noise import BLOCK, BLURS, ROUGHEST, blurred, local_ratio, noise_factor, r
 from .priors import PRIORS
 from .turns import Turns
 
-FEWEST_ROUNDS, ROUNDS = 4, 12
+FEWEST_ROUNDS, ROUNDS = 3, 12
 SETTLED = 0.2  # rms move of the fitted shots in a round, in units of their noise
 CORNER = 3.5  # standard deviations at which a free turn pays for naming its place among some thirty shots
 PLAIN = 6.0  # a corner turns this many times as much as the curve beside it
 BLUNDER_PRICE = PRIORS.outlier**2 - 1 - 2 * np.log(PRIORS.outlier)  # so that it just pays at that distance
 OWN_SHARE = comb(2 * BLURS, BLURS) / 4**BLURS  # of a value, after blurring
+LACK_VARIANCE = 5 / 16  # over its mean, of the sum of residuals times smoothed residuals
 HELD = 1e-8  # of the variance of other shots
 
 
@@ -128,10 +129,9 @@ class _Fit:
         own = bending * reach * (2 / 3)
         shared = np.sqrt(bending * shifted(bending, 1)) * step * (is_inner & shifted(is_inner, 1)) / 6
         rate = goes_on / (step + shots.is_last)
-        self.solved = solved = solve(
-            shots.points, rate, is_inner, own + state.corner, shared, self.variance, state.mean * reach
-        )
-        residual = self.variance * solved.shot_score
+        self.solved = solved = solve(rate, is_inner, own + state.corner, shared, self.variance)
+        self.scores = solved.scores(shots.points, state.mean * reach)
+        residual = self.variance * self.scores.shot
         self.points = shots.points - residual
 
         leaving = (shifted(self.points, 1) - self.points) * goes_on
@@ -140,7 +140,7 @@ class _Fit:
         arriving = shifted(heading, -1)
         self.backward = unit(heading + arriving).conj()
         self.is_sharp = squared(heading - arriving) > (2 * PRIORS.sharpest_curve) ** 2
-        self.left, self.score = (residual * self.backward).imag, (solved.turn_score * self.backward).imag
+        self.left, self.score = (residual * self.backward).imag, (self.scores.turn * self.backward).imag
         self.turn = own * self.score + shared * shifted(self.score, 1) + shifted(shared * self.score, -1)
         link = shared * solved.link_precision
         self.used = own * solved.turn_precision + link + shifted(link, -1)  # degrees of freedom
@@ -151,15 +151,31 @@ class _Fit:
     def curve(self) -> Curve:
         state, solved, step = self.state, self.solved, self.state.step
         cost = np.log(2 * np.pi * solved.spread**2 * step * shifted(step, -1) + ~self.is_inner)
-        cost += (solved.surprise * self.backward).imag ** 2 + (self.turn**2 / PRIORS.sharpest_curve**2) ** 2
+        cost += (self.scores.surprise * self.backward).imag ** 2 + (self.turn**2 / PRIORS.sharpest_curve**2) ** 2
         cost += (state.corner > 0) * CORNER**2 + (state.blunder > 0) * BLUNDER_PRICE
         cost += 2 * OWN_SHARE * self.used**2  # what a shot gains by its own say in the bend that is expected
         spread = state.bending * step * step * step / 48
         doubt = 2 * np.maximum(spread, shifted(spread, -1)) + self.variance * np.maximum(
             1 - self.variance * self.shot_precision, 0
         )
-        bend = state.mean + state.bending * solved.turn_score
-        return Curve(self.points, bend, step, spread, doubt, state.corner > 0, state.factor, self.freedom, cost)
+        return Curve(*self._stiffened(), step, spread, doubt, state.corner > 0, state.factor, self.freedom, cost)
+
+    def _stiffened(self) -> tuple[Points, Points]:
+        """The points and the bend, less that multiple of the smoothed residuals which minimizes the estimated risk.
+
+        The likeliest variances suit a line as rough as the model's, and follow the noise too closely on a smoother one.
+        A rougher one is not loosened, since drift looks the same.
+        """
+        state, offsets, residual = self.state, self.offsets, self.shots.points - self.points
+        again = self.solved.scores(residual, 0.0)
+        smoothed = residual - self.variance * again.shot
+        left, weight = (smoothed * self.backward).imag, self.is_plain / self.noise
+        leverage = np.clip(1 - self.freedom, 0, 1) * self.is_plain
+        # What noise alone would leave in them: the trace of H (I - H), for a cubic spline's smoother H.
+        expected = runs.sums(leverage * (1 - leverage**4) / 4, offsets)
+        lack = expected - np.sqrt(LACK_VARIANCE * expected) - runs.sums(self.left * left * weight, offsets)
+        share = runs.spread(np.clip(lack / (runs.sums(left * left * weight, offsets) + TINY), 0, 2), offsets)
+        return self.points - share * smoothed, state.mean + state.bending * (self.scores.turn - share * again.turn)
 
     def factor(self) -> Floats:
         shots, offsets = self.shots, self.offsets

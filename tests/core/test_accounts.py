@@ -42,6 +42,12 @@ def test_natural_lines_come_near_a_smoother_that_is_tuned_on_the_truth(make, spa
         assert len(fitted.geometry.vertices) < 0.45 * len(fitted.points.status)
 
 
+def test_a_designed_road_beats_a_smoother_that_is_tuned_on_the_truth():
+    surveys = surveys_of(lambda rng: scenes.curved_road(rng)[0], 8, 4, 1)
+    fitted = fit_each([survey.points for survey in surveys])
+    assert errors(fitted, surveys).mean() < 0.96 * np.mean([scenes.tuned_smoother_error(own) for own in surveys])
+
+
 def test_sparse_precise_shots_of_a_curve_are_joined_by_one():
     surveys = surveys_of(scenes.smooth_curve, 8, 10, 0.01)
     joined = np.mean([scenes.rms_error([survey.points], [survey.truth]) for survey in surveys])

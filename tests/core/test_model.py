@@ -38,13 +38,14 @@ def test_the_banded_solution_is_the_dense_one(seed):
     covariance = prior + second @ np.diag(variance) @ second.T
     inverse, turns = np.linalg.inv(covariance), second @ shots - mean[inner]
 
-    solved = solve(shots, rate, is_inner, own, shared, variance, mean)
-    assert solved.turn_score[inner] == pytest.approx(inverse @ turns)
+    solved = solve(rate, is_inner, own, shared, variance)
+    scores = solved.scores(shots, mean)
+    assert scores.turn[inner] == pytest.approx(inverse @ turns)
     assert solved.turn_precision[inner] == pytest.approx(np.diag(inverse))
-    assert solved.shot_score == pytest.approx(second.T @ inverse @ turns)
+    assert scores.shot == pytest.approx(second.T @ inverse @ turns)
     assert solved.shot_precision == pytest.approx(np.diag(second.T @ inverse @ second))
     assert 2 * np.log(solved.spread).sum() == pytest.approx(np.linalg.slogdet(covariance)[1])
-    assert (np.abs(solved.surprise) ** 2).sum() == pytest.approx((turns.conj() @ inverse @ turns).real)
+    assert (np.abs(scores.surprise) ** 2).sum() == pytest.approx((turns.conj() @ inverse @ turns).real)
 
 
 @pytest.mark.parametrize("seed", range(5))
