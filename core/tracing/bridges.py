@@ -6,20 +6,20 @@ import numpy as np
 
 from ..base.arrays import TINY, Floats, Ints, Points, unit
 from ..geometry.neighbours import Index
+from .clutter import TRAIL
 from .graph import Network
+from .nodes import RADIUS
 
-TRAIL = 6  # nodes that show where an end is heading
 SPLAY = 0.2  # radians by which a line may stray from its heading across a gap
 STEP_REACH = 3.0  # in spacings, from an end to an unused node
 MOST_STEPS = 30
-BLUNT, SHARP = 0.55, 0.9  # about the turn of a corner, in radians
-TOUCH = np.array([0, 1.6, 2.2])  # in spacings, between two corners of which none, one or both are sharp
+BLUNT = 0.55  # about the least turn of a corner, in radians
+TOUCH = 1.6  # in spacings, between two corners
 CORNER_REACH = 4.0  # in spacings, between two ends that meet at an angle
 SIDE_REACH = 5.0  # from an end straight ahead to the side of a line
 LINE_REACH = 14.0  # between two ends in line; random spacing leaves such a gap once in a million
-PROBES = np.array([0, 1, 2, 3.5, 5, 7, 10, 14]) / LINE_REACH  # shares of the reach at which to look ahead
-FOUND_PER_PROBE = 6
-DETOUR = 2.5  # a bridge along one walk must save this many times its length, or it only cuts a bend
+PROBES = np.linspace(0, 1, 8) ** 2  # shares of the reach at which to look ahead
+NEAREST = 8  # nodes that are tried around each place
 
 
 def extend(network: Network, all_nodes: Index) -> Network:
@@ -35,17 +35,16 @@ def extend(network: Network, all_nodes: Index) -> Network:
     ends: list[Ints] = []
     while len(trail) and len(starts) < MOST_STEPS:
         tip, heading = trail[:, 0], _heading(nodes.place[trail])
-        distance, near = all_nodes.nearest(nodes.place[tip] + heading * spacing, nodes.group[tip], 8)
+        distance, near = all_nodes.nearest(nodes.place[tip] + heading * spacing, nodes.group[tip], NEAREST)
         seen = (nodes.place[near] - nodes.place[trail[:, :2]].mean(axis=1, keepdims=True)) * heading[:, None].conj()
         along = ((nodes.place[near] - nodes.place[tip, None]) * heading[:, None].conj()).real
         slack = 2 * nodes.width[tip, None] + SPLAY / 2 * along
         is_ahead = (along > 0) & (along < STEP_REACH * spacing[:, None]) & (np.abs(seen.imag) < slack)
         # A node as heavy as those of a dense line is no clutter, and may lie round a bend unless it is a broad cloud.
         heavy = np.maximum(nodes.weight[trail].mean(axis=1, keepdims=True) / 2, 1.5)
-        is_close = np.abs(nodes.place[near] - nodes.place[tip, None]) < np.minimum(1.7 * spacing[:, None], 2.5 * along)
-        is_ahead = (is_ahead | is_close & (nodes.weight[near] > heavy) & (nodes.width[near] <= 1)) & np.isfinite(
-            distance
-        )
+        is_close = np.abs(nodes.place[near] - nodes.place[tip, None]) < 2 * np.minimum(spacing[:, None], along)
+        is_ahead |= is_close & (nodes.weight[near] > heavy) & (nodes.width[near] <= 1)
+        is_ahead &= np.isfinite(distance)
         following = near[np.arange(len(tip)), np.where(is_ahead, along + 2 * np.abs(seen.imag), np.inf).argmin(axis=1)]
         # An end that has come to another line is left to the bridges.
         has_arrived = (is_used[near] & (along > 0) & (distance < spacing[:, None])).any(axis=1) | is_used[following]
@@ -65,35 +64,27 @@ def _heading(trail: Points) -> Points:
 
 def bridge(network: Network, max_gap: Floats | None) -> Network:
     """Join each loose end to what lies ahead of it. `max_gap` is per group."""
-    for mutual_only in (True, False):
-        walk, side = np.nonzero(network.degree == 1)
-        if not len(walk):
-            break
-        end, target = _targets(network, walk, side, max_gap)
-        choice = np.full(len(network.path) + 1, -1)
-        choice[end] = target
-        is_mutual = choice[target] == end
-        chosen = is_mutual if mutual_only else target >= 0
-        network = network.linked(network.path[end[chosen]], network.path[target[chosen]])
-    return network
+    walk, side = np.nonzero(network.degree == 1)
+    if not len(walk):
+        return network
+    end, target = _targets(network, walk, side, max_gap)
+    return network.linked(network.path[end[target >= 0]], network.path[target[target >= 0]])
 
 
 def join_touching_corners(network: Network) -> Network:
     """Two sharp corners that point at each other, almost touching, are a crossing."""
-    place, (back, ahead) = network.places, network.paths.shifted(np.c_[[-3, 3]])
+    place, (back, ahead) = network.places, network.paths.shifted(np.c_[[-1, 1]] * TRAIL // 2)
     tip = unit(place - place[back]) + unit(place - place[ahead])
-    corner = np.flatnonzero((np.abs(tip) > BLUNT) & (ahead - back == 6))
+    corner = np.flatnonzero((np.abs(tip) > BLUNT) & (ahead - back == TRAIL))
     if not len(corner):
         return network
     group = network.nodes.group[network.path[corner]]
-    distance, near = Index(place[corner], group).nearest(place[corner], group, 8)
+    distance, near = Index(place[corner], group).nearest(place[corner], group, NEAREST)
     other, pointing = corner[near], unit(tip[corner, None])
-    spacing = (network.station[corner + 3] - network.station[corner - 3])[:, None] / 6
+    spacing = (network.station[ahead] - network.station[back])[corner, None] / TRAIL
     facing = -(pointing * unit(tip[other]).conj()).real
-    sharp = (np.abs(tip[corner, None]) > SHARP).astype(int) + (np.abs(tip[other]) > SHARP)
-    touches = (distance < TOUCH[sharp] * spacing) & (facing > 0.6)
-    touches &= (network.walk[other] != network.walk[corner, None]) | (np.abs(other - corner[:, None]) > 12)
-    touches &= ((place[other] - place[corner, None]) * pointing.conj()).real > -0.3 * spacing
+    touches = (distance < TOUCH * spacing) & (facing > BLUNT)
+    touches &= (network.walk[other] != network.walk[corner, None]) | (np.abs(other - corner[:, None]) > 2 * TRAIL)
     # Only the closest pair, as a corner may span several nodes.
     gap = np.where(touches, distance, np.inf)
     is_closest = np.isfinite(gap.min(axis=1)) & (gap.min(axis=1) <= gap.min(axis=1)[near].min(axis=1))
@@ -109,10 +100,10 @@ def _targets(network: Network, walk: Ints, side: Ints, max_gap: Floats | None) -
     group, width = nodes.group[network.path[end]], nodes.width[network.path[end], None]
     heading = _heading(place[trail])
     spacing = network.end_spacing[walk, side]
-    reach = LINE_REACH * spacing if max_gap is None else max_gap[group] + 3 * width[:, 0]
+    reach = LINE_REACH * spacing if max_gap is None else max_gap[group] + RADIUS * width[:, 0]
 
     probes = (place[end, None] + (heading * reach)[:, None] * PROBES).ravel()
-    distance, found = Index(place, network.paths.group).nearest(probes, np.repeat(group, len(PROBES)), FOUND_PER_PROBE)
+    distance, found = Index(place, network.paths.group).nearest(probes, np.repeat(group, len(PROBES)), NEAREST)
     found = found.reshape(len(end), -1)
     gap = place[found] - place[end, None]
     seen, length = gap * heading[:, None].conj(), np.abs(gap)
@@ -122,27 +113,25 @@ def _targets(network: Network, walk: Ints, side: Ints, max_gap: Floats | None) -
     other = loose_end[found]
     seen_back = -gap * heading[other].conj()
     pair_spacing = np.maximum(spacing[:, None], spacing[other])
-    slack = 2.5 * width + SPLAY * length
+    slack = RADIUS * width + SPLAY * length
     in_line = (np.abs(seen.imag) < slack) & (np.abs(seen_back.imag) < slack) & (seen.real > 0) & (seen_back.real > 0)
     abreast = (heading[:, None] * heading[other].conj()).real > 0.9
-    at_corner = length < np.where(abreast, 1.1, CORNER_REACH) * pair_spacing
-    at_corner &= seen.real + seen_back.real > -pair_spacing
+    at_corner = length < np.where(abreast, 1, CORNER_REACH) * pair_spacing
     meets_end = (other >= 0) & ((in_line & (length < np.maximum(reach[:, None], reach[other]))) | at_corner)
 
-    their_spacing = network.mean_spacing[network.walk[found]]
-    meets_side = (seen.real > 0) & (np.abs(seen.imag) < slack + 0.4 * their_spacing)
-    meets_side &= length < SIDE_REACH * spacing[:, None] + 3 * nodes.width[network.path[found]]
-    along_it = network.paths.tangent[found] * heading[:, None].conj()
-    meets_side &= (np.abs(along_it.imag) > SPLAY) | (np.abs(seen.imag) < 2.5 * width + 0.4 * their_spacing)
+    # A line that runs alongside is met only if the end points right at it.
+    sine = np.abs((network.paths.tangent[found] * heading[:, None].conj()).imag)
+    is_across = (sine > SPLAY) & ~(abreast & (other >= 0))
+    slack = np.where(is_across, slack, RADIUS * width) + network.mean_spacing[network.walk[found]] / 2
+    meets_side = (seen.real > 0) & (np.abs(seen.imag) < slack)
+    meets_side &= length < SIDE_REACH * spacing[:, None] + RADIUS * nodes.width[network.path[found]]
     # Two ends that face each other across a line both join that.
-    is_across = meets_side & (np.abs(along_it.imag) > 0.6) & (network.walk[found] != walk[:, None]) & (other < 0)
-    meets_end &= ~in_line | (seen.real < np.where(is_across, seen.real, np.inf).min(axis=1, keepdims=True))
-    meets_side |= length < spacing[:, None]
+    is_crossed = meets_side & (sine > BLUNT) & (network.walk[found] != walk[:, None]) & (other < 0)
+    meets_end &= ~in_line | (seen.real < np.where(is_crossed, seen.real, np.inf).min(axis=1, keepdims=True))
 
+    # A bridge along one walk must save more than its length, or it only cuts a bend.
     detour = np.abs(network.station[found] - network.station[end, None])
-    is_elsewhere = (network.walk[found] != walk[:, None]) | (detour > DETOUR * length + 2 * spacing[:, None])
-    root = np.where(network.degree > 1, network.path[network.ends], -1)[walk, 1 - side]
-    is_elsewhere &= network.path[found] != root[:, None]
+    is_elsewhere = (network.walk[found] != walk[:, None]) | (detour > 2 * (length + spacing[:, None]))
     is_valid = (meets_end | meets_side) & is_elsewhere & np.isfinite(distance).reshape(found.shape)
     if max_gap is not None:
         is_valid &= length < reach[:, None]

@@ -11,13 +11,11 @@ from .nodes import Nodes
 
 CONTRAST = 3.0  # the density of a line over its background at which a node counts neither way
 MOST_EVIDENCE = 2.5  # of one node, as the log of a likelihood ratio
-HALO = 2.5  # in widths; beyond it, the stray points of a heavy line thin out with the cube of the distance
 MAJORITY = 2.5  # a line this many times heavier than its neighbour may be the source of it
 STRAIGHT = 0.25  # a path that wanders by this share of its spacing is half taken for a line; clutter wanders by 0.5
-EMPTY = 1.0  # the nodes of clutter supposed in a neighbourhood where none is seen
 CAP = 0.7  # of the most evidence, which a node on a path that wanders like clutter cannot have
 HEAVY = 0.3  # by which a node's evidence grows for each e-fold of its points
-ROUGH = 1.2  # the evidence that a node loses where its path wanders by more than the noise
+ROUGH = 0.7  # the evidence that a node loses where its path wanders by more than the noise
 # A single file of points has strayed from a line that is so many times denser, and within so many widths.
 STRAY_DENSITY, STRAY_MAJORITY, STRAY_REACH = 0.4, 5.0, 14.0
 BLOCK = 20_000  # nodes whose neighbourhoods fit the cache together
@@ -58,9 +56,8 @@ def weigh_evidence(nodes: Nodes, parent: Ints, path: Ints, tip: Ints, distance: 
     breadth = 3 * np.hypot(nodes.width, wander)
     surprise = np.maximum(step / spacing - 1.5, 0)
     evidence = np.log(nodes.weight / (spacing * breadth * background * CONTRAST)) - surprise
-    roughness = wander**2 / (wander**2 + (1.5 * nodes.width) ** 2)
+    roughness = wander**2 / (wander**2 + (2 * nodes.width) ** 2)
     evidence = np.minimum(evidence - ROUGH * roughness, MOST_EVIDENCE * (1 - CAP * as_clutter))
-
     evidence *= 1 + HEAVY * np.log(nodes.weight)
     light = np.flatnonzero((line_density * nodes.width < STRAY_DENSITY) & (evidence > -1) & (size > 1))
     heavy = near[light]
@@ -77,13 +74,14 @@ def weigh_evidence(nodes: Nodes, parent: Ints, path: Ints, tip: Ints, distance: 
 def _background(
     nodes: Nodes, block: slice, tip: Ints, heading: Points, as_clutter: Floats, distance: Floats, near: Ints
 ) -> Floats:
-    """The density that the clutter around a node, and the strays of heavier lines, would give it."""
+    """The density that the clutter around a node, and the strays of heavier lines, would give it; never zero."""
     weight, width, other = nodes.weight[block, None], nodes.width[block, None], nodes.weight[near]
     is_real = np.isfinite(distance)
     across = np.abs(((nodes.place[near] - nodes.place[block, None]) * heading[block, None].conj()).imag)
     is_aside = is_real & (across > 2 * width)
     clutter = np.minimum(other, weight) * as_clutter[near] * np.where(tip[near] == tip[block, None], 0.5, 1)
-    halo = np.minimum(HALO * nodes.width[near] / (distance + TINY), 1)
+    # Beyond two widths, the stray points of a heavy line thin out with the cube of the distance.
+    halo = np.minimum(2 * nodes.width[near] / (distance + TINY), 1)
     fringe = np.maximum(other - MAJORITY * weight, 0) * halo * halo * halo
     radius = np.where(is_real, distance, width).max(axis=1) * near.shape[1] / np.maximum(is_real.sum(axis=1), 1)
-    return (((clutter + fringe) * is_aside).sum(axis=1) + EMPTY * np.minimum(weight[:, 0], 1)) / (np.pi * radius**2)
+    return (((clutter + fringe) * is_aside).sum(axis=1) + 1) / (np.pi * radius**2)

@@ -15,8 +15,7 @@ from .graph import Network
 from .nodes import Nodes
 
 NEIGHBOURS = 12
-RIDGE_PULL = 0.75  # power of the weight that shortens an edge, so that the forest follows the density's ridges
-LUCK = 4.0  # added to each weight first, as one point more or less is mere chance
+LUCK = 4.0  # added to each weight, as one point more or less is mere chance
 ACROSS = 0.7  # how much longer an edge counts that runs across the grain; from 1, it would jump the mouth of a bay
 LINE_COST = 9.0  # the evidence that a line needs
 BRANCH_COST = 4.5  # and a branch off another line
@@ -30,17 +29,14 @@ def grow_forest(nodes: Nodes, index: Index, progress: Progress) -> Network:
         return Network(nodes, np.zeros(0, np.intp), np.zeros(1, np.intp))
     distance, near = index.nearest(nodes.place, nodes.group, NEIGHBOURS + 1, progress)
     distance, near = distance[:, 1:], near[:, 1:]
-    progress.reach(0.3)
-    grain = _grain(nodes, distance, near, progress.part(0.3, 0.35))
-    first, second = _spanning_edges(nodes, grain, distance, near, progress.part(0.35, 0.45))
-    progress.reach(0.5)
-    order, parent = _rooted(first, second, nodes.weight)
-    progress.reach(0.6)
+    grain = _grain(nodes, distance, near, progress.part(0.3, 0.5))
+    order, parent = _rooted(*_spanning_edges(nodes, grain, distance, near, progress.part(0.5, 1)), nodes.weight)
+    progress.check()
     tip = _heaviest_tips(order, parent, nodes.weight)
     path = order[np.argsort(tip[order], kind="stable")]
-    progress.reach(0.7)
+    progress.check()
     evidence = weigh_evidence(nodes, parent, path, tip, distance, near)
-    progress.reach(0.9)
+    progress.check()
     # The more clutter, the more chances it has to look like a line.
     chances = np.log1p(np.bincount(nodes.group, evidence < 0))
     is_linked = _prune(order, parent, evidence / np.maximum(chances / CHANCES, 1)[nodes.group])
@@ -52,7 +48,8 @@ def grow_forest(nodes: Nodes, index: Index, progress: Progress) -> Network:
 
 
 def _spanning_edges(nodes: Nodes, grain: Points, distance: Floats, near: Ints, progress: Progress) -> tuple[Ints, Ints]:
-    lightness, farthest = (nodes.weight + LUCK) ** -RIDGE_PULL, distance[:, -1].copy()
+    # Weight shortens an edge, so that the forest follows the ridges of the density.
+    lightness, farthest = (nodes.weight + LUCK) ** -0.5, distance[:, -1].copy()
 
     def edges(block: slice) -> tuple[Ints, Ints, Floats]:
         own, others, lengths = np.arange(block.start, block.stop), near[block], distance[block]

@@ -34,10 +34,9 @@ def arms_of(network: Network) -> Arms:
     width = network.nodes.width[network.path[entries]].mean(axis=2)
     path, offsets = network.path[entries].ravel(), np.arange(0, entries.size + 1, len(ARM))
     course = Moments.of_runs(network.nodes.place[path], offsets, np.minimum(network.nodes.weight[path], HEAVY))
-    scatter = np.sqrt(course.across / course.weight).reshape(-1, 2)
     slack = np.maximum(MISS * width, 0.1 * network.end_spacing) * np.where(size > 4, 1, 2)[:, None]
-    # An arm that bends, or has only a node or two, says little about where it heads.
-    trust = np.where(size > 4, 1, 0.05)[:, None] / (1 + (scatter / width) ** 4)
+    # An arm of only a node or two says little about where it heads.
+    trust = np.where(size > 4, 1, 0.05)[:, None].repeat(2, axis=1)
     return Arms(course.centre.reshape(-1, 2), course.direction.reshape(-1, 2), slack, trust)
 
 

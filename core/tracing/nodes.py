@@ -10,7 +10,6 @@ from ..base.arrays import Bools, Floats, Ints, Points, squared
 from ..base.progress import Progress
 from ..geometry.neighbours import Index, cell_keys, least_of_each, totals
 
-CELL = 1.0  # in widths; bounds the number of pairs, however dense the points
 RADIUS = 3.0  # in widths; a node takes in the whole breadth of its line
 WIDENING = 1.6  # of the width, each time that the nodes still lie side by side
 MAX_WIDENINGS = 4
@@ -46,7 +45,8 @@ def condense(points: Nodes, progress: Progress) -> Nodes:
         if not len(cells.place):
             break
         progress.check()
-        cells = cells.merged(np.unique(cell_keys(cells.place / (CELL * width), cells.group), return_inverse=True)[1])
+        # Cells bound the number of pairs, however dense the points.
+        cells = cells.merged(np.unique(cell_keys(cells.place / width, cells.group), return_inverse=True)[1])
         for _ in range(CLIMBS if width > 1 else 0):
             cells = _climbed(cells, width)
         label = _cover(cells, width)

@@ -14,23 +14,27 @@ SPUR = 12.0  # in widths; a shorter dead end is part of its junction
 SLIVER = 5.0  # in widths; the mean breadth of a loop that is only one line drawn twice
 EXCURSION, LONGEST_SPUR = 0.05, 50.0  # a longer spur is still a mere excursion if it is this share of its line
 FEW = 4  # nodes of a walk, counting its ends, that chance can supply
-MAX_ROUNDS = 16
 
 
 def tidy(network: Network) -> Network:
-    for _ in range(MAX_ROUNDS):
-        if not (network.degree > 1).any():
-            return network
-        before = network
-        # One rule at a time: of two walks that stand in for each other, each may break a different one.
-        for is_redundant in (_is_doubled, _is_rung, _is_spur):
-            if network is before:
-                network = network.rewired(~is_redundant(network)[network.walk])
-        if network is before:
-            network = merge_junctions(network)
-        if network is before:
+    """One rule at a time: of two walks that stand in for each other, each may break a different one."""
+    while (network.degree > 1).any():
+        verdicts = (rule(network) for rule in (_is_doubled, _is_rung, _is_spur))
+        is_redundant = next(filter(np.any, verdicts), None)
+        tidier = merge_junctions(network) if is_redundant is None else _without(network, is_redundant)
+        if tidier is network:
             break
+        network = tidier
     return network
+
+
+def _without(network: Network, is_redundant: Bools) -> Network:
+    """A loop in which a line ends is that line's end drawn twice, so its heavier half stays."""
+    walk, (first, last) = network.walk, network.path[network.ends].T
+    tip = runs.argmaxima(np.abs(network.places - network.nodes.place[first][walk]), network.offsets)
+    side = np.where(np.arange(len(walk)) < tip[walk], 1, -1)
+    is_heavier = side * runs.sums(side * network.nodes.weight[network.path], network.offsets)[walk] > 0
+    return network.rewired(~is_redundant[walk] | is_heavier & ((first == last) & (network.degree[:, 0] == 3))[walk])
 
 
 def _is_spur(network: Network) -> Bools:
@@ -63,7 +67,6 @@ def _is_doubled(network: Network) -> Bools:
     rival = least_of_each(pair, -density)[pair]
     is_doubled = np.abs(area - area[rival]) < SLIVER * width * length
     is_doubled &= length < 2 * length[rival] + LONGEST_SPUR * width
-    is_doubled |= size + size[rival] <= 2 * FEW
     is_sliver = (np.abs(area) < SLIVER * width * length / 2) & (length < 2 * LONGEST_SPUR * width)
     is_tiny = (network.degree[:, 0] > 2) & (is_sliver | (size <= FEW + 1))
     return np.where(first == last, is_tiny, is_doubled & (rival != np.arange(len(network))))

@@ -12,7 +12,7 @@ from ..base.progress import Progress
 from ..geometry.neighbours import Index, distinct
 from .assignment import chains_along
 from .bridges import bridge, extend, join_touching_corners
-from .clutter import shed_clutter, trim_hooks
+from .clutter import shed_clutter, trim_ends
 from .forest import grow_forest
 from .nodes import Nodes, condense
 from .tidying import tidy
@@ -33,22 +33,16 @@ def trace_chains(groups: Chains, options: FitOptions, reason: Ints, progress: Pr
         width = np.full(len(groups), options.noise)
     else:
         width = estimate_width(points, runs.offsets_of(np.bincount(group, minlength=len(groups))), progress)[0]
-    whole, progress = progress, progress.part(0, 0.8)
-    progress.reach(0.15)
+    progress.check()
     near = np.flatnonzero(np.abs(points) < FARTHEST * width[group])
     ones = np.ones(len(near))
     nodes = condense(Nodes(points[near] / width[group[near]], ones, ones, group[near]), progress)
-    progress.reach(0.3)
+    progress.reach(0.2)
     index = Index(nodes.place, nodes.group)
-    network = grow_forest(nodes, index, progress.part(0.3, 0.85))
-    progress.reach(0.9)
+    network = grow_forest(nodes, index, progress.part(0.2, 0.7))
     max_gap = options.max_gap / width if options.max_gap else None
-    network = extend(trim_hooks(shed_clutter(network)), index)
-    progress.check()
-    network = bridge(network, max_gap)
+    network = bridge(extend(trim_ends(shed_clutter(network)), index), max_gap)
     progress.check()
     network = shed_clutter(tidy(join_touching_corners(network)))
-    progress.reach(0.95)
-    # Tidying frees ends that a spur or a hook had hidden.
-    network = shed_clutter(tidy(join_touching_corners(bridge(network, max_gap))))
-    return chains_along(tidy(network), width, groups, options, reason, whole.part(0.8, 1))
+    network = trim_ends(tidy(bridge(network, max_gap)))
+    return chains_along(network, width, groups, options, reason, progress.part(0.8, 1))

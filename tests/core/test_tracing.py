@@ -90,3 +90,8 @@ def test_a_bay_of_five_points_stays_without_an_order():
         lines = list(points_to_lines(rng.permutation(kerb + rng.normal(0, 0.05, kerb.shape))).geometry)
         misses.append(scenes.distances(kerb, lines).max())
     assert np.mean(np.array(misses) < 0.5) >= 0.9
+
+
+def test_a_dense_band_keeps_its_ends():
+    bands = [networks.dense_cloud(np.random.default_rng(seed)) for seed in (506, 530)]
+    assert max(scenes.separation(list(points_to_lines(own.points).geometry), own.truth).max() for own in bands) < 10

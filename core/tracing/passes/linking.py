@@ -15,7 +15,7 @@ from ..graph import Network
 from ..junctions import merge_junctions
 from ..nodes import Nodes
 from .matching import SHORTEST, SIGHT, STEP
-from .pruning import is_needed, pruned
+from .pruning import Support, is_needed, pruned
 from .sampling import Samples
 
 SLENDER = 50.0  # a ring's length over its breadth
@@ -44,11 +44,12 @@ def link(lines: Paths, passes: Floats, node: Ints, samples: Samples, farthest: F
     nodes = Nodes(lines.place, passes, np.full(len(passes), 1 / STEP), lines.group).merged(label)
     nodes = nodes._replace(weight=nodes.weight / np.bincount(label))  # the same passes are on both
     edges = np.r_[np.column_stack([np.arange(len(passes)), lines.shifted(1)]), edges[is_link]]
-    is_fix = (np.diff(np.floor(samples.fix), prepend=-1) > 0) & (node != NONE)
-    fixes = np.bincount(label[node[is_fix]], minlength=len(nodes.place))
-    network = pruned(Network.of_edges(nodes, *label[edges].T), farthest, fixes, progress)
+    is_fix = np.diff(np.floor(samples.fix), prepend=-1) > 0
+    counts = is_fix, np.sign(samples.haste - 2)
+    support = Support(*(np.bincount(label[node[at]], own[at], len(nodes.place)) for own in counts))
+    network = pruned(Network.of_edges(nodes, *label[edges].T), farthest, support, progress)
     # A loose end joins what lies just ahead of it: one track has ended there, and another begun or gone by.
-    return _parted(pruned(merge_junctions(bridge(network, None)), farthest, fixes, progress))
+    return _parted(pruned(merge_junctions(bridge(network, None)), farthest, support, progress))
 
 
 def _parted(network: Network) -> Network:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from heapq import heappop, heappush
+from typing import NamedTuple
 
 import numpy as np
 
 from ...base import runs
 from ...base.arrays import Bools, Floats, Ints
 from ...base.progress import Progress
-from ...geometry.neighbours import Index
+from ...geometry.neighbours import Index, least_of_each
 from ..graph import Network
 from ..tidying import but_last
 from .matching import BESIDE, SIGHT
@@ -19,29 +20,40 @@ MAJORITY = 2.5  # so many passes outvote one
 ONWARD = 1.5  # times as many end their line, as passes also end for good reasons
 EXCURSION = 0.05  # of the longest line that it meets
 DETOUR = 1.5  # a way that is no longer than so many times another, and a little more, makes it needless
-FEW = 5  # fixes; with fewer, a pass may be so many times farther off than usual
+FEW = 15  # fixes of a pass, as many as a receiver takes to close in on its place
 
 
-def pruned(network: Network, reach: Floats, fixes: Ints, progress: Progress) -> Network:
+class Support(NamedTuple):
+    """Of each node."""
+
+    fixes: Floats
+    leaps: Floats  # its samples that lie on steps far longer than those of their pass, less the others
+
+
+def pruned(network: Network, reach: Floats, support: Support, progress: Progress) -> Network:
     """Without the weak stretches that lead nowhere, or where other ways lead too. `reach` is that of a stray pass."""
     while len(network):
-        parts, passes, is_weak = _stretches(network, np.clip(reach, SIGHT, 6 * SIGHT), fixes)
+        parts, passes, is_weak = _stretches(network, np.clip(reach, SIGHT, 6 * SIGHT))
         order, keep = np.lexsort([parts.lengths, -passes, is_weak]), np.empty(len(parts), bool)
         keep[order] = is_needed(parts.path[parts.ends][order], parts.lengths[order], is_weak[order], progress)
         is_stub, forks = is_weak & (parts.degree.min(axis=1) == 1), parts.degree.max(axis=1) > 2
         keep &= ~(is_stub & ~forks) & ~but_last(parts, is_stub & forks, parts.lengths * passes)
+        keep &= ~_is_wild(parts, passes, reach, support)
         if keep.all():
             break
         network = parts.rewired(keep[parts.walk])
     return network
 
 
-def _stretches(network: Network, reach: Floats, fixes: Ints) -> tuple[Network, Floats, Bools]:
+def _stretches(network: Network, reach: Floats) -> tuple[Network, Floats, Bools]:
     """The walks, cut where they come within reach of far busier ones; the passes of each part; and the weak parts."""
     walk, offsets = network.walk, network.offsets
     weight, group = network.nodes.weight[network.path], network.paths.group
     passes, is_through = runs.quantiles(weight, offsets), network.degree.min(axis=1) > 2
-    may_tie = is_through & (passes < 2) & (network.lengths < 20 * SIGHT)  # a longer one is a row, or a road
+    longest = network.most_at_ends(network.lengths * (passes > ONWARD))
+    may_tie = (
+        is_through & (passes < 2) & (network.lengths < np.maximum(20 * SIGHT, longest))
+    )  # or it is a row, or a road
     is_busy, is_light, local = weight >= MAJORITY, MAJORITY * weight <= weight.max(), network.places / reach[group]
 
     def pairs(own: Ints, other: Ints) -> Ints:
@@ -58,7 +70,6 @@ def _stretches(network: Network, reach: Floats, fixes: Ints) -> tuple[Network, F
     # What is short beside the busy lines that it meets is a mere excursion.
     is_minor = 2 * passes < network.most_at_ends(passes)
     least = np.maximum(SIGHT * (1 + is_through), is_minor * reach[group[offsets[:-1]]] / 2)
-    longest = network.most_at_ends(network.lengths * (passes > MAJORITY))
     is_short = network.lengths < np.clip(EXCURSION * longest, least, 8 * SIGHT)
     is_mostly = runs.sums(is_weak, offsets, np.intp) > BESIDE * runs.sizes_of(offsets)
     is_weak |= (is_mostly | (is_short & (network.degree.max(axis=1) > 2)))[walk]
@@ -66,13 +77,16 @@ def _stretches(network: Network, reach: Floats, fixes: Ints) -> tuple[Network, F
     stretches = runs.offsets_of_labels(2 * walk[network.steps] + is_weak[network.steps])
     start, sizes = network.steps[stretches[:-1]], runs.sizes_of(stretches) + 1
     parts = Network(network.nodes, network.path[runs.ranges(start, sizes)], runs.offsets_of(sizes))
-    passes, ends = runs.quantiles(weight[network.steps], stretches), parts.path[parts.ends]
-    # A few fixes of a few passes are no proof that they went farther. They are a spike, or a receiver without a lock.
-    is_bare = runs.sums(fixes[parts.path], parts.offsets) - fixes[ends].sum(axis=1) < FEW * passes
-    is_bare &= parts.lengths < FEW * reach[group[start]]
-    busiest = np.zeros(len(fixes))
-    np.maximum.at(busiest, network.path[own], weight[other])
-    return parts, passes, is_weak[start] | is_bare & (busiest[ends].max(axis=1) >= ONWARD * MAJORITY * passes)
+    return parts, runs.quantiles(weight[network.steps], stretches), is_weak[start]
+
+
+def _is_wild(parts: Network, passes: Floats, reach: Floats, support: Support) -> Bools:
+    """A few fixes of a few passes that leap along, or huddle apart: spikes, and receivers without a lock."""
+    fixes, leaps = (runs.sums(own[parts.path], parts.offsets) for own in support)
+    group = parts.nodes.group[parts.path[parts.offsets[:-1]]]
+    is_apart = (parts.degree.max(axis=1) == 1) & (parts.lengths < 2 * reach[group])
+    is_minor = MAJORITY * passes <= passes[least_of_each(group, -passes)][np.unique(group, return_inverse=True)[1]]
+    return is_minor & (fixes < FEW * passes) & ((leaps > 0) | is_apart)
 
 
 def is_needed(edges: Ints, length: Floats, is_doubted: Bools, progress: Progress) -> Bools:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...base import runs
 from ...base.arrays import TINY, Floats
 from ...geometry.paths import Paths, between
 from ...ordered.courses import Courses
@@ -24,6 +25,7 @@ class Samples(NamedTuple):
     fix: Floats
     slack: Floats  # the standard deviation of each from its road
     weight: Floats
+    haste: Floats  # the way from fix to fix, over the longer ones of its pass
     lane: Floats  # how far apart passes in opposite directions may keep on one road
 
 
@@ -53,4 +55,7 @@ def sample(courses: Courses, step: Floats, scale: Floats, lane: Floats) -> Sampl
     own = (scale / step)[even.group]
     slack = np.hypot(own, sag)
     weight = (own / slack / between(courses.accuracy, at)) ** 2
-    return Samples(even, between(courses.fix, at), np.minimum(slack, MOST_SAG * own), weight, (lane / step)[even.group])
+    pace = paths.steps / np.maximum(courses.fix[ahead] - courses.fix, 1)
+    haste = pace[start] / (runs.quantiles(pace, paths.offsets, 0.75)[even.path] + TINY)
+    slack = np.minimum(slack, MOST_SAG * own)
+    return Samples(even, between(courses.fix, at), slack, weight, haste, (lane / step)[even.group])
