@@ -166,13 +166,18 @@ def _as_one(first: Stroke, second: Stroke) -> Stroke | None:
     main = max(first, second, key=lambda stroke: stroke.axis.length)
     fit = first.fit.pooled(second.fit)
     axis = main.axis.onto(fit)
-    local = axis.local(np.array([first.axis.ends, second.axis.ends]))
-    gap = float(local.real.min(axis=1).max() - local.real.max(axis=1).min())
+    a, b, c, d = local = [
+        (own.origin + own.direction * end - axis.origin) / axis.direction
+        for own in (first.axis, second.axis)
+        for end in (own.low, own.high)
+    ]
+    lows, highs = zip(sorted((a.real, b.real)), sorted((c.real, d.real)))
+    gap = max(lows) - min(highs)
     max_gap = math.sqrt(first.max_gap * second.max_gap)
     width = max(first.width, second.width)
-    if gap > max_gap or max(np.abs(local.imag).max(), np.ptp(local.imag.mean(axis=1))) > width / 2:
+    if gap > max_gap or max(abs(end.imag) for end in (*local, (a + b - c - d) / 2)) > width / 2:
         return None
-    axis = axis.spanning(local.real.min(), local.real.max())
+    axis = axis.spanning(min(lows), max(highs))
     least, most = sorted((first.signif, second.signif))
     # Evidence adds up, but for the part that both have seen.
     unshared = 1 - min(max(-gap, 0) / min(first.axis.length, second.axis.length), 1)

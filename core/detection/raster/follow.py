@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...base.arrays import TINY, Bools, Floats, Points, rolled, unit
+from ...base.arrays import TINY, Bools, Floats, Points, as_xy, rolled, unit
 from ...geometry.moments import Moments
 from ...geometry.paths import moving_mean
 from ...straight.classic import BISQUARE_CUTOFF, MEAN_DEVIATION
@@ -102,7 +102,9 @@ def _centred(response: Response, stations: Stations, sign: int) -> tuple[Points,
     """The centre and weight of each cross-section, and each ridge's width. Without a ridge, the weights are zero."""
     lanes = np.append(LANES, CENTRE + 1) - 0.5 if response.is_edge else LANES
     left = stations.spread(1j * unit(stations.pace))
-    sections = sign * interpolate(response.image, stations.places[:, None] + left[:, None] * lanes, np.nan)
+    places, across = (as_xy(own).T.astype(np.float32, order="C")[..., None] for own in (stations.places, left))
+    x, y = places + across * lanes.astype(np.float32)
+    sections = np.multiply(interpolate(response.image, x, y), sign, dtype=float)
     sections = np.diff(sections) if response.is_edge else sections
     # Beside the border of the data, the outer lanes repeat an inner one.
     cut = np.flatnonzero(np.isnan(sections.sum(axis=1)))

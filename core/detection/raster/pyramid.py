@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from functools import reduce
+
 import numpy as np
 from scipy import ndimage
 
-from ...base.arrays import Floats, Points
+from ...base.arrays import Floats
 
 LEVELS = 6
 SMALLEST_SIDE = 20  # pixels
 LEAST_CONTRAST = 1e-4  # of the range of values; anything fainter is taken for rounding
 LINEWORK_SHARE, LINEWORK_WIDTH = 0.3, 7  # of the pixels, in strokes that are less than this wide
+PINHOLE = 5  # pixels across the square that must be mostly known
 LARGEST = 1e30  # beyond this, a value is an undeclared nodata
 
 
@@ -48,12 +51,26 @@ def _is_linework(is_valid: np.ndarray) -> bool:
 
 def _fill_pinholes(image: Floats, is_valid: np.ndarray) -> None:
     """Give scattered missing pixels their neighbours' mean, since each would blank a whole filter's reach."""
-    share = ndimage.uniform_filter(is_valid.astype(np.float32), 5)
-    is_hole = ~is_valid & (share > 0.5)
-    if is_hole.any():
-        image[is_hole] = ndimage.uniform_filter(np.nan_to_num(image), 5)[is_hole] / share[is_hole]
+    (height, width), steps = image.shape, range(PINHOLE)
+    known = np.pad(is_valid.view(np.uint8), PINHOLE // 2, "symmetric")
+    known = reduce(np.add, (known[step : step + height] for step in steps))
+    known = reduce(np.add, (known[:, step : step + width] for step in steps))
+    rows, columns = (~is_valid & (2 * known > PINHOLE**2)).nonzero()
+    if len(rows):
+        padded = np.pad(image, PINHOLE // 2, "symmetric")
+        total = sum(np.nan_to_num(padded[rows + down, columns + right]) for down in steps for right in steps)
+        image[rows, columns] = total / known[rows, columns]
 
 
-def interpolate(image: np.ndarray, places: Points, outside: float) -> Floats:
-    """The image at column + i row, bilinearly."""
-    return ndimage.map_coordinates(image, [places.imag, places.real], np.float64, order=1, cval=outside)
+def interpolate(image: Floats, x: Floats, y: Floats) -> Floats:
+    """The image at columns and rows, bilinearly; NaN outside. Several times as fast as `ndimage.map_coordinates`."""
+    height, width = image.shape
+    left, top = np.clip(np.floor(x), 0, width - 2), np.clip(np.floor(y), 0, height - 2)
+    cell, pixels = (top * width + left).astype(np.intp), image.ravel()
+    x, y = x - left, y - top
+    upper, lower = (pixels[start:].take(cell, mode="clip") for start in (0, width))
+    upper += x * (pixels[1:].take(cell, mode="clip") - upper)
+    lower += x * (pixels[width + 1 :].take(cell, mode="clip") - lower)
+    upper += y * (lower - upper)
+    upper[(x < 0) | (x > 1) | (y < 0) | (y > 1)] = np.nan
+    return upper

@@ -166,8 +166,8 @@ def _is_lettering(image: Floats, stroke: Stroke, corner: complex, is_edge: bool)
     if not is_edge and not LEAST_LETTER <= stroke.width <= stroke.axis.length / LEAST_ASPECT:
         return False
     axis, lanes = stroke.axis, 1j * stroke.width * (EDGE_LANES if is_edge else LINE_LANES)[..., None]
-    bands = interpolate(image, axis.origin - corner + axis.direction * (np.arange(axis.low, axis.high) + lanes), 0)
-    bands = np.nan_to_num(bands)
+    places = axis.origin - corner + axis.direction * (np.arange(axis.low, axis.high) + lanes)
+    bands = np.nan_to_num(interpolate(image, places.real, places.imag))
     # Dashes are alike on both sides of their axis, and cancel here.
     roughness = np.median(np.abs(np.diff(bands if is_edge else bands - bands[:, ::-1])), axis=(1, 2))
     paper, marks = roughness.argsort() if is_edge else (1, 0)

@@ -68,10 +68,10 @@ def _ink(image: Image, features: Features, ways: Points, width: float) -> Floats
     """The contrast of each way with both its sides, or between them; without its best quarter, as a letter gives."""
     places = _marks(ways, width) + unit(np.diff(ways)) * width * np.array([0, -1j, 1j])[:, None, None]
     rows, columns = (
-        slice(*np.clip([int(own.min()), int(own.max()) + 2], [0, 1], [size - 1, size]).tolist())
+        slice(*np.clip([int(own.min()), int(own.max()) + 2], [0, 2], [size - 2, size]).tolist())
         for own, size in zip((places.imag, places.real), image.shape)
     )
-    lanes = interpolate(read_window(image, (rows, columns)), places - complex(columns.start, rows.start), np.nan)
+    lanes = interpolate(read_window(image, (rows, columns)), places.real - columns.start, places.imag - rows.start)
     if features == Features.EDGES:
         contrast = (lanes[1] - lanes[2]) * np.sign((lanes[1] - lanes[2]).sum(axis=1, keepdims=True))
     else:
