@@ -14,6 +14,7 @@ from ..model.evidence import noise_evidence
 from ..model.noise import rough_noise
 from ..model.priors import PRIORS
 from ..model.turns import Turns
+from ..polyline import drift
 from .cutting import Network
 
 # The share of turns that undo the one before: 0.73 under white noise, and 0.1 to 0.56 on drawn roads and borders.
@@ -26,7 +27,6 @@ LAYERS = np.array([0.7, 0.1, 0.2])[:, None]  # how common those three are
 SURE = 0.8  # harming a clean stretch is four times as bad as leaving a noisy one
 SAMPLE = 20_000  # vertices
 DOUBT = 1e-4, 0.99  # chances of noise, beyond which the model hardly ever turns the verdict
-SHORT = 30  # vertices; with fewer, a stretch takes the noise of the others
 
 
 def judge_noise(network: Network, is_asked: Bools) -> Floats:
@@ -48,10 +48,10 @@ def judge_noise(network: Network, is_asked: Bools) -> Floats:
     evidence += _model_evidence(turns, ~is_sampled & (evidence > HOPELESS) & (chance > DOUBT[0]) & (chance < DOUBT[1]))
     is_noisy = _chance_of_noise(evidence, octave, np.ones_like(is_sampled)) > SURE
 
-    # Each takes the noise of those in its octave that have a turn to measure it by, or else has its own estimated.
+    # A short stretch tells its noise badly, so it takes that of its octave. A long one has its own, which may drift.
     weight = is_noisy * (sizes - 2)
     total, count = (_pooled(weight * own, octave) for own in (rough**2, 1))
-    is_told = (sizes < SHORT) & (count > 2 * weight)
+    is_told = (sizes < drift.FEWEST) & (count > 2 * weight)
     noise[asked] = np.where(is_noisy, np.where(is_told, np.sqrt(total / np.maximum(count, 1)), np.nan), 0)
     return noise
 

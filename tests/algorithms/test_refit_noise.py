@@ -20,13 +20,12 @@ from qgis_helpers import (
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_digitized_parcels_get_their_corners_back(seed):
-    rng = np.random.default_rng(seed)
-    truth = mosaics.fields(rng)
-    rings = paths(refitted(coverage(mosaics.digitized(rng, truth))))
-    assert scenes.rms_error(rings, truth) < 0.12
-    assert np.mean(list(map(len, rings))) < 5.7
+def test_digitized_parcels_get_their_corners_back():
+    for rng in map(np.random.default_rng, range(30)):
+        truth = mosaics.fields(rng)
+        rings = paths(refitted(coverage(mosaics.digitized(rng, truth))))
+        assert scenes.rms_error(rings, truth) < 0.125
+        assert np.mean(list(map(len, rings))) < 5.7
 
 
 @pytest.mark.parametrize("grid", [{}, {"height": 3, "angle": 0.4}], ids=["square cells", "turned, oblong cells"])
