@@ -1,4 +1,4 @@
-"""What the user asks of an alignment: held points, fixed radii and bearings, limits, round radii and a tolerance."""
+"""What the user asks of an alignment: held points, fixed radii and bearings, limits and round radii."""
 
 from __future__ import annotations
 
@@ -25,8 +25,6 @@ ROUNDABLE = 3.0  # standard errors by which rounding or a limit may change a rad
 LOOSE = 0.1  # drag: for the standard errors, a knot is free to slide as far as its elements are long
 INSIDE = 1e-6  # of a limit on the radius, so that rounding does not cross it
 MET = 1e-4  # the share of a fixed radius, and the radians, by which a held point may still change them
-PULLS = 4  # rounds in which the points beyond the tolerance gain weight
-NEARLY = 0.9  # of the tolerance; a point farther out gains weight too
 
 
 def constrain(found: Estimate, options: FitOptions, progress: Progress) -> Adjusted:
@@ -37,12 +35,6 @@ def constrain(found: Estimate, options: FitOptions, progress: Progress) -> Adjus
         weight = weight * np.where(development.track.held, HEAVY, 1)
         draft = _with_fixed(_snapped(fit, found.scale), fit.feet, options.fixed)
         fit = adjust(draft, feet_of(draft, fit.feet.vertex), weight, progress)
-    for _ in range(PULLS if options.tolerance else 0):
-        excess = np.abs(fit.feet.left) * ~fit.is_unfitted / (NEARLY * (options.tolerance or 1))
-        if (NEARLY * excess < 1).all():
-            break
-        weight = weight * np.clip(excess, 1, 2) ** SNAP * (1 + (excess > 1))
-        fit = adjust(fit.draft, fit.feet, weight, progress)
 
     knots, curvature = fit.draft.knots, fit.draft.lines.start_curvature
     is_free = knots.is_curved & ~knots.is_spiral & np.isnan(knots.curvature)

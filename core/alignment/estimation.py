@@ -11,8 +11,7 @@ from ..base import runs
 from ..base.arrays import TINY, Bools, Floats
 from ..base.options import Role
 from ..base.progress import Progress
-from ..model.noise import low_variance, rough_noise
-from ..model.priors import PRIORS
+from ..model.noise import is_outlier, low_variance, rough_noise
 from ..model.turns import Turns
 from .adjustment import Adjusted, adjust, feet_of, reweighted
 from .development import Development, Stretches
@@ -22,7 +21,6 @@ from .samples import Samples
 from .search import search
 from .seeding import MERGE_PRICE, seed
 
-SUSPECT = 2.5
 MOST_LEVERAGE = MOST_LIKENESS = 0.9  # short of 1, where nothing could be told
 PASSES = 4
 SETTLED = 1.2  # a smaller factor in the noise is not worth another search
@@ -71,11 +69,13 @@ def estimate(
         draft = pin(draft_of(development, stretches, layout, rules.bounds))
         weight = development.weight / scale[development.chain] ** 2
         fit = adjust(draft, feet_of(draft), weight * ~is_out, progress)
-        fit, is_out = _judged(fit, weight, is_out, may_go, noise.least)
+        was_out = is_out
+        fit, is_out = _judged(fit, weight, was_out, may_go, noise.least)
         measured, freedom, drift = _residual_noise(fit, is_out)
         wanted = np.where(freedom > 0, measured, scale) * np.sqrt(drift) * doubt(freedom)
         wanted = np.clip(wanted, noise.least, noise.most)
         is_open = np.maximum(wanted / scale, scale / wanted) > SETTLED
+        is_open |= runs.maxima(is_out != was_out, development.track.offsets)
         progress.reach(1 - 0.5 ** (done + 1))
         if not is_open.any() or done == PASSES - 1:
             break
@@ -93,20 +93,19 @@ def _judged(fit: Adjusted, weight: Floats, is_out: Bools, may_go: Bools, least: 
     chain, offsets = development.chain, development.track.offsets
     count = runs.sums(~fit.is_unfitted, offsets, float)
     spare = np.maximum(_freedom(fit, count), 1) / np.maximum(count, 1)
-    median = np.sqrt(low_variance(_errors(fit) ** 2, ~fit.is_unfitted, offsets) / spare)
-    limit = np.fmax(median * np.maximum(PRIORS.outlier * spare, SUSPECT), PRIORS.outlier * least)
+    variance = np.fmax(low_variance(_errors(fit) ** 2, ~fit.is_unfitted, offsets) * spare, least**2)
     for is_trial in False, True:
         errors = _errors(fit) * (may_go & ~fit.is_unfitted)
-        at = np.flatnonzero(errors > limit[chain] / 2)
+        at = np.flatnonzero(is_outlier(2 * errors, variance[chain]))
         leverage = fit.equations.offset_variances(at) * weight[at]
         errors[at] /= np.sqrt(1 + np.where(is_out[at], leverage, -np.minimum(leverage, MOST_LEVERAGE)))
-        is_far = errors > limit[chain]
+        is_far = is_outlier(errors, variance[chain])
         # A blunder draws the line away from its neighbours.
         is_far &= is_trial | is_out | (errors >= np.maximum(np.roll(errors, 1), np.roll(errors, -1)))
         if (is_far != is_out).any():
             fit, is_out = reweighted(fit, weight * ~is_far), is_far
         measured, freedom, _ = _residual_noise(fit, is_out)
-        limit = PRIORS.outlier * np.maximum(np.where(freedom > 0, measured * doubt(freedom), np.inf), least)
+        variance = np.maximum(np.where(freedom > 0, measured * doubt(freedom), np.inf), least) ** 2
     return fit, is_out
 
 

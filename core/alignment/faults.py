@@ -22,7 +22,6 @@ from .adjustment import CLOSED, Adjusted
 from .development import GENTLE
 from .draft import ROUNDING, Draft, Knots
 
-PROBES = 5  # on each element, from end to end
 LONGER = 1.25  # than its part of the guide; no element is, unless it loops
 UNMET = 1000 * CLOSED  # radians
 STROKE = 0.02  # of the tolerance
@@ -39,45 +38,34 @@ def find_faults(fit: Adjusted, constrained: Adjusted, is_out: Bools, reach: Floa
     is_faulty = knots.is_unfitted | is_open | is_open[following]
     is_faulty |= constrained.draft.lines.length > LONGER * np.diff(knots.station, append=0) + reach[knots.chain]
 
-    # Two points in a row that the guide follows and the alignment does not are a detail.
-    missed = np.abs(fit.feet.left)
-    is_missed = missed * np.sqrt(development.weight) > reach[development.chain]
-    is_missed &= missed > 2 * np.abs(development.offset)
-    is_faulty[element[is_missed & (~is_out | np.roll(is_missed, 1) | np.roll(is_missed, -1))]] = True
+    # What the guide follows and the alignment does not is a detail, but for a lone outlier that is no bend of the line.
+    missed, chain = np.abs(fit.feet.left), development.chain
+    excess = missed * np.sqrt(development.weight) / reach[chain] * (missed > 2 * np.abs(development.offset))
+    side = np.sign(fit.feet.left) * (excess > 1)
+    is_bend = (excess > 2) & (missed > GENTLE * development.spacing[chain] / 2)
+    is_faulty[
+        element[(excess > 1) & (~is_out | is_bend | (side == np.roll(side, 1)) | (side == np.roll(side, -1)))]
+    ] = True
 
     # Curves can be drawn through any points, so they need more of them than they have unknowns.
     spare = np.bincount(element, ~is_out, count) - knots.unknowns + (knots.continuity == 0)
     after = np.where(knots.continuity[following] > 0, spare[following], 0)
     is_faulty |= knots.is_curved & (spare + spare[draft.previous] * (knots.continuity > 0) + after <= 0) & (spare < 0)
-    return (is_faulty | _bulges(fit, is_out, reach, is_drawn)) & ~lines.is_last
+    return (is_faulty | _bulges(fit, reach, is_drawn)) & ~lines.is_last
 
 
-def _bulges(fit: Adjusted, is_out: Bools, reach: Floats, is_drawn: Bools) -> Bools:
-    """The elements that leave the guide between the points, like a circle through the corners of a square."""
-    draft, development = fit.draft, fit.draft.development
-    knots, guide, count = draft.knots, development.guide.elements, len(draft.twin)
-    element = np.repeat(draft.lines.segment_starts, PROBES)
-    share, chain = np.arange(len(element)) % PROBES / (PROBES - 1), knots.chain[element]
-    station, period = knots.station[element] + share * np.diff(knots.station)[element], development.period[chain]
-    vertex = development.vertex_at(chain, np.where(development.track.is_ring[chain], station % period, station))
-    probes = draft.lines.position(element, share)
-    vertex, _, left = locate_points(probes, vertex, guide, reach[chain], development.track.is_ring)
-    # Between sparse points of a gentle curve, an arc rightly stands off their chord.
-    turn = np.abs(guide.kink[np.where(guide.is_last, guide.offsets[guide.line], np.arange(len(guide.line)))])
-    turn *= turn < 2 * GENTLE
+def _bulges(fit: Adjusted, reach: Floats, is_drawn: Bools) -> Bools:
+    """The curves that swing out between two points, like a circle through the corners of a square."""
+    lines, guide = fit.draft.lines, fit.draft.development.guide.elements
+    feet = fit.feet.vertex + fit.feet.along / fit.equations.length[fit.feet.vertex]
+    place = np.union1d(np.arange(len(lines.line) + 1), feet)
+    element = place[:-1].astype(np.intp)
+    gap, chain = np.diff(place) * lines.length[element], lines.line[element]
+    turn = np.abs(lines.turns_between(element, place[:-1] - element, place[1:] - element)[0])
     # A long edge among the short ones of a drawing is meant to be straight.
     longest = np.where(is_drawn, PRIORS.leap * runs.quantiles(guide.length, guide.offsets), np.inf)
-    sag = np.minimum(guide.length, longest[guide.line]) * (turn + np.roll(turn, -1)) / 8
-    # The guide may pass through an outlier.
-    followed, rough = np.minimum(np.abs(fit.feet.left), reach[development.chain]), np.zeros(count)
-    np.maximum.at(rough, fit.feet.vertex, np.where(is_out, followed, np.abs(development.offset)))
-    # A smooth guide only guesses its course there, the less well the more the curvature jumps.
-    curvature = np.maximum(np.abs(draft.lines.start_curvature), np.abs(draft.lines.end_curvature))
-    curvature = np.maximum.reduce([curvature, curvature[draft.previous], curvature[draft.following]])
-    spacing = development.spacing[knots.chain]
-    doubt = np.minimum(curvature * spacing, 2 * GENTLE) * spacing / 16
-    is_bulge = np.abs(left) > np.maximum(reach[chain], 2 * rough[element]) + sag[vertex] + doubt[element]
-    return np.bincount(element, is_bulge, count) > 0
+    is_bulge = (gap * turn / 8 > reach[chain]) & ((turn > 2 * GENTLE) | (gap > longest[chain]))
+    return np.bincount(element, is_bulge) > 0
 
 
 def mended(draft: Draft, tolerance: float | None, progress: Progress) -> tuple[Track, Model]:

@@ -108,18 +108,12 @@ def _may_grow(windows: Windows, misfit: Floats) -> Bools:
 
 
 def _best_apart(level: Ints, gain: Floats, stretch: Ints) -> Ints:
-    """The best moves that are far enough from each other to be made at once."""
+    """The moves that are the best within their reach, and so can be made at once."""
     order = np.argsort(gain, kind="stable")
     place = (level + APART * stretch[level])[order]
     rank, best = np.arange(1, len(order) + 1), np.zeros(len(stretch) + APART * stretch[-1], np.intp)
-    taken = np.zeros(len(order), bool)
-    for _ in range(APART):
-        best[:] = 0
-        best[place[rank > 0]] = rank[rank > 0]
-        taken |= (rank > 0) & (maximum_filter1d(best, 2 * APART - 1)[place] == rank)
-        best[:] = 0
-        best[place[taken]] = 1
-        rank = rank * (maximum_filter1d(best, 2 * APART - 1)[place] == 0)
+    best[place] = rank
+    taken = maximum_filter1d(best, 2 * APART - 1)[place] == rank
     return order[taken][np.argsort(place[taken])]
 
 

@@ -145,6 +145,15 @@ def test_six_sigma_blunders_are_outliers_and_little_else_is(spacing, least):
     assert np.mean(others) < 0.005
 
 
+def test_blunders_that_the_default_line_follows_cost_no_element():
+    counts = []
+    for rng in map(np.random.default_rng, range(40)):
+        points = scenes.stationed(rng, ROAD, 10, 0.02)[0]
+        points[rng.choice(np.arange(1, len(points) - 1), 3)] += 0.5 * scenes.unit(rng.uniform(0, 7, 3))
+        counts.append(len(aligned(points).segments.line))
+    assert np.mean(counts) < 1.2 * len(ROAD_DESIGN)
+
+
 def test_lines_fitted_together_are_as_alone():
     roads = [shots(ROAD, seed, 10) for seed in range(4)]
     group = np.repeat(range(4), len(roads[0]))
