@@ -69,10 +69,11 @@ def polyline_factor(track: Track, fit: Polyline, vote: Floats) -> Floats:
 
 
 def polyline_cost(track: Track, fit: Polyline, factor: Floats) -> Floats:
-    """Of each point, with its variance grown by `factor`. Beside a vertex, a miss is the line's and no blunder."""
+    """Of each point, with its variance grown by `factor`."""
     weights, squares = track.weights / factor, fit.squares / factor
     is_blunder = is_lone(is_outlier(fit.left, 1 / weights), track.offsets)
-    is_blunder[runs.edges(fit.model.point_offsets, 1, 1)] = False
+    beside = runs.edges(fit.model.point_offsets, 1, 1)  # a vertex, where a precise shot outlines a detail
+    is_blunder[beside] &= weights[beside] * (PRIORS.flattest_corner * track.reach[beside]) ** 2 < 1
     squares[is_blunder] = PRIORS.outlier**2
     return shot_cost(track, weights, squares) + vertex_cost(track, fit, weights)
 

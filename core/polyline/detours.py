@@ -27,7 +27,7 @@ def detours(points: Points, noise: Floats, track: Track, model: Model, rate: Flo
     ends = track.index[np.array([offsets[legs[0] + 1] - 2, offsets[legs[1]] + 1])]
     counts = track.index[offsets[legs + 1] - 1] - track.index[offsets[legs]] + 1
     pace, steps, chain = lines.length[legs].sum(axis=0) / counts.sum(axis=0), ends[1] - ends[0], model.chain[legs]
-    is_tried = (legs[1] > legs[0] + 1) & (steps < 2 * PLAIN_LEG) & (chain[0] == chain[1])
+    is_tried = (legs[1] > legs[0] + 1) & (steps <= PRIORS.longest_burst) & (chain[0] == chain[1])
     is_tried &= noise[ends[0]] > PRIORS.flattest_corner * pace
     legs, ends = legs[:, is_tried], ends[:, is_tried]
     pace, steps, chain = pace[is_tried], steps[is_tried], chain[0, is_tried]

@@ -36,6 +36,13 @@ def test_most_runs_of_small_blunders_buy_no_vertices():
     assert sum(farthest(lines, [survey.truth]) > 7 for survey, (lines, _) in zip(surveys, results)) <= 0.025 * runs
 
 
+def test_a_fifth_of_blunders_seldom_bends_a_road():
+    rng = np.random.default_rng(0)
+    surveys = [scenes.survey(rng, scenes.angular_road(rng), blunders=0.2) for _ in range(150)]
+    results = fit_each([survey.points for survey in surveys])
+    assert np.mean([farthest(lines, [survey.truth]) > 7 for survey, (lines, _) in zip(surveys, results)]) <= 0.04
+
+
 @pytest.mark.parametrize("noise", [0.2, 1])
 def test_a_blunder_beside_the_end_does_not_shorten_the_line(noise):
     rng = np.random.default_rng(1)
