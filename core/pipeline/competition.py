@@ -34,7 +34,7 @@ NEVER = 1e9  # the cost of an account that does not compete
 
 
 class Outcome(NamedTuple):
-    track: Track  # its weights and penalty allow for drift
+    track: Track  # its weights and redundancy allow for drift
     model: Model
     polyline: Model  # that account alone
     account: Ints  # (n,) an `Account`

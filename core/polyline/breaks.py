@@ -32,7 +32,7 @@ def find_pieces(pricing: Pricing, cuts: Ints | None, progress: Progress) -> Piec
             np.maximum(runs.sizes_of(pieces.offsets) - 2, 0),
         )
         factor = (runs.sums(pieces.moments.across, chains) + SEED) / (runs.sums(freedom, chains) + SEED)
-        pricing = replace(pricing, track=replace(track, penalty=track.penalty * factor.clip(1, ROUGHEST)))
+        pricing = replace(pricing, track=replace(track, redundancy=factor.clip(1, ROUGHEST)))
     else:
         pieces = Pieces.of(track, np.append(cuts, len(track.points)))
     # The length of the stretch in which each cut was last slid, and each piece last tried for sharing out.

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, squared
 from ..base.chains import Chains
 from ..base.options import Role
-from .model import Track, break_penalty
+from .model import Track
 
 CLEAR_SPACING = 3.0  # neighbours should be this many of their own standard deviations apart
 CLEAR_TRAVEL = 6.0  # in noise; a point has moved on once it is this far away
@@ -21,9 +23,9 @@ def plain_track(chains: Chains, noise: Floats, keep: Bools) -> Track:
     index = np.flatnonzero(keep)
     offsets = np.searchsorted(index, chains.offsets)
     weights = (chains.vote / (noise * noise))[index]
-    penalty = break_penalty(runs.sizes_of(offsets))
+    alone = np.ones(len(chains))
     return Track(
-        chains.points[index], offsets, weights, chains.held[index], index, chains.is_ring, chains.junctions, penalty
+        chains.points[index], offsets, weights, chains.held[index], index, chains.is_ring, chains.junctions, alone
     )
 
 
@@ -43,9 +45,7 @@ def condensed_track(chains: Chains, noise: Floats, keep: Bools) -> Track:
     origin = track.points[first]
     points = origin + runs.sums((track.points - runs.spread(origin, means)) * track.weights, means) / weights
     offsets = np.searchsorted(first, track.offsets)
-    return Track(
-        points, offsets, weights, track.held[first], track.index[first], track.is_ring, track.junctions, track.penalty
-    )
+    return replace(track.reordered(first), points=points, offsets=offsets, weights=weights)
 
 
 def _share_of_a_mean(track: Track, noise: Floats) -> Floats | None:

@@ -46,9 +46,7 @@ def fit_drifting(pricing: Pricing, cuts: Ints, progress: Progress) -> tuple[Fit,
         cost = runs.sums(cost, offsets) + np.log(sizes) + (noise / PRIORS.worst_drift) ** 4
         is_better = cost < least
         least[is_better], factor[is_better] = cost[is_better], whole[is_better]
-        drifting = replace(
-            track, weights=track.weights / runs.spread(whole, offsets), penalty=track.penalty * redundancy
-        )
+        drifting = replace(track, weights=track.weights / runs.spread(whole, offsets), redundancy=redundancy)
         fits.append(Fit(numbers, drifting, fit.model, noise).take(np.flatnonzero(is_better)))
     return Fit.gathered(fits), least, factor
 

@@ -12,7 +12,7 @@ from ..base.arrays import Bools, Floats, Ints
 from ..geometry.elements import Elements
 from .model import TRACK_POINTS, Model, Track
 
-TRACK_CHAINS = ("is_ring", "junctions", "penalty")
+TRACK_CHAINS = ("is_ring", "junctions", "redundancy")
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,10 @@ from ..base.results import Account
 from ..geometry.moments import Moments
 from .fit import Fit
 from .joint import place_vertices
-from .model import Model, Track
+from .model import VERTEX_PRICE, Model, Track
 from .pieces import position_variance
 
-STRAIN = 3.0  # in penalties: the chi-square by which a junction may pull a line's end aside
+STRAIN = 3 * VERTEX_PRICE  # the chi-square by which a junction may pull a line's end aside
 FEWEST = 4  # points of a segment that can spare one for a link
 
 
@@ -65,7 +65,7 @@ def _is_strained(apart: Fit, joined: Model) -> Bools:
     segment = end - np.arange(2)
     line = Moments.of_runs(track.points, model.point_offsets, track.weights).take(segment)
     local = (joined.vertices[end] - line.centre) * line.direction.conj()
-    is_aside = local.imag**2 > STRAIN * track.penalty[:, None] * position_variance(line, local.real)
+    is_aside = local.imag**2 > STRAIN * track.redundancy[:, None] * position_variance(line, local.real)
     is_long = runs.sizes_of(model.point_offsets)[segment] >= FEWEST
     return is_aside & is_long & (np.abs(local.imag) > apart.noise[:, None]) & ~model.is_held(track)[end]
 

@@ -7,17 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, Points
 from ..geometry.elements import Elements
 
 VERTEX_PRICE = 16.0  # chi-square; chance bends a straight by more about once in 10,000 shots
 TRACK_POINTS = ("points", "weights", "held", "index")
-
-
-def break_penalty(sizes: Ints) -> Floats:
-    """Higher on a short chain, whose noise is less well known."""
-    return VERTEX_PRICE * (1 + 2 / np.maximum(sizes, 2))
 
 
 @dataclass(frozen=True)
@@ -31,19 +25,14 @@ class Track:
     index: Ints  # (n,) the point of the chains that each stands for; the first, where it is a mean of several
     is_ring: Bools  # (chains,) its points start at a vertex, and both its ends share a junction of their own
     junctions: Ints  # (chains, 2) as in `Chains`
-    penalty: Floats  # (chains,) the chi-square that a further vertex, two parameters, must save
+    redundancy: Floats  # (chains,) how many of its points tell as much as one with an independent error would
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
     def reordered(self, order: Ints) -> Track:
-        """With each chain's points in another order."""
+        """With its points in another order, or only some of them."""
         return replace(self, **{name: getattr(self, name)[order] for name in TRACK_POINTS})
-
-    @property
-    def redundancy(self) -> Floats:
-        """(chains,) how many of its points tell as much as one with an independent error would."""
-        return np.maximum(self.penalty / break_penalty(runs.sizes_of(self.offsets)), 1)
 
     @cached_property
     def reach(self) -> Floats:

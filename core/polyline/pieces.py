@@ -12,7 +12,7 @@ from ..base.arrays import TINY, Bools, Floats, Ints, squared
 from ..base.chains import FREE
 from ..geometry.moments import Moments
 from ..model.noise import CLEAR_STEP
-from .model import Track
+from .model import VERTEX_PRICE, Track
 
 ARM = 4  # points on each side that show a reversal
 REVERSAL = np.cos(np.radians(150))
@@ -89,7 +89,7 @@ class Pricing:
         """The chi-square that a cut must save between the points from `start` up to `end`."""
         chain = self.chain[start]
         # Longer stretches offer chance more places for a corner, and so do precise shots.
-        price = self.track.penalty[chain] + 2 * np.log1p((end - start) / 200)
+        price = VERTEX_PRICE * self.track.redundancy[chain] + 2 * np.log1p((end - start) / 200)
         price += np.log(np.maximum((self.track.reach[cut] / CLEAR_STEP) ** 2 * self.track.weights[cut], 1))
         if self.meets is not None:
             to_ends = np.array([cut - self.track.offsets[chain], self.track.offsets[chain + 1] - cut])
