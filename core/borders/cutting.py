@@ -10,6 +10,7 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, Points, nearest_share, squared
 from ..geometry.paths import ends_of
+from ..model.turns import Turns
 from ..tolerance.generalizing import networks
 from .metric import Jacobians, Metric, planes_of
 from .outlines import Outlines
@@ -50,6 +51,15 @@ class Network(runs.Runs):
     def lengths(self) -> Floats:
         """(n,) of the edges, in metres."""
         return np.abs(runs.steps(self.ground, self.offsets))
+
+    @cached_property
+    def turns(self) -> Turns:
+        return Turns(self.ground, self.offsets)
+
+    @cached_property
+    def spacing(self) -> Floats:
+        """(chains,) the median length of an edge."""
+        return runs.quantiles(np.where(self.is_last, np.nan, self.lengths), self.offsets)
 
     def least(self, per_path: np.ndarray) -> Floats:
         """For each chain, the least value of the paths that follow it."""

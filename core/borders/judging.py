@@ -31,29 +31,25 @@ DOUBT = 1e-4, 0.99  # chances of noise, beyond which the model hardly ever turns
 
 def judge_noise(network: Network, is_asked: Bools) -> Floats:
     """For each chain, as in `Chains.noise`."""
-    noise, asked = np.zeros(len(network)), np.flatnonzero(is_asked)
-    if not len(asked):
-        return noise
-    index, offsets = runs.members(network.offsets, asked, np.zeros(len(asked), bool))
-    turns, sizes = Turns(network.ground[index], offsets), runs.sizes_of(offsets)
-    spacing = runs.quantiles(np.where(turns.step > 0, turns.step, np.nan), offsets)
-    octave = np.rint(np.log2(np.fmax(spacing, PRIORS.finest) / PRIORS.finest)).astype(np.intp)
+    if not is_asked.any():
+        return np.zeros(len(network))
+    turns, sizes = network.turns, runs.sizes_of(network.offsets)
+    octave = np.rint(np.log2(np.fmax(network.spacing, PRIORS.finest) / PRIORS.finest)).astype(np.intp)
 
     rough = rough_noise(turns)
-    evidence = np.where(rough < WIDEST * PRIORS.worst_noise, _turn_evidence(turns), HOPELESS)
+    evidence = np.where(is_asked & (rough < WIDEST * PRIORS.worst_noise), _turn_evidence(turns), HOPELESS)
     # The model is slow, so it judges a sample, and then only the stretches that this leaves in doubt.
-    is_sampled = np.arange(len(asked)) % (len(index) // SAMPLE + 1) == 0
+    is_sampled = is_asked & ((np.cumsum(is_asked) - 1) % (sizes[is_asked].sum() // SAMPLE + 1) == 0)
     evidence += _model_evidence(turns, is_sampled & (evidence > HOPELESS))
     chance = _chance_of_noise(evidence, octave, is_sampled)
     evidence += _model_evidence(turns, ~is_sampled & (evidence > HOPELESS) & (chance > DOUBT[0]) & (chance < DOUBT[1]))
-    is_noisy = _chance_of_noise(evidence, octave, np.ones_like(is_sampled)) > SURE
+    is_noisy = is_asked & (_chance_of_noise(evidence, octave, is_asked) > SURE)
 
     # A short stretch tells its noise badly, so it takes that of its octave. A long one has its own, which may drift.
     weight = is_noisy * (sizes - 2)
     total, count = (_pooled(weight * own, octave) for own in (rough**2, 1))
     is_told = (sizes < drift.FEWEST) & (count > 2 * weight)
-    noise[asked] = np.where(is_noisy, np.where(is_told, np.sqrt(total / np.maximum(count, 1)), np.nan), 0)
-    return noise
+    return np.where(is_noisy, np.where(is_told, np.sqrt(total / np.maximum(count, 1)), np.nan), 0)
 
 
 def _pooled(values: Floats, octave: Ints) -> Floats:

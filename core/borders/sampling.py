@@ -12,7 +12,6 @@ from ..base.chains import FREE, Chains
 from ..base.options import Role
 from ..geometry.paths import ends_of
 from ..model.priors import PRIORS
-from ..model.turns import Turns
 from .coverage import Coverage
 from .cutting import Network
 from .staircases import CORNER_ACCURACY, Stairs, stair_samples
@@ -64,8 +63,7 @@ def sample(coverage: Coverage, stairs: Stairs, noise: Floats, frozen: Bools, wal
 
 def _is_spike(network: Network) -> Bools:
     """Somebody drew each vertex, so one may be an outlier only if the line darts out to it and straight back."""
-    turns = Turns(network.ground, network.offsets)
-    angle, step = turns.angle, runs.quantiles(turns.step, network.offsets)[network.owner]
+    turns, angle, step = network.turns, network.turns.angle, network.spacing[network.owner]
     is_lone = (angle * turns.previous(angle) < 0) & (angle * turns.next(angle) < 0)
     return is_lone & (np.abs(angle) > np.pi / 2) & (np.abs(turns.arriving + turns.leaving) < 2 * PRIORS.leap * step)
 

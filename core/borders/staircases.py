@@ -41,30 +41,31 @@ def find_staircases(network: Network) -> Stairs:
     is_step = (np.abs(before - after) < PARALLEL) & (np.abs((before * heading.conj()).imag) > 0.5)
     is_step &= (length > 0) & (length <= (1 + WHOLE) * np.minimum(np.roll(length, 1), np.roll(length, -1)))
 
-    stairs = Stairs.none(network)
+    stairs, is_open = Stairs.none(network), is_step.copy()
     for _ in range(MAX_GRIDS):
-        steps = np.flatnonzero(is_step)
+        steps = np.flatnonzero(is_open)
         if len(steps) < FEWEST_STEPS:
             break
         riser, alike = _commonest(step[steps])
-        tread, _ = _commonest(after[steps[alike]])
+        # The two steps of a house's bay lead out and back. Most of a staircase's lead on.
+        at = steps[alike]
+        leads_on = np.roll(is_step, -2)[at] & (np.abs(step.take(at + 2, mode="wrap") / step[at] - 1) < 2 * WHOLE)
+        is_open[at] = False
+        if leads_on.sum() <= FLIGHT_SHARE * len(at):
+            continue
+        tread, _ = _commonest(after[at])
         is_riser, is_tread = (np.abs((heading * unit(axis).conj()).imag) < PARALLEL for axis in (riser, tread))
         tread = tread * _tread_length(length[is_tread & (length > 0)], float(np.abs(riser)))
         cells = length / np.where(is_riser, np.abs(riser), np.abs(tread))
         on_grid = (is_riser | is_tread) & _is_whole(cells)
         is_stair = (runs.sums(on_grid, offsets, np.intp) >= ON_GRID * network.edge_counts) & (stairs.cell == 0)
         on_grid &= is_stair[chain]
-        is_single = on_grid & is_step & (cells < 1.5)
-        singles = np.count_nonzero(is_single)
+        singles = np.count_nonzero(on_grid & is_step & (cells < 1.5))
         turns = np.count_nonzero(on_grid & (np.abs(after - heading) > PARALLEL))
-        # The two steps of a house's bay lead out and back. Most of a staircase's lead on.
-        leads_on = np.roll(is_single, -2) & (np.abs(np.roll(heading, -2) - heading) < PARALLEL)
-        flights = np.count_nonzero(is_single & leads_on)
-        if singles >= max(FEWEST_STEPS, STEP_SHARE * turns) and flights >= FLIGHT_SHARE * singles:
+        if singles >= max(FEWEST_STEPS, STEP_SHARE * turns):
             stairs.cell[is_stair] = np.abs(network.plane.to_ground(np.array([[riser], [tread]]))).max(axis=0)[is_stair]
             stairs.on_grid[on_grid] = True
-        is_step &= ~on_grid
-        is_step[steps[alike]] = False
+        is_open &= ~on_grid
     return stairs
 
 

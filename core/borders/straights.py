@@ -27,13 +27,14 @@ def find_straights(network: Network, cell: Floats, is_noisy: Bools) -> Ints:
     step = np.where(cell > 0, cell, cell.max() or np.median(length[is_edge & is_noisy[owner]]))[owner]
     # The pairs of edges that follow each other, and their three points.
     inner = np.flatnonzero(is_edge & np.roll(is_edge, -1))
+    flat = inner[np.abs(network.turns.offset[inner + 1]) <= TOUCH]
     ends = ends_of(network.offsets).ravel()
     order = np.argsort(network.junctions.ravel(), kind="stable")
     ends, is_last, fans = ends[order], order % 2, runs.offsets_of_labels(network.junctions.ravel()[order])
     following, far = runs.following(fans), ends + 1 - 2 * is_last
     own, other = np.tile(np.arange(len(ends)), 2), np.append(following, following[following])
-    pairs = np.hstack([[inner, inner + 1], (ends - is_last)[np.array([own, other])]])
-    before, at, after = network.points[np.hstack([[inner, inner + 1, inner + 2], [far[own], ends[own], far[other]]])]
+    pairs = np.hstack([[flat, flat + 1], (ends - is_last)[np.array([own, other])]])
+    before, at, after = network.points[np.hstack([[flat, flat + 1, flat + 2], [far[own], ends[own], far[other]]])]
     miss = segment_distance(at, before, after) * network.plane.most_scale[owner[pairs[0]]]
     is_aligned = miss <= np.minimum(TOUCH, TOUCH * length[pairs].min(axis=0) / FEWEST_STEPS)
     run = components(pairs[0, is_aligned], pairs[1, is_aligned], len(length))
