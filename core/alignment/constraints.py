@@ -13,6 +13,7 @@ from ..base.errors import InputError
 from ..base.options import FitOptions, Fixed
 from ..base.progress import Progress
 from ..geometry.elements import Elements, Kind
+from ..model.noise import is_outlier
 from ..polyline.locate import Places
 from ..polyline.model import Track
 from .adjustment import Adjusted, Equations, adjust, feet_of
@@ -20,7 +21,6 @@ from .draft import Draft
 from .estimation import Estimate
 
 HEAVY = 1000.0  # times a point's weight, where it is held
-SNAP = 4.0  # standard deviations; a knot this near a held point moves to it, which saves a sliver of an element
 ROUNDABLE = 3.0  # standard errors by which rounding or a limit may change a radius
 LOOSE = 0.1  # drag: for the standard errors, a knot is free to slide as far as its elements are long
 INSIDE = 1e-6  # of a limit on the radius, so that rounding does not cross it
@@ -76,11 +76,12 @@ def through_held(fit: Adjusted) -> Draft:
 
 
 def _snapped(fit: Adjusted, noise: Floats) -> Draft:
+    """A knot that is within the noise of a held point moves to it, which saves a sliver of an element."""
     draft, development = fit.draft, fit.draft.development
     held = np.flatnonzero(development.track.held)
     points, element = development.track.points[held], fit.feet.vertex[held]
     knot = draft.twin[element + (2 * fit.feet.along[held] > draft.lines.length[element])]
-    is_near = np.abs(points - draft.knots.point[knot]) < SNAP * noise[development.chain[held]]
+    is_near = ~is_outlier(np.abs(points - draft.knots.point[knot]), noise[development.chain[held]] ** 2)
     is_near &= ~draft.knots.is_pinned[knot]
     return draft.pinned(knot[is_near], points[is_near])
 

@@ -13,8 +13,7 @@ from ..base.chains import FREE, Chains
 from ..base.options import FitOptions, Role
 from ..base.parallel import blocks_of, map_threads
 from ..base.progress import Progress
-from ..model.noise import noise_factor
-from ..model.priors import PRIORS
+from ..model.noise import is_outlier, noise_factor
 from ..polyline.fit import Fit
 from ..polyline.locate import locate_points, vertex_of_points
 from ..polyline.model import Track
@@ -41,7 +40,7 @@ SURVEY_NOISE = 0.25, 0.025  # more is the shape of the line
 
 
 def fit_alignments(
-    chains: Chains, fit: Fit, is_outlier: Bools, options: FitOptions, progress: Progress
+    chains: Chains, fit: Fit, is_out: Bools, options: FitOptions, progress: Progress
 ) -> tuple[Fit, Bools]:
     """Straights, arcs and clothoids in the place of the engine's straights, wherever the points bear them out.
 
@@ -55,7 +54,7 @@ def fit_alignments(
     options = replace(options, fixed=tuple(mark for _, mark in marks))
     if not len(chosen):
         check_fixed(fit.model.elements, marks)
-        return fit, is_outlier
+        return fit, is_out
     # Lines that are joined may cross, so with a tolerance they must be seen together.
     blocks = blocks_of(runs.offsets_of(sizes[chosen]), len(fit.track.points) if options.tolerance else BLOCK)
     chain = runs.run_of_member(chains.offsets)
@@ -65,27 +64,27 @@ def fit_alignments(
     def align(block: slice) -> tuple[Fit, Ints, Ints]:
         own = progress if len(blocks) == 1 else progress.quiet()
         part = fit.take(chosen[block])
-        weight = stated[part.track.index] * _members(part.track, is_outlier)
+        weight = stated[part.track.index] * _members(part.track, is_out)
         return _align(part, weight, chains.role[part.track.index], chains.noise[chosen[block]], options, own)
 
     fits, judged, outliers = zip(*map_threads(align, blocks, progress))
-    fit, is_outlier = Fit.gathered([fit, *fits]), is_outlier.copy()
-    is_outlier[np.concatenate(outliers)] = True
+    fit, is_out = Fit.gathered([fit, *fits]), is_out.copy()
+    is_out[np.concatenate(outliers)] = True
     check_fixed(fit.model.elements, marks)
 
     is_unseen = np.isin(np.arange(len(chains)), np.concatenate(judged))[chain] & (chains.role == Role.NONE)
     is_unseen[fit.track.index] = False
     if is_unseen.any():
-        limit = PRIORS.outlier * (fit.noise[chain] * accuracy)[is_unseen]
+        error = (fit.noise[chain] * accuracy)[is_unseen]
         vertex = vertex_of_points(fit.track, fit.model, chains.offsets)[is_unseen]
-        places = locate_points(chains.points[is_unseen], vertex, fit.model.elements, limit, chains.is_ring)
-        is_outlier[is_unseen] = np.abs(places.left) > limit
-    return fit, is_outlier
+        places = locate_points(chains.points[is_unseen], vertex, fit.model.elements, error, chains.is_ring)
+        is_out[is_unseen] = is_outlier(places.left, error**2)
+    return fit, is_out
 
 
-def _members(track: Track, is_outlier: Bools) -> Ints:
+def _members(track: Track, is_out: Bools) -> Ints:
     """How many points each of the track's is the mean of."""
-    count = np.cumsum(~is_outlier)[track.index]
+    count = np.cumsum(~is_out)[track.index]
     before, after = (np.abs(count - count[near(track.offsets)]) for near in (runs.preceding, runs.following))
     return np.maximum(np.minimum(before, after), 1)
 

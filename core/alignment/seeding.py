@@ -9,7 +9,7 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints
 from ..base.progress import Progress
-from ..model.priors import PRIORS
+from ..model.noise import is_outlier
 from .layout import ARC_PRICE, CORNER, NO_JOINT, RAMP, TANGENT, Layout, Rules
 from .samples import Parabolas, Samples, cell_starts
 
@@ -72,7 +72,7 @@ def _lone_strays(samples: Samples) -> Bools:
     index, sizes = runs.windows(at, samples.offsets, size), np.full(len(at), size)
     others = Parabolas.of(samples, index[index != at[:, None]], sizes - 1).misfit
     gain = Parabolas.of(samples, index.ravel(), sizes).misfit - others
-    is_stray[at] = (gain > PRIORS.outlier**2) & (others < np.minimum(PRIORS.outlier**2, gain / 2))
+    is_stray[at] = is_outlier(np.sqrt(np.abs(gain)), 1) & ~is_outlier(np.sqrt(others), 1) & (others < gain / 2)
     return is_stray
 
 

@@ -10,7 +10,6 @@ from ..base import runs
 from ..base.arrays import Bools, Floats, Ints
 from ..base.options import FitOptions, Shape
 from ..base.progress import Progress
-from ..geometry.paths import ends_of
 from ..model.priors import PRIORS
 from ..pipeline.engine import fit_models
 from .anchoring import Guide, Vertices, fitted_vertices
@@ -79,10 +78,8 @@ def _by_engine(network: Network, findings: Findings, chosen: Ints, options: FitO
     findings.is_outlier[own], findings.account[own] = verdicts.is_outlier, verdicts.account
 
     model = fit.model
-    has_moved = model.vertices[ends_of(model.offsets)] != chains.points[ends_of(chains.offsets)[chosen]]
     is_refitted = (runs.maxima(findings.account, chains.offsets)[chosen] > 0) | bool(options.tolerance)
     is_refitted |= runs.maxima(model.elements.is_curved, model.offsets)
-    is_refitted |= has_moved.any(axis=1) & ~chains.is_ring[chosen]
     return fitted_vertices(network, findings.samples, chosen, fit).where(is_refitted[model.chain])
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..base import runs
 from ..base.arrays import Bools, Floats, Ints
 from ..base.chains import FREE, Chains
 from ..base.options import Role

@@ -19,7 +19,6 @@ from .placement import Placement, Windows, place
 SLIDES = np.array([-0.25, -0.08, -0.02, 0, 0.02, 0.08, 0.25])[:, None]
 PUSHES = np.array([0, 0.1, 0.25, 0.45, 0.7])[:, None]
 MERGES = np.linspace(-0.25, 1.25, 7)[:, None]
-SETTLED = 0.05  # of the tolerance: a vertex that moves less does not stir its neighbours
 CHEAP = 0.3  # of the price: what the first merges may cost, and a push, which saves no vertex yet
 BATCH = 30_000  # points that one thread handles at a time, which fit in the cache
 
@@ -46,7 +45,7 @@ def thin(
 
 
 class _Thinning:
-    """The vertices, and for each whether it is worth trying to move it, or to merge it with the next."""
+    """The vertices, and for each whether it is worth trying to merge it with the next."""
 
     def __init__(
         self, path: Path, sketch: Sketch, fixed: Bools, is_ring: Bools, price: Floats | None, progress: Progress
@@ -56,17 +55,14 @@ class _Thinning:
         self.is_free = ~(fixed | path.is_end)
         self.loose_rings = np.flatnonzero(is_ring & ~fixed[path.offsets[:-1]])
         self.is_closed = path.junctions[:, 0] == path.junctions[:, 1]
-        self.may_move = np.ones(len(self.anchors), bool)
-        self.may_merge = self.may_move.copy()
+        self.may_merge = np.ones(len(self.anchors), bool)
 
     def push(self, direction: int) -> None:
         """Move each vertex as far along the path as the tolerance allows."""
-        self.may_move[:] = True
         self._sweep(direction * PUSHES[::direction], direction)
 
     def settle(self, sweeps: int = 3) -> None:
         """Move the vertices to where they fit best. A fourth sweep gains under 1%."""
-        self.may_move[:] = True
         for _ in range(sweeps):
             self._sweep(SLIDES)
             self._move_seams()
@@ -82,9 +78,9 @@ class _Thinning:
 
     def drop(self) -> None:
         """Leave out each vertex that its neighbours can do without, such as the last one between two junctions."""
-        self.may_move = self.is_free[self.anchors] & ~self.is_closed[self.path.owner[self.anchors]]
-        while len(chosen := _apart(np.flatnonzero(self.may_move), 2)):
-            self.may_move[chosen] = False
+        pending = self.is_free[self.anchors] & ~self.is_closed[self.path.owner[self.anchors]]
+        while len(chosen := _apart(np.flatnonzero(pending), 2)):
+            pending[chosen] = False
             low, high = self.anchors[chosen - 1], self.anchors[chosen + 1]
             index, offsets = spans(low, high)
             ends = self.vertices[chosen - 1], self.vertices[chosen + 1]
@@ -94,14 +90,14 @@ class _Thinning:
                 loss = misplaced_areas(self.path, low, high, *ends) - self._misplaced_around(chosen, chosen)
                 is_spare &= loss <= self.price[self.path.owner[low]]
             self._delete(chosen[is_spare])
+            pending = np.delete(pending, chosen[is_spare])
 
     def move_junctions(self, fixed: Bools, price: Floats) -> None:
         self.vertices = move_junctions(self.path, Sketch.of(self.path, self.vertices, self.anchors), fixed, price)
 
     def _delete(self, vertices: Ints) -> None:
-        self.vertices, self.anchors, self.may_move, self.may_merge = (
-            np.delete(values, vertices) for values in (self.vertices, self.anchors, self.may_move, self.may_merge)
-        )
+        columns = self.vertices, self.anchors, self.may_merge
+        self.vertices, self.anchors, self.may_merge = (np.delete(values, vertices) for values in columns)
 
     def _misplaced_around(self, first: Ints, last: Ints) -> Floats:
         """By the segments that the vertices from each `first` to its `last` are on."""
@@ -112,8 +108,7 @@ class _Thinning:
     def _sweep(self, shares: np.ndarray, push: int = 0) -> None:
         """Move each vertex once, while its neighbours stand still."""
         for parity in 0, 1:
-            chosen = 2 * np.flatnonzero((self.may_move & self.is_free[self.anchors])[parity::2]) + parity
-            self.may_move[chosen] = False
+            chosen = 2 * np.flatnonzero(self.is_free[self.anchors[parity::2]]) + parity
             before, here, after = (self.anchors[chosen + step] for step in (-1, 0, 1))
             slides = np.sign(shares) * np.ceil(np.abs(shares) * np.where(shares < 0, here - before, after - here))
             self._replace(chosen, chosen, here + slides.astype(np.intp), push, CHEAP * abs(push))
@@ -151,11 +146,9 @@ class _Thinning:
             loss += misplaced_areas(self.path, anchor, high, vertex, end)
             worked &= loss - self._misplaced_around(first, last) <= share * self.price[self.path.owner[low]]
         first, last, vertex, anchor = first[worked], last[worked], vertex[worked], anchor[worked]
-        stirs = (last > first) | (np.abs(vertex - self.vertices[first]) > SETTLED * self.path.tolerance[anchor])
         self.vertices[first], self.anchors[first] = vertex, anchor
-        self.may_move[first[stirs] - 1] = self.may_move[last[stirs] + 1] = True
         for near in first - 2, first - 1, first, last + 1:
-            self.may_merge[near[stirs]] = True
+            self.may_merge[near] = True
         return first
 
     def _move_seams(self) -> None:

@@ -164,3 +164,10 @@ def test_t_junctions_are_found_across_the_strips_of_a_large_layer(monkeypatch):
     whole = paths(refitted(layer))
     monkeypatch.setattr("linewright.core.borders.noding.LEAST_STRIP", 1)
     assert [ring.tolist() for ring in paths(refitted(layer))] == [ring.tolist() for ring in whole]
+
+
+def test_junctions_of_four_staircases_cost_no_accuracy():
+    errors = []
+    for truth in (mosaics.fields(np.random.default_rng(seed), 4) for seed in range(12)):
+        errors.append(scenes.rms_error(paths(refitted(wkt_layer(mosaics.traced(truth, 5)))), truth))
+    assert np.mean(errors) < 0.32

@@ -187,3 +187,12 @@ def test_a_layer_is_edited_in_place_in_one_step_to_undo(districts, name):
     districts.undoStack().redo()
     assert districts.commitChanges()
     assert [state()[key][0] for key in before] == [own[0] for own in before.values()]
+
+
+def test_a_feature_that_snapping_would_flatten_stays_and_is_named():
+    strip = scenes.ORIGIN + np.array([[10.2, 0], [10.8, 0], [10.8, 10], [10.2, 10], [10.2, 0]])
+    layer, log = coverage([box(0, 0, 10), strip]), Log()
+    result = run("refitlines", layer, SNAP_DISTANCE=1, feedback=log)["OUTPUT"]
+    assert moves(layer, result)[1] == 0
+    assert all(shape.isGeosValid() for shape in shapes(result))
+    assert "snapping would have ruined" in log.text

@@ -15,7 +15,7 @@ from ...base.results import NONE, Status
 from ...geometry.elements import Elements
 from ...geometry.fitted import FittedLines
 from ...model.drawn import has_pace
-from ...model.noise import is_outlier
+from ...model.noise import is_outlier, low_variance
 from ...model.priors import PRIORS
 from ..engine import fit_polylines
 from .samples import SAME_STATION, Samples
@@ -23,7 +23,6 @@ from .samples import SAME_STATION, Samples
 STEEPEST = 0.7  # grade; a spike with such sides falls 20 degrees short of a right angle
 ROUNDING = 1e-14  # of a value
 LEG = 5  # points that establish a grade
-OFF_GRADE = 6.0  # in median second differences, so ten times the noise
 FEWEST_PAIRS = 30  # of close points; with these, under 1% of noisy lines pass for rough ground
 CLOSE = 0.2  # of the usual step, or of the noise in height: too little to count
 
@@ -111,8 +110,8 @@ def wrong_rod(samples: Samples) -> Ints:
     """Two of three paced samples that are off a steady grade by the same amount. In a plan they would be a bay."""
     step = runs.steps(samples.station, samples.offsets)
     bend = np.abs(np.diff(samples.value, 2, prepend=0, append=0))
-    usual = runs.quantiles(bend, samples.offsets)[samples.line]
-    at = np.flatnonzero((bend > OFF_GRADE * usual) & (usual > ROUNDING * LEG * np.abs(samples.value)))
+    usual = low_variance(bend**2, step > 0, samples.offsets)[samples.line]
+    at = np.flatnonzero(is_outlier(bend, usual) & (usual > (ROUNDING * LEG * samples.value) ** 2))
     first, last = runs.bounds_at(at, samples.offsets)
     at = at[(at - first >= 2) & (last - at >= 4) & has_pace(step, samples.offsets)[samples.line[at]]]
     rows = at + np.arange(-2, 5)[:, None]
@@ -120,7 +119,7 @@ def wrong_rod(samples: Samples) -> Ints:
     off = rise - along * rise[-2] / (along[-2] + TINY)
     size = np.abs(off[2])
     is_off = np.abs(off - off[2]) < size / LEG
-    is_pair = (is_off | (np.abs(off) < size / 3)).all(axis=0) & (size > OFF_GRADE * usual[at])
+    is_pair = (is_off | (np.abs(off) < size / 3)).all(axis=0) & is_outlier(size, usual[at])
     is_pair &= (is_off.sum(axis=0) == 2) & is_off[3:5].any(axis=0) & (step[rows] > step[at - 2] / 2)[:-1].all(axis=0)
     return rows[is_off & is_pair]
 
