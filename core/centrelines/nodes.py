@@ -68,7 +68,7 @@ def _is_short(arms: Arms, place: Points) -> Bools:
     # The farther its arms had to point, the less sure is the place of a junction.
     doubt = (is_junction * arms.most_at_nodes(np.abs(arms.past(place)))).sum(axis=1) / 4
     widest = arms.most_at_nodes(width * (arms.lengths > width.max(axis=1))[:, None]).max(axis=1)
-    least = doubt + np.where(is_junction.all(axis=1), 0.7 * np.minimum(widest, width.min(axis=1)), widest)
+    least = np.where(is_junction.all(axis=1), doubt + 0.7 * np.minimum(widest, width.min(axis=1)), widest)
     may_merge = (arms.degree.sum(axis=1) - 2 <= MOST_ARMS) | (length < width.min(axis=1) / 2)
     shortfall = np.where(is_junction.any(axis=1) & may_merge, least - length, 0)[:, None]
     return ((shortfall > 0) & (shortfall == arms.most_at_nodes(shortfall))).all(axis=1)

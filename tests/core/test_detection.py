@@ -210,6 +210,17 @@ def test_a_row_of_letters_is_no_dark_line_but_dashes_and_dots_are():
     assert exact >= 9
 
 
+def test_the_serifs_of_a_row_of_letters_are_no_line():
+    false = 0
+    for rng in map(np.random.default_rng, range(5)):
+        x = np.arange(30, 170, 4.0)[:, None] + rng.uniform(-1, 1, (35, 1))
+        stems, serifs = x + rng.uniform(-4, 4, (35, 1)) * [0, 1], x + np.array([-1.5, 1.5])
+        letters = np.r_[np.dstack([stems, 50 + 0.2 * x + [0, 12]]), np.dstack([serifs, 50 + 0.2 * serifs])]
+        image = rng.normal(0, 0.02, (150, 200)) - sketches.ink(letters, (150, 200))
+        false += len(detect_raster_lines(image, Features.DARK_LINES, options=DetectOptions(min_length=30)))
+    assert not false
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_closed_corners_share_their_vertices_exactly(seed):
     rng = np.random.default_rng(seed)

@@ -163,7 +163,8 @@ class TileSearch:
 
 def _is_lettering(image: Floats, stroke: Stroke, corner: complex, is_edge: bool) -> bool:
     """Whether a dark stroke, or one side of an edge, is no area but lopsided marks between which the paper shows."""
-    if not is_edge and not LEAST_LETTER <= stroke.width <= stroke.axis.length / LEAST_ASPECT:
+    is_edge = is_edge or stroke.width < LEAST_LETTER  # serifs make a thin line along the side of their row
+    if not is_edge and stroke.width > stroke.axis.length / LEAST_ASPECT:
         return False
     axis, lanes = stroke.axis, 1j * stroke.width * (EDGE_LANES if is_edge else LINE_LANES)[..., None]
     places = axis.origin - corner + axis.direction * (np.arange(axis.low, axis.high) + lanes)

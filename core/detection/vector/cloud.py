@@ -40,9 +40,6 @@ class Cloud:
         """Give points to a line, with the odds that they are not clutter that happens to lie on it."""
         self.is_free[index], self.as_clutter[index] = False, 1 / (1 + odds)
 
-    def release(self, index: Ints) -> None:
-        self.is_free[index], self.as_clutter[index] = True, 1
-
     def around(self, axis: Axis, reach: float, beyond: float = 0) -> tuple[Ints, Points]:
         """The points within `reach` of an axis and at most `beyond` its ends, and their `axis.local` positions."""
         middle, half = (axis.low + axis.high) / 2, (axis.length / 2 + beyond) * (1 + ROUNDING)

@@ -23,7 +23,7 @@ RATE_SHARE = 0.8  # the ends were chosen to make the line dense, so its true rat
 LEAST_EVIDENCE = 7  # nats, below which a line is given up
 PROBATION = 3  # rounds, over which a seed grows into the least evidence and aspect
 FAINTEST, NEGLIGIBLE_ODDS = 0.8, 0.05  # odds on the axis, of which a significant line has twice as much; and of a point
-NARROWING, STEEPEST_NARROWING = 0.9, 4  # of the width: in a round that keeps a faint line alive, and in one step
+NARROWING = 0.9  # of the width, in a round that keeps a faint line alive
 MANY = 100  # points, among which a swelling of the width is no chance
 SETTLED = 0.02  # a change of width or length this small ends a fit
 MAX_ROUNDS, EM_STEPS = 24, 3
@@ -164,7 +164,7 @@ def _fit_across(
             return None
         axis, scatter = regression(axis, points, shares)
         change = max(abs(scatter / sigma - 1), abs(count / before - 1))
-        offsets, sigma = axis.local(points).imag, sigma if hold_width else max(scatter, sigma / STEEPEST_NARROWING)
+        offsets, sigma = axis.local(points).imag, sigma if hold_width else scatter
         if change < SETTLED:
             break
     # At the edge of a cloud, a band stands out on one side only, and would swell until it filled the cloud.

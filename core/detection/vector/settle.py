@@ -12,7 +12,7 @@ from ...base.progress import Progress
 from ...geometry.moments import Moments
 from ..strokes import Stroke, fits_of
 from .cloud import Cloud
-from .follow import CORE, FLANK, SETTLED, SHARPEST, STEEPEST_NARROWING, line_odds
+from .follow import CORE, FLANK, SETTLED, SHARPEST, line_odds
 
 MAX_ROUNDS = 6
 OVERHANG = 1.2  # spacings past its end, within which a line may still gain a point
@@ -47,7 +47,7 @@ def settle(
     places, spans, line = points[point], spans[point], runs.run_of_member(offsets)
     weights = np.where(spans != 0, np.abs(spans) * (np.count_nonzero(spans) / (np.abs(spans).sum() + TINY)), 1)
     fit = fits_of(strokes)
-    count, least_sigma, clutter = fit.weight, np.maximum(SHARPEST * lengths, sigma / STEEPEST_NARROWING), clutter[line]
+    count, least_sigma, clutter = fit.weight, SHARPEST * lengths, clutter[line]
     local = (places - fit.centre[line]) * fit.direction.conj()[line]
     for _ in range(MAX_ROUNDS):
         progress.check()
