@@ -170,6 +170,9 @@ class _Fit:
         again = self.solved.scores(residual, 0.0)
         smoothed = residual - self.variance * again.shot
         left, weight = (smoothed * self.backward).imag, self.is_plain / self.noise
+        # A noise that was given may be too large.
+        shown = runs.sums(self.left**2 * weight, offsets) / (runs.sums(self.freedom, offsets) + TINY)
+        weight /= runs.spread(np.maximum(shown, HELD), offsets)
         leverage = np.clip(1 - self.freedom, 0, 1) * self.is_plain
         # What noise alone would leave in them: the trace of H (I - H), for a cubic spline's smoother H.
         expected = runs.sums(leverage * (1 - leverage**4) / 4, offsets)
