@@ -13,7 +13,8 @@ from .closing import close_rings
 from .ends import open_and_close
 from .gaps import cut_at_gaps
 from .interruptions import find_restarts
-from .leaps import SETTLING, without_leaps
+from .leaps import without_leaps
+from .motion import SETTLING
 from .screens import may_retrace
 from .stops import find_idle
 from .times import WORST_ERROR, Clock, as_logged, guessed_times, in_time_order, is_logged
@@ -47,10 +48,10 @@ def cut_into_walks(
     """
     given = groups.source
     if options.noise != 0:
-        time = np.broadcast_to(np.nan, len(groups.points))
+        time = np.broadcast_to(np.nan, len(reason)) if clock is None else clock.time
+        groups = without_leaps(groups, time[groups.source], clock is None or clock.is_guessed, reason)
+        time = time[groups.source]
         if clock is not None:
-            groups = without_leaps(groups, clock.time[groups.source], clock.is_guessed, reason)
-            time = clock.time[groups.source]
             time = np.where(runs.spread(is_logged(groups, time), groups.offsets), time, np.nan)
         is_idle = find_idle(groups, time)
         reason[groups.source[is_idle]] = Reason.STOP

@@ -349,3 +349,26 @@ def test_a_stop_beside_a_gap_does_not_bridge_it():
     rests = [place + 3 * scenes.drift(rng, 200, 0.9) for place in (ROAD[-1], ROAD[0] + 5000)]
     fixes = np.r_[walked(rng, ROAD), rests[0], rests[1], walked(rng, ROAD + 5000)]
     assert points_to_lines(fixes).lines.length == pytest.approx([scenes.length([ROAD])] * 2, rel=0.05)
+
+
+def test_a_switch_of_receiver_shows_between_sparse_fixes():
+    right = []
+    for rng in map(np.random.default_rng, SEEDS):
+        road = scenes.curved_road(rng, 8)[0]
+        fixes = networks.drive(rng, road, 25, 1)
+        fixes[30:55] += 50 * scenes.unit(rng.uniform(0, 7))
+        right.append(is_one_line_along(points_to_lines(fixes, time=5 * np.arange(len(fixes))), road, 30))
+    assert sum(right) >= 8
+
+
+@pytest.mark.parametrize("spoil", [cold_start, mast, wandering_mast])
+def test_a_noisy_log_without_times_loses_its_leaps(spoil):
+    logs = [spoil(rng, scenes.survey(rng, ROAD, 3, 1.5).points)[0] for rng in map(np.random.default_rng, SEEDS)]
+    assert sum(is_one_line_along(points_to_lines(fixes), ROAD, 35) for fixes in logs) >= 9
+
+
+def test_a_short_walk_between_two_spells_on_a_mast_stays():
+    rng = np.random.default_rng(0)
+    fixes = walked(rng, ROAD)
+    fixes[np.r_[30:60, 100:130]] = ROAD[0] + [0, 1500] + rng.normal(0, 5, (60, 2))
+    assert np.flatnonzero(timed(fixes).points.reason == Reason.TOO_FAST).tolist() == [*range(30, 60), *range(100, 130)]

@@ -1,0 +1,101 @@
+"""How a log moves from fix to fix, and how much of that a traveller and the receiver's noise explain."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base import runs
+from ..base.arrays import TINY, Bools, Floats, Ints, Points
+from ..base.chains import Chains
+from ..geometry.paths import moving_mean
+from ..model.evidence import shows_noise
+from ..model.noise import rough_noise
+from ..model.priors import PRIORS
+from ..model.turns import Turns
+from .stops import find_idle
+from .times import AROUND, CRUISE, EVEN, FASTEST, FEWEST, LOGGED, WORST_ERROR
+
+ACCELERATION, SWERVE = 4.0, 40.0  # m/s², as in hard braking; and the most that a velocity changes in all, in m/s
+SURPRISE = 6.0  # in median departures of a step from those around it
+SETTLING = 60  # fixes at either end of a log that may have been taken without a lock on the satellites
+STROLL = 1.0  # metres a second; no traveller's top speed is less
+UNFILTERED = 1.0  # metres; a smaller departure is more the traveller's than the receiver's
+RIVALS = 50  # leaps beside one, among which its return is sought
+CHANCE = 1.5  # times the usual unrest, which even noise reaches now and then
+
+
+class Motion(NamedTuple):
+    """Of the step that leaves each fix. Lengths are NaN where its log has no clock."""
+
+    step: Points
+    lapse: Floats  # seconds, of which a clock that stands still has the usual number
+    excess: Points  # over the velocity around it
+    jitter: Floats  # the usual size of that
+    top_speed: Floats  # of its log, but for the start
+    is_leap: Bools
+
+
+def with_ticks(tracks: Chains, time: Floats) -> Floats:
+    """With times that serve only to find leaps, for tracks with a long step and a receiver's pace, noise or stops."""
+    step = np.abs(runs.steps(tracks.points, tracks.offsets))
+    is_asked = (tracks.sizes >= FEWEST) & (runs.maxima(step * np.isnan(time), tracks.offsets) > WORST_ERROR)
+    if not is_asked.any():
+        return time
+    own, at = tracks.take(np.flatnonzero(is_asked)), np.flatnonzero(runs.spread(is_asked, tracks.offsets))
+    step, time = np.where(step > 0, step, np.nan)[at], time.copy()
+    change = runs.quantiles(np.diff(np.log(step), append=np.nan), own.offsets)
+    is_log = shows_noise(own.points, own.offsets) & (rough_noise(Turns(own.points, own.offsets)) > PRIORS.worst_survey)
+    is_log |= (change > EVEN[0]) & (change < EVEN[1])
+    if not is_log.all():
+        is_log |= runs.maxima(find_idle(own, time[at]), own.offsets)
+    lapse = np.where(is_log, np.maximum(runs.quantiles(step, own.offsets) / CRUISE, 1), np.nan)
+    time[at] = at * runs.spread(lapse, own.offsets)
+    return time
+
+
+def motion_of(tracks: Chains, time: Floats) -> Motion:
+    offsets = tracks.offsets
+    step, lapse = runs.steps(tracks.points, offsets), runs.steps(time, offsets)
+    usual = runs.spread(runs.quantiles(np.where(lapse > 0, lapse, np.nan), offsets), offsets)
+    lapse = np.where(lapse == 0, usual, np.where(lapse > 0, lapse, np.nan))
+    is_timed = (runs.quantiles(np.abs(step) / lapse, offsets) < FASTEST) & (tracks.sizes > 2 * AROUND)
+    at = np.flatnonzero(runs.spread(is_timed, offsets))
+    first, last = runs.bounds_at(at, offsets)
+    around = np.clip(at - AROUND // 2, first, last - AROUND)[:, None] + np.arange(AROUND)
+    x, y = (np.sort((own / lapse)[around])[:, AROUND // 2] for own in (step.real, step.imag))
+    excess = np.full(len(step), np.nan, complex)
+    excess[at] = np.where(at < last, step[at] - (x + 1j * y) * lapse[at], np.nan)
+    size, blocks = np.abs(excess), runs.subdivided(offsets, SETTLING)[0]
+    jitter = np.fmax(*(runs.spread(runs.quantiles(size, own), own) for own in (offsets, blocks)))
+    # The top speed is that of steady travel. Between sparse fixes traffic stops and goes, so two steps show it.
+    speed, pace = np.zeros(len(step)), np.nan_to_num(np.abs(step) / lapse)
+    is_steady = np.maximum(size, np.maximum(np.roll(size, 1), np.roll(size, -1)))[at] < np.hypot(x, y) * lapse[at] / 2
+    speed[at] = np.where(usual[at] > LOGGED, np.minimum(pace, np.roll(pace, 1))[at], np.hypot(x, y) * is_steady)
+    speed[at] = np.nan_to_num(speed[at]) * (at - first > np.minimum(SETTLING, (last - first) / 3))
+    top = runs.spread(
+        np.maximum(np.maximum(runs.maxima(speed, offsets), runs.quantiles(pace, offsets, 0.9)), STROLL), offsets
+    )
+    # A velocity changes by no more than a turn at the log's top speed.
+    seconds = np.maximum(lapse, 1)
+    braking = seconds * np.minimum(ACCELERATION * seconds, np.clip(2 * top, ACCELERATION, SWERVE))
+    braking = np.where(lapse <= LOGGED, np.minimum(braking, WORST_ERROR), braking)
+    is_leap = np.maximum(size - braking, np.abs(step) - 2 * top * seconds) > SURPRISE * jitter + UNFILTERED
+    is_leap &= np.abs(step) > np.maximum(size / 2, PRIORS.worst_noise)  # or the traveller has waited
+    return Motion(step, lapse, excess, jitter, top, is_leap)
+
+
+def unrest_of(motion: Motion, offsets: Ints) -> Floats:
+    """The error of each fix as a multiple of the usual.
+
+    Multipath shakes the fixes along the way as much as across it, and a bend does not.
+    """
+    size = np.abs(motion.excess)
+    overall, usual = (runs.spread(runs.quantiles(own, offsets), offsets) for own in (size, motion.lapse))
+    is_shaken = (overall > UNFILTERED) & (usual <= 2) & np.isfinite(size)
+    unrest = size / np.maximum(motion.lapse / usual, 1) / (overall + TINY)
+    unrest = np.where(is_shaken, np.minimum(unrest, 2 * SURPRISE), 1)
+    # A blunder spoils two steps, and says nothing about the fixes around it.
+    unrest = moving_mean(np.minimum(unrest, np.roll(unrest, 2)), offsets, AROUND // 2)
+    return np.maximum(unrest / runs.spread(CHANCE * runs.quantiles(unrest, offsets) + 1e-9, offsets), 1)

@@ -1,0 +1,82 @@
+"""Switches of receiver, which move a run of fixes as a whole."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base import runs
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, unit
+from ..base.chains import Chains
+from ..model.priors import PRIORS
+from .motion import ACCELERATION, RIVALS, SURPRISE, Motion
+from .times import AROUND, WORST_ERROR
+
+CLEAN = SURPRISE / 2  # for each of two jumps, as they bear each other out
+
+
+class Jumps(NamedTuple):
+    """The steps that stand out from the steady travel on both sides, whether or not a traveller could make them."""
+
+    at: Ints
+    first: Ints  # the fixes at which its log begins and ends
+    last: Ints
+    by: Points  # beyond that travel
+    clarity: Floats  # in the changes of that travel from step to step
+    is_aside: Bools  # a pause, or a fault of the clock, makes a jump along the way
+
+
+def displacements(tracks: Chains, motion: Motion, leap: Ints, is_guessed: bool) -> tuple[Points, Ints]:
+    """How far a switch of receiver has moved each fix, and the leaps that this does not explain."""
+    points, shift = tracks.points, np.zeros(len(tracks.points), complex)
+    at, first, last, by, clarity, is_aside = jumps = _jumps(motion, tracks.offsets)
+    pairs = _switches(points, motion, jumps, is_guessed)
+    for there, back in pairs:
+        shift[at[there] + 1 : at[back] + 1] += np.linspace(by[there], -by[back], at[back] - at[there])
+    leap = np.setdiff1d(leap, at[pairs])
+    # A switch that is never undone is the log's only leap, and the way carries on beside itself.
+    before, after = np.diff(points.take(at + np.c_[[-AROUND, 0, 1, 1 + AROUND]], mode="clip"), axis=0)[::2]
+    is_lone = np.isin(at, leap) & (np.searchsorted(leap, last) - np.searchsorted(leap, first) == 1) & (not is_guessed)
+    is_lone &= is_aside & (clarity > SURPRISE) & (2 * np.abs(after - before) < np.abs(after + before))
+    is_lone &= (np.abs(by) < 2 * WORST_ERROR) & (np.minimum(at - first, last - at) > AROUND)
+    for own in np.flatnonzero(is_lone).tolist():
+        parts = slice(first[own], at[own] + 1), slice(at[own] + 1, last[own] + 1)
+        poorer = int(np.argmin([np.sum(tracks.accuracy[part] ** -2.0) for part in parts]))
+        shift[parts[poorer]] += by[own] * (2 * poorer - 1)
+    return shift, np.setdiff1d(leap, at[is_lone])
+
+
+def _jumps(motion: Motion, offsets: Ints) -> Jumps:
+    at = np.flatnonzero(np.abs(motion.excess) > np.maximum(PRIORS.worst_noise, CLEAN * motion.jitter))
+    first, last = runs.bounds_at(at, offsets)
+    around = np.clip(at + np.c_[[-2, -1, 1, 2]], first, last - 1)
+    ways = motion.step[around] * (motion.lapse[at] / motion.lapse[around])
+    way, doubt = ways.mean(axis=0), np.abs(np.diff(ways, axis=0)).mean(axis=0) / 2 + motion.jitter[at] + TINY
+    by = motion.step[at] - way
+    is_aside = np.abs((by * unit(way).conj()).imag) > PRIORS.worst_noise
+    jumps = Jumps(at, first, last, by, np.abs(by) / doubt, is_aside)
+    return Jumps._make(own[jumps.clarity > CLEAN] for own in jumps)
+
+
+def _switches(points: Points, motion: Motion, jumps: Jumps, is_guessed: bool) -> Ints:
+    """(runs, 2) the pairs of jumps that cancel, with calm travel between them."""
+    at, first, last, by, clarity, is_aside = jumps
+    is_odd, is_free, pairs = is_aside | motion.is_leap[at] & (not is_guessed), np.ones(len(at), bool), []
+    is_free &= (np.abs(by) < 2 * WORST_ERROR) | (not is_guessed)  # or they are hops between trips
+    for own in np.argsort(-clarity).tolist():
+        other, size = np.arange(max(own - RIVALS, 0), min(own + RIVALS, len(at))), abs(by[own])
+        other = other[(first[other] == first[own]) & (np.abs(np.log2(np.abs(by[other]) / size)) < 1)]
+        span, miss = np.abs(at[other] - at[own]), np.abs(by[other] + by[own])
+        fits = (span > AROUND) & (2 * span < last[own] - first[own]) & (CLEAN * miss < size) & is_free[other]
+        # Among many jumps of a size, some cancel by chance.
+        fits &= (is_aside[other] | is_odd[own]) & (2 * clarity[other] * clarity[own] > SURPRISE**2 * len(other))
+        if is_free[own] and fits.any():
+            pair = np.sort([own, other[np.where(fits, miss, np.inf).argmin()]])
+            run = slice(*at[pair] + 1)
+            # Another receiver still travels, while the fixes from a mast stay, or jump about.
+            is_calm = np.nanmedian(np.abs(motion.excess[run])) < CLEAN * motion.jitter[at[pair]].min() + ACCELERATION
+            if is_calm and 2 * np.abs(points[run] - points[run.start]).max() > min(size, WORST_ERROR):
+                is_free[pair] = False
+                pairs.append(pair)
+    return np.array(pairs, np.intp).reshape(-1, 2)
