@@ -75,7 +75,9 @@ def estimate(
         wanted = np.where(freedom > 0, measured, scale) * np.sqrt(drift) * doubt(freedom)
         wanted = np.clip(wanted, noise.least, noise.most)
         is_open = np.maximum(wanted / scale, scale / wanted) > SETTLED
-        is_open |= runs.maxima(is_out != was_out, development.track.offsets)
+        # One point more or less changes no element, unless it is well off the line.
+        is_telling = (is_out != was_out) & is_outlier(_errors(fit), 2 * scale[development.chain] ** 2)
+        is_open |= runs.maxima(is_telling, development.track.offsets)
         progress.reach(1 - 0.5 ** (done + 1))
         if not is_open.any() or done == PASSES - 1:
             break
