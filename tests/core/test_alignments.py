@@ -105,10 +105,13 @@ def test_a_wrong_height_among_sparse_shots_does_not_upset_the_grades():
 
 
 def test_lines_that_are_not_joined_keep_their_arcs_within_a_tolerance_where_they_cross():
-    roads = [shots(ROAD, seed, 5, 0.2) for seed in range(4)]
-    group = np.repeat(range(4), len(roads[0]))
-    fitted = points_to_lines(np.concatenate(roads), group=group, options=FitOptions(arcs=True, tolerance=2))
-    assert np.bincount(fitted.segments.line, fitted.segments.kind == Kind.ARC).mean() >= 3
+    arcs = []
+    for seeds in np.arange(32).reshape(-1, 4):
+        roads = [shots(ROAD, seed, 5, 0.2) for seed in seeds]
+        group = np.repeat(range(4), len(roads[0]))
+        fitted = points_to_lines(np.concatenate(roads), group=group, options=FitOptions(arcs=True, tolerance=2))
+        arcs.append(np.count_nonzero(fitted.segments.kind == Kind.ARC) / len(roads))
+    assert np.mean(arcs) >= 3
 
 
 def test_a_road_without_transitions_gets_none():
