@@ -30,9 +30,6 @@ def without_leaps(tracks: Chains, time: Floats, is_guessed: bool, reason: Ints) 
     if np.isnan(ticks).all():
         return tracks
     motion = motion_of(tracks, ticks)
-    has_accuracy = runs.maxima(tracks.accuracy, tracks.offsets) > runs.minima(tracks.accuracy, tracks.offsets)
-    unrest = np.where(runs.spread(has_accuracy, tracks.offsets) | np.isnan(time), 1, unrest_of(motion, tracks.offsets))
-    tracks = replace(tracks, accuracy=tracks.accuracy * unrest)
     shift, leap = displacements(tracks, motion, _lasting(motion, is_guessed), is_guessed)
     points, verdict = tracks.points - shift, np.full(len(shift), Reason.USED, np.int8)
     first, last = runs.bounds_at(leap, tracks.offsets)
@@ -45,10 +42,15 @@ def without_leaps(tracks: Chains, time: Floats, is_guessed: bool, reason: Ints) 
     verdict[(shift != 0) & (verdict == Reason.USED)] = Reason.DISPLACED
     is_wrong = (verdict != Reason.USED) & (tracks.role == Role.NONE)
     reason[tracks.source[is_wrong]] = verdict[is_wrong]
-    moved = replace(
-        tracks, points=np.where(is_wrong, points, tracks.points), source=np.where(is_wrong, NONE, tracks.source)
-    )
-    return moved.keeping(~is_wrong | (verdict == Reason.DISPLACED))
+    stays = ~is_wrong | (verdict == Reason.DISPLACED)
+    has_accuracy = runs.maxima(tracks.accuracy, tracks.offsets) > runs.minima(tracks.accuracy, tracks.offsets)
+    is_telling = stays & np.roll(stays, -1) & np.isfinite(time) & ~runs.spread(has_accuracy, tracks.offsets)
+    return replace(
+        tracks,
+        points=np.where(is_wrong, points, tracks.points),
+        source=np.where(is_wrong, NONE, tracks.source),
+        accuracy=tracks.accuracy * unrest_of(motion, tracks.offsets, is_telling),
+    ).keeping(stays)
 
 
 def _lasting(motion: Motion, is_guessed: bool) -> Ints:
@@ -77,6 +79,8 @@ def _elsewhere(points: Points, motion: Motion, first: int, last: int, leap: Ints
     gain = TRAVEL * way * straightness * np.minimum(count / (2 * AROUND), 1) ** 2 - PRIORS.worst_noise
     is_sure = count > (SETTLING if is_guessed else len(points) / 2)
     is_sure[[0, -1]] |= count[[0, -1]] > min(SETTLING, len(points) / 3)
+    width = np.pad(np.abs(step[end[:-1]]), 1)
+    is_sure |= gain > TRAVEL * np.maximum(width[:-1], width[1:])  # it travels farther than it has leapt
     if is_guessed:
         is_sure |= (gain > PRIORS.worst_noise) & (straightness > 0.5)
         is_sure[-1] = True

@@ -86,14 +86,14 @@ def motion_of(tracks: Chains, time: Floats) -> Motion:
     return Motion(step, lapse, excess, jitter, top, is_leap)
 
 
-def unrest_of(motion: Motion, offsets: Ints) -> Floats:
-    """The error of each fix as a multiple of the usual.
+def unrest_of(motion: Motion, offsets: Ints, is_telling: Bools) -> Floats:
+    """The error of each fix as a multiple of the usual, from the steps that tell of it.
 
     Multipath shakes the fixes along the way as much as across it, and a bend does not.
     """
     size = np.abs(motion.excess)
     overall, usual = (runs.spread(runs.quantiles(own, offsets), offsets) for own in (size, motion.lapse))
-    is_shaken = (overall > UNFILTERED) & (usual <= 2) & np.isfinite(size)
+    is_shaken = (overall > UNFILTERED) & (usual <= 2) & np.isfinite(size) & is_telling
     unrest = size / np.maximum(motion.lapse / usual, 1) / (overall + TINY)
     unrest = np.where(is_shaken, np.minimum(unrest, 2 * SURPRISE), 1)
     # A blunder spoils two steps, and says nothing about the fixes around it.

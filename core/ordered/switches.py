@@ -10,7 +10,7 @@ from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints, Points, unit
 from ..base.chains import Chains
 from ..model.priors import PRIORS
-from .motion import ACCELERATION, RIVALS, SURPRISE, Motion
+from .motion import ACCELERATION, RIVALS, STROLL, SURPRISE, Motion
 from .times import AROUND, WORST_ERROR
 
 CLEAN = SURPRISE / 2  # for each of two jumps, as they bear each other out
@@ -68,14 +68,16 @@ def _switches(points: Points, motion: Motion, jumps: Jumps, is_guessed: bool) ->
         other, size = np.arange(max(own - RIVALS, 0), min(own + RIVALS, len(at))), abs(by[own])
         other = other[(first[other] == first[own]) & (np.abs(np.log2(np.abs(by[other]) / size)) < 1)]
         span, miss = np.abs(at[other] - at[own]), np.abs(by[other] + by[own])
-        fits = (span > AROUND) & (2 * span < last[own] - first[own]) & (CLEAN * miss < size) & is_free[other]
+        fits = (span > 2 * AROUND) & (2 * span < last[own] - first[own]) & (CLEAN * miss < size) & is_free[other]
         # Among many jumps of a size, some cancel by chance.
         fits &= (is_aside[other] | is_odd[own]) & (2 * clarity[other] * clarity[own] > SURPRISE**2 * len(other))
         if is_free[own] and fits.any():
             pair = np.sort([own, other[np.where(fits, miss, np.inf).argmin()]])
             run = slice(*at[pair] + 1)
             # Another receiver still travels, while the fixes from a mast stay, or jump about.
-            is_calm = np.nanmedian(np.abs(motion.excess[run])) < CLEAN * motion.jitter[at[pair]].min() + ACCELERATION
+            jitter, speed = motion.jitter[at[pair]].min(), np.nanmedian(np.abs(motion.step[run]) / motion.lapse[run])
+            is_calm = np.nanmedian(np.abs(motion.excess[run])) < CLEAN * jitter + ACCELERATION
+            is_calm &= speed < motion.top_speed[run.start] + STROLL
             if is_calm and 2 * np.abs(points[run] - points[run.start]).max() > min(size, WORST_ERROR):
                 is_free[pair] = False
                 pairs.append(pair)

@@ -372,3 +372,17 @@ def test_a_short_walk_between_two_spells_on_a_mast_stays():
     fixes = walked(rng, ROAD)
     fixes[np.r_[30:60, 100:130]] = ROAD[0] + [0, 1500] + rng.normal(0, 5, (60, 2))
     assert np.flatnonzero(timed(fixes).points.reason == Reason.TOO_FAST).tolist() == [*range(30, 60), *range(100, 130)]
+
+
+def test_the_wandering_of_a_mast_is_not_moved_onto_the_road():
+    for rng in map(np.random.default_rng, range(60)):
+        fixes = scenes.survey(rng, ROAD, 3, 1.5).points
+        fixes[20:40] = fixes[20] + [250, -200] + 20 * scenes.drift(rng, 20, 0.7)
+        assert Reason.DISPLACED not in timed(fixes).points.reason
+
+
+def test_the_end_of_a_log_stays_if_it_travels_farther_than_it_has_leapt():
+    fixes = networks.drive(np.random.default_rng(0), ORIGIN + np.array([[0, 0], [10_000, 0]]), 40, 1)
+    fixes[-50:] += [0, 600]
+    fitted = points_to_lines(fixes, time=5 * np.arange(len(fixes)))
+    assert scenes.distances(fixes[-45:], list(fitted.geometry)).max() < 10
