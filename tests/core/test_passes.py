@@ -291,6 +291,28 @@ def test_a_street_driven_once_across_others_is_no_stray():
         assert scenes.distances(scenes.points_at(route, np.arange(200, 470, 10)), lines).max() < 10
 
 
+def test_a_street_driven_once_and_fast_is_no_leap():
+    block = ORIGIN + np.array([[0, 0], [600, 0], [600, 400], [0, 400], [0, 0]])
+    street, is_kept = ORIGIN + np.array([[300, 0], [300, 400]]), []
+    for rng in map(np.random.default_rng, SEEDS):
+        legs = [logged(rng, np.r_[block, block[1:], block[1:], street[:1]], 15), logged(rng, street, 45)]
+        fixes = np.concatenate([*legs, logged(rng, np.r_[street[1:], block[3:]], 15)])
+        lines = list(points_to_lines(fixes, time=5 * np.arange(len(fixes))).geometry)
+        is_kept.append(scenes.distances(street.mean(axis=0)[None], lines)[0] < 10)
+    assert all(is_kept)
+
+
+def test_a_cross_street_of_short_blocks_is_not_beside_the_streets_that_it_crosses():
+    is_kept = []
+    for rng in map(np.random.default_rng, SEEDS):
+        across = [[[x, -150], [x, 150]] for x in (0, 100, 200, 300)]
+        route, *roads = networks.turned(rng, [[[0, -150], [0, 0], [300, 0], [300, 150]], *across])
+        frame = [np.array([road[end] for road in roads]) for end in (0, 1)]
+        lines = list(merged([drive(rng, own, 20, 8, 0.7) for own in [route, *[*roads, *frame] * 2]]).geometry)
+        is_kept.append(scenes.distances(scenes.points_at(route, np.array([200, 300, 400])), lines).max() < 30)
+    assert sum(is_kept) >= 9
+
+
 def test_a_short_spur_of_a_long_log_stays():
     route = ORIGIN + np.array([[-3000, 0], [0, 0], [0, 90], [0, 0], [3000, 0]])
     for seed in range(5):

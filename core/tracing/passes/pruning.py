@@ -14,7 +14,7 @@ from ...base.progress import Progress
 from ...geometry.neighbours import Index, least_of_each
 from ..graph import Network
 from ..tidying import but_last
-from .matching import BESIDE, SIGHT
+from .matching import ALIGNED, BESIDE, SIGHT
 
 MAJORITY = 2.5  # so many passes outvote one
 ONWARD = 1.5  # times as many end their line, as passes also end for good reasons
@@ -51,9 +51,8 @@ def _stretches(network: Network, reach: Floats) -> tuple[Network, Floats, Bools]
     weight, group = network.nodes.weight[network.path], network.paths.group
     passes, is_through = runs.quantiles(weight, offsets), network.degree.min(axis=1) > 2
     longest = network.most_at_ends(network.lengths * (passes > ONWARD))
-    may_tie = (
-        is_through & (passes < 2) & (network.lengths < np.maximum(20 * SIGHT, longest))
-    )  # or it is a row, or a road
+    # Of two lone passes side by side, either may be the stray. Long ones are rows, or roads.
+    may_tie = is_through & (passes < 2) & (network.lengths < np.maximum(20 * SIGHT, longest))
     is_busy, is_light, local = weight >= MAJORITY, MAJORITY * weight <= weight.max(), network.places / reach[group]
 
     def pairs(own: Ints, other: Ints) -> Ints:
@@ -63,7 +62,9 @@ def _stretches(network: Network, reach: Floats) -> tuple[Network, Floats, Bools]
     sides = (may_tie[walk], is_through[walk] | is_busy), (is_light & ~may_tie[walk], is_busy)
     own, other = np.hstack([pairs(*map(np.flatnonzero, both)) for both in sides])
     odds, apart = weight[other] / weight[own] / MAJORITY, np.abs(network.places[own] - network.places[other])
-    is_near = np.where(walk[own] == walk[other], odds >= ONWARD, (odds >= 1) | may_tie[walk[own]])
+    heading = network.paths.tangent
+    is_tie = may_tie[walk[own]] & (np.abs((heading[own] * heading[other].conj()).real) > ALIGNED)
+    is_near = np.where(walk[own] == walk[other], odds >= ONWARD, (odds >= 1) | is_tie)
     # The errors of receivers have heavy tails: the more passes, the farther off the worst of them.
     is_near &= apart < np.maximum(SIGHT, reach[group[own]] * np.minimum(odds, 1 + np.log10(odds) / 2))
     is_weak = np.bincount(own, is_near, len(walk)) > 0
@@ -86,7 +87,10 @@ def _is_wild(parts: Network, passes: Floats, reach: Floats, support: Support) ->
     group = parts.nodes.group[parts.path[parts.offsets[:-1]]]
     is_apart = (parts.degree.max(axis=1) == 1) & (parts.lengths < 2 * reach[group])
     is_minor = MAJORITY * passes <= passes[least_of_each(group, -passes)][np.unique(group, return_inverse=True)[1]]
-    return is_minor & (fixes < FEW * passes) & ((leaps > 0) | is_apart)
+    # A fast way from one line to another is a clear road, unless it makes a detour from busier ones.
+    is_detour = parts.lengths > DETOUR * np.abs(np.diff(parts.places[parts.ends]))[:, 0]
+    is_astray = (parts.degree.min(axis=1) == 1) | is_detour & (MAJORITY * passes <= parts.most_at_ends(passes))
+    return is_minor & (fixes < FEW * passes) & ((leaps > 0) & is_astray | is_apart)
 
 
 def is_needed(edges: Ints, length: Floats, is_doubted: Bools, progress: Progress) -> Bools:
