@@ -11,6 +11,7 @@ from ..base.arrays import TINY, Bools, Floats, Ints, Points, unit
 from ..base.chains import Chains
 from ..model.priors import PRIORS
 from .motion import ACCELERATION, RIVALS, STROLL, SURPRISE, Motion
+from .stops import SLOW
 from .times import AROUND, WORST_ERROR
 
 CLEAN = SURPRISE / 2  # for each of two jumps, as they bear each other out
@@ -77,7 +78,7 @@ def _switches(points: Points, motion: Motion, jumps: Jumps, is_guessed: bool) ->
             # Another receiver still travels, while the fixes from a mast stay, or jump about.
             jitter, speed = motion.jitter[at[pair]].min(), np.nanmedian(np.abs(motion.step[run]) / motion.lapse[run])
             is_calm = np.nanmedian(np.abs(motion.excess[run])) < CLEAN * jitter + ACCELERATION
-            is_calm &= speed < motion.top_speed[run.start] + STROLL
+            is_calm &= SLOW * STROLL < speed < motion.top_speed[run.start] + STROLL
             if is_calm and 2 * np.abs(points[run] - points[run.start]).max() > min(size, WORST_ERROR):
                 is_free[pair] = False
                 pairs.append(pair)

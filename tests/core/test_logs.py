@@ -386,3 +386,10 @@ def test_the_end_of_a_log_stays_if_it_travels_farther_than_it_has_leapt():
     fixes[-50:] += [0, 600]
     fitted = points_to_lines(fixes, time=5 * np.arange(len(fixes)))
     assert scenes.distances(fixes[-45:], list(fitted.geometry)).max() < 10
+
+
+def test_a_receiver_at_rest_that_jumps_away_and_back_is_no_other_receiver():
+    fixes = ORIGIN + gaussian_filter1d(4 * scenes.drift(np.random.default_rng(0), 1500, 0.99), 5, axis=0)
+    fixes[700:770] += [25, 0]
+    fixes[730:740] += np.outer(np.hanning(10), [0, 35])
+    assert Reason.DISPLACED not in timed(fixes).points.reason
