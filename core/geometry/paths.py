@@ -57,7 +57,7 @@ class Paths:
         known = runs.sums_before(self.steps / (lengths + TINY)[self.path], self.offsets) + 2 * self.path
         path = runs.run_of_member(offsets)
         at = np.interp(share + 2 * path, known, np.arange(len(known)))
-        at = np.clip(at, self.offsets[path], self.offsets[path + 1] - 1)
+        at[ends_of(offsets)] = self.ends  # exactly, or a last point would seem to lie beyond its path
         return Paths(between(self.place, at), offsets, self.group[at.astype(np.intp)]), at
 
 

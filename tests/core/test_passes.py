@@ -320,6 +320,21 @@ def test_a_short_spur_of_a_long_log_stays():
         assert scenes.distances(route[2:3], lines)[0] < 12
 
 
+def test_a_short_spur_that_all_passes_take_stays():
+    route = ORIGIN + np.array([[-3000, 0], [0, 0], [0, 45], [0, 0], [3000, 0]])
+    for rng in map(np.random.default_rng, range(5)):
+        lines = list(merged([logged(rng, route, 2) for _ in range(2)]).geometry)
+        assert scenes.distances(route[2:3], lines)[0] < 12
+
+
+def test_sparse_trips_that_come_near_each_other_by_chance_keep_their_own_roads():
+    bend = np.array([[-3000, 950], [-200, 50], [200, 50], [3000, 950]])
+    roads = ORIGIN + bend, ORIGIN + bend * [1, -1]
+    for rng in map(np.random.default_rng, range(5)):
+        trips = [logged(rng, road, 200) for road in roads]
+        assert scenes.distances(np.concatenate(trips), list(merged(trips).geometry)).max() < 25
+
+
 @pytest.mark.parametrize("is_timed", [False, True])
 def test_sparse_trips_stored_one_after_another_are_not_joined(is_timed):
     rng, turn = np.random.default_rng(0), np.linspace(0, 1.5 * np.pi, 95)

@@ -59,10 +59,12 @@ def measure_scatter(courses: Courses, known: Known) -> Scatter:
     is_biased = (middle < breadth) & (is_named | is_logged & (middle < 8 * spread))
     is_one = (middle <= BRAIDED * np.maximum(spread, jitter / 2)) | is_biased
     deviation = np.nan_to_num(np.where(is_one, middle, spread))
-    # A single log comes near itself by chance, too. Only laps can show that its error is larger than usual.
+    # Passes come near each other by chance, too. Only laps, or a long way together, show an error larger than usual.
     usual = np.where(is_logged, POOR_RECEIVER, np.minimum(POOR_RECEIVER, 3 * jitter))
-    is_shown = is_named | (~is_against & (pairs > probes / 2) & (middle < 0.7 * BRAIDED * spread))
-    is_shown &= is_named | (middle < np.minimum(SEARCH / 4, runs.sums(paths.steps, by_group) / 100))
+    is_along, is_likely = pairs > probes / 2, middle < SEARCH / 4
+    is_lap = is_along & is_likely & ~is_against & (middle < 0.7 * BRAIDED * spread)
+    is_lap &= middle < runs.sums(paths.steps, by_group) / 100
+    is_shown = np.where(is_named, one_path | is_along | is_likely, is_lap)
     deviation = np.where(is_shown, deviation, np.minimum(deviation, np.maximum(usual, jitter)))
     deviation = np.maximum(deviation, np.where(pairs > 0, step / 1000, np.maximum(jitter, step / 1000)))
     every = apart[np.argsort(group, kind="stable")]
