@@ -38,9 +38,13 @@ class Motion(NamedTuple):
 
 
 def with_ticks(tracks: Chains, time: Floats) -> Floats:
-    """With times that serve only to find leaps, for tracks with a long step and a receiver's pace, noise or stops."""
+    """With times that serve only to find leaps, for tracks that leap and have a receiver's pace, noise or stops."""
     step = np.abs(runs.steps(tracks.points, tracks.offsets))
-    is_asked = (tracks.sizes >= FEWEST) & (runs.maxima(step * np.isnan(time), tracks.offsets) > WORST_ERROR)
+    leap = np.flatnonzero((step > WORST_ERROR) & np.isnan(time))
+    for around in (-1, 1), (-2, 1), (0, 2), (0, 3):  # a blunder or two are back at once
+        before, after = tracks.points[np.clip(leap + np.c_[[*around]], *runs.bounds_at(leap, tracks.offsets))]
+        leap = leap[np.abs(after - before) > WORST_ERROR]
+    is_asked = (tracks.sizes >= FEWEST) & (np.diff(np.searchsorted(leap, tracks.offsets)) > 0)
     if not is_asked.any():
         return time
     own, at = tracks.take(np.flatnonzero(is_asked)), np.flatnonzero(runs.spread(is_asked, tracks.offsets))
