@@ -71,9 +71,8 @@ def _stretches(network: Network, reach: Floats) -> tuple[Network, Floats, Bools]
     # What is short beside the busy lines that it meets is a mere excursion.
     is_minor = 2 * passes < network.most_at_ends(passes)
     least = np.maximum(SIGHT * (1 + is_through), is_minor * reach[group[offsets[:-1]]] / 2)
-    is_shared = passes > ONWARD * network.most_at_ends(
-        passes * (network.lengths > 8 * SIGHT)
-    )  # all went there and back
+    on_long = network.most_at_ends(passes * (network.lengths > 8 * SIGHT))
+    is_shared = passes > ONWARD * on_long  # most went there and back
     is_short = network.lengths < np.clip(EXCURSION * longest * ~is_shared, least, 8 * SIGHT)
     is_mostly = runs.sums(is_weak, offsets, np.intp) > BESIDE * runs.sizes_of(offsets)
     is_weak |= (is_mostly | (is_short & (network.degree.max(axis=1) > 2)))[walk]
