@@ -1,141 +1,40 @@
-"""Many passes over the same roads, and the average of tracks of one path."""
+"""Many passes over the same roads become one network."""
 
 import networks
 import numpy as np
 import pytest
 import scenes
 from networks import drive, topology
+from passes import (
+    a_fast_receiver_aside,
+    a_fix_every_100_metres,
+    bridge,
+    crossroads,
+    jitter_above_the_step,
+    laps,
+    logged,
+    loop_on_a_stem,
+    merged,
+    numbers,
+    offset_runs,
+    opposed_carriageways,
+    out_and_back,
+    smooth_out_and_back,
+    stray_excursion,
+    stray_pass,
+    switchbacks,
+    two_walks_one_way,
+    up_and_down_tight_switchbacks,
+    walks_that_start_anew,
+    wild_first_fixes,
+    zigzag,
+)
 from scenes import ORIGIN
-from scipy.ndimage import gaussian_filter1d
 
-from linewright.core import FitOptions, InputError, Ordering, Status, average_tracks, order_points, points_to_lines
+from linewright.core import FitOptions, Ordering, Status, average_tracks, order_points, points_to_lines
 
 pytestmark = pytest.mark.filterwarnings("error")
 SEEDS = range(10)
-
-
-def numbers(tracks):
-    return np.repeat(range(len(tracks)), list(map(len, tracks)))
-
-
-def merged(tracks, is_named=True, function=points_to_lines, **more):
-    return function(np.concatenate(tracks), track=numbers(tracks) if is_named else None, **more)
-
-
-def logged(rng, road, step=6):
-    """Drift of 2 m, and jitter."""
-    fixes = drive(rng, road, step, 2)
-    return fixes + rng.normal(0, 0.7, fixes.shape)
-
-
-def beside(road, metres):
-    return road + np.gradient(road, axis=0)[:, ::-1] * [metres, -metres]
-
-
-def stray_pass(rng):
-    road = scenes.curved_road(rng, 3)[0]
-    return [road], [*(logged(rng, road) for _ in range(4)), logged(rng, beside(road, 12))]
-
-
-def stray_excursion(rng):
-    road = scenes.curved_road(rng, 3)[0]
-    swerve = 40 * np.exp(-(((np.arange(len(road)) - 500) / 120) ** 2))[:, None]
-    return [road], [*(logged(rng, road) for _ in range(4)), logged(rng, road + swerve * (beside(road, 1) - road))]
-
-
-def opposed_carriageways(rng):
-    road = scenes.curved_road(rng, 3)[0]
-    ways = [beside(road, 6), beside(road, -6)[::-1]]
-    return ways, [logged(rng, ways[k % 2]) for k in range(12)]
-
-
-def laps(rng):
-    ring = scenes.parcel(rng)
-    return [ring], [logged(rng, np.concatenate([ring[:-1]] * 4 + [ring]))]
-
-
-def out_and_back(rng):
-    road = scenes.curved_road(rng, 3)[0]
-    return [road], [logged(rng, np.r_[road, road[-2::-1]])]
-
-
-def loop_on_a_stem(rng):
-    stem, loop = networks.turned(rng, [[[0, 0], [300, 0]], [[300, 0], [400, 100], [500, 0], [400, -100], [300, 0]]])
-    return [stem, loop], [logged(rng, np.r_[stem, loop[1:], stem[:1]], 3)]
-
-
-def switchbacks(rng):
-    (road,) = networks.switchback_road(rng, 14)
-    return [road], [logged(rng, road, 3) for _ in range(5)]
-
-
-def zigzag(rng):
-    (road,) = networks.turned(rng, [[[80 * (k % 2), 10 * k] for k in range(8)]])
-    return [road], [drive(rng, road, 1.5, 1, 0.98) + rng.normal(0, 0.2, 2)]
-
-
-def up_and_down_tight_switchbacks(rng):
-    (road,) = networks.turned(rng, [[[40 * (k % 2), 7 * k] for k in range(8)]])
-    fixes = drive(rng, np.r_[road, road[-2::-1]], 1.5, 1, 0.95)
-    return [road], [fixes + rng.normal(0, 0.4, fixes.shape)]
-
-
-def smooth_out_and_back(rng):
-    road = scenes.curved_road(rng, 2)[0]
-    return [road], [gaussian_filter1d(drive(rng, np.r_[road, road[-2::-1]], 1.5, 1.5, 0.98), 3, axis=0)]
-
-
-def two_walks_one_way(rng):
-    road = scenes.curved_road(rng, 2)[0]
-    return [road], [drive(rng, road, 25, 1.5) for _ in range(2)]
-
-
-def offset_runs(rng):
-    road = scenes.curved_road(rng, 2)[0]
-    tracks = [drive(rng, road, 12, 1) for _ in range(10)]
-    for track in tracks[:3]:
-        track[rng.integers(len(track) // 2) :][:10] += rng.uniform(15, 40) * scenes.unit(rng.uniform(0, 7))
-    return [road], tracks
-
-
-def wild_first_fixes(rng):
-    road = scenes.curved_road(rng, 2)[0]
-    tracks = [drive(rng, road, 20, 1) for _ in range(10)]
-    for track in tracks[:3]:
-        track[:2] += np.outer([150, 50], scenes.unit(rng.uniform(0, 7)))
-    return [road], tracks
-
-
-def walks_that_start_anew(rng):
-    """The step back to the start is short, and hardly turns."""
-    road = ORIGIN + 60 * scenes.unit(np.linspace(0, 1.5 * np.pi, 60))
-    return [road], [drive(rng, road, 15, 1) for _ in range(5)]
-
-
-def bridge(rng):
-    roads = networks.turned(rng, [[[-200, 0], [200, 0]], [[-30, -200], [30, 200]]])
-    return roads, [logged(rng, road) for road in roads * 4]
-
-
-def crossroads(rng):
-    arms = networks.star(rng, [0, 80, 180, 260])
-    routes = [np.r_[arms[start][::-1], arms[end][1:]] for start, end in [(0, 2), (1, 3)] * 4 + [(0, 1)]]
-    return arms, [logged(rng, route) for route in routes]
-
-
-def a_fix_every_100_metres(rng):
-    road = scenes.curved_road(rng, 3)[0]
-    return [road], [np.r_[road[:1], drive(rng, road, 100, 1, 0), road[-1:]] for _ in range(30)]
-
-
-def jitter_above_the_step(rng):
-    road = scenes.curved_road(rng, 1)[0]
-    return [road], [scenes.survey(rng, road, 1.5, 5).points for _ in range(3)]
-
-
-def a_fast_receiver_aside(rng):
-    scene = networks.fast_receiver(rng)
-    return scene.truth, [scene.points[scene.track == own] for own in range(6)]
 
 
 @pytest.mark.parametrize(
@@ -243,88 +142,11 @@ def test_awkward_tracks_give_no_line_of_zero_length(function):
         assert function is points_to_lines or len(lines.length) == 1
 
 
-def test_two_fixes_a_track_are_enough_in_either_direction():
-    tracks = [ORIGIN + np.array(ends) for ends in ([[0, 9], [100, 3]], [[104, -3], [-4, -6]], [[4, -3], [96, 0]])]
-    (line,) = merged(tracks, function=average_tracks).geometry
-    assert scenes.rms_error([line], [ORIGIN + np.array([[0, 0], [100, 0]])]) < 0.7
-
-
-def test_averaged_tracks_may_cover_parts_of_the_path():
-    errors = []
-    for seed in SEEDS:
-        rng = np.random.default_rng(seed)
-        road = scenes.curved_road(rng, 4)[0]
-        parts = [road[: len(road) // 2], road[len(road) // 3 :][::-1], road[100:-100]]
-        (line,) = merged([logged(rng, part) for part in parts], function=average_tracks).geometry
-        errors.append(scenes.rms_error([line], [road]))
-    assert np.median(errors) < 1.8
-
-
-def test_every_group_gives_one_average():
-    rng = np.random.default_rng(0)
-    sets = [make(rng)[1] for make in (opposed_carriageways, crossroads, laps, out_and_back)]
-    group = np.repeat(range(4), [sum(map(len, tracks)) for tracks in sets])
-    fitted = merged([track for tracks in sets for track in tracks], function=average_tracks, group=group)
-    assert fitted.lines.group.tolist() == [0, 1, 2, 3]
-    assert fitted.lines.n_passes[[0, 2, 3]].tolist() == [12, 5, 2]
-
-
-def test_tracks_of_one_fix_cannot_be_averaged():
-    with pytest.raises(InputError, match="two fixes"):
-        average_tracks([[0, 0], [5, 5]], track=[0, 1])
-
-
 def test_clean_lines_that_follow_each_other_keep_their_corners():
     road = scenes.angular_road(np.random.default_rng(0), 12)
     (line,) = merged([road[:9], road[8:][::-1]]).geometry
     assert scenes.distances(road, [line]).max() < 0.01
     assert scenes.length([line]) == pytest.approx(scenes.length([road]), abs=0.1)
-
-
-def test_a_street_driven_once_across_others_is_no_stray():
-    for seed in range(5):
-        rng = np.random.default_rng(seed)
-        across = [[[x, -200], [x, 200]] for x in (0, 90, 180, 270)]
-        route, *roads = networks.turned(rng, [[[0, -200], [0, 0], [270, 0], [270, 200]], *across])
-        frame = [np.array([road[end] for road in roads]) for end in (0, 1)]
-        lines = list(merged([logged(rng, own) for own in [route, *[*roads, *frame] * 3]]).geometry)
-        assert scenes.distances(scenes.points_at(route, np.arange(200, 470, 10)), lines).max() < 10
-
-
-def test_a_street_driven_once_and_fast_is_no_leap():
-    block = ORIGIN + np.array([[0, 0], [600, 0], [600, 400], [0, 400], [0, 0]])
-    street, is_kept = ORIGIN + np.array([[300, 0], [300, 400]]), []
-    for rng in map(np.random.default_rng, SEEDS):
-        legs = [logged(rng, np.r_[block, block[1:], block[1:], street[:1]], 15), logged(rng, street, 45)]
-        fixes = np.concatenate([*legs, logged(rng, np.r_[street[1:], block[3:]], 15)])
-        lines = list(points_to_lines(fixes, time=5 * np.arange(len(fixes))).geometry)
-        is_kept.append(scenes.distances(street.mean(axis=0)[None], lines)[0] < 10)
-    assert all(is_kept)
-
-
-def test_a_cross_street_of_short_blocks_is_not_beside_the_streets_that_it_crosses():
-    is_kept = []
-    for rng in map(np.random.default_rng, SEEDS):
-        across = [[[x, -150], [x, 150]] for x in (0, 100, 200, 300)]
-        route, *roads = networks.turned(rng, [[[0, -150], [0, 0], [300, 0], [300, 150]], *across])
-        frame = [np.array([road[end] for road in roads]) for end in (0, 1)]
-        lines = list(merged([drive(rng, own, 20, 8, 0.7) for own in [route, *[*roads, *frame] * 2]]).geometry)
-        is_kept.append(scenes.distances(scenes.points_at(route, np.array([200, 300, 400])), lines).max() < 30)
-    assert sum(is_kept) >= 9
-
-
-def test_a_short_spur_of_a_long_log_stays():
-    route = ORIGIN + np.array([[-3000, 0], [0, 0], [0, 90], [0, 0], [3000, 0]])
-    for seed in range(5):
-        lines = list(merged([logged(np.random.default_rng(seed), route, 3)], False).geometry)
-        assert scenes.distances(route[2:3], lines)[0] < 12
-
-
-def test_a_short_spur_that_all_passes_take_stays():
-    route = ORIGIN + np.array([[-3000, 0], [0, 0], [0, 45], [0, 0], [3000, 0]])
-    for rng in map(np.random.default_rng, range(5)):
-        lines = list(merged([logged(rng, route, 2) for _ in range(2)]).geometry)
-        assert scenes.distances(route[2:3], lines)[0] < 12
 
 
 def test_sparse_trips_that_come_near_each_other_by_chance_keep_their_own_roads():
@@ -353,15 +175,6 @@ def test_sharp_hairpins_keep_their_tips():
         lines = merged([drive(rng, road[:: (-1) ** k], 1.4, 1.5, 0.99) for k in range(6)]).geometry
         short.append(scenes.distances(road[1:-1], list(lines)))
     assert np.mean(short) < 1.5
-
-
-def test_the_average_reaches_as_far_as_the_tracks_that_span_the_path():
-    rng = np.random.default_rng(0)
-    road = ORIGIN + np.array([[0, 0], [120, 20], [250, 0]])
-    tracks = [drive(rng, road, 1.5, 1.5, 0.98) for _ in range(10)]
-    parts = [track[10 * k :][:85] for k, track in enumerate(tracks[2:], 1)]
-    (line,) = merged([*tracks[:2], *parts], function=average_tracks).geometry
-    assert scenes.separation([line], [road]).max() < 15
 
 
 def test_a_group_gives_the_same_network_among_many_others():

@@ -1,0 +1,108 @@
+"""Cold starts, fixes from a cell mast, and switches of receiver."""
+
+import networks
+import numpy as np
+import pytest
+import scenes
+from logs import (
+    ROAD,
+    cold_start,
+    is_one_line_along,
+    mast,
+    timed,
+    walked,
+    wandering_mast,
+)
+from scenes import ORIGIN
+from scipy.ndimage import gaussian_filter1d
+
+from linewright.core import points_to_lines
+from linewright.core.base.results import Reason
+
+pytestmark = pytest.mark.filterwarnings("error")
+SEEDS = range(10)
+
+
+@pytest.mark.parametrize("seconds", [1, 8])
+def test_a_walker_s_cold_start_goes_however_gently_it_closes_in(seconds):
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        closing = ROAD[0] + np.outer(np.geomspace(150 * seconds**0.5, 5, 15), scenes.unit(rng.uniform(2, 4)))
+        fixes = np.r_[closing, scenes.survey(rng, ROAD, 1.4 * seconds, 0.3).points]
+        lines = list(points_to_lines(fixes, time=seconds * np.arange(len(fixes))).geometry)
+        assert scenes.separation(lines, [ROAD]).max() < 15 + 6 * seconds
+
+
+def test_a_leap_along_the_way_moves_nothing():
+    fixes = np.delete(scenes.survey(np.random.default_rng(0), ROAD, 3, 0.3).points, np.s_[20:35], axis=0)
+    assert scenes.separation(list(timed(fixes).geometry), [ROAD]).max() < 2
+
+
+def test_a_steady_log_without_times_loses_its_cold_start():
+    right = []
+    for rng in map(np.random.default_rng, SEEDS):
+        fixes = cold_start(rng, walked(rng, ROAD))[0]
+        fitted = points_to_lines(fixes)
+        right.append(is_one_line_along(fitted, ROAD, 15))
+    assert sum(right) >= 9
+
+
+def test_a_cold_start_goes_however_it_swerves():
+    right = []
+    for rng in map(np.random.default_rng, SEEDS):
+        fixes = walked(rng, ROAD)
+        heading = rng.uniform(0, 7) + rng.normal(0, 0.05, len(fixes)).cumsum()
+        fixes += 400 * np.exp(-np.arange(len(fixes)) / 10)[:, None] * scenes.unit(heading)
+        right.append(scenes.distances(timed(fixes).geometry.vertices, [ROAD]).max() < 30)
+    assert sum(right) >= 9
+
+
+def test_a_sparse_trip_that_starts_on_a_fast_road_keeps_its_start():
+    for rng in map(np.random.default_rng, range(20)):
+        speeds = np.r_[rng.uniform(10, 14, 4), rng.choice([0.3, 1, 3, 8], 25)]
+        fixes = scenes.points_at(ORIGIN + 10 * (ROAD - ORIGIN), 30 * speeds.cumsum()) + rng.normal(0, 3, (29, 2))
+        assert Reason.COLD_START not in points_to_lines(fixes, time=30 * np.arange(29)).points.reason
+
+
+def test_a_switch_of_receiver_shows_between_sparse_fixes():
+    right = []
+    for rng in map(np.random.default_rng, SEEDS):
+        road = scenes.curved_road(rng, 8)[0]
+        fixes = networks.drive(rng, road, 25, 1)
+        fixes[30:55] += 50 * scenes.unit(rng.uniform(0, 7))
+        right.append(is_one_line_along(points_to_lines(fixes, time=5 * np.arange(len(fixes))), road, 30))
+    assert sum(right) >= 8
+
+
+@pytest.mark.parametrize("spoil", [cold_start, mast, wandering_mast])
+def test_a_noisy_log_without_times_loses_its_leaps(spoil):
+    logs = [spoil(rng, scenes.survey(rng, ROAD, 3, 1.5).points)[0] for rng in map(np.random.default_rng, SEEDS)]
+    assert sum(is_one_line_along(points_to_lines(fixes), ROAD, 35) for fixes in logs) >= 9
+
+
+def test_a_short_walk_between_two_spells_on_a_mast_stays():
+    rng = np.random.default_rng(0)
+    fixes = walked(rng, ROAD)
+    fixes[np.r_[30:60, 100:130]] = ROAD[0] + [0, 1500] + rng.normal(0, 5, (60, 2))
+    assert np.flatnonzero(timed(fixes).points.reason == Reason.TOO_FAST).tolist() == [*range(30, 60), *range(100, 130)]
+
+
+def test_the_wandering_of_a_mast_is_not_moved_onto_the_road():
+    for rng in map(np.random.default_rng, range(60)):
+        fixes = scenes.survey(rng, ROAD, 3, 1.5).points
+        fixes[20:40] = fixes[20] + [250, -200] + 20 * scenes.drift(rng, 20, 0.7)
+        assert Reason.DISPLACED not in timed(fixes).points.reason
+
+
+def test_the_end_of_a_log_stays_if_it_travels_farther_than_it_has_leapt():
+    fixes = networks.drive(np.random.default_rng(0), ORIGIN + np.array([[0, 0], [10_000, 0]]), 40, 1)
+    fixes[-50:] += [0, 600]
+    fitted = points_to_lines(fixes, time=5 * np.arange(len(fixes)))
+    assert scenes.distances(fixes[-45:], list(fitted.geometry)).max() < 10
+
+
+def test_a_receiver_at_rest_that_jumps_away_and_back_is_no_other_receiver():
+    fixes = ORIGIN + gaussian_filter1d(4 * scenes.drift(np.random.default_rng(0), 1500, 0.99), 5, axis=0)
+    fixes[700:770] += [25, 0]
+    fixes[730:740] += np.outer(np.hanning(10), [0, 35])
+    assert Reason.DISPLACED not in timed(fixes).points.reason
