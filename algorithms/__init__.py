@@ -1,1 +1,1 @@
-"""One file per Processing algorithm, named after its id. What they share is in the subpackages."""
+"""One file per Processing algorithm, named after its id. What they share is in `gis/`."""

@@ -38,7 +38,7 @@ class PolygonCentrelines(Algorithm):
             types=(SourceType.TypeVectorPolygon, SourceType.TypeVectorLine),
         ),
         *SETTINGS,
-        catalogue.CRS.but(help=tr("The CRS that the input's coordinates are in. Blank: the layer's own.")),
+        catalogue.GEOMETRY_CRS,
         *OUTPUTS,
     )
     counts = (catalogue.LINE_COUNT,)

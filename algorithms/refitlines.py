@@ -2,17 +2,7 @@
 
 from __future__ import annotations
 
-from ..gis.framework import Job, Section, catalogue, tr
-from ..gis.framework.borders import (
-    CHANGES,
-    CRS,
-    LOCKS,
-    MIN_AREA,
-    ROLE_EXPRESSION,
-    SELECTION_HELP,
-    SNAP_DISTANCE,
-    RefittingAlgorithm,
-)
+from ..gis.framework import InPlaceAlgorithm, Job, Section, catalogue, refit_parameters, tr
 from ..gis.framework.kinds import Number, SourceType
 
 SQUARING_ANGLE = Number(
@@ -26,7 +16,7 @@ SQUARING_ANGLE = Number(
 )
 
 
-class RefitLines(RefittingAlgorithm):
+class RefitLines(InPlaceAlgorithm):
     title = tr("Refit lines and borders")
     section = Section.FIT
     keywords = tr(
@@ -51,7 +41,7 @@ class RefitLines(RefittingAlgorithm):
                 "the vertices that they need. A feature with invalid geometry is named in the log "
                 "and copied unchanged, and the borders that it shares are not moved."
             ),
-            SELECTION_HELP,
+            refit_parameters.SELECTION_HELP,
             tr(
                 "If nothing changes, give a tolerance or the noise. If real detail goes, give a smaller noise, or "
                 "lock vertices. If slivers stay between neighbours, give a snap distance. For buildings, use "
@@ -73,7 +63,7 @@ class RefitLines(RefittingAlgorithm):
                 "measured after snapping. Blank: keep all the detail that the vertices support."
             )
         ),
-        SNAP_DISTANCE,
+        refit_parameters.SNAP_DISTANCE,
         SQUARING_ANGLE,
         catalogue.ARCS,
         catalogue.SHAPE.but(
@@ -92,10 +82,10 @@ class RefitLines(RefittingAlgorithm):
         ),
         catalogue.MIN_RADIUS,
         catalogue.MAX_RADIUS,
-        MIN_AREA,
-        LOCKS,
-        ROLE_EXPRESSION,
-        CRS,
+        refit_parameters.MIN_AREA,
+        refit_parameters.LOCKS,
+        refit_parameters.ROLE_EXPRESSION,
+        catalogue.GEOMETRY_CRS,
         catalogue.Z_UNIT,
         catalogue.OUTPUT.but(
             label=tr("Refitted"),
@@ -108,7 +98,7 @@ class RefitLines(RefittingAlgorithm):
                 "stretches between junctions; feature_a and feature_b are the ids of input features that follow it."
             )
         ),
-        CHANGES,
+        refit_parameters.CHANGES,
         catalogue.REPORT,
     )
     counts = catalogue.FIT_COUNTS

@@ -2,17 +2,7 @@
 
 from __future__ import annotations
 
-from ..gis.framework import Job, Section, catalogue, tr
-from ..gis.framework.borders import (
-    CHANGES,
-    CRS,
-    LOCKS,
-    MIN_AREA,
-    ROLE_EXPRESSION,
-    SELECTION_HELP,
-    SNAP_DISTANCE,
-    RefittingAlgorithm,
-)
+from ..gis.framework import InPlaceAlgorithm, Job, Section, catalogue, refit_parameters, tr
 from ..gis.framework.kinds import SourceType, Switch
 
 DIAGONALS = Switch(
@@ -29,7 +19,7 @@ CIRCLES = Switch(
 )
 
 
-class RegularizeBuildings(RefittingAlgorithm):
+class RegularizeBuildings(InPlaceAlgorithm):
     title = tr("Regularize buildings")
     section = Section.FIT
     keywords = tr(
@@ -49,7 +39,7 @@ class RegularizeBuildings(RefittingAlgorithm):
                 "Party walls stay shared, masks that touch get one, and buildings do not newly overlap. Every feature "
                 "keeps its attributes. A feature with invalid geometry is named in the log and copied unchanged."
             ),
-            SELECTION_HELP,
+            refit_parameters.SELECTION_HELP,
             tr(
                 "If small steps stay, give a larger noise; if real wings go, a smaller one. If neighbours do not "
                 "share their wall, give a snap distance."
@@ -72,17 +62,17 @@ class RegularizeBuildings(RefittingAlgorithm):
                 "buildings. Blank: estimated for the layer."
             ),
         ),
-        SNAP_DISTANCE.but(advanced=True),
-        MIN_AREA,
-        LOCKS,
-        ROLE_EXPRESSION,
-        CRS,
+        refit_parameters.SNAP_DISTANCE.but(advanced=True),
+        refit_parameters.MIN_AREA,
+        refit_parameters.LOCKS,
+        refit_parameters.ROLE_EXPRESSION,
+        catalogue.GEOMETRY_CRS,
         catalogue.OUTPUT.but(
             label=tr("Regularized"),
             help=tr("The same features with the same attributes, in the input's CRS."),
             type=SourceType.TypeVectorPolygon,
         ),
-        CHANGES,
+        refit_parameters.CHANGES,
     )
     counts = (catalogue.SKIPPED_COUNT, catalogue.ESTIMATED_NOISE)
 

@@ -9,8 +9,9 @@ from qgis.core import QgsProcessingContext, QgsProcessingException, QgsProcessin
 
 from ..core.base.errors import InputError
 from ..gis.framework import tr
-from ..gis.framework.addresses import check_destinations, with_text_files
+from ..gis.framework.addresses import check_destinations
 from ..gis.framework.manual import manual_url
+from ..gis.framework.opening import with_text_files
 
 MODELS = Path(__file__).with_name("models")
 

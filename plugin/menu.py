@@ -11,7 +11,7 @@ from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QAction
 
 from ..gis.framework import icon_path, tr
-from ..gis.framework.dependencies import REQUIRED, how_to_install
+from ..gis.framework.dependencies import how_to_install
 from ..gis.framework.manual import open_manual
 from .examples import load_examples
 
@@ -40,10 +40,7 @@ class Menu:
             try:
                 from .panel import Panel  # only now, since it needs numpy and scipy
             except ModuleNotFoundError as error:
-                package = str(error.name).partition(".")[0]
-                if package not in REQUIRED:
-                    raise
-                self.iface.messageBar().pushCritical("Linewright", how_to_install(package))
+                self.iface.messageBar().pushCritical("Linewright", how_to_install(error))
                 return
             self.panel = Panel(self.iface.mapCanvas(), self.iface.mainWindow())
             self.iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.panel)

@@ -69,8 +69,8 @@ class Frame:
         x, period = self._places(self.original)[:, 0], self.ground.period
         return period if np.nanmin(x) >= 0 and np.nanmax(x) > period / 2 else period / 2
 
-    def off_earth(self) -> Bools:
-        """The points that are no place on earth. If that is most of them, the CRS is wrong, and is refused."""
+    def check_on_earth(self) -> Bools:
+        """Refuse a CRS in which most points are no place on earth. Otherwise, return those that are none."""
         is_off = np.isnan(self.metres[:, 0] + self.metres[:, 1])
         if is_off.mean() > 0.5:
             message = tr(

@@ -19,7 +19,6 @@ from qgis.core import (
     QgsProperty,
     QgsProviderRegistry,
     QgsVectorFileWriter,
-    QgsVectorLayer,
 )
 
 from ...core.base.errors import InputError
@@ -27,7 +26,6 @@ from .translation import tr
 
 PROVIDER = re.compile(r"(\w{3,}):(?://)?(.*)")  # as QGIS tells "ogr:..." from a path
 SERVERS = {"postgres", "postgis", "oracle", "mssql", "hana"}
-TEXT_SUFFIXES = {".txt", ".asc", ".xyz", ".pts", ".pnt", ".dat"}  # point files that QGIS does not open as tables
 CONTAINERS = {".gpkg", ".sqlite", ".db", ".gdb"}  # one of their tables can be replaced alone
 # Writing one file of such a set replaces the others.
 FILE_SETS = (
@@ -82,43 +80,6 @@ def plain_value(value: Any, context: QgsProcessingContext) -> Any:
     return value.valueAsString(context.expressionContext())[0] if isinstance(value, QgsProperty) else value
 
 
-def with_text_files(algorithm: QgsProcessingAlgorithm, values: dict[str, Any], context: QgsProcessingContext) -> dict:
-    """The same values, with a layer in place of a vector input that is a text file."""
-    changed = dict(values)
-    for name in _vector_inputs(algorithm):
-        path = plain_value(values.get(name), context)
-        if isinstance(path, str) and Path(path).suffix.lower() in TEXT_SUFFIXES and Path(path).is_file():
-            changed[name] = QgsVectorLayer(f"CSV:{path}", Path(path).name, "ogr")
-    return changed
-
-
-def with_read_only_packages(
-    algorithm: QgsProcessingAlgorithm, values: dict[str, Any], context: QgsProcessingContext
-) -> dict:
-    """The same values, with a read-only layer for a GeoPackage that QGIS would take twice as long to open for writing.
-
-    The context keeps it under another spelling of its path, so that no later step of a model gets it to edit.
-    """
-    changed = dict(values)
-    for name in _vector_inputs(algorithm):
-        given = values.get(name)
-        if not isinstance(given, str) or not given.lower().endswith(".gpkg"):
-            continue
-        path = Path(given).absolute()
-        if QgsProcessingUtils.mapLayerFromString(given, context, False) or not path.is_file():
-            continue
-        uri = f"{path.parent}/./{path.name}"
-        if not QgsProcessingUtils.mapLayerFromString(uri, context, False):
-            options = QgsVectorLayer.LayerOptions(context.transformContext(), False)
-            options.forceReadOnly = options.skipCrsValidation = True  # the former since QGIS 3.28
-            layer = QgsVectorLayer(uri, path.stem, "ogr", options)
-            if not layer.isValid():
-                continue
-            context.temporaryLayerStore().addMapLayer(layer)
-        changed[name] = uri
-    return changed
-
-
 def layer_of(value: Any, context: QgsProcessingContext) -> QgsMapLayer | None:
     value = plain_value(value, context)
     return value if isinstance(value, QgsMapLayer) else QgsProcessingUtils.mapLayerFromString(str(value), context)
@@ -169,10 +130,6 @@ def check_destinations(
 
 def not_written(output: str, address: str, reason: object) -> InputError:
     return InputError(tr("{} could not be written to {}: {}").format(output, address, reason))
-
-
-def _vector_inputs(algorithm: QgsProcessingAlgorithm) -> list[str]:
-    return [own.name() for own in algorithm.parameterDefinitions() if own.type() == "source"]
 
 
 def _stored_in(layer: QgsMapLayer | None) -> list[Address]:

@@ -7,20 +7,23 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from qgis.core import (
+    QgsMapLayer,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
     QgsProcessingOutputNumber,
+    QgsVectorLayer,
 )
 from qgis.PyQt.QtGui import QIcon
 
 from ...core.base.errors import Cancelled, InputError
-from .addresses import check_destinations, with_read_only_packages, with_text_files
-from .dependencies import REQUIRED, how_to_install
+from .addresses import check_destinations
+from .dependencies import how_to_install
 from .job import Job
 from .kinds import Call, Count, Features, Parameter, Raster
 from .manual import manual_url
+from .opening import with_read_only_packages, with_text_files
 from .translation import tr
 
 ICONS = Path(__file__).parents[2] / "icons"
@@ -138,10 +141,7 @@ class Algorithm(QgsProcessingAlgorithm):
         except MemoryError:
             message = tr("There is not enough memory for this input. Run it in parts, such as one selection at a time.")
         except ModuleNotFoundError as error:
-            package = str(error.name).partition(".")[0]
-            if package not in REQUIRED:
-                raise
-            message = how_to_install(package)
+            message = how_to_install(error)
         finally:
             layers.clear()
         # Raised out here, so that no traceback keeps the failed run's arrays and open files alive.
@@ -149,3 +149,14 @@ class Algorithm(QgsProcessingAlgorithm):
 
     def _opened(self, parameters: dict[str, Any], context: QgsProcessingContext) -> dict[str, Any]:
         return with_text_files(self, with_read_only_packages(self, parameters, context), context)
+
+
+class InPlaceAlgorithm(Algorithm):
+    """Its output has the input's features and fields, so it can replace them."""
+
+    def flags(self) -> Any:
+        return super().flags() | QgsProcessingAlgorithm.Flag.FlagSupportsInPlaceEdits
+
+    def supportInPlaceEdit(self, layer: QgsMapLayer | None) -> bool:
+        kinds = [int(kind) for kind in self.parameterDefinition("INPUT").dataTypes()]
+        return isinstance(layer, QgsVectorLayer) and int(layer.geometryType()) in kinds

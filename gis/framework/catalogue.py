@@ -63,6 +63,7 @@ CRS = Crs(
     ),
     advanced=True,
 )
+GEOMETRY_CRS = CRS.but(help=tr("The CRS that the input's coordinates are in. Blank: the layer's own."))
 Z_UNIT = Choice(
     "Z_UNIT",
     tr("Unit of the heights"),

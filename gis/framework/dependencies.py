@@ -11,7 +11,11 @@ from .translation import tr
 REQUIRED = ("numpy", "scipy")
 
 
-def how_to_install(package: str) -> str:
+def how_to_install(error: ModuleNotFoundError) -> str:
+    """Raises the error again if it is about any other package."""
+    package = str(error.name).partition(".")[0]
+    if package not in REQUIRED:
+        raise error
     if "FLATPAK_ID" in os.environ:
         step = tr("In a terminal, run: flatpak run --command=pip3 org.qgis.qgis install --user {package}")
     elif Path(sys.prefix, "conda-meta").is_dir():

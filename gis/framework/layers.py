@@ -26,12 +26,10 @@ from .addresses import parts_of
 
 class Snapshot:
     def __init__(self, layer: QgsMapLayer) -> None:
-        self.provider, self.uri, self.crs, self.parts = (
-            layer.providerType(),
-            layer.source(),
-            layer.crs(),
-            parts_of(layer),
-        )
+        self.provider = layer.providerType()
+        self.uri = layer.source()
+        self.crs = layer.crs()
+        self.parts = parts_of(layer)
         self.path: str = self.parts.get("path", "")
         self.name: str = Path(self.path).name or layer.name()
         self.id = layer.id()

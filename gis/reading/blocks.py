@@ -20,6 +20,7 @@ from ...core.base.errors import InputError
 from ..framework import tr
 from ..framework.catalogue import GROUP_EXPRESSION
 from .formulas import Formula
+from .limits import damaged
 from .source import Source
 from .values import Values, as_values, with_blanks_masked
 
@@ -68,7 +69,7 @@ def feature_blocks(source: Source, formulas: Sequence[Formula], with_geometry: b
     has_failed = source.layer.driver in ("ESRI Shapefile", "FlatGeobuf") and gdal.GetLastErrorType() >= gdal.CE_Failure
     if has_failed or (source.layer.driver == "FlatGeobuf" and source.layer.is_as_stored and count < source.layer.count):
         reason = gdal.GetLastErrorMsg() or tr("it ends after {} rows").format(count)
-        raise InputError(tr("The input is damaged: {reason}").format(reason=reason))
+        raise damaged(reason)
 
 
 def file_blocks(source: Source, formulas: Sequence[Formula], with_geometry: bool) -> Iterator[Block] | None:
@@ -152,7 +153,7 @@ def _stream(dataset: gdal.Dataset, table: ogr.Layer, names: list[str], with_geom
                 ids = np.array(batch[table.GetFIDColumn() or FID])
                 yield Block(ids, geometries, [_cells(batch[name]) for name in names])
     except RuntimeError as error:
-        raise InputError(tr("The input is damaged: {reason}").format(reason=error)) from None
+        raise damaged(error) from None
 
 
 def _bytes(column: Any) -> list[bytes]:

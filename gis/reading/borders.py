@@ -72,12 +72,12 @@ def read_borders(source: Source, reach: float, log: Log, progress: Progress, rol
         message = tr("{name} has no lines or polygons. For points, use Points to lines.")
         raise InputError(message.format(name=source.name))
     frame = Frame(shapes.xy, source.crs, as_drawn=True)
-    frame.off_earth()
+    frame.check_on_earth()
     is_placed, has_length = _usable(shapes, frame)
     problems = dict.fromkeys(shapes.row[~has_length].tolist(), tr("a part has no length"))
     problems.update(dict.fromkeys(shapes.row[~is_placed].tolist(), tr("a vertex is no place on earth")))
     originals = _inspect(source, problems, progress.part(0.5, 1))
-    _report(log, rows, problems)
+    _warn_of_invalid(log, rows, problems)
     is_invalid = np.isin(np.arange(len(rows.ids)), list(problems))
     if is_invalid[shapes.row].all():
         message = tr("No feature of {name} has valid geometry: in feature {id}, {problem}. Run Fix geometries first.")
@@ -139,12 +139,8 @@ def _neighbours(source: Source, ids: Ints, frame: Frame, xy: Floats, reach: floa
 
 def _inspect(source: Source, problems: dict[int, str], progress: Progress) -> dict[int, QgsGeometry]:
     """Add what GEOS finds wrong to the problems, by row. Return the geometries that may have to be copied."""
-    kind = QgsWkbTypes.geometryType(source.layer.wkb_type)
-    if (
-        kind == QgsWkbTypes.GeometryType.LineGeometry
-        and not problems
-        and not QgsWkbTypes.isCurvedType(source.layer.wkb_type)
-    ):
+    is_lines = QgsWkbTypes.geometryType(source.layer.wkb_type) == QgsWkbTypes.GeometryType.LineGeometry
+    if is_lines and not problems and not QgsWkbTypes.isCurvedType(source.layer.wkb_type):
         return {}
     geometries = (feature.geometry() for feature in source.layer.features(QgsFeatureRequest().setNoAttributes()))
     filled = {row: geometry for row, geometry in enumerate(geometries) if not geometry.isEmpty()}
@@ -169,7 +165,7 @@ def _why_invalid(geometry: QgsGeometry) -> str:
     return tr("{} at ({:.10g}, {:.10g})").format(what, where.x(), where.y()) if errors[0].hasWhere() else what
 
 
-def _report(log: Log, rows: Rows, problems: dict[int, str]) -> None:
+def _warn_of_invalid(log: Log, rows: Rows, problems: dict[int, str]) -> None:
     for row in sorted(problems)[:MOST_NAMED]:
         message = tr("Feature {id} has invalid geometry and is copied unchanged: {problem}.")
         log.warn(message.format(id=rows.ids[row], problem=problems[row]))

@@ -1,4 +1,4 @@
-"""How much input a run takes on."""
+"""The inputs that a run does not take on: those that are too large, or damaged."""
 
 import numpy as np
 
@@ -17,3 +17,7 @@ def check_size(vertices: int, name: str) -> None:
         raise InputError(message.format(name=name, limit=MAX_VERTICES))
     # Memory that is never touched costs nothing, but under a cap it raises MemoryError now, not after the reading.
     np.empty(max(vertices, 0) * MIN_BYTES_PER_VERTEX, np.uint8)
+
+
+def damaged(reason: object) -> InputError:
+    return InputError(tr("The input is damaged: {reason}").format(reason=reason))

@@ -55,18 +55,20 @@ def read_meanings(source: Source, spec: ReadSpec, log: Log, progress: Progress) 
     group = names = track = order = accuracy = held = time = None
     has_order, is_points = np.ones(len(rows.ids), bool), not rows.shapes.dimension.any()
     if GROUP in values:
-        _report(log, np.asarray(values[GROUP].mask), tr("Rows with a NULL group, which form a group of their own: {}."))
+        _warn_of(
+            log, np.asarray(values[GROUP].mask), tr("Rows with a NULL group, which form a group of their own: {}.")
+        )
         group = distinct(values[GROUP], progress)
         names = _names(source, formulas[GROUP], values[GROUP])
     if TRACK in values:
-        _report(log, np.asarray(values[TRACK].mask), tr("Rows with a NULL track, which form a pass of their own: {}."))
+        _warn_of(log, np.asarray(values[TRACK].mask), tr("Rows with a NULL track, which form a pass of their own: {}."))
         track = distinct(values[TRACK], progress)
     elif spec.lines_are_passes and not is_points:
         track = np.arange(len(rows.ids))
     if ORDER in values:
         order = sort_keys(values[ORDER], progress)
         has_order = ~values[ORDER].mask & (order == order)
-        _report(log, ~has_order, tr("Rows with a NULL order, which have no place on a line and stay unused: {}."))
+        _warn_of(log, ~has_order, tr("Rows with a NULL order, which have no place on a line and stay unused: {}."))
     if ACCURACY in values:
         accuracy = _accuracies(log, values[ACCURACY], rows.ids)
     elif receivers.ACCURACY in values and is_points:
@@ -127,7 +129,7 @@ def _agrees(time: Floats, order: np.ndarray, has_order: Bools, *groups: Ints | N
     return np.array_equal(order[np.lexsort([order, *keys])], order[np.lexsort([order, time, *keys])])
 
 
-def _report(log: Log, is_affected: Bools, message: str) -> None:
+def _warn_of(log: Log, is_affected: Bools, message: str) -> None:
     if is_affected.any():
         log.warn(message.format(np.count_nonzero(is_affected)))
 
@@ -156,5 +158,5 @@ def _accuracies(log: Log, values: Values, ids: Ints) -> Floats:
     is_known = (accuracy > 0) & (accuracy < np.inf)
     if len(ids) and not is_known.any():
         raise InputError(tr("ACCURACY_EXPRESSION is positive for no point. Correct it, or leave it blank."))
-    _report(log, ~is_known, tr("Rows without a positive accuracy, which count as of median accuracy: {}."))
+    _warn_of(log, ~is_known, tr("Rows without a positive accuracy, which count as of median accuracy: {}."))
     return accuracy if is_known.all() else np.where(is_known, accuracy, np.median(accuracy[is_known]))

@@ -99,11 +99,9 @@ def read_points(source: Source, spec: ReadSpec, log: Log, progress: Progress) ->
 def _running_numbers(points: PointSet, rows: Rows, meanings: Meanings) -> Ints | None:
     if points.vertex is None or meanings.group is None:
         return None
-    key = (
-        points.vertex
-        if meanings.order is None
-        else _pick(meanings.order, _pick(rows.shapes.row_of_vertex, points.vertex))
-    )
+    key = points.vertex
+    if meanings.order is not None:
+        key = _pick(meanings.order, _pick(rows.shapes.row_of_vertex, points.vertex))
     order = sorted_order([key])
     if order is None:
         return None
@@ -150,7 +148,7 @@ def _gather(rows: Rows, meanings: Meanings, vertex: Ints, region: Ints | None = 
 
 
 def _on_earth(log: Log, points: PointSet, rows: Rows, meanings: Meanings) -> PointSet:
-    is_off = points.frame.off_earth()
+    is_off = points.frame.check_on_earth()
     if points.vertex is None or not is_off.any():
         return points
     message = tr("Points that are no place on earth, such as ({:.10g}, {:.10g}), are skipped: {}.")

@@ -94,20 +94,18 @@ def _all_folders(given: VectorSnapshot, takes_points: bool, log: Log) -> VectorS
     union = f'<OGRVRTUnionLayer name="all"><SourceLayerFieldName>folder</SourceLayerFieldName>{folders}'
     path = QgsProcessingUtils.generateTempFilename("folders.vrt")
     Path(path).write_text(f"<OGRVRTDataSource>{union}</OGRVRTUnionLayer></OGRVRTDataSource>", "utf-8")
-    kinds = [
-        QgsVectorLayer(own.uri(), "", "ogr") for own in _layers_in(path, Qgis.SublayerQueryFlag.ResolveGeometryType)
-    ]
-    kinds = [
-        own
-        for own in kinds
-        if own.isSpatial() and (takes_points or own.geometryType() != QgsWkbTypes.GeometryType.PointGeometry)
-    ]
+    sublayers = _layers_in(path, Qgis.SublayerQueryFlag.ResolveGeometryType)
+    kinds = [layer for own in sublayers if (layer := QgsVectorLayer(own.uri(), "", "ogr")).isSpatial()]
+    if not takes_points:
+        kinds = [own for own in kinds if own.geometryType() != QgsWkbTypes.GeometryType.PointGeometry]
     if not kinds:
         return given
-    chosen = max(
-        kinds, key=lambda own: sum(f.geometry().constGet().nCoordinates() for f in own.getFeatures() if f.hasGeometry())
-    )
+    chosen = max(kinds, key=_vertex_count)
     if len(kinds) > 1:
         message = tr("{name} mixes kinds of geometry. Only the one with the most vertices is read: {kind}.")
         log.warn(message.format(name=given.name, kind=QgsWkbTypes.displayString(chosen.wkbType())))
     return VectorSnapshot(chosen)
+
+
+def _vertex_count(layer: QgsVectorLayer) -> int:
+    return sum(own.geometry().constGet().nCoordinates() for own in layer.getFeatures() if own.hasGeometry())

@@ -15,6 +15,7 @@ from ...core.base.progress import Progress
 from ..framework import tr
 from ..framework.layers import VectorSnapshot
 from .headers import header_of, is_header
+from .limits import damaged
 from .spec import TableSpec
 from .values import ANGLE, DIGIT
 
@@ -80,7 +81,7 @@ def plain_text(table: VectorSnapshot, spec: TableSpec, progress: Progress) -> Ve
                     progress.check()
                     csv.writer(target).writerows(block)
             except csv.Error as error:
-                raise InputError(tr("The input is damaged: {reason}").format(reason=error)) from None
+                raise damaged(error) from None
     return VectorSnapshot(QgsVectorLayer(copy, table.name, "ogr"))
 
 

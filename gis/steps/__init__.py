@@ -2,7 +2,8 @@
 
 from .fit import fit_lines, fit_options, log_ordering
 from .read import read_band, read_points, read_spec
-from .write import summarize, write_fit, write_layers
+from .summary import summarize
+from .write import write_fit, write_layers
 
 __all__ = [
     "fit_lines",

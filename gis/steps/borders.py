@@ -15,7 +15,7 @@ from ...core.borders.reassembly import Paths
 from ..frames import Frame
 from ..frames.ground import Ground
 from ..framework import Job, catalogue, tr
-from ..framework.borders import CHANGES, LOCKS, MIN_AREA, ROLE_EXPRESSION, SNAP_DISTANCE
+from ..framework.refit_parameters import CHANGES, LOCKS, MIN_AREA, ROLE_EXPRESSION, SNAP_DISTANCE
 from ..presentation import write_report
 from ..reading.borders import Borders, locked, read_borders
 from ..reading.formulas import compile_formula
@@ -27,11 +27,12 @@ from ..writing.features import OutputLayer
 from .drape import height_unit
 from .fit import fit_options
 from .read import read_spec
-from .write import report_noise, write_layers
+from .summary import summarize_noise
+from .write import write_layers
 
 
 def refit_layer(job: Job, squaring: float | None = None, buildings: Regularity | None = None) -> None:
-    borders = read_outlines(job)
+    borders = read_input_borders(job)
     if buildings and (borders.rows.shapes.dimension < 2).any():
         message = tr("{name} has lines. For those, use Refit lines and borders.")
         raise InputError(message.format(name=borders.rows.source.name))
@@ -40,7 +41,7 @@ def refit_layer(job: Job, squaring: float | None = None, buildings: Regularity |
     _write(job, borders, refitted)
 
 
-def read_outlines(job: Job) -> Borders:
+def read_input_borders(job: Job) -> Borders:
     source = open_source(job.value(catalogue.INPUT), read_spec(job), job, job.reading)
     reach = (job.value(catalogue.TOLERANCE) or 0) + (job.value(SNAP_DISTANCE) or 0)
     text, locks = job.value(ROLE_EXPRESSION), job.value(LOCKS)
@@ -100,7 +101,7 @@ def _draped(job: Job, borders: Borders, paths: Paths) -> tuple[Paths, Floats]:
     ordinates, values = wkb.Ordinates.stacked(len(shapes.xy), shapes.z, shapes.m)
     if not values.size:
         return paths, np.empty((len(paths.xy), 0))
-    units = [height_unit(job, Ground(borders.rows.source.crs)), None][not ordinates.has_z :]
+    units = [height_unit(job, Ground(borders.rows.source.crs)), None] if ordinates.has_z else [None]  # M has none
     given, options = Chains.of(as_points(borders.xy), borders.offsets), fit_options(job)
     return drape_paths(paths, given, values[borders.vertex], units, borders.jacobians, options, job.progress.quiet())
 
@@ -137,7 +138,7 @@ def _summarize(job: Job, borders: Borders, refitted: Refitted) -> None:
     job.log(message.format(count, is_stair.sum(), np.count_nonzero(is_noisy & ~is_stair), outliers))
     if is_stair.any():
         job.log(tr("Cell size of the staircases: {:.3g} m.").format(np.median(findings.cell[is_stair])))
-    report_noise(job, findings.noise[is_noisy], sizes[is_noisy], is_logged=bool((is_noisy & ~is_stair).any()))
+    summarize_noise(job, findings.noise[is_noisy], sizes[is_noisy], is_logged=bool((is_noisy & ~is_stair).any()))
     if not is_noisy.any() and not job.value(catalogue.TOLERANCE):
         job.log(tr("The geometry shows no noise, so none is removed. To generalize it, give a tolerance."))
     if len(borders.ids) > len(borders.rows.ids):

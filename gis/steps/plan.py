@@ -61,13 +61,16 @@ def _as_radius(text: str) -> float | None:
 
 def plan_of(job: Job, fitted: FittedLines, points: PointSet) -> Plan | None:
     """None unless the run asks for an alignment or for something that shows one."""
-    wants_profile = job.value(catalogue.PVIS) or job.value(catalogue.LANDXML)
-    asked = any(map(job.value, (catalogue.ARCS, catalogue.SPIRALS))) or job.value(catalogue.CURVES)
-    asked = asked or job.value(catalogue.START_STATION) is not None
-    if catalogue.CURVES.name not in job.parameters or not (wants_profile or asked or fitted.geometry.has_curves):
+    if catalogue.CURVES.name not in job.parameters:
         return None
-    unit, choice = unit_of(points.frame), job.value(catalogue.STATION_FORMAT)
-    digits = (notation.KILOMETRES if unit == 1 else notation.HUNDREDS, notation.KILOMETRES, notation.HUNDREDS)[choice]
+    wants_profile = job.value(catalogue.PVIS) or job.value(catalogue.LANDXML)
+    wants_curves = any(map(job.value, (catalogue.ARCS, catalogue.SPIRALS, catalogue.CURVES)))
+    has_stations = job.value(catalogue.START_STATION) is not None
+    if not (wants_profile or wants_curves or has_stations or fitted.geometry.has_curves):
+        return None
+    unit = unit_of(points.frame)
+    usual = notation.KILOMETRES if unit == 1 else notation.HUNDREDS
+    digits = (usual, notation.KILOMETRES, notation.HUNDREDS)[job.value(catalogue.STATION_FORMAT)]
     heights = np.full(len(points.xy), np.nan)
     if fitted.heights and points.z is not None and (wants_profile or job.value(catalogue.REPORT)):
         heights = np.where(

@@ -6,7 +6,14 @@ from typing import Any
 
 import numpy as np
 from osgeo import gdal
-from qgis.core import QgsFeatureSink, QgsField, QgsFields, QgsGeometry, QgsVectorLayer
+from qgis.core import (
+    QgsFeatureSink,
+    QgsField,
+    QgsFields,
+    QgsGeometry,
+    QgsProcessingOutputLayerDefinition,
+    QgsVectorLayer,
+)
 
 from ...core.base.errors import InputError
 from ...core.base.progress import Progress
@@ -26,7 +33,8 @@ def write_layer(job: Job, output: Sink, layer: OutputLayer, progress: Progress) 
     fields, has_gaps = _fields(layer, suffix), _lacks_geometry(layer)
     sink, address = _opened(job, output, layer, fields, has_gaps)
     # QGIS's writer turns no geometry into an empty one, which a database keeps: SpatiaLite as a point at (0, 0).
-    is_appended = getattr(job.call.values.get(output.name), "useRemapping", bool)()
+    given = job.call.values.get(output.name)
+    is_appended = isinstance(given, QgsProcessingOutputLayerDefinition) and given.useRemapping()
     key = fields.lookupField(RESERVED[suffix][0]) if has_gaps and suffix in RESERVED and not is_appended else None
     gaps, count, is_written = [], 0, True
     for block in layer.blocks(fields, is_for_memory=job.destination(output) == Address()):

@@ -70,8 +70,9 @@ class Overlay:
     def _transform(self, to_map: bool = True) -> QgsCoordinateTransform:
         if self.picture is None:
             return QgsCoordinateTransform()
-        systems = self.picture.crs, self.canvas.mapSettings().destinationCrs()
-        return QgsCoordinateTransform(*systems[:: 1 if to_map else -1], QgsProject.instance())
+        own, shown = self.picture.crs, self.canvas.mapSettings().destinationCrs()
+        source, target = (own, shown) if to_map else (shown, own)
+        return QgsCoordinateTransform(source, target, QgsProject.instance())
 
     def _marks(self, key: object, xy: Floats, icon: QgsRubberBand.IconType, colour: str, size: int) -> None:
         if key in self.bands:

@@ -21,7 +21,7 @@ from ...gis.reading.points import PointSet
 from ...gis.reading.roles import roles_of_vertices
 from ...gis.reading.rows import Rows
 from ...gis.steps import fit_lines, fit_options, read_points
-from ...gis.steps.borders import read_outlines, refit
+from ...gis.steps.borders import read_input_borders, refit
 from ...gis.steps.drape import drape
 from ...gis.writing import wkb
 
@@ -99,7 +99,7 @@ class BordersPainter:
         return BordersPainter()
 
     def paint(self, job: Job, roles: dict[int, str]) -> Picture:
-        self.borders = borders = self.borders or read_outlines(job)
+        self.borders = borders = self.borders or read_input_borders(job)
         _check_size(borders.rows)
         if roles:
             borders = borders.with_roles(_of_vertices(roles, borders.rows, job))

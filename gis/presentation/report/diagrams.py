@@ -10,8 +10,8 @@ from ....core.base.arrays import Floats
 from ....core.geometry.elements import Kind
 from ...framework import tr
 from ...writing.plans import Plan
+from .axes import HEIGHT, Axes
 from .markup import WIDTH, Element, crosses, dots, figure, first_of, polyline, tag
-from .residuals import HEIGHT, Axes
 
 MOST_LINES = 10
 MOST_LABELS = 25

@@ -104,7 +104,7 @@ class Listings:
 
     def _field(self, column: Column, rows: Ints) -> Cells:
         if column.template is not None or column.name not in HEADINGS:  # the user's own field
-            return Cells(column.name, [as_text(value) for value in column.cells(rows)], is_number=False)
+            return Cells(column.name, [cell_text(value) for value in column.cells(rows)], is_number=False)
         heading, decimals = HEADINGS[column.name]
         if column.name == "azimuth":
             column = Column(column.name, column.values.round(decimals or 0) % 360)
@@ -121,7 +121,7 @@ def _names(source: Source, order: str, ids: list[int]) -> list[Cells]:
     request = QgsFeatureRequest().setFilterFids(ids)
     found = {feature.id(): feature.attributes() for feature in source.layer.features(request)}
     columns = [
-        Cells(field.name(), [as_text(found[key][index]) for key in ids], field.isNumeric())
+        Cells(field.name(), [cell_text(found[key][index]) for key in ids], field.isNumeric())
         for index, field in enumerate(fields)
     ]
     ordering = {order, *QgsExpression(order).referencedColumns()}
@@ -129,7 +129,7 @@ def _names(source: Source, order: str, ids: list[int]) -> list[Cells]:
     return [own for own in columns if own.heading in ordering] or telling[:1]
 
 
-def as_text(value: Any) -> str:
+def cell_text(value: Any) -> str:
     if isinstance(value, (QDate, QDateTime, QTime)):
         return value.toString(Qt.DateFormat.ISODate)
     text = "" if value is None or value == NULL else str(value)
@@ -139,7 +139,7 @@ def as_text(value: Any) -> str:
 def _cells(heading: str, values: list[Any], decimals: int) -> Cells:
     def text(value: Any) -> str:
         if not isinstance(value, float):
-            return as_text(value)
+            return cell_text(value)
         return f"{round(value, decimals) + 0.0:.{decimals}f}" if np.isfinite(value) else ""
 
     return Cells(heading, [text(value) for value in values], not any(isinstance(value, str) for value in values))

@@ -19,7 +19,7 @@ from ...reading.points import PointSet
 from ...writing.columns import Column
 from ...writing.plans import Plan
 from .diagrams import draw_curvatures, draw_long_sections
-from .listings import Listings, as_text
+from .listings import Listings, cell_text
 from .markup import Element, tag
 from .overview import draw_map
 from .profile import draw_profile
@@ -115,7 +115,7 @@ def _setting(job: Job, parameter: Parameter) -> str:
         return tr("Yes") if value else tr("No")
     if isinstance(value, QgsCoordinateReferenceSystem):
         return value.userFriendlyIdentifier()
-    return f"{value:.10g}" if isinstance(value, float) else as_text(value)
+    return f"{value:.10g}" if isinstance(value, float) else cell_text(value)
 
 
 def _footer() -> Element:

@@ -7,8 +7,9 @@ import numpy as np
 from ....core.base import runs
 from ....core.geometry.fitted import FittedLines
 from ...framework import tr
+from .axes import HEIGHT, Axes
 from .markup import MOST_MARKS, Element, crosses, dots, figure, first_of, tag
-from .residuals import HEIGHT, LEAST_REACH, MOST_MARKED_LINES, Axes
+from .residuals import LEAST_REACH, MOST_MARKED_LINES
 
 MARGIN = 0.1  # of the range of the heights, above and below them
 

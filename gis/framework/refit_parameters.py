@@ -1,13 +1,6 @@
-"""What the tools that refit lines and polygons have in common."""
-
-from __future__ import annotations
-
-from typing import Any
-
-from qgis.core import QgsMapLayer, QgsProcessingAlgorithm, QgsVectorLayer
+"""What the tools that refit lines and polygons take and say."""
 
 from . import catalogue
-from .algorithm import Algorithm
 from .kinds import Features, Number, Sink, SourceType
 from .translation import tr
 
@@ -49,7 +42,6 @@ ROLE_EXPRESSION = catalogue.ROLE_EXPRESSION.but(
         "'hold' alone keeps the whole feature. Blank: none."
     ),
 )
-CRS = catalogue.CRS.but(help=tr("The CRS that the input's coordinates are in. Blank: the layer's own."))
 CHANGES = Sink(
     "CHANGES",
     tr("Changes"),
@@ -61,14 +53,3 @@ SELECTION_HELP = tr(
     "With selected features only, the borders that they share with the others stay fixed. The tool can also edit a "
     "layer in place, as one step to undo."
 )
-
-
-class RefittingAlgorithm(Algorithm):
-    """Its output has the input's features and fields, so it can replace them."""
-
-    def flags(self) -> Any:
-        return super().flags() | QgsProcessingAlgorithm.Flag.FlagSupportsInPlaceEdits
-
-    def supportInPlaceEdit(self, layer: QgsMapLayer | None) -> bool:
-        kinds = [int(kind) for kind in self.parameterDefinition(catalogue.INPUT.name).dataTypes()]
-        return isinstance(layer, QgsVectorLayer) and int(layer.geometryType()) in kinds
