@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..base import runs
-from ..base.arrays import Floats, Ints, as_xy, unit
+from ..base.arrays import Bools, Floats, Ints, as_xy, unit
 from ..base.progress import Progress
 from ..geometry.graphs import walks
 from .arms import OUTWARD
@@ -16,27 +16,30 @@ from .outline import ROUNDS, Outline, Paths
 SHARP_TURN = np.radians(45)  # a half turn takes four samples at most
 BRITTLE = 5  # cells across the thickest median that raggedness breaks, where it is whole
 CONVOY = 75.0  # metres; a longer row of thin holes is no row of lorries
-PATCH = np.ravel(
-    np.arange(0.5, 3)[:, None] + 1j * np.arange(0.25 - BRITTLE / 2, BRITTLE / 2, 0.5)
-)  # cells behind a tip
 CROSSOVER = 0.8  # of a carriageway's width, at least
-TIPS_PER_CELL = 3  # nearby, for each cell of thickness that raggedness may leave at a break
+MOST_FRAYS = 3  # short breaks nearby; raggedness that makes more also makes some as long as a crossover
 NARROWER, WIDER = 0.7, 1.7  # than a carriageway
 
 
 def mended(outline: Outline, room: Floats, width: float, cell: float, progress: Progress) -> tuple[Outline, Floats]:
     """The outline with a strip of ground across each break; and for each ring, the most `room` of its parts."""
-    tips, roots = _tips(outline, width, cell)
-    all_tips = cKDTree(as_xy(outline.points[tips]))
+    frays = np.empty(0, complex)
     for _ in range(ROUNDS):
         progress.check()
-        if not len(tips) or not (breaks := _breaks(outline, tips, roots, width, cell, all_tips)).size:
+        tips, roots = _tips(outline, width, cell)
+        if not len(tips):
+            break
+        gaps, is_short = _gaps(outline, tips, roots, width)
+        places = outline.points[gaps[0]]
+        frays = np.append(frays, places[is_short])
+        nearby = cKDTree(as_xy(frays)).query_ball_point(as_xy(places), 2 * CONVOY, return_length=True)
+        breaks = gaps[:, is_short | (nearby > MOST_FRAYS)]
+        if not breaks.size:
             break
         paths, old = _spliced(outline.paths, breaks, cell)
         room, step = (np.append(own, 0)[old] for own in (room[outline.path], np.abs(outline.steps[1])))
         room = np.where(runs.sums(step, paths.offsets) > 2 * CONVOY, np.inf, runs.maxima(room, paths.offsets))
         outline = Outline(paths)
-        tips, roots = _tips(outline, width, cell)
     return outline, room
 
 
@@ -55,8 +58,8 @@ def _tips(outline: Outline, width: float, cell: float) -> tuple[Ints, Ints]:
     return sample[is_thin], roots[:, is_thin]
 
 
-def _breaks(outline: Outline, tips: Ints, roots: Ints, width: float, cell: float, all_tips: cKDTree) -> Ints:
-    """(2, breaks) samples: a tip, and the first piece of outline that it points at."""
+def _gaps(outline: Outline, tips: Ints, roots: Ints, width: float) -> tuple[Ints, Bools]:
+    """(2, gaps) samples: a tip, and the first piece of outline that it points at; and which are too short to drive."""
     start, road = outline.points[tips], outline.circles(roots.ravel(), 4 * width)[0].reshape(2, -1).mean(axis=0)
     heading = unit(start - outline.points[roots].mean(axis=0))
     distance, near = outline.nearest(start + heading * GAP_WIDTHS * road * MARKS[:, None])
@@ -68,15 +71,11 @@ def _breaks(outline: Outline, tips: Ints, roots: Ints, width: float, cell: float
     # Both carriageways go on beside a break. A hairpin or a crossing narrows, and a side street widens.
     way, aside = start + chord * MARKS[::2, None, None], 1j * OUTWARD[:, None] * unit(chord) * road
     is_dual = (outline.contains(way + NARROWER * aside) & ~outline.contains(way + WIDER * aside)).all(axis=(0, 1))
-    # A crossover is nearly as wide as a road, between blunt tips. The more a median frays, the blunter they must be.
-    frays = all_tips.query_ball_point(as_xy(start), CONVOY, return_length=True)
-    patches = np.array([start, start + chord])[..., None] + cell * np.outer(OUTWARD, unit(chord))[..., None] * PATCH
-    thickness = BRITTLE * np.mean(~outline.contains(patches), axis=(0, 2))
-    is_meant = (np.abs(chord) > CROSSOVER * road) & (TIPS_PER_CELL * thickness > frays + 2)
-    breaks = np.array([tips, met])[:, is_met.any(axis=0) & ~is_meant & (is_dual | (np.abs(chord) < NARROWER * road))]
-    # A break is seen from both its sides.
-    one, other = cKDTree(as_xy(outline.points[breaks.T.ravel()])).query_pairs(width / 2, output_type="ndarray").T // 2
-    return np.delete(breaks, other[one != other], axis=1)
+    is_gap = is_met.any(axis=0) & (is_dual | (np.abs(chord) < NARROWER * road))
+    gaps, is_short = np.array([tips, met])[:, is_gap], (np.abs(chord) < CROSSOVER * road)[is_gap]
+    # A gap is seen from both its sides.
+    one, other = cKDTree(as_xy(outline.points[gaps.T.ravel()])).query_pairs(width / 2, output_type="ndarray").T // 2
+    return np.delete(gaps, other[one != other], axis=1), np.delete(is_short, other[one != other])
 
 
 def _spliced(rings: Paths, breaks: Ints, cell: float) -> tuple[Paths, Ints]:

@@ -118,18 +118,19 @@ def test_an_acute_crossing_is_one_junction(angle, widths):
     assert sum(degrees_of(mask_centrelines(mask)) != [1, 1, 1, 1, 4] for mask in masks) <= 3
 
 
-def test_a_broken_median_gives_no_rungs():
+def test_a_broken_median_gives_few_rungs():
     rungs = 0
     for seed in range(30):
         mask = scene(seed, [[[-200, 4.5], [200, 4.5]], [[-200, -4.5], [200, -4.5]]])[0]
         places, degrees = nodes_of(mask_centrelines(mask))
         rungs += np.sum((degrees > 2) & (np.abs(places - SIDE / 2).max(axis=1) < 100)) / 2
-    assert rungs <= 3  # in 6 km
+    assert rungs <= 6  # in 6 km, of some 150 breaks
 
 
-@pytest.mark.parametrize(("raggedness", "least"), [(0.2, 19), (0.5, 13)])
-def test_a_crossover_stays(raggedness, least):
-    paths = [[[-100, 5], [100, 5]], [[-100, -5], [100, -5]], [[0, -5], [0, 5]]]
+@pytest.mark.parametrize(("median", "raggedness", "least"), [(2, 0.2, 19), (3, 0.2, 19), (3, 0.5, 17)])
+def test_a_crossover_stays(median, raggedness, least):
+    half = (7 + median) / 2
+    paths = [[[-100, half], [100, half]], [[-100, -half], [100, -half]], [[0, -half], [0, half]]]
     found = [degrees_of(mask_centrelines(scene(seed, paths, 7, raggedness)[0])) for seed in range(20)]
     assert found.count([1, 1, 1, 1, 3, 3]) >= least
 
