@@ -16,8 +16,8 @@ from ..geometry.paths import ends_of
 
 STATIONS_PER_WIDTH = 2
 USUAL_REACH = 10  # stations to either side, whose median is the usual width: longer than a tree or a lay-by
-HEADING_STATIONS, STRAIGHT_STATIONS = 4, 12  # over which an end's direction is measured; more, if it is straight
-STRAIGHT = 2.2  # wobbles by which the two may differ on a straight
+HEADING_STATIONS = 4  # over which an end's direction is measured; three times as many, if they are straight
+STRAIGHT = 2.5  # times their scatter, by which those may bulge: three standard deviations
 BEND_PAIRS = 3  # of stations at an end, which give two curvatures
 THIN = 0.4  # of a width
 OUTWARD = np.array([-1, 1])  # along an arm, at its two ends
@@ -63,10 +63,27 @@ class Arms:
 
     @cached_property
     def heading(self) -> Points:
-        """Out of each end. Ragged edges lean together at a fork, so a straight arm is measured from farther off."""
-        near, far = (unit(self.near_ends(self.course, count)) for count in (HEADING_STATIONS, STRAIGHT_STATIONS))
-        slack = STRAIGHT * self.wobble * (runs.sizes_of(self.offsets) >= STRAIGHT_STATIONS)
-        return np.where((np.abs(near - far) < slack[:, None]) & (self.degree > 2), far, near) * OUTWARD
+        """Out of each end."""
+        near, _, far = self._thirds
+        return np.where(self.is_straight, unit(near - far), unit(self.near_ends(self.course)) * OUTWARD)
+
+    @cached_property
+    def is_straight(self) -> Bools:
+        """Whether an arm comes to its junction straight, so that its direction can be measured from farther off."""
+        near, between, far = self._thirds
+        slack = STRAIGHT * self.scatter * (runs.sizes_of(self.offsets) >= 3 * HEADING_STATIONS)
+        return (np.abs(((between - far) / unit(near - far)).imag) < slack[:, None]) & (self.degree > 2)
+
+    @cached_property
+    def _thirds(self) -> Points:
+        """(3, arms, 2): the centres of the last few stations, and of as many before those, twice."""
+        sums = [count * self.near_ends(self.middle, count * HEADING_STATIONS) for count in (1, 2, 3)]
+        return np.diff(sums, axis=0, prepend=0)
+
+    @cached_property
+    def scatter(self) -> Floats:
+        """Of each arm's middle. Its edges err independently, so their mean varies half as much as their difference."""
+        return runs.quantiles(self.width - self.usual_width, self.offsets, 0.68) / 2
 
     @cached_property
     def wobble(self) -> Floats:
@@ -85,6 +102,7 @@ class Arms:
         bends = np.angle(course[..., :-1] * course[..., 1:].conj()) / lengths
         # The lesser of two curvatures that agree, so that raggedness makes none.
         bend = bends.min(axis=2).clip(0) + bends.max(axis=2).clip(None, 0)
+        bend *= ~self.is_straight
         return self.heading * np.exp(1j * bend * (np.abs(self.tip - self.near_ends(self.middle)) + self.end_width / 2))
 
     @cached_property
@@ -154,14 +172,14 @@ class Arms:
         """Without the flares at the ends, nor the tapers at loose ones: where the width is off by over `slack`."""
         excess, degree = self.width - self.usual_width, runs.spread(self.degree, self.offsets).T
         is_sound = (degree == 2) | ((excess <= slack) & ((degree > 2) | (-excess <= slack)))
-        # The last station before a junction may rest on samples of its corners, and is held to less.
-        is_mouth = (self.degree > 2) & (runs.sizes_of(self.offsets) > HEADING_STATIONS)[:, None]
-        is_mouth &= 4 * excess[self.ends] > slack[self.ends]
-        is_sound[is_mouth.nonzero()[1], self.ends[is_mouth]] = False
         from_start, from_end = is_sound
         is_reached = (runs.sums_before(from_start, self.offsets) + from_start) > 0
         total = runs.spread(runs.sums(from_end, self.offsets, np.intp), self.offsets)
-        return self.shrinking(~is_reached | (runs.sums_before(from_end, self.offsets) >= total))
+        arms = self.shrinking(~is_reached | (runs.sums_before(from_end, self.offsets) >= total))
+        # The last station before a junction rests on samples of its corners, which turn its course but not its place.
+        is_mouth, course = (arms.degree > 2) & (runs.sizes_of(arms.offsets) > 2)[:, None], arms.course.copy()
+        course[arms.ends[is_mouth]] = course[(arms.ends - OUTWARD)[is_mouth]]
+        return replace(arms, course=course)
 
     def merging(self, first: Ints, second: Ints) -> Arms:
         """With each pair of nodes made one."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..base import runs
 from ..base.arrays import TINY, Bools, Ints, Points, unit
-from .arms import THIN, Arms
+from .arms import HEADING_STATIONS, THIN, Arms
 from .outline import SLIVER, Outline
 from .sampling import LORRY_LENGTH
 
@@ -16,7 +16,6 @@ SHARP_TURN = np.radians(60)  # between two stations; no curve of the road's own 
 MERGED_REACH = 10  # widths over which two roads that cross at 12 degrees run together
 MOST_ARMS = 5  # of a junction that is made of several; more are a square
 ARC = np.linspace(-1, 1, 7)[1:-1]  # places on a hidden turn, between its two ends
-PLAIN_BEND = 0.3  # radians to a width, as on a roundabout; the flare of a junction feigns less
 
 
 def without_frays(arms: Arms, width: float) -> Arms:
@@ -95,9 +94,8 @@ def _parted(arms: Arms, place: Points) -> Arms:
 
 def _meeting_places(arms: Arms, outline: Outline) -> Points:
     """For each end, the place nearest to the lines along which the arms at its node point; or the end of the road."""
-    tip, width, total = arms.tip, arms.end_width, arms.total_at_nodes
+    tip, heading, width, total = arms.tip, arms.onward, arms.end_width, arms.total_at_nodes
     middle, is_loose = total(tip) / arms.degree, arms.degree == 1
-    heading = np.where(is_loose | (np.abs(arms.onward - arms.heading) > PLAIN_BEND), arms.onward, arms.heading)
     # With d an arm's direction and v an offset, (v - d^2 conj(v)) / 2 is the part of v across the arm.
     pull, bias = total(tip - middle - heading**2 * (tip - middle).conj()), total(heading**2)
     stiffness = arms.degree + 1 / (2 * MERGED_REACH) ** 2  # holds arms that are all parallel
@@ -105,6 +103,7 @@ def _meeting_places(arms: Arms, outline: Outline) -> Points:
     # The branches of a road that is far wider than they are may run side by side, and point nowhere.
     is_wide = 3 * width > 2 * arms.most_at_nodes(runs.quantiles(arms.width, arms.offsets, 0.25)[:, None])
     is_trunk = is_wide & (total(is_wide) == 1) & (total(arms.past(place).real > width / 2) > 0)
+    is_trunk &= arms.lengths[:, None] > width / 2  # the tip of a sharp corner is as wide, and is no road
     place += total(is_trunk * (tip - heading * width / 2 - place))
     # The way there must not lead over more ground that is no road than the way to the middle does.
     slack = arms.most_at_nodes(width) / 2
@@ -124,14 +123,16 @@ def corners(arms: Arms, outline: Outline, is_flared: Bools) -> tuple[Ints, Ints,
     sound = np.flatnonzero(~is_flared)
     before, after = sound[:-1], sound[1:]
     first, last = runs.bounds_at(before, arms.offsets)
-    inward = arms.course[np.maximum(before[:, None] - np.arange(3), first[:, None])].sum(axis=1)
-    outward = arms.course[np.minimum(after[:, None] + np.arange(3), last[:, None])].sum(axis=1)
+    back = 1 + np.arange(HEADING_STATIONS)  # the stations beside a corner are turned by it
+    inward = arms.course[np.maximum(before[:, None] - back, first[:, None])].sum(axis=1)
+    outward = arms.course[np.minimum(after[:, None] + back, last[:, None])].sum(axis=1)
     is_sharp = (after <= last) & (np.abs(np.angle(arms.course[after] * arms.course[before].conj())) > SHARP_TURN)
     before, after, inward, outward = before[is_sharp], after[is_sharp], inward[is_sharp], outward[is_sharp]
     chord, turn = arms.middle[after] - arms.middle[before], (inward * outward.conj()).imag + TINY
     ahead, behind = (chord * outward.conj()).imag / turn, -(chord * inward.conj()).imag / turn
     is_near = (np.minimum(ahead, behind) > 0) & (ahead * np.abs(inward) < MERGED_REACH * arms.width[before])
     place, middle = arms.middle[before] + inward * ahead * is_near, arms.middle[before] + chord / 2
+    place += unit(middle - place) * arms.width[before] * ~outline.contains(place)  # ragged sides point too far
     is_corner = is_near & outline.contains(place)
     # A turn under a tree is taken as an arc.
     half = (np.angle(chord * arms.course[before].conj()) + np.angle(arms.course[after] * chord.conj()))[:, None] / 2

@@ -90,10 +90,8 @@ def trace(
 
 
 def _noise(arms: Arms, cell: float) -> Floats:
-    """Of each arm's middle. Its two edges err independently, so their mean varies half as much as their difference."""
-    scatter = runs.quantiles(arms.width - arms.usual_width, arms.offsets, 0.68) / 2
     width = runs.quantiles(arms.width, arms.offsets)
-    return np.maximum(scatter, np.maximum(LEAST_NOISE * width, CELL_NOISE * cell)).astype(float) + TINY
+    return np.maximum(arms.scatter, np.maximum(LEAST_NOISE * width, CELL_NOISE * cell)).astype(float) + TINY
 
 
 def _slack(arms: Arms, cell: float) -> Floats:

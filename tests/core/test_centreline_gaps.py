@@ -112,10 +112,10 @@ def test_lines_that_cross_share_a_node_and_part_their_figures():
     assert parts.lines.n_points.sum() == 82
 
 
-@pytest.mark.parametrize(("angle", "widths"), [(15, 7), (20, 7), (20, [10, 5])])
+@pytest.mark.parametrize(("angle", "widths"), [(12, 7), (15, 7), (20, 7), (20, [10, 5])])
 def test_an_acute_crossing_is_one_junction(angle, widths):
     masks = (scene(seed, [THROUGH, [at(180 + angle), at(angle)]], widths)[0] for seed in range(30))
-    assert sum(degrees_of(mask_centrelines(mask)) != [1, 1, 1, 1, 4] for mask in masks) <= 3
+    assert sum(degrees_of(mask_centrelines(mask)) != [1, 1, 1, 1, 4] for mask in masks) <= (angle < 15)
 
 
 def test_a_broken_median_gives_few_rungs():

@@ -108,8 +108,16 @@ def test_a_road_that_leaves_the_raster_at_a_slant_stays_straight():
 
 def test_a_sharp_corner_keeps_its_tip():
     misses = []
-    for seed in range(SEEDS):
+    for seed in range(3 * SEEDS):
         mask, truth = scene(seed, [[[-90, -30], [70, 0], [-90, 45]]])
         lines = lines_of(mask_centrelines(mask))
         misses.append(scenes.distances(truth[0][1:2], lines)[0] if len(lines) == 1 else np.inf)
-    assert np.median(misses) < 3
+    assert max(misses) < 3
+
+
+def test_bent_roads_cross_at_one_junction():
+    along = np.linspace(-100, 100, 80)
+    arcs = [turn * radius * (np.exp(1j * along / radius) - 1) for turn, radius in ((1, 150), (np.exp(0.5j), 90))]
+    paths = [np.column_stack([arc.real, arc.imag]) for arc in arcs]
+    for seed in range(2 * SEEDS):
+        assert degrees_of(mask_centrelines(scene(seed, paths)[0])) == [1, 1, 1, 1, 4]
