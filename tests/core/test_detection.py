@@ -246,3 +246,14 @@ def test_a_side_too_short_to_be_a_line_closes_a_parcel_if_it_is_drawn(is_drawn, 
         degrees = sorted(np.unique(closed.ends @ [1, 1j], return_counts=True)[1])
         right += degrees == ([1, 1, 2, 2, 3, 3] if is_drawn else [1, 1, 1, 1])
     assert right >= 9
+
+
+def test_sparse_lines_in_a_tangle_are_seldom_split_doubled_or_cut_short():
+    extra = cut = 0
+    for rng in map(np.random.default_rng, range(100, 200)):
+        truth = sketches.segments(rng, 12, 500)
+        found = detect_lines(sketches.points_on(rng, truth, 50, clutter=200))
+        extra += abs(len(found) - len(truth))
+        cut += sum(scenes.distances(scenes.samples([line], 5), list(found.ends)).max() > 25 for line in truth)
+    assert extra <= 3
+    assert cut <= 6

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from ...base import runs
 from ...base.arrays import TINY, Bools, Floats, Ints, Points
 from ...base.progress import Progress
 from ...geometry.moments import Moments
-from ..strokes import Stroke, fits_of
+from ..strokes import Stroke, fits_of, join
 from .cloud import Cloud
 from .follow import CORE, FLANK, SETTLED, SHARPEST, line_odds
 
@@ -29,7 +30,7 @@ class Settled(NamedTuple):
 
 
 def settle(
-    cloud: Cloud, points: Points, spans: Points, strokes: list[Stroke], max_gap: float | None, progress: Progress
+    cloud: Cloud, points: Points, all_spans: Points, strokes: list[Stroke], max_gap: float | None, progress: Progress
 ) -> Settled:
     """Refit the strokes as one mixture, by EM over the pairs of a line and a point near it.
 
@@ -44,7 +45,7 @@ def settle(
         near.append(index)
     clutter /= 2 * (FLANK - CORE) * sigma * lengths  # per square metre
     point, offsets = np.concatenate(near), runs.offsets_of(np.array([len(index) for index in near]))
-    places, spans, line = points[point], spans[point], runs.run_of_member(offsets)
+    places, spans, line = points[point], all_spans[point], runs.run_of_member(offsets)
     weights = np.where(spans != 0, np.abs(spans) * (np.count_nonzero(spans) / (np.abs(spans).sum() + TINY)), 1)
     fit = fits_of(strokes)
     count, least_sigma, clutter = fit.weight, SHARPEST * lengths, clutter[line]
@@ -60,6 +61,12 @@ def settle(
         sigma = np.maximum(np.sqrt(variance), least_sigma)
         if np.abs(sigma / before - 1).max() < SETTLED:
             break
+    refitted = [
+        replace(strokes[k], axis=strokes[k].axis.onto(fit.take(k)), fit=fit.take(k), width=2 * CORE * sigma[k])
+        for k in np.flatnonzero(~_is_redundant(point, density, clutter, count, offsets))
+    ]
+    if len(fewer := join(refitted, progress)) < len(strokes):
+        return settle(cloud, points, all_spans, fewer, max_gap, progress)
     # A point that two lines share, as at a corner, goes to one but carries both to their ends.
     likely = np.flatnonzero(density > clutter)
     if max_gap:
@@ -78,6 +85,16 @@ def settle(
     members = point[is_owned & runs.spread(is_kept, pieces)]
     parent = parent[is_kept]
     return Settled(members, runs.offsets_of(sizes[is_kept]), fit.take(parent), ends[is_kept], signif[parent])
+
+
+def _is_redundant(point: Ints, density: Floats, clutter: Floats, count: Floats, offsets: Ints) -> Bools:
+    """The lines that owe most of their evidence to points of larger ones, which may line up by chance."""
+    shared = np.flatnonzero(np.bincount(point)[point] > 1)
+    shared = shared[np.lexsort((-runs.spread(count, offsets)[shared], point[shared]))]
+    rivals = clutter.copy()
+    rivals[shared] += runs.sums_before(density[shared], runs.offsets_of_labels(point[shared]))
+    alone, added = (runs.sums(np.log1p(density / others), offsets) - count for others in (clutter, rivals))
+    return alone - added > np.abs(added)
 
 
 def _is_densest(point: Ints, density: Floats) -> Bools:
