@@ -257,3 +257,14 @@ def test_sparse_lines_in_a_tangle_are_seldom_split_doubled_or_cut_short():
         cut += sum(scenes.distances(scenes.samples([line], 5), list(found.ends)).max() > 25 for line in truth)
     assert extra <= 3
     assert cut <= 6
+
+
+@pytest.mark.parametrize("start", [-100, 0], ids=["crossing", "fork"])
+def test_lines_at_four_degrees_stay_two(start):
+    wrong = 0
+    for rng in map(np.random.default_rng, range(20)):
+        turn = rng.uniform(0, 7)
+        truth = [np.outer([start, start + 200], scenes.unit(turn + angle)) for angle in np.radians([0, 4])]
+        found = detect_lines(sketches.points_on(rng, truth, 60, clutter=300))
+        wrong += len(found) != 2 or found.lines.noise.max() > 0.8
+    assert wrong <= 1

@@ -79,6 +79,19 @@ def follow(cloud: Cloud, seed: Axis, sigma: float, max_gap: float | None) -> Ban
     return None if band and max(_curving_on(cloud, band)) > CURVING else band
 
 
+def followed_on(cloud: Cloud, band: Band, max_gap: float | None) -> Band | None:
+    """The band with more points, if it goes on more sparsely. The mean of the added steps must be no gap in it."""
+    reach = GAP_EVIDENCE / 2 * band.axis.length
+    seed = band.axis.spanning(band.axis.low - reach, band.axis.high + reach)
+    if cloud.is_free[cloud.around(seed, FLANK * band.sigma)[0]].sum() < len(band.members) + FEWEST / 2:
+        return None
+    longer = follow(cloud, seed, 2 * band.sigma, max_gap)
+    if not longer or np.isin(band.members, longer.members).mean() <= 0.5:
+        return None
+    room = (len(longer.members) - len(band.members)) * GAP_EVIDENCE * band.spacing
+    return longer if 0 < longer.axis.length - band.axis.length < room else None
+
+
 def _goes_on(cloud: Cloud, band: Band) -> bool:
     """Whether free points continue past an end, a little to the side, at least half as densely as on the line."""
     if band.axis.length <= 2 * CORE * LEAST_ASPECT * band.sigma:

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...base.arrays import Ints, Points
+from ...base.arrays import Bools, Ints, Points
 from ...base.parallel import slices_of
 from ...geometry.neighbours import QUERY_BLOCK
 from ...hough.strips import SEED_SLACK, Seeds
 from ..options import DetectOptions
-from ..strokes import Axis
+from ..strokes import Axis, polynomial_equations
 from .cloud import Cloud
-from .follow import CELL, CORE, FEWEST, GAP_EVIDENCE, Band, regression
+from .follow import CELL, CORE, FEWEST, FLATTEST_BEND, GAP_EVIDENCE, LEAST_EVIDENCE, Band, regression
 from .significance import binomial_tail
 
 EVEN_CHAIN = 0.2  # of a step, by which a point may miss the middle of its neighbours
@@ -72,23 +72,46 @@ def are_alike(band: Band, row: Band) -> bool:
 
 
 def strands(cloud: Cloud, band: Band) -> list[Band]:
-    """The band, or the parallel lines that it consists of if an empty valley runs down it."""
+    """The band, or the lines that it consists of."""
     local = band.axis.local(cloud.points[band.members])
+    parts = _side_by_side(cloud, band, local) or _crossing(cloud, band, local)
+    return [strand for part in parts for strand in strands(cloud, part)] or [band]
+
+
+def _side_by_side(cloud: Cloud, band: Band, local: Points) -> list[Band]:
+    """The two lines between which an empty valley runs down a band, or none."""
     offsets = np.sort(local.imag) / band.sigma
     counts = np.searchsorted(offsets, VALLEYS + VALLEY) - np.searchsorted(offsets, VALLEYS - VALLEY)
     lower_peak = np.minimum(np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1])
     depths = np.where(lower_peak > 2 * counts, binomial_tail(lower_peak * 1.0, counts * 1.0, 0.5), 0)
     if depths.max() < LEAST_VALLEY:
-        return [band]
-    is_left = local.imag > VALLEYS[depths.argmax()] * band.sigma
+        return []
+    return _parted(cloud, band, local.imag > VALLEYS[depths.argmax()] * band.sigma)
+
+
+def _crossing(cloud: Cloud, band: Band, local: Points) -> list[Band]:
+    """The two lines that cross or fork at the waist of a band, or none. Their squared offsets form a parabola."""
+    if band.sigma < FLATTEST_BEND * band.axis.length:  # as where two parcels draw their border a hair apart
+        return []
+    along = (2 * local.real - band.axis.low - band.axis.high) / band.axis.length
+    _, slope, bend = np.linalg.solve(*polynomial_equations(along, local.imag**2, 2))
+    parts = _parted(cloud, band, local.imag * (slope + 2 * max(bend, 0) * along) > 0)
+    # Each point pays for the choice of two lines, and all but those that define one gain by its sharpness.
+    gain = sum((len(part.members) - 2) * np.log(band.sigma / part.sigma) for part in parts) - len(local) * np.log(2)
+    return parts if gain > LEAST_EVIDENCE else []
+
+
+def _parted(cloud: Cloud, band: Band, is_first: Bools) -> list[Band]:
+    if min(is_first.sum(), (~is_first).sum()) < FEWEST - 1:
+        return []
     parts = []
-    for members in (band.members[is_left], band.members[~is_left]):
+    for members in band.members[is_first], band.members[~is_first]:
         axis, sigma = regression(band.axis, cloud.points[members], np.ones(len(members)))
         along = axis.local(cloud.points[members]).real
-        # A line that wanders from side to side has a valley too, but fills only one side at a time.
+        # A line that wanders from side to side fills only one part at a time.
         steps = np.diff(along, prepend=axis.low, append=axis.high)
         if steps[steps > GAP_EVIDENCE * axis.length / len(members)].sum() > axis.length / 4:
-            return [band]
+            return []
         contrast = band.contrast * len(members) / len(band.members)
-        parts += strands(cloud, Band(axis.spanning(along.min(), along.max()), sigma, contrast, members))
+        parts.append(Band(axis.spanning(along.min(), along.max()), sigma, contrast, members))
     return parts

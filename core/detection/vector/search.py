@@ -16,8 +16,8 @@ from ...hough.tiles import SHORT, Scale, scales_for, tile_seeds
 from ..options import DetectOptions
 from ..strokes import LEAST_SIGNIFICANCE, Axis
 from .cloud import Cloud
-from .follow import CELL, CORE, FEWEST, FLANK, MANY, Band, follow
-from .rows import SPARSER, are_alike, even_chains, next_rows, strands
+from .follow import CELL, CORE, FEWEST, MANY, Band, follow, followed_on
+from .rows import are_alike, even_chains, next_rows, strands
 from .significance import significance
 
 SAMPLED_FROM, SAMPLED_ONE_IN = 20_000, 16  # points
@@ -57,19 +57,16 @@ class Search:
 
     def _lengthened(self, band: Band, signif: float) -> tuple[Band, float]:
         """A few points may have crowded by chance, so that the rest of their line seemed too sparse for them."""
-        cloud, reach = self._cloud, SPARSER * band.axis.length
-        seed = band.axis.spanning(band.axis.low - reach, band.axis.high + reach)
-        if len(band.members) >= MANY or cloud.is_free[cloud.around(seed, FLANK * band.sigma)[0]].sum() < FEWEST / 2:
+        if len(band.members) >= MANY:
             return band, signif
         self._progress.check()
-        cloud.is_free[band.members] = True
-        longer, surer = follow(cloud, seed, 2 * band.sigma, self._options.max_gap), -math.inf
-        if longer and len(longer.members) > len(band.members) and np.isin(band.members, longer.members).mean() > 0.5:
-            surer = significance(cloud, longer)
-        cloud.is_free[band.members] = False
+        self._cloud.is_free[band.members] = True
+        longer = followed_on(self._cloud, band, self._options.max_gap)
+        surer = significance(self._cloud, longer) if longer else -math.inf
+        self._cloud.is_free[band.members] = False
         if not longer or surer <= signif:
             return band, signif
-        longer.claim(cloud)
+        longer.claim(self._cloud)
         return self._lengthened(longer, surer)
 
     def _try_dense(self) -> None:

@@ -29,14 +29,38 @@ class Settled(NamedTuple):
     signif: Floats
 
 
-def settle(
-    cloud: Cloud, points: Points, all_spans: Points, strokes: list[Stroke], max_gap: float | None, progress: Progress
-) -> Settled:
-    """Refit the strokes as one mixture, by EM over the pairs of a line and a point near it.
+class _Mixture(NamedTuple):
+    """The pairs of a line and a point near it, line after line; and the lines."""
 
-    `points` are the cloud's, where they were before any dithering. Each stands for a piece of path, its span.
-    """
-    lengths, sigma, signif = np.array([(s.axis.length, s.width / (2 * CORE), s.signif) for s in strokes]).T
+    point: Ints
+    along: Floats
+    density: Floats  # of the line's points there, per square metre
+    clutter: Floats
+    offsets: Ints
+    fit: Moments
+    sigma: Floats
+    count: Floats
+
+
+def settle(
+    cloud: Cloud, points: Points, spans: Points, strokes: list[Stroke], max_gap: float | None, progress: Progress
+) -> Settled:
+    """`points` are the cloud's, where they were before any dithering. Each stands for a piece of path, its span."""
+    mixture = _mixture(cloud, points, spans, strokes, progress)
+    # Two pieces of a line may show that they are one only when they have shared out its points.
+    needed = [
+        replace(strokes[k], axis=strokes[k].axis.onto(fit), fit=fit, width=2 * CORE * mixture.sigma[k])
+        for k in np.flatnonzero(_is_needed(mixture))
+        for fit in [mixture.fit.take(k)]
+    ]
+    if 0 < len(needed := join(needed, progress)) < len(strokes):
+        strokes, mixture = needed, _mixture(cloud, points, spans, needed, progress)
+    return _pieces(mixture, spans, np.array([stroke.signif for stroke in strokes]), max_gap)
+
+
+def _mixture(cloud: Cloud, points: Points, spans: Points, strokes: list[Stroke], progress: Progress) -> _Mixture:
+    """The strokes refitted together, by EM."""
+    lengths, sigma = np.array([(s.axis.length, s.width / (2 * CORE)) for s in strokes]).T
     near, clutter = [], np.empty(len(strokes))
     for number, (stroke, own) in enumerate(zip(strokes, sigma)):
         progress.check()
@@ -45,7 +69,7 @@ def settle(
         near.append(index)
     clutter /= 2 * (FLANK - CORE) * sigma * lengths  # per square metre
     point, offsets = np.concatenate(near), runs.offsets_of(np.array([len(index) for index in near]))
-    places, spans, line = points[point], all_spans[point], runs.run_of_member(offsets)
+    places, spans, line = points[point], spans[point], runs.run_of_member(offsets)
     weights = np.where(spans != 0, np.abs(spans) * (np.count_nonzero(spans) / (np.abs(spans).sum() + TINY)), 1)
     fit = fits_of(strokes)
     count, least_sigma, clutter = fit.weight, SHARPEST * lengths, clutter[line]
@@ -61,18 +85,18 @@ def settle(
         sigma = np.maximum(np.sqrt(variance), least_sigma)
         if np.abs(sigma / before - 1).max() < SETTLED:
             break
-    refitted = [
-        replace(strokes[k], axis=strokes[k].axis.onto(fit.take(k)), fit=fit.take(k), width=2 * CORE * sigma[k])
-        for k in np.flatnonzero(~_is_redundant(point, density, clutter, count, offsets))
-    ]
-    if len(fewer := join(refitted, progress)) < len(strokes):
-        return settle(cloud, points, all_spans, fewer, max_gap, progress)
+    return _Mixture(point, local.real, density, clutter, offsets, fit, sigma, count)
+
+
+def _pieces(mixture: _Mixture, spans: Points, signif: Floats, max_gap: float | None) -> Settled:
+    point, along, density, clutter, offsets, fit, *_ = mixture
+    line = runs.run_of_member(offsets)
     # A point that two lines share, as at a corner, goes to one but carries both to their ends.
     likely = np.flatnonzero(density > clutter)
     if max_gap:
-        likely = likely[np.lexsort((local.real[likely], line[likely]))]
-    point, line, along = point[likely], line[likely], local.real[likely]
-    half = np.abs((spans[likely] * fit.direction.conj()[line]).real) / 2
+        likely = likely[np.lexsort((along[likely], line[likely]))]
+    point, line, along = point[likely], line[likely], along[likely]
+    half = np.abs((spans[point] * fit.direction.conj()[line]).real) / 2
     is_first = np.ones(len(point), bool)
     is_first[1:] = (line[1:] != line[:-1]) | (np.diff(along) - half[1:] - half[:-1] > (max_gap or np.inf))
     pieces = runs.offsets_at(is_first)
@@ -87,14 +111,15 @@ def settle(
     return Settled(members, runs.offsets_of(sizes[is_kept]), fit.take(parent), ends[is_kept], signif[parent])
 
 
-def _is_redundant(point: Ints, density: Floats, clutter: Floats, count: Floats, offsets: Ints) -> Bools:
-    """The lines that owe most of their evidence to points of larger ones, which may line up by chance."""
+def _is_needed(mixture: _Mixture) -> Bools:
+    """Not the lines that owe most of their evidence to points of larger ones, which may line up by chance."""
+    point, _, density, clutter, offsets, _, _, count = mixture
     shared = np.flatnonzero(np.bincount(point)[point] > 1)
     shared = shared[np.lexsort((-runs.spread(count, offsets)[shared], point[shared]))]
     rivals = clutter.copy()
     rivals[shared] += runs.sums_before(density[shared], runs.offsets_of_labels(point[shared]))
     alone, added = (runs.sums(np.log1p(density / others), offsets) - count for others in (clutter, rivals))
-    return alone - added > np.abs(added)
+    return (alone - added <= np.abs(added)) & (count > 2)
 
 
 def _is_densest(point: Ints, density: Floats) -> Bools:
