@@ -39,7 +39,7 @@ class _Mixture(NamedTuple):
     offsets: Ints
     fit: Moments
     sigma: Floats
-    count: Floats
+    total: Floats  # of the points on it
 
 
 def settle(
