@@ -12,6 +12,7 @@ import numpy as np
 
 from ..base.arrays import TINY, Bools, Floats, Ints, squared
 from ..base.parallel import slices_of
+from ..geometry.waists import are_two_lines, sides_of_waist
 from .batch import PRECISION, SAMPLE, Batch, Estimate
 from .classic import MEAN_DEVIATION, huber, reweighted
 from .search import search_lines
@@ -57,7 +58,28 @@ def automatic(batch: Batch) -> Estimate:
     for some in slices_of(len(doubtful), SEARCHED_AT_ONCE):
         batch.progress.reach(some.start / len(doubtful))
         _search(batch, estimate, verdict, doubtful[some])
+    may_cross = is_many & ~verdict.wanders & (estimate.noise > 0)
+    if batch.unknowns == 2 and len(rows := np.flatnonzero(may_cross)):
+        _uncross(batch, estimate, rows)
     return estimate
+
+
+def _uncross(batch: Batch, estimate: Estimate, rows: Ints) -> None:
+    """Where the line in those rows runs between two that cross, put the one with more points in its place."""
+    sample = batch.take(rows).first(SAMPLE)
+    inlier = estimate.inlier[rows, : sample.points.shape[1]]
+    is_first = sides_of_waist(estimate.lines.take(rows).local(sample.points), inlier)
+    one, other = sample.moments(inlier & is_first), sample.moments(inlier & ~is_first)
+    counts = np.array([np.sum(inlier & side, axis=1) for side in (is_first, ~is_first)])
+    widths = np.sqrt(np.array([one.across, other.across]) / np.maximum(counts - 2, 1))
+    widths = np.maximum(widths, np.maximum(sample.least_noise, PRECISION * np.sqrt(one.along + other.along)))
+    is_two = are_two_lines(counts, widths, estimate.noise[rows]) & (counts.min(axis=0) >= LEAST_FOR_MINORITY / 2)
+    if is_two.any():
+        rows, both = rows[is_two], batch.take(rows[is_two])
+        offsets = [np.abs(both.residuals(both.best_lines(own.take(is_two)))) for own in (one, other)]
+        first, second = (estimate.inlier[rows] & side for side in (offsets[0] < offsets[1], offsets[0] >= offsets[1]))
+        larger = np.where((first.sum(axis=1) > second.sum(axis=1))[:, None], first, second)
+        estimate.put(rows, both.estimate(larger))
 
 
 def _search(batch: Batch, estimate: Estimate, verdict: Verdict, doubtful: Ints) -> None:
@@ -119,6 +141,5 @@ def _judge(batch: Batch, estimate: Estimate) -> Verdict:
     is_exact = scatter < np.maximum(2 * batch.least_noise, PRECISION * third)
     # Geary's ratio of the mean to the root mean square is low with heavy tails, and high for two lines side by side.
     tails = (MEAN_DEVIATION - mean(np.abs(residuals))) * np.sqrt(count) / GEARY_ERROR * ~(is_exact | wanders & is_thin)
-    return Verdict(
-        is_line, (np.abs(tails) < NOT_GAUSSIAN) & (is_thin | ~wanders), is_thin, tails > HEAVY_TAILS, wanders
-    )
+    is_plain = (np.abs(tails) < NOT_GAUSSIAN) & (is_thin | ~wanders)
+    return Verdict(is_line, is_plain, is_thin, tails > HEAVY_TAILS, wanders)

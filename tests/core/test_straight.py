@@ -241,3 +241,11 @@ def test_blobs_that_touch_are_not_taken_for_the_line_beside_them():
     groups = [np.vstack([along(rng, 20, 100) - scenes.ORIGIN, *own, rng.uniform(-70, 70, (200, 2))]) for own in blobs]
     found = fit_straight_lines(np.concatenate(groups), group=np.arange(30).repeat(1100))
     assert np.mean(np.abs(turn(found, 20)) < 1) >= 0.95
+
+
+@pytest.mark.parametrize("angle", [8, 17])
+def test_of_two_lines_that_cross_the_one_with_more_points_wins(angle):
+    for rng in map(np.random.default_rng, range(20)):
+        azimuth = rng.uniform(0, 180)
+        found = fit_straight_lines(np.r_[along(rng, azimuth, 36, 0.5), along(rng, azimuth + angle, 24, 0.5)])
+        assert abs(turn(found, azimuth)[0]) < 1

@@ -9,11 +9,12 @@ import numpy as np
 from ...base.arrays import Bools, Ints, Points
 from ...base.parallel import slices_of
 from ...geometry.neighbours import QUERY_BLOCK
+from ...geometry.waists import are_two_lines, sides_of_waist
 from ...hough.strips import SEED_SLACK, Seeds
 from ..options import DetectOptions
-from ..strokes import Axis, polynomial_equations
+from ..strokes import Axis
 from .cloud import Cloud
-from .follow import CELL, CORE, FEWEST, FLATTEST_BEND, GAP_EVIDENCE, LEAST_EVIDENCE, Band, regression
+from .follow import CELL, CORE, FEWEST, FLATTEST_BEND, GAP_EVIDENCE, Band, regression
 from .significance import binomial_tail
 
 EVEN_CHAIN = 0.2  # of a step, by which a point may miss the middle of its neighbours
@@ -90,15 +91,12 @@ def _side_by_side(cloud: Cloud, band: Band, local: Points) -> list[Band]:
 
 
 def _crossing(cloud: Cloud, band: Band, local: Points) -> list[Band]:
-    """The two lines that cross or fork at the waist of a band, or none. Their squared offsets form a parabola."""
+    """The two lines that cross or fork at the waist of a band, or none."""
     if band.sigma < FLATTEST_BEND * band.axis.length:  # as where two parcels draw their border a hair apart
         return []
-    along = (2 * local.real - band.axis.low - band.axis.high) / band.axis.length
-    _, slope, bend = np.linalg.solve(*polynomial_equations(along, local.imag**2, 2))
-    parts = _parted(cloud, band, local.imag * (slope + 2 * max(bend, 0) * along) > 0)
-    # Each point pays for the choice of two lines, and all but those that define one gain by its sharpness.
-    gain = sum((len(part.members) - 2) * np.log(band.sigma / part.sigma) for part in parts) - len(local) * np.log(2)
-    return parts if gain > LEAST_EVIDENCE else []
+    parts = _parted(cloud, band, sides_of_waist(local, np.ones(len(local), bool)))
+    counts, widths = np.array([len(part.members) for part in parts]), np.array([part.sigma for part in parts])
+    return parts if are_two_lines(counts, widths, band.sigma) else []
 
 
 def _parted(cloud: Cloud, band: Band, is_first: Bools) -> list[Band]:
