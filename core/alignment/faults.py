@@ -57,7 +57,7 @@ def find_faults(fit: Adjusted, constrained: Adjusted, is_out: Bools, reach: Floa
 def _bulges(fit: Adjusted, reach: Floats, is_drawn: Bools) -> Bools:
     """The curves that swing out between two points, like a circle through the corners of a square."""
     lines, guide = fit.draft.lines, fit.draft.development.guide.elements
-    feet = fit.feet.vertex + fit.feet.along / fit.equations.length[fit.feet.vertex]
+    feet = fit.feet.vertex + np.clip(fit.feet.along / fit.equations.length[fit.feet.vertex], 0, 1)
     place = np.union1d(np.arange(len(lines.line) + 1), feet)
     element = place[:-1].astype(np.intp)
     gap, chain = np.diff(place) * lines.length[element], lines.line[element]

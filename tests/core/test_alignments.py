@@ -267,3 +267,10 @@ def test_a_kept_shot_is_no_outlier_and_a_corner_stays_one():
     assert fitted.points.status[4] == Status.USED
     assert arc_radii(fitted) == pytest.approx([250, 500, 500, 200, 150], rel=0.03)
     assert np.hypot(*(fitted.geometry[0] - points[38]).T).min() < 1
+
+
+def test_a_coil_whose_last_element_shrinks_keeps_its_tolerance():
+    angles = np.sqrt(2.5 * np.arange(300))[::-1]
+    for seed in (30, 48, 50):
+        points = 5 * angles[:, None] * scenes.unit(angles) + np.random.default_rng(seed).normal(0, 0.002, (300, 2))
+        assert points_to_lines(points, options=FitOptions(spirals=True, tolerance=0.01)).lines.max_offset.max() <= 0.01
