@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import TINY, Floats, Ints, Points, segment_distance
+from ..base.arrays import TINY, Floats, Ints, Points, segment_distance, unit
 from ..base.chains import Chains
 from ..base.options import Role
 from ..base.results import NONE, Reason
 from ..model.priors import PRIORS
 from .motion import RIVALS, SETTLING, SURPRISE, Motion, motion_of, unrest_of, with_ticks
-from .switches import displacements
+from .switches import CLEAN, displacements
 from .times import AROUND, LOGGED, WORST_ERROR
 
 CLOSING = 0.9  # of the step before; the steps of a receiver that closes in on its place shrink faster
@@ -131,10 +131,24 @@ def _closing_in(offsets: Ints, motion: Motion, verdict: Ints, is_guessed: bool) 
     # Of two fixes, one may be a blunder.
     opening = (np.abs(motion.step[at].cumsum(axis=1)) / motion.lapse[at].cumsum(axis=1))[:, 1:].min(axis=1)
     is_fast = (count > AROUND) & (opening > 2 * halfway) & (opening > top) & (lapse <= (2 if is_guessed else LOGGED))
-    is_fast &= opening * lapse > SURPRISE * motion.jitter[start]
-    is_fast |= np.minimum(opening, own[:, :3].min(axis=1)) > 2 * top + SURPRISE * motion.jitter[start]
+    is_fast &= opening * lapse > CLEAN * motion.jitter[start]
+    is_fast |= np.minimum(opening, own[:, :3].min(axis=1)) > 2 * top + CLEAN * motion.jitter[start]
     # A stale position is left in one leap, with nothing to close.
     has_closed = is_gone[start - 2] & (speed[start - 2] > speed[start]) & (2 * speed[start - 2] > speed[start - 1])
     has_closed |= (verdict[start - 1] == Reason.COLD_START) & (SURPRISE * speed[start] > speed[start - 1])
     count *= is_fast | has_closed & (start > first)
+    if count.any():
+        count = np.maximum(count, np.minimum(_until_closed(motion, start, count), (last - start) // 3))
     return runs.ranges(start, count), np.where(start > first, verdict[start - 1], Reason.COLD_START).repeat(count)
+
+
+def _until_closed(motion: Motion, start: Ints, count: Ints) -> Ints:
+    """Against the travel, steps stop shrinking after `count`, but the velocity goes on changing as it did at first."""
+    ranks = np.arange(SETTLING)
+    bounds = start[:, None] + ranks + AROUND * np.arange(3)[:, None, None]
+    totals = (np.append(0, np.nancumsum(own)) for own in (motion.step, motion.lapse))
+    way, time = (np.diff(own.take(bounds, mode="clip"), axis=0) for own in totals)
+    surplus = way[0] - way[1] * time[0] / (time[1] + TINY)
+    # About a third of the error that is left shows in so few steps.
+    is_off = (surplus * unit(surplus[:, :1]).conj()).real > PRIORS.worst_noise / 3 + motion.jitter[start, None]
+    return (is_off | (ranks < count[:, None])).argmin(axis=1) * (count > 0)

@@ -78,6 +78,8 @@ def motion_of(tracks: Chains, time: Floats) -> Motion:
     is_steady = np.maximum(size, np.maximum(np.roll(size, 1), np.roll(size, -1)))[at] < np.hypot(x, y) * lapse[at] / 2
     speed[at] = np.where(usual[at] > LOGGED, np.minimum(pace, np.roll(pace, 1))[at], np.hypot(x, y) * is_steady)
     speed[at] = np.nan_to_num(speed[at]) * (at - first > np.minimum(SETTLING, (last - first) / 3))
+    noise = CHANCE * jitter * (usual <= LOGGED)  # which would make a walker as fast as a car
+    pace = np.nan_to_num(np.maximum(np.abs(step) - noise, 0) / lapse)
     top = runs.spread(
         np.maximum(np.maximum(runs.maxima(speed, offsets), runs.quantiles(pace, offsets, 0.9)), STROLL), offsets
     )

@@ -79,7 +79,9 @@ def _switches(points: Points, motion: Motion, jumps: Jumps, is_guessed: bool) ->
             jitter, speed = motion.jitter[at[pair]].min(), np.nanmedian(np.abs(motion.step[run]) / motion.lapse[run])
             is_calm = np.nanmedian(np.abs(motion.excess[run])) < CLEAN * jitter + ACCELERATION
             is_calm &= SLOW * STROLL < speed < motion.top_speed[run.start] + STROLL
-            if is_calm and 2 * np.abs(points[run] - points[run.start]).max() > min(size, WORST_ERROR):
+            # Were it at rest, its jumps would miss each other by the way that the traveller has gone.
+            doubt = min(size, WORST_ERROR, SURPRISE * (abs(by[pair].sum()) + jitter))
+            if is_calm and 2 * np.abs(points[run] - points[run.start]).max() > doubt:
                 is_free[pair] = False
                 pairs.append(pair)
     return np.array(pairs, np.intp).reshape(-1, 2)

@@ -106,3 +106,19 @@ def test_a_receiver_at_rest_that_jumps_away_and_back_is_no_other_receiver():
     fixes[700:770] += [25, 0]
     fixes[730:740] += np.outer(np.hanning(10), [0, 35])
     assert Reason.DISPLACED not in timed(fixes).points.reason
+
+
+def test_a_noisy_walker_s_cold_start_goes():
+    right = []
+    for rng in map(np.random.default_rng, range(20)):
+        fixes = scenes.survey(rng, ROAD, 1.3, 3).points
+        fixes += 200 * np.exp(-np.arange(len(fixes)) / 5)[:, None] * scenes.unit(rng.uniform(0, 7))
+        right.append(scenes.distances(timed(fixes).geometry.vertices, [ROAD]).max() < 30)
+    assert sum(right) >= 18
+
+
+def test_a_short_switch_of_a_walker_s_receiver_is_moved_back():
+    for rng in map(np.random.default_rng, SEEDS):
+        fixes = scenes.survey(rng, ROAD, 1.2, 0.1).points
+        fixes[90:112] += 70 * scenes.unit(rng.uniform(0, 7))
+        assert is_one_line_along(timed(fixes), ROAD, 3)
