@@ -12,7 +12,7 @@ from ..base.chains import Chains
 from ..base.options import Role
 from ..base.results import NONE, Reason
 from ..model.priors import PRIORS
-from .motion import RIVALS, SETTLING, SURPRISE, Motion, motion_of, unrest_of, with_ticks
+from .motion import CHANCE, RIVALS, SETTLING, SURPRISE, Motion, motion_of, unrest_of, with_ticks
 from .switches import CLEAN, displacements
 from .times import AROUND, LOGGED, WORST_ERROR
 
@@ -132,7 +132,7 @@ def _closing_in(offsets: Ints, motion: Motion, verdict: Ints, is_guessed: bool) 
     opening = (np.abs(motion.step[at].cumsum(axis=1)) / motion.lapse[at].cumsum(axis=1))[:, 1:].min(axis=1)
     is_fast = (count > AROUND) & (opening > 2 * halfway) & (opening > top) & (lapse <= (2 if is_guessed else LOGGED))
     is_fast &= opening * lapse > CLEAN * motion.jitter[start]
-    is_fast |= np.minimum(opening, own[:, :3].min(axis=1)) > 2 * top + CLEAN * motion.jitter[start]
+    is_fast |= np.minimum(opening, own[:, :3].min(axis=1)) > CHANCE * top + CLEAN * motion.jitter[start]
     # A stale position is left in one leap, with nothing to close.
     has_closed = is_gone[start - 2] & (speed[start - 2] > speed[start]) & (2 * speed[start - 2] > speed[start - 1])
     has_closed |= (verdict[start - 1] == Reason.COLD_START) & (SURPRISE * speed[start] > speed[start - 1])
