@@ -76,10 +76,15 @@ class Outline:
             outline = cls(Paths(points, offsets, paths.is_ring))
             is_coarse = outline.is_crowded(size * (size > 2 * finest))
             if not is_coarse.any():
-                break
+                return outline
             parts = 1 + is_coarse
             size, offsets = np.repeat(size / parts, parts), runs.offsets_of(runs.sums(parts, offsets))
-        return outline
+        # Where a crack or a spike tapers to a hair, no samples keep its sides apart. It ends bluntly before that.
+        offsets = outline.paths.offsets
+        for _ in range(2):  # the samples at its very tip are neighbours, and so never crowded
+            is_coarse = is_coarse | is_coarse[runs.preceding(offsets)] | is_coarse[runs.following(offsets)]
+        is_kept = ~is_coarse | runs.spread(runs.sums(~is_coarse, offsets, np.intp) < FEWEST_SAMPLES, offsets)
+        return cls(Paths(points[is_kept], runs.offsets_after(is_kept, offsets), paths.is_ring))
 
     @property
     def points(self) -> Points:

@@ -81,3 +81,13 @@ def test_a_stream_survives_beside_a_lake():
     lake, stream = 1500 * scenes.unit(np.linspace(0, 6.2, 99)), box(0, 0, 500, 4) + 2000
     found = polygon_centrelines(*packed([lake, stream]), np.zeros(2, bool))
     assert found.width == pytest.approx([4], abs=0.01)
+
+
+@pytest.mark.parametrize("opening", [0.02, 0.1, 0.3, 1])
+def test_a_median_that_tapers_to_a_hair_gives_one_fork(opening):
+    for rng in map(np.random.default_rng, range(8)):
+        half, tip = opening / 2, rng.uniform(-20, 20)
+        side = np.array([200 + 1j * half, 300 + 20j, 299 + 27j, 199 + 1j * (7 + half), tip + 7j, -200 + 7j])
+        ring = np.r_[tip, side, side[::-1].conj()] * np.exp(1j * rng.uniform(0, 7))
+        found = polygon_centrelines(np.column_stack([ring.real, ring.imag]), np.array([0, 13]), np.array([False]))
+        assert degrees_of(found) == [1, 1, 1, 3]
