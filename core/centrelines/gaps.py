@@ -64,7 +64,8 @@ def _noses(arms: Arms, outline: Outline, loose: Ints) -> Points:
     """The centroid of the road beyond each tip. The chords stop a width short of the end, and miss a bend there."""
     tip, width, rays = arms.tip.take(loose), arms.end_width.take(loose), arms.heading.take(loose)[:, None] * FAN
     steps = rays[..., None] * (2 * width[:, None, None] * MARKS[::2])
-    areas = outline.contains(tip[:, None, None] + steps).cumprod(axis=2) * MARKS[::2]
+    margin = 2 * width[:, None, None] * MARKS[0]  # half a step, so that no ray leaps a thin median
+    areas = outline.contains(tip[:, None, None] + steps, margin).cumprod(axis=2) * MARKS[::2]
     return tip + (steps * areas).sum(axis=(1, 2)) / (areas.sum(axis=(1, 2)) + TINY)
 
 

@@ -138,12 +138,12 @@ class Outline:
         left_before, left_after = ((direction * step.conj()).imag > 0 for step in (before, after))
         return np.where((after * before.conj()).imag > 0, left_before & left_after, left_before | left_after)
 
-    def contains(self, places: Points) -> Bools:
-        """Whether places lie on the road. It ends half a step past the last sample of an open path."""
-        sample = self.nearest(places)[1]
+    def contains(self, places: Points, margin: Floats | float = 0) -> Bools:
+        """Whether places lie on the road, `margin` from any sample. It ends half a step past an open path's last."""
+        distance, sample = self.nearest(places)
         offset, before, after = places - self.points[sample], self.steps[0][sample], self.steps[1][sample]
         is_past = (before * after == 0) & (2 * (offset * (before - after).conj()).real > squared(before - after))
-        return self.faces(sample, offset) & ~is_past
+        return self.faces(sample, offset) & ~is_past & (distance >= margin)
 
     def run_out(self, start: Points, heading: Points, width: Floats) -> Floats:
         """The distance from places on the road along their headings to the outline."""

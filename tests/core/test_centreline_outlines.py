@@ -91,3 +91,9 @@ def test_a_median_that_tapers_to_a_hair_gives_one_fork(opening):
         ring = np.r_[tip, side, side[::-1].conj()] * np.exp(1j * rng.uniform(0, 7))
         found = polygon_centrelines(np.column_stack([ring.real, ring.imag]), np.array([0, 13]), np.array([False]))
         assert degrees_of(found) == [1, 1, 1, 3]
+
+
+@pytest.mark.parametrize("median", [0.1, 0.3, 1])
+def test_carriageways_that_end_side_by_side_make_no_hairpin(median):
+    rings = [box(-200, -7, 200, 0), box(-200, median, 200, median + 7)]
+    assert degrees_of(polygon_centrelines(*packed(rings), np.zeros(2, bool))) == [1, 1, 1, 1]
