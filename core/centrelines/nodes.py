@@ -105,14 +105,14 @@ def _meeting_places(arms: Arms, outline: Outline) -> Points:
     is_trunk = is_wide & (total(is_wide) == 1) & (total(arms.past(place).real > width / 2) > 0)
     is_trunk &= arms.lengths[:, None] > width / 2  # the tip of a sharp corner is as wide, and is no road
     place += total(is_trunk * (tip - heading * width / 2 - place))
-    # The way there must not lead over more ground that is no road than the way to the middle does.
+    # Arms at slight angles point far. Their way must not lead over more ground than that to the middle does.
     slack = arms.most_at_nodes(width) / 2
     is_far = np.abs(place - middle) > slack
     start = tip[is_far][:, None]
     ways = start + (np.array([place, middle])[:, is_far, None] - start) * np.linspace(0, 1, 5)[1:]
     off_road = np.zeros((2, *tip.shape))
     off_road[:, is_far] = (~outline.contains(ways)).mean(axis=-1) * np.abs(ways - start)[..., -1]
-    is_astray = total(off_road[0] - off_road[1]) > slack
+    is_astray = (total(off_road[0] - off_road[1]) > slack) & (2 * np.abs(bias) > arms.degree)
     place = np.where(is_astray, middle, place)
     place[is_loose] += heading[is_loose] * outline.run_out(tip[is_loose], heading[is_loose], width[is_loose])
     return place

@@ -106,10 +106,11 @@ def _chains(arms: Arms, places: Points, outline: Outline, cell: float) -> Chains
     accuracy = np.maximum(depth / 2 / runs.spread(noise, arms.offsets), 1)
     before, after, corner = corners(arms, outline, excess > _slack(arms, cell))
     corner_error = np.where(np.bincount(before)[before] == 1, GUESSED, 1)  # a loosely held arc would be drawn square
-    # The fit would let close junctions slide past each other, and send one of parallel arms far away.
+    # The fit would let close junctions slide past each other, and send one that an arm passes by far away.
     is_close = (arms.degree > 2).all(axis=1, keepdims=True) & (np.abs(np.diff(places)) < CLOSE * arms.width[arms.ends])
-    is_parallel = np.abs(arms.total_at_nodes(arms.heading**2)) > np.maximum(arms.degree - 0.5, 2)
-    end_role = np.where(arms.most_at_nodes(is_close | is_parallel & arms.passes_by(places)), Role.HOLD, Role.KEEP)
+    end_role = np.where(arms.most_at_nodes(is_close | arms.passes_by(places)), Role.HOLD, Role.KEEP)
+    # A held end that seemed doubtful would get no vertex of its own, and tilt a whole leg.
+    end_error = np.where(end_role == Role.HOLD, 1, GUESSED / (1 + (arms.degree == 1)))
     has_end = arms.degree != 2
     station = np.delete(np.arange(len(excess)), runs.ranges(before + 1, after - before - 1))
     rank = np.r_[station, before + 0.5, (arms.ends + OUTWARD / 4)[has_end]]
@@ -119,7 +120,7 @@ def _chains(arms: Arms, places: Points, outline: Outline, cell: float) -> Chains
             np.r_[arms.middle[station], corner, places[has_end]][order],
             np.searchsorted(rank[order], arms.offsets - 0.5),
         ),
-        accuracy=np.r_[accuracy[station], corner_error, GUESSED / (1 + (arms.degree == 1)[has_end])][order],
+        accuracy=np.r_[accuracy[station], corner_error, end_error[has_end]][order],
         role=np.r_[0 * station, np.full(len(corner), Role.KEEP), end_role[has_end]][order].astype(np.int8),
         is_ring=~has_end[:, 0],
         junctions=np.where(arms.degree > 2, np.unique(arms.nodes, return_inverse=True)[1].reshape(-1, 2), FREE),

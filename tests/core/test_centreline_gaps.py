@@ -159,3 +159,14 @@ def test_very_ragged_carriageways_make_no_u_turn_at_the_border():
 def test_the_maximum_gap_rules():
     mask = scene(0, [[[-100, 0], [-20, 0]], [[20, 0], [100, 0]]])[0]
     assert [len(mask_centrelines(mask, options=FitOptions(max_gap=gap)).width) for gap in (36, 44)] == [2, 1]
+
+
+def test_a_junction_under_a_tree_gets_no_dent():
+    misses = []
+    for seed in range(2 * SEEDS):
+        mask, truth = scene(seed, [THROUGH, [[0, 0], [0, 24]], [[0, 24], [0, 100]]], [7, 4, 7], 0.3)
+        mask &= ~roadmasks.discs(truth[1][:1], 6.5, mask.shape)
+        places, degrees = nodes_of(mask_centrelines(mask))
+        misses += list(scenes.distances(places[degrees == 3], truth[:1]))
+    assert len(misses) > SEEDS
+    assert max(misses) < 2
