@@ -19,6 +19,7 @@ USUAL_REACH = 10  # stations to either side, whose median is the usual width: lo
 HEADING_STATIONS = 4  # over which an end's direction is measured; three times as many, if they are straight
 STRAIGHT = 2.5  # times their scatter, by which those may bulge: three standard deviations
 BEND_PAIRS = 3  # of stations at an end, which give two curvatures
+WIDTH_SLACK = 0.15  # the share by which a road's width changes before that is a flare, a taper or a bite
 THIN = 0.4  # of a width
 OUTWARD = np.array([-1, 1])  # along an arm, at its two ends
 
@@ -188,12 +189,17 @@ class Arms:
         count = max(nodes.max(initial=0) for nodes in (self.nodes, first, second)) + 1
         return replace(self, nodes=components(first, second, count)[self.nodes]).linked()
 
+    def cut(self, stations: Ints) -> Arms:
+        """Cut before these stations, at new nodes."""
+        offsets, first_cut = np.union1d(self.offsets, stations), self.nodes.max(initial=0) + 1
+        bounds, arm = np.column_stack([offsets[:-1], offsets[1:]]), runs.run_at(offsets[:-1], self.offsets)
+        nodes = np.where(bounds == self.ends[arm] + [0, 1], self.nodes[arm], first_cut + bounds)
+        return replace(self, offsets=offsets, nodes=nodes)
+
     def joining(self, nodes: Ints, stations: Ints) -> Arms:
         """With the arms cut before these stations, and each cut made one with a node."""
-        offsets, first_cut = np.union1d(self.offsets, stations), self.nodes.max() + 1
-        bounds, arm = np.column_stack([offsets[:-1], offsets[1:]]), runs.run_at(offsets[:-1], self.offsets)
-        own = np.where(bounds == self.ends[arm] + [0, 1], self.nodes[arm], first_cut + bounds)
-        return replace(self, offsets=offsets, nodes=own).merging(nodes, own[np.searchsorted(offsets, stations), 0])
+        cut = self.cut(stations)
+        return cut.merging(nodes, cut.nodes[np.searchsorted(cut.offsets, stations), 0])
 
     def condensed(self, least_step: float) -> Arms:
         """With the stations averaged over stretches of half a width, within which their errors are alike."""

@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 from scipy.spatial import cKDTree
 
+from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints, Points, as_xy, unit
-from .arms import Arms
+from .arms import WIDTH_SLACK, Arms
 from .outline import Outline
 
 CROWN = 25.0  # metres across a large tree, or two
@@ -15,6 +16,7 @@ MARKS = np.linspace(0, 1, 33)[1:]  # the shares of a way at which it is looked a
 FAN = np.exp(1j * np.linspace(-1, 1, 9))  # the directions in which the road beyond an arm's tip is measured
 WOBBLES = 3.2  # median turns between two stations, in 3 standard deviations of the angle between two ends
 LEAST_DOUBT = np.radians(16)
+NECK = 0.6  # of the usual width
 CANDIDATES = 6  # ends that are looked at for each end
 
 
@@ -24,13 +26,29 @@ def bridged(arms: Arms, outline: Outline, border: Points, max_gap: float | None)
     A road that reaches the `border` of its raster goes on outside.
     """
     tree = cKDTree(as_xy(border))
+    arms, is_cut = _cut_at_necks(arms)
     for bridge in _between_ends, _to_sides:
-        loose = np.flatnonzero(arms.degree == 1)
+        loose = np.flatnonzero((arms.degree == 1) | is_cut)
         ahead = arms.tip + arms.heading * arms.end_width
         if len(loose := loose[tree.query(as_xy(ahead.take(loose)))[0] > arms.end_width.take(loose)]):
             usual = np.minimum(CROWN, GAP_WIDTHS * arms.end_width.take(loose))
             arms = bridge(arms, outline, loose, usual if max_gap is None else np.full(len(loose), max_gap))
+        arms, is_cut = arms.linked() if is_cut.any() else arms, np.zeros(1, bool)
     return arms
+
+
+def _cut_at_necks(arms: Arms) -> tuple[Arms, Bools]:
+    """Without the stretches that a tree all but hides, as it may hide a junction too. The two new ends share a node."""
+    share = arms.width / (arms.usual_width + TINY)
+    is_narrow = share < 1 - WIDTH_SLACK
+    stretches = np.union1d(arms.offsets, np.flatnonzero(np.diff(is_narrow)) + 1)
+    is_inner = ~np.isin(stretches, arms.offsets)
+    is_neck = (runs.minima(share, stretches) < NECK) & is_inner[:-1] & is_inner[1:]
+    necks = as_xy(arms.middle[(stretches[:-1] + stretches[1:])[is_neck] // 2])
+    ends = cKDTree(np.r_[necks, as_xy(arms.tip[arms.degree == 1])])
+    is_neck[is_neck] = ends.query_ball_point(necks, CROWN, return_length=True) > 1  # a lone one may be a real narrow
+    cut = arms.cut(stretches[1:][is_neck]).keeping(~runs.spread(is_neck, stretches))
+    return cut, cut.nodes > arms.nodes.max(initial=0)
 
 
 def _between_ends(arms: Arms, outline: Outline, loose: Ints, limit: Floats) -> Arms:

@@ -16,7 +16,7 @@ from ..base.options import FitOptions, Role
 from ..base.progress import SILENT, Progress
 from ..geometry.fitted import FittedLines
 from ..pipeline.engine import fit_polylines
-from .arms import OUTWARD, Arms
+from .arms import OUTWARD, WIDTH_SLACK, Arms
 from .chords import chords_across
 from .gaps import bridged
 from .nodes import corners, placed, without_frays, without_specks
@@ -24,7 +24,6 @@ from .noding import noded
 from .outline import LEAST_NOISE, SLIVER, Outline, Paths
 from .sampling import sample_outline
 
-WIDTH_SLACK = 0.15  # the share by which a road's width changes before that is a flare, a taper or a bite
 CELL_NOISE = 12**-0.5  # cells: rounding to pixels, which may move both edges of a straight road alike
 CORRELATION = 1.25  # the errors of neighbouring stations are alike, and so count as that much larger
 CLOSE = 4  # widths between two junctions, within which the arm has too few stations to keep them apart
