@@ -19,7 +19,6 @@ from .cutting import Network
 
 # The share of turns that undo the one before: 0.73 under white noise, and 0.1 to 0.56 on drawn roads and borders.
 NOISY_SWERVES, CLEAN_SWERVES = 0.7, 0.53
-SQUARE, SQUARE_EVIDENCE = np.radians(2), -2.0  # a turn so near to a right angle is seldom noise
 TRUST = 0.1  # in the model's cost, which takes a rugged true shape for noise; at face value it would be a half
 HOPELESS, WIDEST = -8.0, 4  # the model is not asked at such evidence, or at so many times its worst noise
 SHARES = np.array([0.001, 0.5, 0.995])[:, None]  # of noisy stretches in a clean, a mixed and a noisy layer
@@ -70,8 +69,7 @@ def _turn_evidence(turns: Turns) -> Floats:
     is_turn = turns.is_inner & ~turns.is_straight
     is_pair, swerves = is_turn & turns.next(is_turn), turns.angle * turns.next(turns.angle) < 0
     odds = np.where(swerves, np.log(NOISY_SWERVES / CLEAN_SWERVES), np.log((1 - NOISY_SWERVES) / (1 - CLEAN_SWERVES)))
-    is_square = np.abs(np.abs(turns.angle) - np.pi / 2) < SQUARE
-    return runs.sums(odds * is_pair + SQUARE_EVIDENCE * is_square, turns.offsets)
+    return runs.sums(odds * is_pair, turns.offsets)
 
 
 def _model_evidence(turns: Turns, is_asked: Bools) -> Floats:

@@ -89,6 +89,14 @@ def test_stretches_too_short_to_show_their_noise_take_that_of_the_layer(seed):
     assert np.mean(list(map(len, paths(refitted(coverage(mosaics.digitized(rng, truth, spacing=25))))))) < 7
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_right_angles_do_not_hide_the_noise_along_walls(seed):
+    rng = np.random.default_rng(seed)
+    truth = footprints.village(rng, [0.7 * np.array(footprints.PLANS[name]) for name in ("rectangle", "L", "U")], 6)
+    result = paths(refitted(coverage(mosaics.digitized(rng, truth, spacing=1, noise=0.03))))
+    assert sum(map(len, result)) < 1.1 * sum(map(len, truth))
+
+
 def test_a_long_last_edge_is_no_outlier():
     rng = np.random.default_rng(0)
     line = scenes.ORIGIN + np.r_[np.outer(np.arange(60), [3, 0]) + rng.normal(0, 0.2, (60, 2)), [[400, 90]]]
