@@ -143,6 +143,13 @@ def test_edges_are_found_but_not_at_nodata():
     assert_found(found, [[[100, 0], [189.7, 299]]], 3)
 
 
+@pytest.mark.parametrize(("sign", "features"), [(1, Features.BRIGHT_LINES), (-1, Features.DARK_LINES)])
+def test_of_alternating_rows_the_narrower_are_the_lines(sign, features):
+    rows, columns = np.indices((200, 200))
+    image = sign * ((columns + 0.3 * rows) % 12 < 4) + np.random.default_rng(0).normal(0, 0.3, (200, 200))
+    assert detect_raster_lines(image).features == features
+
+
 @pytest.mark.parametrize("features", Features)
 def test_noise_has_no_lines(features):
     assert not len(detect_raster_lines(np.random.default_rng(0).normal(size=(400, 400)), features))

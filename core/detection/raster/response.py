@@ -29,7 +29,6 @@ class Response:
 
     def __init__(self, image: Floats, step: float, is_edge: bool, progress: Progress) -> None:
         self.image, self.is_edge = image, is_edge
-        self.skew = 0.0  # positive where bright lines are the narrower
         self._shape = [-(-side // BLOCK) * BLOCK for side in image.shape]
         both = []
         found: dict[int, list[Seeds]] = {1: [], -1: []}
@@ -92,8 +91,6 @@ class Response:
         scale = _per_pixel(UNIT / np.maximum(noise / MEAN_DEVIATION, CLIP * step))
         _blocks(signal)[...] *= scale
         if not self.is_edge:
-            some = np.clip(signal[::4], -5 * UNIT, 5 * UNIT)
-            self.skew += float(np.mean(some * np.abs(some)))
             # A line stands out from both sides. Beside a step, the difference between the sides takes it all back.
             tilt = np.zeros_like(signal)
             np.subtract(left, right, out=tilt[inner])

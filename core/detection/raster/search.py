@@ -27,7 +27,6 @@ TRIALS_PER_PIXEL = 300  # directions, lengths and widths that differ enough to c
 GAP_PER_LENGTH = 0.15  # a shorter gap between two long lines is a flaw in one
 PROMISING = 3.5  # standard deviations, of a seed without the pixels of known lines
 CLEAR_SEED = 6.0  # standard deviations, which noise does not reach
-CLEAR_MAJORITY = 1.5
 EDGE_REACH = 3  # pixels to either side, over which an edge scores
 FIRST_WAVE, LARGEST_WAVE = 8, 128  # seeds that are followed at once; the first are few, since many share a line
 FLATTEST_BEND = 1 / 400  # RMS departure over length
@@ -84,11 +83,8 @@ class TileSearch:
 
     def _brighter_or_darker(self) -> Features:
         responses = [self._response(level, False) for level in range(len(self._levels))]
-        votes = np.array([[np.sum(self._seeds(own, sign).score ** 6) for own in responses] for sign in (1, -1)])
-        bright, dark = votes.sum(axis=1)
-        if min(bright, dark) * CLEAR_MAJORITY > max(bright, dark):
-            # Between rows of one kind lie rows of the other. The narrower are the lines.
-            bright, dark = responses[int(votes.sum(axis=0).argmax())].skew, 0
+        # Between rows of one kind lie rows of the other. The narrower have the stronger seeds, which the power favours.
+        bright, dark = (sum(np.sum(self._seeds(own, sign).score ** 6) for own in responses) for sign in (1, -1))
         return Features.BRIGHT_LINES if bright >= dark else Features.DARK_LINES
 
     def _edge_length_apart_from(self, strokes: list[Stroke]) -> float:
