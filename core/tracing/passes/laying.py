@@ -23,7 +23,9 @@ def lay_lines(samples: Samples, progress: Progress) -> tuple[Paths, Floats, Ints
     paths = samples.paths
     node, is_open = np.full(len(paths.place), NONE), np.ones(len(paths.place), bool)
     far = _cells(paths, 2 * SIGHT)
+    progress.check()
     leg = runs.run_of_member(_legs(samples))
+    progress.check()
     support = samples.weight * np.sqrt(sum(np.bincount(cell, samples.weight)[cell] for cell in _cells(paths, CELL)))
     laid, passes = Paths(paths.place[:0], paths.offsets[:1], paths.group[:0]), np.zeros(0)
     while True:
@@ -37,8 +39,8 @@ def lay_lines(samples: Samples, progress: Progress) -> tuple[Paths, Floats, Ints
         score = runs.sums(support[at], offsets) ** 2 / runs.sizes_of(offsets)
         leaders, offsets = _only(at, offsets, _is_best(score, offsets, far[:, at]))
         lines = Paths(paths.place[leaders], offsets, paths.group[leaders])
-        lines = centred(lines, samples, match(samples, at, lines))
-        found = match(samples, np.flatnonzero(is_open), lines)
+        lines = centred(lines, samples, match(samples, at, lines, progress))
+        found = match(samples, np.flatnonzero(is_open), lines, progress)
         node[found.sample], node[leaders] = len(passes) + found.node, len(passes) + np.arange(len(leaders))
         is_open[found.sample] = is_open[leaders] = False
         passes = np.r_[passes, np.maximum(moving_mean(tally(lines, found), offsets, int(SIGHT)), 1)]

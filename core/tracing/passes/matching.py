@@ -8,6 +8,7 @@ import numpy as np
 
 from ...base import runs
 from ...base.arrays import Bools, Floats, Ints, Points, unit
+from ...base.progress import Progress
 from ...geometry.neighbours import Index
 from ...geometry.paths import Paths, between, moving_mean
 from .sampling import Samples
@@ -30,15 +31,18 @@ class Matches(NamedTuple):
     visits: Ints  # offsets of the runs in which one pass follows one line
 
 
-def match(samples: Samples, chosen: Ints, lines: Paths, is_told: bool = False) -> Matches:
+def match(samples: Samples, chosen: Ints, lines: Paths, progress: Progress, is_told: bool = False) -> Matches:
     """The chosen samples that follow a line. With `is_told`, any that runs beside one does."""
     paths, reach = samples.paths, np.inf if is_told else SIGHT
-    distance, near = Index(lines.place, lines.group).nearest(paths.place[chosen], paths.group[chosen], 5, within=reach)
+    distance, near = Index(lines.place, lines.group).nearest(
+        paths.place[chosen], paths.group[chosen], 5, progress, reach
+    )
     is_seen = np.isfinite(distance[:, 0])
     chosen, distance, near = chosen[is_seen], distance[is_seen], near[is_seen]
     cosine = (paths.tangent[chosen, None] * lines.tangent[near].conj()).real
     # At a hairpin, either leg may be the nearer. A pass keeps to the direction that suits it for a while.
     cost = np.array([distance**2 + np.where(sign * cosine > ALIGNED, 0, np.inf) for sign in (1, -1)])
+    progress.check()
     least, stretches = cost.min(axis=2), _runs(chosen, paths.path[chosen])
     lately = moving_mean(np.subtract(*np.minimum(least, SIGHT**2)), stretches, 2 * MEMORY)
     is_opposed = np.where(np.isfinite(least).all(axis=0), lately > 0, np.isinf(least[0]))
@@ -101,7 +105,9 @@ def centred(lines: Paths, samples: Samples, found: Matches) -> Paths:
     return Paths(lines.place + 1j * lines.tangent * shift, lines.offsets, lines.group)
 
 
-def settled(lines: Paths, samples: Samples, is_loose: Bools, is_told: bool) -> tuple[Paths, Matches]:
+def settled(
+    lines: Paths, samples: Samples, is_loose: Bools, is_told: bool, progress: Progress
+) -> tuple[Paths, Matches]:
     """Rough lines with their kinks ironed out and their shape put back by the passes; and the passes on them."""
     every = np.arange(len(samples.fix))
     for reach in (2, 1):
@@ -112,7 +118,7 @@ def settled(lines: Paths, samples: Samples, is_loose: Bools, is_told: bool) -> t
         for _ in range(2):
             rough = np.where(is_tip, 0, rough - moving_mean(rough, lines.offsets, reach))
         lines = Paths(lines.place - rough, lines.offsets, lines.group)
-        found = match(samples, every, lines, is_told)
+        found = match(samples, every, lines, progress, is_told)
         lines = centred(lines, samples, found)
     # Moving sideways never brings a sharp tip back out, after resampling has cut it off.
     tip, outward = hairpins(lines)

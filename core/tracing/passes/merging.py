@@ -46,7 +46,7 @@ def merge_passes(passes: Chains, group: Ints, known: Known, options: FitOptions,
 def _merged(passes: Chains, group: Ints, known: Known, options: FitOptions, progress: Progress) -> Merged | None:
     is_named, one_path = known.is_named, known.one_path
     courses = courses_of(passes, group)
-    scatter = measure_scatter(courses, known)
+    scatter = measure_scatter(courses, known, progress)
     is_wanted = (is_named | scatter.repeats)[group]
     if not is_wanted.any():
         return None
@@ -69,7 +69,7 @@ def _merged(passes: Chains, group: Ints, known: Known, options: FitOptions, prog
         junctions = np.full((len(is_ring), 2), FREE)
     if not len(is_ring):
         return None
-    lines, found = settled(lines, samples, (junctions == FREE) & ~is_ring[:, None], one_path)
+    lines, found = settled(lines, samples, (junctions == FREE) & ~is_ring[:, None], one_path, progress)
     lines = end_to_end(lines, samples.paths, is_short) if is_short.any() else lines
     progress.reach(0.9)
     place, meeting = lines.place * step[lines.group], lines.ends[junctions != FREE]

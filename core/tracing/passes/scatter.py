@@ -8,6 +8,7 @@ import numpy as np
 
 from ...base import runs
 from ...base.arrays import Bools, Floats, Ints
+from ...base.progress import Progress
 from ...geometry.neighbours import Index, cell_keys, evenly_chosen, least_of_each
 from ...geometry.paths import offsets_of_groups
 from ...ordered.courses import Courses
@@ -39,13 +40,13 @@ class Scatter(NamedTuple):
     repeats: Bools  # some passes coincide
 
 
-def measure_scatter(courses: Courses, known: Known) -> Scatter:
+def measure_scatter(courses: Courses, known: Known, progress: Progress) -> Scatter:
     (is_named, is_logged, one_path), paths, count = known, courses.paths, len(known.is_named)
     by_group = offsets_of_groups(paths.group, count)
     jitter = runs.quantiles(courses.jitter[paths.path], by_group)
     search = np.maximum(SEARCH, is_named * runs.quantiles(paths.steps, by_group))
     step = np.maximum(np.minimum(search / 8, runs.sums(paths.steps, by_group) / 100), least_step(courses, count))
-    group, apart, is_opposed, crosses, probes = _cross_sections(courses, step, search)
+    group, apart, is_opposed, crosses, probes = _cross_sections(courses, step, search, progress)
     # Without times, a way back may be the other side of a wall or a strip, but those never cross each other.
     is_logged = is_logged | (np.bincount(group, crosses - BRAID, count) > 1)
     is_gps = is_named | is_logged
@@ -79,12 +80,15 @@ def measure_scatter(courses: Courses, known: Known) -> Scatter:
     )
 
 
-def _cross_sections(courses: Courses, step: Floats, search: Floats) -> tuple[Ints, Floats, Bools, Bools, Ints]:
+def _cross_sections(
+    courses: Courses, step: Floats, search: Floats, progress: Progress
+) -> tuple[Ints, Floats, Bools, Bools, Ints]:
     """For each pass that a cross-section of another meets: its group, its distance, whether it is opposed, and whether
     the two soon cross. And the number of cross-sections of each group.
     """
     samples = sample(courses, step, step, step)
     even = samples.paths
+    progress.check()
     # Midway along a long chord, a pass is off for want of fixes.
     usual = runs.quantiles(samples.slack, offsets_of_groups(even.group, len(step)))
     is_sure = samples.slack <= np.maximum(usual, 1.01)[even.group] + 1e-6
@@ -95,7 +99,9 @@ def _cross_sections(courses: Courses, step: Floats, search: Floats) -> tuple[Int
     budget = np.minimum(PAIRS * runs.sizes_of(sure), PROBES**2)
     counts = np.minimum(runs.sizes_of(sure) // 2, np.minimum(budget / (crowd + 1) + 2, PROBES)).astype(np.intp)
     probe = np.flatnonzero(is_sure)[evenly_chosen(sure, counts)[0]]
+    progress.check()
     own, other = Index(local, even.group).pairs_with(local[probe], even.group[probe], 1)
+    progress.check()
     is_abreast = np.abs(((even.place[other] - even.place[probe][own]) * even.tangent[probe].conj()[own]).real) < 2
     own, other = probe[own[is_abreast]], other[is_abreast]
     start, end = (even.place[np.array([other, even.shifted(1, other)])] - even.place[own]) * even.tangent[own].conj()
