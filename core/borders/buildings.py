@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import TINY, Bools, Floats, Ints, Points, squared, unit
+from ..base.arrays import TINY, Bools, Floats, Ints, squared, unit
 from ..base.progress import Progress
 from ..geometry.paths import ends_of
 from ..tolerance.crossings import ROUNDING
@@ -69,15 +69,12 @@ def fit_buildings(
         progress.reach(done / (ROUNDS + 1))
     main[1] = commonest_direction(outline, walls)
     walls = find_walls(outline, pieces, noise, main, regularity, progress)
-    chain, place, points = _corners(outline, walls, noise, network.junctions[chosen], pinned)
+    vertices = _corners(outline, walls, noise, network.junctions[chosen], pinned)
     if regularity.circles:
-        circles, circle_place, circle_points = _circles(outline, noise, walls.cost)
-        keep = ~np.isin(chain, circles)
-        place, points = np.append(place[keep], circle_place), np.append(points[keep], circle_points)
-        order = np.argsort(place, kind="stable")
-        chain, place, points = np.append(chain[keep], circles)[order], place[order], points[order]
-    stations = place + (station - outline.offsets[:-1])[chain]
-    return Vertices.of_straights(chosen[chain], stations, points), noise
+        circles = _circles(outline, noise, walls.cost)
+        vertices = vertices.where(~np.isin(vertices.chain, circles.chain)).joined(circles)
+    stations = vertices.station + (station - outline.offsets[:-1])[vertices.chain]
+    return Vertices.of_straights(chosen[vertices.chain], stations, vertices.points), noise
 
 
 def _outline(network: Network, chosen: Ints) -> tuple[Outline, Ints]:
@@ -100,10 +97,8 @@ def _pooled(offsets: Floats, chain: Ints, cell: Floats) -> Floats:
     return noise
 
 
-def _corners(
-    outline: Outline, walls: Walls, noise: Floats, junctions: Ints, pinned: Ints
-) -> tuple[Ints, Floats, Points]:
-    """The chain, place in the outline and position of each vertex. Walls that come out too short join a neighbour."""
+def _corners(outline: Outline, walls: Walls, noise: Floats, junctions: Ints, pinned: Ints) -> Vertices:
+    """The vertices, with places in the outline for stations. Walls that come out too short join a neighbour."""
     length, points, main = outline.lengths, outline.points, fitted_directions(outline, walls)
     first, chain, kind = walls.offsets[:-1], walls.chain, walls.kind
     while True:
@@ -155,10 +150,10 @@ def _corners(
     wanted = np.column_stack([np.ones(len(first), bool), is_step[after], is_tail])
     place = np.column_stack([first, last - 0.5, last])
     position = np.column_stack([start, end, np.where(is_ring[chain], start[head][chain], end)])
-    return np.repeat(chain, wanted.sum(axis=1)), place[wanted], position[wanted]
+    return Vertices.of_straights(np.repeat(chain, wanted.sum(axis=1)), place[wanted], position[wanted])
 
 
-def _circles(outline: Outline, noise: Floats, cost: Floats) -> tuple[Ints, Floats, Points]:
+def _circles(outline: Outline, noise: Floats, cost: Floats) -> Vertices:
     """As `_corners`, for the rings that a circle of the same area and centre explains at less than `cost`."""
     offsets, step = outline.offsets, outline.edges
     origin, area = outline.points[offsets[:-1]], ring_areas(outline.points, offsets)
@@ -173,4 +168,4 @@ def _circles(outline: Outline, noise: Floats, cost: Floats) -> tuple[Ints, Float
     radius = radius[rings] / np.sqrt(np.sinc(2 / CIRCLE_SIDES))  # so that the polygon has the circle's area
     points = (origin + centre)[rings] - unit(centre[rings] + 0j) * radius * turn
     place = offsets[rings] + share * (runs.sizes_of(offsets)[rings] - 1)
-    return np.repeat(rings, len(share)), place.ravel(), points.ravel()
+    return Vertices.of_straights(np.repeat(rings, len(share)), place.ravel(), points.ravel())

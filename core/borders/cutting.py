@@ -123,6 +123,12 @@ def cut(outlines: Outlines, also_at: Points, feature: Ints, jacobians: Jacobians
     return Network(*chains, chain, is_reversed, piece_offsets, head, steps)
 
 
+def next_around(node: Ints, heading: Points) -> Ints:
+    """For each arm that leaves a node, the next one anticlockwise."""
+    order = np.lexsort((np.angle(heading), node))
+    return order[runs.following(runs.offsets_of_labels(node[order]))][np.argsort(order)]
+
+
 def _junctions(outlines: Outlines) -> Bools:
     """For each node, whether paths meet, part, end or turn back there."""
     graph, node, path = outlines.graph, outlines.graph.node, outlines.owner

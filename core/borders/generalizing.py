@@ -36,7 +36,7 @@ def generalize_borders(
         price = np.where(is_line, np.inf, PRICE * _typical_misplacement(path, within(is_end, tolerance), is_ring))
         price = np.where(is_ring, np.minimum(price, OWN_SHARE * area), price)
     # A fitted line only loses vertices. Any other is first drawn anew from its ends.
-    first = np.minimum(on_rings, np.where(is_line | is_fitted, 1, FINER) * tolerance)
+    first = np.minimum(on_rings, np.where(is_line, 1, FINER) * tolerance)
     start = within(is_end | is_fitted[path.owner], np.where(is_fitted & ~is_line, tolerance, first))
     limit = np.where(is_line, on_rings, tolerance)[path.owner]
     return thin(replace(path, tolerance=limit), start, fixed, is_ring, progress, price)

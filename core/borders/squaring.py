@@ -6,11 +6,11 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints, Points, unit
 from ..base.progress import Progress
 from ..tolerance.path import Sketch
 from .anchoring import Guide
+from .cutting import next_around
 from .metric import Jacobians, Metric, stiffness
 
 ITERATIONS = 8  # of Newton's method, which usually needs three
@@ -76,11 +76,8 @@ def _square(
 def _corners(nodes: Points, edges: Ints, metric: Metric) -> Ints:
     """(3, c) a node, and the far ends of two edges that follow each other around it."""
     near, far = edges.ravel(), edges[::-1].ravel()
-    order = np.lexsort((np.angle(metric.take(near).to_ground(nodes[far] - nodes[near])), near))
-    near, far = near[order], far[order]
-    fans = runs.offsets_of_labels(near)
-    following = far[runs.following(fans)]
-    is_repeat = (runs.spread(runs.sizes_of(fans), fans) <= 2) & (far >= following)
+    following = far[next_around(near, metric.take(near).to_ground(nodes[far] - nodes[near]))]
+    is_repeat = (np.bincount(near)[near] <= 2) & (far >= following)
     return np.array([near, far, following])[:, ~is_repeat]
 
 

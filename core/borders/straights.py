@@ -10,7 +10,7 @@ from ..geometry.graphs import components
 from ..geometry.paths import ends_of
 from ..tolerance.path import Sketch
 from .anchoring import Guide
-from .cutting import Network
+from .cutting import Network, next_around
 from .metric import nearest_to_lines
 from .noding import TOUCH
 from .staircases import STAIR_TOLERANCE
@@ -28,10 +28,9 @@ def find_straights(network: Network, cell: Floats, is_noisy: Bools) -> Ints:
     # The pairs of edges that follow each other, and their three points.
     inner = np.flatnonzero(is_edge & np.roll(is_edge, -1))
     flat = inner[np.abs(network.turns.offset[inner + 1]) <= TOUCH]
-    ends = ends_of(network.offsets).ravel()
-    order = np.argsort(network.junctions.ravel(), kind="stable")
-    ends, is_last, fans = ends[order], order % 2, runs.offsets_of_labels(network.junctions.ravel()[order])
-    following, far = runs.following(fans), ends + 1 - 2 * is_last
+    ends, is_last = ends_of(network.offsets).ravel(), np.tile([0, 1], len(network))
+    far = ends + 1 - 2 * is_last
+    following = next_around(network.junctions.ravel(), network.points[far] - network.points[ends])
     own, other = np.tile(np.arange(len(ends)), 2), np.append(following, following[following])
     pairs = np.hstack([[flat, flat + 1], (ends - is_last)[np.array([own, other])]])
     before, at, after = network.points[np.hstack([[flat, flat + 1, flat + 2], [far[own], ends[own], far[other]]])]

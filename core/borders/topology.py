@@ -21,7 +21,7 @@ from ..tolerance.crossings import Strokes, contacts, joined, new_crossings
 from ..tolerance.generalizing import networks
 from ..tolerance.path import Path, Sketch, cross
 from .anchoring import Guide
-from .cutting import Network
+from .cutting import Network, next_around
 
 AREA_FACTOR = 1.25  # a ring keeps its area to within this factor
 STUB = 0.1  # of its old length
@@ -95,11 +95,8 @@ class Topology:
 
     def _next_around(self, points: Points, offsets: Ints) -> Ints:
         """For each chain end, the next one anticlockwise at its junction."""
-        ends, junction = ends_of(offsets), self.path.junctions.ravel()
-        heading = np.angle(points[ends + np.array([1, -1])] - points[ends])
-        order = np.lexsort((heading.ravel(), junction))
-        following = order[runs.following(runs.offsets_of_labels(junction[order]))]
-        return following[np.argsort(order)]
+        ends = ends_of(offsets)
+        return next_around(self.path.junctions.ravel(), (points[ends + np.array([1, -1])] - points[ends]).ravel())
 
     def _distorted_rings(self, sketch: Sketch, strokes: Strokes) -> Ints:
         """Of each ring whose area has changed too much, the segments that did most to change it."""

@@ -60,10 +60,10 @@ class StripSums:
         for sums, rows in zip(self.sums, (joined, joined[::-1])):
             sum_patterns(rows.reshape(self.rows, -1), sums, progress)
 
-    def sample(self, step: int) -> np.ndarray:
-        """(directions, strips, columns) the sums in eight directions through every `step`th column."""
+    def sample(self) -> np.ndarray:
+        """(directions, strips, columns) the sums in eight directions through every other column."""
         middles = self._by_middle()[:, self.rows // 16 :: self.rows // 8, 0].reshape(8, -1, self.pitch)
-        return middles[..., self.rows // 2 : self.pitch - self.rows // 2 : step]
+        return middles[..., self.rows // 2 : self.pitch - self.rows // 2 : 2]
 
     def peaks(self, floor: Floats | float, sign: int = 1) -> Peaks:
         """The best stretch through each column of the middle row, where it beats its neighbours and `floor`.

@@ -76,13 +76,9 @@ def fans_of(windows: Windows, guide: Points, points: Points, tolerance: Floats) 
     """The fans from the start and from the end. Sums are taken between the cuts, then accumulated."""
     start, end, _, offsets, cuts = windows
     blocks = np.append(np.vstack([offsets[:-1], cuts]).T, offsets[-1])
-    filled = np.flatnonzero(blocks[1:] > blocks[:-1])
-    firsts = blocks[filled]
 
     def per_block(operation: np.ufunc, values: np.ndarray, empty: float) -> np.ndarray:
-        reduced = np.full(len(blocks) - 1, empty, values.dtype)
-        reduced[filled] = operation.reduceat(values, firsts)
-        return reduced.reshape(len(start), -1).T
+        return runs.reduce(operation, values, blocks, empty).reshape(len(start), -1).T
 
     # Each edge of the guide counts as a uniform rod, so that the area is kept however the points are spaced.
     step = runs.steps(guide, offsets)

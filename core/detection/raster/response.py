@@ -118,7 +118,7 @@ def _per_pixel(values: Floats, rows: int = BLOCK, height: int | None = None) -> 
 
 def _spread(sums: StripSums, blocks: int) -> Floats:
     """(strips, blocks) how many times more the sums vary there than those of independent pixels; at least 1."""
-    sample = np.abs(sums.sample(2)).reshape(8, -1, blocks, BLOCK // 2).transpose(1, 2, 0, 3)
+    sample = np.abs(sums.sample()).reshape(8, -1, blocks, BLOCK // 2).transpose(1, 2, 0, 3)
     # Lines run in few directions, so the median direction is noise.
     by_direction = ndimage.uniform_filter(sample.mean(axis=3, dtype=np.float32), (5 if sums.rows == SHORT else 1, 9, 1))
     return np.maximum(np.median(by_direction, axis=2) / (MEAN_DEVIATION * UNIT * np.sqrt(sums.rows)), 1)
