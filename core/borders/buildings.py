@@ -16,7 +16,6 @@ from .metric import nearest_to_lines
 from .noding import TOUCH
 from .squaring import SLIDING
 from .walls import (
-    OBLIQUE,
     PRICE,
     Outline,
     Regularity,
@@ -51,6 +50,7 @@ def fit_buildings(
 ) -> tuple[Vertices, Floats]:
     """The vertices of the chosen chains, and their noise unless it is `given`. `cell` is per chain."""
     outline, station = _outline(network, chosen)
+    # A party wall that was drawn straight shows no cells, but is as noisy as the masks around it.
     of_block = np.zeros(len(network))
     np.maximum.at(of_block, network.block, cell)
     cell = of_block[outline.block]
@@ -112,8 +112,7 @@ def _corners(outline: Outline, walls: Walls, noise: Floats, junctions: Ints, pin
         heading = np.sqrt(doubled_directions(moments, kind, chain, main))
         heading *= np.copysign(1, ((points[last] - points[first]) * heading.conj()).real)
         centre, before = moments.centre, runs.preceding(chains)
-        is_head = before >= np.arange(len(before))
-        is_end = is_head & ~outline.is_ring[chain]
+        is_end = (before >= np.arange(len(before))) & ~outline.is_ring[chain]
         start, end = (centre + heading * ((points[at] - centre) * heading.conj()).real for at in (first, last))
 
         sine = cross(heading[before], heading)
@@ -130,7 +129,6 @@ def _corners(outline: Outline, walls: Walls, noise: Floats, junctions: Ints, pin
         after = runs.following(chains)
         cuts_corner = (np.abs(cross(heading[before], heading[after])) > 0.5) & ~is_end & ~is_end[after]
         is_spare = span < np.where(cuts_corner, rounded, shortest)
-        is_spare |= meet & ~is_head & (kind == kind[before]) & (kind != OBLIQUE)
         is_spare &= runs.spread(runs.sizes_of(chains) > 1 + 2 * outline.is_ring, chains)
         worst = runs.argmaxima(np.where(is_spare, -span, -np.inf), chains)
         worst = worst[is_spare[worst]]
