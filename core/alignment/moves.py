@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..base.arrays import TINY, Bools, Floats, Ints
+from ..base.arrays import TINY, Bools, Ints
 from .layout import CORNER, NO_JOINT, RAMP, TANGENT, Layout, Rules
 from .windows import MIDDLE, Windows
 
@@ -82,15 +82,6 @@ def _removals(old: Layout, rules: Rules, may_go: Bools) -> Iterator[Move]:
         spread = (1 - share) * width**2 + share * next_width**2 + 12 * share * (1 - share) * (end - start) ** 2
         width = np.maximum(np.sqrt(spread), rules.spacing[old.stretch[:, 0]])
         yield may_go & ~is_bend, _edited(rest, MIDDLE, joint=RAMP, station=station, width=width)
-        yield may_go & (before * after < 0) & ~old.is_point[:, MIDDLE], _meeting(old, station, width, before, after)
-
-
-def _meeting(levels: Layout, station: Floats, width: Floats, before: Floats, after: Floats) -> Layout:
-    """With the middle level as the point at which a ramp between reverse curves is straight."""
-    lead = width * np.clip(before / (before - after + TINY), 0, 1)
-    levels = _edited(levels, MIDDLE + 1, joint=RAMP, station=station + lead / 2, width=width - lead)
-    levels = _edited(levels, MIDDLE, joint=RAMP, station=station + (lead - width) / 2, width=lead)
-    return _edited(levels, MIDDLE, is_point=True, is_arc=False)
 
 
 def _insertions(old: Layout, rules: Rules, may_grow: Bools) -> Iterator[Move]:
@@ -112,4 +103,8 @@ def _insertions(old: Layout, rules: Rules, may_grow: Bools) -> Iterator[Move]:
     yield at_joint, opened
     yield at_joint, _edited(opened, MIDDLE, is_arc=False)
     if rules.spirals:
-        yield is_ramp & (before * own < 0), _meeting(more, start, width, before, own)
+        # The point at which a ramp between reverse curves is straight.
+        lead = width * np.clip(before / (before - own + TINY), 0, 1)
+        parted = _edited(more, MIDDLE + 1, joint=RAMP, station=start + lead / 2, width=width - lead)
+        parted = _edited(parted, MIDDLE, joint=RAMP, station=start + (lead - width) / 2, width=lead)
+        yield is_ramp & (before * own < 0), _edited(parted, MIDDLE, is_point=True, is_arc=False)

@@ -95,9 +95,8 @@ def _may_go(samples: Samples, windows: Windows) -> tuple[Bools, Bools]:
     has_corner = (levels.joint[:, MIDDLE : MIDDLE + 2] == CORNER).any(axis=1)
     # A parabola stands off its best line by curvature * length^2 / sqrt(720), as a root mean square.
     is_plain = (nearest * (end - start) ** 2) ** 2 / 720 * (total[stop] - total[first]) > SURE
-    is_step = ((own - before) * (after - own) > 0) & (own != 0)
     shift = (own - before) * levels.width[:, MIDDLE] ** 2 / 24
-    return ~is_plain | has_corner | (stop - first < 3) | is_step, shift**2 * samples.weight[windows.first] < SURE
+    return ~is_plain | has_corner | (stop - first < 3), shift**2 * samples.weight[windows.first] < SURE
 
 
 def _may_grow(windows: Windows, misfit: Floats) -> Bools:
