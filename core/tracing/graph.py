@@ -17,7 +17,7 @@ END_EDGES = 8
 
 
 @dataclass(frozen=True)
-class Network:
+class Network(runs.Runs):
     """Walks from junction or loose end to junction or loose end. A ring's walk repeats its first node."""
 
     nodes: Nodes
@@ -50,9 +50,6 @@ class Network:
         order = order[np.argsort(walk[order], kind="stable")]
         return cls(nodes, original[order], runs.offsets_of_labels(walk[order]))
 
-    def __len__(self) -> int:
-        return len(self.offsets) - 1
-
     @cached_property
     def places(self) -> Points:
         return self.nodes.place[self.path]
@@ -65,11 +62,6 @@ class Network:
     def walk(self) -> Ints:
         """The walk of each entry of the path."""
         return self.paths.path
-
-    @cached_property
-    def steps(self) -> Ints:
-        """The entries of the path from which an edge leads to the next."""
-        return np.flatnonzero(self.walk[:-1] == self.walk[1:])
 
     @cached_property
     def ends(self) -> Ints:

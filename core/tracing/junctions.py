@@ -25,7 +25,6 @@ class Arms(NamedTuple):
     centre: Points
     direction: Points
     slack: Floats  # how far it may miss its junction
-    trust: Floats
 
 
 def arms_of(network: Network) -> Arms:
@@ -34,20 +33,19 @@ def arms_of(network: Network) -> Arms:
     width = network.nodes.width[network.path[entries]].mean(axis=2)
     path, offsets = network.path[entries].ravel(), np.arange(0, entries.size + 1, len(ARM))
     course = Moments.of_runs(network.nodes.place[path], offsets, np.minimum(network.nodes.weight[path], HEAVY))
-    slack = np.maximum(MISS * width, 0.1 * network.end_spacing) * np.where(size > 4, 1, 2)[:, None]
     # An arm of only a node or two says little about where it heads.
-    trust = np.where(size > 4, 1, 0.05)[:, None].repeat(2, axis=1)
-    return Arms(course.centre.reshape(-1, 2), course.direction.reshape(-1, 2), slack, trust)
+    slack = np.maximum(MISS * width, 0.1 * network.end_spacing) * np.where(size > 4, 1, 2)[:, None]
+    return Arms(course.centre.reshape(-1, 2), course.direction.reshape(-1, 2), slack)
 
 
 def _meeting(arms: Arms, end: Ints, label: Ints, near: Points) -> tuple[Points, Floats]:
     """The place nearest to the arms of each label, and by how many slacks the worst of them misses it."""
-    centre, direction, slack, trust = Arms._make(column.ravel()[end] for column in arms)
+    centre, direction, slack = Arms._make(column.ravel()[end] for column in arms)
     normal, count = 1j * direction, len(near)
     offset = ((centre - near[label]) * normal.conj()).real
     # The normal equations a z + b conj(z) = c, with a slight pull to `near` for arms that are parallel.
-    a = np.bincount(label, trust, count) / 2 + 0.005
-    b, c = totals(label, trust * normal**2, count) / 2, totals(label, trust * offset * normal, count)
+    a = np.bincount(label, minlength=count) / 2 + 0.005
+    b, c = totals(label, normal**2, count) / 2, totals(label, offset * normal, count)
     shift = (a * c - b * c.conj()) / (a**2 - np.abs(b) ** 2)
     miss = np.zeros(count)
     np.maximum.at(miss, label, np.abs((shift[label] * normal.conj()).real - offset) / slack)

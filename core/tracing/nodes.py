@@ -103,11 +103,10 @@ def _lie_abreast(nodes: Nodes, width: float) -> Bools:
     first, second = Index(nodes.place, nodes.group).pairs(2 * RADIUS * width)
     node, other = np.r_[first, second], np.r_[second, first]
     ratio = nodes.weight[other] / nodes.weight[node]
-    peers = np.bincount(node, np.minimum(ratio, 1), count)
+    crowd = np.bincount(node, np.minimum(ratio, 1), count)
     # Averaged by weight, so that the ridge decides for its flanks, and a lone crossing does not count.
     weight = nodes.weight**2
     total = weight + np.bincount(node, weight[other], count)
-    crowd = peers
     for _ in range(SMOOTHING):
         crowd = (crowd * weight + np.bincount(node, (crowd * weight)[other], count)) / total
     is_broad = crowd > CROWD

@@ -8,7 +8,6 @@ from ...base import runs
 from ...base.arrays import Floats, Ints
 from ...base.progress import Progress
 from ...base.results import NONE
-from ...geometry.graphs import components
 from ...geometry.paths import Paths
 from ..bridges import bridge
 from ..graph import Network
@@ -23,8 +22,9 @@ SLENDER = 50.0  # a ring's length over its breadth
 
 def link(lines: Paths, passes: Floats, node: Ints, samples: Samples, farthest: Floats, progress: Progress) -> Network:
     """The weight of each node is its number of passes. `farthest` is how far each group's passes can stray."""
+    nodes = Nodes(lines.place, passes, np.full(len(passes), 1 / STEP), lines.group)
     if not len(passes):
-        return Network(Nodes(lines.place, passes, passes, lines.group), lines.group, lines.offsets)
+        return Network(nodes, lines.group, lines.offsets)
     at = np.flatnonzero(node != NONE)
     start, end = node[at[:-1]], node[at[1:]]
     leaves = (lines.path[start] != lines.path[end]) | (np.abs(end - start) > 2 * (np.diff(at) + SIGHT))
@@ -38,16 +38,11 @@ def link(lines: Paths, passes: Floats, node: Ints, samples: Samples, farthest: F
     edges, length = np.r_[stretches, ends[order]], np.r_[np.diff(station[stretches])[:, 0], length[order]]
     is_link = np.arange(len(edges)) >= len(stretches)
     is_link &= is_needed(edges, length, is_link, progress)
-    # Lines that touch share a node.
-    touch = edges[is_link & (length < 1)]
-    label = components(touch[:, 0], touch[:, 1], len(lines.place))
-    nodes = Nodes(lines.place, passes, np.full(len(passes), 1 / STEP), lines.group).merged(label)
-    nodes = nodes._replace(weight=nodes.weight / np.bincount(label))  # the same passes are on both
     edges = np.r_[np.column_stack([np.arange(len(passes)), lines.shifted(1)]), edges[is_link]]
     is_fix = np.diff(np.floor(samples.fix), prepend=-1) > 0
     counts = is_fix, np.sign(samples.haste - 2)
-    support = Support(*(np.bincount(label[node[at]], own[at], len(nodes.place)) for own in counts))
-    network = pruned(Network.of_edges(nodes, *label[edges].T), farthest, support, progress)
+    support = Support(*(np.bincount(node[at], own[at], len(nodes.place)) for own in counts))
+    network = pruned(Network.of_edges(nodes, *edges.T), farthest, support, progress)
     # A loose end joins what lies just ahead of it: one track has ended there, and another begun or gone by.
     return _parted(pruned(merge_junctions(bridge(network, None)), farthest, support, progress))
 

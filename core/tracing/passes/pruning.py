@@ -13,12 +13,11 @@ from ...base.arrays import Bools, Floats, Ints
 from ...base.progress import Progress
 from ...geometry.neighbours import Index, least_of_each
 from ..graph import Network
-from ..tidying import but_last
+from ..tidying import EXCURSION, but_last
 from .matching import ALIGNED, BESIDE, SIGHT
 
 MAJORITY = 2.5  # so many passes outvote one
 ONWARD = 1.5  # times as many end their line, as passes also end for good reasons
-EXCURSION = 0.05  # of the longest line that it meets
 DETOUR = 1.5  # a way that is no longer than so many times another, and a little more, makes it needless
 FEW = 15  # fixes of a pass, as many as a receiver takes to close in on its place
 
