@@ -35,8 +35,11 @@ def _leaps(points: Points, offsets: Ints, progress: Progress) -> Bools:
     points, group = points[kept], group[kept]
     offsets = runs.offsets_of(np.bincount(group))
     width, has_lines = estimate_width(points, offsets, progress)
-    power = Moments.of_runs(points, offsets).power
-    is_memoryless = runs.sums(squared(runs.steps(points, offsets)), offsets) > MEMORYLESS * power
+    moments = Moments.of_runs(points, offsets)
+    is_memoryless = runs.sums(squared(runs.steps(points, offsets)), offsets) > MEMORYLESS * moments.power
+    # A short, broad band has no room for a step of many widths. Its steps are then held against its own size.
+    radius = runs.quantiles(np.abs(points - moments.centre[group]), offsets)
+    jitter = np.minimum(LEAP * width, np.where(is_memoryless, radius / 2, np.inf))
     # One point per stay in a square, so that neither a stop nor a fast receiver fills a neighbourhood.
     local = points / (2 * width[group])
     moved = runs.offsets_of_labels(cell_keys(local, group))[:-1]
@@ -49,7 +52,7 @@ def _leaps(points: Points, offsets: Ints, progress: Progress) -> Bools:
     first, last = offsets[own, None], offsets[own + 1, None] - 1
     chord = points[np.clip(centre[:, None] + [-1, 1], first, last)] - points[centre, None]
     step = np.abs(chord)
-    leaps = (step.mean(axis=1) > 2 * distance[:, 4]) & (step.min(axis=1) > LEAP * width[own])
+    leaps = (step.mean(axis=1) > 2 * distance[:, 4]) & (step.min(axis=1) > jitter[own])
     # Sparse passes leap over each other's fixes too, but they go on the way they came.
     leaps &= (chord[:, 0] * chord[:, 1].conj()).real > -step.prod(axis=1) / 2
     # Places count by the length of line that they stand for, or a long stop would decide.

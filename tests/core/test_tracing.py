@@ -82,6 +82,14 @@ def test_a_short_broad_band_has_a_width_although_no_part_of_it_is_slender():
     assert np.mean([scenes.rms_error(own, [road]) < 12 for own in lines]) > 0.9
 
 
+def test_a_short_broad_band_that_is_shuffled_is_not_taken_for_passes():
+    road = scenes.walk([100, 100], np.radians([0, 70]))
+    for rng in map(np.random.default_rng, range(5)):
+        fitted = points_to_lines(rng.permutation(scenes.survey(rng, road, 0.2, 8).points))
+        assert fitted.lines.n_passes.tolist() == [0]
+        assert scenes.rms_error(list(fitted.geometry), [road]) < 4
+
+
 def test_a_bay_of_five_points_stays_without_an_order():
     bay = [(200, 4), (200, 8), (204, 8), (208, 8), (208, 4)]
     kerb = np.array([*((x, 0) for x in range(0, 201, 4)), *bay, *((x, 0) for x in range(208, 401, 4))], float)
