@@ -54,7 +54,8 @@ def weigh_evidence(nodes: Nodes, parent: Ints, path: Ints, tip: Ints, distance: 
 
     background = np.concatenate(map_threads(background_of, slices_of(count, BLOCK)))
     breadth = 3 * np.hypot(nodes.width, wander)
-    evidence = np.log(nodes.weight / (spacing * breadth * background * CONTRAST))
+    surprise = np.maximum(step / spacing - 1.5, 0)
+    evidence = np.log(nodes.weight / (spacing * breadth * background * CONTRAST)) - surprise
     roughness = wander**2 / (wander**2 + (2 * nodes.width) ** 2)
     evidence = np.minimum(evidence - ROUGH * roughness, MOST_EVIDENCE * (1 - CAP * as_clutter))
     evidence *= 1 + HEAVY * np.log(nodes.weight)
