@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..base.arrays import TINY, Floats, Ints, Points, unit
+from ..base.results import NONE
 from ..geometry.neighbours import Index
 from .clutter import TRAIL
 from .graph import Network
@@ -68,7 +69,7 @@ def bridge(network: Network, max_gap: Floats | None) -> Network:
     if not len(walk):
         return network
     end, target = _targets(network, walk, side, max_gap)
-    return network.linked(network.path[end[target >= 0]], network.path[target[target >= 0]])
+    return network.linked(network.path[end[target != NONE]], network.path[target[target != NONE]])
 
 
 def join_touching_corners(network: Network) -> Network:
@@ -93,7 +94,7 @@ def join_touching_corners(network: Network) -> Network:
 
 
 def _targets(network: Network, walk: Ints, side: Ints, max_gap: Floats | None) -> tuple[Ints, Ints]:
-    """The entry of the path at each loose end, and the one that it should join, or -1."""
+    """The entry of the path at each loose end, and the one that it should join, or NONE."""
     place, nodes = network.places, network.nodes
     trail = network.inward(np.arange(TRAIL))[walk, side]
     end = trail[:, 0]
@@ -108,7 +109,7 @@ def _targets(network: Network, walk: Ints, side: Ints, max_gap: Floats | None) -
     gap = place[found] - place[end, None]
     seen, length = gap * heading[:, None].conj(), np.abs(gap)
 
-    loose_end = np.full(len(place), -1)
+    loose_end = np.full(len(place), NONE)
     loose_end[end] = np.arange(len(end))
     other = loose_end[found]
     seen_back = -gap * heading[other].conj()
@@ -117,16 +118,16 @@ def _targets(network: Network, walk: Ints, side: Ints, max_gap: Floats | None) -
     in_line = (np.abs(seen.imag) < slack) & (np.abs(seen_back.imag) < slack) & (seen.real > 0) & (seen_back.real > 0)
     abreast = (heading[:, None] * heading[other].conj()).real > 0.9
     at_corner = length < np.where(abreast, 1, CORNER_REACH) * pair_spacing
-    meets_end = (other >= 0) & ((in_line & (length < np.maximum(reach[:, None], reach[other]))) | at_corner)
+    meets_end = (other != NONE) & ((in_line & (length < np.maximum(reach[:, None], reach[other]))) | at_corner)
 
     # A line that runs alongside is met only if the end points right at it.
     sine = np.abs((network.paths.tangent[found] * heading[:, None].conj()).imag)
-    is_across = (sine > SPLAY) & ~(abreast & (other >= 0))
+    is_across = (sine > SPLAY) & ~(abreast & (other != NONE))
     slack = np.where(is_across, slack, RADIUS * width) + network.mean_spacing[network.walk[found]] / 2
     meets_side = (seen.real > 0) & (np.abs(seen.imag) < slack)
     meets_side &= length < SIDE_REACH * spacing[:, None] + RADIUS * nodes.width[network.path[found]]
     # Two ends that face each other across a line both join that.
-    is_crossed = meets_side & (sine > BLUNT) & (network.walk[found] != walk[:, None]) & (other < 0)
+    is_crossed = meets_side & (sine > BLUNT) & (network.walk[found] != walk[:, None]) & (other == NONE)
     meets_end &= ~in_line | (seen.real < np.where(is_crossed, seen.real, np.inf).min(axis=1, keepdims=True))
 
     # A bridge along one walk must save more than its length, or it only cuts a bend.
@@ -136,4 +137,4 @@ def _targets(network: Network, walk: Ints, side: Ints, max_gap: Floats | None) -
     if max_gap is not None:
         is_valid &= length < reach[:, None]
     cost = np.where(is_valid, np.where(meets_end, 0.7 * length, length + 2 * np.abs(seen.imag)) + TINY, np.inf)
-    return end, np.where(is_valid.any(axis=1), found[np.arange(len(end)), cost.argmin(axis=1)], -1)
+    return end, np.where(is_valid.any(axis=1), found[np.arange(len(end)), cost.argmin(axis=1)], NONE)

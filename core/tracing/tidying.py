@@ -55,8 +55,8 @@ def but_last(network: Network, is_spur: Bools, merit: Floats) -> Bools:
 
 
 def _is_doubled(network: Network) -> Bools:
-    """Tiny loops, and the lighter of two walks that run side by side between the same junctions."""
-    width, length, size = network.widths, network.lengths, runs.sizes_of(network.offsets)
+    """Slivers of loops, and the lighter of two walks that run side by side between the same junctions."""
+    width, length = network.widths, network.lengths
     first, last = network.path[network.ends].T
     low, high = np.minimum(first, last), np.maximum(first, last)
     local = network.places - network.nodes.place[low][network.walk]
@@ -68,8 +68,8 @@ def _is_doubled(network: Network) -> Bools:
     is_doubled = np.abs(area - area[rival]) < SLIVER * width * length
     is_doubled &= length < 2 * length[rival] + LONGEST_SPUR * width
     is_sliver = (np.abs(area) < SLIVER * width * length / 2) & (length < 2 * LONGEST_SPUR * width)
-    is_tiny = (network.degree[:, 0] > 2) & (is_sliver | (size <= FEW + 1))
-    return np.where(first == last, is_tiny, is_doubled & (rival != np.arange(len(network))))
+    is_sliver &= network.degree[:, 0] > 2
+    return np.where(first == last, is_sliver, is_doubled & (rival != np.arange(len(network))))
 
 
 def _is_rung(network: Network) -> Bools:

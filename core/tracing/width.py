@@ -51,7 +51,6 @@ def _looks(points: Points, offsets: Ints, progress: Progress) -> list[_Look]:
     lottery = np.random.default_rng(0).random(len(points))
     looks: list[_Look] = []
     members, sizes, share = np.arange(len(points)), list(CHANCE), 1.0
-    clear_looks = np.zeros(len(offsets) - 1, int)
     is_open = np.ones(len(offsets) - 1, bool)
     while len(members):
         progress.check()
@@ -67,8 +66,7 @@ def _looks(points: Points, offsets: Ints, progress: Progress) -> list[_Look]:
             distance, near = index.nearest(local[centres], local_group[centres], size)
             each = _judge(local[near], np.isfinite(distance), sampled)
             score = (runs.sums(each.score, sampled) / np.maximum(wanted, 1) - CHANCE[size]) / (1 - CHANCE[size])
-            clear_looks += score > CLEAR_SCORE
-            is_open &= clear_looks < (2 if looks else 1)
+            is_open &= score <= CLEAR_SCORE
             # A whole winding road can look slender, so a few large neighbourhoods prove less than many.
             score = np.maximum(score, 0) * (counts / (counts + size) if looks else 1)
             least = np.minimum(np.minimum(0.7 - score, 0.5), runs.maxima(each.score, sampled))  # the best always counts
