@@ -185,3 +185,12 @@ def test_a_group_gives_the_same_network_among_many_others():
     fitted = merged(copies, group=np.repeat(range(count), size))
     assert topology(list(fitted.geometry)) == tuple(count * own for own in topology(list(alone)))
     assert fitted.lines.length.sum() == pytest.approx(count * scenes.length(list(alone)), rel=0.01)
+
+
+def test_opposed_carriageways_get_no_rung_and_leave_no_scrap_where_the_passes_turn():
+    counts = []
+    for rng in map(np.random.default_rng, range(40)):
+        ways = opposed_carriageways(rng)[0]
+        tracks = [scenes.survey(rng, ways[k % 2], 8, 1).points for k in range(20)]
+        counts.append(len(merged([own + 2 * scenes.drift(rng, len(own), 0.9) for own in tracks], False).geometry))
+    assert counts.count(2) >= 39

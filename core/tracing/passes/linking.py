@@ -13,8 +13,8 @@ from ..bridges import bridge
 from ..graph import Network
 from ..junctions import merge_junctions
 from ..nodes import Nodes
-from .matching import SHORTEST, SIGHT, STEP
-from .pruning import Support, is_needed, pruned
+from .matching import ALIGNED, SHORTEST, SIGHT, STEP
+from .pruning import MAJORITY, Support, is_needed, pruned
 from .sampling import Samples
 
 SLENDER = 50.0  # a ring's length over its breadth
@@ -30,6 +30,10 @@ def link(lines: Paths, passes: Floats, node: Ints, samples: Samples, farthest: F
     leaves = (lines.path[start] != lines.path[end]) | (np.abs(end - start) > 2 * (np.diff(at) + SIGHT))
     leaves &= (np.diff(samples.paths.path[at]) == 0) & (np.diff(at) < 3 * SIGHT)
     ends, count = np.unique(np.sort(np.column_stack([start, end])[leaves], axis=1), axis=0, return_counts=True)
+    # A few of many passes that slip from a line to one beside it have only drifted.
+    is_beside = np.abs((lines.tangent[ends[:, 0]] * lines.tangent[ends[:, 1]].conj()).real) > ALIGNED
+    is_slip = is_beside & (MAJORITY * count < passes[ends].min(axis=1)) & ~np.isin(ends, lines.ends).any(axis=1)
+    ends, count = ends[~is_slip], count[~is_slip]
     length = np.abs(np.diff(lines.place[ends]))[:, 0]
     order = np.lexsort([length, -count, -np.isin(ends, lines.ends).sum(axis=1)])
     # Between the places at which passes change lines, a line is one edge.
@@ -56,4 +60,8 @@ def _parted(network: Network) -> Network:
     first, size = network.offsets[walk], runs.sizes_of(network.offsets)[walk]
     entry, span = np.arange(len(walk)) - first, (breadth / 2 + SHORTEST).astype(np.intp)[walk]
     back, ahead = (network.paths.tangent[first + (entry + by) % size] for by in (-span, span))
-    return network.rewired(~(is_thin & (passes >= 2))[walk] | ((back * ahead.conj()).real > -0.5))
+    turns_round = (is_thin & (passes >= 2))[walk] & ((back * ahead.conj()).real <= -0.5)
+    # What lies between two places that turn round is a part of the same turn.
+    reach = np.arange(2 * int(SIGHT))[:, None]
+    behind, onward = (turns_round[first + (entry + by) % size].any(axis=0) for by in (-reach, reach))
+    return network.rewired(~(behind & onward))

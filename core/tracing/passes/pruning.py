@@ -62,8 +62,9 @@ def _stretches(network: Network, reach: Floats) -> tuple[Network, Floats, Bools]
     own, other = np.hstack([pairs(*map(np.flatnonzero, both)) for both in sides])
     odds, apart = weight[other] / weight[own] / MAJORITY, np.abs(network.places[own] - network.places[other])
     heading = network.paths.tangent
-    is_tie = may_tie[walk[own]] & (np.abs((heading[own] * heading[other].conj()).real) > ALIGNED)
-    is_near = np.where(walk[own] == walk[other], odds >= ONWARD, (odds >= 1) | is_tie)
+    is_aligned = np.abs((heading[own] * heading[other].conj()).real) > ALIGNED
+    is_near = np.where(walk[own] == walk[other], odds >= ONWARD, (odds >= 1) | may_tie[walk[own]] & is_aligned)
+    is_near &= is_aligned | (apart < SIGHT)  # a stray runs beside its road, and a side street away from it
     # The errors of receivers have heavy tails: the more passes, the farther off the worst of them.
     is_near &= apart < np.maximum(SIGHT, reach[group[own]] * np.minimum(odds, 1 + np.log10(odds) / 2))
     is_weak = np.bincount(own, is_near, len(walk)) > 0
