@@ -10,6 +10,7 @@ from scipy.special import ndtri
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, unit
 from ..base.chains import Chains
+from ..geometry.neighbours import Index
 from ..geometry.paths import Paths, offsets_of_groups
 from ..model.priors import PRIORS
 
@@ -44,7 +45,7 @@ def courses_of(passes: Chains, group: Ints) -> Courses:
     is_credible = (jitter < PRIORS.worst_noise) & (passes.sizes > 3 * WINDOW)
     jitter = np.where(is_scribble, wide, jitter * alternates) * is_credible
     is_needle = np.abs(paths.place - back) + paths.steps > NEEDLE * np.abs(ahead - back)
-    is_sound = ~_is_wild(paths, jitter[paths.path], is_needle)
+    is_sound = ~_is_wild(paths, jitter[paths.path], is_needle) & ~_has_leapt(paths)
     sound = np.flatnonzero(is_sound)
     place, fix, offsets = paths.place[sound], sound.astype(float), runs.offsets_after(is_sound, paths.offsets)
     accuracy = (passes.accuracy / runs.quantiles(passes.accuracy, offsets_of_groups(paths.group))[paths.group])[sound]
@@ -82,3 +83,20 @@ def _is_wild(paths: Paths, jitter: Floats, is_needle: Bools) -> Bools:
     is_wild = np.zeros(len(jitter), bool)
     is_wild[at] = np.abs(paths.place[at] - x - 1j * y) > JITTERS * jitter[at] + WINDOW / 2 * step
     return is_wild
+
+
+def _has_leapt(paths: Paths) -> Bools:
+    """The runs of a few fixes that leap away and back, or off the end of a pass."""
+    usual = runs.quantiles(paths.steps, paths.offsets, 0.75)[paths.path]
+    pieces = np.union1d(paths.offsets, 1 + np.flatnonzero(paths.steps > 2 * usual))
+    first, last, piece = pieces[:-1], pieces[1:] - 1, runs.run_of_member(pieces)
+    before, after = paths.shifted(-1)[first], paths.shifted(1)[last]
+    is_back = np.abs(paths.place[after] - paths.place[before]) < np.minimum(paths.steps[before], paths.steps[last])
+    is_few = runs.sizes_of(pieces) < np.minimum(WINDOW, runs.sizes_of(paths.offsets)[paths.path[first]] / 3)
+    at = np.flatnonzero((is_few & (is_back | (before == first) | (after == last)))[piece])
+    if len(at):
+        # Where other passes do the same, it is a hairpin, and the logs were thinned.
+        place, group = paths.place[at], paths.group[at]
+        distance, near = Index(place, group).nearest(place, group, WINDOW)
+        at = at[~((distance < usual[at, None]) & (piece[at[near]] != piece[at, None])).any(axis=1)]
+    return np.isin(piece, piece[at])

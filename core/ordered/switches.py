@@ -82,6 +82,17 @@ def _switches(points: Points, motion: Motion, jumps: Jumps, is_guessed: bool) ->
             # Were it at rest, its jumps would miss each other by the way that the traveller has gone.
             doubt = min(size, WORST_ERROR, SURPRISE * (abs(by[pair].sum()) + jitter))
             if is_calm and 2 * np.abs(points[run] - points[run.start]).max() > doubt:
+                if is_guessed and _is_trodden(points, run, by[pair[0]], slice(first[own], last[own] + 1)):
+                    continue
                 is_free[pair] = False
                 pairs.append(pair)
     return np.array(pairs, np.intp).reshape(-1, 2)
+
+
+def _is_trodden(points: Points, run: slice, by: complex, log: slice) -> bool:
+    """Whether a run lies nearer the fixes around it than it would if moved back. Its jumps are then between trips."""
+    size = run.stop - run.start
+    others = np.r_[points[log.start : run.start][-size:], points[run.stop : log.stop][:size]]
+    own = points[np.linspace(run.start, run.stop - 1, 2 * AROUND).astype(np.intp)]
+    as_it_is, moved = (np.median([np.abs(others - place).min() for place in own - shift]) for shift in (0, by))
+    return bool(2 * as_it_is < min(moved, 2 * PRIORS.worst_noise))

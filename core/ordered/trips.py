@@ -42,8 +42,9 @@ def trip_starts(walks: Chains, time: Floats | None) -> Ints:
     is_hop &= np.minimum(np.abs(way[2] - before), np.abs(after - way[1])) > steps[at] / 2
     # A log may lose its signal round a corner. Where the way turns back at many such steps, they are all between trips.
     turns_back, walk = is_hop & (turn > np.pi / 2), runs.run_at(at, offsets)
-    # So is one that leads back to where the log began.
-    starts_anew = (is_hop | is_jump[at]) & (np.abs(way[2] - points[first]) < steps[at] / 2)
+    # So is one that leads back to where the log began, or away from where it ends.
+    from_end = np.minimum(np.abs(way[2] - points[first]), np.abs(way[1] - points[last]))
+    starts_anew = (is_hop | is_jump[at]) & (from_end < steps[at] / 2)
     is_hop &= turns_back | (np.bincount(walk, turns_back) > NEARBY)[walk]
     is_hop = (is_hop | is_jump[at]) & (turn > ASIDE) | starts_anew
     at = at[is_hop & (at > first + 1) & (at < last)]

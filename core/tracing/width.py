@@ -48,7 +48,7 @@ def estimate_width(points: Points, offsets: Ints, progress: Progress) -> tuple[F
 def _looks(points: Points, offsets: Ints, progress: Progress) -> list[_Look]:
     """The groups seen through ever larger neighbourhoods, each until it is clearly made of lines."""
     group = runs.run_of_member(offsets)
-    lottery = np.random.default_rng(0).random(len(points))
+    lottery = np.random.default_rng(0).random(len(points))[np.arange(len(points)) - offsets[group]]  # as if alone
     looks: list[_Look] = []
     members, sizes, share = np.arange(len(points)), list(CHANCE), 1.0
     is_open = np.ones(len(offsets) - 1, bool)

@@ -194,3 +194,34 @@ def test_opposed_carriageways_get_no_rung_and_leave_no_scrap_where_the_passes_tu
         tracks = [scenes.survey(rng, ways[k % 2], 8, 1).points for k in range(20)]
         counts.append(len(merged([own + 2 * scenes.drift(rng, len(own), 0.9) for own in tracks], False).geometry))
     assert counts.count(2) >= 39
+
+
+def sparse_walks(rng, count):
+    road = scenes.curved_road(rng, 2)[0]
+    return road, [logged(rng, road, 11)[:: rng.choice([1, -1])] for _ in range(count)]
+
+
+def test_a_few_fixes_of_sparse_passes_that_leap_far_away_leave_no_loop():
+    right = []
+    for rng in map(np.random.default_rng, range(30)):
+        road, tracks = sparse_walks(rng, 4)
+        for own in tracks[:2]:
+            own[rng.integers(len(own)) :][: rng.integers(2, 6)] += rng.uniform(80, 200) * scenes.unit(rng.uniform(0, 7))
+        lines = list(merged(tracks).geometry)
+        right.append(len(lines) == 1 and scenes.separation(lines, [road]).max() < 25)
+    assert sum(right) >= 28
+
+
+def test_a_hairpin_of_thinned_passes_is_no_leap():
+    steps, tip = np.arange(0, 300, 10.0), [[292, 55], [296, 65], [305, 70], [315, 70], [324, 65], [328, 55]]
+    road = ORIGIN + np.r_[np.c_[steps, 0 * steps], tip, np.c_[330 + steps, 0 * steps]]
+    rng = np.random.default_rng(0)
+    lines = list(merged([road + rng.normal(0, 1, road.shape) for _ in range(4)]).geometry)
+    assert scenes.distances(road, lines).max() < 12
+
+
+def test_the_hops_between_passes_are_no_switch_of_receiver():
+    road = ORIGIN + np.array([[0, 0], [150, 0], [190, 45], [150, 90], [0, 90]])
+    for rng in map(np.random.default_rng, range(5)):
+        tracks = [drive(rng, road, 3, 1)[::step] for step in (1, 1, -1, -1, 1, -1)]
+        assert scenes.distances(merged(tracks, False).geometry.vertices, [road]).max() < 25

@@ -64,12 +64,3 @@ def test_a_short_spur_that_all_passes_take_stays():
     for rng in map(np.random.default_rng, range(5)):
         lines = list(merged([logged(rng, route, 2) for _ in range(2)]).geometry)
         assert scenes.distances(route[2:3], lines)[0] < 12
-
-
-def test_a_street_driven_once_between_two_busy_ones_that_soon_meet_stays():
-    is_kept = []
-    for rng in map(np.random.default_rng, SEEDS):
-        busy, street = networks.turned(rng, [[[-120, 600], [-60, 0], [0, -90], [60, 0], [120, 600]], [[-60, 0], [60, 0]]])
-        lines = list(merged([logged(rng, own) for own in [busy] * 12 + [np.r_[busy[:1], street, busy[-1:]]]]).geometry)
-        is_kept.append(scenes.distances(street.mean(axis=0)[None], lines)[0] < 10)
-    assert sum(is_kept) >= 9

@@ -32,20 +32,21 @@ class Support(NamedTuple):
 def pruned(network: Network, reach: Floats, support: Support, progress: Progress) -> Network:
     """Without the weak stretches that lead nowhere, or where other ways lead too. `reach` is that of a stray pass."""
     while len(network):
-        parts, passes, is_weak = _stretches(network, np.clip(reach, SIGHT, 6 * SIGHT))
+        parts, walk, passes, is_weak = _stretches(network, np.clip(reach, SIGHT, 6 * SIGHT))
         order, keep = np.lexsort([parts.lengths, -passes, is_weak]), np.empty(len(parts), bool)
         keep[order] = is_needed(parts.path[parts.ends][order], parts.lengths[order], is_weak[order], progress)
         is_stub, forks = is_weak & (parts.degree.min(axis=1) == 1), parts.degree.max(axis=1) > 2
         keep &= ~(is_stub & ~forks) & ~but_last(parts, is_stub & forks, parts.lengths * passes)
-        keep &= ~_is_wild(parts, passes, reach, support)
+        usual = runs.quantiles(network.nodes.weight[network.path], network.offsets)
+        keep &= ~(_is_wild(network, usual, reach, support)[walk] & (passes < MAJORITY * usual[walk]))
         if keep.all():
             break
         network = parts.rewired(keep[parts.walk])
     return network
 
 
-def _stretches(network: Network, reach: Floats) -> tuple[Network, Floats, Bools]:
-    """The walks, cut where they come within reach of far busier ones; the passes of each part; and the weak parts."""
+def _stretches(network: Network, reach: Floats) -> tuple[Network, Ints, Floats, Bools]:
+    """The walks, cut where they come within reach of far busier ones; each part's walk and passes; the weak parts."""
     walk, offsets = network.walk, network.offsets
     weight, group = network.nodes.weight[network.path], network.paths.group
     passes, is_through = runs.quantiles(weight, offsets), network.degree.min(axis=1) > 2
@@ -64,7 +65,6 @@ def _stretches(network: Network, reach: Floats) -> tuple[Network, Floats, Bools]
     heading = network.paths.tangent
     is_aligned = np.abs((heading[own] * heading[other].conj()).real) > ALIGNED
     is_near = np.where(walk[own] == walk[other], odds >= ONWARD, (odds >= 1) | may_tie[walk[own]] & is_aligned)
-    is_near &= is_aligned | (apart < SIGHT)  # a stray runs beside its road, and a side street away from it
     # The errors of receivers have heavy tails: the more passes, the farther off the worst of them.
     is_near &= apart < np.maximum(SIGHT, reach[group[own]] * np.minimum(odds, 1 + np.log10(odds) / 2))
     is_weak = np.bincount(own, is_near, len(walk)) > 0
@@ -75,12 +75,13 @@ def _stretches(network: Network, reach: Floats) -> tuple[Network, Floats, Bools]
     is_shared = passes > ONWARD * on_long  # most went there and back
     is_short = network.lengths < np.clip(EXCURSION * longest * ~is_shared, least, 8 * SIGHT)
     is_mostly = runs.sums(is_weak, offsets, np.intp) > BESIDE * runs.sizes_of(offsets)
-    is_weak |= (is_mostly | (is_short & (network.degree.max(axis=1) > 2)))[walk]
+    is_weak |= is_mostly[walk] & (weight < MAJORITY * passes[walk])  # a stray may return from the end of a busy line
+    is_weak |= (is_short & (network.degree.max(axis=1) > 2))[walk]
 
     stretches = runs.offsets_of_labels(2 * walk[network.steps] + is_weak[network.steps])
     start, sizes = network.steps[stretches[:-1]], runs.sizes_of(stretches) + 1
     parts = Network(network.nodes, network.path[runs.ranges(start, sizes)], runs.offsets_of(sizes))
-    return parts, runs.quantiles(weight[network.steps], stretches), is_weak[start]
+    return parts, walk[start], runs.quantiles(weight[network.steps], stretches), is_weak[start]
 
 
 def _is_wild(parts: Network, passes: Floats, reach: Floats, support: Support) -> Bools:
