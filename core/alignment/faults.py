@@ -8,16 +8,15 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..base import runs
-from ..base.arrays import TINY, Bools, Floats, Ints, as_xy
+from ..base.arrays import TINY, Bools, Floats, Ints, as_xy, cross
+from ..base.chains import numbered_ends
 from ..base.progress import Progress
 from ..geometry.elements import Elements
+from ..geometry.graphs import networks
 from ..model.priors import PRIORS
 from ..polyline.locate import locate_points
 from ..polyline.model import Model, Track
 from ..tolerance.crossings import contacts, joined
-from ..tolerance.generalizing import networks
-from ..tolerance.guide import numbered_ends
-from ..tolerance.path import cross
 from .adjustment import CLOSED, Adjusted
 from .development import GENTLE
 from .draft import ROUNDING, Draft, Knots
@@ -137,7 +136,7 @@ def _as_model(draft: Draft) -> tuple[Ints, Model]:
 
 def _new_crossings(draft: Draft, model: Model, tolerance: float, progress: Progress) -> Ints:
     """The elements of the model that meet a line of their network where the guide does not."""
-    network = networks(numbered_ends(draft.development.track))
+    network = networks(numbered_ends(draft.development.track.junctions))
 
     def meetings(lines: Elements) -> tuple[Floats, Ints]:
         strokes, place = lines.stroked(STROKE * tolerance)

@@ -73,3 +73,8 @@ def azimuth(directions: Points) -> Floats:
     """Degrees clockwise from the y axis, from 0 up to 360."""
     # The second remainder catches a tiny negative angle, which the first rounds up to 360.
     return np.degrees(np.arctan2(directions.real, directions.imag)) % 360 % 360
+
+
+def cross(first: Points, second: Points) -> Floats:
+    """Positive where `second` points to the left of `first`."""
+    return first.real * second.imag - first.imag * second.real

@@ -105,3 +105,8 @@ class Chains:
     def like(self, chosen: Ints | slice) -> Chains:
         """With what is known of each chain taken from the chosen ones."""
         return replace(self, **{name: getattr(self, name)[chosen] for name in PER_CHAIN})
+
+
+def numbered_ends(junctions: Ints) -> Ints:
+    """The junctions, with a number of its own for each free end."""
+    return np.where(junctions == FREE, -1 - np.arange(junctions.size).reshape(-1, 2), junctions)

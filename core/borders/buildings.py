@@ -5,11 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import TINY, Bools, Floats, Ints, squared, unit
+from ..base.arrays import TINY, Bools, Floats, Ints, cross, squared, unit
 from ..base.progress import Progress
-from ..geometry.paths import ends_of
+from ..geometry.paths import ends_of, ring_areas
 from ..tolerance.crossings import ROUNDING
-from ..tolerance.path import cross, ring_areas
 from .anchoring import Vertices
 from .cutting import Network
 from .metric import nearest_to_lines

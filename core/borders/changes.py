@@ -8,9 +8,9 @@ import numpy as np
 
 from ..base import runs
 from ..base.arrays import TINY, Floats, Points, as_points, as_xy, squared
-from ..geometry.paths import between, ends_of
+from ..geometry.paths import between, ends_of, ring_areas
 from ..polyline.locate import locate_points
-from ..tolerance.path import Sketch, ring_areas
+from ..tolerance.path import Sketch
 from .anchoring import Guide
 from .coverage import Coverage
 from .cutting import Network

@@ -9,9 +9,9 @@ import numpy as np
 
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, Points, nearest_share, squared
+from ..geometry.graphs import networks
 from ..geometry.paths import ends_of
 from ..model.turns import Turns
-from ..tolerance.generalizing import networks
 from .metric import Jacobians, Metric, planes_of
 from .outlines import Outlines
 

@@ -9,8 +9,9 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import TINY, Bools, Floats
 from ..base.progress import Progress
+from ..geometry.paths import ring_areas
 from ..tolerance.guide import chain_tolerances
-from ..tolerance.path import Path, Sketch, misplaced_areas, ring_areas
+from ..tolerance.path import Path, Sketch, misplaced_areas
 from ..tolerance.placement import SAFETY
 from ..tolerance.restoring import make_faithful
 from ..tolerance.thinning import thin

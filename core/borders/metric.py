@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Floats, Ints, Points, as_xy, squared
+from ..base.arrays import Floats, Ints, Points, as_xy, cross, squared
 from ..geometry.neighbours import totals
-from ..tolerance.path import cross, ring_areas
+from ..geometry.paths import ring_areas
 
 # The (n, 2, 2) matrices that turn a small step at each of (n, 2) places into metres east and north.
 Jacobians = Callable[[Floats], Floats]

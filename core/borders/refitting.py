@@ -11,8 +11,9 @@ from ..base.arrays import Bools, Floats, Ints
 from ..base.errors import InputError
 from ..base.options import FitOptions, Shape
 from ..base.progress import SILENT, Progress
+from ..geometry.paths import ring_areas
 from ..tolerance.guide import LONG_EDGE
-from ..tolerance.path import Sketch, ring_areas
+from ..tolerance.path import Sketch
 from ..tolerance.restoring import make_faithful, mend
 from .anchoring import Guide, Vertices, anchor
 from .buildings import SHORTEST

@@ -10,8 +10,8 @@ from ..base import runs
 from ..base.arrays import Bools, Ints, Points
 from ..base.progress import Progress
 from ..geometry.neighbours import least_of_each
+from ..geometry.paths import ring_areas
 from ..tolerance.crossings import contacts
-from ..tolerance.path import ring_areas
 from .cutting import Network
 from .metric import Jacobians
 from .noding import Near, find_near, passes_through, uses, with_nodes

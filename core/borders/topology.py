@@ -12,14 +12,14 @@ from functools import cached_property
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Ints, Points
+from ..base.arrays import Bools, Floats, Ints, Points, cross
 from ..base.parallel import blocks_of
 from ..base.progress import Progress
 from ..geometry.boxes import boxes_of, overlapping
+from ..geometry.graphs import networks
 from ..geometry.paths import ends_of
 from ..tolerance.crossings import Strokes, contacts, joined, new_crossings
-from ..tolerance.generalizing import networks
-from ..tolerance.path import Path, Sketch, cross
+from ..tolerance.path import Path, Sketch
 from .anchoring import Guide
 from .cutting import Network, next_around
 

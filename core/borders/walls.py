@@ -18,7 +18,8 @@ from ..base.arrays import TINY, Bools, Floats, Ints, Points, unit
 from ..base.progress import Progress
 from ..geometry.moments import Moments, rod_moments
 from ..geometry.neighbours import totals
-from ..tolerance.path import Path, ring_areas
+from ..geometry.paths import ring_areas
+from ..tolerance.path import Path
 from ..tolerance.restoring import douglas_peucker
 
 CORRELATION = 6.0  # the blur of a mask, which makes its edge ragged, spans about so many times the edge's error

@@ -8,14 +8,13 @@ from typing import TypeVar
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import TINY, Floats, Ints, Points, azimuth
+from ..base.arrays import TINY, Floats, Ints, Points, azimuth, cross
 from ..base.progress import Progress
 from ..base.results import LineTable, SegmentTable
 from ..geometry.elements import Elements
 from ..geometry.fitted import FittedLines
 from ..geometry.paths import between
 from ..tolerance.crossings import contacts, joined
-from ..tolerance.path import cross
 
 Table = TypeVar("Table", LineTable, SegmentTable)
 STROKING = 0.001  # metres by which a curve may move onto a node

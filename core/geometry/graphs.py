@@ -41,3 +41,11 @@ def walks(successor: Ints) -> tuple[Ints, Ints]:
     onward = np.where(is_last, np.roll(first, -1)[walk], successor)
     links = csr_matrix((np.ones(count), onward, np.arange(count + 1)), (count, count))
     return csgraph.breadth_first_order(links, first[0], return_predecessors=False), runs.offsets_of(np.bincount(walk))
+
+
+def networks(junctions: Ints, ties: Ints | None = None) -> Ints:
+    """A number for each chain, the same for all that are joined, or that have the same label in the (2, k) `ties`."""
+    chain, label = np.arange(junctions.size) // 2, np.unique(junctions.ravel(), return_inverse=True)[1]
+    if ties is not None:
+        chain, label = np.append(chain, ties[0]), np.append(label, junctions.size + ties[1])
+    return components(chain, len(junctions) + label, len(junctions) + int(label.max()) + 1)[: len(junctions)]

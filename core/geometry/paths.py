@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import TINY, Bools, Floats, Ints, Points, unit
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, cross, unit
 
 
 @dataclass(frozen=True)
@@ -95,3 +95,9 @@ def crosses_itself(points: Points, offsets: Ints) -> Bools:
         meets &= (other.conj() * apart).imag * (other.conj() * (apart - own.conj())).imag < 0
         crosses[lag:] |= meets & (run[lag:] == run[:-lag])
     return runs.maxima(crosses, offsets)
+
+
+def ring_areas(points: Points, offsets: Ints) -> Floats:
+    """The area inside each run of points, positive where it goes anticlockwise."""
+    local = points - runs.spread(points[offsets[:-1]], offsets)
+    return runs.sums(cross(local, np.roll(local, -1)), offsets) / 2

@@ -11,11 +11,11 @@ import numpy as np
 
 from ..base import runs
 from ..base.arrays import Ints
-from ..base.chains import FREE, Chains
+from ..base.chains import FREE, Chains, numbered_ends
 from ..base.options import FitOptions
 from ..base.progress import Progress
 from ..geometry.fitted import FittedLines
-from ..tolerance.generalizing import networks
+from ..geometry.graphs import networks
 from .engine import fit_polylines
 
 
@@ -47,7 +47,7 @@ def _fingerprints(chains: Chains) -> list[bytes]:
     points = np.column_stack([chains.points.real, chains.points.imag, chains.accuracy, chains.vote, chains.role])
     whole = np.column_stack([chains.is_ring, is_free, chains.noise, chains.bias, chains.is_traced, chains.is_cluttered])
     own = [part.tobytes() + row.tobytes() for part, row in zip(np.split(points, chains.offsets[1:-1]), whole)]
-    network = networks(np.where(is_free, -1 - np.arange(is_free.size).reshape(-1, 2), chains.junctions)).tolist()
+    network = networks(numbered_ends(chains.junctions)).tolist()
     shared = {number: blake2b() for number in network}
     for number, content in zip(network, own):
         shared[number].update(content)

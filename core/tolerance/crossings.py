@@ -9,10 +9,10 @@ from itertools import accumulate
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Ints, Points
+from ..base.arrays import Bools, Floats, Ints, Points, cross
 from ..base.progress import Progress
 from ..geometry.boxes import boxes_of, overlapping
-from .path import Path, Sketch, cross
+from .path import Path, Sketch
 
 ROUNDING = 64 * np.finfo(float).eps  # of the coordinates: nearer than this, other software may see a contact
 TANGLE = 8  # crossings of one segment's own path, beyond which another one is not seen

@@ -7,7 +7,7 @@ import numpy as np
 from ..base.arrays import Bools, Ints
 from ..base.options import FitOptions
 from ..base.progress import Progress
-from ..geometry.graphs import components
+from ..geometry.graphs import networks
 from ..geometry.paths import ends_of
 from ..polyline.model import Model, Track
 from .crossings import Strokes, groups_outside_tangles, new_crossings
@@ -41,11 +41,3 @@ def generalize(track: Track, model: Model, options: FitOptions, progress: Progre
     sketch = mend(path, sketch, crossings, progress)
     first_point = np.searchsorted(place_of_point, sketch.anchors + sketch.elements.is_last)
     return track, Model.straight(sketch.vertices, sketch.offsets, first_point)
-
-
-def networks(junctions: Ints, ties: Ints | None = None) -> Ints:
-    """A number for each chain, the same for all that are joined, or that have the same label in the (2, k) `ties`."""
-    chain, label = np.arange(junctions.size) // 2, np.unique(junctions.ravel(), return_inverse=True)[1]
-    if ties is not None:
-        chain, label = np.append(chain, ties[0]), np.append(label, junctions.size + ties[1])
-    return components(chain, len(junctions) + label, len(junctions) + int(label.max()) + 1)[: len(junctions)]

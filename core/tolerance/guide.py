@@ -6,10 +6,10 @@ import numpy as np
 
 from ..base import runs
 from ..base.arrays import Floats, Ints, Points, nearest_share, squared
-from ..base.chains import FREE
-from ..geometry.paths import between
+from ..base.chains import numbered_ends
+from ..geometry.paths import between, ring_areas
 from ..polyline.model import Model, Track
-from .path import Path, ring_areas
+from .path import Path
 
 INSIDE = 0.98  # the guide passes within this share of the tolerance of each point
 LONG_EDGE = 1.5  # tolerances: a longer edge gains a point in the middle, so that a vertex can be put there
@@ -66,13 +66,8 @@ def path_of(track: Track, model: Model, tolerance: float) -> tuple[Path, Ints]:
     middle = (guide[long] + guide[long + 1]) / 2
     guide, points = (np.insert(own, long + 1, middle) for own in (guide, points))
     offsets = offsets + np.searchsorted(long, offsets)
-    path = Path(guide, points, runs.spread(limits, offsets), offsets, numbered_ends(track))
+    path = Path(guide, points, runs.spread(limits, offsets), offsets, numbered_ends(track.junctions))
     return path, place_of_point + np.searchsorted(long, place_of_point)
-
-
-def numbered_ends(track: Track) -> Ints:
-    """The junctions, with a number of its own for each free end."""
-    return np.where(track.junctions == FREE, -1 - np.arange(2 * len(track)).reshape(-1, 2), track.junctions)
 
 
 def places_along(points: Points, vertices: Points, offsets: Ints) -> Floats:

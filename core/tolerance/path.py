@@ -67,17 +67,6 @@ def spans(low: Ints, high: Ints) -> tuple[Ints, Ints]:
     return runs.ranges(low, high - low + 1), runs.offsets_of(high - low + 1)
 
 
-def cross(first: Points, second: Points) -> Floats:
-    """Positive where `second` points to the left of `first`."""
-    return first.real * second.imag - first.imag * second.real
-
-
-def ring_areas(points: Points, offsets: Ints) -> Floats:
-    """The area inside each run of points, positive where it goes anticlockwise."""
-    local = points - runs.spread(points[offsets[:-1]], offsets)
-    return runs.sums(cross(local, np.roll(local, -1)), offsets) / 2
-
-
 def distances_to_segments(points: Points, offsets: Ints, start: Points, end: Points) -> Floats:
     """The distance from each run of points to its own straight segment, in half the time of `segment_distance`."""
     length = np.abs(end - start)

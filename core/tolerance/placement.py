@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import TINY, Bools, Floats, Ints, Points, squared, unit
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, cross, squared, unit
 from ..geometry.moments import rod_moments
-from .path import Path, cross, distances_to_segments
+from .path import Path, distances_to_segments
 
 SAFETY = 1e-6  # a line aims this share inside the tolerance, so that rounding leaves it there
 REACH = 0.2  # a vertex slides along the path by at most this share of its shorter segment

@@ -7,6 +7,7 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, unit
 from ..geometry.neighbours import least_of_each, totals
+from ..geometry.paths import ring_areas
 from .graph import Network
 from .junctions import arms_of, merge_junctions
 
@@ -59,9 +60,7 @@ def _is_doubled(network: Network) -> Bools:
     width, length = network.widths, network.lengths
     first, last = network.path[network.ends].T
     low, high = np.minimum(first, last), np.maximum(first, last)
-    local = network.places - network.nodes.place[low][network.walk]
-    swept = (local[network.steps].conj() * local[network.steps + 1]).imag / 2
-    area = np.bincount(network.walk[network.steps], swept, len(network)) * np.where(first > last, -1, 1)
+    area = ring_areas(network.places, network.offsets) * np.where(first > last, -1, 1)
     pair = np.unique(low * len(network.nodes.place) + high, return_inverse=True)[1]
     density = runs.sums(network.nodes.weight[network.path], network.offsets) / (length + TINY)
     rival = least_of_each(pair, -density)[pair]

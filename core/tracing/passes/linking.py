@@ -8,7 +8,7 @@ from ...base import runs
 from ...base.arrays import Floats, Ints
 from ...base.progress import Progress
 from ...base.results import NONE
-from ...geometry.paths import Paths
+from ...geometry.paths import Paths, ring_areas
 from ..bridges import bridge
 from ..graph import Network
 from ..junctions import merge_junctions
@@ -53,9 +53,8 @@ def link(lines: Paths, passes: Floats, node: Ints, samples: Samples, farthest: F
 
 def _parted(network: Network) -> Network:
     """A ring as thin as a road is its two carriageways, and the passes have turned round at their ends."""
-    place, walk = network.places - network.places[network.ends[network.walk, 0]], network.walk
-    area = np.abs(runs.sums((place.conj() * np.roll(place, -1)).imag, network.offsets))
-    breadth, passes = area / network.lengths, runs.quantiles(network.nodes.weight[network.path], network.offsets)
+    walk, breadth = network.walk, 2 * np.abs(ring_areas(network.places, network.offsets)) / network.lengths
+    passes = runs.quantiles(network.nodes.weight[network.path], network.offsets)
     is_thin = network.is_ring & (breadth < 2 * SIGHT) & (network.lengths > SLENDER * breadth)
     first, size = network.offsets[walk], runs.sizes_of(network.offsets)[walk]
     entry, span = np.arange(len(walk)) - first, (breadth / 2 + SHORTEST).astype(np.intp)[walk]
