@@ -124,7 +124,8 @@ def _closing_in(offsets: Ints, motion: Motion, verdict: Ints, is_guessed: bool) 
     own, top = speed[np.minimum(start[:, None] + np.arange(SETTLING), last[:, None] - 1)], motion.top_speed[start]
     least = np.fmin.accumulate(own, axis=1)
     is_closing = (least[:, 3:] < CLOSING * least[:, :-3]) | (own[:, :-3] > top[:, None])
-    count = np.minimum(is_closing.argmin(axis=1), (last - start) // 3)
+    most = np.subtract(*np.cumsum(~is_gone)[np.array([last, start])]) // 3  # of the fixes that are left
+    count = np.minimum(is_closing.argmin(axis=1), most)
     # Braking sheds speed evenly. A receiver sheds a share of it with each fix, so most is gone by halfway.
     halfway = np.take_along_axis(own, count[:, None] // 2 + np.arange(3), 1).mean(axis=1)
     at, lapse = np.minimum(start[:, None] + np.arange(3), last[:, None]), motion.lapse[start]
@@ -138,7 +139,7 @@ def _closing_in(offsets: Ints, motion: Motion, verdict: Ints, is_guessed: bool) 
     has_closed |= (verdict[start - 1] == Reason.COLD_START) & (SURPRISE * speed[start] > speed[start - 1])
     count *= is_fast | has_closed & (start > first)
     if count.any():
-        count = np.maximum(count, np.minimum(_until_closed(motion, start, count), (last - start) // 3))
+        count = np.maximum(count, np.minimum(_until_closed(motion, start, count), most))
     return runs.ranges(start, count), np.where(start > first, verdict[start - 1], Reason.COLD_START).repeat(count)
 
 

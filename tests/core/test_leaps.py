@@ -122,3 +122,12 @@ def test_a_short_switch_of_a_walker_s_receiver_is_moved_back():
         fixes = scenes.survey(rng, ROAD, 1.2, 0.1).points
         fixes[90:112] += 70 * scenes.unit(rng.uniform(0, 7))
         assert is_one_line_along(timed(fixes), ROAD, 3)
+
+
+def test_a_cold_start_never_takes_all_the_fixes_that_are_left():
+    way_in = [[50.2, -0.6], [31.7, 29.2], [-9.3, 37.2], [-43.7, 18.2], [-46.6, -13.8], [-15.3, -36.4]]
+    way_on = [[49, -5], [37, 26], [-3, 38], [-40, 22], [-49, -10]]
+    for rng in map(np.random.default_rng, SEEDS):
+        fixes = np.r_[way_in, rng.normal([27, -31.7], 0.15, (199, 2)), way_on]
+        time = np.cumsum(np.r_[np.ones(7), rng.choice([0, 1, 1, 1, 1, 30], 203)])
+        assert len(points_to_lines(fixes, time=time).geometry)
