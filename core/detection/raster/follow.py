@@ -92,7 +92,7 @@ def _extents(response: Response, ends: Points, sign: int, gaps: Floats) -> tuple
         if response.is_edge:  # scores are scaled to the ink nearby; where the paper is quieter, a short gap is certain
             variance = min(float(np.median(np.abs(own - rolled(own, LEAST_GAP)))) ** 2, 1)
         drop = max(GAP_EVIDENCE * variance / level, level / 2 * (gaps[line] or LEAST_GAP))
-        if level > CLIP / 2:  # a clear line may be one pixel wide, and so lie on either side of its axis
+        if level > CLIP / 2 and not response.is_edge:  # a clear line may be one pixel wide, and so lie on either side of its axis
             own, level = higher[first:stop], float(higher[low:high].sum()) / (high - low)
         bounds[line] = np.add(first, best_run(own - level / 2, low - first, high - first, drop))
     return stations.places, scores, bounds
@@ -117,7 +117,7 @@ def _centred(response: Response, stations: Stations, sign: int) -> tuple[Points,
     scale = stations.spread(np.where(is_ridge & (height > 0), height, np.inf))
     # A thin line that steps a pixel aside has no height on the axis, and shows in the other filter.
     level, tilt = (moving_mean(own / scale, stations.offsets, LEAST_GAP // 2 - 1) for own in (heights, moments))
-    presence = np.hypot(np.maximum(level, 0), tilt)
+    presence = np.hypot(np.maximum(level, 0), tilt * (not response.is_edge))
     shifts = moments / (scale * np.maximum(presence, LEAST_PRESENCE))
     # Where another stroke crosses or touches, the centre is far off.
     cutoff = BISQUARE_CUTOFF * np.maximum(stations.sums(np.abs(shifts)) / count / MEAN_DEVIATION, FINEST)
