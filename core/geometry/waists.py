@@ -13,7 +13,7 @@ def sides_of_waist(local: Points, is_used: Bools) -> Bools:
     """Which of the two lines each point is on, from its place (..., n) along and across the wide one."""
 
     def centred(values: Floats) -> Floats:
-        return (values - (values * is_used).sum(-1, keepdims=True) / is_used.sum(-1, keepdims=True)) * is_used
+        return (values - regressed(values, 1.0 * is_used)) * is_used
 
     def regressed(values: Floats, on: Floats) -> Floats:
         return (values * on).sum(-1, keepdims=True) / ((on * on).sum(-1, keepdims=True) + TINY)

@@ -72,7 +72,7 @@ def _uncross(batch: Batch, estimate: Estimate, rows: Ints) -> None:
     one, other = sample.moments(inlier & is_first), sample.moments(inlier & ~is_first)
     counts = np.array([np.sum(inlier & side, axis=1) for side in (is_first, ~is_first)])
     widths = np.sqrt(np.array([one.across, other.across]) / np.maximum(counts - 2, 1))
-    widths = np.maximum(widths, np.maximum(sample.least_noise, PRECISION * np.sqrt(one.along + other.along)))
+    widths = np.maximum(widths, np.maximum(sample.least_noise, PRECISION * np.sqrt(one.along + other.along)) + TINY)
     is_two = are_two_lines(counts, widths, estimate.noise[rows]) & (counts.min(axis=0) >= LEAST_FOR_MINORITY / 2)
     if is_two.any():
         rows, both = rows[is_two], batch.take(rows[is_two])
