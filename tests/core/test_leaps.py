@@ -129,5 +129,6 @@ def test_a_cold_start_never_takes_all_the_fixes_that_are_left():
     way_on = [[49, -5], [37, 26], [-3, 38], [-40, 22], [-49, -10]]
     for rng in map(np.random.default_rng, SEEDS):
         fixes = np.r_[way_in, rng.normal([27, -31.7], 0.15, (199, 2)), way_on]
+        fixes[95:104] -= [146, 212]
         time = np.cumsum(np.r_[np.ones(7), rng.choice([0, 1, 1, 1, 1, 30], 203)])
         assert len(points_to_lines(fixes, time=time).geometry)

@@ -92,7 +92,8 @@ def _extents(response: Response, ends: Points, sign: int, gaps: Floats) -> tuple
         if response.is_edge:  # scores are scaled to the ink nearby; where the paper is quieter, a short gap is certain
             variance = min(float(np.median(np.abs(own - rolled(own, LEAST_GAP)))) ** 2, 1)
         drop = max(GAP_EVIDENCE * variance / level, level / 2 * (gaps[line] or LEAST_GAP))
-        if level > CLIP / 2 and not response.is_edge:  # a clear line may be one pixel wide, and so lie on either side of its axis
+        # A clear line may be one pixel wide, and so lie on either side of its axis.
+        if level > CLIP / 2 and not response.is_edge:
             own, level = higher[first:stop], float(higher[low:high].sum()) / (high - low)
         bounds[line] = np.add(first, best_run(own - level / 2, low - first, high - first, drop))
     return stations.places, scores, bounds
