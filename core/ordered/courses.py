@@ -86,14 +86,14 @@ def _is_wild(paths: Paths, jitter: Floats, is_needle: Bools) -> Bools:
 
 
 def _has_leapt(paths: Paths) -> Bools:
-    """The runs of a few fixes that leap away and back, or off the end of a pass."""
+    """The runs of a few fixes that leap away and back."""
     usual = runs.quantiles(paths.steps, paths.offsets, 0.75)[paths.path]
     pieces = np.union1d(paths.offsets, 1 + np.flatnonzero(paths.steps > 2 * usual))
     first, last, piece = pieces[:-1], pieces[1:] - 1, runs.run_of_member(pieces)
     before, after = paths.shifted(-1)[first], paths.shifted(1)[last]
     is_back = np.abs(paths.place[after] - paths.place[before]) < np.minimum(paths.steps[before], paths.steps[last])
     is_few = runs.sizes_of(pieces) < np.minimum(WINDOW, runs.sizes_of(paths.offsets)[paths.path[first]] / 3)
-    at = np.flatnonzero((is_few & (is_back | (before == first) | (after == last)))[piece])
+    at = np.flatnonzero((is_few & is_back)[piece])
     if len(at):
         # Where other passes do the same, it is a hairpin, and the logs were thinned.
         place, group = paths.place[at], paths.group[at]
