@@ -46,7 +46,7 @@ def _cut_at_necks(arms: Arms) -> tuple[Arms, Bools]:
     is_neck = (runs.minima(share, stretches) < NECK) & is_inner[:-1] & is_inner[1:]
     necks = as_xy(arms.middle[(stretches[:-1] + stretches[1:])[is_neck] // 2])
     ends = cKDTree(np.r_[necks, as_xy(arms.tip[arms.degree == 1])])
-    is_neck[is_neck] = ends.query_ball_point(necks, CROWN, return_length=True) > 1  # a lone one may be a real narrow
+    is_neck[is_neck] = ends.query(necks, [2])[0][:, 0] < CROWN  # a lone one may be a real narrow
     cut = arms.cut(stretches[1:][is_neck]).keeping(~runs.spread(is_neck, stretches))
     return cut, cut.nodes > arms.nodes.max(initial=0)
 

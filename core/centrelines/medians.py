@@ -32,8 +32,8 @@ def mended(outline: Outline, room: Floats, width: float, cell: float, progress: 
         gaps, is_short = _gaps(outline, tips, roots, width)
         places = outline.points[gaps[0]]
         frays = np.append(frays, places[is_short])
-        nearby = cKDTree(as_xy(frays)).query_ball_point(as_xy(places), 2 * CONVOY, return_length=True)
-        breaks = gaps[:, is_short | (nearby > MOST_FRAYS)]
+        is_frayed = cKDTree(as_xy(frays)).query(as_xy(places), [MOST_FRAYS + 1])[0][:, 0] < 2 * CONVOY
+        breaks = gaps[:, is_short | is_frayed]
         if not breaks.size:
             break
         paths, old = _spliced(outline.paths, breaks, cell)
