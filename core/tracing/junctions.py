@@ -13,6 +13,7 @@ from ..geometry.neighbours import totals
 from .graph import Network
 
 ARM = np.arange(2, 8)  # the nodes, counted from a junction, that show where a line heads; the first is often astray
+HEAVY = 3.0  # points; a lighter node has less say
 MISS = 2.0  # in widths; arms that pass so near one place meet there
 SHORT = 6.0  # in widths; two junctions so close are one, whatever their arms say
 LONGEST_OVERLAP = 30.0  # in widths; lines that cross at 20 degrees share about so much
@@ -30,7 +31,8 @@ def arms_of(network: Network) -> Arms:
     size = runs.sizes_of(network.offsets)
     entries = np.where((size > 4)[:, None, None], network.inward(ARM), network.inward(ARM - ARM[0]))
     width = network.nodes.width[network.path[entries]].mean(axis=2)
-    course = Moments.of_runs(network.places[entries].ravel(), np.arange(0, entries.size + 1, len(ARM)))
+    path, offsets = network.path[entries].ravel(), np.arange(0, entries.size + 1, len(ARM))
+    course = Moments.of_runs(network.nodes.place[path], offsets, np.minimum(network.nodes.weight[path], HEAVY))
     # An arm of only a node or two says little about where it heads.
     slack = np.maximum(MISS * width, 0.1 * network.end_spacing) * np.where(size > 4, 1, 2)[:, None]
     return Arms(course.centre.reshape(-1, 2), course.direction.reshape(-1, 2), slack)
