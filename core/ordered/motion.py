@@ -74,12 +74,11 @@ def motion_of(tracks: Chains, time: Floats) -> Motion:
     size, blocks = np.abs(excess), runs.subdivided(offsets, SETTLING)[0]
     jitter = np.fmax(*(runs.spread(runs.quantiles(size, own), own) for own in (offsets, blocks)))
     # The top speed is that of steady travel. Between sparse fixes traffic stops and goes, so two steps show it.
-    speed, pace = np.zeros(len(step)), np.nan_to_num(np.abs(step) / lapse)
+    noise = CHANCE * jitter * (usual <= LOGGED)  # which would make a walker as fast as a car
+    speed, pace = np.zeros(len(step)), np.nan_to_num(np.maximum(np.abs(step) - noise, 0) / lapse)
     is_steady = np.maximum(size, np.maximum(np.roll(size, 1), np.roll(size, -1)))[at] < np.hypot(x, y) * lapse[at] / 2
     speed[at] = np.where(usual[at] > LOGGED, np.minimum(pace, np.roll(pace, 1))[at], np.hypot(x, y) * is_steady)
     speed[at] = np.nan_to_num(speed[at]) * (at - first > np.minimum(SETTLING, (last - first) / 3))
-    noise = CHANCE * jitter * (usual <= LOGGED)  # which would make a walker as fast as a car
-    pace = np.nan_to_num(np.maximum(np.abs(step) - noise, 0) / lapse)
     top = runs.spread(
         np.maximum(np.maximum(runs.maxima(speed, offsets), runs.quantiles(pace, offsets, 0.9)), STROLL), offsets
     )
