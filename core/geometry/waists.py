@@ -6,7 +6,7 @@ import numpy as np
 
 from ..base.arrays import TINY, Bools, Floats, Points
 
-LEAST_GAIN = 7  # nats, from which the points are two lines; chance gives one line so much once in a thousand
+LEAST_GAIN = 7  # nats, from which the points are two lines: odds of about a thousand to one
 
 
 def sides_of_waist(local: Points, is_used: Bools) -> Bools:
