@@ -59,12 +59,11 @@ def fit_alignments(
     blocks = blocks_of(runs.offsets_of(sizes[chosen]), len(fit.track.points) if options.tolerance else BLOCK)
     chain = runs.run_of_member(chains.offsets)
     accuracy = chains.accuracy / runs.quantiles(chains.accuracy, chains.offsets)[chain]
-    stated = chains.vote / runs.quantiles(chains.vote, chains.offsets)[chain] / accuracy**2
 
     def align(block: slice) -> tuple[Fit, Ints, Ints]:
         own = progress if len(blocks) == 1 else progress.quiet()
         part = fit.take(chosen[block])
-        weight = stated[part.track.index] * _members(part.track, is_out)
+        weight = _members(part.track, is_out) / accuracy[part.track.index] ** 2
         return _align(part, weight, chains.role[part.track.index], chains.noise[chosen[block]], options, own)
 
     fits, judged, outliers = zip(*map_threads(align, blocks, progress))

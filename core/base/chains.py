@@ -22,7 +22,6 @@ class Chains:
     offsets: Ints  # (chains + 1,)
     source: Ints  # (n,) each point's index in the caller's input, which leads to its height and measure
     accuracy: Floats  # (n,) each point's standard deviation, up to a common factor
-    vote: Floats  # (n,) a further weight, which says nothing about the point's error
     role: Ints  # (n,) a `Role`
     is_ring: Bools  # (chains,) the last point is followed by the first, which is not repeated
     junctions: Ints  # (chains, 2) ends with the same number share one fitted vertex; FREE on a ring
@@ -35,13 +34,11 @@ class Chains:
     def of(cls, points: Points, offsets: Ints) -> Chains:
         """Open chains of equally good points. Set the rest with `dataclasses.replace`."""
         size, count = len(points), len(offsets) - 1
-        ones = np.broadcast_to(1.0, size)
         return cls(
             points,
             offsets,
             np.arange(size),
-            ones,
-            ones,
+            np.broadcast_to(1.0, size),
             np.zeros(size, np.int8),
             np.zeros(count, bool),
             np.full((count, 2), FREE),
@@ -74,7 +71,6 @@ class Chains:
             offsets=offsets,
             source=self.source[index],
             accuracy=self.accuracy[index],
-            vote=self.vote[index],
             role=self.role[index],
         )
 

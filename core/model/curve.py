@@ -31,7 +31,6 @@ class Shots(NamedTuple):
 
     points: Points
     variance: Floats
-    vote: Floats  # the share of its true weight that each shot is given
     role: Ints
     is_last: Bools  # before a gap, or at the end of its chain
     is_given: Bools  # its variance is known
@@ -99,7 +98,7 @@ def fit_curves(shots: Shots, offsets: Ints, turn: Floats, progress: Progress) ->
 def _ceiling(shots: Shots, offsets: Ints) -> Floats:
     """The most that each variance may grow. Noise shows from shot to shot, so what is missed beyond that is shape."""
     blocks = runs.subdivided(offsets, BLOCK)[0]
-    rough = rough_noise(Turns(shots.points, blocks), np.sqrt(shots.variance * shots.vote))
+    rough = rough_noise(Turns(shots.points, blocks), np.sqrt(shots.variance))
     return ROUGHEST * runs.spread(np.maximum(rough * rough, 1), blocks)
 
 
@@ -183,7 +182,7 @@ class _Fit:
     def factor(self) -> Floats:
         shots, offsets = self.shots, self.offsets
         usual = runs.spread(runs.sums(self.state.factor, offsets) / runs.sizes_of(offsets), offsets)
-        squares = self.left**2 / (shots.variance * shots.vote * usual) * self.is_plain
+        squares = self.left**2 / (shots.variance * usual) * self.is_plain
         return np.where(shots.is_given, 1, noise_factor(squares, self.freedom, offsets) * usual)
 
     def learnt(self, factor: Floats) -> _Variances:

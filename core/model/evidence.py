@@ -30,7 +30,7 @@ def noise_evidence(points: Points, offsets: Ints) -> Floats:
     points, offsets = points[runs.ranges(offsets[asked] + (sizes[asked] - count) // 2, count)], runs.offsets_of(count)
     turns, none = Turns(points, offsets), np.zeros(len(points), bool)
     noise, is_last = rough_noise(turns), runs.following(offsets) < np.arange(len(points))
-    shots = Shots(points, runs.spread(noise * noise, offsets), none + 1.0, none, is_last, none, none)
+    shots = Shots(points, runs.spread(noise * noise, offsets), none, is_last, none, none)
     curve = fit_curves(shots, offsets, np.abs(turns.angle), SILENT)
     saving = exact_cost(turns, 0.0) - curve.cost
     noise = noise * np.sqrt(runs.sums(curve.factor, offsets) / count)

@@ -76,7 +76,7 @@ def compete(pricing: Pricing, shots: Shots, chance: Floats, shape: Shape, progre
     """`shots` are the points of the track that `pricing` is for, and `chance` is each chain's `survey_chance`."""
     polyline = fit_polyline(pricing, None, progress)
     track, offsets, legs = pricing.track, pricing.track.offsets, polyline.model
-    factor = np.where(shots.is_given, 1, polyline_factor(track, polyline, shots.vote))
+    factor = np.where(shots.is_given, 1, polyline_factor(track, polyline))
     cost = as_curve = polyline_cost(track, polyline, factor)
     account, sizes = np.full(len(cost), Account.POLYLINE, np.int8), runs.sizes_of(offsets)
     outcome = Outcome(track, legs, legs, account, factor, polyline.freedom, np.zeros(len(cost)), sizes * WHITE)

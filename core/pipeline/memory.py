@@ -44,7 +44,7 @@ class FitMemory:
 def _fingerprints(chains: Chains) -> list[bytes]:
     """Of all that the fit of each chain depends on, which includes the chains that it is joined to."""
     is_free = chains.junctions == FREE
-    points = np.column_stack([chains.points.real, chains.points.imag, chains.accuracy, chains.vote, chains.role])
+    points = np.column_stack([chains.points.real, chains.points.imag, chains.accuracy, chains.role])
     whole = np.column_stack([chains.is_ring, is_free, chains.noise, chains.bias, chains.is_traced, chains.is_cluttered])
     own = [part.tobytes() + row.tobytes() for part, row in zip(np.split(points, chains.offsets[1:-1]), whole)]
     network = networks(numbered_ends(chains.junctions)).tolist()

@@ -96,7 +96,7 @@ def _measured(
         points.segment[block] = own - line[block]
         points.chainage[block], points.offset[block] = chainage[own] + along, -left
         counts, squares = is_used[block], left * left
-        weight = counts * chains.vote[block] / chains.accuracy[block] ** 2
+        weight = counts / chains.accuracy[block] ** 2
         terms = [counts * squares, weight, weight * along, weight * along * along, weight * squares]
         terms += [counts & (verdicts.account[block] == account.value) for account in Account]
         part = slice(own.min(), own.max() + 1)

@@ -79,11 +79,10 @@ class Trust:
         track = condensed_track(chains, self.noise[chains.source], keep)
         starts = np.append(track.index, len(keep))
         starts[track.offsets] = chains.offsets
-        vote = chains.vote[track.index]
-        is_last = np.zeros(len(vote), bool)
+        is_last = np.zeros(len(track.index), bool)
         is_last[track.offsets[1:] - 1] = True
         is_given, bias = (runs.spread(own, track.offsets) for own in (chains.noise >= 0, chains.bias))
-        shots = Shots(track.points, 1 / track.weights, vote, chains.role[track.index], is_last, is_given, bias)
+        shots = Shots(track.points, 1 / track.weights, chains.role[track.index], is_last, is_given, bias)
         return track, shots, runs.run_of_member(starts)
 
     def judge(self, chains: Chains, outcome: Outcome, owner: Ints) -> Bools:

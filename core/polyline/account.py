@@ -25,7 +25,7 @@ from .pieces import Pricing
 
 BENT = 1 / 3  # share of its segments; on a line with more in doubt, the rest is too
 PLAIN_LEG = 8  # shots
-PLAIN_CORNER = 300.0  # chi-square that a vertex saves; on a curve, most save less
+PLAIN_CORNER = 450.0  # chi-square that a vertex saves; on a curve, a thirtieth of that shows as an arch on each side
 
 
 class Polyline(NamedTuple):
@@ -61,11 +61,10 @@ def fit_polyline(pricing: Pricing, cuts: Ints | None, progress: Progress) -> Pol
     return Polyline(model, pieces.offsets[:-1], left, left * left * track.weights, freedom, gaps)
 
 
-def polyline_factor(track: Track, fit: Polyline, vote: Floats) -> Floats:
+def polyline_factor(track: Track, fit: Polyline) -> Floats:
     """(n,) by how much the residuals ask each point's variance to grow."""
-    squares = fit.squares / vote
-    counts = ~is_outlier(np.sqrt(squares), ROUGHEST) & ~track.held
-    return np.minimum(noise_factor(squares * counts, fit.freedom * counts, track.offsets), ROUGHEST)
+    counts = ~is_outlier(np.sqrt(fit.squares), ROUGHEST) & ~track.held
+    return np.minimum(noise_factor(fit.squares * counts, fit.freedom * counts, track.offsets), ROUGHEST)
 
 
 def polyline_cost(track: Track, fit: Polyline, factor: Floats) -> Floats:
@@ -114,10 +113,18 @@ def doubtful_segments(track: Track, fit: Polyline) -> Bools:
     is_doubtful = is_weak | (count < PLAIN_LEG)
     is_doubtful[earlier[is_weak]] = True
 
-    # The score test for bending: do the residuals form an arch?
+    # Score tests for bending: do the residuals form an arch, or an S?
     place = np.arange(len(fit.left)) - runs.spread((offsets[:-1] + offsets[1:] - 1) / 2, offsets)
-    arch = place * place - runs.spread((count * count - 1) / 12, offsets)
-    score = runs.sums(arch * fit.left * np.sqrt(track.weights), offsets) ** 2 / (runs.sums(arch * arch, offsets) + TINY)
-    is_doubtful = (is_doubtful | (score > PRIORS.stretch)) & ~model.is_last
-    is_bent = runs.sums(is_doubtful, model.offsets, np.intp) > np.maximum(BENT * (runs.sizes_of(model.offsets) - 1), 1)
+    arch, errors = place * place - runs.spread((count * count - 1) / 12, offsets), fit.left * np.sqrt(track.weights)
+    wave = place * (arch - runs.spread((count * count - 4) / 15, offsets))
+    as_arch, as_wave = (
+        runs.sums(form * errors, offsets) ** 2 / (runs.sums(form * form, offsets) + TINY) for form in (arch, wave)
+    )
+    is_doubtful, segments = (
+        (is_doubtful | (as_arch > PRIORS.stretch)) & ~model.is_last,
+        runs.sizes_of(model.offsets) - 1,
+    )
+    is_bent = runs.sums(is_doubtful, model.offsets, np.intp) > BENT * segments
+    # Akaike's criterion for both on every segment, and for one more unknown: how much the line bends.
+    is_bent |= runs.sums((as_arch + as_wave) * ~model.is_last, model.offsets) > 2 * (2 * segments + 1)
     return is_doubtful | is_bent[model.chain] & ~model.is_last

@@ -22,7 +22,7 @@ def plain_track(chains: Chains, noise: Floats, keep: Bools) -> Track:
     """The points to keep, one by one. `noise` is in metres, per point."""
     index = np.flatnonzero(keep)
     offsets = np.searchsorted(index, chains.offsets)
-    weights = (chains.vote / (noise * noise))[index]
+    weights = 1 / noise[index] ** 2
     alone = np.ones(len(chains))
     return Track(
         chains.points[index], offsets, weights, chains.held[index], index, chains.is_ring, chains.junctions, alone

@@ -44,13 +44,20 @@ def join_at_junctions(fit: Fit, account: Ints, may_link: Bools) -> Model:
     chosen = np.flatnonzero(is_open[junctions].any(axis=1))
     if not len(chosen):
         return model
-    part = fit.take(chosen)
+    part = _on_chords(fit.take(chosen), account)
     placed = placed_anew(part.track, part.model, is_exact[chosen])
     is_strained = _is_strained(part, placed) & (meets & (may_link & ~is_exact)[:, None])[chosen]
     if is_strained.any():
         linked = _with_links(part, is_strained)
         placed = placed_anew(part.track, linked, is_exact[chosen])
     return Fit.gathered([fit, replace(part, model=placed)]).model
+
+
+def _on_chords(fit: Fit, account: Ints) -> Fit:
+    """With the points of curves at their feet: the curve has weighed them already, and knows their blunders."""
+    track, lines, vertex = fit.track, fit.model.elements, runs.run_of_member(fit.model.point_offsets)
+    aside = lines.locate(track.points, vertex)[1] * (account[track.index] == Account.CURVE) * ~track.held
+    return replace(fit, track=replace(track, points=track.points - 1j * aside * lines.start_heading[vertex]))
 
 
 def _ends(model: Model) -> Ints:

@@ -24,7 +24,6 @@ CANDIDATES = 3  # edges near a point that are tried
 REACH = 4.5  # in widths; a point farther from every walk is clutter
 CORNER_REACH = 3.0  # in spacings; a walk cuts the tip off a sharp corner, by this much at 20 degrees
 SPARSE = 3.0  # in widths; the spacing from which a walk runs through single points
-SHARED = 6.0  # in widths; so near a junction, its lines overlap or its rough place misleads
 FEWEST = 2  # points
 NOISY_SHARE, CLUTTERED = 0.2, 0.01  # of a group's points
 
@@ -62,13 +61,10 @@ def chains_along(
     merged = components(node[is_void, 0], node[is_void, 1], len(network.nodes.place))
     junctions = np.where(network.degree > 2, merged[node], FREE)
     chain_group = network.nodes.group[node[:, 0]]
-    # The vote fades towards a junction, where a point may as well belong to another of its lines.
-    certainty = np.clip(_to_junction(network, placed.entry[member], placed.station[member]), 0.3, 1) ** 3
     # Sorted along the walk, points that lie denser than their scatter would hide it from their neighbours.
     scatter = runs.quantiles(placed.distance[member], offsets) / 0.675
     chains = replace(
         groups.with_points(member, offsets).like(chain_group),
-        vote=groups.vote[member] * certainty,
         is_ring=network.is_ring,
         junctions=junctions,
         noise=np.where(runs.sizes_of(offsets) * scatter > network.lengths, scatter * width[chain_group], np.nan),
@@ -82,13 +78,6 @@ def chains_along(
     chain_group = chain_group[usable][parent]
     chains = replace(chains, noise=_borrowed_noise(chains, chain_group, width))
     return chains, chain_group, order[np.argsort(group[order], kind="stable")]
-
-
-def _to_junction(network: Network, entry: Ints, station: Floats) -> Floats:
-    """The way along the walk to its nearer junction, in shared stretches; infinite without one."""
-    walk, width = network.walk[entry], network.nodes.width[network.path[entry]]
-    to_ends = np.abs([station, network.lengths[walk] - station]) / (SHARED * width)
-    return np.where(network.degree[walk].T > 2, to_ends, np.inf).min(axis=0)
 
 
 def _borrowed_noise(chains: Chains, group: Ints, width: Floats) -> Floats:

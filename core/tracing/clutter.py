@@ -30,16 +30,21 @@ def shed_clutter(network: Network) -> Network:
     entry, back, ahead = np.arange(len(weight)), paths.shifted(-1), paths.shifted(1)
     is_edge, heading = ahead > entry, unit(paths.place[ahead] - paths.place)
     spacing = paths.steps / np.clip(np.sqrt(weight * weight[ahead]), 1, 2)
-    sparse = np.interp(spacing / _usual(network, spacing, weight * is_edge)[paths.group], SPARSE, (0, 1))
+    usual = _usual(network, spacing, weight * is_edge)[paths.group]
+    sparse = np.interp(spacing / usual, SPARSE, (0, 1))
     beside = np.array([np.where(back < entry, back, ahead), np.where(is_edge[ahead], ahead, back)])
     slack = np.maximum(ROUGH[0] * network.nodes.width[network.path], ROUGH[1] * paths.steps)
     astray = np.clip(np.abs(heading[beside] - heading) * paths.steps / slack - 1, 0, 1).mean(axis=0)
     merit = is_edge - ASTRAY * sparse * astray
 
-    edges, is_loose = runs.sizes_of(offsets) - 1, network.degree == 1
-    is_fluke = 2 * runs.sums(sparse, offsets) > edges
-    is_fluke &= runs.sums(merit, offsets) < TRAIL * is_loose.any(axis=1)
-    keep = ~is_fluke[network.walk] & (moving_mean(merit, offsets, 2) > -0.5)
+    # The forest links lines by strings of clutter, so only the stretches that are sparse, or of few points, are judged.
+    is_weak = 2 * moving_mean(sparse, offsets, 2) > moving_mean(is_edge * 1.0, offsets, 2)
+    stretches = np.union1d(runs.offsets_of_labels(is_weak), offsets)
+    is_weak |= runs.spread(runs.sums(weight, stretches) <= TRAIL, stretches) & np.isfinite(usual)
+    stretches = np.union1d(runs.offsets_of_labels(is_weak), offsets)
+    dangles = runs.maxima(np.isin(entry, network.ends[network.degree == 1]), stretches)
+    is_fluke = is_weak & runs.spread(runs.sums(merit, stretches) < TRAIL * dangles, stretches)
+    keep = ~is_fluke & (moving_mean(merit, offsets, 2) > -0.5)
     return network.rewired(keep | (np.bincount(paths.group, keep) == 0)[paths.group])
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import TINY, Floats, Ints, Points, unit
 from ..base.parallel import map_threads, slices_of
-from .nodes import Nodes
+from .nodes import RADIUS, Nodes
 
 CONTRAST = 3.0  # the density of a line over its background at which a node counts neither way
 MOST_EVIDENCE = 2.5  # of one node, as the log of a likelihood ratio
@@ -59,6 +59,9 @@ def weigh_evidence(nodes: Nodes, parent: Ints, path: Ints, tip: Ints, distance: 
     roughness = wander**2 / (wander**2 + (2 * nodes.width) ** 2)
     evidence = np.minimum(evidence - ROUGH * roughness, MOST_EVIDENCE * (1 - CAP * as_clutter))
     evidence *= 1 + HEAVY * np.log(nodes.weight)
+    # Thin clutter comes singly, so the further points of a node speak for a line, however its path wanders.
+    by_chance = CONTRAST * background * np.pi * (RADIUS * nodes.width) ** 2
+    evidence += np.log(nodes.weight) * np.clip(-np.log(by_chance), 0, MOST_EVIDENCE)
     light = np.flatnonzero((line_density * nodes.width < STRAY_DENSITY) & (evidence > -1) & (size > 1))
     heavy = near[light]
     is_source = line_density[heavy] * (1 - as_clutter[heavy]) > STRAY_MAJORITY * line_density[light, None]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Floats, Ints, Points
+from ..base.arrays import Floats, Ints, Points, unit
 from ..geometry.moments import Moments
 from ..geometry.neighbours import totals
 from .graph import Network
@@ -81,3 +81,24 @@ def merge_junctions(network: Network) -> Network:
     successor[network.path[entry]] = node[network.walk[entry], 0]
     path = successor[network.path]
     return Network.of_edges(network.nodes._replace(place=places), path[network.steps], path[network.steps + 1])
+
+
+def centre_junctions(network: Network) -> Network:
+    """Each junction moves to where its arms meet, past the stray nodes by which the forest may have joined them."""
+    end = np.flatnonzero(network.degree.ravel() > 2)
+    if not len(end):
+        return network
+    nodes, arms, is_long = network.nodes, arms_of(network), runs.sizes_of(network.offsets) > ARM[-1]
+    node, label = np.unique(network.path[network.ends].ravel()[end], return_inverse=True)
+    place, miss = _meeting(arms, end, label, nodes.place[node])
+    moves = (miss < 1) & (np.bincount(label, ~is_long[end // 2]) == 0)
+    moves &= np.abs(place - nodes.place[node]) < LONGEST_OVERLAP * nodes.width[node]
+    end, label = end[moves[label]], label[moves[label], None]
+    # (ends, nodes) the first few of each arm, which go as far as they lie beside it or behind the junction
+    entry = network.inward(np.arange(1, len(ARM) // 2 + 1))[end // 2, end % 2]
+    centre, _, slack = (column.ravel()[end, None] for column in arms)
+    seen = (network.places[entry] - place[label]) * unit(centre - place[label]).conj()
+    is_astray = (seen.real < 0) | (np.abs(seen.imag) > slack)
+    keep, places = np.ones(len(network.path), bool), nodes.place.copy()
+    keep[entry[is_astray]], places[node[moves]] = False, place[moves]
+    return Network(nodes._replace(place=places), network.path[keep], runs.offsets_after(keep, network.offsets))

@@ -14,6 +14,7 @@ from .assignment import chains_along
 from .bridges import bridge, extend, join_touching_corners
 from .clutter import shed_clutter, trim_ends
 from .forest import grow_forest
+from .junctions import centre_junctions
 from .nodes import Nodes, condense
 from .tidying import tidy
 from .width import estimate_width
@@ -44,5 +45,5 @@ def trace_chains(groups: Chains, options: FitOptions, reason: Ints, progress: Pr
     network = bridge(extend(trim_ends(shed_clutter(network)), index), max_gap)
     progress.check()
     network = shed_clutter(tidy(join_touching_corners(network)))
-    network = trim_ends(tidy(bridge(network, max_gap)))
+    network = trim_ends(centre_junctions(tidy(bridge(network, max_gap))))
     return chains_along(network, width, groups, options, reason, progress.part(0.8, 1))

@@ -54,6 +54,13 @@ def test_sparse_precise_shots_of_a_curve_are_joined_by_one():
     assert errors(fit_each([survey.points for survey in surveys]), surveys).mean() < 0.5 * joined
 
 
+def test_a_short_gentle_bend_is_no_corner():
+    rng, along = np.random.default_rng(8), np.linspace(0, 1, 60)
+    bends = [np.c_[150 * along, rng.uniform(4, 9) * np.sin(np.pi * along) ** 2] for _ in range(60)]
+    fitted = fit_each([scenes.survey(rng, bend, 2).points for bend in bends])
+    assert np.mean(np.asarray(fitted.accounts).argmax(axis=1) == Account.CURVE) > 0.5
+
+
 def test_a_running_track_is_round():
     surveys = surveys_of(lambda _: scenes.running_track(), 20, 3, 1)
     fitted = fit_each([survey.points[:-1] for survey in surveys])

@@ -103,3 +103,21 @@ def test_a_bay_of_five_points_stays_without_an_order():
 def test_a_dense_band_keeps_its_ends():
     bands = [networks.dense_cloud(np.random.default_rng(seed)) for seed in (506, 530)]
     assert max(scenes.separation(list(points_to_lines(own.points).geometry), own.truth).max() for own in bands) < 10
+
+
+def test_a_short_dense_line_is_not_lost_amid_clutter():
+    rng, found = np.random.default_rng(9), []
+    for _ in range(30):
+        truth = networks.turned(rng, [[[0, 0], [600, 0]], [[0, 0], [0, 600]], [[300, 300], [332, 300]]])
+        points = networks.shuffled(rng, truth, clutter=0.3).points
+        found.append(np.mean(order_points(points).line[scenes.distances(points, truth[2:]) < 3] >= 0))
+    assert np.mean(np.array(found) > 0.7) >= 0.85
+
+
+def test_a_trail_of_stray_points_seldom_moves_a_junction():
+    rng, misses = np.random.default_rng(10), []
+    for _ in range(40):
+        *truth, strays = networks.turned(rng, [[[-200, 0], [200, 0]], [[0, 8], [0, 200]], [[4, 7], [7, 4]]])
+        lines = points_to_lines(np.r_[networks.shuffled(rng, truth).points, strays]).geometry
+        misses.append(min(np.hypot(*(line[end] - scenes.ORIGIN)) for line in lines for end in (0, -1)))
+    assert np.mean(np.array(misses) > 2) <= 0.3
