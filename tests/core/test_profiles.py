@@ -202,3 +202,12 @@ def test_a_rod_height_that_is_wrong_twice_makes_no_step(apart):
         heights[rng.integers(5, 190) + np.array([0, apart])] += 0.8
         wrong.append(np.abs(at(fitted, fit_profile(fitted, heights), along) - truth).max() > 0.2)
     assert not any(wrong)
+
+
+@pytest.mark.parametrize("wrong", [(9.75, 10), (10.25, 10.5), (9.25, 10), (9.25, 9.5), (10.5,)])
+def test_wrong_rod_heights_around_a_break_go(wrong):
+    fitted, along = straight(20, 0.25)
+    truth, is_wrong = -0.75 * (along - 10).clip(0), np.isin(along, wrong)
+    for seed in range(10):
+        profile = fit_profile(fitted, truth + np.random.default_rng(seed).normal(0, 0.01, len(along)) + 0.3 * is_wrong)
+        assert at(fitted, profile, along) == pytest.approx(truth, abs=0.05)

@@ -17,6 +17,8 @@ from ...geometry.fitted import FittedLines
 from ...model.drawn import has_pace
 from ...model.noise import is_outlier, low_variance
 from ...model.priors import PRIORS
+from ...model.turns import Turns
+from ...model.walk import ARM
 from ..engine import fit_polylines
 from .samples import SAME_STATION, Samples
 
@@ -60,7 +62,6 @@ def _fitted(plan: FittedLines, samples: Samples, scale: Floats, progress: Progre
     profile = fit_polylines(chains, FitOptions(), progress)
     noise, is_blunder, own = profile.lines.noise, profile.points.status == Status.OUTLIER, profile.geometry.line
     vertices = _run_out(profile.geometry, span * stretch, np.isfinite(noise))
-    is_blunder[_level_spikes(profile, chains, vertices)] = True
 
     station = first.station[own] + vertices.real / stretch[own]
     station = np.maximum.accumulate(station.clip(first.station[own], last.station[own]))
@@ -107,47 +108,31 @@ def _run_out(profile: Elements, end: Floats, is_noisy: Bools) -> Points:
 
 
 def wrong_rod(samples: Samples) -> Ints:
-    """Two of three paced samples that are off a steady grade by the same amount. In a plan they would be a bay."""
-    step = runs.steps(samples.station, samples.offsets)
-    bend = np.abs(np.diff(samples.value, 2, prepend=0, append=0))
-    usual = low_variance(bend**2, step > 0, samples.offsets)[samples.line]
-    at = np.flatnonzero(is_outlier(bend, usual) & (usual > (ROUNDING * LEG * samples.value) ** 2))
-    first, last = runs.bounds_at(at, samples.offsets)
-    at = at[(at - first >= 2) & (last - at >= 4) & has_pace(step, samples.offsets)[samples.line[at]]]
-    rows = at + np.arange(-2, 5)[:, None]
-    along, rise = (own[rows] - own[at - 1] for own in (samples.station, samples.value))
-    off = rise - along * rise[-2] / (along[-2] + TINY)
-    size = np.abs(off[2])
-    is_off = np.abs(off - off[2]) < size / LEG
-    is_pair = (is_off | (np.abs(off) < size / 3)).all(axis=0) & is_outlier(size, usual[at])
-    is_pair &= (is_off.sum(axis=0) == 2) & is_off[3:5].any(axis=0) & (step[rows] > step[at - 2] / 2)[:-1].all(axis=0)
-    return rows[is_off & is_pair]
+    """One sample, or two by the same amount, that are off two steady grades where those meet or run on as one.
 
-
-def _level_spikes(profile: FittedLines, chains: Chains, vertices: Points) -> Ints:
-    """Move the vertex of a lone point to where the grades on either side of it meet, and return those points.
-
-    A plan keeps such a point, since leaving it out saves only one corner. Ground has no spike on a break.
+    A plan would keep them, as a bay or because leaving them out saves only one corner. Ground has no such spikes.
     """
-    lines, support = profile.geometry, np.zeros(len(vertices), np.intp)
-    support[lines.segment_starts] = profile.segments.n_points
-    at = 2 + np.flatnonzero(
-        (support[:-4] >= LEG) & (support[3:-1] >= LEG) & ~lines.is_last[1:-3] & ~lines.is_last[2:-2]
-    )
-    at = at[support[at - 1] + support[at] <= 3]  # with the first point of each grade
-    near, far = vertices[np.array([at - 1, at + 1])], vertices[np.array([at - 2, at + 2])]
-    grade = (near - far).imag / ((near - far).real + TINY)
-    # (2, 3, spikes) the height of each grade at the vertex before the spike, at the spike and after it
-    heights = near.imag[:, None] + grade[:, None] * (vertices[at + np.arange(-1, 2)[:, None]] - near[:, None]).real
-    variance, apart = profile.lines.noise[lines.line[at]] ** 2, heights[0] - heights[1]
-    level = np.where(grade[0] > grade[1], heights[:, 1].min(axis=0), heights[:, 1].max(axis=0))
-    rows = np.searchsorted(profile.points.segment, at - lines.line[at]) + np.arange(-1, 2)[:, None]
-    rows = rows.clip(0, len(chains.points) - 1)
-    point = np.take_along_axis(rows, np.abs(chains.points[rows] - vertices[at]).argmin(axis=0)[None], axis=0)[0]
-    is_spike = is_outlier(vertices[at].imag - level, 4 * variance) & ~chains.held[point]
-    # The grades meet at the spike, or beside it. Then it must turn the profile back, unlike a shot on a rounded crest.
-    is_beside = ~is_outlier(np.abs(apart).min(axis=0), 4 * variance)
-    is_beside &= lines.kink[at] * lines.kink[np.array([at - 1, at + 1])].sum(axis=0) < 0
-    is_spike &= is_beside | (np.abs(apart[1]) < np.abs(vertices[at].imag - level) / 2)
-    vertices.imag[at[is_spike]] = level[is_spike]
-    return point[is_spike]
+    station, value, offsets = samples.station, samples.value, np.unique(samples.offsets)
+    turns = Turns(station + 1j * value, offsets)
+    chord = turns.arriving + turns.leaving
+    bend = (turns.arriving.imag - turns.arriving.real * chord.imag / (chord.real + TINY)) * turns.is_inner
+    usual = runs.spread(low_variance(bend**2, turns.is_inner, offsets), offsets)
+    odd = np.flatnonzero(is_outlier(bend, usual) & (usual > (ROUNDING * LEG * value) ** 2))
+    spells = runs.offsets_at(np.diff(odd, prepend=-LEG) > ARM)
+    start, end = odd[spells[:-1]] - 1, odd[spells[1:] - 1] + 1  # a break may cancel the turn beside a spike
+    first, last = runs.bounds_at(start, offsets)
+    # A shot on a rounded crest does not turn the profile back.
+    is_tried = runs.maxima(bend[odd], spells) * runs.minima(bend[odd], spells) < 0
+    is_tried &= (start - first >= ARM) & (last - end >= ARM) & (end - start <= 2 * LEG)
+    is_tried &= has_pace(turns.leaving.real, offsets)[runs.run_at(start, offsets)]
+    near, count = np.array([start, end])[:, is_tried], (end + 1 - start)[is_tried]
+    far, at, spells = near + ARM * np.c_[[-1, 1]], runs.ranges(near[0], count), runs.offsets_of(count)
+    grade = (value[near] - value[far]) / (station[near] - station[far] + TINY)
+    near, grade = near.repeat(count, axis=1), grade.repeat(count, axis=1)
+    heights = value[near] + grade * (station[at] - station[near])
+    off = value[at] - np.where(grade[0] > grade[1], heights.min(axis=0), heights.max(axis=0))
+    most = off[runs.argmaxima(np.abs(off), spells)].repeat(count)
+    is_off = np.abs(off - most) < np.abs(most) / LEG
+    is_plain = is_off & (at > near[0]) & (at < near[1]) | (np.abs(off) < np.abs(most) / 3)
+    is_found = runs.minima(is_plain, spells) & (runs.sums(is_off, spells, np.intp) <= 2)
+    return at[is_off & is_found.repeat(count)]
