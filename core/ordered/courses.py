@@ -18,7 +18,8 @@ JITTERS = 5.0  # a step of so many times the noise shows the direction of travel
 SHARES = np.c_[[0.5, 0.75]]
 SIGNIFICANT = 2.5  # standard deviations
 WINDOW = 7  # fixes
-NEEDLE = 3.0  # the way through a fix over that without it
+FEW = 15  # fixes of a pass, as many as a receiver takes to close in on its place
+HASTE = 1.5  # in median steps: the longest of an even pace
 
 
 class Courses(NamedTuple):
@@ -44,8 +45,7 @@ def courses_of(passes: Chains, group: Ints) -> Courses:
     alternates = runs.sums(-np.sign(across * np.roll(across, 1)), passes.offsets) > SIGNIFICANT * np.sqrt(passes.sizes)
     is_credible = (jitter < PRIORS.worst_noise) & (passes.sizes > 3 * WINDOW)
     jitter = np.where(is_scribble, wide, jitter * alternates) * is_credible
-    is_needle = np.abs(paths.place - back) + paths.steps > NEEDLE * np.abs(ahead - back)
-    is_sound = ~_is_wild(paths, jitter[paths.path], is_needle) & ~_has_leapt(paths)
+    is_sound = ~_is_wild(paths, jitter[paths.path]) & ~_has_leapt(paths)
     sound = np.flatnonzero(is_sound)
     place, fix, offsets = paths.place[sound], sound.astype(float), runs.offsets_after(is_sound, paths.offsets)
     accuracy = (passes.accuracy / runs.quantiles(passes.accuracy, offsets_of_groups(paths.group))[paths.group])[sound]
@@ -75,9 +75,9 @@ def courses_of(passes: Chains, group: Ints) -> Courses:
     return Courses(Paths(place, offsets, runs.spread(group, offsets)), fix, accuracy, jitter)
 
 
-def _is_wild(paths: Paths, jitter: Floats, is_needle: Bools) -> Bools:
-    """Hampel's filter: the fixes of noisy passes, and any needles, that lie far from the median around them."""
-    at = np.flatnonzero(((jitter > 0) | is_needle) & (runs.sizes_of(paths.offsets)[paths.path] > WINDOW))
+def _is_wild(paths: Paths, jitter: Floats) -> Bools:
+    """Hampel's filter: the fixes of noisy passes that lie far from the median around them."""
+    at = np.flatnonzero((jitter > 0) & (runs.sizes_of(paths.offsets)[paths.path] > WINDOW))
     around = runs.windows(at, paths.offsets, WINDOW)
     x, y, step = (np.sort(own[around])[:, WINDOW // 2] for own in (paths.place.real, paths.place.imag, paths.steps))
     is_wild = np.zeros(len(jitter), bool)
@@ -86,17 +86,19 @@ def _is_wild(paths: Paths, jitter: Floats, is_needle: Bools) -> Bools:
 
 
 def _has_leapt(paths: Paths) -> Bools:
-    """The runs of a few fixes that leap away and back."""
-    usual = runs.quantiles(paths.steps, paths.offsets, 0.75)[paths.path]
-    pieces = np.union1d(paths.offsets, 1 + np.flatnonzero(paths.steps > 2 * usual))
-    first, last, piece = pieces[:-1], pieces[1:] - 1, runs.run_of_member(pieces)
-    before, after = paths.shifted(-1)[first], paths.shifted(1)[last]
-    is_back = np.abs(paths.place[after] - paths.place[before]) < np.minimum(paths.steps[before], paths.steps[last])
-    is_few = runs.sizes_of(pieces) < np.minimum(WINDOW, runs.sizes_of(paths.offsets)[paths.path[first]] / 3)
-    at = np.flatnonzero((is_few & is_back)[piece])
-    if len(at):
-        # Where other passes do the same, it is a hairpin, and the logs were thinned.
-        place, group = paths.place[at], paths.group[at]
-        distance, near = Index(place, group).nearest(place, group, WINDOW)
-        at = at[~((distance < usual[at, None]) & (piece[at[near]] != piece[at, None])).any(axis=1)]
-    return np.isin(piece, piece[at])
+    """The runs of a few fixes that leap away from all others, to an end of their pass or on a detour."""
+    usual = runs.quantiles(paths.steps, paths.offsets)[paths.path]
+    few = np.minimum(FEW, runs.sizes_of(paths.offsets) / 2 - 2)[paths.path]
+    pieces = np.union1d(paths.offsets, 1 + np.flatnonzero(paths.steps > HASTE * usual))
+    at = np.flatnonzero(runs.spread(runs.sizes_of(pieces), pieces) < few)
+    # Where other passes go too, it is a hairpin, or a fast road.
+    distance, near = Index(paths.place, paths.group).nearest(paths.place[at], paths.group[at], FEW)
+    is_other = (np.abs(near - at[:, None]) >= WINDOW) | (paths.path[near] != paths.path[at, None])
+    at = at[~(is_other & (distance < usual[at, None])).any(axis=1)]
+    spells = runs.offsets_of_labels(at - np.arange(len(at)) + paths.path[at])
+    first, last, count = at[spells[:-1]], at[spells[1:] - 1], runs.sizes_of(spells)
+    before, after = paths.shifted(-1, first), paths.shifted(1, last)
+    way = runs.sums(paths.steps[at], spells) + paths.steps[before] * (before < first)
+    is_end, chord = (before == first) | (after == last), np.abs(paths.place[after] - paths.place[before])
+    goes = (way > 2 * np.where(is_end, HASTE * usual[first] * count, chord)) & (count < few[first])
+    return np.isin(np.arange(len(usual)), at[runs.spread(goes, spells)])

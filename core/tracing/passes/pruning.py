@@ -12,6 +12,7 @@ from ...base import runs
 from ...base.arrays import Bools, Floats, Ints
 from ...base.progress import Progress
 from ...geometry.neighbours import Index, least_of_each
+from ...ordered.courses import FEW
 from ..graph import Network
 from ..tidying import EXCURSION, but_last
 from .matching import ALIGNED, BESIDE, SIGHT
@@ -19,7 +20,6 @@ from .matching import ALIGNED, BESIDE, SIGHT
 MAJORITY = 2.5  # so many passes outvote one
 ONWARD = 1.5  # times as many end their line, as passes also end for good reasons
 DETOUR = 1.5  # a way that is no longer than so many times another, and a little more, makes it needless
-FEW = 15  # fixes of a pass, as many as a receiver takes to close in on its place
 
 
 class Support(NamedTuple):
