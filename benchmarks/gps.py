@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import scenes
+from scipy.ndimage import median_filter
 
 from linewright.core import average_tracks, points_to_lines
 
@@ -45,6 +46,20 @@ def against_average(name, function, sets):
     print(f"| {name} | {single} of {len(sets)} | {ours / peer:.2f} | {times[0]:.0f} | {times[1]:.1f} |")
 
 
+def against_smoother(name, logs):
+    """Each log is rows of t, x and y, with its true path."""
+    errors = []
+    for log, truth in logs:
+        fixes, step = log[:, 1:], max(scenes.length([truth]) / 1000, 2)
+        medians = (median_filter(own, (size, 1), mode="nearest") for own in (fixes, fixes[2:]) for size in (1, 5))
+        smoothed = [scenes.smoothed(own, stiffness) for own in medians for stiffness in (0, *np.logspace(-1.5, 3, 10))]
+        joined, *others = (scenes.rms_error([line], [truth], step) for line in smoothed)
+        ours = scenes.rms_error(list(points_to_lines(fixes, time=log[:, 0]).geometry), [truth], step)
+        errors.append([ours, joined, min(joined, *others)])
+    ours, joined, peer = np.mean(errors, axis=0)
+    print(f"| {name} | {ours:.1f} | {ours / joined:.2f} | {ours / peer:.2f} |")
+
+
 def share_near(lines, others):
     places = np.concatenate([scenes.points_at(line, np.arange(0, scenes.length([line]), 5)) for line in lines])
     return np.mean(scenes.distances(places, others) < REACH)
@@ -66,6 +81,14 @@ def main(folder):
     against_average("Vincennes, Points to lines", points_to_lines, walks)
     against_average("Vincennes, Average tracks", average_tracks, walks)
     against_average("UEF, Average tracks", average_tracks, list(zip(sets, split(truth[:, 1:], truth[:, 0]))))
+
+    print("\n| One log | Error, m | Error / joined fixes | Error / tuned smoother |\n|---|--:|--:|--:|")
+    for rows in split(passes, passes[:, 1]):
+        logs = split(rows, np.char.add(rows[:, 0], rows[:, 2]))
+        logs = [(log[:, 3:].astype(float), paths[paths[:, 0] == log[0, 0], 1:].astype(float)) for log in logs]
+        against_smoother(f"Vincennes, {len(logs)} walks, {rows[0, 1]}", logs)
+    for name in "highway", "city", "canyon":
+        against_smoother(f"Drive, {name}", [(table(name), table(f"{name}_truth"))])
 
     trips, streets = table("athens_tracks"), list(table("athens_streets").reshape(-1, 2, 2))
     print("\n| Athens, given | Precision | Recall | F-score |\n|---|--:|--:|--:|")

@@ -79,7 +79,7 @@ def ranges(starts: Ints, sizes: Ints) -> Ints:
     return np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(sizes)
 
 
-def subdivided(offsets: Ints, size: int) -> tuple[Ints, Ints]:
+def subdivided(offsets: Ints, size: int | Ints) -> tuple[Ints, Ints]:
     """Each run cut evenly into blocks of about `size`: the blocks' offsets, and the runs' offsets into the blocks."""
     sizes = sizes_of(offsets)
     counts = np.maximum((sizes + size // 2) // size, 1)

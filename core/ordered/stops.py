@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -78,7 +78,7 @@ def _slow_spells(chains: Chains, is_logged: Bools) -> Spells:
     return Spells(start, end, margin, np.where(margin > 0, pace[chain], STILL), straightness[chain])
 
 
-def _headways(total: Points, offsets: Ints, size: Any) -> tuple[Ints, Ints, Floats, Floats]:
+def _headways(total: Points, offsets: Ints, size: int | Ints) -> tuple[Ints, Ints, Floats, Floats]:
     """Blocks of about `size` fixes, and their chains; the way from each one's centre to the next; and the usual way."""
     blocks, by_chain = runs.subdivided(offsets, size)
     headway = np.abs(runs.steps(np.diff(total[blocks]) / np.maximum(np.diff(blocks), 1), by_chain))

@@ -13,6 +13,7 @@ from ..base.chains import Chains
 from ..base.options import Role
 from ..geometry.neighbours import evenly_chosen
 from ..model.noise import rough_noise
+from ..model.scribbles import is_scribble
 from ..model.turns import Turns
 
 LOGGED = 10.0  # seconds between fixes, up to which they come from a logger and not from a surveyor's hand
@@ -105,5 +106,7 @@ def as_logged(chains: Chains, time: Floats) -> Chains:
     # A long step that took long is no leap, so no burst begins or ends there.
     is_kept = ~is_paced & (lapse > AROUND * np.maximum(usual, 1))
     role = np.where(is_corner, np.int8(Role.CORNER), (is_alone | is_kept | np.roll(is_kept, 1)) * np.int8(Role.KEEP))
+    # Where fixes scribble, those around a gap are the worst.
+    role *= runs.spread(~is_scribble(chains.points, chains.offsets, runs.spread(fine, chains.offsets)), chains.offsets)
     bias = GOOD_RECEIVER * (is_coarse & (rough > FILTERED / 10))
     return replace(chains, noise=noise, bias=bias, role=np.maximum(chains.role, role))

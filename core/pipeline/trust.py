@@ -13,6 +13,7 @@ from ..model.curve import Shots
 from ..model.drawn import is_noise_free, is_rounded
 from ..model.noise import is_lone, is_outlier, rough_noise
 from ..model.priors import PRIORS
+from ..model.scribbles import is_scribble, lasting_noise
 from ..model.suspects import Suspects
 from ..model.turns import Turns
 from ..model.walk import blunder_rate
@@ -61,6 +62,12 @@ class Trust:
         self.is_noisy = runs.spread(is_noisy, offsets)[by_source]
         self.is_burst = suspects.is_burst[by_source]
         self.noise = per_point(np.where(given > 0, given, rough))[by_source]
+        is_dense = is_scribble(chains.points, offsets, self.noise[chains.source])
+        is_dense &= np.isnan(chains.noise) & ~chains.is_traced
+        if is_dense.any():
+            own = chains.take(np.flatnonzero(is_dense))
+            self.noise[own.source], is_off = lasting_noise(own.points, own.offsets, self.noise[own.source])
+            self.is_kept[own.source[is_off & (own.role == Role.NONE)]] = False
         self.scatter = per_point(rough * (given > 0))[by_source]  # so that too small a given noise loses no points
         self.by_source = by_source
         self.account = np.zeros(len(by_source), np.int8)

@@ -151,3 +151,16 @@ def test_a_walk_back_to_its_start_keeps_its_one_long_side():
         turn = np.roll(np.sort(rng.uniform(0, 4.8, 20)), rng.integers(20))
         shots = ORIGIN + 50 * scenes.unit(np.r_[turn, turn[0]]) + rng.normal(0, 0.7, (21, 2))
         assert not points_to_lines(shots).traced.any()
+
+
+@pytest.mark.parametrize("has_times", [True, False])
+def test_a_walker_with_spells_of_multipath_gets_no_zigzag(has_times):
+    rng, lengths = np.random.default_rng(11), []
+    for _ in range(20):
+        truth = scenes.angular_road(rng, 3)
+        fixes = scenes.survey(rng, truth, 1.3, 2.5).points
+        size = np.exp(0.6 * scenes.drift(rng, len(fixes), 0.9)[:, :1])
+        fixes += 4 * size * scenes.drift(rng, len(fixes), 0.7)
+        fitted = points_to_lines(fixes, time=np.arange(len(fixes)) if has_times else None)
+        lengths.append(fitted.lines.length.sum() / scenes.length([truth]))
+    assert np.mean(lengths) < 1.04

@@ -225,3 +225,15 @@ def test_the_hops_between_passes_are_no_switch_of_receiver():
     for rng in map(np.random.default_rng, range(5)):
         tracks = [drive(rng, road, 3, 1)[::step] for step in (1, 1, -1, -1, 1, -1)]
         assert scenes.distances(merged(tracks, False).geometry.vertices, [road]).max() < 25
+
+
+def test_wild_fixes_of_sparse_passes_leave_no_branch():
+    rng, road, right = np.random.default_rng(12), scenes.walk([150, 150], [0, 0.8]), []
+    for _ in range(40):
+        drives = [networks.drive(rng, road, 14, 2) for _ in range(2)]
+        for fixes, start in zip(drives, (0, rng.integers(3, 15))):
+            fixes[start : start + 3] += rng.normal(0, 60, (3, 2))
+        scene = networks.passes([road], drives, 2)
+        lines = list(points_to_lines(scene.points, track=scene.track).geometry)
+        right.append(len(lines) == 1 and scenes.distances(lines[0], [road]).max() < 30)
+    assert np.mean(right) >= 0.8
