@@ -87,8 +87,8 @@ def _is_wild(paths: Paths, jitter: Floats) -> Bools:
 
 def _has_leapt(paths: Paths) -> Bools:
     """The runs of a few fixes that leap away from all others, to an end of their pass or on a detour."""
-    usual = runs.quantiles(paths.steps, paths.offsets)[paths.path]
-    few = np.minimum(FEW, runs.sizes_of(paths.offsets) / 2 - 2)[paths.path]
+    usual, sizes = runs.quantiles(paths.steps, paths.offsets)[paths.path], runs.sizes_of(paths.offsets)
+    few = np.minimum(FEW, sizes / 2 - 2)[paths.path]
     pieces = np.union1d(paths.offsets, 1 + np.flatnonzero(paths.steps > HASTE * usual))
     at = np.flatnonzero(runs.spread(runs.sizes_of(pieces), pieces) < few)
     # Where other passes go too, it is a hairpin, or a fast road.
@@ -101,4 +101,7 @@ def _has_leapt(paths: Paths) -> Bools:
     way = runs.sums(paths.steps[at], spells) + paths.steps[before] * (before < first)
     is_end, chord = (before == first) | (after == last), np.abs(paths.place[after] - paths.place[before])
     goes = (way > 2 * np.where(is_end, HASTE * usual[first] * count, chord)) & (count < few[first])
+    # In a town, the usual step is that of a crawl, so one step must also be far longer than all but a few.
+    top = runs.quantiles(paths.steps, paths.offsets, 1 - np.minimum(WINDOW / sizes, 1 / 3))[paths.path[first]]
+    goes &= np.maximum(runs.maxima(paths.steps[at], spells), paths.steps[before]) > 2 * top
     return np.isin(np.arange(len(usual)), at[runs.spread(goes, spells)])

@@ -237,3 +237,13 @@ def test_wild_fixes_of_sparse_passes_leave_no_branch():
         lines = list(points_to_lines(scene.points, track=scene.track).geometry)
         right.append(len(lines) == 1 and scenes.distances(lines[0], [road]).max() < 30)
     assert np.mean(right) >= 0.8
+
+
+def test_a_block_that_is_rounded_fast_in_a_crawling_drive_stays():
+    rng = np.random.default_rng(13)
+    road, block = scenes.walk([1500], [0]), scenes.ORIGIN + np.array([[700, 0], [700, 120], [760, 120], [760, 0]])
+    first, second = (networks.drive(rng, road, 10, 2) for _ in range(2))
+    second = np.r_[second[:70], networks.drive(rng, block, 40, 2), second[77:100], second[100::4]]
+    scene = networks.passes([road], [first, second], 2)
+    lines = list(points_to_lines(scene.points, track=scene.track).geometry)
+    assert scenes.distances(block[1:3], lines).max() < 30
