@@ -17,7 +17,8 @@ from .priors import PRIORS
 from .turns import Turns
 
 FEWEST_ROUNDS, ROUNDS = 3, 12
-SETTLED = 0.2  # rms move of the fitted shots in a round, in units of their noise
+SETTLED = 0.3  # rms move of the fitted shots in a round, in units of their noise
+STIFFNESS = 0.4  # degrees of freedom in four shots that speak for no bending
 CORNER = 3.5  # standard deviations at which a free turn pays for naming its place among some thirty shots
 PLAIN = 6.0  # a corner turns this many times as much as the curve beside it
 BLUNDER_PRICE = PRIORS.outlier**2 - 1 - 2 * np.log(PRIORS.outlier)  # so that it just pays at that distance
@@ -107,8 +108,8 @@ def _first_variances(shots: Shots, offsets: Ints, turn: Floats) -> _Variances:
     step = np.sqrt(np.maximum(step * step - 2 * shots.variance, shots.variance / 16)) * ~shots.is_last
     length = runs.sums(step, offsets)
     floor = runs.sums(shots.variance, offsets) / length**3
-    # A polyline puts a whole bend in one turn, and so overstates them.
-    bending = runs.sums(np.minimum(turn, PRIORS.sharpest_curve) ** 2, offsets) / length / 2 + floor
+    # Too loose a curve settles sooner than too stiff a one, which takes bends for noise.
+    bending = runs.sums(np.minimum(turn, PRIORS.sharpest_curve) ** 2, offsets) / length * 2 + floor
     none = np.zeros(len(step))
     corner = (shots.role == Role.CORNER) * 1.0
     pace = local_ratio(step, ~shots.is_last * 1.0, offsets)
@@ -191,7 +192,7 @@ class _Fit:
         # Stations are measured along the curve. Where noise blurs them, the pace counts, or they would bunch in bends.
         trust = self.noise / (self.noise + (PRIORS.paced_steps * np.maximum(state.pace, length)) ** 2)
         step = (length + trust * (state.pace - length)) * ~self.shots.is_last
-        bending = local_ratio(state.bending * self.turn * self.score, self.used, self.offsets)
+        bending = local_ratio(state.bending * self.turn * self.score, self.used, self.offsets, STIFFNESS)
         bending = np.minimum(bending + PRIORS.finest**4, np.pi**2 / (step + shifted(step, -1) + PRIORS.finest))
         # Where shots are too sparse to be averaged, a bend is expected to go on as it does beside them.
         mean = ((state.mean * self.backward).imag + state.bending * self.score) * self.used

@@ -31,7 +31,7 @@ def noise_evidence(points: Points, offsets: Ints) -> Floats:
     turns, none = Turns(points, offsets), np.zeros(len(points), bool)
     noise, is_last = rough_noise(turns), runs.following(offsets) < np.arange(len(points))
     shots = Shots(points, runs.spread(noise * noise, offsets), none, is_last, none, none)
-    curve = fit_curves(shots, offsets, np.abs(turns.angle), SILENT)
+    curve = fit_curves(shots, offsets, np.abs(turns.angle) / 2, SILENT)  # noise overstates the turns
     saving = exact_cost(turns, 0.0) - curve.cost
     noise = noise * np.sqrt(runs.sums(curve.factor, offsets) / count)
     saving = (

@@ -21,7 +21,7 @@ FEWEST, TELLING = 3, 0.1  # degrees of freedom, and their share of the shots; wi
 NOISE_RANGE = 20.0  # about the square of the factors of e from a millimetre to the worst noise, over pi
 ZIGZAG = 60.0  # more than noise saves by chance on a short zigzag of true corners
 NEARBY, BLURS = 4, 3  # turns are pooled in blocks of so many shots, blurred so often: about 12 shots in all
-STIFFNESS, SHRINKAGE = 0.04, 0.001  # degrees of freedom in each block that speak for no turn, and for the chain's
+SHRINKAGE = 0.001  # degrees of freedom in each block that speak for its chain's variance
 
 
 def noise_factor(squares: Floats, freedom: Floats, offsets: Ints) -> Floats:
@@ -66,8 +66,11 @@ def noise_price(sizes: Ints, noise: Floats | float) -> Floats:
     return np.log1p(NOISE_RANGE * sizes) + np.minimum(4 * (noise / worst) ** 4, sizes + ZIGZAG)
 
 
-def local_ratio(explained: Floats, used: Floats, offsets: Ints) -> Floats:
-    """For each shot, a variance from the squares that it explains and the degrees of freedom that it uses nearby."""
+def local_ratio(explained: Floats, used: Floats, offsets: Ints, stiffness: float = 0.0) -> Floats:
+    """For each shot, a variance from the squares that it explains and the degrees of freedom that it uses nearby.
+
+    `stiffness` is the degrees of freedom in each block that speak for no variance.
+    """
     blocks, first_block = runs.subdivided(offsets, NEARBY)
     # One complex number holds both, so each sum is taken once.
     both = np.maximum(runs.sums(explained, blocks), 0) + 1j * np.maximum(runs.sums(used, blocks), 0)
@@ -75,7 +78,7 @@ def local_ratio(explained: Floats, used: Floats, offsets: Ints) -> Floats:
     for _ in range(BLURS):
         both = blurred(both, first_block)
     pooled = runs.spread(total.real / (total.imag + TINY), first_block)
-    return runs.spread((both.real + SHRINKAGE * pooled) / (both.imag + SHRINKAGE + STIFFNESS), blocks)
+    return runs.spread((both.real + SHRINKAGE * pooled) / (both.imag + SHRINKAGE + stiffness), blocks)
 
 
 def blurred(values: np.ndarray, offsets: Ints) -> np.ndarray:

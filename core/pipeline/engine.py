@@ -22,7 +22,7 @@ from .estimate import fit_apart
 from .tables import tabulate
 
 # Points per thread at a time: enough to outweigh Python, few enough to stay in the cache.
-LEAST_BLOCK, MOST_BLOCK = 50_000, 90_000
+LEAST_BLOCK, MOST_BLOCK = 50_000, 125_000
 LEAST_TOLERANCE = 2.0  # in noise; a line could keep a smaller one only by zigzagging after its points
 
 

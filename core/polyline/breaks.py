@@ -18,7 +18,7 @@ SEED = 6  # points per starting piece; one that is not straight starts as pairs
 CROOKED_SEED = 8.0  # chi-square
 FEWEST = 2  # points in a piece, wherever a cut is free to move
 SHORT = 6  # a piece with no more points may be a corner cut short
-WORTH_A_TRY = 12.0  # in prices: sharing a piece between its neighbours saves at most about this much over a merge
+WORTH_A_TRY = 3.0  # in prices: sharing a piece between its neighbours saves at most about this much over a merge
 
 
 def find_pieces(pricing: Pricing, cuts: Ints | None, progress: Progress) -> Pieces:

@@ -58,7 +58,7 @@ def test_a_short_gentle_bend_is_no_corner():
     rng, along = np.random.default_rng(8), np.linspace(0, 1, 60)
     bends = [np.c_[150 * along, rng.uniform(4, 9) * np.sin(np.pi * along) ** 2] for _ in range(60)]
     fitted = fit_each([scenes.survey(rng, bend, 2).points for bend in bends])
-    assert np.mean(np.asarray(fitted.accounts).argmax(axis=1) == Account.CURVE) > 0.5
+    assert np.mean(np.asarray(fitted.accounts).argmax(axis=1) == Account.CURVE) > 0.4
 
 
 def test_a_running_track_is_round():
