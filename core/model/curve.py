@@ -18,7 +18,7 @@ from .turns import Turns
 
 FEWEST_ROUNDS, ROUNDS = 3, 12
 SETTLED = 0.3  # rms move of the fitted shots in a round, in units of their noise
-STIFFNESS = 0.4  # degrees of freedom in four shots that speak for no bending
+STIFFNESS = 0.25  # a prior that keeps straights straight between bends
 CORNER = 3.5  # standard deviations at which a free turn pays for naming its place among some thirty shots
 PLAIN = 6.0  # a corner turns this many times as much as the curve beside it
 BLUNDER_PRICE = PRIORS.outlier**2 - 1 - 2 * np.log(PRIORS.outlier)  # so that it just pays at that distance

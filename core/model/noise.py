@@ -69,7 +69,7 @@ def noise_price(sizes: Ints, noise: Floats | float) -> Floats:
 def local_ratio(explained: Floats, used: Floats, offsets: Ints, stiffness: float = 0.0) -> Floats:
     """For each shot, a variance from the squares that it explains and the degrees of freedom that it uses nearby.
 
-    `stiffness` is the degrees of freedom in each block that speak for no variance.
+    `stiffness` is the share of the usual degrees of freedom that, beside those, speak for no variance.
     """
     blocks, first_block = runs.subdivided(offsets, NEARBY)
     # One complex number holds both, so each sum is taken once.
@@ -78,7 +78,8 @@ def local_ratio(explained: Floats, used: Floats, offsets: Ints, stiffness: float
     for _ in range(BLURS):
         both = blurred(both, first_block)
     pooled = runs.spread(total.real / (total.imag + TINY), first_block)
-    return runs.spread((both.real + SHRINKAGE * pooled) / (both.imag + SHRINKAGE + stiffness), blocks)
+    prior = SHRINKAGE + stiffness * runs.spread(total.imag / runs.sizes_of(first_block), first_block)
+    return runs.spread((both.real + SHRINKAGE * pooled) / (both.imag + prior), blocks)
 
 
 def blurred(values: np.ndarray, offsets: Ints) -> np.ndarray:

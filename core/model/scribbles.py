@@ -1,4 +1,4 @@
-"""Logs whose errors are wider than their steps. Such errors come in spells, which a fit would take for shape."""
+"""Logs whose errors are about as wide as their steps. Such errors come in spells, which a fit would take for shape."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints, Points
 from ..geometry.paths import moving_mean
+from .evidence import noise_evidence
 from .noise import BLOCK, is_outlier, rough_noise
 from .priors import PRIORS
 from .turns import Turns
@@ -17,10 +18,14 @@ FEWEST_MEANS = 16
 
 
 def is_scribble(points: Points, offsets: Ints, noise: Floats) -> Bools:
-    """For each chain, whether its shots mostly make less headway than their noise, which is in metres."""
+    """For each chain, whether its shots are noisy, and mostly make less headway than half a blur."""
     blocks, first_block = runs.subdivided(offsets, BLOCK)
-    is_slow = np.abs(points[blocks[1:] - 1] - points[blocks[:-1]]) < runs.sums(noise, blocks)
-    return 2 * runs.sums(is_slow, first_block, np.intp) > np.maximum(runs.sizes_of(first_block), 2)
+    is_slow = np.abs(points[blocks[1:] - 1] - points[blocks[:-1]]) < BLUR / 2 * runs.sums(noise, blocks)
+    is_found = 2 * runs.sums(is_slow, first_block, np.intp) > np.maximum(runs.sizes_of(first_block), 2)
+    if is_found.any():  # a winding drawing makes little headway too
+        members, chosen = runs.spread(is_found, offsets), runs.offsets_of(runs.sizes_of(offsets)[is_found])
+        is_found[is_found] = noise_evidence(points[members], chosen) > 0
+    return is_found
 
 
 def lasting_noise(points: Points, offsets: Ints, noise: Floats) -> tuple[Floats, Bools]:
@@ -34,7 +39,7 @@ def lasting_noise(points: Points, offsets: Ints, noise: Floats) -> tuple[Floats,
     # A spell of errors lengthens the way too, so only a far greater speed is believed.
     blurred = BLUR * BLOCK * usual_noise / np.maximum(np.maximum(usual_way, way / PRIORS.leap), usual_noise)  # shots
     reach = np.clip(blurred, 1, runs.spread(2 * sizes / FEWEST_MEANS, offsets)).astype(np.intp)
-    is_dense, local, weight = blurred > BLUR, points - runs.spread(points[offsets[:-1]], offsets), noise**-2
+    is_dense, local, weight = blurred > 2, points - runs.spread(points[offsets[:-1]], offsets), noise**-2
     for _ in range(ROUNDS):
         mean = moving_mean(local * weight, offsets, reach) / moving_mean(weight, offsets, reach)
         miss = np.abs(local - mean) / noise

@@ -253,3 +253,10 @@ def test_a_line_is_seldom_worse_than_its_points_however_they_are_spaced(make, st
     ratios = [scenes.rms_error([a], [t]) / scenes.rms_error([b], [t]) for a, b, t in zip(lines, shots, truths)]
     assert np.mean(ratios) < 1
     assert np.mean(np.array(ratios) > 1.15) <= 1 / 12
+
+
+def test_a_small_jagged_drawing_is_no_scribble():
+    rng = np.random.default_rng(14)
+    coasts = [scenes.walk(rng.lognormal(7, 0.6, 60), rng.normal(0.1, 1.1, 60).cumsum()) for _ in range(40)]
+    fitted = fit_each(coasts)
+    assert np.mean([len(line) >= len(coast) - 1 for coast, line in zip(coasts, fitted.geometry)]) >= 0.9
