@@ -17,13 +17,14 @@ from .leaps import without_leaps
 from .motion import SETTLING
 from .screens import may_retrace
 from .stops import find_idle
-from .times import WORST_ERROR, Clock, as_logged, guessed_times, in_time_order, is_logged
+from .times import WORST_ERROR, Clock, as_logged, as_ridden, guessed_times, in_time_order, is_logged
 from .tours import tour_single_files
 from .trips import trip_starts
 
 __all__ = [
     "Clock",
     "as_logged",
+    "as_ridden",
     "close_walks",
     "cut_into_walks",
     "guessed_times",

@@ -41,8 +41,13 @@ def find_idle(chains: Chains, time: Floats) -> Bools:
     is_idle, spells = np.zeros(len(points), bool), _slow_spells(chains, np.isfinite(time[offsets[:-1]]))
     if not len(spells.start):
         return is_idle
+    # Some loggers store more fixes in a bend, and a traveller gets less far between those.
+    lapse = runs.steps(time, offsets)
+    brevity = np.fmin(
+        np.where(lapse > 0, lapse, np.nan) / runs.spread(runs.quantiles(lapse, offsets) + TINY, offsets), 1
+    )
     for block in blocks_of(runs.offsets_of(spells.end - spells.start), BLOCK):
-        own = _delimited(chains, _delimited(chains, Spells._make(column[block] for column in spells)))
+        own = _delimited(chains, brevity, _delimited(chains, brevity, Spells._make(column[block] for column in spells)))
         is_stop = _is_stop(points, time, own)
         is_idle[runs.ranges(own.start[is_stop], (own.end - own.start)[is_stop])] = True
     at = np.flatnonzero(is_idle)
@@ -96,7 +101,7 @@ def _middles(points: Points, offsets: Ints) -> Points:
     return middle
 
 
-def _delimited(chains: Chains, spells: Spells) -> Spells:
+def _delimited(chains: Chains, brevity: Floats, spells: Spells) -> Spells:
     """Each spell from its heart outward, to where the way gone most exceeds twice the distance from its middle.
 
     Beyond that, the fixes make headway. Near the middle, each counts for what a traveller would have gone.
@@ -115,10 +120,9 @@ def _delimited(chains: Chains, spells: Spells) -> Spells:
         away, size = np.abs(points[at] - middle.repeat(sizes)), radius.repeat(sizes)
         step = np.abs(runs.steps(points[at], offsets))
         step = np.minimum(step, 2 * step[np.maximum(np.arange(len(at)) - 2, offsets[:-1].repeat(sizes))])  # no blunders
-        way = np.maximum(step * spells.straightness.repeat(sizes), spells.pace.repeat(sizes) * (away <= NEAR * size))
-        way = runs.sums_before(
-            np.where(away < EXCURSION * size, way, -np.minimum(way, spells.pace.repeat(sizes))), offsets
-        )
+        pace = spells.pace.repeat(sizes)
+        way = np.maximum(step * spells.straightness.repeat(sizes), pace * brevity[at] * (away <= NEAR * size))
+        way = runs.sums_before(np.where(away < EXCURSION * size, way, -np.minimum(way, pace)), offsets)
         # Between two stops in one place, there may have been an outing.
         beyond = np.clip(away / np.maximum(EXCURSION * size, np.clip(TANGLED * size, WANDER / 2, WANDER)) - 1, 0, 1)
         has_left = runs.sums_before(moving_mean(beyond, offsets, FEWEST) > 0.75, offsets) > 0

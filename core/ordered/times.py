@@ -13,6 +13,7 @@ from ..base.chains import Chains
 from ..base.options import Role
 from ..geometry.neighbours import evenly_chosen
 from ..model.noise import rough_noise
+from ..model.priors import PRIORS
 from ..model.scribbles import is_scribble
 from ..model.turns import Turns
 
@@ -24,6 +25,7 @@ AROUND = 5  # steps that show the velocity
 FILTER, FILTERED = 5, 0.5  # fixes over which a receiver smooths, and the most noise, in metres, that this leaves
 FEWEST, PROBES = 50, 100  # fixes that show a steady clock, and the places at which it is sought
 EVEN = 0.005, 0.15  # the usual change from step to step: real logs have 0.01 up, and drawn lines 0.17 up or none
+TURNING, WALKING = 5.0, 2.5  # seconds in which a rider rounds a corner, and metres a second that no walker keeps up
 CRUISE = 10.0  # metres a second; longer steps without times are taken to have lasted longer
 
 
@@ -73,6 +75,25 @@ def guessed_times(tracks: Chains) -> Floats | None:
     is_steady &= (change > EVEN[0]) & (2 * jerk > change) & (lasting > jerk)
     lapse = np.where(is_steady, np.maximum(usual / CRUISE, 1), np.nan)
     return np.arange(len(tracks.points)) * runs.spread(lapse, tracks.offsets) if is_steady.any() else None
+
+
+def as_ridden(chains: Chains, time: Floats) -> Chains:
+    """With what is known of sparse rides, whose way can take any turn from one fix to the next.
+
+    Only a speed speaks against such a fix, and what looks like more noise than a receiver's is shape.
+    """
+    offsets, lapse = chains.offsets, np.abs(runs.steps(time, chains.offsets))
+    speed = np.abs(runs.steps(chains.points, offsets)) / np.where(lapse > 0, lapse, np.nan)
+    usual, top = runs.quantiles(speed, offsets, np.c_[[0.5, 0.9]])
+    is_ride = (runs.quantiles(lapse, offsets) >= TURNING) & (usual > WALKING) & (usual < FASTEST) & ~chains.is_traced
+    if not is_ride.any():
+        return chains
+    is_reached = np.fmax(speed, np.roll(speed, 1)) < runs.spread(
+        np.where(is_ride, top * (1 + PRIORS.paced_steps), 0), offsets
+    )
+    is_rough = is_ride & np.isnan(chains.noise) & (rough_noise(Turns(chains.points, offsets)) > GOOD_RECEIVER)
+    role = np.maximum(chains.role, is_reached * np.int8(Role.KEEP))
+    return replace(chains, noise=np.where(is_rough, GOOD_RECEIVER, chains.noise), role=role)
 
 
 def as_logged(chains: Chains, time: Floats) -> Chains:

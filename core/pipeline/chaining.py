@@ -21,6 +21,7 @@ from ..geometry.paths import offsets_of_groups
 from ..ordered import (
     Clock,
     as_logged,
+    as_ridden,
     close_walks,
     cut_into_walks,
     guessed_times,
@@ -96,7 +97,8 @@ def find_chains(
     progress.reach(found.share_done)
     if clock is None or clock.is_guessed:  # a precise survey can have the steps of a filtered log
         return found
-    return found._replace(chains=as_logged(found.chains, clock.time[found.chains.source]))
+    times = clock.time[found.chains.source]
+    return found._replace(chains=as_ridden(as_logged(found.chains, times), times))
 
 
 def find_mean_paths(

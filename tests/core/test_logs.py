@@ -164,3 +164,27 @@ def test_a_walker_with_spells_of_multipath_gets_no_zigzag(has_times):
         fitted = points_to_lines(fixes, time=np.arange(len(fixes)) if has_times else None)
         lengths.append(fitted.lines.length.sum() / scenes.length([truth]))
     assert np.mean(lengths) < 1.04
+
+
+def test_a_sparse_ride_keeps_the_fix_that_shows_a_corner_but_not_one_out_of_reach():
+    rng, strays = np.random.default_rng(15), []
+    for _ in range(20):
+        fixes = scenes.survey(rng, scenes.smooth_curve(rng, 6000), 100, 1).points
+        ahead = (fixes[21] - fixes[19]) / np.hypot(*(fixes[21] - fixes[19]))
+        fixes[20] += 50 * np.array([-ahead[1], ahead[0]])
+        time = scenes.chainage(fixes) / 7
+        fixes[40] += 400 * scenes.unit(rng.uniform(0, 7))
+        fitted = points_to_lines(fixes, time=time, options=FitOptions(ordering=Ordering.AS_STORED))
+        assert scenes.distances(fixes[20:21], list(fitted.geometry))[0] < 10
+        strays.append(scenes.distances(fitted.geometry.vertices, [np.delete(fixes, 40, 0)]).max() > 50)
+    assert sum(strays) <= 2
+
+
+def test_a_bend_that_is_logged_densely_before_a_stop_is_no_part_of_it():
+    rng, bend = np.random.default_rng(16), 25 * scenes.unit(np.linspace(np.pi, 0, 14))
+    before, after = (np.c_[np.arange(55, 5500, 55) * side + 25 * side, np.zeros(99)] for side in (-1, 1))
+    fixes = ORIGIN + np.r_[before[::-1], bend, bend[-1] + rng.normal(0, 1.2, (12, 2)), after]
+    lapses = np.repeat([8, 1, 22, 8], [99, 14, 12, 99])
+    fitted = points_to_lines(fixes, time=np.cumsum(lapses))
+    assert scenes.distances(ORIGIN + bend, list(fitted.geometry)).max() < 5
+    assert np.count_nonzero(fitted.points.reason == Reason.STOP) >= 10
