@@ -14,7 +14,7 @@ from ..base.results import NONE, Reason
 from ..model.priors import PRIORS
 from .motion import CHANCE, RIVALS, SETTLING, SURPRISE, Motion, motion_of, unrest_of, with_ticks
 from .switches import CLEAN, displacements
-from .times import AROUND, LOGGED, WORST_ERROR
+from .times import AROUND, TURNING, WORST_ERROR
 
 CLOSING = 0.9  # of the step before; the steps of a receiver that closes in on its place shrink faster
 TRAVEL = 4.0  # metres of leap that a metre of steady travel is worth
@@ -131,7 +131,7 @@ def _closing_in(offsets: Ints, motion: Motion, verdict: Ints, is_guessed: bool) 
     at, lapse = np.minimum(start[:, None] + np.arange(3), last[:, None]), motion.lapse[start]
     # Of two fixes, one may be a blunder.
     opening = (np.abs(motion.step[at].cumsum(axis=1)) / motion.lapse[at].cumsum(axis=1))[:, 1:].min(axis=1)
-    is_fast = (count > AROUND) & (opening > 2 * halfway) & (opening > top) & (lapse <= (2 if is_guessed else LOGGED))
+    is_fast = (count > AROUND) & (opening > 2 * halfway) & (opening > top) & (lapse <= (2 if is_guessed else TURNING))
     is_fast &= opening * lapse > CLEAN * motion.jitter[start]
     is_fast |= np.minimum(opening, own[:, :3].min(axis=1)) > CHANCE * top + CLEAN * motion.jitter[start]
     # A stale position is left in one leap, with nothing to close.

@@ -15,7 +15,7 @@ from ..model.noise import rough_noise
 from ..model.priors import PRIORS
 from ..model.turns import Turns
 from .stops import find_idle
-from .times import AROUND, CRUISE, EVEN, FASTEST, FEWEST, LOGGED, WORST_ERROR
+from .times import AROUND, CRUISE, EVEN, FASTEST, FEWEST, LOGGED, TURNING, WORST_ERROR
 
 ACCELERATION, SWERVE = 4.0, 40.0  # m/s², as in hard braking; and the most that a velocity changes in all, in m/s
 SURPRISE = 6.0  # in median departures of a step from those around it
@@ -85,7 +85,7 @@ def motion_of(tracks: Chains, time: Floats) -> Motion:
     # A velocity changes by no more than a turn at the log's top speed.
     seconds = np.maximum(lapse, 1)
     braking = seconds * np.minimum(ACCELERATION * seconds, np.clip(2 * top, ACCELERATION, SWERVE))
-    braking = np.where(lapse <= LOGGED, np.minimum(braking, WORST_ERROR), braking)
+    braking = np.where(lapse < TURNING, np.minimum(braking, WORST_ERROR), braking)
     is_leap = np.maximum(size - braking, np.abs(step) - 2 * top * seconds) > SURPRISE * jitter + UNFILTERED
     is_leap &= np.abs(step) > np.maximum(size / 2, PRIORS.worst_noise)  # or the traveller has waited
     return Motion(step, lapse, excess, jitter, top, is_leap)

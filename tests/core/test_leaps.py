@@ -132,3 +132,9 @@ def test_a_cold_start_never_takes_all_the_fixes_that_are_left():
         fixes[95:104] -= [146, 212]
         time = np.cumsum(np.r_[np.ones(7), rng.choice([0, 1, 1, 1, 1, 30], 203)])
         assert len(points_to_lines(fixes, time=time).geometry)
+
+
+def test_a_corner_in_the_first_steps_of_a_sparse_ride_is_no_cold_start():
+    road = scenes.walk([200, 900, 900, 900], np.radians([180, 90, 0, -90]))
+    fixes = scenes.points_at(road, np.arange(0, 2900, 100)) + np.random.default_rng(17).normal(0, 1, (29, 2))
+    assert points_to_lines(fixes, time=8.0 * np.arange(29)).points.supports_line.all()
