@@ -100,4 +100,8 @@ def is_rounded(turns: Turns) -> Bools:
 
 
 def right_angles(turns: Turns) -> Ints:
-    return turns.count(np.abs(np.abs(turns.angle) - np.pi / 2) < 3 * PRIORS.flattest_corner)
+    return turns.count(is_right_angle(turns))
+
+
+def is_right_angle(turns: Turns) -> Bools:
+    return np.abs(np.abs(turns.angle) - np.pi / 2) < 3 * PRIORS.flattest_corner

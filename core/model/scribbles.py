@@ -15,6 +15,7 @@ from .turns import Turns
 BLUR = 4.0  # in noise: a way so short shows no shape of its own
 ROUNDS = 3  # of reweighting
 FEWEST_MEANS = 16
+STRIDE, IN_LINE = 4, 0.75  # steps, and the share of their length that they advance in travel; noise gives 0.25
 
 
 def is_scribble(points: Points, offsets: Ints, noise: Floats) -> Bools:
@@ -33,11 +34,15 @@ def lasting_noise(points: Points, offsets: Ints, noise: Floats) -> tuple[Floats,
 
     `noise` is what shows from shot to shot. It grows in spells of wide scatter, and as far as means scatter more.
     """
-    at, sizes = np.arange(len(points)), runs.sizes_of(offsets)
-    way = np.abs(points[np.clip(at + np.c_[[BLOCK, -BLOCK]], *runs.bounds_at(at, offsets))] - points).max(axis=0)
-    usual_noise, usual_way = (runs.spread(runs.quantiles(own, offsets), offsets) for own in (noise, way))
-    # A spell of errors lengthens the way too, so only a far greater speed is believed.
-    blurred = BLUR * BLOCK * usual_noise / np.maximum(np.maximum(usual_way, way / PRIORS.leap), usual_noise)  # shots
+    sizes, step = runs.sizes_of(offsets), np.abs(runs.steps(points, offsets))
+    at = np.arange(len(points))
+    ahead = np.minimum(at + np.c_[[BLOCK, STRIDE]], runs.spread(offsets[1:] - 1, offsets))
+    way, stride = np.abs(points[ahead] - points) / np.maximum(ahead - at, 1)
+    usual_noise, headway = (runs.spread(runs.quantiles(own, offsets), offsets) for own in (noise, way))
+    # A spell of errors lengthens the way too, so a greater speed is believed only where the steps line up.
+    stride, step = (moving_mean(own, offsets, STRIDE) for own in (stride, step))
+    headway = np.maximum(headway, stride * (stride > IN_LINE * step))
+    blurred = BLUR * usual_noise / np.maximum(headway, usual_noise / BLOCK)  # shots
     reach = np.clip(blurred, 1, runs.spread(2 * sizes / FEWEST_MEANS, offsets)).astype(np.intp)
     is_dense, local, weight = blurred > 2, points - runs.spread(points[offsets[:-1]], offsets), noise**-2
     for _ in range(ROUNDS):
@@ -48,8 +53,13 @@ def lasting_noise(points: Points, offsets: Ints, noise: Floats) -> tuple[Floats,
         spell = np.maximum(moving_mean(np.minimum(miss / 2, PRIORS.outlier / 2) ** 2, offsets, 2), 1) ** 0.5
         is_off = is_outlier(miss, 1)
         weight = (noise * np.where(is_off, miss, spell)) ** -2
-    count = np.clip(runs.quantiles(blurred, offsets), 1, sizes / FEWEST_MEANS).astype(np.intp)
-    blocks, first_block = runs.subdivided(offsets, count)
-    total = runs.sums(weight, blocks)
-    lasting = rough_noise(Turns(runs.sums(local * weight, blocks) / total, first_block), total**-0.5)
+
+    def growth(share: float) -> Floats:
+        count = np.clip(share * runs.quantiles(blurred, offsets), 2, np.maximum(sizes / FEWEST_MEANS, 2))
+        blocks, first_block = runs.subdivided(offsets, count.astype(np.intp))
+        total = runs.sums(weight, blocks)
+        return rough_noise(Turns(runs.sums(local * weight, blocks) / total, first_block), total**-0.5)
+
+    # Tight bends show only in long means. Lasting errors show in short ones too, and grow no faster than their length.
+    lasting = np.minimum(growth(1), growth(1 / 3) ** 3)
     return noise * spell * np.maximum(runs.spread(lasting, offsets) * is_dense, 1), is_off

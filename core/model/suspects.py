@@ -10,7 +10,7 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import Bools, Floats
 from .bursts import SHARP, find_bursts
-from .drawn import right_angles, survey_chance
+from .drawn import is_right_angle, right_angles, survey_chance
 from .likeliest import left_out
 from .priors import PRIORS
 from .turns import Turns, angle_between
@@ -48,6 +48,8 @@ class Suspects:
         is_asked = is_asked & is_gone
         if not is_asked.any():
             return is_asked
+        is_building = right_angles(turns) - 1 > PRIORS.corner_rate * runs.sizes_of(turns.offsets)
+        is_asked &= ~(is_right_angle(turns) & runs.spread(is_building, turns.offsets))
         is_clear = ~(is_gone | turns.next(is_gone) | turns.previous(is_gone))
         corners = turns.count(is_clear & (np.abs(turns.angle) > SHARP)) / (turns.count(is_clear) + 1)
         share = PRIORS.surveys * self.survey_chance**2 / np.maximum(corners / PRIORS.corner_rate, 1) ** SPIKE

@@ -103,5 +103,7 @@ def _has_leapt(paths: Paths) -> Bools:
     goes = (way > 2 * np.where(is_end, HASTE * usual[first] * count, chord)) & (count < few[first])
     # In a town, the usual step is that of a crawl, so one step must also be far longer than all but a few.
     top = runs.quantiles(paths.steps, paths.offsets, 1 - np.minimum(WINDOW / sizes, 1 / 3))[paths.path[first]]
-    goes &= np.maximum(runs.maxima(paths.steps[at], spells), paths.steps[before]) > 2 * top
+    longest = np.maximum(runs.maxima(paths.steps[at], spells), paths.steps[before])
+    is_steady = (count > 2) & (longest * count < HASTE * chord)  # it has only sped up
+    goes &= (longest > 2 * top) & ~is_steady
     return np.isin(np.arange(len(usual)), at[runs.spread(goes, spells)])

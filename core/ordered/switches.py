@@ -71,7 +71,7 @@ def _switches(points: Points, motion: Motion, jumps: Jumps, is_guessed: bool) ->
         span, miss = np.abs(at[other] - at[own]), np.abs(by[other] + by[own])
         fits = (span > 2 * AROUND) & (2 * span < last[own] - first[own]) & (CLEAN * miss < size) & is_free[other]
         # Among many jumps of a size, some cancel by chance.
-        fits &= (is_aside[other] | is_odd[own]) & (2 * clarity[other] * clarity[own] > SURPRISE**2 * len(other))
+        fits &= (is_aside[other] | is_odd[own]) & (2 * clarity[other] > SURPRISE**2 * len(other) / clarity[own])
         if is_free[own] and fits.any():
             pair = np.sort([own, other[np.where(fits, miss, np.inf).argmin()]])
             run = slice(*at[pair] + 1)

@@ -26,6 +26,7 @@ FILTER, FILTERED = 5, 0.5  # fixes over which a receiver smooths, and the most n
 FEWEST, PROBES = 50, 100  # fixes that show a steady clock, and the places at which it is sought
 EVEN = 0.005, 0.15  # the usual change from step to step: real logs have 0.01 up, and drawn lines 0.17 up or none
 TURNING, WALKING = 5.0, 2.5  # seconds in which a rider rounds a corner, and metres a second that no walker keeps up
+SWINGS = 0.73  # the share of the turns of white noise that go against the one before: arccos(-2/3) / pi
 CRUISE = 10.0  # metres a second; longer steps without times are taken to have lasted longer
 
 
@@ -80,7 +81,8 @@ def guessed_times(tracks: Chains) -> Floats | None:
 def as_ridden(chains: Chains, time: Floats) -> Chains:
     """With what is known of sparse rides, whose way can take any turn from one fix to the next.
 
-    Only a speed speaks against such a fix, and what looks like more noise than a receiver's is shape.
+    Where the turns are the way's and not the noise's, only a speed speaks against a fix, and what looks like more noise
+    than a receiver's is shape.
     """
     offsets, lapse = chains.offsets, np.abs(runs.steps(time, chains.offsets))
     speed = np.abs(runs.steps(chains.points, offsets)) / np.where(lapse > 0, lapse, np.nan)
@@ -88,10 +90,12 @@ def as_ridden(chains: Chains, time: Floats) -> Chains:
     is_ride = (runs.quantiles(lapse, offsets) >= TURNING) & (usual > WALKING) & (usual < FASTEST) & ~chains.is_traced
     if not is_ride.any():
         return chains
-    is_reached = np.fmax(speed, np.roll(speed, 1)) < runs.spread(
-        np.where(is_ride, top * (1 + PRIORS.paced_steps), 0), offsets
-    )
-    is_rough = is_ride & np.isnan(chains.noise) & (rough_noise(Turns(chains.points, offsets)) > GOOD_RECEIVER)
+    turns = Turns(chains.points, offsets)
+    swings = turns.count(turns.angle * turns.next(turns.angle) < 0)
+    is_ride &= swings < SWINGS * (chains.sizes - 3) - np.sqrt(chains.sizes)  # two standard deviations
+    limit = runs.spread(np.where(is_ride, top * (1 + PRIORS.paced_steps), 0), offsets)
+    is_reached = np.fmax(speed, np.roll(speed, 1)) < limit
+    is_rough = is_ride & np.isnan(chains.noise) & (rough_noise(turns) > GOOD_RECEIVER)
     role = np.maximum(chains.role, is_reached * np.int8(Role.KEEP))
     return replace(chains, noise=np.where(is_rough, GOOD_RECEIVER, chains.noise), role=role)
 

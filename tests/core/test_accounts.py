@@ -260,3 +260,14 @@ def test_a_small_jagged_drawing_is_no_scribble():
     coasts = [scenes.walk(rng.lognormal(7, 0.6, 60), rng.normal(0.1, 1.1, 60).cumsum()) for _ in range(40)]
     fitted = fit_each(coasts)
     assert np.mean([len(line) >= len(coast) - 1 for coast, line in zip(coasts, fitted.geometry)]) >= 0.9
+
+
+def test_a_building_with_an_apse_keeps_its_notch():
+    rng, outlines = np.random.default_rng(18), []
+    for deep, wide in rng.uniform([3, 2.5], [6, 4], (60, 2)):
+        apse = 19 + 4.5 * np.exp(1j * np.radians(np.linspace(-80, 80, 12) + rng.normal(0, 1.5, 12)))
+        half = np.array([apse[-1].real + 6.5j, 6.5j, wide * 1j, wide * 1j - deep])
+        outline = np.r_[apse, half, -deep, half[::-1].conj(), apse[0]]
+        outlines.append(np.c_[outline.real, outline.imag])
+    lines = fit_each(outlines).geometry
+    assert sum(scenes.distances(drawn, [line]).max() > 1 for drawn, line in zip(outlines, lines)) <= 1

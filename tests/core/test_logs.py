@@ -188,3 +188,22 @@ def test_a_bend_that_is_logged_densely_before_a_stop_is_no_part_of_it():
     fitted = points_to_lines(fixes, time=np.cumsum(lapses))
     assert scenes.distances(ORIGIN + bend, list(fitted.geometry)).max() < 5
     assert np.count_nonzero(fitted.points.reason == Reason.STOP) >= 10
+
+
+@pytest.mark.parametrize(
+    ("legs", "degrees", "stations"),
+    [
+        ([400] + [120] * 12, [0] + [90, 0] * 6, np.r_[0:400, 400:1841:8]),
+        ([25, 15] * 10, [0, 90, 180, 90] * 5, np.r_[0:400:1.3]),
+    ],
+    ids=["walk and drive", "switchbacks"],
+)
+def test_a_noisy_walk_keeps_its_true_corners(legs, degrees, stations):
+    rng, truth = np.random.default_rng(19), scenes.walk(legs, np.radians(degrees))
+    logs = [scenes.points_at(truth, stations) + rng.normal(0, 2, (len(stations), 2)) for _ in range(8)]
+    assert np.mean([scenes.separation(list(timed(fixes).geometry), [truth]).max() for fixes in logs]) < 5
+
+
+def test_a_sparse_ride_along_a_straight_road_is_still_smoothed():
+    fixes = np.outer(np.arange(61), [50, 0]) + np.random.default_rng(20).normal(0, 8, (61, 2))
+    assert len(points_to_lines(fixes, time=10.0 * np.arange(61)).geometry.vertices) == 2

@@ -247,3 +247,10 @@ def test_a_block_that_is_rounded_fast_in_a_crawling_drive_stays():
     scene = networks.passes([road], [first, second], 2)
     lines = list(points_to_lines(scene.points, track=scene.track).geometry)
     assert scenes.distances(block[1:3], lines).max() < 30
+
+
+def test_a_pass_that_speeds_up_at_its_end_keeps_it():
+    rng, road = np.random.default_rng(21), scenes.walk([600], [0])
+    onward = road[-1] + np.outer(np.arange(1, 7), [0, 30])
+    scene = networks.passes([road], [drive(rng, road, 5, 1), np.r_[drive(rng, road, 5, 1), onward]], 1)
+    assert scenes.distances(onward, list(points_to_lines(scene.points, track=scene.track).geometry)).max() < 5

@@ -204,10 +204,18 @@ def test_a_rod_height_that_is_wrong_twice_makes_no_step(apart):
     assert not any(wrong)
 
 
-@pytest.mark.parametrize("wrong", [(9.75, 10), (10.25, 10.5), (9.25, 10), (9.25, 9.5), (10.5,)])
+@pytest.mark.parametrize("wrong", [(10.25, 10.5), (9.25, 10), (9.25, 9.5), (10.5,)])
 def test_wrong_rod_heights_around_a_break_go(wrong):
     fitted, along = straight(20, 0.25)
     truth, is_wrong = -0.75 * (along - 10).clip(0), np.isin(along, wrong)
     for seed in range(10):
         profile = fit_profile(fitted, truth + np.random.default_rng(seed).normal(0, 0.01, len(along)) + 0.3 * is_wrong)
         assert at(fitted, profile, along) == pytest.approx(truth, abs=0.05)
+
+
+@pytest.mark.parametrize("detail", [lambda along: -0.4 * np.isin(along, [20, 21]), lambda along: -0.15 * (along > 19)])
+def test_a_ditch_or_a_kerb_at_the_toe_of_a_bank_stays(detail):
+    fitted, along = straight(60, 1)
+    truth = 0.5 * (20 - along).clip(0) + detail(along)
+    profile = fit_profile(fitted, truth + np.random.default_rng(0).normal(0, 0.005, len(along)))
+    assert at(fitted, profile, along) == pytest.approx(truth, abs=0.03)

@@ -134,5 +134,10 @@ def wrong_rod(samples: Samples) -> Ints:
     most = off[runs.argmaxima(np.abs(off), spells)].repeat(count)
     is_off = np.abs(off - most) < np.abs(most) / LEG
     is_plain = is_off & (at > near[0]) & (at < near[1]) | (np.abs(off) < np.abs(most) / 3)
+    # One that is on either grade is a kerb, and two in a row at a break are a ditch at the toe of a bank.
+    is_plain &= ~is_off | is_outlier(value[at] - heights, usual[at]).all(axis=0)
+    parting = np.abs(grade[0] - grade[1]) * chord.real[at] / 2  # of the grades, in one step
+    is_at_break = (np.abs(heights[0] - heights[1]) < parting / 2) & is_outlier(parting, usual[at])
+    is_plain &= ~(is_off & (np.roll(is_off, 1) | np.roll(is_off, -1)) & is_at_break)
     is_found = runs.minima(is_plain, spells) & (runs.sums(is_off, spells, np.intp) <= 2)
     return at[is_off & is_found.repeat(count)]
