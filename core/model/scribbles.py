@@ -15,7 +15,7 @@ from .turns import Turns
 BLUR = 4.0  # in noise: a way so short shows no shape of its own
 ROUNDS = 3  # of reweighting
 FEWEST_MEANS = 16
-STRIDE, IN_LINE = 4, 0.75  # steps, and the share of their length that they advance in travel; noise gives 0.25
+STRIDE, IN_LINE = 4, 0.65  # steps, and the share of their length that they advance in travel; noise gives 0.25
 
 
 def is_scribble(points: Points, offsets: Ints, noise: Floats) -> Bools:
@@ -40,7 +40,7 @@ def lasting_noise(points: Points, offsets: Ints, noise: Floats) -> tuple[Floats,
     way, stride = np.abs(points[ahead] - points) / np.maximum(ahead - at, 1)
     usual_noise, headway = (runs.spread(runs.quantiles(own, offsets), offsets) for own in (noise, way))
     # A spell of errors lengthens the way too, so a greater speed is believed only where the steps line up.
-    stride, step = (moving_mean(own, offsets, STRIDE) for own in (stride, step))
+    stride, step = (moving_mean(own, offsets, BLOCK // 2) for own in (stride, step))
     headway = np.maximum(headway, stride * (stride > IN_LINE * step))
     blurred = BLUR * usual_noise / np.maximum(headway, usual_noise / BLOCK)  # shots
     reach = np.clip(blurred, 1, runs.spread(2 * sizes / FEWEST_MEANS, offsets)).astype(np.intp)
