@@ -21,8 +21,11 @@ CORNER = 0.005  # the chance for each radian that a line turns off just before i
 BAND = 10.0  # in spacings; the breadth over which the strays of a line are spread
 
 
-def shed_clutter(network: Network) -> Network:
-    """Remove the walks, and the parts of walks, that are far sparser than the group's lines and wander more."""
+def shed_clutter(network: Network, is_bridged: bool) -> Network:
+    """Remove the walks, and the parts of walks, that are far sparser than the group's lines and wander more.
+
+    Until its gaps are bridged, a short walk that is not sparse may be what the forest has left of a street.
+    """
     if not len(network):
         return network
     paths, offsets, weight = network.paths, network.offsets, network.nodes.weight[network.path]
@@ -40,7 +43,8 @@ def shed_clutter(network: Network) -> Network:
     # The forest links lines by strings of clutter, so only the stretches that are sparse, or of few points, are judged.
     is_weak = 2 * moving_mean(sparse, offsets, 2) > moving_mean(is_edge * 1.0, offsets, 2)
     stretches = np.union1d(runs.offsets_of_labels(is_weak), offsets)
-    is_weak |= runs.spread(runs.sums(weight, stretches) <= TRAIL, stretches) & np.isfinite(usual)
+    is_doubted = runs.maxima(is_weak, offsets)[network.walk] | is_bridged
+    is_weak |= runs.spread(runs.sums(weight, stretches) <= TRAIL, stretches) & np.isfinite(usual) & is_doubted
     stretches = np.union1d(runs.offsets_of_labels(is_weak), offsets)
     dangles = runs.maxima(np.isin(entry, network.ends[network.degree == 1]), stretches)
     is_fluke = is_weak & runs.spread(runs.sums(merit, stretches) < TRAIL * dangles, stretches)

@@ -93,12 +93,13 @@ def centre_junctions(network: Network) -> Network:
     place, miss = _meeting(arms, end, label, nodes.place[node])
     moves = (miss < 1) & (np.bincount(label, ~is_long[end // 2]) == 0)
     moves &= np.abs(place - nodes.place[node]) < LONGEST_OVERLAP * nodes.width[node]
-    end, label = end[moves[label]], label[moves[label], None]
-    # (ends, nodes) the first few of each arm, which go as far as they lie beside it or behind the junction
-    entry = network.inward(np.arange(1, len(ARM) // 2 + 1))[end // 2, end % 2]
     centre, _, slack = (column.ravel()[end, None] for column in arms)
+    # (ends, nodes) the junction and the first few nodes of each arm. Some lie beside it, or behind the new place.
+    entry, label = network.inward(np.arange(len(ARM) // 2 + 1))[end // 2, end % 2], label[:, None]
     seen = (network.places[entry] - place[label]) * unit(centre - place[label]).conj()
-    is_astray = (seen.real < 0) | (np.abs(seen.imag) > slack)
+    # Arms that bend, as on a roundabout, point past their junction, which then lies on none of them.
+    moves &= np.bincount(label[:, 0], np.abs(seen - np.maximum(seen.real, 0))[:, 0] < 2 * slack[:, 0]) > 0
+    is_astray = ((seen.real < 0) | (np.abs(seen.imag) > slack)) & moves[label]
     keep, places = np.ones(len(network.path), bool), nodes.place.copy()
-    keep[entry[is_astray]], places[node[moves]] = False, place[moves]
+    keep[entry[:, 1:][is_astray[:, 1:]]], places[node[moves]] = False, place[moves]
     return Network(nodes._replace(place=places), network.path[keep], runs.offsets_after(keep, network.offsets))

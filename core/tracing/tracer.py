@@ -42,8 +42,8 @@ def trace_chains(groups: Chains, options: FitOptions, reason: Ints, progress: Pr
     index = Index(nodes.place, nodes.group)
     network = grow_forest(nodes, index, progress.part(0.2, 0.7))
     max_gap = options.max_gap / width if options.max_gap else None
-    network = bridge(extend(trim_ends(shed_clutter(network)), index), max_gap)
+    network = bridge(extend(trim_ends(shed_clutter(network, is_bridged=False)), index), max_gap)
     progress.check()
-    network = shed_clutter(tidy(join_touching_corners(network)))
+    network = shed_clutter(tidy(join_touching_corners(network)), is_bridged=True)
     network = trim_ends(centre_junctions(tidy(bridge(network, max_gap))))
     return chains_along(network, width, groups, options, reason, progress.part(0.8, 1))

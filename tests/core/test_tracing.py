@@ -121,3 +121,16 @@ def test_a_trail_of_stray_points_seldom_moves_a_junction():
         lines = points_to_lines(np.r_[networks.shuffled(rng, truth).points, strays]).geometry
         misses.append(min(np.hypot(*(line[end] - scenes.ORIGIN)) for line in lines for end in (0, -1)))
     assert np.mean(np.array(misses) > 2) <= 0.3
+
+
+def test_sparse_streets_amid_clutter_are_all_found():
+    grids = [networks.sparse_grid(np.random.default_rng(seed)) for seed in range(40)]
+    right = [
+        networks.topology(list(points_to_lines(own.points).geometry)) == networks.topology(own.truth) for own in grids
+    ]
+    assert np.mean(right) >= 0.92
+
+
+def test_the_junctions_of_a_roundabout_stay_on_its_ring():
+    rings = [networks.roundabout(np.random.default_rng(seed)) for seed in range(20)]
+    assert np.median([scenes.rms_error(list(points_to_lines(own.points).geometry), own.truth) for own in rings]) < 0.33
