@@ -48,8 +48,9 @@ class Suspects:
         is_asked = is_asked & is_gone
         if not is_asked.any():
             return is_asked
-        is_building = right_angles(turns) - 1 > PRIORS.corner_rate * runs.sizes_of(turns.offsets)
-        is_asked &= ~(is_right_angle(turns) & runs.spread(is_building, turns.offsets))
+        is_square = is_right_angle(turns)
+        is_building = turns.count(is_square) - 1 > PRIORS.corner_rate * runs.sizes_of(turns.offsets)
+        is_asked &= ~(is_square & runs.spread(is_building, turns.offsets))
         is_clear = ~(is_gone | turns.next(is_gone) | turns.previous(is_gone))
         corners = turns.count(is_clear & (np.abs(turns.angle) > SHARP)) / (turns.count(is_clear) + 1)
         share = PRIORS.surveys * self.survey_chance**2 / np.maximum(corners / PRIORS.corner_rate, 1) ** SPIKE

@@ -91,6 +91,8 @@ def _has_leapt(paths: Paths) -> Bools:
     few = np.minimum(FEW, sizes / 2 - 2)[paths.path]
     pieces = np.union1d(paths.offsets, 1 + np.flatnonzero(paths.steps > HASTE * usual))
     at = np.flatnonzero(runs.spread(runs.sizes_of(pieces), pieces) < few)
+    if not len(at):
+        return np.zeros(len(usual), bool)
     # Where other passes go too, it is a hairpin, or a fast road.
     distance, near = Index(paths.place, paths.group).nearest(paths.place[at], paths.group[at], FEW)
     is_other = (np.abs(near - at[:, None]) >= WINDOW) | (paths.path[near] != paths.path[at, None])

@@ -131,7 +131,8 @@ def as_logged(chains: Chains, time: Floats) -> Chains:
     # A long step that took long is no leap, so no burst begins or ends there.
     is_kept = ~is_paced & (lapse > AROUND * np.maximum(usual, 1))
     role = np.where(is_corner, np.int8(Role.CORNER), (is_alone | is_kept | np.roll(is_kept, 1)) * np.int8(Role.KEEP))
-    # Where fixes scribble, those around a gap are the worst.
-    role *= runs.spread(~is_scribble(chains.points, chains.offsets, runs.spread(fine, chains.offsets)), chains.offsets)
+    if role.any():  # where fixes scribble, those around a gap are the worst
+        scribbles = is_scribble(chains.points, chains.offsets, runs.spread(fine, chains.offsets))
+        role *= runs.spread(~scribbles, chains.offsets)
     bias = GOOD_RECEIVER * (is_coarse & (rough > FILTERED / 10))
     return replace(chains, noise=noise, bias=bias, role=np.maximum(chains.role, role))

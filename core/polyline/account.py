@@ -120,10 +120,8 @@ def doubtful_segments(track: Track, fit: Polyline) -> Bools:
     as_arch, as_wave = (
         runs.sums(form * errors, offsets) ** 2 / (runs.sums(form * form, offsets) + TINY) for form in (arch, wave)
     )
-    is_doubtful, segments = (
-        (is_doubtful | (as_arch > PRIORS.stretch)) & ~model.is_last,
-        runs.sizes_of(model.offsets) - 1,
-    )
+    is_doubtful = (is_doubtful | (as_arch > PRIORS.stretch)) & ~model.is_last
+    segments = runs.sizes_of(model.offsets) - 1
     is_bent = runs.sums(is_doubtful, model.offsets, np.intp) > np.maximum(BENT * segments, 1)
     # Akaike's criterion for both on every segment, and for one more unknown: how much the line bends.
     is_bent |= runs.sums((as_arch + as_wave) * ~model.is_last, model.offsets) > 2 * (2 * segments + 1)
