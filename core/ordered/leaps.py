@@ -12,11 +12,10 @@ from ..base.chains import Chains
 from ..base.options import Role
 from ..base.results import NONE, Reason
 from ..model.priors import PRIORS
-from .motion import CHANCE, RIVALS, SETTLING, SURPRISE, Motion, motion_of, unrest_of, with_ticks
+from .motion import CHANCE, CLOSING, KEPT_UP, RIVALS, SETTLING, SURPRISE, Motion, motion_of, unrest_of, with_ticks
 from .switches import CLEAN, displacements
 from .times import AROUND, TURNING, WORST_ERROR
 
-CLOSING = 0.9  # of the step before; the steps of a receiver that closes in on its place shrink faster
 TRAVEL = 4.0  # metres of leap that a metre of steady travel is worth
 
 
@@ -123,7 +122,7 @@ def _closing_in(offsets: Ints, motion: Motion, verdict: Ints, is_guessed: bool) 
     first, last = runs.bounds_at(start, offsets)
     own, top = speed[np.minimum(start[:, None] + np.arange(SETTLING), last[:, None] - 1)], motion.top_speed[start]
     least = np.fmin.accumulate(own, axis=1)
-    is_closing = (least[:, 3:] < CLOSING * least[:, :-3]) | (own[:, :-3] > top[:, None])
+    is_closing = (least[:, KEPT_UP:] < CLOSING * least[:, :-KEPT_UP]) | (own[:, :-KEPT_UP] > top[:, None])
     most = np.subtract(*np.cumsum(~is_gone)[np.array([last, start])]) // 3  # of the fixes that are left
     count = np.minimum(is_closing.argmin(axis=1), most)
     # Braking sheds speed evenly. A receiver sheds a share of it with each fix, so most is gone by halfway.

@@ -20,6 +20,7 @@ from .times import AROUND, CRUISE, EVEN, FASTEST, FEWEST, LOGGED, TURNING, WORST
 ACCELERATION, SWERVE = 4.0, 40.0  # m/s², as in hard braking; and the most that a velocity changes in all, in m/s
 SURPRISE = 6.0  # in median departures of a step from those around it
 SETTLING = 60  # fixes at either end of a log that may have been taken without a lock on the satellites
+CLOSING, KEPT_UP = 0.9, 3  # a receiver that closes in keeps less than this share of its speed over so many steps
 STROLL = 1.0  # metres a second; no traveller's top speed is less
 UNFILTERED = 1.0  # metres; a smaller departure is more the traveller's than the receiver's
 RIVALS = 50  # leaps beside one, among which its return is sought
@@ -73,12 +74,16 @@ def motion_of(tracks: Chains, time: Floats) -> Motion:
     excess[at] = np.where(at < last, step[at] - (x + 1j * y) * lapse[at], np.nan)
     size, blocks = np.abs(excess), runs.subdivided(offsets, SETTLING)[0]
     jitter = np.fmax(*(runs.spread(runs.quantiles(size, own), own) for own in (offsets, blocks)))
-    # The top speed is that of steady travel. Between sparse fixes traffic stops and goes, so two steps show it.
+    # The top speed is one that is kept up. Between sparse fixes traffic stops, goes and turns, so two steps show it.
     noise = CHANCE * jitter * (usual <= LOGGED)  # which would make a walker as fast as a car
     speed, pace = np.zeros(len(step)), np.nan_to_num(np.maximum(np.abs(step) - noise, 0) / lapse)
     is_steady = np.maximum(size, np.maximum(np.roll(size, 1), np.roll(size, -1)))[at] < np.hypot(x, y) * lapse[at] / 2
-    speed[at] = np.where(usual[at] > LOGGED, np.minimum(pace, np.roll(pace, 1))[at], np.hypot(x, y) * is_steady)
-    speed[at] = np.nan_to_num(speed[at]) * (at - first > np.minimum(SETTLING, (last - first) / 3))
+    goes_on, is_sparse = (usual > LOGGED) | ((step * np.roll(step, 1).conj()).real > 0), usual[at] >= TURNING
+    before, later = np.roll(pace, 1)[at], np.minimum(at + KEPT_UP, last)
+    speed[at] = np.where(is_sparse, np.minimum(pace[at], before) * goes_on[at], np.where(is_steady, np.hypot(x, y), 0))
+    # A receiver that closes in on its place is steady too, but ever slower.
+    slower, faster = np.sort(np.where(is_sparse, [pace[at], before], [speed[at], speed[later]]), 0)
+    speed[at] *= (at - first > np.minimum(SETTLING, (last - first) / 3)) | (slower > CLOSING * faster)
     top = runs.spread(
         np.maximum(np.maximum(runs.maxima(speed, offsets), runs.quantiles(pace, offsets, 0.9)), STROLL), offsets
     )

@@ -138,3 +138,14 @@ def test_a_corner_in_the_first_steps_of_a_sparse_ride_is_no_cold_start():
     road = scenes.walk([200, 900, 900, 900], np.radians([180, 90, 0, -90]))
     fixes = scenes.points_at(road, np.arange(0, 2900, 100)) + np.random.default_rng(17).normal(0, 1, (29, 2))
     assert points_to_lines(fixes, time=8.0 * np.arange(29)).points.supports_line.all()
+
+
+@pytest.mark.parametrize("seconds", [1, 5, 10])
+@pytest.mark.parametrize("order", [1, -1], ids=["ride first", "walk first"])
+def test_a_short_ride_beside_a_long_walk_stays(seconds, order):
+    for rng in map(np.random.default_rng, range(5)):
+        road = scenes.curved_road(rng, 12)[0]
+        stations = np.cumsum(np.r_[np.full(40, 14), np.linspace(14, 1.4, 10), np.full(700, 1.4)])[::seconds]
+        fixes = (scenes.points_at(road, stations) + 0.5 * scenes.drift(rng, len(stations), 0.9))[::order]
+        fitted = points_to_lines(fixes, time=seconds * np.arange(len(fixes)))
+        assert scenes.distances(fixes, list(fitted.geometry)).max() < 10
