@@ -17,7 +17,7 @@ from .leaps import without_leaps
 from .motion import SETTLING
 from .screens import may_retrace
 from .stops import find_idle
-from .times import WORST_ERROR, Clock, as_logged, as_ridden, guessed_times, in_time_order, is_logged
+from .times import WORST_ERROR, Clock, as_clocked, as_logged, as_ridden, guessed_times, in_time_order, is_logged
 from .tours import tour_single_files
 from .trips import trip_starts
 
@@ -58,6 +58,8 @@ def cut_into_walks(
         reason[groups.source[is_idle]] = Reason.STOP
         groups = groups.keeping(~is_idle)
     groups = without_duplicates(groups, reason)
+    if clock is not None and not clock.is_guessed:
+        groups = as_clocked(groups, clock.time[groups.source])
     is_wild, is_first = cut_at_gaps(groups, options.max_gap)
     reason[groups.source[is_wild]] = Reason.WILD
     groups = groups.keeping(~is_wild)

@@ -10,6 +10,7 @@ from scipy.special import ndtri
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints, unit
 from ..base.chains import Chains
+from ..base.options import Role
 from ..geometry.neighbours import Index
 from ..geometry.paths import Paths, offsets_of_groups
 from ..model.priors import PRIORS
@@ -45,7 +46,8 @@ def courses_of(passes: Chains, group: Ints) -> Courses:
     alternates = runs.sums(-np.sign(across * np.roll(across, 1)), passes.offsets) > SIGNIFICANT * np.sqrt(passes.sizes)
     is_credible = (jitter < PRIORS.worst_noise) & (passes.sizes > 3 * WINDOW)
     jitter = np.where(is_scribble, wide, jitter * alternates) * is_credible
-    is_sound = ~_is_wild(paths, jitter[paths.path]) & ~_has_leapt(paths)
+    is_kept = passes.role != Role.NONE
+    is_sound = ~_is_wild(paths, jitter[paths.path]) & ~_has_leapt(paths, is_kept) | is_kept
     sound = np.flatnonzero(is_sound)
     place, fix, offsets = paths.place[sound], sound.astype(float), runs.offsets_after(is_sound, paths.offsets)
     accuracy = (passes.accuracy / runs.quantiles(passes.accuracy, offsets_of_groups(paths.group))[paths.group])[sound]
@@ -56,7 +58,7 @@ def courses_of(passes: Chains, group: Ints) -> Courses:
         goes[1:-1] = step[:-1] + step[1:] > 2 * np.abs(place[2:] - place[:-2])
         goes[1:-1] &= 2 * count[1:-1] <= np.maximum(count[:-2], count[2:]) + 1
         goes[2:-2] &= step[1:-2] + step[2:-1] > 1.5 * (step[:-3] + step[3:])  # or it is the tip of a hairpin
-        goes &= jitter[path] > 0
+        goes &= (jitter[path] > 0) & ~is_kept[fix.astype(np.intp)]
         goes[offsets[:-1]] = goes[offsets[1:] - 1] = False
         goes[1:] &= ~goes[:-1]
         is_left = (np.arange(len(place)) - offsets[path]) % 2 == parity
@@ -85,7 +87,7 @@ def _is_wild(paths: Paths, jitter: Floats) -> Bools:
     return is_wild
 
 
-def _has_leapt(paths: Paths) -> Bools:
+def _has_leapt(paths: Paths, is_kept: Bools) -> Bools:
     """The runs of a few fixes that leap away from all others, to an end of their pass or on a detour."""
     usual, sizes = runs.quantiles(paths.steps, paths.offsets)[paths.path], runs.sizes_of(paths.offsets)
     few = np.minimum(FEW, sizes / 2 - 2)[paths.path]
@@ -107,5 +109,5 @@ def _has_leapt(paths: Paths) -> Bools:
     top = runs.quantiles(paths.steps, paths.offsets, 1 - np.minimum(WINDOW / sizes, 1 / 3))[paths.path[first]]
     longest = np.maximum(runs.maxima(paths.steps[at], spells), paths.steps[before])
     is_steady = (count > 2) & (longest * count < HASTE * chord)  # it has only sped up
-    goes &= (longest > 2 * top) & ~is_steady
+    goes &= (longest > 2 * top) & ~is_steady & ~runs.maxima(is_kept[at], spells)
     return np.isin(np.arange(len(usual)), at[runs.spread(goes, spells)])

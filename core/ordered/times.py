@@ -22,6 +22,7 @@ GOOD_RECEIVER, POOR_RECEIVER = 1.5, 3.0  # metres: the usual slow errors of cons
 FASTEST = 100.0  # metres a second, on land
 WORST_ERROR = 60.0  # metres; that of a fix among towers, or from a receiver that has lost most satellites
 AROUND = 5  # steps that show the velocity
+STRIDE = 2  # steps over which a speed is measured
 FILTER, FILTERED = 5, 0.5  # fixes over which a receiver smooths, and the most noise, in metres, that this leaves
 FEWEST, PROBES = 50, 100  # fixes that show a steady clock, and the places at which it is sought
 EVEN = 0.005, 0.15  # the usual change from step to step: real logs have 0.01 up, and drawn lines 0.17 up or none
@@ -78,6 +79,34 @@ def guessed_times(tracks: Chains) -> Floats | None:
     return np.arange(len(tracks.points)) * runs.spread(lapse, tracks.offsets) if is_steady.any() else None
 
 
+def as_clocked(tracks: Chains, time: Floats) -> Chains:
+    """Keeping the ends of steps that are long only since they took long, unless a leap reaches them too.
+
+    Some loggers store a fix only where the way turns, and any may lose its signal.
+    """
+    offsets, step, lapse = (
+        tracks.offsets,
+        np.abs(runs.steps(tracks.points, tracks.offsets)),
+        runs.steps(time, tracks.offsets),
+    )
+    usual, tick = runs.quantiles(step, offsets), runs.quantiles(lapse, offsets)
+    usual, tick, pace, top = (runs.spread(own, offsets) for own in (usual, tick, *_speeds(tracks, time)))
+    is_long = step > 2 * usual
+    is_leap = is_long & ~(step < top * lapse)
+    is_travel = is_long & (lapse > 2 * tick) & (AROUND * step > pace * lapse)  # or most of that time was a rest
+    is_kept = (is_travel | np.roll(is_travel, 1)) & ~(is_leap | np.roll(is_leap, 1))
+    return replace(tracks, role=np.maximum(tracks.role, is_kept * np.int8(Role.KEEP)))
+
+
+def _speeds(tracks: Chains, time: Floats) -> tuple[Floats, Floats]:
+    """The usual speed of each track, and one that it does not exceed. Over a single step, noise would add to them."""
+    ahead = np.minimum(np.arange(len(time)) + STRIDE, runs.spread(tracks.offsets[1:] - 1, tracks.offsets))
+    lapse = time[ahead] - time
+    speed = np.abs(tracks.points[ahead] - tracks.points) / np.where(lapse != 0, lapse, np.nan)
+    usual, high = runs.quantiles(speed, tracks.offsets, np.c_[[0.5, 0.9]])
+    return usual, high * (1 + PRIORS.paced_steps)
+
+
 def as_ridden(chains: Chains, time: Floats) -> Chains:
     """With what is known of sparse rides, whose way can take any turn from one fix to the next.
 
@@ -86,15 +115,14 @@ def as_ridden(chains: Chains, time: Floats) -> Chains:
     """
     offsets, lapse = chains.offsets, np.abs(runs.steps(time, chains.offsets))
     speed = np.abs(runs.steps(chains.points, offsets)) / np.where(lapse > 0, lapse, np.nan)
-    usual, top = runs.quantiles(speed, offsets, np.c_[[0.5, 0.9]])
+    usual, top = _speeds(chains, time)
     is_ride = (runs.quantiles(lapse, offsets) >= TURNING) & (usual > WALKING) & (usual < FASTEST) & ~chains.is_traced
     if not is_ride.any():
         return chains
     turns = Turns(chains.points, offsets)
     swings = turns.count(turns.angle * turns.next(turns.angle) < 0)
     is_ride &= swings < SWINGS * (chains.sizes - 3) - np.sqrt(chains.sizes)  # two standard deviations
-    limit = runs.spread(np.where(is_ride, top * (1 + PRIORS.paced_steps), 0), offsets)
-    is_reached = np.fmax(speed, np.roll(speed, 1)) < limit
+    is_reached = np.fmax(speed, np.roll(speed, 1)) < runs.spread(top * is_ride, offsets)
     is_rough = is_ride & np.isnan(chains.noise) & (rough_noise(turns) > GOOD_RECEIVER)
     role = np.maximum(chains.role, is_reached * np.int8(Role.KEEP))
     return replace(chains, noise=np.where(is_rough, GOOD_RECEIVER, chains.noise), role=role)
@@ -128,9 +156,7 @@ def as_logged(chains: Chains, time: Floats) -> Chains:
     is_paced = step < AROUND * runs.spread(runs.quantiles(step, chains.offsets), chains.offsets)
     is_blind = (lapse > 2 * AROUND * np.maximum(usual, 1)) & ~is_paced
     is_corner = (is_blind & (is_alone | np.roll(is_paced, 1))) | (np.roll(is_blind, 1) & (is_alone | is_paced))
-    # A long step that took long is no leap, so no burst begins or ends there.
-    is_kept = ~is_paced & (lapse > AROUND * np.maximum(usual, 1))
-    role = np.where(is_corner, np.int8(Role.CORNER), (is_alone | is_kept | np.roll(is_kept, 1)) * np.int8(Role.KEEP))
+    role = np.where(is_corner, np.int8(Role.CORNER), is_alone * np.int8(Role.KEEP))
     if role.any():  # where fixes scribble, those around a gap are the worst
         scribbles = is_scribble(chains.points, chains.offsets, runs.spread(fine, chains.offsets))
         role *= runs.spread(~scribbles, chains.offsets)
