@@ -73,7 +73,8 @@ def _elsewhere(points: Points, motion: Motion, first: int, last: int, leap: Ints
     reach, gone = (
         np.append(0, np.nancumsum(own)) for own in (motion.top_speed[first] * lapse, np.fmax(np.abs(step) - jitter, 0))
     )
-    way = np.abs(points[end] - points[start])
+    away = np.abs(points - runs.spread(points[start], pieces))
+    way = np.maximum(away[end], runs.quantiles(away, pieces, 0.9))  # it may have come back
     straightness = way / np.maximum(gone[end] - gone[start], way + TINY)
     gain = TRAVEL * way * straightness * np.minimum(count / (2 * AROUND), 1) ** 2 - PRIORS.worst_noise
     is_sure = count > (SETTLING if is_guessed else len(points) / 2)

@@ -124,7 +124,8 @@ def _delimited(chains: Chains, brevity: Floats, spells: Spells) -> Spells:
         way = np.maximum(step * spells.straightness.repeat(sizes), pace * brevity[at] * (away <= NEAR * size))
         way = runs.sums_before(np.where(away < EXCURSION * size, way, -np.minimum(way, pace)), offsets)
         # Between two stops in one place, there may have been an outing.
-        beyond = np.clip(away / np.maximum(EXCURSION * size, np.clip(TANGLED * size, WANDER / 2, WANDER)) - 1, 0, 1)
+        home = np.clip(EXCURSION * size, np.clip(TANGLED * size, WANDER / 2, WANDER), WORST_ERROR)
+        beyond = np.clip(away / home - 1, 0, 1)
         has_left = runs.sums_before(moving_mean(beyond, offsets, FEWEST) > 0.75, offsets) > 0
         last = at[runs.argmaxima(np.where(has_left, -np.inf, way - 2 * away), offsets)]
         # What a log begins or ends with, just before or after a stop, is part of that.
