@@ -16,6 +16,7 @@ from .interruptions import find_restarts
 from .leaps import without_leaps
 from .motion import SETTLING
 from .screens import may_retrace
+from .stations import find_stations, station_means
 from .stops import find_idle
 from .times import WORST_ERROR, Clock, as_clocked, as_logged, as_ridden, guessed_times, in_time_order, is_logged
 from .tours import tour_single_files
@@ -27,11 +28,13 @@ __all__ = [
     "as_ridden",
     "close_walks",
     "cut_into_walks",
+    "find_stations",
     "guessed_times",
     "in_time_order",
     "is_logged",
     "may_retrace",
     "open_and_close",
+    "station_means",
     "tour_single_files",
     "trip_starts",
     "without_duplicates",

@@ -9,6 +9,7 @@ from ..base.arrays import Bools, Floats, Ints, Points, turn_angle
 from ..base.chains import Chains
 from ..model.evidence import shows_noise
 from ..model.priors import PRIORS
+from .motion import IN_LINE, kept_up
 
 GAP = 15.0  # in long but ordinary steps
 ORDINARY = 0.9  # the quantile of the steps that is long but ordinary
@@ -18,7 +19,6 @@ NEARBY = 6  # steps on each side that show the spacing where it differs from the
 LONGEST_EXCURSION = 30  # points
 LONGEST_FALSE_START = 5  # points before or after the track proper, as when a receiver first locks on
 HAND_SHOT = 100  # points; in a clean survey with fewer, a long step is a long side
-TANGENT = np.radians(15)
 BRIDGE = 3  # points on each side of a long step, of which some may be blunders
 ROUNDS = 4  # of removing wild fixes, which can hide each other
 
@@ -76,16 +76,18 @@ def _gaps(groups: Chains, limit: Floats, is_automatic: bool) -> Ints:
     if not is_automatic:
         return at
 
-    # Where the receiver simply moves faster, most steps on one side are long too.
+    # Where the receiver simply moves faster, most steps on one side are long too, or two in a row go on in line.
     first, last = runs.bounds_at(at, offsets)
     sides = at + np.arange(1, NEARBY + 1)[:, None] * np.array([-1, 1])[:, None, None]
-    nearby = np.where((sides > first) & (sides <= last), steps[np.clip(sides, first, last)], 0)
-    is_gap = steps[at] > GAP * np.sort(nearby, axis=1)[:, 1].max(axis=0)
+    travel = np.roll(kept_up(runs.steps(points, offsets), np.roll(steps, -1), offsets, 2 * IN_LINE), 1)
+    is_within, sides = (sides > first) & (sides <= last), np.clip(sides, first, last)
+    is_gap = steps[at] > GAP * np.sort(steps[sides] * is_within, axis=1)[:, 1].max(axis=0)
+    is_gap &= steps[at] > PRIORS.leap * np.maximum(travel[at], travel[sides].max(axis=(0, 1)))
 
     # A clean survey has no points along a straight, however long.
     group = runs.run_at(at, offsets)
     around = points[np.clip(at + np.arange(-2, 2)[:, None], first, last)]
-    is_tangent = np.abs(turn_angle(around[:2], around[1:3], around[2:])).max(axis=0) < TANGENT
+    is_tangent = np.abs(turn_angle(around[:2], around[1:3], around[2:])).max(axis=0) < IN_LINE
     is_tangent &= (at - 2 >= first) & (at < last)
     is_side = (last - first < HAND_SHOT) & (steps[at] < runs.sums(steps * ~is_long, offsets)[group])
     # An outline returns right to its start, as no receiver does, unless both ends are wild.

@@ -28,7 +28,7 @@ def without_leaps(tracks: Chains, time: Floats, is_guessed: bool, reason: Ints) 
     ticks = with_ticks(tracks, time) if is_guessed else time
     if np.isnan(ticks).all():
         return tracks
-    motion = motion_of(tracks, ticks)
+    motion = motion_of(tracks, ticks, is_guessed)
     shift, leap = displacements(tracks, motion, _lasting(motion, is_guessed), is_guessed)
     points, verdict = tracks.points - shift, np.full(len(shift), Reason.USED, np.int8)
     first, last = runs.bounds_at(leap, tracks.offsets)
@@ -131,7 +131,8 @@ def _closing_in(offsets: Ints, motion: Motion, verdict: Ints, is_guessed: bool) 
     at, lapse = np.minimum(start[:, None] + np.arange(3), last[:, None]), motion.lapse[start]
     # Of two fixes, one may be a blunder.
     opening = (np.abs(motion.step[at].cumsum(axis=1)) / motion.lapse[at].cumsum(axis=1))[:, 1:].min(axis=1)
-    is_fast = (count > AROUND) & (opening > 2 * halfway) & (opening > top) & (lapse <= (2 if is_guessed else TURNING))
+    is_fast = (count > AROUND) & (opening > 2 * halfway) & (CLOSING * opening > top)
+    is_fast &= lapse <= (2 if is_guessed else TURNING)
     is_fast &= opening * lapse > CLEAN * motion.jitter[start]
     is_fast |= np.minimum(opening, own[:, :3].min(axis=1)) > CHANCE * top + CLEAN * motion.jitter[start]
     # A stale position is left in one leap, with nothing to close.

@@ -13,7 +13,7 @@ from ..geometry.paths import moving_mean
 from ..model.evidence import shows_noise
 from ..model.noise import rough_noise
 from ..model.priors import PRIORS
-from ..model.turns import Turns
+from ..model.turns import Turns, angle_between
 from .stops import find_idle
 from .times import AROUND, CRUISE, EVEN, FASTEST, FEWEST, LOGGED, TURNING, WORST_ERROR
 
@@ -21,6 +21,7 @@ ACCELERATION, SWERVE = 4.0, 40.0  # m/s², as in hard braking; and the most that
 SURPRISE = 6.0  # in median departures of a step from those around it
 SETTLING = 60  # fixes at either end of a log that may have been taken without a lock on the satellites
 CLOSING, KEPT_UP = 0.9, 3  # a receiver that closes in keeps less than this share of its speed over so many steps
+IN_LINE = np.radians(15)  # a long step that turns less carries the way on
 STROLL = 1.0  # metres a second; no traveller's top speed is less
 UNFILTERED = 1.0  # metres; a smaller departure is more the traveller's than the receiver's
 RIVALS = 50  # leaps beside one, among which its return is sought
@@ -54,13 +55,13 @@ def with_ticks(tracks: Chains, time: Floats) -> Floats:
     is_log = shows_noise(own.points, own.offsets) & (rough_noise(Turns(own.points, own.offsets)) > PRIORS.worst_survey)
     is_log |= (change > EVEN[0]) & (change < EVEN[1])
     if not is_log.all():
-        is_log |= runs.maxima(find_idle(own, time[at]), own.offsets)
+        is_log |= runs.sums(find_idle(own, time[at]), own.offsets, np.intp) > FEWEST / 2
     lapse = np.where(is_log, np.maximum(runs.quantiles(step, own.offsets) / CRUISE, 1), np.nan)
     time[at] = at * runs.spread(lapse, own.offsets)
     return time
 
 
-def motion_of(tracks: Chains, time: Floats) -> Motion:
+def motion_of(tracks: Chains, time: Floats, is_guessed: bool) -> Motion:
     offsets = tracks.offsets
     step, lapse = runs.steps(tracks.points, offsets), runs.steps(time, offsets)
     usual = runs.spread(runs.quantiles(np.where(lapse > 0, lapse, np.nan), offsets), offsets)
@@ -78,12 +79,12 @@ def motion_of(tracks: Chains, time: Floats) -> Motion:
     noise = CHANCE * jitter * (usual <= LOGGED)  # which would make a walker as fast as a car
     speed, pace = np.zeros(len(step)), np.nan_to_num(np.maximum(np.abs(step) - noise, 0) / lapse)
     is_steady = np.maximum(size, np.maximum(np.roll(size, 1), np.roll(size, -1)))[at] < np.hypot(x, y) * lapse[at] / 2
-    goes_on, is_sparse = (usual > LOGGED) | ((step * np.roll(step, 1).conj()).real > 0), usual[at] >= TURNING
-    before, later = np.roll(pace, 1)[at], np.minimum(at + KEPT_UP, last)
-    speed[at] = np.where(is_sparse, np.minimum(pace[at], before) * goes_on[at], np.where(is_steady, np.hypot(x, y), 0))
+    speed[at] = np.where(is_steady, np.hypot(x, y), 0)
     # A receiver that closes in on its place is steady too, but ever slower.
-    slower, faster = np.sort(np.where(is_sparse, [pace[at], before], [speed[at], speed[later]]), 0)
-    speed[at] *= (at - first > np.minimum(SETTLING, (last - first) / 3)) | (slower > CLOSING * faster)
+    slower, faster = np.sort([speed[at], speed[np.minimum(at + KEPT_UP, last)]], axis=0)
+    speed[at] *= (slower > CLOSING * faster) | ~_is_early(offsets)[at]
+    turn = np.select([usual > LOGGED, usual >= TURNING], [np.pi, np.pi / 2], IN_LINE * is_guessed)
+    speed = np.maximum(speed * (usual < TURNING), kept_up(step, pace, offsets, turn))
     top = runs.spread(
         np.maximum(np.maximum(runs.maxima(speed, offsets), runs.quantiles(pace, offsets, 0.9)), STROLL), offsets
     )
@@ -94,6 +95,18 @@ def motion_of(tracks: Chains, time: Floats) -> Motion:
     is_leap = np.maximum(size - braking, np.abs(step) - 2 * top * seconds) > SURPRISE * jitter + UNFILTERED
     is_leap &= np.abs(step) > np.maximum(size / 2, PRIORS.worst_noise)  # or the traveller has waited
     return Motion(step, lapse, excess, jitter, top, is_leap)
+
+
+def kept_up(step: Points, pace: Floats, offsets: Ints, turn: Floats | float) -> Floats:
+    """The lesser pace of each step and the one before, or 0 if it turns by more than `turn` or may be a cold start."""
+    before = np.roll(pace, 1)
+    goes_on = (np.abs(angle_between(np.roll(step, 1), step)) < turn) & ((pace > CLOSING * before) | ~_is_early(offsets))
+    return np.minimum(pace, before) * goes_on
+
+
+def _is_early(offsets: Ints) -> Bools:
+    sizes = runs.sizes_of(offsets)
+    return runs.ranges(0 * sizes, sizes) <= runs.spread(np.minimum(SETTLING, (sizes - 1) / 3), offsets)
 
 
 def unrest_of(motion: Motion, offsets: Ints, is_telling: Bools) -> Floats:

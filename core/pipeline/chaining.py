@@ -24,10 +24,12 @@ from ..ordered import (
     as_ridden,
     close_walks,
     cut_into_walks,
+    find_stations,
     guessed_times,
     in_time_order,
     is_logged,
     may_retrace,
+    station_means,
     tour_single_files,
     trip_starts,
 )
@@ -60,8 +62,33 @@ def find_chains(
 ) -> Found:
     """The chains of each group. `size` counts the input's points, of which `groups` has the usable ones."""
     reason, is_resumed, clock = _unplaced(groups, size), _resumed(groups, size, taken), _clock(time, size)
-    is_stored = options.ordering == Ordering.AS_STORED
-    groups, tracks = (groups, groups.offsets) if is_stored else _by_track(groups, size, track, clock)
+    tracks = groups.offsets
+    if options.ordering != Ordering.AS_STORED:
+        groups, tracks = _by_track(groups, size, track, clock)
+    stations = None if options.noise == 0 else find_stations(groups.cut(tracks)[0])
+    if stations is None:
+        return _chained(groups, tracks, reason, is_resumed, clock, options, progress)
+    means = station_means(groups, stations)
+    reason[np.setdiff1d(groups.source, means.source)] = Reason.DUPLICATE
+    found = _chained(means, np.searchsorted(stations, tracks), reason, is_resumed, clock, options, progress)
+    station = np.zeros(size, np.intp)
+    station[means.source] = np.arange(len(means.source))
+    order = station[found.groups.source]
+    shots = groups.with_points(runs.ranges(stations[order], runs.sizes_of(stations)[order]), groups.offsets)
+    return found._replace(groups=shots)
+
+
+def _chained(
+    groups: Chains,
+    tracks: Ints,
+    reason: Ints,
+    is_resumed: Bools,
+    clock: Clock | None,
+    options: FitOptions,
+    progress: Progress,
+) -> Found:
+    """`tracks` are offsets into the groups' points. The other arrays go by source, as in `cut_into_walks`."""
+    size, is_stored = len(reason) - 1, options.ordering == Ordering.AS_STORED
     is_named = np.diff(np.searchsorted(tracks, groups.offsets)) > 1
     is_loose, is_toured = (options.ordering == Ordering.BY_POSITION) & ~is_named, np.zeros(len(groups), bool)
     if options.ordering in (Ordering.AUTOMATIC, Ordering.BY_POSITION) and len(groups):

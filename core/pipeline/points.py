@@ -189,7 +189,9 @@ def _with_left_out(fitted: FittedLines, found: Found) -> FittedLines:
     is_left_out = np.isin(STATUS_OF_REASON[reason], [Status.DUPLICATE, Status.OUTLIER])
     if len(found.host):
         measure(found.fixes.source, found.fixes.points, own.line[found.host], own.segment[found.host])
-    left_out, host = _hosts(groups, is_left_out & (line == NONE), line)
+    is_mean = np.zeros(size, bool)  # the engine has seen the mean of its station instead
+    is_mean[groups.source] = np.abs(scattered(chains.points, np.nan)[groups.source] - groups.points) > 0
+    left_out, host = _hosts(groups, np.where(line == NONE, is_left_out, is_mean), line)
     measure(groups.source[left_out], groups.points[left_out], line[groups.source[host]], segment[groups.source[host]])
     reason[chains.source[is_given]] = own.reason[is_given]
     n_outliers = np.bincount(line[(STATUS_OF_REASON[reason] == Status.OUTLIER) & (line != NONE)], minlength=len(chains))

@@ -149,3 +149,20 @@ def test_a_short_ride_beside_a_long_walk_stays(seconds, order):
         fixes = (scenes.points_at(road, stations) + 0.5 * scenes.drift(rng, len(stations), 0.9))[::order]
         fitted = points_to_lines(fixes, time=seconds * np.arange(len(fixes)))
         assert scenes.distances(fixes, list(fitted.geometry)).max() < 10
+
+
+def test_an_outing_between_two_leaps_stays():
+    for rng in map(np.random.default_rng, range(5)):
+        fixes = walked(rng, np.r_[ROAD[:3], ROAD[1::-1]])
+        fixes[:160] += [25, 0]
+        fixes[-160:] += [0, -25]
+        assert scenes.distances(ROAD[2:3], list(timed(fixes).geometry)).max() < 30
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["sparse first", "sparse last"])
+@pytest.mark.parametrize(("noise", "step"), [(0.02, 1), (1, 4)])
+def test_a_few_long_steps_along_a_straight_are_no_leaps(order, noise, step):
+    for rng in map(np.random.default_rng, range(5)):
+        stations = np.r_[0, 65, 135, 200:700:step]
+        shots = (scenes.points_at(ROAD, stations) + rng.normal(0, noise, (len(stations), 2)))[::order]
+        assert scenes.separation(list(points_to_lines(shots).geometry), [scenes.points_at(ROAD, stations)]).max() < 10

@@ -207,3 +207,19 @@ def test_a_noisy_walk_keeps_its_true_corners(legs, degrees, stations):
 def test_a_sparse_ride_along_a_straight_road_is_still_smoothed():
     fixes = np.outer(np.arange(61), [50, 0]) + np.random.default_rng(20).normal(0, 8, (61, 2))
     assert len(points_to_lines(fixes, time=10.0 * np.arange(61)).geometry.vertices) == 2
+
+
+def test_a_log_that_stores_only_bends_keeps_its_far_end():
+    for rng in map(np.random.default_rng, SEEDS):
+        road = scenes.walk([*rng.uniform(20, 40, 20), 110, 130], rng.normal(0, 0.3, 22).cumsum())
+        fixes = np.r_[road, road[-2::-1]] + rng.normal(0, 1, (45, 2))
+        fitted = points_to_lines(fixes, time=scenes.chainage(fixes) / 1.4)
+        assert scenes.distances(road, list(fitted.geometry)).max() < 10
+
+
+def test_a_long_step_at_walking_pace_does_not_end_a_trip():
+    for rng in map(np.random.default_rng, SEEDS):
+        turns = np.insert(rng.normal(0, 0.2, 40), 20, [1, -1])
+        road = scenes.walk(np.insert(np.full(41, 15.0), 20, 130), turns.cumsum())
+        fixes = np.r_[road, road[-2::-1]] + rng.normal(0, 1, (85, 2))
+        assert len(points_to_lines(fixes, time=scenes.chainage(fixes) / 0.7).geometry) == 1
