@@ -53,6 +53,8 @@ class Index:
     def pairs_with(self, places: Points, group: Ints, radius: float) -> tuple[Ints, Ints]:
         """Each of the places, with each point within `radius` of it."""
         found = cKDTree(self._lifted(places, group)).sparse_distance_matrix(self._tree, radius, output_type="ndarray")
+        if self._only_group is not None:
+            found = found[group[found["i"]] == self._only_group]
         return found["i"], found["j"]
 
 

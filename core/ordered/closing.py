@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Ints, Points
+from ..base.arrays import Bools, Floats, Ints, Points, segment_distance
 from ..base.chains import Chains
-from ..base.options import Closing, FitOptions
+from ..base.options import Closing, FitOptions, Role
 from ..base.results import Reason
 from ..model.evidence import shows_noise
 from ..model.priors import PRIORS
@@ -31,7 +31,7 @@ def close_rings(chains: Chains, options: FitOptions, reason: Ints) -> Chains:
     first, last = chains.offsets[:-1], chains.offsets[1:] - 1
     repeats = (chains.points[first] == chains.points[last]) & (chains.sizes >= 4)
     is_ring = repeats | ((options.closing == Closing.ALWAYS) & (chains.sizes >= 3))
-    order = np.arange(len(chains.points))
+    order, is_spare = np.arange(len(chains.points)), np.zeros(len(chains.points), bool)
 
     # Cheap first: a ring's ends are nearer to each other than both are to its middle.
     start, middle, end = chains.points[np.array([first, (first + last) // 2, last])]
@@ -39,22 +39,24 @@ def close_rings(chains: Chains, options: FitOptions, reason: Ints) -> Chains:
     hopeful = np.flatnonzero(~repeats & (chains.sizes >= 4) & (np.abs(end - start) < 1.5 * extent))
     if len(hopeful):
         members = runs.ranges(first[hopeful], chains.sizes[hopeful])
-        closes, inner_order = ends_meet(chains.take(hopeful), options)
+        closes, inner_order, tail = ends_meet(chains.take(hopeful), options)
         is_ring[hopeful] |= closes
         order[members] = members[inner_order]
+        # Folded in, fixes with another slow error would make a zigzag.
+        is_spare[members[tail]] = True
+        is_spare &= runs.spread(chains.bias > 0, chains.offsets) & (chains.role == Role.NONE)
     if not is_ring.any():
         return chains
 
     role = chains.role.copy()
     role[first[repeats]] = np.maximum(role[first], role[last])[repeats]
-    reason[chains.source[last[repeats]]] = Reason.DUPLICATE
-    keep = np.ones(len(order), bool)
-    keep[last[repeats]] = False
-    return replace(chains, is_ring=is_ring, role=role).with_points(order, chains.offsets).keeping(keep)
+    is_spare[last[repeats]] = True
+    reason[chains.source[is_spare]] = Reason.DUPLICATE
+    return replace(chains, is_ring=is_ring, role=role).with_points(order, chains.offsets).keeping(~is_spare[order])
 
 
-def ends_meet(chains: Chains, options: FitOptions) -> tuple[Bools, Ints]:
-    """Whether each chain's ends meet around some area, and an order of the points that undoes any overlap."""
+def ends_meet(chains: Chains, options: FitOptions) -> tuple[Bools, Ints, Ints]:
+    """Whether each chain's ends meet around some area; an order of the points that undoes any overlap; and its tail."""
     points, offsets = chains.points, chains.offsets
     first, last = offsets[:-1], offsets[1:] - 1
     following = points[runs.following(offsets)]
@@ -62,7 +64,9 @@ def ends_meet(chains: Chains, options: FitOptions) -> tuple[Bools, Ints]:
     extent = runs.maxima(np.abs(points - runs.spread(points[first], offsets)), offsets)
     # A path that comes back the way it went, or along the other side of the road, is no ring.
     width = _width(points, offsets)
-    is_wide = width > np.minimum(step, extent / 10)
+    misclosure = np.abs(points[first] - points[last])
+    is_shot_again = (misclosure < PRIORS.worst_survey) & (width > PRIORS.outlier * PRIORS.worst_survey)
+    is_wide = (width > np.minimum(step, extent / 10)) | is_shot_again
 
     # Walked past the start: the first point lies on the tail, and the last on the head.
     span = np.maximum((LONGEST_OVERLAP * chains.sizes).astype(np.intp), 1)
@@ -81,10 +85,16 @@ def ends_meet(chains: Chains, options: FitOptions) -> tuple[Bools, Ints]:
     is_dense |= turns.count(turns.is_inner & ~turns.is_straight & (np.abs(turns.angle) < PRIORS.flattest_corner)) > 1
     opening = np.maximum(WIDE_OPENING * width, np.minimum(ONE_STEP * step, NARROWING * width))
     reach = np.where(is_dense, np.minimum(CLOSE * step, opening), SAME_SHOT * step)
-    reach = np.minimum(reach, options.max_gap or np.inf)
-    closes = is_wide & (np.where(is_noisy, gap, np.abs(points[first] - points[last])) <= reach)
+    # A receiver's slow error has changed by the time it comes round.
+    drift = np.minimum(2 * PRIORS.outlier * chains.bias, width / 4)
+    reach = np.minimum(np.maximum(reach, drift), options.max_gap or np.inf)
+    closes = is_wide & (np.where(is_noisy, gap, misclosure) <= reach)
 
-    overlaps = is_wide & is_noisy & (np.maximum(to_tail, to_head) <= reach / 2) & (passed < last) & (reached > first)
+    # Shots that show no error have walked past the start only if they keep to the very same path.
+    is_on_path = np.minimum(to_tail, to_head) < PRIORS.worst_survey
+    overlaps = np.maximum(to_tail, to_head) <= np.maximum(reach / 2 * (is_noisy | is_on_path & is_dense), drift)
+    overlaps &= is_wide & (passed < last) & (reached > first)
+    overlaps &= ((points[last] - points[passed]) * (points[reached] - points[first]).conj()).real > 0
     place = np.arange(len(points), dtype=float)
     count = (last + 1 - passed)[overlaps]
     tail = runs.ranges(passed[overlaps], count)
@@ -92,7 +102,7 @@ def ends_meet(chains: Chains, options: FitOptions) -> tuple[Bools, Ints]:
     place[tail] = _place_along(
         points, head, size, points[tail], np.repeat(passed[overlaps], count), tail, np.repeat(count, count)
     )
-    return closes | overlaps, np.argsort(place, kind="stable")
+    return closes | overlaps, np.argsort(place, kind="stable"), tail
 
 
 def _width(points: Points, offsets: Ints) -> Floats:
@@ -108,11 +118,11 @@ def _evenness(steps: Floats, offsets: Ints) -> Floats:
 
 
 def _nearest(points: Points, starts: Ints, sizes: Ints, targets: Points) -> tuple[Ints, Floats]:
-    """In each range of points, the one nearest to its target, and how near."""
+    """In each range of points, the one nearest to its target, and how near the path comes there."""
     at, offsets = runs.ranges(starts, sizes), runs.offsets_of(sizes)
-    distance = np.abs(points[at] - runs.spread(targets, offsets))
-    best = runs.argmaxima(-distance, offsets)
-    return at[best], distance[best]
+    best = at[runs.argmaxima(-np.abs(points[at] - runs.spread(targets, offsets)), offsets)]
+    sides = points[np.clip([best - 1, best + 1], starts, starts + sizes - 1)]
+    return best, segment_distance(targets, sides, points[best]).min(axis=0)
 
 
 def _place_along(

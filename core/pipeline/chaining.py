@@ -109,8 +109,11 @@ def _chained(
     group, may_merge = group[parent], ~is_toured & (not is_stored and options.noise != 0)
     merged = _merged(walks, group, is_named, may_merge, clock, options, progress.part(0, TRACING_SHARE / 2))
     walks, group = _only(walks, group, ~np.isin(group, np.concatenate([group[:0], *(own.group for own in merged)])))
+    walks = replace(walks, is_traced=is_toured[group])
+    if clock is not None and not clock.is_guessed:  # a precise survey can have the steps of a filtered log
+        walks, merged = _as_timed(walks, clock), [own._replace(chains=_as_timed(own.chains, clock)) for own in merged]
     walks, group = close_walks(walks, group, options, reason)
-    parts = [*merged, Merged.of(replace(walks, is_traced=is_toured[group]), group, ~is_toured[group] * 1)]
+    parts = [*merged, Merged.of(walks, group, ~is_toured[group] * 1)]
     if is_loose.any():
         loose, order = np.flatnonzero(is_loose), np.arange(len(groups.points))
         part = progress.part(TRACING_SHARE / 2 if merged else 0, TRACING_SHARE)
@@ -122,10 +125,12 @@ def _chained(
     if not len(found.chains):
         raise InputError(_why_no_line(size, groups, options, bool(is_loose.any())))
     progress.reach(found.share_done)
-    if clock is None or clock.is_guessed:  # a precise survey can have the steps of a filtered log
-        return found
-    times = clock.time[found.chains.source]
-    return found._replace(chains=as_ridden(as_logged(found.chains, times), times))
+    return found
+
+
+def _as_timed(chains: Chains, clock: Clock) -> Chains:
+    time = clock.time[chains.source]
+    return as_ridden(as_logged(chains, time), time) if len(chains) else chains
 
 
 def find_mean_paths(

@@ -254,3 +254,11 @@ def test_a_pass_that_speeds_up_at_its_end_keeps_it():
     onward = road[-1] + np.outer(np.arange(1, 7), [0, 30])
     scene = networks.passes([road], [drive(rng, road, 5, 1), np.r_[drive(rng, road, 5, 1), onward]], 1)
     assert scenes.distances(onward, list(points_to_lines(scene.points, track=scene.track).geometry)).max() < 5
+
+
+def test_a_path_is_not_outvoted_by_the_passes_of_another_group():
+    rng = np.random.default_rng(0)
+    ring = ORIGIN + networks.circle(30)
+    once, often = [logged(rng, np.r_[ring, ring[1 : len(ring) // 2]], 2)], [logged(rng, ring, 2) for _ in range(6)]
+    fitted = merged(once + often, group=np.minimum(numbers(once + often), 1))
+    assert fitted.lines.length[fitted.lines.group == 0] == pytest.approx(merged(once).lines.length, rel=0.02)

@@ -68,9 +68,12 @@ def chains_of(
     is_doubled = moving_mean(is_doubled, lines.offsets, MEMORY // 2) > BESIDE
     step = np.abs(runs.steps(shape.points, shape.offsets))
     doubled, whole = (np.bincount(lines.group, own, len(is_named)) for own in (step * is_doubled, step))
-    is_merged = is_named | (doubled > np.minimum(WORST_ERROR / 2, whole / 4))  # less may be a burst of poor fixes
-
+    is_merged = doubled > np.minimum(WORST_ERROR / 2, whole / 4)  # less may be a burst of poor fixes
     station, is_followed, fix_group = _stations(shape, lines, found, samples, passes)
+    # Round a small figure, a few doubled metres can outvote all the rest.
+    is_merged &= np.bincount(fix_group, is_followed - BESIDE, len(is_named)) > 0
+    is_merged |= is_named
+
     node = np.rint(station).astype(np.intp)
     # Where one pass has a line to itself, its own fixes say more than their samples.
     is_lone = (n_passes == 1)[lines.path] & (moving_mean(count, lines.offsets, 2) < 1.25)
