@@ -82,6 +82,9 @@ class _Spells:
         is_square = (np.abs(turn - np.pi / 2) < 2 * np.maximum(PRIORS.flattest_corner, noise_turn)).any(axis=0)
         is_square &= is_run | (right_angles(turns) > 1)[runs.run_at(first, turns.offsets)]  # chance makes one
         self.is_shape = (is_parallel | is_square) & (noise_turn < ODD * PRIORS.flattest_corner)
+        # Right after a corner the way expects to go on turning, and so may step over a shot that is in line.
+        is_between = np.abs((out * bridge.conj()).imag) < ODD * np.sqrt(1.5 * walk.variance[first]) * span
+        self.is_shape |= ~is_run & is_between & ((out * home.conj()).real > 0)
         # A blunder comes back. Among long steps, the way would have to leap with it or without.
         standoff = np.abs(around[[1, -2]] - around[[0, -1], None]).min(axis=0).max(axis=0)
         self.is_shape |= (standoff > leap) & (span > leap * (last - first + 2))

@@ -90,8 +90,10 @@ def _gaps(groups: Chains, limit: Floats, is_automatic: bool) -> Ints:
     is_tangent = np.abs(turn_angle(around[:2], around[1:3], around[2:])).max(axis=0) < IN_LINE
     is_tangent &= (at - 2 >= first) & (at < last)
     is_side = (last - first < HAND_SHOT) & (steps[at] < runs.sums(steps * ~is_long, offsets)[group])
-    # An outline returns right to its start, as no receiver does, unless both ends are wild.
-    is_gap &= (np.abs(points[first] - points[last]) > PRIORS.worst_survey) | is_long[first + 1] & is_long[last]
+    # An outline returns right to its start, as no receiver does, unless both ends are wild. It has no needles.
+    is_needle = GAP * np.abs(around[2:] - around[:2]).min(axis=0) < steps[at]
+    is_open = (np.abs(points[first] - points[last]) > PRIORS.worst_survey) | is_long[first + 1] & is_long[last]
+    is_gap &= is_open | is_needle
     is_doubtful = is_gap & (is_tangent | is_side)
     asked, row = np.unique(group[is_doubtful], return_inverse=True)
     doubted = groups.take(asked)
