@@ -13,7 +13,7 @@ from .bursts import SHARP, find_bursts
 from .drawn import is_right_angle, right_angles, survey_chance
 from .likeliest import left_out
 from .priors import PRIORS
-from .turns import Turns, angle_between
+from .turns import Turns, angle_between, turn_variance
 from .walk import ODD, Walk, steady_walk
 
 SPIKE = 3  # corners that a line needs to visit a lone shot
@@ -82,9 +82,12 @@ class _Spells:
         is_square = (np.abs(turn - np.pi / 2) < 2 * np.maximum(PRIORS.flattest_corner, noise_turn)).any(axis=0)
         is_square &= is_run | (right_angles(turns) > 1)[runs.run_at(first, turns.offsets)]  # chance makes one
         self.is_shape = (is_parallel | is_square) & (noise_turn < ODD * PRIORS.flattest_corner)
-        # Right after a corner the way expects to go on turning, and so may step over a shot that is in line.
-        is_between = np.abs((out * bridge.conj()).imag) < ODD * np.sqrt(1.5 * walk.variance[first]) * span
-        self.is_shape |= ~is_run & is_between & ((out * home.conj()).real > 0)
+        # Right after a corner the way expects to go on turning, so it may step over a shot that is in line with two.
+        near = np.clip([first, first - 1, first + 1], low[self.spells[:-1]], high[self.spells[:-1]])
+        doubt = np.sqrt(walk.variance[near] * turn_variance(turns.last_step[near], turns.step[near]))
+        is_in_line = turns.is_inner[near] & (np.abs(turns.angle[near]) < ODD * doubt)
+        is_in_line[1:] &= doubt[1:] < PRIORS.flattest_corner
+        self.is_shape |= ~is_run & is_in_line.any(axis=0)
         # A blunder comes back. Among long steps, the way would have to leap with it or without.
         standoff = np.abs(around[[1, -2]] - around[[0, -1], None]).min(axis=0).max(axis=0)
         self.is_shape |= (standoff > leap) & (span > leap * (last - first + 2))

@@ -103,8 +103,8 @@ class Trust:
         is_off = is_outlier(left, total) & may_go
         is_off[was_kept] = is_lone(is_off[was_kept], runs.offsets_after(was_kept, offsets))
         self.account[source] = account = outcome.account[owner]
-        # An exact stretch says nothing against a suspect, which may be one more of its corners.
-        keep = ~is_off & was_kept | self.corners(source, ~was_kept & (account == Account.EXACT))
+        # A stretch that merely joins its shots says nothing against a suspect, which may be one more of its corners.
+        keep = ~is_off & was_kept | self.corners(source, ~was_kept & (outcome.freedom[owner] == 0))
         back = np.flatnonzero(~is_off & ~keep)
         keep[back] = _fits_in(chains.points[back], variance[back], back, owner[back], outcome.track)
         self.is_near[source] = is_near = keep | ~is_outlier(left, variance)

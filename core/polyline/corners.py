@@ -49,6 +49,9 @@ def gaps_of(track: Track, model: Model) -> Gaps:
     cost += (np.maximum((apart.sum(axis=0) - play) / (pace + PRIORS.finest) - 1, 0) / PRIORS.paced_steps) ** 2
     is_inner, noise = inner_vertices(track, model), play / 2
     is_precise = is_inner & (noise < np.minimum(PRIORS.flattest_corner * pace, PRIORS.worst_survey))
+    # A flat corner may lie far along its legs.
+    noise = noise / np.maximum(np.abs(np.sin(model.elements.kink)), noise / (pace + noise))
+    is_precise &= 2 * PRIORS.outlier * noise < pace
     miss, is_free = apart.min(axis=0), count[legs].min(axis=0) > 1  # a leg of one shot has its vertex there anyway
     odds = runs.sums(_odds_of_hand(miss, noise, pace) * (is_precise & is_free), model.offsets)
     is_sure = odds > LONG_LOG * np.log(np.maximum(runs.sizes_of(track.offsets) * PRIORS.corner_rate, 1))

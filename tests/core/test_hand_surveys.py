@@ -197,3 +197,24 @@ def test_a_smooth_line_passes_through_a_few_points_whatever_else_is_in_the_layer
         fitted = points_to_lines(np.r_[drawn, other], group=group, options=FitOptions(shape=Shape.SMOOTH))
         assert scenes.distances(drawn, [fitted.geometry[0]]).max() < 2
         assert len(fitted.geometry[0]) > len(drawn) and np.isnan(fitted.lines.noise[0])
+
+
+def test_a_shot_in_the_middle_of_a_splay_keeps_it():
+    lot = [(0, 0), (40, 0), (40, 22), (32, 30), (0, 30), (0, 0)]
+    surveys = [hand_shots(np.random.default_rng(seed), lot, 5) for seed in range(20)]
+    assert np.mean([farthest(points_to_lines(shots).geometry[0], shots) < 0.2 for shots in surveys]) >= 0.9
+
+
+def test_slight_kinks_do_not_hide_that_every_corner_has_a_shot():
+    for rng in map(np.random.default_rng, range(10)):
+        turns = np.insert(rng.choice([-1, 1], 30) * rng.uniform(0.01, 0.04, 30), 15, [0.6, 0.6])
+        shots = hand_shots(rng, scenes.walk(np.insert(np.full(31, 60), 15, 11), turns.cumsum()) - scenes.ORIGIN, 10)
+        assert farthest(points_to_lines(shots).geometry[0], shots) < 0.5
+
+
+def test_a_mistyped_coordinate_leaves_no_needle_on_an_outline():
+    for rng in map(np.random.default_rng, range(10)):
+        shots = hand_shots(rng, 4 * np.array(HOUSE), 12)
+        shots[7] += [0, 1000]
+        shots[-1] = shots[0]
+        assert points_to_lines(shots).lines.length.sum() < 250

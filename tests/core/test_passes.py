@@ -32,6 +32,7 @@ from passes import (
 from scenes import ORIGIN
 
 from linewright.core import FitOptions, Ordering, Status, average_tracks, order_points, points_to_lines
+from linewright.core.geometry.neighbours import Index
 
 pytestmark = pytest.mark.filterwarnings("error")
 SEEDS = range(10)
@@ -256,9 +257,6 @@ def test_a_pass_that_speeds_up_at_its_end_keeps_it():
     assert scenes.distances(onward, list(points_to_lines(scene.points, track=scene.track).geometry)).max() < 5
 
 
-def test_a_path_is_not_outvoted_by_the_passes_of_another_group():
-    rng = np.random.default_rng(0)
-    ring = ORIGIN + networks.circle(30)
-    once, often = [logged(rng, np.r_[ring, ring[1 : len(ring) // 2]], 2)], [logged(rng, ring, 2) for _ in range(6)]
-    fitted = merged(once + often, group=np.minimum(numbers(once + often), 1))
-    assert fitted.lines.length[fitted.lines.group == 0] == pytest.approx(merged(once).lines.length, rel=0.02)
+def test_a_search_among_the_places_of_one_group_finds_none_for_another():
+    places, group = np.array([0, 1, 0.5j]), np.array([3, 3, 4])
+    assert set(Index(places[:2], group[:2]).pairs_with(places, group, 2)[0]) == {0, 1}
