@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +38,7 @@ class Spells(NamedTuple):
 
 def find_idle(chains: Chains, time: Floats) -> Bools:
     """The fixes of stops, but for the one nearest the middle of each. `time` is NaN unless a receiver logged them."""
+    chains = _without_needles(chains)
     points, offsets = chains.points, chains.offsets
     is_idle, spells = np.zeros(len(points), bool), _slow_spells(chains, np.isfinite(time[offsets[:-1]]))
     if not len(spells.start):
@@ -57,6 +59,18 @@ def find_idle(chains: Chains, time: Floats) -> Bools:
     stops = np.union1d(stops, (stops[:-1] + stops[1:])[is_all] // 2)
     is_idle[at[runs.argmaxima(-np.abs(points[at] - runs.spread(_middles(points[at], stops), stops)), stops)]] = False
     return is_idle & (chains.role == Role.NONE)
+
+
+def _without_needles(chains: Chains) -> Chains:
+    """With each lone wild fix put between its neighbours. Beside its leap, all the rest would make no headway."""
+    points, step = chains.points, squared(runs.steps(chains.points, chains.offsets))
+    at = np.flatnonzero(np.minimum(step[:-1], step[1:]) > WORST_ERROR**2) + 1
+    at = at[TANGLED**2 * squared(points[at + 1] - points[at - 1]) < step[at]]
+    if not len(at):
+        return chains
+    points = points.copy()
+    points[at] = (points[at - 1] + points[at + 1]) / 2
+    return replace(chains, points=points)
 
 
 def _slow_spells(chains: Chains, is_logged: Bools) -> Spells:

@@ -90,6 +90,9 @@ def _is_jumbled(points: Points, tree: Floats) -> Bools:
     moments = Moments.of_runs(points.ravel(), np.arange(0, points.size + 1, points.shape[1]))
     is_long = np.abs(steps).sum(axis=1) > tree * np.where(moments.across < SLENDER * moments.along, TO_AND_FRO, JUMBLED)
     reversals = ((steps[:, 1:] * steps[:, :-1].conj()).real < 0).sum(axis=1)
+    # One mistyped coordinate makes the group slender and its walk long, but not most of its steps.
+    middle = np.median(points.real, axis=1) + 1j * np.median(points.imag, axis=1)
+    is_long &= np.median(squared(steps), axis=1) > MEMORYLESS * np.median(squared(points - middle[:, None]), axis=1)
     return is_long & (reversals >= 2) & (squared(steps).sum(axis=1) > MEMORYLESS * moments.power)
 
 

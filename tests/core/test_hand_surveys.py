@@ -212,9 +212,10 @@ def test_slight_kinks_do_not_hide_that_every_corner_has_a_shot():
         assert farthest(points_to_lines(shots).geometry[0], shots) < 0.5
 
 
-def test_a_mistyped_coordinate_leaves_no_needle_on_an_outline():
+@pytest.mark.parametrize("spacing", [12, 6])
+def test_a_mistyped_coordinate_is_all_that_an_outline_loses(spacing):
     for rng in map(np.random.default_rng, range(10)):
-        shots = hand_shots(rng, 4 * np.array(HOUSE), 12)
-        shots[7] += [0, 1000]
+        shots, at = hand_shots(rng, [(0, 0), (48, 0), (48, 36), (0, 36), (0, 0)], spacing), rng.integers(2, 12)
+        shots[at] += [0, 10_000]
         shots[-1] = shots[0]
-        assert points_to_lines(shots).lines.length.sum() < 250
+        assert np.flatnonzero(points_to_lines(shots).points.status == Status.OUTLIER).tolist() == [at]
