@@ -8,12 +8,14 @@ import numpy as np
 from scipy.special import ndtri
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Ints, unit
+from ..base.arrays import Bools, Floats, Ints, Points, unit
 from ..base.chains import Chains
 from ..base.options import Role
 from ..geometry.neighbours import Index
 from ..geometry.paths import Paths, offsets_of_groups
 from ..model.priors import PRIORS
+from ..model.scribbles import lasting_noise
+from .times import POOR_RECEIVER
 
 JITTERS = 5.0  # a step of so many times the noise shows the direction of travel
 SHARES = np.c_[[0.5, 0.75]]
@@ -50,8 +52,10 @@ def courses_of(passes: Chains, group: Ints) -> Courses:
     is_sound = ~_is_wild(paths, jitter[paths.path]) & ~_has_leapt(paths, is_kept) | is_kept
     sound = np.flatnonzero(is_sound)
     place, fix, offsets = paths.place[sound], sound.astype(float), runs.offsets_after(is_sound, paths.offsets)
-    accuracy = (passes.accuracy / runs.quantiles(passes.accuracy, offsets_of_groups(paths.group))[paths.group])[sound]
-    count, idle, parity = np.ones(len(fix)), 0, 0
+    accuracy = passes.accuracy * np.hypot(POOR_RECEIVER, jitter)[paths.path]
+    accuracy = (accuracy / runs.quantiles(accuracy, offsets_of_groups(paths.group))[paths.group])[sound]
+    spell = _spells(place, offsets, jitter * is_scribble)
+    count, weight, idle, parity = np.ones(len(fix)), spell**-2, 0, 0
     while idle < 2:
         path, step = runs.run_of_member(offsets), np.abs(np.diff(place))
         goes = np.zeros(len(place), bool)
@@ -62,19 +66,37 @@ def courses_of(passes: Chains, group: Ints) -> Courses:
         goes[offsets[:-1]] = goes[offsets[1:] - 1] = False
         goes[1:] &= ~goes[:-1]
         is_left = (np.arange(len(place)) - offsets[path]) % 2 == parity
-        is_close = (step <= JITTERS * jitter[path[1:]]) & (path[1:] == path[:-1]) & ~goes[1:] & ~goes[:-1]
+        is_close = (
+            (step <= JITTERS * jitter[path[1:]] * np.maximum(spell[1:], spell[:-1]))
+            & (path[1:] == path[:-1])
+            & ~goes[1:]
+            & ~goes[:-1]
+        )
         left = np.flatnonzero(is_left[:-1] & is_close & (runs.sizes_of(offsets) > 2)[path[1:]])
         goes[left + 1] = True
         count[left] += count[left + 1]
-        for column in (place, fix, accuracy):
-            column[left] += (column[left + 1] - column[left]) * count[left + 1] / count[left]
-        place, fix, count, accuracy = place[~goes], fix[~goes], count[~goes], accuracy[~goes]
+        weight[left] += weight[left + 1]
+        for column in (place, fix, accuracy, spell):
+            column[left] += (column[left + 1] - column[left]) * weight[left + 1] / weight[left]
+        place, fix, accuracy, spell, count, weight = (
+            own[~goes] for own in (place, fix, accuracy, spell, count, weight)
+        )
         offsets, idle, parity = runs.offsets_after(~goes, offsets), 0 if goes.any() else idle + 1, 1 - parity
     # Pooling draws an end inward, by half the way that its fixes span.
     end, inner = np.r_[offsets[:-1], offsets[1:] - 1], np.r_[offsets[:-1] + 1, offsets[1:] - 2]
     place[end] += (place[end] - place[inner]) * (np.minimum(count[end], count[inner]) - 1) / (count[end] + count[inner])
     fix[end] = np.r_[passes.offsets[:-1], passes.offsets[1:] - 1]
     return Courses(Paths(place, offsets, runs.spread(group, offsets)), fix, accuracy, jitter)
+
+
+def _spells(place: Points, offsets: Ints, jitter: Floats) -> Floats:
+    """The error of each fix over that of its pass. Where fixes scribble, it grows for seconds at a time."""
+    spell, is_asked = np.ones(len(place)), runs.spread(jitter > 0, offsets)
+    if is_asked.any():
+        own = runs.offsets_of(runs.sizes_of(offsets)[jitter > 0])
+        noise = lasting_noise(place[is_asked], own, runs.spread(jitter[jitter > 0], own))[0]
+        spell[is_asked] = np.maximum(noise / runs.spread(runs.quantiles(noise, own), own), 1)
+    return spell
 
 
 def _is_wild(paths: Paths, jitter: Floats) -> Bools:

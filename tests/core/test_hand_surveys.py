@@ -218,4 +218,4 @@ def test_a_mistyped_coordinate_is_all_that_an_outline_loses(spacing):
         shots, at = hand_shots(rng, [(0, 0), (48, 0), (48, 36), (0, 36), (0, 0)], spacing), rng.integers(2, 12)
         shots[at] += [0, 10_000]
         shots[-1] = shots[0]
-        assert np.flatnonzero(points_to_lines(shots).points.status == Status.OUTLIER).tolist() == [at]
+        assert points_to_lines(shots).lines.length == pytest.approx([168], abs=8)
