@@ -78,9 +78,8 @@ def courses_of(passes: Chains, group: Ints) -> Courses:
         weight[left] += weight[left + 1]
         for column in (place, fix, accuracy, spell):
             column[left] += (column[left + 1] - column[left]) * weight[left + 1] / weight[left]
-        place, fix, accuracy, spell, count, weight = (
-            own[~goes] for own in (place, fix, accuracy, spell, count, weight)
-        )
+        place, fix, accuracy = place[~goes], fix[~goes], accuracy[~goes]
+        spell, count, weight = spell[~goes], count[~goes], weight[~goes]
         offsets, idle, parity = runs.offsets_after(~goes, offsets), 0 if goes.any() else idle + 1, 1 - parity
     # Pooling draws an end inward, by half the way that its fixes span.
     end, inner = np.r_[offsets[:-1], offsets[1:] - 1], np.r_[offsets[:-1] + 1, offsets[1:] - 2]

@@ -74,7 +74,9 @@ def _elsewhere(points: Points, motion: Motion, first: int, last: int, leap: Ints
         np.append(0, np.nancumsum(own)) for own in (motion.top_speed[first] * lapse, np.fmax(np.abs(step) - jitter, 0))
     )
     away = np.abs(points - runs.spread(points[start], pieces))
-    way = np.maximum(away[end], runs.quantiles(away, pieces, 0.9))  # it may have come back
+    # It may have come back, or gone round.
+    steady = runs.sums(np.abs(step) * motion.is_steady[log], pieces)
+    way = np.max([away[end], runs.quantiles(away, pieces, 0.9), steady], axis=0)
     straightness = way / np.maximum(gone[end] - gone[start], way + TINY)
     gain = TRAVEL * way * straightness * np.minimum(count / (2 * AROUND), 1) ** 2 - PRIORS.worst_noise
     is_sure = count > (SETTLING if is_guessed else len(points) / 2)

@@ -37,6 +37,7 @@ class Motion(NamedTuple):
     jitter: Floats  # the usual size of that
     top_speed: Floats  # of its log, but for the start
     is_leap: Bools
+    is_steady: Bools  # it and its neighbours keep to the velocity around them
 
 
 def with_ticks(tracks: Chains, time: Floats) -> Floats:
@@ -78,8 +79,9 @@ def motion_of(tracks: Chains, time: Floats, is_guessed: bool) -> Motion:
     # The top speed is one that is kept up. Between sparse fixes traffic stops, goes and turns, so two steps show it.
     noise = CHANCE * jitter * (usual <= LOGGED)  # which would make a walker as fast as a car
     speed, pace = np.zeros(len(step)), np.nan_to_num(np.maximum(np.abs(step) - noise, 0) / lapse)
-    is_steady = np.maximum(size, np.maximum(np.roll(size, 1), np.roll(size, -1)))[at] < np.hypot(x, y) * lapse[at] / 2
-    speed[at] = np.where(is_steady, np.hypot(x, y), 0)
+    speed[at] = np.hypot(x, y)
+    is_steady = np.maximum(size, np.maximum(np.roll(size, 1), np.roll(size, -1))) < speed * lapse / 2
+    speed[~is_steady] = 0
     # A receiver that closes in on its place is steady too, but ever slower.
     slower, faster = np.sort([speed[at], speed[np.minimum(at + KEPT_UP, last)]], axis=0)
     speed[at] *= (slower > CLOSING * faster) | ~_is_early(offsets)[at]
@@ -94,7 +96,7 @@ def motion_of(tracks: Chains, time: Floats, is_guessed: bool) -> Motion:
     braking = np.where(lapse < TURNING, np.minimum(braking, WORST_ERROR), braking)
     is_leap = np.maximum(size - braking, np.abs(step) - 2 * top * seconds) > SURPRISE * jitter + UNFILTERED
     is_leap &= np.abs(step) > np.maximum(size / 2, PRIORS.worst_noise)  # or the traveller has waited
-    return Motion(step, lapse, excess, jitter, top, is_leap)
+    return Motion(step, lapse, excess, jitter, top, is_leap, is_steady)
 
 
 def kept_up(step: Points, pace: Floats, offsets: Ints, turn: Floats | float) -> Floats:

@@ -168,8 +168,8 @@ def _is_stop(points: Points, time: Floats, spells: Spells) -> Bools:
     is_stop |= is_part & (radius < STILL) & (time[end - 1] - time[start] > PAUSE * np.maximum(radius, 1))
     # Blunders and the tips of hairpins make a few fixes look aimless too, but hardly crowd them more than travel does.
     is_stop &= (count >= FEWEST) & ((count - FEWEST / 2) * spells.pace > TANGLED * radius)
-    # Without a clock, it may be the detail of a drawn outline, but that never crosses itself.
-    asked = np.flatnonzero(is_stop & np.isnan(time[start]))
+    # It may be the rows of a small field or, without a clock, the detail of a drawn outline. Those never cross.
+    asked = np.flatnonzero(is_stop & (np.isnan(time[start]) | ~is_part & (radius > STILL)))
     size, stride = np.minimum(count[asked], FEWEST**2), np.maximum(count[asked] // (2 * FEWEST**2), 1)
     some = ((start + end)[asked] // 2).repeat(size) + runs.ranges(-(size // 2), size) * stride.repeat(size)
     is_stop[asked] = crosses_itself(points[some], runs.offsets_of(size))

@@ -15,7 +15,7 @@ FEW = 24  # points; so few are judged by their shortest tour alone
 MEMORYLESS = 0.9  # von Neumann's ratio, which is 2 for a random order
 FEWEST, MOST = 4, 60  # points
 BATCH_CELLS = 1 << 20
-LONGEST_STEP = 4.0  # in usual steps; a longer one may lead to another line, or to clutter
+LONGEST_STEP = 4.0  # in usual steps; a longer one that is not in line may lead to another line, or to clutter
 GENTLE, GENTLE_SHARE = np.radians(25), 1 / 3  # shots along a line, as against corners only
 PLAIN_SHARE = 0.8
 JUMBLED, TO_AND_FRO = 2.2, 1.3  # a walk over the shortest tree, where there and back makes 2; and along one straight
@@ -66,7 +66,9 @@ def _tours(points: Points, is_loose: Bools) -> tuple[Ints, Ints, Bools]:
     usual, longest, length = np.median(steps, axis=1), steps.max(axis=1), steps.sum(axis=1)
     gentle = (turns < GENTLE).mean(axis=1)
     # Branches make any one path longer than the tree. So does a sharp corner, between sides that are plain to see.
-    is_file = (length - tree < usual * np.where(gentle > PLAIN_SHARE, 2, 1)) & (longest < LONGEST_STEP * usual)
+    is_file = length - tree < usual * np.where(gentle > PLAIN_SHARE, 2, 1)
+    swerves = np.pad(turns >= GENTLE, ((0, 0), (1, 1)))
+    is_file &= (steps * (swerves[:, 1:] | swerves[:, :-1])).max(axis=1) < LONGEST_STEP * usual
     is_line = gentle >= GENTLE_SHARE
     is_wrong = (stored.sum(axis=1) > DETOUR * length) & (stored.max(axis=1) > LEAP * longest)
     saved_turns = _turns(points).sum(axis=1) - turns.sum(axis=1)

@@ -219,3 +219,10 @@ def test_a_mistyped_coordinate_is_all_that_an_outline_loses(spacing):
         shots[at] += [0, 10_000]
         shots[-1] = shots[0]
         assert points_to_lines(shots).lines.length == pytest.approx([168], abs=8)
+
+
+def test_a_shuffled_cross_section_keeps_its_sparse_ends():
+    for rng in map(np.random.default_rng, range(10)):
+        shots = placed(rng, np.outer([-50, -25, -8, -6, -4, -2, 0, 2, 4, 6, 8, 25, 50], [1, 0]))
+        fitted = points_to_lines(rng.permutation(shots) + rng.normal(0, 0.02, shots.shape))
+        assert fitted.lines.length == pytest.approx([100], abs=0.2)

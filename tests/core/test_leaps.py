@@ -166,3 +166,18 @@ def test_a_few_long_steps_along_a_straight_are_no_leaps(order, noise, step):
         stations = np.r_[0, 65, 135, 200:700:step]
         shots = (scenes.points_at(ROAD, stations) + rng.normal(0, noise, (len(stations), 2)))[::order]
         assert scenes.separation(list(points_to_lines(shots).geometry), [scenes.points_at(ROAD, stations)]).max() < 10
+
+
+def test_small_figures_shot_one_after_another_are_no_cold_start():
+    square = np.array([(0, 0), (20, 0), (20, 24), (0, 24), (0, 0)])
+    for rng in map(np.random.default_rng, range(5)):
+        figures = [ORIGIN + square * (1 + k) + [200 * k, 0] for k in range(4)]
+        shots = np.concatenate([scenes.points_at(own, np.arange(0, scenes.length([own]), 2)) for own in figures])
+        assert points_to_lines(shots + rng.normal(0, 0.03, shots.shape)).points.supports_line.all()
+
+
+def test_hops_between_the_rows_of_a_field_are_no_switches():
+    for rng in map(np.random.default_rng, range(5)):
+        along = np.cumsum(6 + 0.3 * scenes.drift(rng, 60, 0.9)[:, 0])
+        rows = [np.c_[along[:: 1 - 2 * (k % 2)], 0 * along + 12 * row] for k, row in enumerate([0, 3, 4, 1, 2, 5])]
+        assert Reason.DISPLACED not in points_to_lines(ORIGIN + np.concatenate(rows)).points.reason

@@ -270,3 +270,12 @@ def test_a_noisy_receiver_s_spells_of_wide_scatter_grow_no_branches():
         fixes += 4 * np.exp(0.8 * scenes.drift(rng, len(fixes), 0.95)[:, :1]) * scenes.drift(rng, len(fixes), 0.5)
         counts.append(len(points_to_lines(fixes, time=np.arange(len(fixes))).geometry))
     assert np.mean(np.array(counts) == 1) >= 0.8
+
+
+@pytest.mark.parametrize("length", [30, 100])
+def test_the_close_rows_of_a_small_field_stay_apart(length):
+    for rng in map(np.random.default_rng, range(3)):
+        rows = ORIGIN + np.array([(length * ((k + 1) // 2 % 2), k // 2) for k in range(24)])
+        fixes = scenes.points_at(rows, np.arange(0, scenes.length([rows]), 0.8))
+        fitted = points_to_lines(fixes + 0.03 * scenes.drift(rng, len(fixes), 0.9), time=np.arange(len(fixes)))
+        assert fitted.lines.length == pytest.approx([scenes.length([rows])], rel=0.05)

@@ -46,7 +46,7 @@ def measure_scatter(courses: Courses, known: Known, progress: Progress) -> Scatt
     jitter = runs.quantiles(courses.jitter[paths.path], by_group)
     search = np.maximum(SEARCH, is_named * runs.quantiles(paths.steps, by_group))
     step = np.maximum(np.minimum(search / 8, runs.sums(paths.steps, by_group) / 100), least_step(courses, count))
-    group, apart, is_opposed, crosses, probes = _cross_sections(courses, step, search, progress)
+    group, apart, is_opposed, crosses, is_nearest, probes = _cross_sections(courses, step, search, progress)
     # Without times, a way back may be the other side of a wall or a strip, but those never cross each other.
     is_logged = is_logged | (np.bincount(group, crosses - BRAID, count) > 1)
     is_gps = is_named | is_logged
@@ -59,6 +59,9 @@ def measure_scatter(courses: Courses, known: Known, progress: Progress) -> Scatt
     breadth = ROAD + POOR_RECEIVER * (is_named | (against[2] > 4 * along[2]))
     is_biased = (middle < breadth) & (is_named | is_logged & (middle < 8 * spread))
     is_one = (middle <= BRAIDED * np.maximum(spread, jitter / 2)) | is_biased
+    # Among many rows, all distances occur. The nearest is always the same.
+    spacing, play, rows = _nearest_mode(group[is_nearest], apart[is_nearest], count)
+    is_one &= is_named | ~(spacing > 2 * BRAIDED * play) | (np.bincount(group, minlength=count) < 2 * rows)
     deviation = np.nan_to_num(np.where(is_one, middle, spread))
     # Passes come near each other by chance, too. Only laps, or a long way together, show an error larger than usual.
     usual = np.where(is_logged, POOR_RECEIVER, np.minimum(POOR_RECEIVER, 3 * jitter))
@@ -82,9 +85,9 @@ def measure_scatter(courses: Courses, known: Known, progress: Progress) -> Scatt
 
 def _cross_sections(
     courses: Courses, step: Floats, search: Floats, progress: Progress
-) -> tuple[Ints, Floats, Bools, Bools, Ints]:
-    """For each pass that a cross-section of another meets: its group, its distance, whether it is opposed, and whether
-    the two soon cross. And the number of cross-sections of each group.
+) -> tuple[Ints, Floats, Bools, Bools, Bools, Ints]:
+    """For each pass that a cross-section of another meets: its group, its distance, whether it is opposed, whether
+    the two soon cross, and whether it is the nearest. And the number of cross-sections of each group.
     """
     samples = sample(courses, step, step, step)
     even = samples.paths
@@ -119,7 +122,8 @@ def _cross_sections(
     aside, later_aside = aside[keep] * step[group], later.imag * step[group]
     crosses = (aside * later_aside < -(DRAWN**2)) & (np.abs(later.real) < 2) & (np.abs(later_aside - aside) < ROAD)
     crosses &= (np.abs(other - own) > 4 * SOON) & (np.abs((even.tangent[ahead] / even.tangent[theirs]).real) > PARALLEL)
-    return group, np.abs(aside), is_opposed, crosses, counts
+    is_nearest = np.isin(np.arange(len(own)), least_of_each(own, np.abs(aside)))
+    return group, np.abs(aside), is_opposed, crosses, is_nearest, counts
 
 
 def _nearest_mode(group: Ints, apart: Floats, count: int) -> Floats:
