@@ -279,3 +279,11 @@ def test_the_close_rows_of_a_small_field_stay_apart(length):
         fixes = scenes.points_at(rows, np.arange(0, scenes.length([rows]), 0.8))
         fitted = points_to_lines(fixes + 0.03 * scenes.drift(rng, len(fixes), 0.9), time=np.arange(len(fixes)))
         assert fitted.lines.length == pytest.approx([scenes.length([rows])], rel=0.05)
+
+
+def test_a_lap_that_loses_its_signal_takes_no_short_cut():
+    ring = ORIGIN + networks.circle(60) * [1, 0.6]
+    for rng in map(np.random.default_rng, range(5)):
+        fixes = drive(rng, np.r_[ring, ring[1:]], 5, 1)
+        time = np.delete(np.arange(len(fixes)), np.s_[17:43])
+        assert points_to_lines(fixes[time], time=time).lines.length == pytest.approx([scenes.length([ring])], rel=0.1)

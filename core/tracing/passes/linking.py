@@ -14,7 +14,7 @@ from ..graph import Network
 from ..junctions import merge_junctions
 from ..nodes import Nodes
 from .matching import ALIGNED, SHORTEST, SIGHT, STEP
-from .pruning import MAJORITY, Support, is_needed, pruned
+from .pruning import MAJORITY, Support, is_needed, pruned, without_short_cuts
 from .sampling import Samples
 
 SLENDER = 50.0  # a ring's length over its breadth
@@ -46,7 +46,8 @@ def link(lines: Paths, passes: Floats, node: Ints, samples: Samples, farthest: F
     is_fix = np.diff(np.floor(samples.fix), prepend=-1) > 0
     counts = is_fix, np.sign(samples.haste - 2)
     support = Support(*(np.bincount(node[at], own[at], len(nodes.place)) for own in counts))
-    network = pruned(Network.of_edges(nodes, *edges.T), farthest, support, progress)
+    network = without_short_cuts(Network.of_edges(nodes, *edges.T), support, progress)
+    network = pruned(network, farthest, support, progress)
     # A loose end joins what lies just ahead of it: one track has ended there, and another begun or gone by.
     return _parted(pruned(merge_junctions(bridge(network, None)), farthest, support, progress))
 

@@ -29,6 +29,19 @@ class Support(NamedTuple):
     leaps: Floats  # its samples that lie on steps far longer than those of their pass, less the others
 
 
+def without_short_cuts(network: Network, support: Support, progress: Progress) -> Network:
+    """Without the chords that one pass draws where it has lost its signal, if it may have gone round by other lines."""
+    fixes, leaps = (runs.sums(own[network.path], network.offsets) for own in support)
+    is_lone = runs.quantiles(network.nodes.weight[network.path], network.offsets) < ONWARD
+    is_blind = is_lone & (network.degree.min(axis=1) > 2) & (leaps > 0) & (fixes < FEW / 2)
+    if not is_blind.any():
+        return network
+    order, keep = np.lexsort([network.lengths, is_blind]), np.empty(len(network), bool)
+    way = network.lengths * (1 + is_blind)
+    keep[order] = is_needed(network.path[network.ends][order], way[order], is_blind[order], progress)
+    return network.rewired(keep[network.walk])
+
+
 def pruned(network: Network, reach: Floats, support: Support, progress: Progress) -> Network:
     """Without the weak stretches that lead nowhere, or where other ways lead too. `reach` is that of a stray pass."""
     while len(network):
