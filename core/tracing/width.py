@@ -39,7 +39,10 @@ def estimate_width(points: Points, offsets: Ints, progress: Progress) -> tuple[F
         return np.full(len(offsets) - 1, FINEST), np.zeros(len(offsets) - 1, bool)
     score, width, spacing = map(np.array, zip(*_looks(points, offsets, progress)))
     group = np.arange(len(offsets) - 1)
-    chosen = np.argmax(score >= NEARLY_BEST * score.max(axis=0), axis=0)
+    is_clear = score >= NEARLY_BEST * score.max(axis=0)
+    # Among close rows few neighbourhoods keep to one, and a long field looks like a line. Chance is never so precise.
+    is_clear[0] |= (score[0] > CHANCE[5]) & (width[0] < 2 * LEAST_WIDTH * spacing[0])
+    chosen = is_clear.argmax(axis=0)
     # Where nothing looks like a line, as in a survey of corners only, no points are taken for one another's noise.
     has_lines = score.max(axis=0) > NO_LINES
     return np.fmax(np.where(has_lines, width[chosen, group], LEAST_WIDTH * spacing[0]), FINEST), has_lines

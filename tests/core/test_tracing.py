@@ -134,3 +134,10 @@ def test_sparse_streets_amid_clutter_are_all_found():
 def test_the_junctions_of_a_roundabout_stay_on_its_ring():
     rings = [networks.roundabout(np.random.default_rng(seed)) for seed in range(20)]
     assert np.median([scenes.rms_error(list(points_to_lines(own.points).geometry), own.truth) for own in rings]) < 0.33
+
+
+def test_the_precise_rows_of_a_long_field_are_no_band():
+    for rng in map(np.random.default_rng, range(3)):
+        rows = [np.c_[np.cumsum(rng.uniform(4.5, 6.5, 120)), np.full(120, 11.5 * k)] for k in range(5)]
+        shots = rng.permutation(np.concatenate(rows)) + rng.normal(0, 0.05, (600, 2))
+        assert np.mean(scenes.distances(shots, list(points_to_lines(shots).geometry)) < 1) > 0.95
