@@ -61,12 +61,12 @@ def cut_into_walks(
         reason[groups.source[is_idle]] = Reason.STOP
         groups = groups.keeping(~is_idle)
     groups = without_duplicates(groups, reason)
-    if clock is not None and not clock.is_guessed:
-        groups = as_clocked(groups, clock.time[groups.source])
     is_wild, is_first = cut_at_gaps(groups, options.max_gap)
     reason[groups.source[is_wild]] = Reason.WILD
     groups = groups.keeping(~is_wild)
     is_first = is_first[~is_wild]
+    if clock is not None and not clock.is_guessed:
+        groups = as_clocked(groups, clock.time[groups.source])
     if not options.max_gap and is_resumed.any():
         is_first |= find_restarts(groups, is_resumed[groups.source])
     if not options.max_gap and is_first.sum() > len(groups):

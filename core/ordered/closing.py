@@ -25,7 +25,10 @@ LONGEST_OVERLAP = 0.25  # of the points
 
 
 def close_rings(chains: Chains, options: FitOptions, reason: Ints) -> Chains:
-    """Flag the rings. A last point that repeats the first is marked in `reason`, and points past it are folded in."""
+    """Flag the rings. A last point that repeats the first is marked in `reason`, and points past it are folded in.
+
+    Those of a filtered log are marked instead, since their other slow error would make a zigzag.
+    """
     if options.closing == Closing.NEVER or not len(chains):
         return chains
     first, last = chains.offsets[:-1], chains.offsets[1:] - 1
@@ -42,9 +45,8 @@ def close_rings(chains: Chains, options: FitOptions, reason: Ints) -> Chains:
         closes, inner_order, tail = ends_meet(chains.take(hopeful), options)
         is_ring[hopeful] |= closes
         order[members] = members[inner_order]
-        # Folded in, fixes with another slow error would make a zigzag.
         is_spare[members[tail]] = True
-        is_spare &= runs.spread(chains.bias > 0, chains.offsets) & (chains.role == Role.NONE)
+        is_spare &= runs.spread(_drift(chains) > 0, chains.offsets) & (chains.role == Role.NONE)
     if not is_ring.any():
         return chains
 
@@ -66,6 +68,7 @@ def ends_meet(chains: Chains, options: FitOptions) -> tuple[Bools, Ints, Ints]:
     width = _width(points, offsets)
     misclosure = np.abs(points[first] - points[last])
     is_shot_again = (misclosure < PRIORS.worst_survey) & (width > PRIORS.outlier * PRIORS.worst_survey)
+    is_shot_again &= width > PRIORS.sharpest_curve / 8 * step  # a chord of a curve strays less
     is_wide = (width > np.minimum(step, extent / 10)) | is_shot_again
 
     # Walked past the start: the first point lies on the tail, and the last on the head.
@@ -85,14 +88,16 @@ def ends_meet(chains: Chains, options: FitOptions) -> tuple[Bools, Ints, Ints]:
     is_dense |= turns.count(turns.is_inner & ~turns.is_straight & (np.abs(turns.angle) < PRIORS.flattest_corner)) > 1
     opening = np.maximum(WIDE_OPENING * width, np.minimum(ONE_STEP * step, NARROWING * width))
     reach = np.where(is_dense, np.minimum(CLOSE * step, opening), SAME_SHOT * step)
-    # A receiver's slow error has changed by the time it comes round.
-    drift = np.minimum(2 * PRIORS.outlier * chains.bias, width / 4)
+    drift = np.minimum(_drift(chains), width / 4)
     reach = np.minimum(np.maximum(reach, drift), options.max_gap or np.inf)
     closes = is_wide & (np.where(is_noisy, gap, misclosure) <= reach)
 
     # Shots that show no error have walked past the start only if they keep to the very same path.
     is_on_path = np.minimum(to_tail, to_head) < PRIORS.worst_survey
-    overlaps = np.maximum(to_tail, to_head) <= np.maximum(reach / 2 * (is_noisy | is_on_path & is_dense), drift)
+    midway = _nearest(points, first, span, points[(passed + last) // 2])[1]
+    overlaps = np.max([to_tail, to_head, midway], axis=0) <= np.maximum(
+        reach / 2 * (is_noisy | is_on_path & is_dense), drift
+    )
     overlaps &= is_wide & (passed < last) & (reached > first)
     overlaps &= ((points[last] - points[passed]) * (points[reached] - points[first]).conj()).real > 0
     place = np.arange(len(points), dtype=float)
@@ -103,6 +108,11 @@ def ends_meet(chains: Chains, options: FitOptions) -> tuple[Bools, Ints, Ints]:
         points, head, size, points[tail], np.repeat(passed[overlaps], count), tail, np.repeat(count, count)
     )
     return closes | overlaps, np.argsort(place, kind="stable"), tail
+
+
+def _drift(chains: Chains) -> Floats:
+    """The most that a receiver's error has changed by when it comes round, if its filter hides that from its steps."""
+    return 2 * PRIORS.outlier * chains.bias * (chains.noise > 0)
 
 
 def _width(points: Points, offsets: Ints) -> Floats:

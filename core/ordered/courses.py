@@ -54,8 +54,8 @@ def courses_of(passes: Chains, group: Ints) -> Courses:
     place, fix, offsets = paths.place[sound], sound.astype(float), runs.offsets_after(is_sound, paths.offsets)
     accuracy = passes.accuracy * np.hypot(POOR_RECEIVER, jitter)[paths.path]
     accuracy = (accuracy / runs.quantiles(accuracy, offsets_of_groups(paths.group))[paths.group])[sound]
-    spell = _spells(place, offsets, jitter * is_scribble)
-    count, weight, idle, parity = np.ones(len(fix)), spell**-2, 0, 0
+    unrest = _unrest(place, offsets, jitter * is_scribble)
+    count, weight, idle, parity = np.ones(len(fix)), unrest**-2, 0, 0
     while idle < 2:
         path, step = runs.run_of_member(offsets), np.abs(np.diff(place))
         goes = np.zeros(len(place), bool)
@@ -67,7 +67,7 @@ def courses_of(passes: Chains, group: Ints) -> Courses:
         goes[1:] &= ~goes[:-1]
         is_left = (np.arange(len(place)) - offsets[path]) % 2 == parity
         is_close = (
-            (step <= JITTERS * jitter[path[1:]] * np.maximum(spell[1:], spell[:-1]))
+            (step <= JITTERS * jitter[path[1:]] * np.maximum(unrest[1:], unrest[:-1]))
             & (path[1:] == path[:-1])
             & ~goes[1:]
             & ~goes[:-1]
@@ -76,10 +76,10 @@ def courses_of(passes: Chains, group: Ints) -> Courses:
         goes[left + 1] = True
         count[left] += count[left + 1]
         weight[left] += weight[left + 1]
-        for column in (place, fix, accuracy, spell):
+        for column in (place, fix, accuracy, unrest):
             column[left] += (column[left + 1] - column[left]) * weight[left + 1] / weight[left]
         place, fix, accuracy = place[~goes], fix[~goes], accuracy[~goes]
-        spell, count, weight = spell[~goes], count[~goes], weight[~goes]
+        unrest, count, weight = unrest[~goes], count[~goes], weight[~goes]
         offsets, idle, parity = runs.offsets_after(~goes, offsets), 0 if goes.any() else idle + 1, 1 - parity
     # Pooling draws an end inward, by half the way that its fixes span.
     end, inner = np.r_[offsets[:-1], offsets[1:] - 1], np.r_[offsets[:-1] + 1, offsets[1:] - 2]
@@ -88,14 +88,14 @@ def courses_of(passes: Chains, group: Ints) -> Courses:
     return Courses(Paths(place, offsets, runs.spread(group, offsets)), fix, accuracy, jitter)
 
 
-def _spells(place: Points, offsets: Ints, jitter: Floats) -> Floats:
+def _unrest(place: Points, offsets: Ints, jitter: Floats) -> Floats:
     """The error of each fix over that of its pass. Where fixes scribble, it grows for seconds at a time."""
-    spell, is_asked = np.ones(len(place)), runs.spread(jitter > 0, offsets)
+    unrest, is_asked = np.ones(len(place)), runs.spread(jitter > 0, offsets)
     if is_asked.any():
         own = runs.offsets_of(runs.sizes_of(offsets)[jitter > 0])
         noise = lasting_noise(place[is_asked], own, runs.spread(jitter[jitter > 0], own))[0]
-        spell[is_asked] = np.maximum(noise / runs.spread(runs.quantiles(noise, own), own), 1)
-    return spell
+        unrest[is_asked] = np.maximum(noise / runs.spread(runs.quantiles(noise, own), own), 1)
+    return unrest
 
 
 def _is_wild(paths: Paths, jitter: Floats) -> Bools:

@@ -80,6 +80,7 @@ def _gaps(groups: Chains, limit: Floats, is_automatic: bool) -> Ints:
     first, last = runs.bounds_at(at, offsets)
     sides = at + np.arange(1, NEARBY + 1)[:, None] * np.array([-1, 1])[:, None, None]
     travel = np.roll(kept_up(runs.steps(points, offsets), np.roll(steps, -1), offsets, 2 * IN_LINE), 1)
+    travel *= travel < PRIORS.longest_pace
     is_within, sides = (sides > first) & (sides <= last), np.clip(sides, first, last)
     is_gap = steps[at] > GAP * np.sort(steps[sides] * is_within, axis=1)[:, 1].max(axis=0)
     is_gap &= steps[at] > PRIORS.leap * np.maximum(travel[at], travel[sides].max(axis=(0, 1)))

@@ -86,7 +86,7 @@ def motion_of(tracks: Chains, time: Floats, is_guessed: bool) -> Motion:
     slower, faster = np.sort([speed[at], speed[np.minimum(at + KEPT_UP, last)]], axis=0)
     speed[at] *= (slower > CLOSING * faster) | ~_is_early(offsets)[at]
     turn = np.select([usual > LOGGED, usual >= TURNING], [np.pi, np.pi / 2], IN_LINE * is_guessed)
-    speed = np.maximum(speed * (usual < TURNING), kept_up(step, pace, offsets, turn))
+    speed = np.maximum(speed * (usual < TURNING), kept_up(step, pace * (pace < FASTEST), offsets, turn))
     top = runs.spread(
         np.maximum(np.maximum(runs.maxima(speed, offsets), runs.quantiles(pace, offsets, 0.9)), STROLL), offsets
     )

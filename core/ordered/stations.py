@@ -14,6 +14,7 @@ from ..model.priors import PRIORS
 
 SHORT = 0.4  # the quantile of the steps that lies within a station, even with two shots at each
 SCATTER = 4.0  # in such steps; white noise takes a longer one about once in 3,000
+BACKWARD = 0.3  # the tangent of what a turn must exceed a right angle by; the corners of buildings never do
 TURNS_BACK = 0.25  # of the steps within stations; noise gives about half, and the rounded corners of a plan none
 SHARP_CORNERS = 3  # more than that, which the short sides of a drawing may have
 FEWEST = 3  # stations
@@ -23,7 +24,7 @@ def find_stations(tracks: Chains) -> Ints | None:
     """The offsets of the runs of shots that were taken in one place; None if no track is made of such."""
     step = runs.steps(tracks.points, tracks.offsets)
     turn = step * np.roll(step, 1).conj()
-    turns_back = turn.real <= -PRIORS.sharpest_curve / 2 * np.abs(turn.imag)  # by clearly more than a right angle
+    turns_back = turn.real < -BACKWARD * np.abs(turn.imag)
     asked = np.flatnonzero(runs.sums(turns_back, tracks.offsets, np.intp) > 2 + SHORT * TURNS_BACK * tracks.sizes)
     if not len(asked):
         return None
@@ -60,5 +61,4 @@ def station_means(shots: Chains, stations: Ints) -> Chains:
     means, weight = shots.with_points(stations[:-1], np.searchsorted(stations, shots.offsets)), shots.accuracy**-2.0
     shift = runs.sums((shots.points - runs.spread(means.points, stations)) * weight, stations)
     shift /= runs.sums(weight, stations)
-    role = np.maximum(means.role, (runs.sizes_of(stations) > 1) * np.int8(Role.KEEP))  # they confirm each other
-    return replace(means, points=means.points + shift * (role != Role.HOLD), role=role)
+    return replace(means, points=means.points + shift * ~means.held)

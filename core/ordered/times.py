@@ -84,13 +84,10 @@ def as_clocked(tracks: Chains, time: Floats) -> Chains:
 
     Some loggers store a fix only where the way turns, and any may lose its signal.
     """
-    offsets, step, lapse = (
-        tracks.offsets,
-        np.abs(runs.steps(tracks.points, tracks.offsets)),
-        runs.steps(time, tracks.offsets),
-    )
-    usual, tick = runs.quantiles(step, offsets), runs.quantiles(lapse, offsets)
-    usual, tick, pace, top = (runs.spread(own, offsets) for own in (usual, tick, *_speeds(tracks, time)))
+    offsets = tracks.offsets
+    step, lapse = np.abs(runs.steps(tracks.points, offsets)), runs.steps(time, offsets)
+    usual, tick = (runs.spread(runs.quantiles(own, offsets), offsets) for own in (step, lapse))
+    pace, top = (runs.spread(own, offsets) for own in _speeds(tracks, time))
     is_long = step > 2 * usual
     is_leap = is_long & ~(step < top * lapse)
     is_travel = is_long & (lapse > 2 * tick) & (AROUND * step > pace * lapse)  # or most of that time was a rest

@@ -69,6 +69,7 @@ def _tours(points: Points, is_loose: Bools) -> tuple[Ints, Ints, Bools]:
     is_file = length - tree < usual * np.where(gentle > PLAIN_SHARE, 2, 1)
     swerves = np.pad(turns >= GENTLE, ((0, 0), (1, 1)))
     is_file &= (steps * (swerves[:, 1:] | swerves[:, :-1])).max(axis=1) < LONGEST_STEP * usual
+    is_file &= (longest < LONGEST_STEP * usual) | (2 * longest < length)
     is_line = gentle >= GENTLE_SHARE
     is_wrong = (stored.sum(axis=1) > DETOUR * length) & (stored.max(axis=1) > LEAP * longest)
     saved_turns = _turns(points).sum(axis=1) - turns.sum(axis=1)
@@ -94,7 +95,8 @@ def _is_jumbled(points: Points, tree: Floats) -> Bools:
     reversals = ((steps[:, 1:] * steps[:, :-1].conj()).real < 0).sum(axis=1)
     # One mistyped coordinate makes the group slender and its walk long, but not most of its steps.
     middle = np.median(points.real, axis=1) + 1j * np.median(points.imag, axis=1)
-    is_long &= np.median(squared(steps), axis=1) > MEMORYLESS * np.median(squared(points - middle[:, None]), axis=1)
+    step, radius = (np.quantile(squared(own), 2 / 3, axis=1) for own in (steps, points - middle[:, None]))
+    is_long &= step > MEMORYLESS * radius
     return is_long & (reversals >= 2) & (squared(steps).sum(axis=1) > MEMORYLESS * moments.power)
 
 

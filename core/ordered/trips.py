@@ -29,10 +29,8 @@ def trip_starts(walks: Chains, time: Floats | None) -> Ints:
     if time is not None:
         lapse = np.diff(time, prepend=np.nan) / np.maximum(np.diff(walks.source, prepend=0), 1)  # a stop is no jump
         tick = runs.spread(runs.quantiles(np.abs(lapse), offsets), offsets)
-        is_rest = lapse > np.maximum(
-            HOP * tick * np.maximum(steps / (usual + TINY), 1), REST
-        )  # and not spent on the way
-        is_jump = (tick > 0) & ((lapse < 0) | is_rest)
+        needed = tick * np.maximum(steps / (usual + TINY), 1)  # at the usual speed
+        is_jump = (tick > 0) & ((lapse < 0) | (lapse > np.maximum(HOP * needed, REST)))
         usual[~is_jump & (steps < FASTEST * lapse)] = np.inf  # the clock vouches for the step
     at = np.flatnonzero(steps > np.maximum(np.where(is_jump, 1, HOP) * usual, WORST_ERROR))
     first, last = runs.bounds_at(at, offsets)

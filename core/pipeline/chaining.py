@@ -14,9 +14,9 @@ from ..base.arrays import Bools, Floats, Ints
 from ..base.chains import Chains
 from ..base.errors import InputError
 from ..base.inputs import per_point
-from ..base.options import FitOptions, Ordering
+from ..base.options import FitOptions, Ordering, Role
 from ..base.progress import Progress
-from ..base.results import Reason
+from ..base.results import NONE, Reason
 from ..geometry.paths import offsets_of_groups
 from ..ordered import (
     Clock,
@@ -69,13 +69,27 @@ def find_chains(
     if stations is None:
         return _chained(groups, tracks, reason, is_resumed, clock, options, progress)
     means = station_means(groups, stations)
-    reason[np.setdiff1d(groups.source, means.source)] = Reason.DUPLICATE
     found = _chained(means, np.searchsorted(stations, tracks), reason, is_resumed, clock, options, progress)
-    station = np.zeros(size, np.intp)
-    station[means.source] = np.arange(len(means.source))
+    return _with_shots(found, groups, stations)
+
+
+def _with_shots(found: Found, shots: Chains, stations: Ints) -> Found:
+    """Each shot shares the fate of its station. Several confirm each other, so their mean is no outlier."""
+    chains, sizes, leader = found.chains, runs.sizes_of(stations), shots.source[stations[:-1]]
+    station, host = np.full((2, len(found.reason) + 1), NONE)
+    station[leader] = np.arange(len(leader))
+    host[found.fixes.source], host[chains.source] = found.host, np.arange(len(chains.source))
+    found.reason[chains.source[chains.source != NONE]] = Reason.USED
+    found.reason[shots.source] = runs.spread(found.reason[leader], stations)
+    host = runs.spread(np.where(sizes > 1, host[leader], NONE), stations)
+    is_confirmed = np.append(sizes > 1, False)[station[chains.source]]
     order = station[found.groups.source]
-    shots = groups.with_points(runs.ranges(stations[order], runs.sizes_of(stations)[order]), groups.offsets)
-    return found._replace(groups=shots)
+    return found._replace(
+        chains=replace(chains, role=np.maximum(chains.role, is_confirmed * np.int8(Role.KEEP))),
+        fixes=found.fixes.joined(shots.keeping(host != NONE)),
+        host=np.append(found.host, host[host != NONE]),
+        groups=shots.with_points(runs.ranges(stations[order], sizes[order]), shots.offsets),
+    )
 
 
 def _chained(
@@ -189,7 +203,8 @@ def _clock(time: ArrayLike | None, size: int) -> Clock | None:
     if time is None:
         return None
     seconds = np.append(per_point("time", time, float, size), np.nan)
-    return Clock(seconds, False) if np.isfinite(seconds).any() else None
+    is_known = np.isfinite(seconds)
+    return Clock(np.where(is_known, seconds, np.nan), False) if is_known.any() else None
 
 
 def _guessed(tracks: Chains, size: int) -> Clock | None:

@@ -114,7 +114,7 @@ def order_points(
     on_line = np.flatnonzero(line != NONE)
     order = on_line[np.argsort(place[on_line], kind="stable")]
     sequence = np.full(size, NONE)
-    sequence[order] = runs.ranges(np.zeros(len(chains), np.intp), np.bincount(line[order]))
+    sequence[order] = runs.ranges(np.zeros(len(chains), np.intp), np.bincount(line[order], minlength=len(chains)))
     return PointOrder(line, sequence, codes[found.group], chains.is_traced)
 
 
@@ -189,19 +189,18 @@ def _with_left_out(fitted: FittedLines, found: Found) -> FittedLines:
     is_left_out = np.isin(STATUS_OF_REASON[reason], [Status.DUPLICATE, Status.OUTLIER])
     if len(found.host):
         measure(found.fixes.source, found.fixes.points, own.line[found.host], own.segment[found.host])
-    is_mean = np.zeros(size, bool)  # the engine has seen the mean of its station instead
-    is_mean[groups.source] = np.abs(scattered(chains.points, np.nan)[groups.source] - groups.points) > 0
-    left_out, host = _hosts(groups, np.where(line == NONE, is_left_out, is_mean), line)
+    left_out, host = _hosts(groups, is_left_out & (line == NONE), line)
     measure(groups.source[left_out], groups.points[left_out], line[groups.source[host]], segment[groups.source[host]])
     reason[chains.source[is_given]] = own.reason[is_given]
     n_outliers = np.bincount(line[(STATUS_OF_REASON[reason] == Status.OUTLIER) & (line != NONE)], minlength=len(chains))
     points = PointTable(reason, line, segment, chainage, offset)
     fitted = replace(fitted, points=points, lines=replace(fitted.lines, n_outliers=n_outliers))
-    return fitted if is_given.all() else _of_fixes(fitted, found.scatter)
+    has_means = not is_given.all() or (reason[found.fixes.source] == Reason.USED).any()
+    return _of_fixes(fitted, found.scatter) if has_means else fitted
 
 
 def _of_fixes(fitted: FittedLines, scatter: Floats) -> FittedLines:
-    """The engine has seen the mean of the passes. The tables tell of their fixes."""
+    """The engine has seen the means of passes or stations. The tables tell of their fixes."""
     points, lines, segments = fitted.points, fitted.lines, fitted.segments
     used = points.supports_line
     segment, squares = points.segment[used], points.offset[used] ** 2

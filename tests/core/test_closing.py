@@ -42,3 +42,9 @@ def test_a_closing_shot_closes_a_strip_but_not_a_way_back(width, is_ring):
         shots = np.r_[np.c_[out, 0 * out], np.c_[back, 0 * back + width], [[0, 0]]] + rng.normal(0, 0.02, (22, 2))
         line = points_to_lines(shots).geometry[0]
         assert (line[0] == line[-1]).all() == is_ring
+
+
+def test_a_walk_that_passes_its_start_and_takes_another_way_keeps_that():
+    way = np.r_[FIELD, FIELD[:1], scenes.ORIGIN + np.array([(5, -30), (45, -25), (42, 6)])]
+    for rng in map(np.random.default_rng, range(5)):
+        assert scenes.distances(way, list(timed(walked(rng, way)).geometry)).max() < 12

@@ -181,3 +181,9 @@ def test_hops_between_the_rows_of_a_field_are_no_switches():
         along = np.cumsum(6 + 0.3 * scenes.drift(rng, 60, 0.9)[:, 0])
         rows = [np.c_[along[:: 1 - 2 * (k % 2)], 0 * along + 12 * row] for k, row in enumerate([0, 3, 4, 1, 2, 5])]
         assert Reason.DISPLACED not in points_to_lines(ORIGIN + np.concatenate(rows)).points.reason
+
+
+def test_fixes_that_run_away_in_line_are_no_travel():
+    fixes = walked(np.random.default_rng(0), ROAD)
+    fixes[-4:] += np.outer([400, 800, 1200, 1600], [0, -1])
+    assert scenes.distances(timed(fixes).geometry.vertices, [ROAD]).max() < 10

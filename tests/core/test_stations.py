@@ -27,7 +27,9 @@ def test_every_shot_has_its_own_offset_and_its_place():
     shots = occupied(np.random.default_rng(0), 10, 1)
     fitted = points_to_lines(shots)
     assert np.abs(fitted.points.offset) == pytest.approx(scenes.distances(shots, list(fitted.geometry)), abs=0.01)
-    assert set(fitted.points.status) == {Status.USED, Status.DUPLICATE}
+    assert set(fitted.points.status) == {Status.USED}
+    assert fitted.lines.n_points == [len(shots)]
+    assert fitted.lines.max_offset == pytest.approx([np.abs(fitted.points.offset).max()])
     assert (order_points(shots).line == 0).all()
 
 
@@ -46,3 +48,9 @@ def test_the_rounded_corners_of_a_plan_are_no_stations():
     turns = np.radians(np.arange(0, 360, 10))
     plan = scenes.ORIGIN + 0.5 * scenes.unit(turns) + np.repeat([(30, 20), (0, 20), (0, 0), (30, 0)], 9, axis=0)
     assert points_to_lines(np.r_[plan, plan[:1]]).points.supports_line[:-1].all()
+
+
+def test_a_log_that_is_stored_twice_still_loses_its_wild_fix():
+    fixes = scenes.survey(np.random.default_rng(0), FARM[:3], 3, 1).points
+    fixes[50] += 800
+    assert scenes.separation(list(points_to_lines(fixes.repeat(2, axis=0)).geometry), [FARM[:3]]).max() < 5
