@@ -50,7 +50,18 @@ def find_faults(fit: Adjusted, constrained: Adjusted, is_out: Bools, reach: Floa
     spare = np.bincount(element, ~is_out, count) - knots.unknowns + (knots.continuity == 0)
     after = np.where(knots.continuity[following] > 0, spare[following], 0)
     is_faulty |= knots.is_curved & (spare + spare[draft.previous] * (knots.continuity > 0) + after <= 0) & (spare < 0)
-    return (is_faulty | _bulges(fit, reach, is_drawn)) & ~lines.is_last
+    is_invented = _invented_corners(draft, reach)
+    return (is_faulty | is_invented | is_invented[following] | _bulges(fit, reach, is_drawn)) & ~lines.is_last
+
+
+def _invented_corners(draft: Draft, reach: Floats) -> Bools:
+    """The kinks that lie well off the guide, which has had the same points to place a corner by."""
+    knots, guide = draft.knots, draft.development.guide
+    period = np.where(draft.development.track.is_ring, draft.development.period, np.inf)[knots.chain]
+    vertex = draft.development.vertex_at(knots.chain, np.fmod(knots.station, period))
+    near, is_ring = reach[knots.chain], draft.development.track.is_ring
+    off = np.abs(locate_points(knots.point, vertex, guide.elements, near, is_ring).left)
+    return (knots.continuity == 0) & ~draft.lines.is_last & (off > 2 * near)
 
 
 def _bulges(fit: Adjusted, reach: Floats, is_drawn: Bools) -> Bools:

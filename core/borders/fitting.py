@@ -10,6 +10,7 @@ from ..base import runs
 from ..base.arrays import Bools, Floats, Ints
 from ..base.options import FitOptions, Shape
 from ..base.progress import Progress
+from ..model.drawn import has_pace
 from ..model.priors import PRIORS
 from ..pipeline.engine import fit_models
 from .anchoring import Guide, Vertices, fitted_vertices
@@ -83,14 +84,26 @@ def _by_engine(network: Network, findings: Findings, chosen: Ints, options: FitO
     return fitted_vertices(network, findings.samples, chosen, fit).where(is_refitted[model.chain])
 
 
-def default_limits(guide: Guide, findings: Findings) -> Floats:
+def default_limits(network: Network, guide: Guide, findings: Findings, options: FitOptions) -> Floats:
     """How far each point of the guide may be from the result, where there is no tolerance.
 
     The corners of a staircase are followed closely. The end of any other stretch moves only as its noise explains,
-    although the lines that meet there may fit as well a long way off.
+    although the lines that meet there may fit as well a long way off. A drawn edge neither bows far nor grows a corner.
     """
     path, noise = guide.path, np.where(findings.noise > 0, findings.noise, np.inf)
     limit = np.where(findings.cell > 0, STAIR_TOLERANCE * findings.cell, PRIORS.outlier * noise)[path.owner]
-    is_end = path.is_end & ~findings.samples.chains.is_ring[path.owner]
-    is_bound = is_end | (findings.cell > 0)[path.owner] & (guide.station % 1 == 0)
+    is_stair, is_vertex = (findings.cell > 0)[path.owner], guide.station % 1 == 0
+    is_bound = path.is_end & ~network.is_ring[path.owner] | is_stair & is_vertex
+    if not options.arcs and options.shape != Shape.SMOOTH:
+        is_bound |= _is_drawn(network, findings)[network.edge_at(path.owner, guide.station)] & ~is_stair & ~is_vertex
     return np.where(is_bound & ~findings.is_walled[path.owner], limit, np.inf)
+
+
+def _is_drawn(network: Network, findings: Findings) -> Bools:
+    """The edges that are no steps of a pace, and lead to no outlier."""
+    is_step = has_pace(network.lengths, network.offsets)[network.owner]
+    is_step &= network.lengths < PRIORS.leap * network.spacing[network.owner]
+    outlier, is_off = np.flatnonzero(findings.is_outlier), np.zeros(len(is_step), bool)
+    chain = runs.run_at(outlier, findings.samples.chains.offsets)
+    is_off[network.edge_at(chain, findings.samples.station[outlier] + np.c_[[-0.5, 0.5]])] = True
+    return ~is_step & ~is_off

@@ -19,6 +19,7 @@ from .cutting import Network
 
 # The share of turns that undo the one before: 0.73 under white noise, and 0.1 to 0.56 on drawn roads and borders.
 NOISY_SWERVES, CLEAN_SWERVES = 0.7, 0.53
+SCRIBBLED, DRAWN_BACK = 0.4, 0.1  # the share of turns above 120 degrees in such a log, and at most in a drawing
 TRUST = 0.1  # in the model's cost, which takes a rugged true shape for noise; at face value it would be a half
 HOPELESS, WIDEST = -8.0, 4  # the model is not asked at such evidence, or at so many times its worst noise
 SHARES = np.array([0.001, 0.5, 0.995])[:, None]  # of noisy stretches in a clean, a mixed and a noisy layer
@@ -69,7 +70,12 @@ def _turn_evidence(turns: Turns) -> Floats:
     is_turn = turns.is_inner & ~turns.is_straight
     is_pair, swerves = is_turn & turns.next(is_turn), turns.angle * turns.next(turns.angle) < 0
     odds = np.where(swerves, np.log(NOISY_SWERVES / CLEAN_SWERVES), np.log((1 - NOISY_SWERVES) / (1 - CLEAN_SWERVES)))
-    return runs.sums(odds * is_pair, turns.offsets)
+    # A dense log turns either way at random, but keeps doubling back.
+    is_back = np.abs(turns.angle) > 2 * np.pi / 3
+    scribbled = np.where(is_back, np.log(SCRIBBLED / DRAWN_BACK), np.log((1 - SCRIBBLED) / (1 - DRAWN_BACK)))
+    return np.maximum(
+        runs.sums(odds * is_pair, turns.offsets), runs.sums(scribbled * is_turn, turns.offsets) + HOPELESS
+    )
 
 
 def _model_evidence(turns: Turns, is_asked: Bools) -> Floats:

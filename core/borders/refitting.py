@@ -93,7 +93,7 @@ def _drawn(
 ) -> tuple[Guide, Sketch, Bools]:
     """The fitted stretches and the others, generalized if need be; and the points of the guide that must stay."""
     network, tolerance = coverage.network, options.tolerance
-    guide, sketch, fixed = _anchored(coverage, findings, vertices, tolerance)
+    guide, sketch, fixed = _anchored(coverage, findings, vertices, options)
     straight = find_straights(network, findings.cell, findings.is_fitted & ~findings.is_walled)
     sketch = kept_straight(guide, sketch, network, straight, fixed)
     if not tolerance or options.arcs:
@@ -105,18 +105,22 @@ def _drawn(
     sketch = kept_straight(guide, sketch, network, straight, fixed)
     if depth:
         vertices = rounded(guide, sketch, fixed, network.is_ring, depth)
-        guide, sketch, fixed = _anchored(coverage, findings, vertices, tolerance)
+        guide, sketch, fixed = _anchored(coverage, findings, vertices, options)
     return guide, with_areas_kept(guide.path, sketch, network.is_ring & ~runs.maxima(fixed, guide.path.offsets)), fixed
 
 
 def _anchored(
-    coverage: Coverage, findings: Findings, vertices: Vertices, tolerance: float | None
+    coverage: Coverage, findings: Findings, vertices: Vertices, options: FitOptions
 ) -> tuple[Guide, Sketch, Bools]:
     """The tolerance binds every point. Without one, the fit may not lose more than noise and blunders."""
-    network = coverage.network
+    network, tolerance = coverage.network, options.tolerance
     is_long = network.lengths > LONG_EDGE * (tolerance or np.inf)
     guide, sketch = anchor(network, vertices, is_long & ~coverage.is_frozen[network.owner])
-    limit = np.full(len(guide.station), float(tolerance)) if tolerance else default_limits(guide, findings)
+    limit = (
+        np.full(len(guide.station), float(tolerance))
+        if tolerance
+        else default_limits(network, guide, findings, options)
+    )
     path = replace(guide.path, tolerance=limit)
     return replace(guide, path=path), sketch, np.isin(guide.drawn.guide, coverage.firm) | coverage.is_frozen[path.owner]
 

@@ -12,7 +12,19 @@ from ..base.chains import Chains
 from ..base.options import Role
 from ..base.results import NONE, Reason
 from ..model.priors import PRIORS
-from .motion import CHANCE, CLOSING, KEPT_UP, RIVALS, SETTLING, SURPRISE, Motion, motion_of, unrest_of, with_ticks
+from .motion import (
+    CHANCE,
+    CLOSING,
+    KEPT_UP,
+    RIVALS,
+    SETTLING,
+    SURPRISE,
+    Motion,
+    is_undone,
+    motion_of,
+    unrest_of,
+    with_ticks,
+)
 from .switches import CLEAN, displacements
 from .times import AROUND, TURNING, WORST_ERROR
 
@@ -54,14 +66,11 @@ def without_leaps(tracks: Chains, time: Floats, is_guessed: bool, reason: Ints) 
 
 def _lasting(motion: Motion, is_guessed: bool) -> Ints:
     """The leaps, but for those of a blunder or two, which are back at once and are left to the fit."""
-    leap, excess = np.flatnonzero(motion.is_leap), np.pad(np.nan_to_num(motion.excess), 2)
+    leap = np.flatnonzero(motion.is_leap)
     if is_guessed:
         is_far = np.abs(motion.step) > WORST_ERROR + motion.top_speed * motion.lapse
         leap = leap[is_far.take(leap[:, None] + np.arange(-AROUND, AROUND + 1), mode="clip").any(axis=1)]
-    for reach in (1, 2):
-        around = excess[2 + leap[:, None] + np.r_[-reach:0, 1 : reach + 1]].sum(axis=1)
-        leap = leap[(around / (excess[2 + leap] + TINY)).real > -0.5]
-    return leap
+    return leap[~is_undone(motion, leap)]
 
 
 def _elsewhere(points: Points, motion: Motion, first: int, last: int, leap: Ints, is_guessed: bool) -> Ints:

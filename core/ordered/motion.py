@@ -111,6 +111,12 @@ def _is_early(offsets: Ints) -> Bools:
     return runs.ranges(0 * sizes, sizes) <= runs.spread(np.minimum(SETTLING, (sizes - 1) / 3), offsets)
 
 
+def is_undone(motion: Motion, at: Ints) -> Bools:
+    """Whether the steps beside each of these take most of it back, as around a blunder or two."""
+    around = np.nan_to_num(motion.excess.take(at + np.c_[[0, -1, 1, -2, 2]], mode="clip"))
+    return (around[1:].cumsum(axis=0)[1::2] / (around[0] + TINY)).real.min(axis=0) <= -0.5
+
+
 def unrest_of(motion: Motion, offsets: Ints, is_telling: Bools) -> Floats:
     """The error of each fix as a multiple of the usual, from the steps that tell of it.
 

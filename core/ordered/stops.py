@@ -62,14 +62,18 @@ def find_idle(chains: Chains, time: Floats) -> Bools:
 
 
 def _without_needles(chains: Chains) -> Chains:
-    """With each lone wild fix put between its neighbours. Beside its leap, all the rest would make no headway."""
+    """With a few wild fixes put between their neighbours. Beside their leap, all the rest would make no headway."""
     points, step = chains.points, squared(runs.steps(chains.points, chains.offsets))
-    at = np.flatnonzero(np.minimum(step[:-1], step[1:]) > WORST_ERROR**2) + 1
-    at = at[TANGLED**2 * squared(points[at + 1] - points[at - 1]) < step[at]]
-    if not len(at):
+    leaps = np.flatnonzero(step > WORST_ERROR**2)
+    out, back = leaps[:-1], leaps[1:]
+    is_needle = (back - out < FEWEST) & (back < runs.bounds_at(out, chains.offsets)[1])
+    is_needle &= TANGLED**2 * squared(points[back + 1] - points[out]) < step[out]
+    # Between two needles, the good fixes leap and come back too.
+    is_needle &= runs.sums_before(is_needle, runs.offsets_of_labels(is_needle)) % 2 == 0
+    if not is_needle.any():
         return chains
-    points = points.copy()
-    points[at] = (points[at - 1] + points[at + 1]) / 2
+    out, back, points = out[is_needle], back[is_needle], points.copy()
+    points[runs.ranges(out + 1, back - out)] = np.repeat((points[out] + points[back + 1]) / 2, back - out)
     return replace(chains, points=points)
 
 

@@ -10,7 +10,7 @@ from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints, Points, unit
 from ..base.chains import Chains
 from ..model.priors import PRIORS
-from .motion import ACCELERATION, RIVALS, STROLL, SURPRISE, Motion
+from .motion import ACCELERATION, RIVALS, STROLL, SURPRISE, Motion, is_undone
 from .stops import SLOW
 from .times import AROUND, POOR_RECEIVER, WORST_ERROR
 
@@ -60,7 +60,7 @@ def _jumps(tracks: Chains, motion: Motion) -> Jumps:
     jumps = Jumps(
         at, first, last, by, np.abs(by) / doubt, is_aside, np.abs(after - before) / (np.abs(after + before) + TINY)
     )
-    return Jumps._make(own[jumps.clarity > CLEAN] for own in jumps)
+    return Jumps._make(own[(jumps.clarity > CLEAN) & ~is_undone(motion, at)] for own in jumps)
 
 
 def _switches(points: Points, motion: Motion, jumps: Jumps, is_guessed: bool) -> Ints:

@@ -62,7 +62,7 @@ class Trust:
         self.is_noisy = runs.spread(is_noisy, offsets)[by_source]
         self.is_burst = suspects.is_burst[by_source]
         self.noise = per_point(np.where(given > 0, given, rough))[by_source]
-        is_dense = is_scribble(chains.points, offsets, per_point(rough * (np.isnan(chains.noise) & ~chains.is_traced)))
+        is_dense = is_scribble(chains.points, offsets, per_point(rough * ((chains.noise != 0) & ~chains.is_traced)))
         if is_dense.any():
             own = chains.take(np.flatnonzero(is_dense))
             self.noise[own.source], is_off = lasting_noise(own.points, own.offsets, self.noise[own.source])

@@ -63,12 +63,15 @@ def _heading(trail: Points) -> Points:
     return unit(trail[:, :2].mean(axis=1) - trail[:, -2:].mean(axis=1))
 
 
-def bridge(network: Network, max_gap: Floats | None) -> Network:
-    """Join each loose end to what lies ahead of it. `max_gap` is per group."""
+def bridge(network: Network, max_gap: Floats | None, overshoot: float = 0) -> Network:
+    """Join each loose end to what lies ahead of it, or to a line that it has crossed by `overshoot` spacings at most.
+
+    `max_gap` is per group.
+    """
     walk, side = np.nonzero(network.degree == 1)
     if not len(walk):
         return network
-    end, target = _targets(network, walk, side, max_gap)
+    end, target = _targets(network, walk, side, max_gap, overshoot)
     return network.linked(network.path[end[target != NONE]], network.path[target[target != NONE]])
 
 
@@ -93,7 +96,7 @@ def join_touching_corners(network: Network) -> Network:
     return network.linked(network.path[corner[is_closest]], network.path[partner[is_closest]])
 
 
-def _targets(network: Network, walk: Ints, side: Ints, max_gap: Floats | None) -> tuple[Ints, Ints]:
+def _targets(network: Network, walk: Ints, side: Ints, max_gap: Floats | None, overshoot: float) -> tuple[Ints, Ints]:
     """The entry of the path at each loose end, and the one that it should join, or NONE."""
     place, nodes = network.places, network.nodes
     trail = network.inward(np.arange(TRAIL))[walk, side]
@@ -124,10 +127,11 @@ def _targets(network: Network, walk: Ints, side: Ints, max_gap: Floats | None) -
     sine = np.abs((network.paths.tangent[found] * heading[:, None].conj()).imag)
     is_across = (sine > SPLAY) & ~(abreast & (other != NONE))
     slack = np.where(is_across, slack, RADIUS * width) + network.mean_spacing[network.walk[found]] / 2
-    meets_side = (seen.real > 0) & (np.abs(seen.imag) < slack)
+    is_crossing = (sine > BLUNT) & (network.walk[found] != walk[:, None])
+    meets_side = (seen.real > -overshoot * spacing[:, None] * is_crossing) & (np.abs(seen.imag) < slack)
     meets_side &= length < SIDE_REACH * spacing[:, None] + RADIUS * nodes.width[network.path[found]]
     # Two ends that face each other across a line both join that.
-    is_crossed = meets_side & (sine > BLUNT) & (network.walk[found] != walk[:, None]) & (other == NONE)
+    is_crossed = meets_side & is_crossing & (other == NONE)
     meets_end &= ~in_line | (seen.real < np.where(is_crossed, seen.real, np.inf).min(axis=1, keepdims=True))
 
     # A bridge along one walk must save more than its length, or it only cuts a bend.

@@ -51,3 +51,10 @@ def test_the_average_reaches_as_far_as_the_tracks_that_span_the_path():
     parts = [track[10 * k :][:85] for k, track in enumerate(tracks[2:], 1)]
     (line,) = merged([*tracks[:2], *parts], function=average_tracks).geometry
     assert scenes.separation([line], [road]).max() < 15
+
+
+def test_tracks_in_relay_are_not_laid_on_each_other():
+    for rng in map(np.random.default_rng, range(5)):
+        road = scenes.ORIGIN + np.array([[0, 0], [200, 0]])
+        tracks = [logged(rng, road[:1] + np.array([[start, 0], [start + 100, 0]]), 2) for start in (0, 50, 100)]
+        assert scenes.separation(list(merged(tracks, function=average_tracks).geometry), [road]).max() < 12

@@ -226,3 +226,33 @@ def test_a_shuffled_cross_section_keeps_its_sparse_ends():
         shots = placed(rng, np.outer([-50, -25, -8, -6, -4, -2, 0, 2, 4, 6, 8, 25, 50], [1, 0]))
         fitted = points_to_lines(rng.permutation(shots) + rng.normal(0, 0.02, shots.shape))
         assert fitted.lines.length == pytest.approx([100], abs=0.2)
+
+
+def test_a_refit_neither_bows_a_drawn_edge_nor_gives_it_a_corner():
+    for rng in map(np.random.default_rng, range(10)):
+        drawn = scenes.walk([150, 40, 600, 30, 25, 700, 90, 400], np.cumsum(rng.uniform(0.1, 0.7, 8)))
+        drawn += rng.normal(0, 2, drawn.shape)
+        assert farthest(refit_borders(drawn, [0, len(drawn)], options=FitOptions(noise=2)).paths().xy, drawn) < 15
+
+
+def test_straights_through_the_corners_of_a_stand_keep_them():
+    misses = []
+    for rng in map(np.random.default_rng, range(40)):
+        stations = np.cumsum(rng.uniform(0.3, 1.7, 24))
+        corners = scenes.points_at(np.array([(0, 0), (110, 0), (50, 130), (0, 0)]), 385 * stations / stations[-1])
+        corners += 4 * scenes.drift(rng, 24, 0.85)
+        outline = np.r_[corners, corners[:1]]
+        misses.append(
+            farthest(points_to_lines(outline, options=FitOptions(shape=Shape.STRAIGHTS)).geometry[0], outline)
+        )
+    assert np.mean(np.array(misses) > 1) <= 0.3
+
+
+def test_arcs_invent_no_corner_between_the_shots_of_a_survey():
+    misses = []
+    for rng in map(np.random.default_rng, range(20)):
+        corners = scenes.walk(rng.uniform(15, 70, 20), np.cumsum(rng.normal(0, 0.4, 20))) - scenes.ORIGIN
+        shots = hand_shots(rng, corners, 25)
+        lines = points_to_lines(shots, options=FitOptions(arcs=True)).geometry.stroked(0.01)[0]
+        misses.append(farthest(lines[0], shots))
+    assert np.mean(np.array(misses) > 3) <= 0.1

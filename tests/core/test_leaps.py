@@ -187,3 +187,10 @@ def test_fixes_that_run_away_in_line_are_no_travel():
     fixes = walked(np.random.default_rng(0), ROAD)
     fixes[-4:] += np.outer([400, 800, 1200, 1600], [0, -1])
     assert scenes.distances(timed(fixes).geometry.vertices, [ROAD]).max() < 10
+
+
+def test_scattered_zeros_move_no_good_fixes():
+    for rng in map(np.random.default_rng, SEEDS):
+        fixes = walked(rng, ROAD)
+        fixes[rng.random(len(fixes)) < 0.06] = 0
+        assert is_one_line_along(timed(fixes), ROAD, 15)

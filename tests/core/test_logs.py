@@ -13,7 +13,7 @@ from logs import (
 from scenes import ORIGIN
 from scipy.ndimage import gaussian_filter1d
 
-from linewright.core import FitOptions, InputError, Ordering, points_to_lines
+from linewright.core import FitOptions, InputError, Ordering, points_to_lines, refit_borders
 from linewright.core.base.results import Reason
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -223,3 +223,19 @@ def test_a_long_step_at_walking_pace_does_not_end_a_trip():
         road = scenes.walk(np.insert(np.full(41, 15.0), 20, 130), turns.cumsum())
         fixes = np.r_[road, road[-2::-1]] + rng.normal(0, 1, (85, 2))
         assert len(points_to_lines(fixes, time=scenes.chainage(fixes) / 0.7).geometry) == 1
+
+
+def scribbled(rng):
+    fixes = scenes.survey(rng, ROAD[:3], 1.2, 0).points
+    return fixes + 4 * np.exp(0.5 * scenes.drift(rng, len(fixes), 0.95)[:, :1]) * scenes.drift(rng, len(fixes), 0.5)
+
+
+def test_a_data_sheet_s_noise_leaves_no_scribble():
+    fits = [timed(scribbled(rng), options=FitOptions(noise=1.5)) for rng in map(np.random.default_rng, SEEDS)]
+    assert np.mean([fitted.lines.length.sum() < 1.2 * scenes.length([ROAD[:3]]) for fitted in fits]) >= 0.8
+
+
+def test_a_scribble_that_is_stored_as_a_line_is_refitted():
+    for rng in map(np.random.default_rng, range(5)):
+        fixes = scribbled(rng)
+        assert scenes.length([refit_borders(fixes, [0, len(fixes)]).paths().xy]) < 1.3 * scenes.length([ROAD[:3]])

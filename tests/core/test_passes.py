@@ -30,6 +30,7 @@ from passes import (
     zigzag,
 )
 from scenes import ORIGIN
+from scipy.ndimage import gaussian_filter1d
 
 from linewright.core import FitOptions, Ordering, Status, average_tracks, order_points, points_to_lines
 from linewright.core.geometry.neighbours import Index
@@ -287,3 +288,11 @@ def test_a_lap_that_loses_its_signal_takes_no_short_cut():
         fixes = drive(rng, np.r_[ring, ring[1:]], 5, 1)
         time = np.delete(np.arange(len(fixes)), np.s_[17:43])
         assert points_to_lines(fixes[time], time=time).lines.length == pytest.approx([scenes.length([ring])], rel=0.1)
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_side_path_joins_the_main_path_that_it_ends_at(count):
+    roads = ORIGIN + np.array([[[-200, 0], [200, 0]], [[30, 200], [0, 0]]])
+    for rng in map(np.random.default_rng, SEEDS):
+        tracks = [gaussian_filter1d(drive(rng, road, 1.4, 1.5, 0.98), 2, axis=0) for road in [*roads] * count]
+        assert len(merged(tracks, time=np.arange(len(numbers(tracks)))).geometry) == 3

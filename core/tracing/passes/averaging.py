@@ -57,4 +57,6 @@ def end_to_end(lines: Paths, passes: Paths, is_short: Bools) -> Paths:
     usual = STRAY**2 * runs.quantiles(miss, runs.offsets_of_labels(line))[line]
     weight = (1 / (1 + (miss / (usual + miss / 1e6 + TINY)) ** 2)).repeat(sizes)
     mean = totals(node, np.multiply(place, weight), 0) / np.bincount(node, weight)
-    return replace(lines, place=np.where(is_short[lines.group], mean, lines.place))
+    # Tracks in relay are alike in length too, but each has only a part of the line.
+    is_short = is_short[lines.group] & (np.bincount(line, np.abs(own) - MAIN * np.abs(chord[line])) > 0)[lines.path]
+    return replace(lines, place=np.where(is_short, mean, lines.place))

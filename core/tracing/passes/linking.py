@@ -48,8 +48,8 @@ def link(lines: Paths, passes: Floats, node: Ints, samples: Samples, farthest: F
     support = Support(*(np.bincount(node[at], own[at], len(nodes.place)) for own in counts))
     network = without_short_cuts(Network.of_edges(nodes, *edges.T), support, progress)
     network = pruned(network, farthest, support, progress)
-    # A loose end joins what lies just ahead of it: one track has ended there, and another begun or gone by.
-    return _parted(pruned(merge_junctions(bridge(network, None)), farthest, support, progress))
+    # A loose end joins what lies just ahead or behind: one track has ended there, and another begun or gone by.
+    return _parted(pruned(merge_junctions(bridge(network, None, SHORTEST)), farthest, support, progress))
 
 
 def _parted(network: Network) -> Network:

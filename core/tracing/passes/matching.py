@@ -96,7 +96,7 @@ def centred(lines: Paths, samples: Samples, found: Matches) -> Paths:
         total, say = (moving_mean(tally(lines, found, own), lines.offsets, reach) for own in (values * weight, weight))
         return total / (np.maximum(say, 0) + 1e-3)
 
-    weight = prior = samples.weight[found.sample]
+    weight = prior = samples.weight[found.sample] * (np.abs(found.aside) < SIGHT)
     slack = samples.slack[found.sample]
     for _ in range(2):
         slow = moving_mean(found.aside - mean(found.aside, weight, 0)[found.node], found.visits, MEMORY // 2)
