@@ -175,7 +175,8 @@ class _Fit:
         weight /= runs.spread(np.maximum(shown, HELD), offsets)
         leverage = np.clip(1 - self.freedom, 0, 1) * self.is_plain
         # What noise alone would leave in them: the trace of H (I - H), for a cubic spline's smoother H.
-        expected = runs.sums(leverage * (1 - leverage**4) / 4, offsets)
+        lasting = np.where((self.shots.bias > 0) & ~self.shots.is_given, PRIORS.lasting_errors, 1)
+        expected = runs.sums(lasting * leverage * (1 - leverage**4) / 4, offsets)
         lack = expected - np.sqrt(LACK_VARIANCE * expected) - runs.sums(self.left * left * weight, offsets)
         share = runs.spread(np.clip(lack / (runs.sums(left * left * weight, offsets) + TINY), 0, 2), offsets)
         return self.points - share * smoothed, state.mean + state.bending * (self.scores.turn - share * again.turn)

@@ -32,6 +32,7 @@ class Priors(NamedTuple):
     shortest_log: int = 80  # fixes; the fewer shots a line has, the more care each was given
     worst_survey: float = 0.15  # metres: a tape or an RTK receiver at a hedge
     worst_drift: float = 2.0  # metres: a consumer receiver under open sky
+    lasting_errors: float = 2.0  # times as much noise in a mean of its fixes as they show: a correlation of a third
     finest: float = 1e-7  # metres: what a change of CRS leaves on exact coordinates
     stretch: float = 8.0  # cost of a change of account: once in about fifty shots
 

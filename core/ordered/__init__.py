@@ -18,12 +18,23 @@ from .motion import SETTLING
 from .screens import may_retrace
 from .stations import find_stations, station_means
 from .stops import find_idle
-from .times import WORST_ERROR, Clock, as_clocked, as_logged, as_ridden, guessed_times, in_time_order, is_logged
+from .times import (
+    WORST_ERROR,
+    Clock,
+    as_clocked,
+    as_logged,
+    as_ridden,
+    guessed_times,
+    in_time_order,
+    is_logged,
+    keeps_time,
+)
 from .tours import tour_single_files
 from .trips import trip_starts
 
 __all__ = [
     "Clock",
+    "as_clocked",
     "as_logged",
     "as_ridden",
     "close_walks",
@@ -66,7 +77,9 @@ def cut_into_walks(
     groups = groups.keeping(~is_wild)
     is_first = is_first[~is_wild]
     if clock is not None and not clock.is_guessed:
-        groups = as_clocked(groups, clock.time[groups.source])
+        # Where a steady log has lost its signal, its fixes are at their worst, and other passes may outvote them.
+        time = clock.time[groups.source]
+        groups = as_clocked(groups, np.where(runs.spread(keeps_time(groups, time), groups.offsets), np.nan, time))
     if not options.max_gap and is_resumed.any():
         is_first |= find_restarts(groups, is_resumed[groups.source])
     if not options.max_gap and is_first.sum() > len(groups):

@@ -58,6 +58,12 @@ def is_logged(tracks: Chains, time: Floats) -> Bools:
     return (usual <= LOGGED) & (runs.quantiles(step, tracks.offsets, 0.75) < FASTEST * usual)
 
 
+def keeps_time(tracks: Chains, time: Floats) -> Bools:
+    """For each track, whether nine of its lapses in ten are the usual one."""
+    usual, long = runs.quantiles(runs.steps(time, tracks.offsets), tracks.offsets, np.c_[[0.5, 0.9]])
+    return long <= (1 + EVEN[1]) * usual
+
+
 def guessed_times(tracks: Chains) -> Floats | None:
     """Times for the tracks whose steps show a steady clock, NaN for the others, and None if there are none.
 
@@ -85,7 +91,7 @@ def as_clocked(tracks: Chains, time: Floats) -> Chains:
     Some loggers store a fix only where the way turns, and any may lose its signal.
     """
     offsets = tracks.offsets
-    step, lapse = np.abs(runs.steps(tracks.points, offsets)), runs.steps(time, offsets)
+    step, lapse = (np.abs(runs.steps(own, offsets)) for own in (tracks.points, time))
     usual, tick = (runs.spread(runs.quantiles(own, offsets), offsets) for own in (step, lapse))
     pace, top = (runs.spread(own, offsets) for own in _speeds(tracks, time))
     is_long = step > 2 * usual

@@ -20,6 +20,7 @@ from ..base.results import NONE, Reason
 from ..geometry.paths import offsets_of_groups
 from ..ordered import (
     Clock,
+    as_clocked,
     as_logged,
     as_ridden,
     close_walks,
@@ -144,7 +145,7 @@ def _chained(
 
 def _as_timed(chains: Chains, clock: Clock) -> Chains:
     time = clock.time[chains.source]
-    return as_ridden(as_logged(chains, time), time) if len(chains) else chains
+    return as_ridden(as_logged(as_clocked(chains, time), time), time) if len(chains) else chains
 
 
 def find_mean_paths(
