@@ -95,15 +95,16 @@ def default_limits(network: Network, guide: Guide, findings: Findings, options: 
     is_stair, is_vertex = (findings.cell > 0)[path.owner], guide.station % 1 == 0
     is_bound = path.is_end & ~network.is_ring[path.owner] | is_stair & is_vertex
     if not options.arcs and options.shape != Shape.SMOOTH:
-        is_bound |= _is_drawn(network, findings)[network.edge_at(path.owner, guide.station)] & ~is_stair & ~is_vertex
+        is_bound |= _is_drawn(network)[network.edge_at(path.owner, guide.station)] & ~is_stair & ~is_vertex
     return np.where(is_bound & ~findings.is_walled[path.owner], limit, np.inf)
 
 
-def _is_drawn(network: Network, findings: Findings) -> Bools:
-    """The edges that are no steps of a pace, and lead to no outlier."""
-    is_step = has_pace(network.lengths, network.offsets)[network.owner]
-    is_step &= network.lengths < PRIORS.leap * network.spacing[network.owner]
-    outlier, is_off = np.flatnonzero(findings.is_outlier), np.zeros(len(is_step), bool)
-    chain = runs.run_at(outlier, findings.samples.chains.offsets)
-    is_off[network.edge_at(chain, findings.samples.station[outlier] + np.c_[[-0.5, 0.5]])] = True
-    return ~is_step & ~is_off
+def _is_drawn(network: Network) -> Bools:
+    """The edges that are neither steps of a pace nor the sides of a spike, which shrink if one of their ends goes."""
+    turns = network.turns
+    chord = np.abs(turns.leaving + turns.arriving)
+    span = np.minimum(turns.step, np.minimum(chord, turns.next(chord)))
+    is_step = has_pace(turns.step, network.offsets)[network.owner] & (
+        span < PRIORS.leap * network.spacing[network.owner]
+    )
+    return ~is_step & (2 * span > turns.step)

@@ -70,11 +70,12 @@ def _turn_evidence(turns: Turns) -> Floats:
     is_turn = turns.is_inner & ~turns.is_straight
     is_pair, swerves = is_turn & turns.next(is_turn), turns.angle * turns.next(turns.angle) < 0
     odds = np.where(swerves, np.log(NOISY_SWERVES / CLEAN_SWERVES), np.log((1 - NOISY_SWERVES) / (1 - CLEAN_SWERVES)))
-    # A dense log turns either way at random, but keeps doubling back.
-    is_back = np.abs(turns.angle) > 2 * np.pi / 3
+    # A dense log turns either way at random, but keeps doubling back, in short steps and more often than switchbacks.
+    is_back = (np.abs(turns.angle) > 2 * np.pi / 3) & (turns.step < PRIORS.worst_noise)
     scribbled = np.where(is_back, np.log(SCRIBBLED / DRAWN_BACK), np.log((1 - SCRIBBLED) / (1 - DRAWN_BACK)))
-    return np.maximum(
-        runs.sums(odds * is_pair, turns.offsets), runs.sums(scribbled * is_turn, turns.offsets) + HOPELESS
+    as_swerves, as_scribble = (runs.sums(own, turns.offsets) for own in (odds * is_pair, scribbled * is_turn))
+    return np.where(
+        (as_scribble > np.maximum(as_swerves, 0)) & (turns.count(is_turn) > drift.FEWEST), as_scribble, as_swerves
     )
 
 

@@ -18,6 +18,8 @@ from ..base.options import FitOptions, Ordering, Role
 from ..base.progress import Progress
 from ..base.results import NONE, Reason
 from ..geometry.paths import offsets_of_groups
+from ..model.priors import PRIORS
+from ..model.turns import Turns
 from ..ordered import (
     Clock,
     as_clocked,
@@ -75,7 +77,7 @@ def find_chains(
 
 
 def _with_shots(found: Found, shots: Chains, stations: Ints) -> Found:
-    """Each shot shares the fate of its station. Several confirm each other, so their mean is no outlier."""
+    """Each shot shares the fate of its station. Several confirm each other, unless the line would leap out to them."""
     chains, sizes, leader = found.chains, runs.sizes_of(stations), shots.source[stations[:-1]]
     station, host = np.full((2, len(found.reason) + 1), NONE)
     station[leader] = np.arange(len(leader))
@@ -83,7 +85,9 @@ def _with_shots(found: Found, shots: Chains, stations: Ints) -> Found:
     found.reason[chains.source[chains.source != NONE]] = Reason.USED
     found.reason[shots.source] = runs.spread(found.reason[leader], stations)
     host = runs.spread(np.where(sizes > 1, host[leader], NONE), stations)
-    is_confirmed = np.append(sizes > 1, False)[station[chains.source]]
+    turns = Turns(chains.points, chains.offsets, chains.is_ring)
+    is_needle = np.minimum(turns.step, turns.last_step) > PRIORS.leap * np.abs(turns.leaving + turns.arriving)
+    is_confirmed = np.append(sizes > 1, False)[station[chains.source]] & ~is_needle
     order = station[found.groups.source]
     return found._replace(
         chains=replace(chains, role=np.maximum(chains.role, is_confirmed * np.int8(Role.KEEP))),

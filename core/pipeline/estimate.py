@@ -12,7 +12,7 @@ from ..base.chains import FREE, Chains
 from ..base.options import FitOptions, Role, Shape
 from ..base.progress import Progress
 from ..base.results import Reason, Verdicts
-from ..model.evidence import noise_evidence, shows_noise
+from ..model.evidence import shows_noise
 from ..model.noise import BLOCK, is_measured, noise_price
 from ..model.priors import PRIORS
 from ..polyline.exact import keep_shapes
@@ -31,10 +31,8 @@ def fit_apart(chains: Chains, options: FitOptions, progress: Progress) -> tuple[
     stored = replace(chains, source=np.arange(len(chains.points)))
     backwards = runs_backwards(stored)
     chains = in_canonical_order(stored, backwards)
-    if options.shape != Shape.AUTOMATIC:  # the shape that is asked for passes through points that show no noise
-        own = chains.points, chains.offsets
-        is_drawn = ~shows_noise(*own) if options.shape == Shape.SMOOTH else noise_evidence(*own) < 0
-        is_drawn &= np.isnan(chains.noise) & (chains.bias == 0)
+    if options.shape == Shape.SMOOTH:  # the curve passes through points that show no noise
+        is_drawn = np.isnan(chains.noise) & (chains.bias == 0) & ~shows_noise(chains.points, chains.offsets)
         chains = replace(chains, noise=np.where(is_drawn, 0, chains.noise))
     trust = Trust(chains)
     is_fitted = trust.has_enough & (trust.may_be_noisy | (options.shape == Shape.SMOOTH))

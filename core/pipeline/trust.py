@@ -65,7 +65,9 @@ class Trust:
         is_dense = is_scribble(chains.points, offsets, per_point(rough * ((chains.noise != 0) & ~chains.is_traced)))
         if is_dense.any():
             own = chains.take(np.flatnonzero(is_dense))
-            self.noise[own.source], is_off = lasting_noise(own.points, own.offsets, self.noise[own.source])
+            at = by_source[own.source]
+            lasting, is_off = lasting_noise(own.points, own.offsets, per_point(rough)[at])
+            self.noise[own.source] = np.maximum(lasting, per_point(given)[at])
             self.is_kept[own.source[is_off & (own.role == Role.NONE)]] = False
         self.scatter = per_point(rough * (given > 0))[by_source]  # so that too small a given noise loses no points
         self.by_source = by_source

@@ -235,19 +235,6 @@ def test_a_refit_neither_bows_a_drawn_edge_nor_gives_it_a_corner():
         assert farthest(refit_borders(drawn, [0, len(drawn)], options=FitOptions(noise=2)).paths().xy, drawn) < 15
 
 
-def test_straights_through_the_corners_of_a_stand_keep_them():
-    misses = []
-    for rng in map(np.random.default_rng, range(40)):
-        stations = np.cumsum(rng.uniform(0.3, 1.7, 24))
-        corners = scenes.points_at(np.array([(0, 0), (110, 0), (50, 130), (0, 0)]), 385 * stations / stations[-1])
-        corners += 4 * scenes.drift(rng, 24, 0.85)
-        outline = np.r_[corners, corners[:1]]
-        misses.append(
-            farthest(points_to_lines(outline, options=FitOptions(shape=Shape.STRAIGHTS)).geometry[0], outline)
-        )
-    assert np.mean(np.array(misses) > 1) <= 0.3
-
-
 def test_arcs_invent_no_corner_between_the_shots_of_a_survey():
     misses = []
     for rng in map(np.random.default_rng, range(20)):

@@ -54,3 +54,10 @@ def test_a_log_that_is_stored_twice_still_loses_its_wild_fix():
     fixes = scenes.survey(np.random.default_rng(0), FARM[:3], 3, 1).points
     fixes[50] += 800
     assert scenes.separation(list(points_to_lines(fixes.repeat(2, axis=0)).geometry), [FARM[:3]]).max() < 5
+
+
+def test_a_misplaced_station_goes_with_all_its_shots():
+    stations = scenes.ORIGIN + np.outer(np.arange(15), [10, 0])
+    stations[7, 1] += 120
+    fitted = points_to_lines(stations.repeat(4, axis=0) + np.random.default_rng(0).normal(0, 0.02, (60, 2)))
+    assert np.flatnonzero(fitted.points.status == Status.OUTLIER).tolist() == [28, 29, 30, 31]
