@@ -25,7 +25,7 @@ def find_stations(tracks: Chains) -> Ints | None:
     step = runs.steps(tracks.points, tracks.offsets)
     turn = step * np.roll(step, 1).conj()
     turns_back = turn.real < -BACKWARD * np.abs(turn.imag)
-    asked = np.flatnonzero(runs.sums(turns_back, tracks.offsets, np.intp) > 2 + SHORT * TURNS_BACK * tracks.sizes)
+    asked = np.flatnonzero(runs.sums(turns_back, tracks.offsets, np.intp) > np.maximum(TURNS_BACK * tracks.sizes, 2))
     if not len(asked):
         return None
     is_first, members = np.ones(len(step), bool), tracks.members(asked)
