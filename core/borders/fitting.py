@@ -101,10 +101,5 @@ def default_limits(network: Network, guide: Guide, findings: Findings, options: 
 
 def _is_drawn(network: Network) -> Bools:
     """The edges that are neither steps of a pace nor the sides of a spike, which shrink if one of their ends goes."""
-    turns = network.turns
-    chord = np.abs(turns.leaving + turns.arriving)
-    span = np.minimum(turns.step, np.minimum(chord, turns.next(chord)))
-    is_step = has_pace(turns.step, network.offsets)[network.owner] & (
-        span < PRIORS.leap * network.spacing[network.owner]
-    )
-    return ~is_step & (2 * span > turns.step)
+    turns, longest_step = network.turns, PRIORS.leap * network.spacing * has_pace(network.lengths, network.offsets)
+    return turns.span > np.maximum(longest_step[network.owner], turns.step / 2)

@@ -74,9 +74,8 @@ def _turn_evidence(turns: Turns) -> Floats:
     is_back = (np.abs(turns.angle) > 2 * np.pi / 3) & (turns.step < PRIORS.worst_noise)
     scribbled = np.where(is_back, np.log(SCRIBBLED / DRAWN_BACK), np.log((1 - SCRIBBLED) / (1 - DRAWN_BACK)))
     as_swerves, as_scribble = (runs.sums(own, turns.offsets) for own in (odds * is_pair, scribbled * is_turn))
-    return np.where(
-        (as_scribble > np.maximum(as_swerves, 0)) & (turns.count(is_turn) > drift.FEWEST), as_scribble, as_swerves
-    )
+    is_scribble = (as_scribble > np.maximum(as_swerves, 0)) & (turns.count(is_turn) > drift.FEWEST)
+    return np.where(is_scribble, as_scribble, as_swerves)
 
 
 def _model_evidence(turns: Turns, is_asked: Bools) -> Floats:

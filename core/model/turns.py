@@ -46,6 +46,12 @@ class Turns:
         return (self.leaving * self.arriving.conj()).imag / (np.abs(self.leaving + self.arriving) + TINY)
 
     @cached_property
+    def span(self) -> Floats:
+        """The step that leaves each shot or, if that is shorter, what it becomes without one of its ends."""
+        chord = np.abs(self.leaving + self.arriving)
+        return np.minimum(self.step, np.minimum(chord, self.next(chord)))
+
+    @cached_property
     def is_straight(self) -> Bools:
         """In line with both neighbours, but for the rounding of the coordinates."""
         floor = runs.spread(rounding(self.points, self.offsets), self.offsets)

@@ -58,8 +58,7 @@ def steady_walk(turns: Turns, noise: Floats, may_go: Bools, is_cluttered: Bools)
     is_spike = is_odd & (np.maximum(side * turns.previous(surprise), side * turns.next(surprise)) < -1)
     own_rate = blunder_rate(is_spike, offsets, is_cluttered)
     # A long step that stays long if either of its ends goes is a pause. Two blunders in a row make one too.
-    chord, ends = np.abs(turns.leaving + turns.arriving), runs.edges(offsets, 1, 1)
-    is_pause = np.minimum(turns.step, np.minimum(chord, turns.next(chord))) > PRIORS.leap * pace + 2 * slack
+    is_pause, ends = turns.span > PRIORS.leap * pace + 2 * slack, runs.edges(offsets, 1, 1)
     is_pause[runs.edges(offsets, 1, 2)] = False
     pause_rate = np.maximum((turns.count(is_pause) - 1) / sizes - (2 * own_rate) ** 2, PRIORS.pause_rate)
     # Nothing beyond an end speaks for it, so unless a rare leap reaches it, it must be as unlikely as two blunders.

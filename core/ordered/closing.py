@@ -95,9 +95,8 @@ def ends_meet(chains: Chains, options: FitOptions) -> tuple[Bools, Ints, Ints]:
     # Shots that show no error have walked past the start only if they keep to the very same path.
     is_on_path = np.minimum(to_tail, to_head) < PRIORS.worst_survey
     midway = _nearest(points, first, span, points[(passed + last) // 2])[1]
-    overlaps = np.max([to_tail, to_head, midway], axis=0) <= np.maximum(
-        reach / 2 * (is_noisy | is_on_path & is_dense), drift
-    )
+    play = np.maximum(reach / 2 * (is_noisy | is_on_path & is_dense), drift)
+    overlaps = np.max([to_tail, to_head, midway], axis=0) <= play
     overlaps &= is_wide & (passed < last) & (reached > first)
     overlaps &= ((points[last] - points[passed]) * (points[reached] - points[first]).conj()).real > 0
     place = np.arange(len(points), dtype=float)

@@ -66,12 +66,8 @@ def courses_of(passes: Chains, group: Ints) -> Courses:
         goes[offsets[:-1]] = goes[offsets[1:] - 1] = False
         goes[1:] &= ~goes[:-1]
         is_left = (np.arange(len(place)) - offsets[path]) % 2 == parity
-        is_close = (
-            (step <= JITTERS * jitter[path[1:]] * np.maximum(unrest[1:], unrest[:-1]))
-            & (path[1:] == path[:-1])
-            & ~goes[1:]
-            & ~goes[:-1]
-        )
+        is_close = step <= JITTERS * jitter[path[1:]] * np.maximum(unrest[1:], unrest[:-1])
+        is_close &= (path[1:] == path[:-1]) & ~goes[1:] & ~goes[:-1]
         left = np.flatnonzero(is_left[:-1] & is_close & (runs.sizes_of(offsets) > 2)[path[1:]])
         goes[left + 1] = True
         count[left] += count[left + 1]

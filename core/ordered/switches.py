@@ -57,9 +57,8 @@ def _jumps(tracks: Chains, motion: Motion) -> Jumps:
     by = motion.step[at] - way
     is_aside = np.abs((by * unit(way).conj()).imag) > PRIORS.worst_noise
     before, after = np.diff(tracks.points[np.clip(at + np.c_[[-AROUND, 0, 1, 1 + AROUND]], first, last)], axis=0)[::2]
-    jumps = Jumps(
-        at, first, last, by, np.abs(by) / doubt, is_aside, np.abs(after - before) / (np.abs(after + before) + TINY)
-    )
+    swerve = np.abs(after - before) / (np.abs(after + before) + TINY)
+    jumps = Jumps(at, first, last, by, np.abs(by) / doubt, is_aside, swerve)
     return Jumps._make(own[(jumps.clarity > CLEAN) & ~is_undone(motion, at)] for own in jumps)
 
 

@@ -3,23 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import reduce
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Ints
+from ..base.arrays import Bools, Ints
 from ..base.chains import Chains
 from ..base.errors import InputError
 from ..base.inputs import per_point
-from ..base.options import FitOptions, Ordering, Role
+from ..base.options import FitOptions, Ordering
 from ..base.progress import Progress
-from ..base.results import NONE, Reason
+from ..base.results import Reason
 from ..geometry.paths import offsets_of_groups
-from ..model.priors import PRIORS
-from ..model.turns import Turns
 from ..ordered import (
     Clock,
     as_clocked,
@@ -37,21 +33,10 @@ from ..ordered import (
     trip_starts,
 )
 from ..tracing import Known, Merged, merge_passes, needs_tracing, trace_chains
+from .found import Found, gathered, with_shots
 
 SCRAP = 5  # fixes
 TRACING_SHARE = 0.65  # of the time of a fit whose points are traced or merged
-
-
-class Found(NamedTuple):
-    chains: Chains  # a point whose source is NONE is a mean of several passes
-    group: Ints  # (chains,)
-    n_passes: Ints  # (chains,) 0 where the points have no order
-    scatter: Floats  # (chains,) of the fixes of merged passes; otherwise NaN
-    fixes: Chains  # the points for which those means stand
-    host: Ints  # (fixes,) the nearest of the chains' points
-    groups: Chains  # every usable point, in the order in which its group is walked
-    reason: Ints  # of each input point that is on no chain
-    share_done: float  # of the whole fit
 
 
 def find_chains(
@@ -73,28 +58,7 @@ def find_chains(
         return _chained(groups, tracks, reason, is_resumed, clock, options, progress)
     means = station_means(groups, stations)
     found = _chained(means, np.searchsorted(stations, tracks), reason, is_resumed, clock, options, progress)
-    return _with_shots(found, groups, stations)
-
-
-def _with_shots(found: Found, shots: Chains, stations: Ints) -> Found:
-    """Each shot shares the fate of its station. Several confirm each other, unless the line would leap out to them."""
-    chains, sizes, leader = found.chains, runs.sizes_of(stations), shots.source[stations[:-1]]
-    station, host = np.full((2, len(found.reason) + 1), NONE)
-    station[leader] = np.arange(len(leader))
-    host[found.fixes.source], host[chains.source] = found.host, np.arange(len(chains.source))
-    found.reason[chains.source[chains.source != NONE]] = Reason.USED
-    found.reason[shots.source] = runs.spread(found.reason[leader], stations)
-    host = runs.spread(np.where(sizes > 1, host[leader], NONE), stations)
-    turns = Turns(chains.points, chains.offsets, chains.is_ring)
-    is_needle = np.minimum(turns.step, turns.last_step) > PRIORS.leap * np.abs(turns.leaving + turns.arriving)
-    is_confirmed = np.append(sizes > 1, False)[station[chains.source]] & ~is_needle
-    order = station[found.groups.source]
-    return found._replace(
-        chains=replace(chains, role=np.maximum(chains.role, is_confirmed * np.int8(Role.KEEP))),
-        fixes=found.fixes.joined(shots.keeping(host != NONE)),
-        host=np.append(found.host, host[host != NONE]),
-        groups=shots.with_points(runs.ranges(stations[order], sizes[order]), shots.offsets),
-    )
+    return with_shots(found, groups, stations)
 
 
 def _chained(
@@ -140,7 +104,7 @@ def _chained(
         order[groups.members(loose)] = order[groups.members(loose)][inner_order]
         groups = groups.with_points(order, groups.offsets)
         parts.append(Merged.of(traced, loose[own], 0 * own))
-    found = _gathered(parts, groups, reason, TRACING_SHARE if merged or is_loose.any() else 0.1)
+    found = gathered(parts, groups, reason, TRACING_SHARE if merged or is_loose.any() else 0.1)
     if not len(found.chains):
         raise InputError(_why_no_line(size, groups, options, bool(is_loose.any())))
     progress.reach(found.share_done)
@@ -168,7 +132,7 @@ def find_mean_paths(
     passes, group = walks.cut(offsets)[0], group[np.unique(parent)]
     every = np.ones(len(groups), bool)
     merged = merge_passes(passes, group, Known(every, every, True), options, progress.part(0, TRACING_SHARE))
-    return _gathered(merged, groups, reason, TRACING_SHARE)
+    return gathered(merged, groups, reason, TRACING_SHARE)
 
 
 def _merged(
@@ -243,17 +207,6 @@ def _by_track(groups: Chains, size: int, track: ArrayLike | None, clock: Clock |
 
 def _only(chains: Chains, group: Ints, keep: Bools) -> tuple[Chains, Ints]:
     return (chains, group) if keep.all() else (chains.take(np.flatnonzero(keep)), group[keep])
-
-
-def _gathered(parts: list[Merged], groups: Chains, reason: Ints, share_done: float) -> Found:
-    """The chains of all parts, in the order of the groups."""
-    chains, group, n_passes, scatter, fixes, host, is_astray = reduce(Merged.joined, parts)
-    reason[fixes.source] = np.where(is_astray, Reason.OFF_LINE, Reason.USED)
-    if (np.diff(group) < 0).any():
-        order = np.argsort(group, kind="stable")
-        host = np.argsort(np.arange(len(chains.points))[chains.members(order)])[host]
-        chains, group, n_passes, scatter = chains.take(order), group[order], n_passes[order], scatter[order]
-    return Found(chains, group, n_passes, scatter, fixes, host, groups, reason[:-1], share_done)
 
 
 def _resumed(groups: Chains, size: int, taken: ArrayLike | None) -> Bools:

@@ -17,8 +17,9 @@ from ..base.options import FitOptions, Role
 from ..base.progress import SILENT, Progress
 from ..base.results import NONE, STATUS_OF_REASON, PointTable, Reason, Status
 from ..geometry.fitted import FittedLines
-from .chaining import Found, find_chains, find_mean_paths
+from .chaining import find_chains, find_mean_paths
 from .engine import fit_polylines
+from .found import Found
 from .roles import obey_roles
 from .tables import measure_against
 

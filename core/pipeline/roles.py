@@ -15,7 +15,7 @@ from ..base.chains import FREE, Chains
 from ..base.options import Role
 from ..base.results import Reason
 from ..geometry.neighbours import Index
-from .chaining import Found
+from .found import Found
 
 END_SHARE = 8  # a point in the last eighth of a traced line is at its end: nobody can tell which is the very last
 

@@ -77,7 +77,8 @@ def measure_scatter(courses: Courses, known: Known, progress: Progress) -> Scatt
     # A receiver's slow errors are no smaller than its jitter.
     least = np.maximum(np.minimum(GOOD_RECEIVER, 5 * deviation), jitter)
     scale = np.maximum(deviation, (is_one & (is_gps | is_shown)) * least)
-    scale = np.maximum(scale, GOOD_RECEIVER * (is_named & known.is_logged & (pairs < probes / PAIRS)))  # they only meet
+    # Logs that only meet show no scatter, but have it all the same.
+    scale = np.maximum(scale, GOOD_RECEIVER * (is_named & known.is_logged & (100 * pairs < probes)))
     is_close = (apart < 2 * scale[group]) & (~is_opposed | is_gps[group])
     return Scatter(
         deviation, scale, np.fmax(widest / 2, scale), jitter, is_one & (np.bincount(group, is_close, count) > 2)
