@@ -29,7 +29,8 @@ def trip_starts(walks: Chains, time: Floats | None) -> Ints:
     if time is not None:
         lapse = np.diff(time, prepend=np.nan) / np.maximum(np.diff(walks.source, prepend=0), 1)  # a stop is no jump
         tick = runs.spread(runs.quantiles(np.abs(lapse), offsets), offsets)
-        needed = tick * np.maximum(steps / (usual + TINY), 1)  # at the usual speed
+        # A short step may have taken that long at the usual speed. Across a long one, the way is anyone's guess.
+        needed = tick * np.where(steps < HOP * WORST_ERROR, np.maximum(steps / (usual + TINY), 1), 1)
         is_jump = (tick > 0) & ((lapse < 0) | (lapse > np.maximum(HOP * needed, REST)))
         usual[~is_jump & (steps < FASTEST * lapse)] = np.inf  # the clock vouches for the step
     at = np.flatnonzero(steps > np.maximum(np.where(is_jump, 1, HOP) * usual, WORST_ERROR))

@@ -23,6 +23,10 @@ def is_segment(passes: Paths, scale: Floats) -> Bools:
     lengths, chords = runs.sums(passes.steps, passes.offsets), np.abs(np.diff(passes.place[passes.ends])[:, 0])
     length, chord = (runs.quantiles(own, by_group, 0.95) for own in (lengths, chords))
     is_spanned = runs.sums(chords, by_group) > MAIN * runs.sizes_of(by_group) * chord
+    # Tracks in relay are alike in length too, but lie beyond each other.
+    middle, count = passes.place[passes.ends].mean(axis=1), np.maximum(runs.sizes_of(by_group), 1)
+    apart = np.abs(middle - runs.spread(runs.sums(middle, by_group) / count, by_group))
+    is_spanned &= runs.quantiles(apart, by_group) < (1 - MAIN) * chord
     return length < scale * np.where(is_spanned & (chord > PARALLEL * length), SHORT, BLURRED)
 
 
@@ -57,6 +61,4 @@ def end_to_end(lines: Paths, passes: Paths, is_short: Bools) -> Paths:
     usual = STRAY**2 * runs.quantiles(miss, runs.offsets_of_labels(line))[line]
     weight = (1 / (1 + (miss / (usual + miss / 1e6 + TINY)) ** 2)).repeat(sizes)
     mean = totals(node, np.multiply(place, weight), 0) / np.bincount(node, weight)
-    # Tracks in relay are alike in length too, but each has only a part of the line.
-    is_short = is_short[lines.group] & (np.bincount(line, np.abs(own) - MAIN * np.abs(chord[line])) > 0)[lines.path]
-    return replace(lines, place=np.where(is_short, mean, lines.place))
+    return replace(lines, place=np.where(is_short[lines.group], mean, lines.place))
