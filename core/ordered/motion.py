@@ -113,7 +113,7 @@ def _is_early(offsets: Ints) -> Bools:
 
 def is_undone(motion: Motion, at: Ints) -> Bools:
     """Whether the steps beside each of these take most of it back, as around a blunder or two."""
-    around = np.nan_to_num(motion.excess.take(at + np.c_[[0, -1, 1, -2, 2]], mode="clip"))
+    around = np.nan_to_num(np.pad(motion.excess, 2)[2 + at + np.c_[[0, -1, 1, -2, 2]]])
     return (around[1:].cumsum(axis=0)[1::2] / (around[0] + TINY)).real.min(axis=0) <= -0.5
 
 

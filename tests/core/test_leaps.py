@@ -194,3 +194,10 @@ def test_scattered_zeros_move_no_good_fixes():
         fixes = walked(rng, ROAD)
         fixes[rng.random(len(fixes)) < 0.06] = 0
         assert is_one_line_along(timed(fixes), ROAD, 15)
+
+
+def test_a_blunder_in_the_second_shot_is_no_cold_start():
+    for rng in map(np.random.default_rng, SEEDS):
+        shots = scenes.survey(rng, ORIGIN + 5 * (ROAD - ORIGIN), 20, 5).points
+        shots[1] += 180 * scenes.unit(rng.uniform(0, 7))
+        assert Reason.COLD_START not in points_to_lines(shots, time=2 * np.arange(len(shots))).points.reason
