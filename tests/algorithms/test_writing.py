@@ -126,10 +126,14 @@ def test_a_geopackage_is_copied_in_bulk_as_qgis_reads_it(name, first, tmp_path):
         stored.dataProvider().changeGeometryValues({1: QgsGeometry()})
     filtered = as_layer(path)
     filtered.setSubsetString("fid > 0")
-    bulk, slow = (
-        [(repr(own.attributes()), own.geometry().asWkt()) for own in features(run(name, source)["OUTPUT"])]
-        for source in (path, filtered)
-    )
+
+    def row(feature):
+        # Some versions of numpy round the last bit by where an array lies in memory.
+        values = zip(feature.fields().names(), feature.attributes())
+        own = [round(value, 7) if key.endswith("_m") and isinstance(value, float) else value for key, value in values]
+        return repr(own), feature.geometry().asWkt()
+
+    bulk, slow = (list(map(row, features(run(name, source)["OUTPUT"]))) for source in (path, filtered))
     assert bulk == slow
     assert len(bulk) == count - 25 * (name == "removeoutliers")
 
