@@ -23,7 +23,7 @@ class Found(NamedTuple):
     group: Ints  # (chains,)
     n_passes: Ints  # (chains,) 0 where the points have no order
     scatter: Floats  # (chains,) of the fixes of merged passes; otherwise NaN
-    fixes: Chains  # the points for which those means stand
+    fixes: Chains  # the points for which means stand, those of stations too
     host: Ints  # (fixes,) the nearest of the chains' points
     groups: Chains  # every usable point, in the order in which its group is walked
     reason: Ints  # of each input point that is on no chain

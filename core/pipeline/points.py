@@ -193,12 +193,11 @@ def _with_left_out(fitted: FittedLines, found: Found) -> FittedLines:
     left_out, host = _hosts(groups, is_left_out & (line == NONE), line)
     measure(groups.source[left_out], groups.points[left_out], line[groups.source[host]], segment[groups.source[host]])
     reason[chains.source[is_given]] = own.reason[is_given]
-    if len(found.host):  # the shots of a station go with its mean
-        is_shot = (is_given & (own.status == Status.OUTLIER))[found.host] & np.isin(
-            chains.source[found.host], found.fixes.source
-        )
-        is_shot &= reason[found.fixes.source] == Reason.USED
-        reason[found.fixes.source[is_shot]] = own.reason[found.host[is_shot]]
+    # The shots of a station go with its mean, which has the source of one of them.
+    shot = np.flatnonzero((is_given & (own.status == Status.OUTLIER))[found.host])
+    shot = shot[np.isin(chains.source[found.host[shot]], found.fixes.source)]
+    shot = shot[reason[found.fixes.source[shot]] == Reason.USED]
+    reason[found.fixes.source[shot]] = own.reason[found.host[shot]]
     n_outliers = np.bincount(line[(STATUS_OF_REASON[reason] == Status.OUTLIER) & (line != NONE)], minlength=len(chains))
     points = PointTable(reason, line, segment, chainage, offset)
     fitted = replace(fitted, points=points, lines=replace(fitted.lines, n_outliers=n_outliers))
