@@ -45,7 +45,8 @@ def courses_of(passes: Chains, group: Ints) -> Courses:
     wide = np.minimum(wide, PRIORS.worst_noise)
     is_scribble = JITTERS * wide > 2 * runs.quantiles(paths.steps, paths.offsets)
     # Noise turns left and right in turn, far more often than a way does by chance. Few or wide turns are a zigzag.
-    alternates = runs.sums(-np.sign(across * np.roll(across, 1)), passes.offsets) > SIGNIFICANT * np.sqrt(passes.sizes)
+    swings = runs.sums(-np.sign(across * across[paths.shifted(-1)]), passes.offsets)
+    alternates = swings > SIGNIFICANT * np.sqrt(passes.sizes)
     is_credible = (jitter < PRIORS.worst_noise) & (passes.sizes > 3 * WINDOW)
     jitter = np.where(is_scribble, wide, jitter * alternates) * is_credible
     is_kept = passes.role != Role.NONE
@@ -57,11 +58,12 @@ def courses_of(passes: Chains, group: Ints) -> Courses:
     unrest = _unrest(place, offsets, jitter * is_scribble)
     count, weight, idle, parity = np.ones(len(fix)), unrest**-2, 0, 0
     while idle < 2:
-        path, step = runs.run_of_member(offsets), np.abs(np.diff(place))
+        path, step = runs.run_of_member(offsets), np.abs(runs.steps(place, offsets))[:-1]
         goes = np.zeros(len(place), bool)
         goes[1:-1] = step[:-1] + step[1:] > 2 * np.abs(place[2:] - place[:-2])
         goes[1:-1] &= 2 * count[1:-1] <= np.maximum(count[:-2], count[2:]) + 1
-        goes[2:-2] &= step[1:-2] + step[2:-1] > 1.5 * (step[:-3] + step[3:])  # or it is the tip of a hairpin
+        outer = np.pad(step, 1)
+        goes[1:-1] &= step[:-1] + step[1:] > 1.5 * (outer[:-3] + outer[3:])  # or it is the tip of a hairpin
         goes &= (jitter[path] > 0) & ~is_kept[fix.astype(np.intp)]
         goes[offsets[:-1]] = goes[offsets[1:] - 1] = False
         goes[1:] &= ~goes[:-1]

@@ -128,5 +128,7 @@ def unrest_of(motion: Motion, offsets: Ints, is_telling: Bools) -> Floats:
     unrest = size / np.maximum(motion.lapse / usual, 1) / (overall + TINY)
     unrest = np.where(is_shaken, np.minimum(unrest, 2 * SURPRISE), 1)
     # A blunder spoils two steps, and says nothing about the fixes around it.
-    unrest = moving_mean(np.minimum(unrest, np.roll(unrest, 2)), offsets, AROUND // 2)
+    earlier = np.roll(unrest, 2)
+    earlier[runs.edges(offsets, 2, 0)] = 1
+    unrest = moving_mean(np.minimum(unrest, earlier), offsets, AROUND // 2)
     return np.maximum(unrest / runs.spread(CHANCE * runs.quantiles(unrest, offsets) + 1e-9, offsets), 1)

@@ -189,6 +189,17 @@ def test_a_group_gives_the_same_network_among_many_others():
     assert fitted.lines.length.sum() == pytest.approx(count * scenes.length(list(alone)), rel=0.01)
 
 
+@pytest.mark.parametrize("make", [laps, jitter_above_the_step])
+def test_passes_give_the_same_line_beside_other_groups(make):
+    groups = [make(np.random.default_rng(seed))[1] for seed in range(20)]
+    tracks = [track for own in groups for track in own]
+    time = np.concatenate([np.arange(len(track)) for track in tracks])
+    group = numbers([np.concatenate(own) for own in groups])
+    lines = merged(tracks, group=group, time=time).lines
+    alone = [merged(own, time=time[group == number]).lines.length.sum() for number, own in enumerate(groups)]
+    assert np.bincount(lines.group, lines.length) == pytest.approx(alone, abs=1e-3)
+
+
 def test_opposed_carriageways_get_no_rung_and_leave_no_scrap_where_the_passes_turn():
     counts = []
     for rng in map(np.random.default_rng, range(40)):

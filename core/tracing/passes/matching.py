@@ -34,9 +34,10 @@ class Matches(NamedTuple):
 def match(samples: Samples, chosen: Ints, lines: Paths, progress: Progress, is_told: bool = False) -> Matches:
     """The chosen samples that follow a line. With `is_told`, any that runs beside one does."""
     paths, reach = samples.paths, np.inf if is_told else SIGHT
-    distance, near = Index(lines.place, lines.group).nearest(
-        paths.place[chosen], paths.group[chosen], 5, progress, reach
-    )
+    # Of ends that share a place, the nearer is the one whose line leads towards the sample.
+    place = lines.place.copy()
+    place[lines.ends] -= lines.outward(1) / 1000
+    distance, near = Index(place, lines.group).nearest(paths.place[chosen], paths.group[chosen], 5, progress, reach)
     is_seen = np.isfinite(distance[:, 0])
     chosen, distance, near = chosen[is_seen], distance[is_seen], near[is_seen]
     cosine = (paths.tangent[chosen, None] * lines.tangent[near].conj()).real
