@@ -30,6 +30,13 @@ def test_averaged_tracks_may_cover_parts_of_the_path():
     assert np.median(errors) < 1.8
 
 
+def test_the_average_goes_on_beyond_a_late_branch():
+    route = ORIGIN + np.array([[0, 0], [5000, 0], [5000, 150], [5000, 0], [5600, 0]])
+    for rng in map(np.random.default_rng, range(3)):
+        (line,) = merged([logged(rng, route) for _ in range(3)], function=average_tracks).geometry
+        assert scenes.distances(route, [line]).max() < 12
+
+
 def test_every_group_gives_one_average():
     rng = np.random.default_rng(0)
     sets = [make(rng)[1] for make in (opposed_carriageways, crossroads, laps, out_and_back)]

@@ -200,6 +200,18 @@ def test_passes_give_the_same_line_beside_other_groups(make):
     assert np.bincount(lines.group, lines.length) == pytest.approx(alone, abs=1e-3)
 
 
+@pytest.mark.parametrize("function", [points_to_lines, average_tracks])
+def test_a_sparse_pass_cuts_no_bend_of_a_dense_one(function):
+    is_right = []
+    for rng in map(np.random.default_rng, SEEDS):
+        along = np.arange(900.0)
+        (road,) = networks.turned(rng, [np.column_stack([along, 40 * np.sin(along / rng.uniform(25, 40))])])
+        sparse = logged(rng, road[:: rng.choice([1, -1])])
+        lines = list(merged([logged(rng, road), np.r_[sparse[:-1:25], sparse[-1:]]], function=function).geometry)
+        is_right.append(len(lines) == 1 and scenes.distances(road, lines).max() < 10)
+    assert sum(is_right) >= 9  # a fix may have drifted too far from the dense pass
+
+
 def test_opposed_carriageways_get_no_rung_and_leave_no_scrap_where_the_passes_turn():
     counts = []
     for rng in map(np.random.default_rng, range(40)):

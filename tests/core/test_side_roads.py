@@ -59,8 +59,8 @@ def test_a_short_spur_of_a_long_log_stays():
         assert scenes.distances(route[2:3], lines)[0] < 12
 
 
-def test_a_short_spur_that_all_passes_take_stays():
+def test_a_short_spur_that_all_passes_take_is_a_hairpin_of_their_line():
     route = ORIGIN + np.array([[-3000, 0], [0, 0], [0, 45], [0, 0], [3000, 0]])
     for rng in map(np.random.default_rng, range(5)):
-        lines = list(merged([logged(rng, route, 2) for _ in range(2)]).geometry)
-        assert scenes.distances(route[2:3], lines)[0] < 12
+        (line,) = merged([logged(rng, route, 2) for _ in range(2)]).geometry
+        assert scenes.distances(route[2:3], [line])[0] < 12

@@ -30,17 +30,21 @@ def is_segment(passes: Paths, scale: Floats) -> Bools:
     return length < scale * np.where(is_spanned & (chord > PARALLEL * length), SHORT, BLURRED)
 
 
-def main_lines(lines: Paths, is_ring: Bools, passes: Paths) -> tuple[Paths, Bools]:
-    """For each group, its main line, or else the shortest pass that spans the path; a long one is a wild one."""
+def main_lines(lines: Paths, is_ring: Bools, passes: Paths, farthest: Floats) -> tuple[Paths, Bools]:
+    """For each group, its main line, or else the shortest pass that spans the path; a long one is a wild one.
+
+    `farthest` is how far each group's passes can stray.
+    """
     both = lines.joined(passes)
     length, group = runs.sums(both.steps, both.offsets), both.group[both.offsets[:-1]]
     is_line = np.arange(len(length)) < len(is_ring)
-    is_main = is_line & (length > MAIN * np.bincount(group, length * is_line)[group])
     extent = runs.maxima(np.abs(both.place - both.place[both.offsets[both.path]]), both.offsets)
     usual = MAIN * runs.quantiles(extent[~is_line], offsets_of_groups(group[~is_line]), MAIN)[group]
-    best = least_of_each(
-        group, np.where(is_main, -1, np.where(is_line | (extent < usual), np.inf, length / (extent + TINY)))
-    )
+    best = least_of_each(group, np.where(is_line | (extent < usual), np.inf, length / (extent + TINY)))
+    row, whole = np.unique(group, return_inverse=True)[1], np.bincount(group, length * is_line)[group]
+    # The path may go on beyond a junction.
+    is_main = is_line & (length > np.maximum(MAIN * whole, np.minimum(whole, length[best][row]) - farthest[group]))
+    best[row[is_main]] = np.flatnonzero(is_main)
     at, offsets = runs.members(both.offsets, best, np.zeros(len(best), bool))
     return Paths(both.place[at], offsets, both.group[at]), np.append(is_ring, False)[np.minimum(best, len(is_ring))]
 

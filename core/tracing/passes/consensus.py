@@ -77,6 +77,7 @@ def chains_of(
     node = np.rint(station).astype(np.intp)
     # Where one pass has a line to itself, its own fixes say more than their samples.
     is_lone = (n_passes == 1)[lines.path] & (moving_mean(count, lines.offsets, 2) < 1.25)
+    is_lone &= moving_mean(count, lines.offsets, MEMORY // 2) > 1 / MEMORY  # or they have gone to another line close by
     is_member = ((is_followed & is_lone[node]) | passes.held) & (lines.group[node] == fix_group)
     is_kept, meets = ~is_lone, shape.junctions != FREE
     is_kept[lines.shifted(np.c_[-SHORTEST : SHORTEST + 1], node[passes.held])] = False

@@ -14,7 +14,7 @@ from ..graph import Network
 from ..junctions import merge_junctions
 from ..nodes import Nodes
 from .matching import ALIGNED, SHORTEST, SIGHT, STEP
-from .pruning import MAJORITY, Support, is_needed, pruned, without_short_cuts
+from .pruning import MAJORITY, ONWARD, Support, is_needed, pruned, without_short_cuts
 from .sampling import Samples
 
 SLENDER = 50.0  # a ring's length over its breadth
@@ -49,7 +49,29 @@ def link(lines: Paths, passes: Floats, node: Ints, samples: Samples, farthest: F
     network = without_short_cuts(Network.of_edges(nodes, *edges.T), support, progress)
     network = pruned(network, farthest, support, progress)
     # A loose end joins what lies just ahead or behind: one track has ended there, and another begun or gone by.
-    return _parted(pruned(merge_junctions(bridge(network, None, SHORTEST)), farthest, support, progress))
+    network = pruned(merge_junctions(bridge(network, None, SHORTEST)), farthest, support, progress)
+    return _unfolded(_parted(network), farthest)
+
+
+def _unfolded(network: Network, farthest: Floats) -> Network:
+    """A short spur that most passes take, there and back, is a hairpin of their line."""
+    node, degree = network.path[network.ends], network.degree
+    passes = runs.quantiles(network.nodes.weight[network.path], network.offsets)
+    is_spur = (degree.sum(axis=1) == 1 + 3) & (degree.min(axis=1) == 1)
+    is_spur &= network.lengths < farthest[network.nodes.group[node[:, 0]]]
+    is_spur &= (passes > ONWARD * network.most_at_ends(passes * ~is_spur)) & (network.most_at_ends(~is_spur) > 0)
+    if not is_spur.any():
+        return network
+    # The way back gets nodes of its own, and one of the two arms goes on from there.
+    path, count = network.path.copy(), len(network.nodes.place)
+    is_copied = is_spur[network.walk] & ~np.isin(path, node[degree == 1])
+    back = np.where(is_copied, count + np.cumsum(is_copied) - 1, path)
+    forks, arms = network.ends[is_spur][degree[is_spur] > 1], network.ends[~is_spur].ravel()
+    _, arm, fork = np.intersect1d(path[arms], path[forks], return_indices=True)
+    path[arms[arm]] = back[forks[fork]]
+    nodes = network.nodes.take(np.r_[np.arange(count), network.path[is_copied]])
+    edges = network.steps + np.c_[[0, 1]]
+    return Network.of_edges(nodes, *np.c_[path[edges], back[edges[:, is_spur[network.walk[network.steps]]]]])
 
 
 def _parted(network: Network) -> Network:

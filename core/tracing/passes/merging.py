@@ -15,12 +15,13 @@ from ...base.progress import Progress
 from ...base.results import NONE
 from ...geometry.neighbours import totals
 from ...ordered.courses import courses_of
-from ...ordered.times import WORST_ERROR
+from ...ordered.times import GOOD_RECEIVER, WORST_ERROR
 from .averaging import end_to_end, is_segment, main_lines
 from .consensus import Merged, chains_of
 from .laying import lay_lines
 from .linking import link
 from .matching import STEP, hairpins, settled
+from .routing import routed
 from .sampling import least_step, sample
 from .scatter import ROAD, Known, measure_scatter
 
@@ -46,7 +47,9 @@ def merge_passes(passes: Chains, group: Ints, known: Known, options: FitOptions,
 def _merged(passes: Chains, group: Ints, known: Known, options: FitOptions, progress: Progress) -> Merged | None:
     is_named, one_path = known.is_named, known.one_path
     courses = courses_of(passes, group)
-    scatter = measure_scatter(courses, known, progress)
+    # Every distance between the tracks of one path counts as scatter, so their chords must cut no bends.
+    measured = routed(courses, np.full(len(is_named), GOOD_RECEIVER)) if one_path else courses
+    scatter = measure_scatter(measured, known, progress)
     is_wanted = (is_named | scatter.repeats)[group]
     if not is_wanted.any():
         return None
@@ -60,12 +63,12 @@ def _merged(passes: Chains, group: Ints, known: Known, options: FitOptions, prog
     longest = np.zeros(len(scale))
     np.maximum.at(longest, group, runs.sums(courses.paths.steps, courses.paths.offsets))
     step = np.maximum(np.minimum(STEP * scale, longest / FEWEST_STEPS), least_step(courses, len(scale)))
-    samples = sample(courses, step, scale, 4 * scale if one_path else np.minimum(ROAD, 4 * scale))
+    samples = sample(routed(courses, scale), step, scale, 4 * scale if one_path else np.minimum(ROAD, 4 * scale))
     network = link(*lay_lines(samples, progress.part(0.1, 0.7)), samples, WORST_ERROR / step, progress)
     lines, is_ring = network.paths, network.is_ring
     junctions = np.where(network.degree > 2, network.path[network.ends], FREE)
     if one_path:
-        lines, is_ring = main_lines(lines, is_ring, samples.paths)
+        lines, is_ring = main_lines(lines, is_ring, samples.paths, WORST_ERROR / step)
         junctions = np.full((len(is_ring), 2), FREE)
     if not len(is_ring):
         return None
