@@ -7,7 +7,8 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints, cross, squared, unit
 from ..base.progress import Progress
-from ..geometry.paths import ends_of, ring_areas
+from ..geometry.paths import ends_of, offsets_of_groups, ring_areas
+from ..model.turns import Turns, turn_variance
 from ..tolerance.crossings import ROUNDING
 from .anchoring import Vertices
 from .cutting import Network
@@ -29,6 +30,9 @@ from .walls import (
 
 LEAST_NOISE, FIRST_NOISE = 0.03, 0.5  # metres: of surveyed footprints, and of ones traced from coarse images
 MASK_NOISE = 0.35  # cells: the least on a traced outline
+MASKED, TRACED, BY_CORNERS = range(3)  # the kinds of outline, each of which has a noise of its own
+DRAWN = 2 * FIRST_NOISE  # metres: most of an outline that was drawn by its corners lies in longer edges
+SKEWS = 2.5  # times the median error, which is 1.7 standard deviations: so few angles tell the noise roughly
 PLAIN_SHARE = 0.75  # of the walls keep within the noise; the others may hide a detail
 ROUNDS = 2  # of measuring the noise
 SHORTEST = 2.0  # noises: a shorter wall cannot be told from a ragged edge
@@ -54,7 +58,10 @@ def fit_buildings(
     np.maximum.at(of_block, network.block, cell)
     cell = of_block[outline.block]
     least = np.maximum(MASK_NOISE * cell, LEAST_NOISE) if given is None else np.full(len(cell), max(given, TOUCH))
-    noise = outline.visible(np.maximum(cell / 2, FIRST_NOISE) if given is None else least)
+    drawn = np.bincount(outline.block, runs.sums(outline.lengths * np.sign(outline.lengths - DRAWN), outline.offsets))
+    kind = np.select([cell > 0, drawn[outline.block] > 0], [MASKED, BY_CORNERS], TRACED)
+    most = np.maximum(np.where(kind == BY_CORNERS, _most_noise(outline), np.inf), least)
+    noise = outline.visible(np.minimum(np.maximum(cell / 2, FIRST_NOISE), most) if given is None else least)
     # From above, where the walls are few and long: too small a noise would explain itself away as further walls.
     pieces, main = split(outline, noise, outline.offsets, progress), np.zeros((2, len(noise)), complex)
     main[0] = commonest_direction(outline, find_walls(outline, pieces, noise, main, regularity, progress))
@@ -62,7 +69,7 @@ def fit_buildings(
         walls = find_walls(outline, pieces, noise, main, regularity, progress)
         main = fitted_directions(outline, walls)
         if given is None:
-            noise = outline.visible(np.maximum(_pooled(scatter(walls, main), walls.chain, cell), least))
+            noise = outline.visible(np.clip(_pooled(scatter(walls, main), walls.chain, kind), least, most))
         if done < ROUNDS:
             pieces = split(outline, noise, pieces, progress)
         progress.reach(done / (ROUNDS + 1))
@@ -87,12 +94,21 @@ def _outline(network: Network, chosen: Ints) -> tuple[Outline, Ints]:
     return Outline(points, offsets, network.is_ring[chosen], network.block[chosen]), first
 
 
-def _pooled(offsets: Floats, chain: Ints, cell: Floats) -> Floats:
-    """For each chain, the offset that most walls keep, of all that were traced like it or of all that were drawn."""
-    noise = np.zeros(len(cell))
-    for alike in cell > 0, cell == 0:
-        if alike.any():
-            noise[alike] = np.quantile(offsets[alike[chain]], PLAIN_SHARE)
+def _most_noise(outline: Outline) -> Floats:
+    """For each chain, the most that its block's nearly right or straight angles allow. Lost detail would seem more."""
+    turns, block = Turns(outline.points, outline.offsets), runs.spread(outline.block, outline.offsets)
+    skew = np.abs((turns.angle + np.pi / 4) % (np.pi / 2) - np.pi / 4)
+    at = np.flatnonzero((skew < np.pi / 8) & ~turns.is_straight & (np.minimum(turns.step, turns.last_step) > DRAWN))
+    at, by_block = at[np.argsort(block[at])], offsets_of_groups(block[at], block.max() + 1)
+    usual = runs.quantiles(skew[at] / np.sqrt(turn_variance(turns.last_step[at], turns.step[at])), by_block)
+    return np.where(runs.sizes_of(by_block) > 1, SKEWS * usual, np.inf)[outline.block]
+
+
+def _pooled(offsets: Floats, chain: Ints, kind: Ints) -> Floats:
+    """For each chain, the offset that most walls keep, of all that are of its kind."""
+    noise = np.zeros(len(kind))
+    for own in np.unique(kind):
+        noise[kind == own] = np.quantile(offsets[kind[chain] == own], PLAIN_SHARE)
     return noise
 
 

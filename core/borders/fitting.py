@@ -13,6 +13,8 @@ from ..base.progress import Progress
 from ..model.drawn import has_pace
 from ..model.priors import PRIORS
 from ..pipeline.engine import fit_models
+from ..tolerance.path import Sketch
+from ..tolerance.restoring import misses
 from .anchoring import Guide, Vertices, fitted_vertices
 from .buildings import fit_buildings
 from .coverage import Coverage
@@ -84,22 +86,24 @@ def _by_engine(network: Network, findings: Findings, chosen: Ints, options: FitO
     return fitted_vertices(network, findings.samples, chosen, fit).where(is_refitted[model.chain])
 
 
-def default_limits(network: Network, guide: Guide, findings: Findings, options: FitOptions) -> Floats:
+def default_limits(network: Network, guide: Guide, sketch: Sketch, findings: Findings, options: FitOptions) -> Floats:
     """How far each point of the guide may be from the result, where there is no tolerance.
 
     The corners of a staircase are followed closely. The end of any other stretch moves only as its noise explains,
-    although the lines that meet there may fit as well a long way off. A drawn edge neither bows far nor grows a corner.
+    although the lines that meet there may fit as well a long way off. So does a drawn edge.
+    Putting back detail for those may cost no other point more than that.
     """
     path, noise = guide.path, np.where(findings.noise > 0, findings.noise, np.inf)
     limit = np.where(findings.cell > 0, STAIR_TOLERANCE * findings.cell, PRIORS.outlier * noise)[path.owner]
     is_stair, is_vertex = (findings.cell > 0)[path.owner], guide.station % 1 == 0
     is_bound = path.is_end & ~network.is_ring[path.owner] | is_stair & is_vertex
     if not options.arcs and options.shape != Shape.SMOOTH:
-        is_bound |= _is_drawn(network)[network.edge_at(path.owner, guide.station)] & ~is_stair & ~is_vertex
-    return np.where(is_bound & ~findings.is_walled[path.owner], limit, np.inf)
+        is_bound |= _is_drawn(network, noise)[network.edge_at(path.owner, guide.station)] & ~is_stair
+    return np.where(findings.is_walled[path.owner], np.inf, limit + misses(path, sketch) * ~is_bound)
 
 
-def _is_drawn(network: Network) -> Bools:
+def _is_drawn(network: Network, noise: Floats) -> Bools:
     """The edges that are neither steps of a pace nor the sides of a spike, which shrink if one of their ends goes."""
     turns, longest_step = network.turns, PRIORS.leap * network.spacing * has_pace(network.lengths, network.offsets)
+    longest_step = np.minimum(longest_step, noise / PRIORS.flattest_corner**2)  # such noise is mere rounding
     return turns.span > np.maximum(longest_step[network.owner], turns.step / 2)

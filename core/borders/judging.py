@@ -10,8 +10,9 @@ from scipy.special import softmax
 
 from ..base import runs
 from ..base.arrays import Bools, Floats, Ints
+from ..model.drawn import right_angles
 from ..model.evidence import noise_evidence
-from ..model.noise import rough_noise
+from ..model.noise import is_outlier, rough_noise
 from ..model.priors import PRIORS
 from ..model.turns import Turns
 from ..polyline import drift
@@ -37,7 +38,9 @@ def judge_noise(network: Network, is_asked: Bools) -> Floats:
     octave = np.rint(np.log2(np.fmax(network.spacing, PRIORS.finest) / PRIORS.finest)).astype(np.intp)
 
     rough = rough_noise(turns)
-    evidence = np.where(is_asked & (rough < WIDEST * PRIORS.worst_noise), _turn_evidence(turns), HOPELESS)
+    is_square = right_angles(turns) - 1 > PRIORS.square_corners * turns.count(turns.is_inner)  # chance makes one
+    may_be_noisy = is_asked & (rough < WIDEST * PRIORS.worst_noise) & ~is_square
+    evidence = np.where(may_be_noisy, _turn_evidence(turns), HOPELESS)
     # The model is slow, so it judges a sample, and then only the stretches that this leaves in doubt.
     is_sampled = is_asked & ((np.cumsum(is_asked) - 1) % (sizes[is_asked].sum() // SAMPLE + 1) == 0)
     evidence += _model_evidence(turns, is_sampled & (evidence > HOPELESS))
@@ -46,10 +49,15 @@ def judge_noise(network: Network, is_asked: Bools) -> Floats:
     is_noisy = is_asked & (_chance_of_noise(evidence, octave, is_asked) > SURE)
 
     # A short stretch tells its noise badly, so it takes that of its octave. A long one has its own, which may drift.
-    weight = is_noisy * (sizes - 2)
-    total, count = (_pooled(weight * own, octave) for own in (rough**2, 1))
-    is_told = (sizes < drift.FEWEST) & (count > 2 * weight)
-    return np.where(is_noisy, np.where(is_told, np.sqrt(total / np.maximum(count, 1)), np.nan), 0)
+    weight = is_noisy * (sizes - 2.0)
+    is_told = (sizes < drift.FEWEST) & (_pooled(weight, octave) > 2 * weight)
+
+    def mean(values: Floats, weight: Floats) -> Floats:
+        return _pooled(weight * values, octave) / np.maximum(_pooled(weight, octave), 1)
+
+    # One that is all corners is far rougher than its noise.
+    is_plain = ~is_outlier(rough, np.exp(mean(np.log(rough**2), weight)))
+    return np.where(is_noisy, np.where(is_told, np.sqrt(mean(rough**2, weight * is_plain)), np.nan), 0)
 
 
 def _pooled(values: Floats, octave: Ints) -> Floats:

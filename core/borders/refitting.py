@@ -116,7 +116,7 @@ def _anchored(
     network, tolerance = coverage.network, options.tolerance
     is_long = network.lengths > LONG_EDGE * (tolerance or np.inf)
     guide, sketch = anchor(network, vertices, is_long & ~coverage.is_frozen[network.owner])
-    limit = float(tolerance) if tolerance else default_limits(network, guide, findings, options)
+    limit = float(tolerance) if tolerance else default_limits(network, guide, sketch, findings, options)
     path = replace(guide.path, tolerance=np.full(len(guide.station), limit))
     return replace(guide, path=path), sketch, np.isin(guide.drawn.guide, coverage.firm) | coverage.is_frozen[path.owner]
 

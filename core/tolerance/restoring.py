@@ -31,6 +31,14 @@ def make_faithful(path: Path, sketch: Sketch, progress: Progress, suspects: Ints
     return sketch
 
 
+def misses(path: Path, sketch: Sketch) -> Floats:
+    """How far each point is from its segment, or from its vertex."""
+    distances, index, _ = _distances(path.points, sketch, sketch.elements.segment_starts)
+    missed = np.zeros(len(path.points))
+    missed[index] = distances
+    return missed
+
+
 def douglas_peucker(path: Path, is_kept: Bools, progress: Progress) -> Sketch:
     """A faithful sketch of points of the guide, with the ends and those that are to be kept."""
     anchors = np.flatnonzero(is_kept | path.is_end)

@@ -179,3 +179,34 @@ def test_junctions_of_four_staircases_cost_no_accuracy():
     for truth in (mosaics.fields(np.random.default_rng(seed), 4) for seed in range(12)):
         errors.append(scenes.rms_error(paths(refitted(wkt_layer(mosaics.traced(truth, 5)))), truth))
     assert np.mean(errors) < 0.32
+
+
+def drawn_roads(count, shortest, longest):
+    """Straights with a bend of a few short edges between them."""
+    rng, roads = np.random.default_rng(0), []
+    for number in range(count):
+        bend = rng.integers(1, 9)
+        lengths = np.r_[rng.uniform(1, 9) * longest, rng.uniform(shortest, longest, bend), rng.uniform(1, 9) * longest]
+        roads.append(
+            scenes.walk(lengths, np.cumsum(rng.normal(0.2, 0.2, bend + 2))) + np.array([0, 40 * longest * number])
+        )
+    return line_layer(roads)
+
+
+def test_a_given_noise_costs_a_clean_line_no_corner():
+    layer = drawn_roads(300, 20, 90)
+    assert moves(layer, run("refitlines", layer, NOISE=0.02)["OUTPUT"]).max() < 0.2
+
+
+def test_densified_and_rounded_lines_keep_their_corners():
+    drawn = [shape.densifyByDistance(5).snappedToGrid(0.001, 0.001) for shape in shapes(drawn_roads(600, 1, 6))]
+    layer = wkt_layer([shape.asWkt() for shape in drawn])
+    assert moves(layer, run("refitlines", layer)["OUTPUT"]).max() < 0.02
+
+
+def test_square_outlines_stay_as_they_are_among_many_noisy_ones():
+    rng = np.random.default_rng(0)
+    clean = footprints.village(rng, [0.4 * np.array(footprints.PLANS[name]) for name in ("L", "U")], 10)
+    noisy = mosaics.digitized(rng, [ring - [0, 3000] for ring in facades(rng, 200)], spacing=3, noise=0.3)
+    result = paths(run("refitlines", coverage(clean + noisy))["OUTPUT"])
+    assert all(np.array_equal(old, new) for old, new in zip(clean, result))

@@ -108,3 +108,17 @@ def test_patches_that_are_no_buildings_stay_a_valid_coverage(seed):
 def test_lines_are_refused():
     with pytest.raises(QgsProcessingException, match="has lines"):
         run("regularizebuildings", line_layer([[[0, 0], [9, 9]]]))
+
+
+def test_a_clean_building_alone_keeps_its_steps():
+    steps = [0, 12, 12 + 0.8j, 16 + 0.8j, 16, 30, 30 + 12j, 26 + 12j, 26 + 11j, 23 + 11j, 23 + 12j, 12j]
+    rng = np.random.default_rng(0)
+    for shape in footprints.polygons(footprints.village(rng, [steps], 5)):
+        assert regularized([footprints.drawn(rng, shape, 0.005)])[0].hausdorffDistance(shape) < 0.05
+
+
+def test_dense_outlines_are_regularized_among_many_clean_ones():
+    rng = np.random.default_rng(0)
+    truth = footprints.village(rng, [footprints.PLANS["L"]], 100)
+    outlines = mosaics.digitized(rng, truth[:10], spacing=0.7, noise=0.15) + truth[10:]
+    assert np.mean([len(turns(shape)) for shape in regularized(footprints.polygons(outlines))[:10]]) < 6.5

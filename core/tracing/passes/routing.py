@@ -20,7 +20,7 @@ ROUND = 3.0  # in chords, the longest way between the ends of one
 def routed(courses: Courses, scale: Floats) -> Courses:
     """With the shape of the denser pass in each such chord. `scale` is in metres, for each group."""
     paths = courses.paths
-    chord = np.flatnonzero(SAG * paths.steps / 2 > scale[paths.group])
+    chord: Ints = np.flatnonzero(SAG * paths.steps / 2 > scale[paths.group])
     if not len(chord):
         return courses
     chord, joins, leaves = _guides(paths, chord, scale)
