@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum, IntFlag
 from fnmatch import translate
@@ -62,10 +62,13 @@ POINT_CODES = (
 )
 CONSTRUCTION = re.compile(r"RECT|CIR|SO|RT|(?:[CRJ]PN|RECT|CIR|RT|O?[HV]|X)[-+]?\d*\.?\d+")
 WORD = re.compile(r"[^\s,;*]+")
-ASIDE = re.compile(r"[(\[{\"].*?(?:[)\]}\"]|$)")
+ASIDE = re.compile(r'(?:[(\[{]|(?<!\d)").*?(?:[)\]}"]|$)')  # after a digit, a quotation mark means inches
+LEADING_SIZE = re.compile(r"^\s*(?:[\d./-]+[\"'])+")  # 3/4" IP, 12"OAK
+SIZE = re.compile(r"\d*\.?\d+(?:[\"']+|IN|FT|[MC]?M)?")
 BLOCK = 20_000  # texts between two checks for cancellation
 
 Entry = tuple[str, int]  # a figure's name and its commands
+Matcher = Callable[[str], object]
 
 
 @dataclass(frozen=True)
@@ -87,15 +90,16 @@ def read_codes(
     """Each distinct text is read once. The default point codes yield to a begin command; given ones do not."""
     number_of_text = {text: number for number, text in enumerate(dict.fromkeys(texts))}
     text_of_shot = np.fromiter(map(number_of_text.__getitem__, texts), np.intp, len(texts))
-    reader = _Reader(list(number_of_text), np.bincount(text_of_shot).tolist(), _commands(command_words), progress)
-    read = [reader.read(phrases) for phrases in _checked(reader.texts, progress)]
-
     patterns = re.split(r"[\s,;]+", (POINT_CODES if point_codes is None else point_codes).upper())
     is_listed = re.compile("|".join(map(translate, patterns))).match
+    reader = _Reader(list(number_of_text), text_of_shot, _commands(command_words), is_listed, progress)
+    read = [reader.read(phrases) for phrases in _checked(reader.texts, progress)]
+
     named = {name for entries, _ in read for name, _ in entries}
     points = {name for name in named if is_listed(name) or is_listed(_stem(name))}
     if point_codes is None:
-        points -= {name for entries, _ in read for name, commands in entries if commands & Command.BEGIN}
+        begun = {name for entries, _ in read for name, commands in entries if commands & Command.BEGIN}
+        points -= begun - reader.lettered
     names = sorted(named - points)
     number_of_name = {name: number for number, name in enumerate(names)}
 
@@ -143,14 +147,18 @@ def _checked(texts: list, progress: Progress) -> Iterator:
 class _Reader:
     """Learns a job's vocabulary. `texts` holds each text as its phrases, which slashes divide, and those as words."""
 
-    def __init__(self, texts: list[str], counts: list[int], commands: dict[str, int], progress: Progress) -> None:
+    def __init__(
+        self, texts: list[str], text_of_shot: Ints, commands: dict[str, int], is_point: Matcher, progress: Progress
+    ) -> None:
         self.commands = commands
         self.notes: Counter[str] = Counter()
         self.texts = [
-            [WORD.findall(phrase) for phrase in ASIDE.sub("/", text.upper()).split("/")]
+            [WORD.findall(phrase) for phrase in ASIDE.sub("/", LEADING_SIZE.sub("", text.upper())).split("/")]
             for text in _checked(texts, progress)
         ]
-        self._respell()
+        counts = np.bincount(text_of_shot).tolist()
+        self._part_commands(text_of_shot, is_point)
+        self._place_numbers(counts, progress)
         leading = [phrases[0] for phrases in self.texts if phrases[0]]
 
         alone: Counter[str] = Counter()
@@ -158,10 +166,13 @@ class _Reader:
             alone.update(dict.fromkeys(phrases[0], count) if len(phrases[0]) == 1 else ())
         self.also_names = {word for word in commands if alone[word] > 1}
         curves = Command.BEGIN_CURVE | Command.END_CURVE
+        # `EL B` begins the figure EL, unless the job has `EL EP`, or the second word is the name, as in `B ST`.
+        prefixes = {words[0] for words in leading if len(words) > 1 and words[1] not in commands}
         self.also_names |= {
             words[0]
             for words in leading
-            if len(words) > 1 and commands.get(words[0], 0) & curves and commands.get(words[1]) == Command.BEGIN
+            if len(words) > 1 and words[0] in commands and commands.get(words[1]) == Command.BEGIN
+            if commands[words[0]] & curves or not (words[0] in prefixes or alone[words[1]])
         }
         self.curve_commands = {(words[0], commands.get(word, 0)) for words in leading for word in words[1:]}
 
@@ -173,22 +184,77 @@ class _Reader:
         carried = {word for word, after in pairs if commands.get(after) != Command.BEGIN}
         firsts = {next((w for w in words if w not in commands or w in self.also_names), "") for words in leading}
         self.stems = set(map(_stem, firsts | (begun & carried)))
+        # Beside `PNT A`, the B of `PNT B` is a label.
+        self.lettered = {a for a, b in pairs if len(b) == 1 and b.isalpha() and b not in commands}
 
-    def _respell(self) -> None:
-        """Part `EP+7` and `EP1B` where the job has the name in another form too, and join the `EP 1` of `EP 1 B`."""
+    def _part_commands(self, text_of_shot: Ints, is_point: Matcher) -> None:
+        """Part `EP+7`, `EP1B` and `EPB` where the job has the name in another form too."""
         phrases = [words for text in self.texts for words in text]
         endings = "|".join(map(re.escape, self.commands))
         joined = re.compile(rf"(.+?)(?:[-.+_]|(?<=\d)(?=[A-Z])|(?=[-+]))({endings})").fullmatch
         parts = {word: joined(word) for words in phrases for word in words}
         forms = Counter(match[1] if match else word for word, match in parts.items())
         parted = {word: match.groups() for word, match in parts.items() if match and forms[match[1]] > 1}
-        numbered = {
-            words[0] for words in phrases if len(words) > 2 and words[1].isdigit() and words[2] in self.commands
+
+        # With nothing to mark the joint, `TOPB` may be a code: one that takes commands, or has two shots in a row.
+        bounds = [word for word, bit in self.commands.items() if not bit & (Command.CONTINUE | Command.ON_CURVE)]
+        firsts = [text[0][0] if text[0] else "" for text in self.texts]
+        glued = {
+            name + word: (name, word)
+            for name in set(firsts)
+            for word in bounds
+            if name + word in parts and len(name) > 1 and not (is_point(name) or is_point(name + word))
         }
-        for words in phrases if parted or numbered else ():
-            if len(words) > 1 and words[0] in numbered and words[1].isdigit():
-                words[:2] = [words[0] + words[1]]
+        codes = {words[0] for words in phrases if len(words) > 1 and self.commands.get(words[1]) == Command.BEGIN}
+        latest: dict[str, str] = {}
+        for word in map(firsts.__getitem__, text_of_shot.tolist() if glued else ()):
+            name = glued[word][0] if word in glued else word
+            if latest.get(name) == word:
+                codes.add(word)
+            latest[name] = word
+        parted.update({word: glued[word] for word in glued.keys() - codes - self.commands.keys()})
+        for words in phrases if parted else ():
             words[:] = [part for word in words for part in parted.get(word, (word,))]
+
+    def _place_numbers(self, counts: list[int], progress: Progress) -> None:
+        """Join the string number of `EP 1` to its name, and drop the sizes of `12 OAK` and `RCP 18 B`."""
+        commands = self.commands
+        phrases = [(words, count) for text, count in zip(self.texts, counts) for words in text if words]
+        # A number is a code where it stands by itself, or where most of the job's codes are numbers.
+        is_numeric = 2 * sum(count for words, count in phrases if words[0].isdigit()) > sum(counts)
+        known = {word for words, _ in phrases for word in words}
+        sizes = {word for word in known if SIZE.fullmatch(word) and not (is_numeric and word.isdigit())}
+        sizes -= {words[0] for words, _ in phrases if len(words) == 1 or words[1] in commands}
+
+        shots: Counter[str] = Counter()
+        numbered: Counter[tuple[str, str]] = Counter()
+        followed: set[tuple[str, str, int]] = set()  # a name, its number or "", and the command after them
+        for words, count in _checked(phrases if sizes else [], progress):
+            for name, number, after in zip(words, [*words[1:], ""], [*words[2:], "", ""]):
+                shots[name] += count
+                if number.isdigit() and number in sizes and name[-1].isalpha():
+                    numbered[name, number] += count
+                    followed.add((name, number, commands.get(after, 0)))
+                else:
+                    followed.add((name, "", commands.get(number, 0)))
+        repeats: Counter[str] = Counter()
+        for (name, _), count in numbered.items():
+            repeats[name] += count - 1
+
+        def is_string(name: str, number: str) -> bool:
+            """Whether shots carry the number on. In `RCP 18 B`, `RCP`, `RCP 18 E`, the one between does not."""
+            is_begun, is_ended = ((name, number, own) in followed for own in (Command.BEGIN, Command.END))
+            is_carried = (name, number, 0) in followed or (is_ended and (name, "", Command.BEGIN) in followed)
+            is_usual = 2 * repeats[name] >= shots[name] and (is_begun or name not in commands)
+            return name + number in known or is_usual or (is_begun and is_carried)
+
+        strings = {pair for pair in numbered if is_string(*pair)}
+        for words, _ in _checked(phrases if sizes else [], progress):
+            for place in reversed(range(len(words))):
+                if place and (words[place - 1], words[place]) in strings:
+                    words[place - 1 : place + 1] = [words[place - 1] + words[place]]
+                elif words[place] in sizes and (not place or commands.keys() & words[place + 1 : place + 2]):
+                    del words[place]
 
     def read(self, phrases: list[list[str]]) -> tuple[list[Entry], int]:
         """A text's figures, and its `Problem` or -1. What follows a slash counts only if all of it is known."""

@@ -50,12 +50,39 @@ def test_every_spelling_gives_the_same_figures(form, begin, end):
         ("BC B|BC|BC E|EC|EC|EP EC|EP", [("BC", [0, 1, 2]), ("EC", [3, 4, 5]), ("EP", [5, 6])]),
         ("ST|ST|E|E|EP ST|EP E", [("E", [2, 3]), ("EP", [4, 5]), ("ST", [0, 1])]),
         ("TREE 12|EP|TREE2 oak|SSMH|EP MH|SSMH||", [("EP", [1, 4])]),
+        ("EL B|EL|EL E|ST B|ST E", [("EL", [0, 1, 2]), ("ST", [3, 4])]),
+        ("B ST|ST|ST|E ST", [("ST", [0, 1, 2, 3])]),
+        ("TOP|TOPB|TOPB|TOP", [("TOP", [0, 3]), ("TOPB", [1, 2])]),
         ("CB B|CB|CB E", [("CB", [0, 1, 2])]),
         ("Böschung|BÖSCHUNG", [("BÖSCHUNG", [0, 1])]),
     ],
 )
 def test_codes_name_their_figures(texts, expected):
     assert figures(draw(texts)) == expected
+
+
+@pytest.mark.parametrize(
+    ("typed", "clean"),
+    [
+        ("RCP 18 B|RCP|RCP E|RCP 18 B|RCP|RCP E", "RCP B|RCP|RCP E|RCP B|RCP|RCP E"),
+        ("RCP 18 B|RCP|RCP 18 E", "RCP B|RCP|RCP E"),
+        ("RCP 18\" B|RCP 450mm E|RCP 2' B|RCP E", "RCP B|RCP E|RCP B|RCP E"),
+        ('18" RCP B|18" RCP E|18" CMP B|18" CMP E', "RCP B|RCP E|CMP B|CMP E"),
+        ('EP|12" OAK|12"PINE|12 OAK|12 PINE|3/4" IP|3/4" IP|EP', "EP|OAK|PINE|OAK|PINE|IP|IP|EP"),
+        ("EP 1|EP 2|EP 1|EP 2", "EP1|EP2|EP1|EP2"),
+        ("B EP 1|B EP 2|EP 1|EP 2", "EP1 B|EP2 B|EP1|EP2"),
+        ("EP B|EP|EP E|EP 1 B|EP 2 B|EP 1 E|EP 2 E", "EP B|EP|EP E|EP1 B|EP2 B|EP1 E|EP2 E"),
+        ("BLD 1|BLD 2|BLD 3|BLD 1", "BLD|BLD|BLD|BLD"),
+        ("101 B|101 102 B|101 102", "101 B|102 B 101|102 101"),
+        ("B 101|E 101|B 101|E 101", "101 B|101 E|101 B|101 E"),
+        ("EPB|EP|EPE|EPB|EP|EPCLS", "EP B|EP|EP E|EP B|EP|EP CLS"),
+        ("EP|PNT B|PNT C|PNT A|EP", "EP|PNT|PNT|PNT|EP"),
+    ],
+)
+def test_codes_as_they_are_typed_give_the_figures_of_clean_ones(typed, clean):
+    coded = draw(typed)
+    assert figures(coded) == figures(draw(clean))
+    assert not len(coded.problems)
 
 
 def test_command_words_and_point_codes_can_be_changed():
