@@ -86,28 +86,35 @@ def _search(batch: Batch, estimate: Estimate, verdict: Verdict, doubtful: Ints) 
     """Put the lines that a search finds in those rows in place of the trimmed ones."""
     is_path = np.zeros(len(batch), bool)
     is_path[doubtful] = _is_path(batch.take(doubtful).first(SAMPLE))
-    fewest = LONG_STRAIGHT * batch.sizes * (is_path & verdict.wanders)
     is_thorough = (~is_path & (batch.sizes > QUICK_UP_TO))[doubtful]
     for thorough in np.unique(is_thorough).tolist():
         rows = doubtful[is_thorough == thorough]
         for some, found in search_lines(batch.take(rows), estimate.lines.take(rows), thorough):
             own = rows[some]
             is_known = _is_part_of(found, estimate.take(own)) & (verdict.is_line | verdict.is_thin)[own]
-            is_new = ~is_known & (found.inlier.sum(axis=1) > fewest[own])
+            # The two sides of a loop do not wander together, but one leg is short beside the loop.
+            count, part = found.inlier.sum(axis=1), batch.take(own)
+            is_short = part.radius(found.inlier) < part.radius(estimate.inlier[own]) / 2
+            is_leg = is_path[own] & (verdict.wanders[own] | is_short)
+            is_new = ~is_known & ~(is_leg & (count <= LONG_STRAIGHT * part.sizes))
             estimate.put(own[is_new], found.take(is_new))
 
 
 def _is_path(batch: Batch) -> Bools:
-    """Whether the nearest neighbours of most points lie in a slender piece, as on a line however bent."""
+    """Whether the nearest neighbours of most points lie in a slender piece, as on a line however bent.
+
+    Long pieces are tried, which outgrow the noise, and short ones, which do not reach the way back.
+    """
     steps = batch.points[:, None] - batch.points[:, :PROBES, None]
-    sizes = np.maximum(np.rint(PIECE * batch.sizes), LEAST_FOR_MINORITY / 2)[:, None, None]
+    sizes = np.maximum(np.rint(np.outer([PIECE, 0], batch.sizes)), LEAST_FOR_MINORITY / 2)[..., None, None]
     nearest = np.argsort(np.where(batch.is_point[:, None], squared(steps), np.inf))[..., : int(sizes.max())]
     is_near = np.arange(nearest.shape[2]) < sizes
     pieces = np.take_along_axis(steps, nearest, 2) * is_near
-    pieces = (pieces - pieces.sum(axis=2, keepdims=True) / sizes) * is_near
-    power, square = squared(pieces).sum(axis=2), np.abs(np.sum(pieces**2, axis=2))
+    pieces = (pieces - pieces.sum(axis=-1, keepdims=True) / sizes) * is_near
+    power, square = squared(pieces).sum(axis=-1), np.abs(np.sum(pieces**2, axis=-1))
     is_slender = (power + square > (ELONGATED - 1) ** 2 * (power - square)) & batch.is_point[:, :PROBES]
-    return 2 * is_slender.sum(axis=1) > np.minimum(batch.sizes, PROBES)
+    long, short = is_slender.sum(axis=-1) / np.minimum(batch.sizes, PROBES)
+    return (long > 1 / 2) | (short > MOST)  # a few points are often slender by chance
 
 
 def _is_part_of(found: Estimate, trimmed: Estimate) -> Bools:

@@ -155,6 +155,10 @@ class Batch:
         weight, centre, power, square = moments
         return Moments(weight, 0 * centre, power + weight * np.abs(centre) ** 2, square + weight * centre**2)
 
+    def radius(self, inlier: Bools) -> Floats:
+        """The root mean square distance of those points from their centre."""
+        return np.sqrt(self.moments(inlier).power / np.maximum(inlier.sum(axis=1), 1))
+
     def best_lines(self, moments: Moments) -> Lines:
         """Euclidean regression, as far as the held points and the fixed direction leave it free."""
         anchored = self.anchored(moments)

@@ -167,8 +167,7 @@ def _around(batch: Batch, lines: Lines) -> Estimate:
 def _hough(batch: Batch, smoothing: float | None) -> Estimate:
     """A peak says nothing of the line's width or inliers, so they come from the automatic fit where it agrees."""
     guide = automatic(batch)
-    length = np.sqrt(batch.moments(guide.inlier).power / guide.inlier.sum(axis=1))
-    width = np.fmax(guide.noise, np.maximum(batch.least_noise, PRECISION * length))
+    width = np.fmax(guide.noise, np.maximum(batch.least_noise, PRECISION * batch.radius(guide.inlier)))
     peaks = [
         hough_line(batch.take([row]).first(batch.sizes[row]), smoothing or width[row]) for row in range(len(batch))
     ]

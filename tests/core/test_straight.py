@@ -223,6 +223,22 @@ def test_a_winding_road_gives_its_trend_and_not_one_leg_of_many():
     assert np.mean(found.lines.n_points > [len(survey.points) / 2 for survey in surveys]) >= 0.95
 
 
+@pytest.mark.parametrize("width", [40, 300])
+def test_an_outline_that_runs_out_and_back_gives_its_trend(width):
+    for rng in map(np.random.default_rng, range(5)):
+        x = np.arange(1200.0)
+        side = np.interp(x, np.linspace(0, 1200, 17), rng.uniform(-40, 40, 17))
+        points = np.column_stack([np.tile(x, 2), np.r_[side, side + width]]) + rng.normal(0, 0.01, (2400, 2))
+        assert fit_straight_lines(points).lines.n_points[0] > 600
+
+
+def test_a_short_dense_line_in_clutter_is_no_leg_of_a_path():
+    rng = np.random.default_rng(0)
+    groups = np.hstack([rng.uniform([-15, -0.1], [15, 0.1], (60, 100, 2)), rng.uniform(-50, 50, (60, 400, 2))])
+    found = fit_straight_lines(groups.reshape(-1, 2), group=np.arange(60).repeat(500))
+    assert (found.lines.rms < 1).all()
+
+
 @pytest.mark.parametrize("legs", [[1000, 950], [1000, *[125] * 12]])
 def test_a_bent_road_with_a_long_straight_gives_that(legs):
     rng = np.random.default_rng(0)
