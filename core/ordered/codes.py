@@ -41,6 +41,7 @@ class Problem(IntEnum):
     CURVE_WITHOUT_BEGIN = 6
     CURVE_TOO_SHORT = 7
     CURVE_DOUBLES_BACK = 8
+    CONTINUES_NOTHING = 9  # on the last shot, where many crews mean to close
 
 
 # docs/codes.md says which field program uses which.

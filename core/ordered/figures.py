@@ -47,6 +47,7 @@ def find_figures(points: Points, table: CodeTable, role: Ints, options: FitOptio
     stops = ends | (closes & ~begins)
     is_first = (np.diff(code, prepend=-1) != 0) | (begins | (np.roll(stops, 1) & ~continues)) & ~joins
     is_first |= role[shot] == Role.BREAK
+    is_idle = continues & ~stops & ~np.roll(stops, 1)
     continues |= joins
 
     # Commands are obeyed. Only what the crew left open, at its start or by forgetting an end, can break at a jump.
@@ -74,6 +75,7 @@ def find_figures(points: Points, table: CodeTable, role: Ints, options: FitOptio
         (shot[orphans], Problem.END_WITHOUT_BEGIN),
         (shot[first[~is_line & begins[first]]], Problem.SINGLE_SHOT),
         (shot[last[is_told & (last - first < 2)]], Problem.CANNOT_CLOSE),
+        (shot[last[is_idle[last] & ~is_ring & (last - first >= 2)]], Problem.CONTINUES_NOTHING),
     )
     repeats = np.column_stack([shot[last[is_repeat]], np.flatnonzero(is_repeat[is_line])])
     offsets = runs.offsets_of((last - first + 1 - is_repeat)[is_line])

@@ -115,6 +115,11 @@ def test_a_bad_code_is_listed_and_costs_no_figure(bad, problem):
     assert figures(coded) == [("EP", [0, 1, 2, 3, 4] if bad.startswith("EP") else [0, 1, 3, 4])]
 
 
+def test_a_continue_that_may_mean_close_is_listed():
+    assert draw("BLD B|BLD|BLD|BLD C").problems.tolist() == [[3, Problem.CONTINUES_NOTHING]]
+    assert not len(draw("EP B|MH|EP C|EP E|EP C").problems)
+
+
 @pytest.mark.parametrize("texts", ["TREE|TREE", "A|D", "|"])
 def test_a_job_without_figures_is_refused(texts):
     with pytest.raises(InputError, match="No code joins"):
