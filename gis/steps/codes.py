@@ -38,6 +38,7 @@ PHRASES = {
     Problem.CURVE_WITHOUT_BEGIN: tr("The curve ends, but was not begun"),
     Problem.CURVE_TOO_SHORT: tr("The curve has too few shots, and is drawn straight"),
     Problem.CURVE_DOUBLES_BACK: tr("The curve doubles back, as if its shots were out of order, and is drawn straight"),
+    Problem.CONTINUES_NOTHING: tr("The figure continues, but had not ended. To close it, add the word to CLOSE_WORDS"),
 }
 
 

@@ -5,8 +5,9 @@ import pytest
 from qgis.core import QgsProcessingException
 from qgis_helpers import TEMPORARY, Log, column, features, paths, point_layer, run
 
-from linewright.core.ordered.codes import COMMAND_WORDS, POINT_CODES
+from linewright.core.ordered.codes import COMMAND_WORDS, POINT_CODES, Problem
 from linewright.gis.framework import code_parameters
+from linewright.gis.steps.codes import PHRASES
 
 ROOT = Path(__file__).parents[2]
 STREET = str(ROOT / "examples" / "street.txt")
@@ -86,3 +87,7 @@ def test_a_figure_that_crosses_itself_gives_a_line_and_no_polygon():
     assert column(result["OUTPUT"], "line_id") == [1, 2]
     assert column(result["POLYGONS"], "line_id") == [2]
     assert "Their line_id: 1." in log.text
+
+
+def test_every_problem_has_its_words():
+    assert set(PHRASES) == set(Problem)
