@@ -6,7 +6,7 @@ import numpy as np
 
 from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints, Points
-from ..geometry.paths import moving_mean
+from ..geometry.paths import crosses_itself, moving_mean
 from .evidence import noise_evidence
 from .noise import BLOCK, is_outlier, rough_noise
 from .priors import PRIORS
@@ -23,9 +23,11 @@ def is_scribble(points: Points, offsets: Ints, noise: Floats) -> Bools:
     blocks, first_block = runs.subdivided(offsets, BLOCK)
     is_slow = np.abs(points[blocks[1:] - 1] - points[blocks[:-1]]) < BLUR / 2 * runs.sums(noise, blocks)
     is_found = 2 * runs.sums(is_slow, first_block, np.intp) > np.maximum(runs.sizes_of(first_block), 2)
-    if is_found.any():  # a winding drawing makes little headway too
-        members, chosen = runs.spread(is_found, offsets), runs.offsets_of(runs.sizes_of(offsets)[is_found])
-        is_found[is_found] = noise_evidence(points[members], chosen) > 0
+    if is_found.any():  # a winding drawing makes little headway too, but does not keep crossing itself
+        points, offsets = points[runs.spread(is_found, offsets)], runs.offsets_of(runs.sizes_of(offsets)[is_found])
+        blocks, first_block = runs.subdivided(offsets, BLOCK // 2)
+        knots = runs.sums(crosses_itself(points, blocks), first_block, np.intp)
+        is_found[is_found] = (2 * knots > runs.sizes_of(first_block)) | (noise_evidence(points, offsets) > 0)
     return is_found
 
 

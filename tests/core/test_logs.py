@@ -166,6 +166,13 @@ def test_a_walker_with_spells_of_multipath_gets_no_zigzag(has_times):
     assert np.mean(lengths) < 1.04
 
 
+def test_a_log_that_keeps_crossing_itself_is_no_drawing():
+    for rng in map(np.random.default_rng, range(20)):
+        fixes = scenes.survey(rng, ROAD[:3], 1.3, 0).points
+        fixes += 6 * np.exp(0.7 * scenes.drift(rng, len(fixes), 0.8)[:, :1]) * scenes.drift(rng, len(fixes), 0.75)
+        assert points_to_lines(fixes).lines.length.sum() < 1.25 * scenes.length([ROAD[:3]])
+
+
 def test_a_sparse_ride_keeps_the_fix_that_shows_a_corner_but_not_one_out_of_reach():
     rng, strays = np.random.default_rng(15), []
     for _ in range(20):
