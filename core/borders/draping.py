@@ -37,16 +37,17 @@ def drape_paths(
     """The paths with more vertices, and their (v, k) values from the (n, k) of the `given` paths.
 
     `units` are as in `fit_profile`. Paths that share an edge share its new vertices, and their values too if they
-    had the same ones. Where no vertex was dropped, the values stay as they were.
+    had the same ones. Where no vertex was dropped, the known values stay as they were.
     """
     carried, given = paths.carried(values), given.take(paths.source)
-    values = values[given.source]
+    values = np.column_stack([known_heights(own, unit) if unit else own for own, unit in zip(values.T, units)])
+    is_missing, values = np.isnan(paths.carried(values)), values[given.source]
     sweep = 2 * turn_angle(as_points(paths.xy), as_points(paths.middles), np.roll(as_points(paths.xy), -1))
     lines = Elements.of(paths.xy, paths.offsets, np.nan_to_num(sweep))
     advance = np.diff(paths.place, append=0) % runs.spread(given.sizes - 1, paths.offsets)
     is_merged = ((advance >= 1.5) | (advance == 0) & (runs.spread(given.sizes, paths.offsets) > 2)) & ~lines.is_last
     varying = [k for k, own in enumerate(values.T) if len(np.unique(own)) > 1]
-    if not varying or not is_merged.any():
+    if not varying or not (is_merged.any() or is_missing[:, varying].any()):
         return paths, carried
     fitted = _measured(paths, lines, given, jacobians)
     first, last = ends_of(lines.offsets)[lines.start[lines.is_first] == lines.start[lines.is_last]].T
@@ -61,14 +62,14 @@ def drape_paths(
     profiles = {}
     knots: list[Floats] = []
     for k in varying:
-        own = values[:, k] if units[k] is None else known_heights(values[:, k], units[k] or 1)
-        profile = fit_profile(fitted, own, options, progress, unit=units[k])
+        profile = fit_profile(fitted, values[:, k], options, progress, unit=units[k])
+        is_new = is_refitted | is_missing[:, k]
         level = np.nan_to_num(np.round(carried[:, k], DECIMALS))
         pair = np.c_[level, np.roll(level, -1)]
         leader = _first_alike(np.c_[twin, np.where(is_reversed[:, None], pair[:, ::-1], pair)])
-        at_vertex = np.where(is_refitted, profile.value[profile.place % 1 == 0], carried[:, k])
+        at_vertex = np.where(is_new, profile.value[profile.place % 1 == 0], carried[:, k])
         at_vertex = np.where(np.isnan(at_vertex), carried[:, k], at_vertex)
-        profile.value[profile.place % 1 == 0] = agreed(at_vertex, _first_alike(np.c_[paths.xy, level]), ~is_refitted)
+        profile.value[profile.place % 1 == 0] = agreed(at_vertex, _first_alike(np.c_[paths.xy, level]), ~is_new)
         element: Ints = profile.place.astype(np.intp)
         is_knot = (profile.place > element) & (leader == edge)[element] & is_merged[element]
         is_kept = is_knot | (profile.place == element)

@@ -90,7 +90,7 @@ def default_limits(network: Network, guide: Guide, sketch: Sketch, findings: Fin
     """How far each point of the guide may be from the result, where there is no tolerance.
 
     The corners of a staircase are followed closely. The end of any other stretch moves only as its noise explains,
-    although the lines that meet there may fit as well a long way off. So does a drawn edge.
+    although the lines that meet there may fit as well a long way off. A drawn edge neither bows far nor grows a corner.
     Putting back detail for those may cost no other point more than that.
     """
     path, noise = guide.path, np.where(findings.noise > 0, findings.noise, np.inf)
@@ -98,7 +98,7 @@ def default_limits(network: Network, guide: Guide, sketch: Sketch, findings: Fin
     is_stair, is_vertex = (findings.cell > 0)[path.owner], guide.station % 1 == 0
     is_bound = path.is_end & ~network.is_ring[path.owner] | is_stair & is_vertex
     if not options.arcs and options.shape != Shape.SMOOTH:
-        is_bound |= _is_drawn(network, noise)[network.edge_at(path.owner, guide.station)] & ~is_stair
+        is_bound |= _is_drawn(network, noise)[network.edge_at(path.owner, guide.station)] & ~is_stair & ~is_vertex
     return np.where(findings.is_walled[path.owner], np.inf, limit + misses(path, sketch) * ~is_bound)
 
 

@@ -85,7 +85,7 @@ def refit_borders(
     elif squaring:
         reach = np.full(len(findings.noise), np.inf)
         sketch = square_sketch(guide, sketch, fixed, np.radians(squaring), np.pi / 2, reach, jacobians, progress)
-    return Refitted(coverage, findings, guide, _keep_faith(coverage, guide, sketch, fixed, options, progress))
+    return Refitted(coverage, findings, guide, _keep_faith(coverage, findings, guide, sketch, fixed, options, progress))
 
 
 def _drawn(
@@ -112,23 +112,31 @@ def _drawn(
 def _anchored(
     coverage: Coverage, findings: Findings, vertices: Vertices, options: FitOptions
 ) -> tuple[Guide, Sketch, Bools]:
-    """The tolerance binds every point. Without one, the fit may not lose more than noise and blunders."""
+    """The tolerance binds every point."""
     network, tolerance = coverage.network, options.tolerance
     is_long = network.lengths > LONG_EDGE * (tolerance or np.inf)
     guide, sketch = anchor(network, vertices, is_long & ~coverage.is_frozen[network.owner])
-    limit = float(tolerance) if tolerance else default_limits(network, guide, sketch, findings, options)
-    path = replace(guide.path, tolerance=np.full(len(guide.station), limit))
+    path = replace(guide.path, tolerance=np.full(len(guide.station), float(tolerance or np.inf)))
     return replace(guide, path=path), sketch, np.isin(guide.drawn.guide, coverage.firm) | coverage.is_frozen[path.owner]
 
 
 def _keep_faith(
-    coverage: Coverage, guide: Guide, sketch: Sketch, fixed: Bools, options: FitOptions, progress: Progress
+    coverage: Coverage,
+    findings: Findings,
+    guide: Guide,
+    sketch: Sketch,
+    fixed: Bools,
+    options: FitOptions,
+    progress: Progress,
 ) -> Sketch:
     if np.array_equal(sketch.vertices, guide.path.guide) and not sketch.elements.has_curves:
         return sketch
     outlines, is_limited = coverage.outlines, bool(options.tolerance)
     areas = np.where(outlines.is_ring, ring_areas(outlines.points, outlines.offsets), 0)
     topology = Topology(guide, coverage.network, areas, is_limited, progress)
-    hinged = sketch if is_limited else with_hinges(guide.path, sketch)
-    mended = make_faithful(guide.path, with_stubs_unturned(guide, hinged, fixed), progress)
-    return without_idle_hinges(guide.path, sketch, hinged, mend(guide.path, mended, topology.faults, progress))
+    path, hinged = guide.path, sketch
+    if not is_limited:
+        hinged = with_hinges(path, sketch)
+        path = replace(path, tolerance=default_limits(coverage.network, guide, hinged, findings, options))
+    mended = make_faithful(path, with_stubs_unturned(guide, hinged, fixed), progress)
+    return without_idle_hinges(path, sketch, hinged, mend(path, mended, topology.faults, progress))

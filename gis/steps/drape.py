@@ -31,7 +31,7 @@ def drape(
     """
     unit = height_unit(job, points.frame.ground)
     heights = None if points.z is None else known_heights(points.z, unit)[point]
-    z = _profile(job, "Z", fitted, heights, options, unit)
+    z = _profile(job, "Z", fitted, heights, options, unit, None if points.track is None else points.track[point])
     m = _profile(job, "M", fitted, None if points.m is None else points.m[point], options, None)
 
     place = np.arange(len(fitted.geometry.vertices), dtype=float)
@@ -53,11 +53,17 @@ def height_unit(job: Job, ground: Ground) -> float:
 
 
 def _profile(
-    job: Job, name: str, fitted: FittedLines, values: Floats | None, options: FitOptions, unit: float | None
+    job: Job,
+    name: str,
+    fitted: FittedLines,
+    values: Floats | None,
+    options: FitOptions,
+    unit: float | None,
+    track: Ints | None = None,
 ) -> Profile | None:
     if values is None or not np.isfinite(values[fitted.points.supports_line]).any():
         return None
-    profile = fit_profile(fitted, values, options, job.progress.quiet(), unit=unit)
+    profile = fit_profile(fitted, values, options, job.progress.quiet(), unit=unit, track=track)
     missing = np.count_nonzero(~np.isfinite(values) & fitted.points.supports_line)
     if missing:
         job.log(tr("Points without a value for {}, which is taken from their neighbours: {}.").format(name, missing))

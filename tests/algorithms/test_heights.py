@@ -101,6 +101,15 @@ def test_a_refitted_line_keeps_its_hill(crs, tolerance):
     assert len(line) < (14 if tolerance else 110)
 
 
+@pytest.mark.parametrize("marker", [0, -9999])
+def test_a_clean_line_gets_its_missing_heights_from_the_neighbours(marker):
+    corners = ORIGIN + np.array([[0, 0, 200], [30, 0, 203], [30, 30, 206], [60, 30, 209], [60, 70, 207]])
+    given = corners.copy()
+    given[2, 2] = marker
+    (line,) = paths(run("refitlines", wkt_layer([wkt("LineString", given)]))["OUTPUT"])
+    assert line == pytest.approx(corners, abs=1e-6)
+
+
 @pytest.mark.parametrize("lift", [0, 30])
 @pytest.mark.parametrize("arcs", [False, True])
 def test_refitted_neighbours_share_the_vertices_of_their_heights(lift, arcs):

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import scenes
+from passes import logged, merged, numbers
 
 from linewright.core import FitOptions, Ordering, fit_profile, points_to_lines
 from linewright.core.pipeline.profiles import known_heights
@@ -141,6 +142,7 @@ def test_lines_with_one_value_or_none():
     [
         ([212, 0, 214, -9999, -99999.0, 1e30, -999, 220], [1, 3, 4, 5, 6]),
         ([2, 0, 1], []),
+        ([3, 0, *range(1, 90), 0, 0, 91, 9999, 92], [91, 92, 94]),
         ([0, 20, 60, 90], []),
         ([0, 0], []),
         ([-998, -999, -1001], []),
@@ -219,3 +221,31 @@ def test_a_ditch_or_a_kerb_at_the_toe_of_a_bank_stays(detail):
     truth = 0.5 * (20 - along).clip(0) + detail(along)
     profile = fit_profile(fitted, truth + np.random.default_rng(0).normal(0, 0.005, len(along)))
     assert at(fitted, profile, along) == pytest.approx(truth, abs=0.03)
+
+
+def hills(places):
+    return 100 + 5 * np.sin((places[:, 0] - scenes.ORIGIN[0]) / 150)
+
+
+@pytest.mark.parametrize("is_named", [True, False])
+def test_receivers_that_differ_in_height_give_no_sawtooth(is_named):
+    road = scenes.ORIGIN + np.array([[0, 0], [3000, 0]])
+    for rng in map(np.random.default_rng, range(5)):
+        tracks = [logged(rng, road, 6), logged(rng, road[::-1], 25)]
+        heights = hills(np.concatenate(tracks)) + np.array([-20, 20])[numbers(tracks)]
+        heights += rng.normal(0, 0.3, len(heights))
+        fitted = merged(tracks, is_named, time=np.arange(len(heights)) * 2.0)
+        profile = fit_profile(fitted, heights, track=numbers(tracks) if is_named else None)
+        middle = np.arange(600, 2400)
+        assert rms(at(fitted, profile, middle) - hills(scenes.points_at(fitted.geometry[0], middle))) < 1
+
+
+def test_a_wrong_height_does_not_part_precise_passes():
+    rng, road = np.random.default_rng(0), scenes.ORIGIN + np.array([[0, 0], [1000, 0]])
+    tracks = [scenes.survey(rng, road, 5, 0.02).points for _ in range(2)]
+    heights = hills(np.concatenate(tracks)) + rng.normal(0, 0.02, len(numbers(tracks)))
+    heights[100] += 100
+    fitted = merged(tracks)
+    profile = fit_profile(fitted, heights, track=numbers(tracks))
+    assert np.flatnonzero(profile.is_blunder).tolist() == [100]
+    assert profile.rms[0] < 0.04

@@ -14,8 +14,9 @@ from ...base.progress import SILENT, Progress
 from ...base.results import NONE, Profile, Status
 from ...geometry.elements import Elements
 from ...geometry.fitted import FittedLines
-from ..engine import LEAST_TOLERANCE
+from ...model.priors import PRIORS
 from .knots import ROUNDING, fit_knots, wrong_rod
+from .levelling import levelled
 from .samples import SAME_STATION, Samples, Stations
 
 DEEPEST = 30  # rounds of splitting at the worst point
@@ -30,16 +31,17 @@ def fit_profile(
     progress: Progress = SILENT,
     *,
     unit: float | None = 1,
+    track: Ints | None = None,
 ) -> Profile:
     """Fit one value for each point of `fitted`, or NaN, over the chainage.
 
     `unit` is the metres in a unit of height. None marks measures, which need not agree where lines meet or close, and
     which count in metres at their line's mean rate. Of the options, the tolerance bounds the residuals of all but the
-    blunders, and a noise of 0 keeps every value.
+    blunders, and a noise of 0 keeps every value. `track` is as in `points_to_lines`.
     """
     plan, points, stations = fitted.geometry, fitted.points, Stations.along(fitted, may_close=unit is not None)
     of_vertex, of_point = stations.of_vertex, stations.of_point
-    knots = samples = Samples.of(fitted, stations, values)
+    knots = samples = Samples.of(fitted, stations, levelled(fitted, values, track) if unit else values)
     scale = np.full(len(plan), unit) if unit else _metres_per_measure(samples, stations.length)
     is_blunder, noise = np.zeros(len(values), bool), np.full(len(plan), np.nan)
     if options.noise != 0:
@@ -70,7 +72,7 @@ def fit_profile(
         bound = samples.picked(~is_blunder[samples.point] & (samples.station == of_point[samples.point]))
         smooth = knots.at(bound.station, bound.line)
         # As in plan, a tolerance within the noise is kept from the profile, which would otherwise zigzag.
-        is_within_noise = (LEAST_TOLERANCE * noise > options.tolerance)[bound.line]
+        is_within_noise = (PRIORS.least_tolerance * noise > options.tolerance)[bound.line]
         bound = replace(bound, value=np.where(is_within_noise, smooth, bound.value))
         station, value = _within(of_vertex, at_vertex, bound, smooth, options.tolerance / scale[bound.line])
 

@@ -15,7 +15,7 @@ from ...base.results import NONE, Status
 from ...geometry.elements import Elements
 from ...geometry.fitted import FittedLines
 from ...model.drawn import has_pace
-from ...model.noise import is_outlier, low_variance
+from ...model.noise import BLOCK, is_outlier, low_variance
 from ...model.priors import PRIORS
 from ...model.turns import Turns
 from ...model.walk import ARM
@@ -54,8 +54,10 @@ def _fitted(plan: FittedLines, samples: Samples, scale: Floats, progress: Progre
     rise = (samples.value - first.value[chain]) * scale[samples.line]
     stretch = _stretch(rise, span, offsets)
     chains = Chains.of((samples.station - first.station[chain]) * stretch[chain] + 1j * rise, offsets)
-    # Where the plan shows no noise and bends at most points, these were chosen as breaks, in height too.
-    is_drawn = ~(plan.lines.noise > 0) & (2 * runs.sizes_of(plan.geometry.offsets) > plan.lines.n_points)
+    # Where the plan shows no noise and has few points or bends at most, these were chosen as breaks, in height too.
+    is_drawn = ~(plan.lines.noise > 0) & (
+        np.maximum(2 * runs.sizes_of(plan.geometry.offsets), BLOCK) > plan.lines.n_points
+    )
     chains = replace(chains, noise=np.where(is_drawn[line], 0, np.nan))
     chains = chains.holding(plan.points.status[samples.point] == Status.HELD)
 
