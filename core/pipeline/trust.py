@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..base import runs
@@ -14,6 +16,7 @@ from ..model.drawn import is_noise_free, is_rounded
 from ..model.noise import is_lone, is_outlier, rough_noise
 from ..model.priors import PRIORS
 from ..model.scribbles import is_scribble, lasting_noise
+from ..model.spells import spell_factor
 from ..model.suspects import Suspects
 from ..model.turns import Turns
 from ..model.walk import blunder_rate
@@ -48,6 +51,10 @@ class Trust:
             return np.where(self.may_be_noisy, rough_noise(turns, accuracy), PRIORS.finest)
 
         rough = roughness(turns, chains.accuracy)
+        factor = spell_factor(turns, per_point(np.where(self.may_be_noisy, np.maximum(rough, given), np.inf)))
+        if factor is not None:
+            chains = replace(chains, accuracy=chains.accuracy * factor)
+            rough = roughness(turns, chains.accuracy)
         may_go = (chains.role == Role.NONE) & runs.spread(chains.noise != 0, offsets)
         self.suspects = suspects = Suspects(turns, per_point(np.maximum(rough, given)), may_go, chains.is_cluttered)
         kept = chains.keeping(~suspects.is_suspect)

@@ -246,3 +246,15 @@ def test_a_scribble_that_is_stored_as_a_line_is_refitted():
     for rng in map(np.random.default_rng, range(5)):
         fixes = scribbled(rng)
         assert scenes.length([refit_borders(fixes, [0, len(fixes)]).paths().xy]) < 1.3 * scenes.length([ROAD[:3]])
+
+
+@pytest.mark.parametrize(("step", "noise", "wide"), [(2, 0.5, 5), (1, 0.02, 0.3)])
+def test_a_spell_of_wide_scatter_is_no_shape(step, noise, wide):
+    errors = []
+    for rng in map(np.random.default_rng, SEEDS):
+        road = scenes.curved_road(rng, 2)[0]
+        points = scenes.survey(rng, road, step, noise).points
+        points[100:160] += rng.normal(0, wide, (60, 2))
+        fitted = points_to_lines(points)
+        errors.append(scenes.distances(fitted.geometry[0], [road]).max())
+    assert np.mean(errors) < 1.1 * wide
