@@ -11,10 +11,10 @@ GROUP_EXPRESSION = catalogue.GROUP_EXPRESSION.but(
 )
 TRACK_EXPRESSION = catalogue.TRACK_EXPRESSION.but(
     help=tr(
-        "For points, a field or expression that tells the tracks apart. Blank: a field named track, track_fid, trip or "
-        "pass; or else each line feature, or each segment of a GPX file."
+        "For points, a field or expression that tells the tracks apart. Blank: a field named track, trip or pass, "
+        "unless it holds headings; or else each line feature, or each segment or route of a GPX file."
     ),
-    fallback=("track", "track_fid", "trip", "pass"),
+    fallback="track trip pass",
     advanced=False,
 )
 

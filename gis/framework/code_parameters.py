@@ -10,7 +10,7 @@ CODE_EXPRESSION = Expression(
         "A field or expression with each shot's code and commands. "
         "Blank: a field named code, desc or description, or the column D."
     ),
-    fallback=("code", "desc", "description", "raw description", "feature code", "field code", "descriptio", "d"),
+    fallback="code desc description rawdescription featurecode fieldcode descriptio d",
 )
 POINT_CODES = Text(
     "POINT_CODES",

@@ -171,7 +171,7 @@ class Switch(Parameter[bool]):
 
 @dataclass(frozen=True)
 class Expression(Parameter[Optional[str]]):
-    fallback: tuple[str, ...] = ()  # fields, of which the first that the input has serves when this is blank
+    fallback: str = ""  # names of fields, of which the first that the input fills serves when this is blank
 
     def create(self) -> QgsProcessingParameterDefinition:
         return QgsProcessingParameterExpression(self.name, self.label, None, "INPUT", optional=True)

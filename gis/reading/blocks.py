@@ -91,7 +91,8 @@ def file_blocks(source: Source, formulas: Sequence[Formula], with_geometry: bool
     # The stream's times sort rightly, but have lost the time zone that a group's name should keep.
     group_names = {name for name, formula in zip(names, formulas) if formula.parameter == GROUP_EXPRESSION.name}
     readable -= {field.GetName() for field in schema if field.GetType() == ogr.OFTDateTime} & group_names
-    if not readable.issuperset(names):
+    # GDAL takes no name back that is not UTF-8.
+    if not readable.issuperset(names) or not all(field.GetName().isprintable() for field in schema):
         return None
     table.SetIgnoredFields([field.GetName() for field in schema if field.GetName() not in names])
     return _stream(dataset, table, names, with_geometry)

@@ -67,7 +67,7 @@ class Borders:
 def read_borders(source: Source, reach: float, log: Log, progress: Progress, roles: Formula | None = None) -> Borders:
     """Of a selection, the neighbours within `reach` metres are read too."""
     rows = read_rows(source, log, progress.part(0, 0.5), [roles] if roles else [])
-    shapes = rows.shapes
+    source, shapes = rows.source, rows.shapes
     if not shapes.dimension.any():
         message = tr("{name} has no lines or polygons. For points, use Points to lines.")
         raise InputError(message.format(name=source.name))

@@ -5,22 +5,26 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-
-from qgis.core import QgsFields
+from itertools import chain, islice
 
 from ...core.base.errors import InputError
 from ..framework import Log, tr
 from ..framework.layers import VectorSnapshot
 from .formulas import field_index, unknown_field
 from .spec import TableSpec
+from .values import Values, as_values
 
 # Pairs of names for x and y, the likelier first.
 GRID_NAMES = (
     ("easting eastings east e ost rechtswert este", "northing northings north n nord hochwert norte"),
     ("x", "y"),
 )
-DEGREE_NAMES = (("longitude lon long lng longitud", "latitude lat latitud"),)
-HEIGHT_NAMES = "z elevation elev ele height altitude alt h"
+DEGREE_NAMES = (("longitude lon long lng longitud längengrad laengengrad", "latitude lat latitud breitengrad"),)
+HEIGHT_NAMES = (
+    "elevation elev ele orthoheight orthometricheight height altitude alt höhe hoehe cota altitud h "
+    "ellipsoidalheight ellipsoidheight"
+)
+SAMPLE_ROWS = 1000  # those that show what a column holds
 # What may surround a name, as in POINT_X, "Easting (m)", xcoord or decimalLatitude.
 FILLER = re.compile(r"coord(inate)?s?|point|pos(ition)?|utm|grid|gps|wgs|decimal|deg(rees)?|dd|m|met(re|er)s|ft|feet")
 UNNAMED = re.compile(r"field_?\d+", re.IGNORECASE)  # GDAL's name for a column without a header
@@ -54,7 +58,9 @@ def find_coordinates(spec: TableSpec, layer: VectorSnapshot, wants_grid: bool, l
         if (x is None) != (y is None) or (x is not None and x == y):
             raise InputError(tr("Name two different columns for X and Y (X_FIELD and Y_FIELD), or neither."))
     if z is None and (x is not None or layer.driver == "GPX"):
-        z = next((index for index in _matches(words, HEIGHT_NAMES) if index not in (x, y)), None)
+        # Beside an x that is no coordinate, z may be an accelerometer's.
+        heights = f"{HEIGHT_NAMES} z" if "x" in words and words.index("x") not in (x, y) else f"z {HEIGHT_NAMES}"
+        z = first_filled(layer, [index for index in _matches(words, heights) if index not in (x, y)])
     if x is None or y is None:
         return Coordinates(z=z)
     others = [index for index in range(len(names)) if index not in (x, y)]
@@ -112,16 +118,29 @@ def _named(header: str | None, parameter: str, layer: VectorSnapshot) -> int | N
     return index
 
 
+def words_of(header: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", re.sub("(?<=[a-z])(?=[A-Z])|(?<=GPS)|(?i:(?=coord))", " ", header).lower())
+
+
 def _word(header: str) -> str:
-    """A header without its case, unit and filler words."""
+    """A header without its case, spaces, unit and filler words."""
     bare = re.sub(r"\(.*?\)|\[.*?\]|\b(?i:n/s|e/w)\b", "", header)
-    spaced = re.sub("(?<=[a-z])(?=[A-Z])|(?<=GPS)|(?i:(?=coord))", " ", bare).lower()
-    return " ".join(word for word in re.findall(r"[^\W\d_]+", spaced) if not FILLER.fullmatch(word))
+    return "".join(word for word in words_of(bare) if not FILLER.fullmatch(word))
 
 
-def find_field(fields: QgsFields, names: str) -> int | None:
-    """The field with the first of these names, read as the headers of coordinates are, but without spaces."""
-    return next(iter(_matches([_word(header).replace(" ", "") for header in fields.names()], names)), None)
+def find_fields(headers: Sequence[str], names: str) -> list[int]:
+    """The columns with these names, in their order."""
+    return _matches(list(map(_word, headers)), names)
+
+
+def first_values(layer: VectorSnapshot, index: int) -> Values:
+    return as_values([row[index] for row in islice(layer.features(), SAMPLE_ROWS)])
+
+
+def first_filled(layer: VectorSnapshot, indices: Sequence[int]) -> int | None:
+    """Field software exports every column that it knows, used or not."""
+    filled = (index for index in indices if len(indices) > 1 and first_values(layer, index).count())
+    return next(chain(filled, indices), None)
 
 
 def _matches(words: Sequence[str], names: str) -> list[int]:

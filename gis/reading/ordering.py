@@ -12,7 +12,7 @@ from qgis.PyQt.QtCore import QDate, QDateTime, QTime
 from ...core.base import runs
 from ...core.base.arrays import Ints
 from ...core.base.progress import Progress
-from .times import as_times
+from .times import as_times, past_midnight
 from .values import DIGIT, NotANumberError, Values, as_numbers, as_texts
 
 DIGITS = re.compile(r"0*(\d+)")
@@ -56,11 +56,9 @@ def _narrowed(key: np.ndarray) -> np.ndarray:
 
 def _object_keys(cells: np.ndarray, progress: Progress) -> np.ndarray:
     types = set(map(type, cells))
-    for kind, count in (
-        (QDateTime, QDateTime.toMSecsSinceEpoch),
-        (QDate, QDate.toJulianDay),
-        (QTime, QTime.msecsSinceStartOfDay),
-    ):
+    if types == {QTime}:
+        return past_midnight(np.array(list(map(QTime.msecsSinceStartOfDay, cells))) / 1000)
+    for kind, count in ((QDateTime, QDateTime.toMSecsSinceEpoch), (QDate, QDate.toJulianDay)):
         if types == {kind}:
             return np.array(list(map(count, cells)))
     texts = list(map(str.strip, as_texts(cells)))

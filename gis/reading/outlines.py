@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from qgis.core import QgsGeometry, QgsUnitTypes, QgsWkbTypes
+from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsUnitTypes, QgsWkbTypes
 
 from ...core.base.errors import InputError
 from ...core.base.progress import Progress
 from ..framework import Log, tr
 from .blocks import feature_blocks
 from .limits import check_size
+from .rows import with_likely_crs
 from .shapes import Shapes, shapes_of
 from .source import Source
 
@@ -16,8 +17,8 @@ Kind = QgsWkbTypes.GeometryType
 HAIRLINE = 0.001  # metres by which polygons grow, to close the cracks between those that were meant to touch
 
 
-def read_outlines(source: Source, log: Log, progress: Progress) -> Shapes:
-    """Rings, if the layer has any polygon, and otherwise lines."""
+def read_outlines(source: Source, log: Log, progress: Progress) -> tuple[Shapes, QgsCoordinateReferenceSystem]:
+    """Rings, if the layer has any polygon, and otherwise lines; and their CRS."""
     check_size(source.layer.count, source.name)
     polygons, lines, repaired, skipped = [], [], 0, 0
     for row, wkb in enumerate(wkb for block in feature_blocks(source, [], True) for wkb in block.geometries):
@@ -40,9 +41,9 @@ def read_outlines(source: Source, log: Log, progress: Progress) -> Shapes:
         log.warn(tr("Invalid polygons, which are read as Fix geometries would mend them: {}.").format(repaired))
     if skipped:
         log.warn(tr("Features without geometry: {}.").format(skipped))
-    if not source.crs.isValid():
-        log.log(tr("The input has no CRS, so its coordinates are taken as metres."))
     union = QgsGeometry.unaryUnion(polygons or lines)
+    if not source.crs.isValid():
+        source = with_likely_crs(source, shapes_of([bytes(union.asWkb())]).xy, log)
     if polygons:
         unit = QgsUnitTypes.fromUnitToUnitFactor(QgsUnitTypes.DistanceUnit.DistanceMeters, source.crs.mapUnits())
         union = union.buffer(HAIRLINE * unit, 1)
@@ -52,4 +53,4 @@ def read_outlines(source: Source, log: Log, progress: Progress) -> Shapes:
     progress.reach(1)
     shapes = shapes_of([bytes((union if polygons else union.mergeLines()).asWkb())])
     check_size(len(shapes.xy), source.name)
-    return shapes
+    return shapes, source.crs

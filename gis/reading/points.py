@@ -15,6 +15,7 @@ from ..frames import MAX_DISTORTION, Frame
 from ..framework import Log, catalogue, tr
 from .meanings import Meanings, Names, read_meanings
 from .ordering import sorted_order
+from .receivers import believed
 from .roles import roles_of_vertices
 from .rows import Rows
 from .source import Source
@@ -90,6 +91,9 @@ def read_points(source: Source, spec: ReadSpec, log: Log, progress: Progress) ->
                 "parameters may be off by {share:.0%} or more. Group the points by region to avoid that."
             ).format(share=min(worst, 1))
         )
+    if meanings.clock and points.vertex is not None:
+        time = _pick(meanings.clock.seconds, _pick(row, points.vertex))
+        points = replace(points, time=believed(meanings.clock, time, points.xy, log))
     if (roles := meanings.values.get(catalogue.ROLE_EXPRESSION.name)) is not None:
         points = replace(points, role=roles_of_vertices(roles, rows, log)[points.vertex])
     skipped = empty_rows + len(shapes.xy) - len(points.xy)
@@ -131,9 +135,9 @@ def _gather(rows: Rows, meanings: Meanings, vertex: Ints, region: Ints | None = 
     shapes = rows.shapes
     row = _pick(shapes.row_of_vertex, vertex)
     z, m = (None if values is None else _pick(values, vertex) for values in (shapes.z, shapes.m))
-    group, track, accuracy, held, time = (
+    group, track, accuracy, held = (
         None if values is None else _pick(values, row)
-        for values in (meanings.group, meanings.track, meanings.accuracy, meanings.held, meanings.time)
+        for values in (meanings.group, meanings.track, meanings.accuracy, meanings.held)
     )
     offsets = names = None
     for labels in (group, region):
@@ -144,7 +148,7 @@ def _gather(rows: Rows, meanings: Meanings, vertex: Ints, region: Ints | None = 
         names = replace(meanings.names, values=meanings.names.values[row[offsets[:-1]]]) if meanings.names else None
         group = runs.run_of_member(offsets)
     frame = Frame(_pick(shapes.xy, vertex), rows.source.crs, offsets)
-    return PointSet(frame, z, m, group, track, accuracy, held, meanings.ordering, names, rows, vertex, time=time)
+    return PointSet(frame, z, m, group, track, accuracy, held, meanings.ordering, names, rows, vertex)
 
 
 def _on_earth(log: Log, points: PointSet, rows: Rows, meanings: Meanings) -> PointSet:

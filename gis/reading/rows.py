@@ -55,9 +55,17 @@ def read_rows(source: Source, log: Log, progress: Progress, formulas: Sequence[F
     values = [joined([block[k] for block in cells]) for k in range(len(wanted))]
     rows = Rows(source, np.concatenate(ids), Shapes.joined(shapes or [shapes_of([])]), values[: len(formulas)])
     rows = _with_columns(rows, dict(zip(axes, values[len(formulas) :])), log)
-    if not rows.source.crs.isValid():
+    return replace(rows, source=with_likely_crs(rows.source, rows.shapes.xy, log))
+
+
+def with_likely_crs(source: Source, xy: Floats, log: Log) -> Source:
+    if source.crs.isValid():
+        return source
+    if not _look_like_degrees(xy):
         log.log(tr("The input has no CRS, so its coordinates are taken as metres."))
-    return rows
+        return source
+    log.warn(tr("X and Y look like longitude and latitude, and are taken as WGS 84. If not, give their CRS."))
+    return replace(source, crs=QgsCoordinateReferenceSystem("EPSG:4326"))
 
 
 def numbers_of(columns: Sequence[Values], what: str, ids: Ints, angles: bool = False) -> list[Floats]:
@@ -84,23 +92,21 @@ def _with_columns(rows: Rows, cells: Mapping[Any, Values], log: Log) -> Rows:
         hemisphere = (first[1] + first[5]).strip("+-").lower() if first else ""
         shapes = Shapes.of_points(xy[row, ::-1] if hemisphere in ("n", "s") else xy[row], None, None, row)
         are_degrees = columns.are_degrees or bool(hemisphere or (first and first[3]))
-        if not source.crs.isValid() and (are_degrees or _look_like_degrees(shapes.xy)):
+        if are_degrees and not source.crs.isValid():
             source = replace(source, crs=QgsCoordinateReferenceSystem("EPSG:4326"))
-            if are_degrees:
-                log.log(tr("The longitudes and latitudes are taken as WGS 84."))
-            else:
-                log.warn(
-                    tr("X and Y look like longitude and latitude, and are taken as WGS 84. If not, give their CRS.")
-                )
+            log.log(tr("The longitudes and latitudes are taken as WGS 84."))
     if columns.z is not None:
-        (z,) = numbers_of([cells[columns.z]], tr("the height"), rows.ids)
-        shapes = replace(shapes, z=z[shapes.row_of_vertex]) if np.isfinite(z).any() else shapes
+        placed = shapes.row_of_vertex
+        (z,) = numbers_of([cells[columns.z][placed]], tr("the height"), rows.ids[placed])
+        shapes = replace(shapes, z=z) if np.isfinite(z).any() else shapes
     return replace(rows, source=source, shapes=shapes)
 
 
 def _look_like_degrees(xy: Floats) -> bool:
-    xy = xy[xy.any(axis=1)]  # a receiver without a fix writes zeros
-    if len(xy) < 2 or (np.abs(xy) > 180).any() or np.abs(xy).max() <= LEAST_EXTENT:
+    if (np.abs(xy) > 180).any():
+        return False
+    xy = xy[np.abs(xy).sum(axis=1) > 0]  # a receiver without a fix writes zeros, and an empty point is NaN
+    if len(xy) < 2 or np.abs(xy).max() <= LEAST_EXTENT:
         return False
     steps = np.hypot(*np.diff(xy, axis=0).T)
     steps = steps[steps > 0]

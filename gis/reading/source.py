@@ -59,6 +59,9 @@ def open_source(given: VectorSnapshot, spec: ReadSpec, log: Log, progress: Progr
         coordinates = find_coordinates(spec.table, layer, crs.isValid() and not crs.isGeographic(), log)
     if layer.is_table and coordinates.x is None:
         raise no_coordinates(layer, spec.table is not None)
+    if unreadable := [name for name in layer.fields.names() if "\ufffd" in name]:
+        message = tr("These names of fields cannot be read: {}. Save the file as UTF-8, or set the layer's encoding.")
+        log.warn(message.format(", ".join(unreadable)))
     return Source(given.name, layer, spec.crs or (layer.crs if layer.crs.isValid() else crs), coordinates, path_fields)
 
 

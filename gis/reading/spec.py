@@ -19,6 +19,7 @@ class TableSpec:
     y: str | None = None
     z: str | None = None
     letters: str | None = None  # name the columns in place of a header, as in PNEZD
+    open_ended: str = ""  # names of a last column that takes the rest of its line, whatever the separator
 
 
 @dataclass(frozen=True)

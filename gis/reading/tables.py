@@ -14,7 +14,7 @@ from ...core.base.errors import InputError
 from ...core.base.progress import Progress
 from ..framework import tr
 from ..framework.layers import VectorSnapshot
-from .headers import header_of, is_header
+from .headers import find_fields, header_of, is_header
 from .limits import damaged
 from .spec import TableSpec
 from .values import ANGLE, DIGIT
@@ -63,38 +63,43 @@ def plain_text(table: VectorSnapshot, spec: TableSpec, progress: Progress) -> Ve
         lines = sample.split("\n")[: 2 * TITLE_ROWS]
         layout = None if spec.letters else _with_header(lines, spec)
         is_tidy = not UNTIDY.search(sample) and not sample.count('"') % 2
+        if layout and find_fields(layout[2][-1:], spec.open_ended):
+            is_tidy &= all(line.count(layout[0]) < len(layout[2]) for line in sample.split("\n"))
         if is_tidy and layout and layout[0] != " " and layout[1:] == (1, table.fields.names()):
             return table
         is_xyz = table.path.lower().endswith(".xyz") and len(re.findall(r"[^\s,;]+", lines[0])) == len("XYZ")
         if not layout and (spec.letters or (is_xyz and not spec.x)):
-            layout = _without_header(lines, header_of(spec.letters or "XYZ"), table.name)
+            layout = _without_header(lines, header_of(spec.letters or "XYZ"), table.name, spec)
         if not layout:
             return table
         separator, skipped, names = layout
+        is_open = separator == " " or bool(find_fields(names[-1:], spec.open_ended))
         file.seek(0)
         copy = QgsProcessingUtils.generateTempFilename("table.csv")
         with Path(copy).open("w", encoding="utf-8", errors="surrogateescape", newline="") as target:
             csv.writer(target, quoting=csv.QUOTE_ALL).writerow(name.replace(";", " ") for name in names)
-            rows = _rows(islice(file, skipped, None), separator, len(names))
+            rows = _rows(islice(file, skipped, None), separator, len(names), is_open)
             try:
                 while block := list(islice(rows, BLOCK)):
                     progress.check()
                     csv.writer(target).writerows(block)
             except csv.Error as error:
                 raise damaged(error) from None
-    return VectorSnapshot(QgsVectorLayer(copy, table.name, "ogr"))
+    layer = QgsVectorLayer(copy, table.name, "ogr")
+    layer.setProviderEncoding(table.encoding)
+    return VectorSnapshot(layer)
 
 
-def _rows(lines: Iterable[str], separator: str, width: int = 0) -> Iterator[list[str]]:
-    """With a `width`, the last cell takes all that follows, as a description with spaces does."""
+def _rows(lines: Iterable[str], separator: str, width: int = 0, is_open: bool = False) -> Iterator[list[str]]:
+    """If it `is_open`, the last of `width` cells takes all that follows, as a description with spaces does."""
     lines = (line.replace("\0", "") for line in lines)
     if separator == " ":
         lines = (" ".join(line.split()) for line in lines)
     for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True):
         if cells and cells[-1].endswith("\n") and cells[-1].count(separator) > width:
             raise csv.Error(tr("a quotation mark is never closed, before {}").format(cells[-1][:40]))
-        if 0 < width < len(cells) and separator == " ":
-            cells[width - 1 :] = [separator.join(cells[width - 1 :])]
+        if is_open and width < len(cells):
+            cells[width - 1 :] = [" ".join(cells[width - 1 :])]
         yield list(map(str.strip, cells))
 
 
@@ -109,7 +114,7 @@ def _with_header(lines: list[str], spec: TableSpec) -> tuple[str, int, list[str]
     return None
 
 
-def _without_header(lines: list[str], names: list[str], name: str) -> tuple[str, int, list[str]]:
+def _without_header(lines: list[str], names: list[str], name: str, spec: TableSpec) -> tuple[str, int, list[str]]:
     """The separator is the one under which most lines have numbers for their coordinates."""
     axes = [place for place, own in enumerate(names) if own in ("x", "y", "easting", "northing")]
 
@@ -127,5 +132,7 @@ def _without_header(lines: list[str], names: list[str], name: str) -> tuple[str,
     first = rows.index(good[0])
     while first and len(rows[first - 1]) == len(good[0]) and all(DIGIT.search(rows[first - 1][own]) for own in axes):
         first -= 1  # a mistyped point is no title
-    width = len(names) if separator == " " and names[-1] == "description" else max(map(len, good))
+    # Cells after the description that every row fills are columns.
+    is_open = separator == " " or (spec.open_ended and not all(any(row[len(names) :]) for row in good))
+    width = len(names) if is_open and names[-1] == "description" else max(map(len, good))
     return separator, first, names + [f"field_{place + 1}" for place in range(len(names), width)]

@@ -16,7 +16,8 @@ from ...core.base.arrays import Bools, Floats
 # Booleans, integers, floats, times (datetime64) or Python objects. NULL, NaN and blank text are masked.
 Values = np.ma.MaskedArray
 
-SPACED = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3})|[\s\u00b0]+$")  # between thousands, or a closing degree sign
+# What stands between thousands, or a closing degree sign or m for metres.
+SPACED = re.compile(r"(?<=\d)(?:[\s'\u2019](?=\d{3})|\s*[mM]\s*$)|[\s\u00b0]+$")
 # Degrees, perhaps with minutes and seconds, and with a sign or a hemisphere before or after them.
 ANGLE = re.compile(
     r"""\s*([-+nsew]?)\s*(\d{1,3}(?:[.,]\d+)?)

@@ -16,8 +16,8 @@ from .write import write_fit
 
 def read_outlines(job: Job) -> tuple[Shapes, Frame]:
     source = open_source(job.value(catalogue.INPUT), read_spec(job), job, job.reading)
-    shapes = outlines.read_outlines(source, job, job.reading)
-    frame = Frame(shapes.xy, source.crs, as_drawn=True)
+    shapes, crs = outlines.read_outlines(source, job, job.reading)
+    frame = Frame(shapes.xy, crs, as_drawn=True)
     frame.check_on_earth()
     return shapes, frame
 

@@ -44,6 +44,7 @@ PHRASES = {
 
 def read_shots(job: Job) -> PointSet:
     spec, unit = read_spec(job), job.value(own.UNIT)
+    spec = replace(spec, table=spec.table and replace(spec.table, open_ended=own.CODE_EXPRESSION.fallback))
     if unit and not spec.crs and not job.value(catalogue.INPUT).crs.isValid():
         name, metres = list(UNITS.items())[unit]
         spec = replace(spec, crs=QgsCoordinateReferenceSystem.fromWkt(f'LOCAL_CS["Local",UNIT["{name}",{metres}]]'))

@@ -13,11 +13,11 @@ from ..reading.spec import ReadSpec, TableSpec
 
 def read_spec(job: Job) -> ReadSpec:
     """What a tool's parameters ask for. A tool that wants something else passes a changed copy to `read_points`."""
-    table = TableSpec(*map(job.value, (catalogue.X_FIELD, catalogue.Y_FIELD, catalogue.Z_FIELD, catalogue.COLUMNS)))
+    x, y, z, letters = map(job.value, (catalogue.X_FIELD, catalogue.Y_FIELD, catalogue.Z_FIELD, catalogue.COLUMNS))
     return ReadSpec(
         expressions={own: job.value(own) for own in job.parameters.values() if isinstance(own, Expression)},
         crs=job.value(catalogue.CRS),
-        table=table if catalogue.X_FIELD.name in job.parameters else None,
+        table=TableSpec(x, y, z, letters) if catalogue.X_FIELD.name in job.parameters else None,
         makes_groups=catalogue.GROUP_EXPRESSION.name in job.parameters,
         lines_are_passes=catalogue.TRACK_EXPRESSION.name in job.parameters,
         ordering=Ordering(job.value(catalogue.ORDERING)),

@@ -13,6 +13,7 @@ from qgis.core import (
     QgsGeometry,
     QgsProcessingOutputLayerDefinition,
     QgsVectorLayer,
+    QgsWkbTypes,
 )
 
 from ...core.base.errors import InputError
@@ -20,6 +21,8 @@ from ...core.base.progress import Progress
 from ..framework import Job, tr
 from ..framework.addresses import Address, not_written
 from ..framework.kinds import Sink
+from ..reading.headers import is_header
+from ..reading.spec import TableSpec
 from .dxf import DxfSink
 from .features import OutputLayer
 
@@ -66,14 +69,29 @@ def _opened(job: Job, output: Sink, layer: OutputLayer, fields: QgsFields, has_g
     if layer.copied and suffix == ".sqlite":
         layer.copied[0].source.layer.features()  # connects now: an edited GeoPackage does not open beside such a sink
     options = ["SPATIAL_INDEX=NO"] if has_gaps and suffix == ".fgb" else []  # its index refuses such features
+    if suffix == ".csv" and _has_unlisted_points(layer):
+        options = ["GEOMETRY=AS_XYZ" if QgsWkbTypes.hasZ(layer.type) else "GEOMETRY=AS_XY"]
+    extra = {"layerOptions": options}
+    if suffix == ".gpx":  # by default it refuses fields of our own, and makes a line a route
+        if not layer.crs.isValid():
+            raise InputError(tr("{} is a GPX file, which holds degrees. Give the input's CRS.").format(output.name))
+        extra = {"datasourceOptions": ["GPX_USE_EXTENSIONS=YES"], "layerOptions": ["FORCE_GPX_TRACK=YES"]}
     sink, address = call.algorithm.parameterAsSink(
-        call.values, output.name, call.context, fields, layer.type, layer.crs, layerOptions=options
+        call.values, output.name, call.context, fields, layer.type, layer.crs, **extra
     )
     if sink is None:
         raise InputError(call.algorithm.invalidSinkError(call.values, output.name))
     if not layer.crs.isValid() and (in_memory := call.context.temporaryLayerStore().mapLayer(address)) is not None:
         in_memory.setCrs(layer.crs)  # QGIS 3.22 has given it WGS 84, in which a model's next step would read it
     return sink, address
+
+
+def _has_unlisted_points(layer: OutputLayer) -> bool:
+    """Whether it copies points whose fields do not hold their coordinates."""
+    if not layer.copied or QgsWkbTypes.flatType(layer.type) != QgsWkbTypes.Type.Point:
+        return False
+    source = layer.copied[0].source
+    return source.coordinates.x is None and not is_header(source.fields.names(), TableSpec())
 
 
 def _lacks_geometry(layer: OutputLayer) -> bool:

@@ -26,6 +26,9 @@ ASCENDING = {
     "month names": ["30 Jan 2024", "Feb 2, 2024", "1-Apr-24", "Mon, 1 December 2025 10:00:00 GMT"],
     "camera times": ["2023:12:31 10:00:00", "2024:01:01 09:00:00", "2024:01:01 09:00:01", "2024:02:01 00:00:00"],
     "clock times": ["9:59:59 am", "10:00:00 am", "12:30:00 pm", "1:00:00 pm"],
+    "through midnight": ["22:10:00", "23:59:58", "0:00:03", "01:30:00"],
+    "a long day": ["00:10", "08:00", "16:00", "23:50"],
+    "named zones": ["26.10.2024 9:00 CEST", "27.10.2024 2:30 CEST", "27.10.2024 2:10 CET", "01.11.2024 1:00 CET"],
     "either reading agrees": ["01/02/2024 10:00", "01/02/2024 11:00", "01/03/2024 09:00", "01/04/2024 08:00"],
 }
 
@@ -46,6 +49,10 @@ def test_text_orders_by_its_meaning(kind):
 )
 def test_expressions_of_any_type_order(expression):
     assert ordered_by([1, 2, 10, 11], expression) == CORNERS.tolist()
+
+
+def test_a_time_field_orders_through_midnight():
+    assert ordered_by([22, 23, 0, 1], "make_time(key, if(key = 23, 55, 5), 0)") == CORNERS.tolist()
 
 
 def test_an_order_expression_beats_the_ordering_parameter():

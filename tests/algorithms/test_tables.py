@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from osgeo import gdal
-from qgis.core import QgsApplication, QgsProcessingException
+from qgis.core import QgsApplication, QgsProcessingException, QgsVectorLayer
 from qgis_helpers import TEMPORARY, UTM, Log, column, paths, run, saved, wkt_layer
 
 CORNERS = [[500100.25, 5500000.5], [500200.125, 5500010.0], [500230.0, 5500090.75], [500340.5, 5500120.125]]
@@ -67,6 +67,64 @@ def test_longitude_and_latitude_are_wgs84_and_heights_are_kept(tmp_path):
     assert lines.crs().authid() == "EPSG:4326"
     assert paths(lines)[0].tolist() == [[10, 60, 5], [10.01, 60, 7]]
     assert column(lines, "length_m") == pytest.approx([558], abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("Breitengrad,Längengrad,Höhe", "{}"),
+        ("lat,lon,Ortho Height", "{}"),
+        ("lat,lon,Elevation,Ellipsoidal height", ",{}"),
+        ("lat,lon,alt,x,y,z", "{},0.1,0.2,9.8"),
+        ("lat,lon,height", "{}.0 M"),
+    ],
+)
+def test_the_height_is_found(header, row, tmp_path):
+    path = table(tmp_path, f"{header}\n60,10,{row.format(5)}\n60,10.01,{row.format(7)}\n")
+    assert paths(run("pointstolines", path)["OUTPUT"])[0].tolist() == [[10, 60, 5], [10.01, 60, 7]]
+
+
+@pytest.mark.parametrize("count", [6, 1200])
+def test_letters_that_are_not_utf8_are_reported_unless_the_layer_has_their_encoding(count, tmp_path):
+    lines = (f"{k};{k % 2 * 50};5;{['Mühlweg', 'Möhlweg'][k % 2]}\n" for k in range(count))
+    path, log = table(tmp_path, "x;y;Höhe; road\n" + "".join(lines), encoding="cp1252"), Log()
+    run("pointstolines", path, log, GROUP_EXPRESSION="road")
+    assert "GROUP_EXPRESSION has letters that cannot be read" in log.text
+    plain = table(tmp_path, "x;y;Höhe;road\n" + "".join(f"{k};0;5;a\n" for k in range(count)), "b.csv", "cp1252")
+    run("pointstolines", plain, log)
+    assert log.text.count("names of fields cannot be read: H\ufffdhe") == 2
+    layer = QgsVectorLayer(path)
+    layer.setProviderEncoding("windows-1252")
+    assert column(run("pointstolines", layer, GROUP_EXPRESSION="road")["OUTPUT"], "road") == ["Möhlweg", "Mühlweg"]
+
+
+@pytest.mark.parametrize(
+    ("header", "code"),
+    [
+        ("", "{},{}"),
+        ("", "{},{},,"),
+        ("", "{} {},12"),
+        ("P,N,E,Z,Code\n", "{},{}"),
+        ("P,N,E,Z,Desc.\n", "{} {}"),
+        ("P,N,E,Z,Point Code\n", "{} {}"),
+        ("P,N,E,Z,Code,Description\n", ",{} {}"),
+    ],
+)
+def test_survey_codes_are_found_with_their_commands(header, code, tmp_path):
+    commands = ["B", "", "E", "B", "", "E"]
+    lines = (f"{k},5000,{5000 + 10 * k},5,{code.format('EP', own)}\n" for k, own in enumerate(commands))
+    result = run("codestolines", table(tmp_path, header + "".join(lines)), COLUMNS=None if header else "PNEZD")
+    assert (column(result["OUTPUT"], "code"), column(result["OUTPUT"], "length_m")) == (["EP"] * 2, [20, 20])
+
+
+@pytest.mark.parametrize("tool", ["pointstolines", "refitlines", "polygoncentrelines"])
+def test_degrees_in_a_layer_without_a_crs(tool):
+    wkt = "Polygon ((10 60, 10.01 60, 10.01 60.0001, 10 60.0001, 10 60))"
+    wkt = "LineString (10 60, 10.01 60, 10.01 60.01)" if tool == "pointstolines" else wkt
+    found, expected = (run(tool, wkt_layer([wkt], crs))["OUTPUT"] for crs in (None, "EPSG:4326"))
+    assert found.crs().authid() == "EPSG:4326"
+    assert paths(found)[0].tolist() == paths(expected)[0].tolist()
+    assert not run(tool, wkt_layer([wkt.replace(".0001", ".5").replace("10.01", "19")], None))["OUTPUT"].crs().isValid()
 
 
 def test_the_crs_chooses_between_two_pairs_of_columns(tmp_path):
