@@ -27,10 +27,10 @@ class Band:
 
     def __init__(self, layer: RasterSnapshot, number: int, as_brightness: bool = True) -> None:
         self.name, self.crs = layer.name, layer.crs
-        if not 1 <= number <= len(layer.blanks):
-            message = tr("There is no band {number} in {name}. Its bands are 1 to {count}.")
-            raise InputError(message.format(number=number, name=self.name, count=len(layer.blanks)))
         self._dataset = dataset = _open(layer)
+        if not 1 <= number <= dataset.RasterCount:  # QGIS may list a mask as one more
+            message = tr("There is no band {number} in {name}. Its bands are 1 to {count}.")
+            raise InputError(message.format(number=number, name=self.name, count=dataset.RasterCount))
         self._band = band = dataset.GetRasterBand(number)
         if gdal.DataTypeIsComplex(band.DataType):
             raise InputError(tr("{name} holds complex numbers. Take their amplitude first.").format(name=self.name))

@@ -38,7 +38,7 @@ SHORTEST_SPREAD = 2.0  # seconds; the core copes with several fixes in each seco
 STEADY = 2 / 3  # of the usual fixes in a minute; real logs with emptier minutes lost legs when spread
 SOUND = 340.0  # metres a second, which no airliner reaches
 PROBES = 1000  # steps that show how a clock runs
-SPAN = 4.0  # a receiver's own accuracy is believed up to so many times better than its median
+SPAN = 4.0  # a receiver's own accuracy is believed up to so many times better than its median, and its square worse
 
 
 class Clock(NamedTuple):
@@ -146,7 +146,7 @@ def as_weights(values: Values) -> Floats | None:
     if not is_known.any() or not np.ptp(accuracy[is_known]):
         return None
     usual = np.median(accuracy[is_known])
-    return np.where(is_known, np.maximum(accuracy, usual / SPAN), usual)
+    return np.where(is_known, accuracy.clip(usual / SPAN, usual * SPAN**2), usual)
 
 
 def _numbers(values: Values) -> Floats:

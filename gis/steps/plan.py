@@ -90,7 +90,11 @@ def write_plan(job: Job, plan: Plan, drawing: Drawing) -> dict[Sink, OutputLayer
     if job.value(catalogue.CURVES):
         layers[catalogue.CURVES] = plan.curve_layer(drawing, job.destination(catalogue.CURVES))
         if not plan.fitted.geometry.has_curves:
-            job.warn(tr("The curve table is empty: no line has an arc. Arcs are fitted only if ARCS or SPIRALS is on."))
+            message = tr(
+                "The curve table is empty: no line has an arc. Arcs need ARCS or SPIRALS. "
+                "A line that arcs would fit badly keeps its shape, unless you give NOISE or TOLERANCE."
+            )
+            job.warn(message)
     if job.value(catalogue.PVIS):
         layers[catalogue.PVIS] = plan.pvi_layer()
         if not len(plan.vertical.line):

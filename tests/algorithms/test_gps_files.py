@@ -127,6 +127,16 @@ def test_an_accuracy_field_weights_the_fixes():
     assert scenes.rms_error(found, [ROAD]) < 0.4
 
 
+def test_fixes_of_unknown_accuracy_keep_their_stretch():
+    rng = np.random.default_rng(0)
+    fixes = scenes.survey(rng, ROAD, 1.4, 0.5).points
+    accuracy = np.where(np.arange(len(fixes)) < len(fixes) / 5, 9999, rng.uniform(3, 6, len(fixes)))
+    lines = paths(
+        run("pointstolines", point_layer(fixes, accuracy=accuracy.tolist(), time=range(len(fixes))))["OUTPUT"]
+    )
+    assert scenes.distances(ROAD, lines).max() < 15
+
+
 def test_fields_that_only_look_like_times_and_accuracies_are_passed_over():
     fixes = scenes.survey(np.random.default_rng(0), ROAD, 3, 1).points
     layer = point_layer(fixes, time=["1.2.3 pm"] * len(fixes), accuracy=["1.2.3"] * len(fixes))

@@ -53,8 +53,12 @@ def test_a_raster_that_is_placed_by_rational_polynomials(tmp_path):
     assert np.sort(line, axis=0) == pytest.approx(np.array([[29.9996, 20], [30.0004, 20]]), abs=4e-5)
 
 
+@pytest.mark.parametrize("has_mask", [False, True])
 @pytest.mark.parametrize("name", ["detectrasterlines", "houghtransform"])
-def test_a_band_that_is_not_there(name, tmp_path):
+def test_a_band_that_is_not_there(name, has_mask, tmp_path):
+    path = raster_file(tmp_path / "a.tif", STROKE)
+    if has_mask:
+        gdal.Open(path, gdal.GA_Update).CreateMaskBand(gdal.GMF_PER_DATASET)
     with pytest.raises(QgsProcessingException, match="no band 2") as error:
-        run(name, raster_file(tmp_path / "a.tif", STROKE), BAND=2)
+        run(name, path, BAND=2)
     assert "Traceback" not in str(error.value)
