@@ -16,38 +16,41 @@ from .outline import Outline
 
 TILE_SAMPLES = 30_000
 MARGIN = 16  # typical widths round a tile; the triangles of a wider road may not match across its seams
+LONGEST_TILE = 64  # margins; Qhull's joggle grows with a tile, and at ten times that it scrambles the samples
 LEAST_DETOUR = 2.5  # the outline that a chord cuts off, over the chord; a corner has 1.4 and a half-round bump 1.6
 
 
-def chords_across(outline: Outline, width: float, progress: Progress) -> Arms:
+def chords_across(outline: Outline, width: Floats, progress: Progress) -> Arms:
     """The arms of the axis, each chord a station. What only leads into a corner or a bump is left out."""
     # Shaken a little, no four samples are on one circle, so that two tiles agree on the triangles that they share.
     points = as_points(np.random.default_rng(0).uniform(-1, 1, (len(outline.points), 2)))
     points *= np.abs(outline.steps[0] + outline.steps[1]) / 2000
     points += outline.points
-    tiles = _tiles(points, np.arange(len(points)), np.array([-np.inf, np.inf]) * np.ones((2, 1)), MARGIN * width)
+    margin = (MARGIN * width).astype(np.float32)[outline.path]
+    tiles = _tiles(points, np.arange(len(points)), np.array([-np.inf, np.inf]) * np.ones((2, 1)), margin)
     parts = map_threads(partial(_arms_in_tile, outline, points, width), tiles, progress)
-    del points, tiles
+    del points, tiles, margin
     middle, across, course, sizes, names = map(np.concatenate, zip(*parts))
     del parts
     nodes = np.unique(names, return_inverse=True)[1].reshape(-1, 2)
     return Arms(middle, across, course, runs.offsets_of(sizes), nodes).linked()
 
 
-def _tiles(points: Points, members: Ints, box: Floats, margin: float) -> list[tuple[Ints, Floats]]:
-    """Boxes (axes, 2) that part the plane, each with the samples in and near it."""
-    x, y = points.real[members], points.imag[members]
+def _tiles(points: Points, members: Ints, box: Floats, margin: Floats) -> list[tuple[Ints, Floats]]:
+    """Boxes (axes, 2) that part the plane, each with the samples that lie within their `margin` of it."""
+    x, y, reach = points.real[members].clip(*box[0]), points.imag[members].clip(*box[1]), margin[members]
     axis, along = (0, x) if np.ptp(x) > np.ptp(y) else (1, y)
-    if len(members) <= TILE_SAMPLES or np.ptp(along) < 8 * margin:
+    is_small = len(members) <= TILE_SAMPLES and np.ptp(along) < LONGEST_TILE * reach.min()
+    if is_small or np.ptp(along) < 8 * np.median(reach):
         return [(members, box)]
     low, high = box.copy(), box.copy()
     cut = low[axis, 1] = high[axis, 0] = (along.min() + along.max()) / 2
-    below, above = members[along < cut + margin], members[along > cut - margin]
+    below, above = members[along < cut + reach], members[along > cut - reach]
     return _tiles(points, below, low, margin) + _tiles(points, above, high, margin)
 
 
 def _arms_in_tile(
-    outline: Outline, points: Points, width: float, tile: tuple[Ints, Floats]
+    outline: Outline, points: Points, width: Floats, tile: tuple[Ints, Floats]
 ) -> tuple[Points, Floats, Points, Ints, Ints]:
     """The fields of `Arms` for the chords that start in the tile's box, with sizes, and the nodes by a common name."""
     members, box = tile
@@ -55,7 +58,8 @@ def _arms_in_tile(
     chord = outline.points[left] - outline.points[right]
     # Where edge lines stop, nothing else keeps a chord from reaching across open country.
     is_at_end = np.any([steps[sample] == 0 for steps in outline.steps for sample in (left, right)], axis=0)
-    kept = np.flatnonzero(~is_at_end | (np.abs(chord) < LEAST_DETOUR * width))
+    road = np.minimum(width[outline.path[left]], width[outline.path[right]])
+    kept = np.flatnonzero(~is_at_end | (np.abs(chord) < LEAST_DETOUR * road))
     is_weak = outline.way_between(right[kept], left[kept]) < LEAST_DETOUR * np.abs(chord[kept])
     kept = kept[_without_twigs(triangles[kept], is_weak)]
     start = as_xy(points[right[kept]])

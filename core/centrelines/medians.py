@@ -21,15 +21,17 @@ MOST_FRAYS = 3  # short breaks nearby; raggedness that makes more also makes som
 NARROWER, WIDER = 0.7, 1.7  # than a carriageway
 
 
-def mended(outline: Outline, room: Floats, width: float, cell: float, progress: Progress) -> tuple[Outline, Floats]:
-    """The outline with a strip of ground across each break; and for each ring, the most `room` of its parts."""
+def mended(
+    outline: Outline, room: Floats, width: Floats, cell: float, progress: Progress
+) -> tuple[Outline, Floats, Floats]:
+    """The outline with a strip of ground across each break; and each ring's most `room` and `width` of its parts."""
     frays = np.empty(0, complex)
     for _ in range(ROUNDS):
         progress.check()
         tips, roots = _tips(outline, width, cell)
         if not len(tips):
             break
-        gaps, is_short = _gaps(outline, tips, roots, width)
+        gaps, is_short = _gaps(outline, tips, roots, width[outline.path[tips]])
         places = outline.points[gaps[0]]
         frays = np.append(frays, places[is_short])
         is_frayed = cKDTree(as_xy(frays)).query(as_xy(places), [MOST_FRAYS + 1])[0][:, 0] < 2 * CONVOY
@@ -37,30 +39,33 @@ def mended(outline: Outline, room: Floats, width: float, cell: float, progress: 
         if not breaks.size:
             break
         paths, old = _spliced(outline.paths, breaks, cell)
-        room, step = (np.append(own, 0)[old] for own in (room[outline.path], np.abs(outline.steps[1])))
-        room = np.where(runs.sums(step, paths.offsets) > 2 * CONVOY, np.inf, runs.maxima(room, paths.offsets))
+        step = np.append(np.abs(outline.steps[1]), 0)[old]
+        room, width = (runs.maxima(np.append(own[outline.path], 0)[old], paths.offsets) for own in (room, width))
+        room = np.where(runs.sums(step, paths.offsets) > 2 * CONVOY, np.inf, room)
         outline = Outline(paths)
-    return outline, room
+    return outline, room, width
 
 
-def _tips(outline: Outline, width: float, cell: float) -> tuple[Ints, Ints]:
+def _tips(outline: Outline, width: Floats, cell: float) -> tuple[Ints, Ints]:
     """The samples at which the outline turns back round a thin strip; and (2, tips) its roots, farther back."""
-    offsets, station = outline.paths.offsets, outline.station
+    offsets = outline.paths.offsets
     turn = np.angle(outline.steps[0] * outline.steps[1].conj())
     is_sharpest = (turn > turn[runs.following(offsets)]) & (turn >= turn[runs.preceding(offsets)])
     sample = np.flatnonzero(is_sharpest & (turn > SHARP_TURN))
-    first, last = runs.bounds_at(sample, offsets)
-    start, length = station[first], station[last + 1] - station[first]
+    width, length = (own[outline.path[sample]] for own in (width, np.diff(outline.station[offsets])))
     back = np.minimum(2 * width, length / 4)
-    roots = np.searchsorted(station, start + (station[sample] - start + [-back, back]) % length).clip(first, last)
-    is_thin = np.abs(np.subtract(*outline.points[roots])) < np.minimum(back, min(BRITTLE * cell, NARROWER * width))
+    roots = outline.along(sample, np.array([-back, back]))
+    is_thin = np.abs(np.subtract(*outline.points[roots])) < np.minimum(back, NARROWER * width).clip(0, BRITTLE * cell)
     is_thin &= back > width / 2
     return sample[is_thin], roots[:, is_thin]
 
 
-def _gaps(outline: Outline, tips: Ints, roots: Ints, width: float) -> tuple[Ints, Bools]:
+def _gaps(outline: Outline, tips: Ints, roots: Ints, width: Floats) -> tuple[Ints, Bools]:
     """(2, gaps) samples: a tip, and the first piece of outline that it points at; and which are too short to drive."""
-    start, road = outline.points[tips], outline.circles(roots.ravel(), 4 * width)[0].reshape(2, -1).mean(axis=0)
+    start, road = (
+        outline.points[tips],
+        outline.circles(roots.ravel(), np.tile(4 * width, 2))[0].reshape(2, -1).mean(axis=0),
+    )
     heading = unit(start - outline.points[roots].mean(axis=0))
     distance, near = outline.nearest(start + heading * GAP_WIDTHS * road * MARKS[:, None])
     chord = outline.points[near] - start
@@ -74,7 +79,9 @@ def _gaps(outline: Outline, tips: Ints, roots: Ints, width: float) -> tuple[Ints
     is_gap = is_met.any(axis=0) & (is_dual | (np.abs(chord) < NARROWER * road))
     gaps, is_short = np.array([tips, met])[:, is_gap], (np.abs(chord) < CROSSOVER * road)[is_gap]
     # A gap is seen from both its sides.
-    one, other = cKDTree(as_xy(outline.points[gaps.T.ravel()])).query_pairs(width / 2, output_type="ndarray").T // 2
+    ends, width = outline.points[gaps.T.ravel()], width[is_gap].repeat(2)
+    pairs = cKDTree(as_xy(ends)).query_pairs(width.max(initial=0) / 2, output_type="ndarray").T
+    one, other = pairs[:, np.abs(np.subtract(*ends[pairs])) < width[pairs].max(axis=0) / 2] // 2
     return np.delete(gaps, other[one != other], axis=1), np.delete(is_short, other[one != other])
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import TINY, Bools, Ints, Points, unit
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, unit
 from .arms import HEADING_STATIONS, THIN, Arms
 from .outline import SLIVER, Outline
 from .sampling import LORRY_LENGTH
@@ -18,24 +18,31 @@ MOST_ARMS = 5  # of a junction that is made of several; more are a square
 ARC = np.linspace(-1, 1, 7)[1:-1]  # places on a hidden turn, between its two ends
 
 
-def without_frays(arms: Arms, width: float) -> Arms:
+def without_frays(arms: Arms, outline: Outline, typical: Floats) -> Arms:
     """Without the thin strips that a bus leaves by the kerb, nor the necks where two ragged roads touch."""
-    is_strip = runs.quantiles(arms.width, arms.offsets) < THIN * width
+    own = runs.quantiles(arms.width, arms.offsets)
+    # The lesser road at its junctions counts, as what leads from a river to lanes is a lane. Flares overstate that.
+    width = np.where(arms.degree > 2, arms.most_at_nodes(own[:, None]), np.inf).min(axis=1)
+    width = np.minimum(width, typical[outline.path[outline.nearest(arms.tip[:, 0])[1]]])
     is_fray = (runs.minima(arms.width, arms.offsets) < THIN * width) & (arms.degree > 2).any(axis=1)
-    is_fray &= arms.lengths < np.where(is_strip, LORRY_LENGTH, 1.5 * width)
+    is_fray &= arms.lengths < np.where(own < THIN * width, LORRY_LENGTH, 1.5 * width)
     if not is_fray.any():
         return arms
     is_doubted = runs.spread(is_fray, arms.offsets)
     frays = arms.keeping(is_doubted)
-    is_fray[is_fray] = runs.maxima(arms.keeping(~is_doubted).nearest(frays.middle)[0], frays.offsets) < width
+    is_fray[is_fray] = runs.maxima(arms.keeping(~is_doubted).nearest(frays.middle)[0], frays.offsets) < width[is_fray]
     return arms.keeping(runs.spread(~is_fray, arms.offsets)).linked()
 
 
-def without_specks(arms: Arms, width: float) -> Arms:
-    """Without lone patches that are short and stout, slivers, and rings too small to be drawn."""
+def without_specks(arms: Arms, cell: float) -> Arms:
+    """Without lone patches that are stout, or short for the nearest road; slivers; and rings too small to be drawn."""
     own, is_loose = runs.maxima(arms.usual_width, arms.offsets), arms.degree == 1
-    length = arms.lengths + 1.5 * np.minimum(own, width)
-    is_speck = is_loose.all(axis=1) & (length < np.minimum(2 * width, MERGED_REACH * own))
+    length = arms.lengths + 1.5 * own
+    is_speck = is_loose.all(axis=1) & (length < MERGED_REACH * own)
+    width, is_road = own.copy(), runs.spread(~is_speck, arms.offsets)
+    if is_speck.any() and is_road.any():
+        width[is_speck] = arms.usual_width[is_road][arms.keeping(is_road).nearest(arms.tip[is_speck, 0])[1]]
+    is_speck &= length < np.maximum(2 * own, np.minimum(2 * width, LORRY_LENGTH * max(cell, 1)))
     is_sliver = is_loose.any(axis=1) & (runs.quantiles(arms.width, arms.offsets) < SLIVER)
     is_dot = (arms.degree[:, 0] == 2) & (runs.sizes_of(arms.offsets) <= 2)
     return arms.shrinking(runs.spread(is_speck | is_sliver | is_dot, arms.offsets))

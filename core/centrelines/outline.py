@@ -58,16 +58,17 @@ class Outline:
     paths: Paths
 
     @classmethod
-    def of(cls, paths: Paths, spacing: float, finest: float) -> Outline:
-        """Samples `spacing` apart, and down to `finest` where another part of the outline comes closer than that."""
+    def of(cls, paths: Paths, spacing: Floats | float, finest: float) -> Outline:
+        """Samples each path's `spacing` apart, and down to `finest` where another part of the outline comes closer."""
         last = paths.offsets[1:]
         closed = np.insert(paths.points, last, paths.points[np.where(paths.is_ring, paths.offsets[:-1], last - 1)])
         steps, bounds = np.abs(np.diff(closed, prepend=closed[0])), paths.offsets + np.arange(len(last) + 1)
         steps[bounds[:-1]] = spacing
         station = np.cumsum(steps, out=steps)
         starts, lengths = station[bounds[:-1]], station[bounds[1:] - 1] - station[bounds[:-1]]
-        if lengths.sum() > MAX_SAMPLES * spacing:
-            raise InputError(f"The outlines need over {MAX_SAMPLES:,} samples, {spacing:.3g} m apart. Run it in parts.")
+        if (needed := (lengths / spacing).sum()) > MAX_SAMPLES:
+            apart = lengths.sum() / needed
+            raise InputError(f"The outlines need over {MAX_SAMPLES:,} samples, {apart:.3g} m apart. Run it in parts.")
         counts = np.maximum(np.rint(lengths / spacing), FEWEST_SAMPLES).astype(np.intp)
         size, offsets = np.repeat(lengths / counts, counts), runs.offsets_of(counts)
         for _ in range(ROUNDS):
@@ -125,9 +126,19 @@ class Outline:
         way = np.where(self.paths.is_ring[path], np.minimum(way, whole - way), way)
         return np.where(path == self.path[second], way, np.inf)
 
+    def along(self, samples: Ints, way: Floats) -> Ints:
+        """The samples that lie a signed `way` farther round their rings."""
+        first, last = runs.bounds_at(samples, self.paths.offsets)
+        start, length = self.station[first], self.station[last + 1] - self.station[first]
+        return np.searchsorted(self.station, start + (self.station[samples] - start + way) % length).clip(first, last)
+
     def is_crowded(self, size: Floats) -> Bools:
         """The samples within their size of another that is not among the next two along the path."""
-        one, other = self.tree.query_pairs(size.max(), output_type="ndarray").T
+        # One radius for all would find a host of pairs on the lanes, for the sake of a river.
+        radius = size[size <= 2 * size.mean()].max()
+        large = np.flatnonzero(size > radius)
+        far = cKDTree(as_xy(self.points[large])).sparse_distance_matrix(self.tree, size.max(), output_type="ndarray")
+        one, other = np.c_[self.tree.query_pairs(radius, output_type="ndarray").T, [large[far["i"]], far["j"]]]
         is_near = np.abs(self.points[one] - self.points[other]) < 0.9 * np.maximum(size[one], size[other])
         is_near &= self.way_between(one, other, in_steps=True) > 2
         return (np.bincount(np.r_[one[is_near], other[is_near]], minlength=len(size)) > 0) & (size > 0)

@@ -68,13 +68,13 @@ def trace(
     """`cell` is the size of a raster's pixels, or zero. Open paths need a guess at the `width`."""
     if not len(paths.points):
         raise InputError(NOTHING)
-    width = width or 2 * abs(paths.areas().sum()) / np.abs(paths.steps()).sum()
-    outline, width = sample_outline(paths, width, cell, progress.part(0, 0.2))
+    outline, typical = sample_outline(paths, width, cell, progress.part(0, 0.2))
     del paths  # each stage needs the memory of the one before
-    arms = without_frays(chords_across(outline, width, progress.part(0.2, 0.6)), width).condensed(2 * cell)
+    arms = without_frays(chords_across(outline, typical, progress.part(0.2, 0.6)), outline, typical)
+    arms = arms.condensed(2 * cell)
     arms = bridged(arms.trimmed(_slack(arms, cell)), outline, border, options.max_gap)
     progress.reach(0.65)
-    arms, places = placed(without_specks(arms, width), outline)
+    arms, places = placed(without_specks(arms, cell), outline)
     if not len(places):
         raise InputError(NOTHING)
     chains, steps = _chains(arms, places, outline, cell), arms.steps + TINY

@@ -175,9 +175,9 @@ def test_a_junction_under_a_tree_gets_no_dent():
 @pytest.mark.parametrize("side_road", [[at(260), at(80)], [[0, 0], at(80)]], ids=["crossing", "T"])
 def test_a_tree_that_leaves_a_neck_hides_no_junction(side_road):
     wrong = 0
-    for seed in range(30):
+    for seed in range(60):
         rng, (mask, truth) = np.random.default_rng(seed), scene(seed, [THROUGH, side_road])
         mask &= ~roadmasks.discs([truth[0].mean(axis=0) + rng.normal(0, 3.5, 2)], rng.uniform(5, 8), mask.shape)
         degrees = np.array(degrees_of(mask_centrelines(mask)))
         wrong += (degrees - 2).clip(0).sum() != 1 + np.any(side_road[0])
-    assert wrong <= 3
+    assert wrong <= 5

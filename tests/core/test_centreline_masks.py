@@ -74,3 +74,11 @@ def test_noise_does_not_break_it():
 def test_it_can_be_cancelled():
     with pytest.raises(Cancelled):
         mask_centrelines(scene(0, [BEND])[0], progress=Progress(is_cancelled=lambda: True))
+
+
+def test_lanes_keep_their_lines_beside_a_river():
+    rows, columns = np.indices((200, 1500))
+    lanes = (rows % 20 < 3) | (columns % 20 < 3)
+    lanes &= (rows < 63) & (columns < 63)
+    river = (rows >= 150) & (rows < 190)
+    assert degrees_of(mask_centrelines(lanes | river)) == [1, 1, *degrees_of(mask_centrelines(lanes))]

@@ -97,3 +97,26 @@ def test_a_median_that_tapers_to_a_hair_gives_one_fork(opening):
 def test_carriageways_that_end_side_by_side_make_no_hairpin(median):
     rings = [box(-200, -7, 200, 0), box(-200, median, 200, median + 7)]
     assert degrees_of(polygon_centrelines(*packed(rings), np.zeros(2, bool))) == [1, 1, 1, 1]
+
+
+def lanes():
+    """Nine blocks of 17 m between lanes of 3 m, and a lone drive."""
+    blocks = [box(x, y, x + 17, y + 17) for x in (3, 23, 43) for y in (3, 23, 43)]
+    return [box(0, 0, 63, 63), *blocks, box(100, 0, 116, 3)], [False] + [True] * 9 + [False]
+
+
+@pytest.mark.parametrize(("width", "length"), [(30, 5000), (200, 5000), (30, 90_000)])
+def test_a_far_river_changes_nothing(width, length):
+    rings, is_hole = lanes()
+    alone = lines_of(polygon_centrelines(*packed(rings), np.array(is_hole)))
+    both = lines_of(polygon_centrelines(*packed([box(900, 0, 900 + width, length), *rings]), np.r_[False, is_hole]))
+    assert len(both) == len(alone) + 1 == 22
+    assert scenes.separation([line for line in both if line[0, 0] < 800], alone).max() < 0.1
+
+
+def test_lanes_that_join_a_river_stay():
+    rings, is_hole = lanes()
+    rings[0] = np.array([[0, 0], [63, 0], [63, 20], [90, 20], [90, -2000], [120, -2000]])
+    rings[0] = np.r_[rings[0], [[120, 2000], [90, 2000], [90, 23], [63, 23], [63, 63], [0, 63]]]
+    found = polygon_centrelines(*packed(rings[:-1]), np.array(is_hole[:-1]))
+    assert degrees_of(found) == [1] * 2 + [3] * 8 + [4] * 5
