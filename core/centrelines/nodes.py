@@ -8,13 +8,14 @@ import numpy as np
 
 from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints, Points, unit
-from .arms import HEADING_STATIONS, THIN, Arms
+from .arms import HEADING_STATIONS, OUTWARD, THIN, WIDTH_SLACK, Arms
 from .outline import SLIVER, Outline
 from .sampling import LORRY_LENGTH
 
 SHARP_TURN = np.radians(60)  # between two stations; no curve of the road's own width turns so fast
 MERGED_REACH = 10  # widths over which two roads that cross at 12 degrees run together
 MOST_ARMS = 5  # of a junction that is made of several; more are a square
+CAP_SEARCH = np.linspace(-2, 2, 25)  # widths along the outline from an end, in steps of half a sample
 ARC = np.linspace(-1, 1, 7)[1:-1]  # places on a hidden turn, between its two ends
 
 
@@ -64,7 +65,28 @@ def placed(arms: Arms, outline: Outline) -> tuple[Arms, Points]:
     is_within = runs.sums(is_between, arms.offsets, np.intp) == 0
     middle, first = arms.middle.copy(), arms.offsets[:-1][is_within]
     middle[first], is_between[first] = place[is_within].mean(axis=1), True
-    return replace(arms, middle=middle).keeping(is_between), place
+    return replace(arms, middle=middle).keeping(is_between), _on_caps(arms, outline, place)
+
+
+def _on_caps(arms: Arms, outline: Outline, place: Points) -> Points:
+    """With the loose ends that miss the middle of their cap, as after a late bend, moved there."""
+    loose = np.flatnonzero(arms.degree == 1)
+    end, width = place.take(loose), arms.end_width.take(loose)
+    # Two samples a width to either side of a cap's middle lie abreast, on edges that run opposite ways.
+    way = width[:, None] * (CAP_SEARCH + OUTWARD[:, None, None])
+    right, left = outline.along(outline.nearest(end)[1][:, None], way)
+    chord = outline.points[left] - outline.points[right]
+    onward = np.array([outline.tangent(right), -outline.tangent(left)])
+    misfit = np.abs(chord / width[:, None] - 1j * onward).max(axis=0)
+    best = np.arange(len(loose)), misfit.argmin(axis=1)
+    start, heading = (outline.points[right] + chord / 2)[best], unit(onward.sum(axis=0)[best])
+    cap = start + heading * outline.run_out(start, heading, width)
+    is_missed = (misfit[best] < 2 * WIDTH_SLACK) & (np.abs(cap - end) > 2 * WIDTH_SLACK * width)
+    is_missed &= outline.paths.is_ring[outline.path[right[best]]]
+    is_missed &= runs.run_at(arms.nearest(start)[1], arms.offsets) == loose // 2
+    place = place.copy()
+    place.put(loose[is_missed], cap[is_missed])
+    return place
 
 
 def _is_short(arms: Arms, place: Points) -> Bools:

@@ -120,3 +120,17 @@ def test_lanes_that_join_a_river_stay():
     rings[0] = np.r_[rings[0], [[120, 2000], [90, 2000], [90, 23], [63, 23], [63, 63], [0, 63]]]
     found = polygon_centrelines(*packed(rings[:-1]), np.array(is_hole[:-1]))
     assert degrees_of(found) == [1] * 2 + [3] * 8 + [4] * 5
+
+
+@pytest.mark.parametrize(("turn", "last"), [(45, 8), (60, 12), (80, 18)])
+def test_a_road_that_bends_just_before_its_end_ends_in_the_middle_of_its_cap(turn, last):
+    ahead, mitre = np.exp(1j * np.radians(turn)), 5j - 5 * np.tan(np.radians(turn / 2))
+    ring = np.array([-100 - 5j, -mitre, ahead * (last - 5j), ahead * (last + 5j), mitre, -100 + 5j])
+    (line,) = lines_of(polygon_centrelines(*packed([np.column_stack([ring.real, ring.imag])]), np.zeros(1, bool)))
+    assert np.abs(line[[0, -1]] @ [1, 1j] - ahead * last).min() < 1
+
+
+@pytest.mark.parametrize("slant", [1, 3, 5])
+def test_a_road_that_is_cut_at_a_slant_stays_straight(slant):
+    ring = [[-slant, -5], [100 + slant, -5], [100 - slant, 5], [slant, 5]]
+    assert np.abs(lines_of(polygon_centrelines(*packed([ring]), np.zeros(1, bool)))[0][:, 1]).max() < 0.1
