@@ -23,8 +23,9 @@ STRIP_PIXELS = 1 << 21
 MAX_VERTICES = 30_000_000
 SPECK = 4  # pixels; a patch or a hole of no more is noise
 SAMPLED = 97  # one pixel in so many tells the kind of band; a prime, so that no column is favoured
+HALF = 0.5  # the threshold of a probability, and of ids on a background of zeros
 MOST_ROAD = 0.75  # of a mask; what covers more is the background
-MOST_CLASSES = 32  # a band with more whole values is a probability in percent or in bytes
+MOST_CLASSES = 32  # a band with more whole values is a probability in percent or in bytes, or holds ids
 
 
 def mask_centrelines(
@@ -66,7 +67,8 @@ def _rings(
         values = read_window(image, (rows, slice(0, image.shape[1])))
         if threshold is None:
             return np.where(np.isin(values, np.array(classes, values.dtype)), np.float32(1), np.float32(-1))
-        return values - values.dtype.type(threshold)
+        # An id lies no deeper in the road than a one does, and must not push the outline out.
+        return (np.minimum(values, 1) if threshold == HALF else values) - values.dtype.type(threshold)
 
     pieces = map_threads(partial(_trace_strip, excess, checked_shape(image)), _strips(image), progress)
     rings = _linked(*map(np.concatenate, zip(*pieces)))
@@ -80,27 +82,46 @@ def _rings(
 
 
 def choose_pixels(image: Image, progress: Progress = SILENT) -> tuple[list[float], float | None]:
-    """The classes and the threshold for a mask or a probability: halfway up its range, unless it is dark on white."""
+    """The classes and the threshold for a mask or a probability: halfway up its range, unless it is dark on white.
+
+    Of features that were burnt in with their ids, all are taken.
+    """
 
     def some_values(rows: slice) -> Floats:
         values = read_window(image, (rows, slice(0, image.shape[1]))).ravel()
         return np.r_[np.fmin.reduce(values), np.fmax.reduce(values), values[::SAMPLED]]
 
-    sample = np.concatenate(map_threads(some_values, _strips(image), progress))
+    parts = map_threads(some_values, _strips(image), progress)
+    sample = np.concatenate(parts)
     values = np.unique(sample[np.isfinite(sample)]).tolist()
     if not values:
         raise InputError("The raster has only nodata pixels.")
-    if 2 < len(values) <= MOST_CLASSES and all(value % 1 == 0 for value in values):
-        listed = ", ".join(f"{value:g}" for value in values)
-        raise InputError(f"The raster has several classes, such as {listed}. Give the class to trace, or a threshold.")
+    if len(values) > 2 and all(value % 1 == 0 for value in values):
+        if len(values) <= MOST_CLASSES:
+            listed = ", ".join(f"{value:g}" for value in values)
+            raise InputError(
+                f"The raster has several classes, such as {listed}. Give the class to trace, or a threshold."
+            )
+        low, high = values[len(values) // 4], values[-len(values) // 4]
+        rows = _strips(image)[np.argmax([np.sum((part >= low) & (part <= high)) for part in parts])]
+        if values[0] >= 0 and _are_ids(read_window(image, (rows, slice(0, image.shape[1]))), low, high):
+            return [], HALF
     if len(values) == 1 and np.isnan(sample).any():
         return values, None
-    threshold = 0.5 if len(values) != 2 and values[0] >= 0 and values[-1] <= 1 else (values[0] + values[-1]) / 2
+    threshold = HALF if len(values) != 2 and values[0] >= 0 and values[-1] <= 1 else (values[0] + values[-1]) / 2
     if np.mean(sample[np.isfinite(sample)] >= threshold) <= MOST_ROAD:
         return [], threshold
     if len(values) != 2:
         raise InputError(f"Most pixels reach {threshold:g}, like a background. Invert the band, or give a threshold.")
     return values[:1], None
+
+
+def _are_ids(pixels: Floats, low: float, high: float) -> bool:
+    """Whether the middling values lie in plateaus that drop to the background, and not on slopes."""
+    is_middling = (pixels >= low) & (pixels <= high)
+    beside = np.array([np.roll(pixels, shift, axis)[is_middling] for shift in (1, -1) for axis in (0, 1)])
+    is_level, is_edge = beside == pixels[is_middling], ~(beside > 0)
+    return bool(np.sum(~is_level & ~is_edge) < min(is_level.sum(), is_edge.sum()))
 
 
 def _strips(image: Image) -> list[slice]:

@@ -41,6 +41,25 @@ def test_every_coding_of_a_mask_gives_the_same_lines():
         mask_centrelines(classified)
 
 
+@pytest.mark.parametrize("background", [0, np.nan])
+def test_features_burnt_with_their_ids_are_all_traced(background):
+    rows, columns = np.indices((600, 600))
+    mask = rows % 30 // 6 == 2
+    found = mask_centrelines(np.where(mask, 1 + rows // 30 * 4 + columns // 150, background))
+    assert found.width == pytest.approx(mask_centrelines(mask).width)
+
+
+@pytest.mark.parametrize("coding", ["blurred", "enlarged", "ringing"])
+def test_bytes_are_not_taken_for_ids(coding):
+    mask = np.tile(scene(0, [THROUGH, BEND])[0], (3, 3))
+    image = ndimage.gaussian_filter(255.0 * mask, 1.2)
+    if coding == "enlarged":
+        image = image.repeat(3, axis=0).repeat(3, axis=1)
+    if coding == "ringing":
+        image = np.clip(255 * mask + np.random.default_rng(0).normal(0, 12, mask.shape), 0, 255)
+    assert masks.choose_pixels(image.round()) == ([], 127.5)
+
+
 def test_the_white_of_a_grey_drawing_is_not_traced():
     with pytest.raises(InputError, match="background"):
         mask_centrelines(ndimage.gaussian_filter(255.0 * ~scene(0, [THROUGH, BEND])[0], 1))
