@@ -144,6 +144,7 @@ def test_lines_with_one_value_or_none():
         ([2, 0, 1], []),
         ([3, 0, *range(1, 90), 0, 0, 91, 9999, 92], [91, 92, 94]),
         ([0, 20, 60, 90], []),
+        ([-20, -20, 0, 0, 20, 20, 40], []),
         ([0, 0], []),
         ([-998, -999, -1001], []),
     ],
@@ -249,3 +250,18 @@ def test_a_wrong_height_does_not_part_precise_passes():
     profile = fit_profile(fitted, heights, track=numbers(tracks))
     assert np.flatnonzero(profile.is_blunder).tolist() == [100]
     assert profile.rms[0] < 0.04
+
+
+@pytest.mark.parametrize("last", ["partial", "wayward"])
+def test_one_odd_pass_bends_no_profile(last):
+    road = scenes.ORIGIN + np.array([[0, 0], [2000, 0]])
+    for rng in map(np.random.default_rng, range(5)):
+        tracks = [logged(rng, road) for _ in range(4)]
+        tracks[-1] = tracks[-1][100:160] if last == "partial" else tracks[-1]
+        east = np.concatenate(tracks)[:, 0] - road[0, 0]
+        heights = 0.1 * east + rng.normal(0, 0.3, len(east))
+        heights += (numbers(tracks) == 3) * (last == "wayward") * 30 * np.sin(east / 300)
+        fitted = merged(tracks)
+        profile, middle = fit_profile(fitted, heights, track=numbers(tracks)), np.arange(100, 1900)
+        east = scenes.points_at(fitted.geometry[0], middle)[:, 0] - road[0, 0]
+        assert np.abs(at(fitted, profile, middle) - 0.1 * east).max() < 1.5

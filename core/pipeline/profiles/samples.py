@@ -16,23 +16,22 @@ from ...geometry.fitted import FittedLines
 NO_HEIGHT = (-9999, -32768, -99999)  # as field programs and terrain models write it
 MAYBE_NO_HEIGHT = (-999, 9999, 0)  # these can be real too
 FAR = 10  # metres
-STEEP = 0.99  # the quantile of the steps in height that is steep but ordinary
 SAME_STATION = 1e-5  # metres; also the length that stands for a vertical step
 OVERLAP = 20  # points by which the profile of a ring runs on past each end
 COLUMNS = ("station", "value", "point", "line")
 
 
 def known_heights(heights: Floats, unit: float = 1) -> Floats:
-    """With NaN for the markers of no height. An exact 0 is one if it is far from all others, or those beside it."""
+    """With NaN for the markers of no height. An exact 0 is one if it is far from all others, or is a pit in a line."""
     heights = np.where((np.abs(heights) < FARTHEST) & ~np.isin(np.trunc(heights), NO_HEIGHT), heights, np.nan)
     for marker in MAYBE_NO_HEIGHT:
         at = np.flatnonzero(heights == marker)
         known = np.flatnonzero(np.isfinite(heights) & (heights != marker)) if len(at) else at
         others = np.unique(heights[known])
         if len(others) > 2:
-            beside = heights[known.take(np.searchsorted(known, at) - np.c_[[0, 1]], mode="clip")]
-            step = np.quantile(np.abs(np.diff(heights[known])), STEEP)
-            is_far = np.abs(beside - marker).min(axis=0) > max(FAR / unit, 2 * step)
+            before, after = np.r_[np.nan, heights[known], np.nan][np.searchsorted(known, at) + np.c_[[0, 1]]]
+            is_far = np.abs(before - marker) > FAR / unit + 2 * np.abs(after - before)
+            is_far &= np.abs(after - before) < FAR / unit
             is_far |= np.abs(others - marker).min() > max(FAR / unit, 2 * np.diff(others).max())
             heights[at[is_far]] = np.nan
     return heights
