@@ -212,6 +212,13 @@ def test_a_sparse_pass_cuts_no_bend_of_a_dense_one(function):
     assert sum(is_right) >= 9  # a fix may have drifted too far from the dense pass
 
 
+@pytest.mark.parametrize("vertices", [np.arange(0, 900, 120), [0, 15, 200, 240, 360, 370, 500]])
+def test_a_long_edge_of_a_drawn_street_does_not_follow_a_crescent(vertices):
+    street = np.column_stack([vertices, np.zeros(len(vertices))])
+    crescent = [300, 0] + [60, 36] * scenes.unit(np.linspace(np.pi, 0, 25))
+    assert scenes.distances(scenes.samples([street], 5), list(merged([street, crescent]).geometry)).max() < 5
+
+
 def test_opposed_carriageways_get_no_rung_and_leave_no_scrap_where_the_passes_turn():
     counts = []
     for rng in map(np.random.default_rng, range(40)):

@@ -8,7 +8,9 @@ from ...base import runs
 from ...base.arrays import Floats, Ints
 from ...geometry.neighbours import Index, least_of_each
 from ...geometry.paths import Paths, between
+from ...model.priors import PRIORS
 from ...ordered.courses import Courses
+from ...ordered.times import AROUND, GOOD_RECEIVER
 from .matching import ALONG
 from .sampling import SAG
 
@@ -20,7 +22,11 @@ ROUND = 3.0  # in chords, the longest way between the ends of one
 def routed(courses: Courses, scale: Floats) -> Courses:
     """With the shape of the denser pass in each such chord. `scale` is in metres, for each group."""
     paths = courses.paths
-    chord: Ints = np.flatnonzero(SAG * paths.steps / 2 > scale[paths.group])
+    # A long edge of a drawn or thinned line says that the way is straight. Only a clock leaves bends out.
+    short, long = runs.quantiles(paths.steps, paths.offsets, np.c_[[0.25, 0.75]])
+    is_paced = ((long < PRIORS.leap * short) & (runs.sizes_of(paths.offsets) > AROUND))[paths.path]
+    is_paced &= scale[paths.group] >= GOOD_RECEIVER / 2
+    chord: Ints = np.flatnonzero((SAG * paths.steps / 2 > scale[paths.group]) & is_paced)
     if not len(chord):
         return courses
     chord, joins, leaves = _guides(paths, chord, scale)

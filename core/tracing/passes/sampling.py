@@ -55,7 +55,7 @@ def sample(courses: Courses, step: Floats, scale: Floats, lane: Floats) -> Sampl
     own = (scale / step)[even.group]
     slack = np.hypot(own, sag)
     weight = (own / slack / between(courses.accuracy, at)) ** 2
-    pace = paths.steps / np.maximum(courses.fix[ahead] - courses.fix, 1)
+    pace = paths.steps / np.maximum(courses.fix[ahead] - courses.fix, TINY)
     haste = pace[start] / (runs.quantiles(pace, paths.offsets, 0.75)[even.path] + TINY)
     slack = np.minimum(slack, MOST_SAG * own)
     return Samples(even, between(courses.fix, at), slack, weight, haste, (lane / step)[even.group])
