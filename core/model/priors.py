@@ -34,7 +34,6 @@ class Priors(NamedTuple):
     worst_drift: float = 2.0  # metres: a consumer receiver under open sky
     lasting_errors: float = 2.0  # times as much noise in a mean of its fixes as they show: a correlation of a third
     finest: float = 1e-7  # metres: what a change of CRS leaves on exact coordinates
-    least_tolerance: float = 2.0  # in noise; a line could keep a smaller one only by zigzagging after its points
     stretch: float = 8.0  # cost of a change of account: once in about fifty shots
 
 

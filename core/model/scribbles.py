@@ -26,7 +26,8 @@ def is_scribble(points: Points, offsets: Ints, noise: Floats) -> Bools:
     if is_found.any():  # a winding drawing makes little headway too, but does not keep crossing itself
         points, offsets = points[runs.spread(is_found, offsets)], runs.offsets_of(runs.sizes_of(offsets)[is_found])
         blocks, first_block = runs.subdivided(offsets, BLOCK // 2)
-        knots = runs.sums(crosses_itself(points, blocks), first_block, np.intp)
+        is_short = runs.quantiles(np.abs(runs.steps(points, offsets)), blocks) < PRIORS.worst_noise  # unlike rows
+        knots = runs.sums(crosses_itself(points, blocks) & is_short, first_block, np.intp)
         is_found[is_found] = (2 * knots > runs.sizes_of(first_block)) | (noise_evidence(points, offsets) > 0)
     return is_found
 

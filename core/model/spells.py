@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Floats, cross
+from ..base.arrays import Bools, Floats, cross
 from .evidence import noise_evidence
 from .noise import rough_noise
 from .turns import Turns
@@ -13,12 +13,12 @@ from .turns import Turns
 WIDE = 3.0  # in noise: one offset in seventy is larger, and over half of those in a spell of four times the noise
 REACH = 4  # shots to each side
 FEWEST = 12  # shots; a few blunders spoil as many offsets
-SWERVES = 0.6  # the share of its turns that undo the one before: 0.73 for noise, and about half at most for shape
+SWERVES = 0.6, 0.9  # the share of turns that undo the one before: 0.73 for noise, 0.5 for bends, 1 for a sawtooth
 
 
-def spell_factor(turns: Turns, noise: Floats) -> Floats | None:
+def spell_factor(turns: Turns, noise: Floats, may_go: Bools) -> Floats | None:
     """For each shot, how many times its error exceeds `noise`. None if there is no such spell."""
-    wide = np.flatnonzero(np.abs(turns.offset) > WIDE * noise)
+    wide = np.flatnonzero((np.abs(turns.offset) > WIDE * noise) & may_go)
     low, high = wide[:-REACH], wide[REACH:]
     is_dense = (high - low <= 2 * REACH) & (runs.run_at(low, turns.offsets) == runs.run_at(high, turns.offsets))
     if not is_dense.any():
@@ -32,7 +32,7 @@ def spell_factor(turns: Turns, noise: Floats) -> Floats | None:
     behind, ahead = turns.points[np.clip(at + np.c_[[-REACH, REACH]], *runs.bounds_at(at, turns.offsets))]
     turn = cross(ahead - behind, turns.leaving[at] - turns.arriving[at])
     swerves = runs.sums(np.abs(runs.steps(np.sign(turn), offsets)) / 2, offsets)
-    is_asked = (sizes >= FEWEST) & (swerves > SWERVES * (sizes - 1))
+    is_asked = (sizes >= FEWEST) & (swerves > SWERVES[0] * (sizes - 1)) & (swerves < SWERVES[1] * (sizes - 1))
     if not is_asked.any():
         return None
     at, offsets, factor = at[runs.spread(is_asked, offsets)], runs.offsets_of(sizes[is_asked]), np.ones(len(noise))

@@ -14,7 +14,6 @@ from ..base.parallel import blocks_of, map_threads
 from ..base.progress import SILENT, Progress
 from ..base.results import Account, Reason, Verdicts
 from ..geometry.fitted import FittedLines
-from ..model.priors import PRIORS
 from ..polyline.fit import Fit
 from ..polyline.junctions import join_at_junctions
 from ..polyline.locate import vertex_of_points
@@ -24,6 +23,7 @@ from .tables import tabulate
 
 # Points per thread at a time: enough to outweigh Python, few enough to stay in the cache.
 LEAST_BLOCK, MOST_BLOCK = 50_000, 125_000
+LEAST_TOLERANCE = 2.0  # in noise; a line could keep a smaller one only by zigzagging after its points
 
 
 def fit_polylines(chains: Chains, options: FitOptions, progress: Progress = SILENT) -> FittedLines:
@@ -76,7 +76,7 @@ def _generalized(chains: Chains, fit: Fit, is_outlier: Bools, options: FitOption
 
     track, model = generalize(*_with_every_point(chains, fit, is_outlier), options, progress)
     stays = runs.sizes_of(model.offsets) > runs.sizes_of(fit.model.offsets)
-    stays |= PRIORS.least_tolerance * fit.noise > (options.tolerance or 0)
+    stays |= LEAST_TOLERANCE * fit.noise > (options.tolerance or 0)
     return Fit.gathered([replace(fit, track=track, model=model), fit.take(np.flatnonzero(stays))])
 
 

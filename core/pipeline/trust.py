@@ -51,11 +51,11 @@ class Trust:
             return np.where(self.may_be_noisy, rough_noise(turns, accuracy), PRIORS.finest)
 
         rough = roughness(turns, chains.accuracy)
-        factor = spell_factor(turns, per_point(np.where(self.may_be_noisy, np.maximum(rough, given), np.inf)))
+        may_go = (chains.role == Role.NONE) & runs.spread(chains.noise != 0, offsets)
+        factor = spell_factor(turns, per_point(np.where(self.may_be_noisy, np.maximum(rough, given), np.inf)), may_go)
         if factor is not None:
             chains = replace(chains, accuracy=chains.accuracy * factor)
             rough = roughness(turns, chains.accuracy)
-        may_go = (chains.role == Role.NONE) & runs.spread(chains.noise != 0, offsets)
         self.suspects = suspects = Suspects(turns, per_point(np.maximum(rough, given)), may_go, chains.is_cluttered)
         kept = chains.keeping(~suspects.is_suspect)
         if kept is not chains:

@@ -8,7 +8,6 @@ from ..base import runs
 from ..base.arrays import Floats, Ints, Points, nearest_share, squared
 from ..base.chains import numbered_ends
 from ..geometry.paths import between, ring_areas
-from ..model.priors import PRIORS
 from ..polyline.model import Model, Track
 from .path import Path
 
@@ -53,10 +52,8 @@ def path_of(track: Track, model: Model, tolerance: float) -> tuple[Path, Ints]:
     place_of_vertex = place_of_point[nearest]
     place_of_vertex[added] = at + np.arange(len(added))
 
-    feet = between(vertices, places_along(points, vertices, model.point_offsets))
-    # In a spell of wide scatter, the line itself stands for the points.
-    points = np.where((PRIORS.least_tolerance**2 > tolerance**2 * track.weights) & ~track.held, feet, points)
-    guide, points = (np.insert(own, at, vertices[added]) for own in (feet, points))
+    guide = np.insert(between(vertices, places_along(points, vertices, model.point_offsets)), at, vertices[added])
+    points = np.insert(points, at, vertices[added])
     guide[place_of_vertex] = vertices
     offsets = np.append(place_of_vertex[model.offsets[:-1]], len(points))
     limits = chain_tolerances(vertices, model.offsets, tolerance)

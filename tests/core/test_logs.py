@@ -258,3 +258,12 @@ def test_a_spell_of_wide_scatter_is_no_shape(step, noise, wide):
         fitted = points_to_lines(points)
         errors.append(scenes.distances(fitted.geometry[0], [road]).max())
     assert np.mean(errors) < 1.1 * wide
+
+
+def test_a_stretch_of_sawtooth_is_no_spell_of_scatter():
+    index = np.arange(300)
+    for rng in map(np.random.default_rng, SEEDS):
+        teeth = (index % 2 - 0.5) * (np.abs(index - 150) < 20) * rng.uniform(0.6, 1.4, 300)
+        truth = np.column_stack([5 * index + rng.uniform(-1, 1, 300), teeth])
+        fitted = points_to_lines(truth + rng.normal(0, 0.02, truth.shape))
+        assert np.mean(scenes.distances(truth[131:170], list(fitted.geometry)) < 0.1) > 0.9

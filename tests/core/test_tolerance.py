@@ -115,13 +115,3 @@ def test_the_boxes_that_overlap_are_those_of_a_plain_search(counts):
         if others is None:
             meets, found = np.triu(meets, 1), np.sort(found, axis=0)
         assert sorted(found.T.tolist()) == np.argwhere(meets).tolist()
-
-
-def test_a_spell_of_wide_scatter_gets_no_zigzag():
-    for rng in map(np.random.default_rng, range(8)):
-        road = scenes.curved_road(rng, 8)[0]
-        points = scenes.survey(rng, road, 2, 0.5).points
-        points[200:280] += rng.normal(0, 5, (80, 2))
-        fitted = generalized(points, 5)
-        assert fitted.lines.length.sum() < 1.02 * scenes.length([road])
-        assert len(fitted.geometry[0]) < 40

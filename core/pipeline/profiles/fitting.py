@@ -14,7 +14,7 @@ from ...base.progress import SILENT, Progress
 from ...base.results import NONE, Profile, Status
 from ...geometry.elements import Elements
 from ...geometry.fitted import FittedLines
-from ...model.priors import PRIORS
+from ..engine import LEAST_TOLERANCE
 from .knots import ROUNDING, fit_knots, wrong_rod
 from .levelling import levelled
 from .samples import SAME_STATION, Samples, Stations
@@ -72,7 +72,7 @@ def fit_profile(
         bound = samples.picked(~is_blunder[samples.point] & (samples.station == of_point[samples.point]))
         smooth = knots.at(bound.station, bound.line)
         # As in plan, a tolerance within the noise is kept from the profile, which would otherwise zigzag.
-        is_within_noise = (PRIORS.least_tolerance * noise > options.tolerance)[bound.line]
+        is_within_noise = (LEAST_TOLERANCE * noise > options.tolerance)[bound.line]
         bound = replace(bound, value=np.where(is_within_noise, smooth, bound.value))
         station, value = _within(of_vertex, at_vertex, bound, smooth, options.tolerance / scale[bound.line])
 
