@@ -63,7 +63,7 @@ POINT_CODES = (
 )
 CONSTRUCTION = re.compile(r"RECT|CIR|SO|RT|(?:[CRJ]PN|RECT|CIR|RT|O?[HV]|X)[-+]?\d*\.?\d+")
 WORD = re.compile(r"[^\s,;*]+")
-ASIDE = re.compile(r'(?:[(\[{]|(?<!\d)").*?(?:[)\]}"]|$)')  # after a digit, a quotation mark means inches
+ASIDE = re.compile(r'(?:[(\[{]|(?<!\d)"|"(?=\w)).*?(?:[)\]}"]|$)')  # a mark that ends a number means inches
 LEADING_SIZE = re.compile(r"^\s*(?:[\d./-]+[\"'])+")  # 3/4" IP, 12"OAK
 SIZE = re.compile(r"\d*\.?\d+(?:[\"']+|IN|FT|[MC]?M)?")
 BLOCK = 20_000  # texts between two checks for cancellation
@@ -213,7 +213,13 @@ class _Reader:
             if latest.get(name) == word:
                 codes.add(word)
             latest[name] = word
-        parted.update({word: glued[word] for word in glued.keys() - codes - self.commands.keys()})
+        # Sections give it as many shots as `TOP`. A command is rarer, or has its opposite beside it.
+        shots = Counter(map(firsts.__getitem__, text_of_shot.tolist() if glued else ()))
+        sides = {(name, self.commands[word] in (Command.BEGIN, Command.BEGIN_CURVE)) for name, word in glued.values()}
+        for word in glued.keys() - codes - self.commands.keys():
+            name = glued[word][0]
+            if 2 * shots[word] <= shots[name] or sides >= {(name, True), (name, False)}:
+                parted[word] = glued[word]
         for words in phrases if parted else ():
             words[:] = [part for word in words for part in parted.get(word, (word,))]
 
@@ -226,14 +232,17 @@ class _Reader:
         known = {word for words, _ in phrases for word in words}
         sizes = {word for word in known if SIZE.fullmatch(word) and not (is_numeric and word.isdigit())}
         sizes -= {words[0] for words, _ in phrases if len(words) == 1 or words[1] in commands}
+        firsts = {words[0] for words, _ in phrases}
+        numbers = {word for word in (known - firsts if is_numeric else sizes) if word.isdigit()}
 
         shots: Counter[str] = Counter()
         numbered: Counter[tuple[str, str]] = Counter()
         followed: set[tuple[str, str, int]] = set()  # a name, its number or "", and the command after them
-        for words, count in _checked(phrases if sizes else [], progress):
+        for words, count in _checked(phrases if numbers else [], progress):
             for name, number, after in zip(words, [*words[1:], ""], [*words[2:], "", ""]):
                 shots[name] += count
-                if number.isdigit() and number in sizes and name[-1].isalpha():
+                takes_it = name.isdigit() and len(number) < len(name) if is_numeric else name[-1].isalpha()
+                if number in numbers and takes_it:
                     numbered[name, number] += count
                     followed.add((name, number, commands.get(after, 0)))
                 else:
@@ -246,11 +255,12 @@ class _Reader:
             """Whether shots carry the number on. In `RCP 18 B`, `RCP`, `RCP 18 E`, the one between does not."""
             is_begun, is_ended = ((name, number, own) in followed for own in (Command.BEGIN, Command.END))
             is_carried = (name, number, 0) in followed or (is_ended and (name, "", Command.BEGIN) in followed)
-            is_usual = 2 * repeats[name] >= shots[name] and (is_begun or name not in commands)
+            is_bare = name in commands or (name, "", 0) in followed  # `FENCE` beside `FENCE 6`
+            is_usual = 2 * repeats[name] >= shots[name] and (is_begun or not is_bare)
             return name + number in known or is_usual or (is_begun and is_carried)
 
         strings = {pair for pair in numbered if is_string(*pair)}
-        for words, _ in _checked(phrases if sizes else [], progress):
+        for words, _ in _checked(phrases if sizes or strings else [], progress):
             for place in reversed(range(len(words))):
                 if place and (words[place - 1], words[place]) in strings:
                     words[place - 1 : place + 1] = [words[place - 1] + words[place]]
