@@ -27,6 +27,7 @@ THIN = 8  # the ratio of spreads from which a strip is a line even if its noise 
 WANDERING = 0.5  # the correlation of neighbouring residuals on a bent or drifting line
 PROBES, PIECE = 16, 1 / 32  # a path is slender around most of so many points, in pieces of this share of it
 LONG_STRAIGHT = 1 / 4  # of a winding path; a shorter one is one leg of many
+BEYOND, ONWARD = 2.2, 0.1  # a leg ends 1.7 radii from its middle, so a path adds 14% to its points by 2.2
 GEARY_ERROR = np.sqrt(1 - 3 / np.pi)  # the standard error of his ratio, times the root of the count
 HEAVY_TAILS, NOT_GAUSSIAN = 2.3, 3.6  # standard errors; Gaussian noise exceeds them once in 100 groups, and in 3,000
 GROSS = 8  # standard deviations, beyond which a point has no weight among heavy tails
@@ -95,9 +96,16 @@ def _search(batch: Batch, estimate: Estimate, verdict: Verdict, doubtful: Ints) 
             # The two sides of a loop do not wander together, but one leg is short beside the loop.
             count, part = found.inlier.sum(axis=1), batch.take(own)
             is_short = part.radius(found.inlier) < part.radius(estimate.inlier[own]) / 2
-            is_leg = is_path[own] & (verdict.wanders[own] | is_short)
+            is_short &= count <= LONG_STRAIGHT / 2 * part.sizes  # among a few straights, each has more
+            is_leg = is_path[own] & (verdict.wanders[own] | is_short) & _goes_on(part, found.inlier)
             is_new = ~is_known & ~(is_leg & (count <= LONG_STRAIGHT * part.sizes))
             estimate.put(own[is_new], found.take(is_new))
+
+
+def _goes_on(batch: Batch, inlier: Bools) -> Bools:
+    """Whether other points lie just beyond the ends of a line, or as near its middle. A leg does not stand apart."""
+    is_near = np.abs(batch.points - batch.moments(inlier).centre[:, None]) < BEYOND * batch.radius(inlier)[:, None]
+    return np.sum(is_near & batch.is_point & ~inlier, axis=1) > ONWARD * inlier.sum(axis=1)
 
 
 def _is_path(batch: Batch) -> Bools:

@@ -232,6 +232,24 @@ def test_an_outline_that_runs_out_and_back_gives_its_trend(width):
         assert fit_straight_lines(points).lines.n_points[0] > 600
 
 
+@pytest.mark.parametrize("is_ring", [True, False])
+def test_a_wall_apart_from_a_path_is_no_leg_of_it(is_ring):
+    rng, turn = np.random.default_rng(0), np.linspace(0, 2 * np.pi, 140)
+    path = 40 * scenes.unit(turn) - [0, 5] if is_ring else np.c_[16 * turn - 15, 10 * np.sin(2 * turn) - 30]
+    groups = [np.r_[np.c_[rng.uniform(-15, 15, 40), rng.normal(0, 0.03, 40)], path] for _ in range(50)]
+    found = fit_straight_lines(np.vstack(groups), group=np.arange(50).repeat(180))
+    assert np.sum(found.lines.rms < 0.2) >= 36
+
+
+def test_one_of_five_straights_is_no_leg_of_a_path():
+    rng, groups = np.random.default_rng(0), []
+    for _ in range(50):
+        rays = rng.uniform(0, 100, (4, 35, 1)) * scenes.unit(rng.uniform(0, 3, 4))[:, None]
+        groups += [np.c_[rng.uniform(0, 30, 40), np.full(40, 50)], *rays]
+    points = np.vstack(groups) + rng.normal(0, 0.03, (9000, 2))
+    assert np.sum(fit_straight_lines(points, group=np.arange(50).repeat(180)).lines.rms < 0.2) >= 30
+
+
 def test_a_short_dense_line_in_clutter_is_no_leg_of_a_path():
     rng = np.random.default_rng(0)
     groups = np.hstack([rng.uniform([-15, -0.1], [15, 0.1], (60, 100, 2)), rng.uniform(-50, 50, (60, 400, 2))])
