@@ -49,8 +49,9 @@ def weighted_sums(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 def unit(vectors: Points) -> Points:
     """Vectors scaled to length one; a zero vector points east."""
-    nudged = vectors + TINY
-    return nudged * (1 / np.abs(nudged))
+    length = np.abs(vectors)
+    is_zero = length <= TINY**2  # or so short that its inverse may overflow
+    return (vectors + is_zero) * (1 / (length + is_zero))
 
 
 def nearest_share(offset: Points, chord: Points) -> Floats:

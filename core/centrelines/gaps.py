@@ -54,8 +54,7 @@ def _cut_at_necks(arms: Arms) -> tuple[Arms, Bools]:
 def _between_ends(arms: Arms, outline: Outline, loose: Ints, limit: Floats) -> Arms:
     """Ends that are alike and lead to each other. Three or more make a junction."""
     tip, width = _noses(arms, outline, loose), arms.end_width.take(loose)
-    # Twice, so that a heading due west does not cancel the nudge that `unit` gives.
-    heading = unit(tip - arms.near_ends(arms.middle, 2).take(loose) + 2 * TINY * arms.heading.take(loose))
+    heading = unit(tip - arms.near_ends(arms.middle, 2).take(loose) + TINY * arms.heading.take(loose))
     ranks = range(1, min(CANDIDATES, len(tip)) + 1)
     other = cKDTree(as_xy(tip)).query(as_xy(tip + heading * (limit + width) / 2), ranks)[1]
     pairs = np.array([np.indices(other.shape)[0].ravel(), other.ravel()])

@@ -3,9 +3,13 @@ import pytest
 import scenes
 
 from linewright.core.base import runs
-from linewright.core.base.arrays import as_points
+from linewright.core.base.arrays import TINY, as_points, unit
 from linewright.core.geometry.boxes import boxes_of, overlapping
 from linewright.core.geometry.moments import Moments
+
+
+def test_the_shortest_vectors_have_a_direction():
+    assert unit(np.array([0, 1e-320, -TINY, 1j * TINY, 3 + 4j])) == pytest.approx([1, 1, -1, 1j, 0.6 + 0.8j])
 
 
 def moments_of(xy, weights=None):
