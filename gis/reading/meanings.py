@@ -16,7 +16,7 @@ from ...core.base.options import Ordering
 from ...core.base.progress import Progress
 from ..framework import Log, tr
 from . import receivers
-from .formulas import Formula, compile_formula
+from .formulas import Formula, compile_formula, field_index
 from .headers import find_fields, first_filled, first_values
 from .ordering import distinct, sort_keys
 from .rows import Rows, numbers_of, read_rows
@@ -119,7 +119,9 @@ def read_meanings(source: Source, spec: ReadSpec, log: Log, progress: Progress) 
 def _formulas(source: Source, spec: ReadSpec, log: Log) -> dict[str, Formula]:
     formulas = {}
     for parameter, text in spec.expressions.items():
-        found = [] if text else find_fields(source.fields.names(), parameter.fallback)
+        # Exact names first: "Trip (m)" beside "pass" is an odometer.
+        exact = [own for name in parameter.fallback.split() if (own := field_index(source.fields, name)) is not None]
+        found = [] if text else list(dict.fromkeys(exact + find_fields(source.fields.names(), parameter.fallback)))
         if parameter.name == TRACK:
             found = [index for index in found if not _are_headings(first_values(source.layer, index))]
         if text:

@@ -162,7 +162,9 @@ def test_laps_merge_unless_taken_as_stored(tmp_path):
         assert column(lines, "n_passes") == [3 // laps]
 
 
-@pytest.mark.parametrize("kind", ["lines", "points", "gpx", "segments", "routes", "headings", "whole headings"])
+@pytest.mark.parametrize(
+    "kind", ["lines", "points", "gpx", "segments", "routes", "headings", "whole headings", "odometer"]
+)
 def test_tracks_are_averaged_from_every_kind_of_input(tmp_path, kind):
     rng = np.random.default_rng(0)
     tracks = [
@@ -180,10 +182,12 @@ def test_tracks_are_averaged_from_every_kind_of_input(tmp_path, kind):
         "routes": lambda: point_layer(fixes, "EPSG:4326", route_fid=list(map("abc".index, names))),
         "headings": lambda: point_layer(fixes, "EPSG:4326", track=headings, trip=names),
         "whole headings": lambda: point_layer(fixes, "EPSG:4326", track=headings.astype(int), trip=names),
+        "odometer": lambda: point_layer(fixes, "EPSG:4326", **{"Trip (m)": 8.5 * np.arange(len(fixes)), "pass": names}),
     }[kind]()
     log = Log()
     result = run("averagetracks", source, log, POINTS=TEMPORARY)
-    assert kind == "lines" or re.search("trip serves|by route_fid|by track_fid, track_seg_id", log.text)
+    field = "pass" if kind == "odometer" else "trip"
+    assert kind == "lines" or re.search(f"{field} serves|by route_fid|by track_fid, track_seg_id", log.text)
     (line,) = paths(result["OUTPUT"])
     assert scenes.rms_error([transformed(line[:, :2], "EPSG:4326", "EPSG:32633")], [ROAD]) < 0.7
     assert column(result["OUTPUT"], "n_passes") == [3]
