@@ -61,9 +61,9 @@ def cut_into_walks(
     `is_resumed` marks, by their source too, those that were taken right after a point of another group, and the
     clock goes by source as well. All three have a spare last entry, for the points whose source is NONE.
     """
-    given = groups.source
+    given, untimed = groups.source, np.broadcast_to(np.nan, len(reason))
     if options.noise != 0:
-        time = np.broadcast_to(np.nan, len(reason)) if clock is None else clock.time
+        time = untimed if clock is None else clock.time
         groups = without_leaps(groups, time[groups.source], clock is None or clock.is_guessed, reason)
         time = time[groups.source]
         if clock is not None:
@@ -72,7 +72,7 @@ def cut_into_walks(
         reason[groups.source[is_idle]] = Reason.STOP
         groups = groups.keeping(~is_idle)
     groups = without_duplicates(groups, reason)
-    is_wild, is_first = cut_at_gaps(groups, options.max_gap)
+    is_wild, is_first = cut_at_gaps(groups, options.max_gap, untimed if clock is None or clock.is_guessed else clock.time)
     reason[groups.source[is_wild]] = Reason.WILD
     groups = groups.keeping(~is_wild)
     is_first = is_first[~is_wild]

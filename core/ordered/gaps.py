@@ -10,6 +10,7 @@ from ..base.chains import Chains
 from ..model.evidence import shows_noise
 from ..model.priors import PRIORS
 from .motion import IN_LINE, kept_up
+from .times import is_on_time
 
 GAP = 15.0  # in long but ordinary steps
 ORDINARY = 0.9  # the quantile of the steps that is long but ordinary
@@ -23,8 +24,8 @@ BRIDGE = 3  # points on each side of a long step, of which some may be blunders
 ROUNDS = 4  # of removing wild fixes, which can hide each other
 
 
-def cut_at_gaps(groups: Chains, max_gap: float | None) -> tuple[Bools, Bools]:
-    """For each point: whether it is a wild fix and, if not, whether it starts a chain."""
+def cut_at_gaps(groups: Chains, max_gap: float | None, time: Floats) -> tuple[Bools, Bools]:
+    """For each point: whether it is a wild fix and, if not, whether it starts a chain. `time` goes by source."""
     size = len(groups.points)
     steps = _steps(groups.points, groups.offsets)
     limit = np.full(len(groups), max_gap) if max_gap else _automatic_limit(steps, groups.offsets)
@@ -37,7 +38,7 @@ def cut_at_gaps(groups: Chains, max_gap: float | None) -> tuple[Bools, Bools]:
     for attempt in range(ROUNDS + 1):
         if not len(broken):
             break
-        gaps = _gaps(part, limit, is_automatic=not max_gap)
+        gaps = _gaps(part, limit, time[part.source], is_automatic=not max_gap)
         pieces = np.union1d(part.offsets, gaps)
         wild = runs.spread(_is_wild(part, pieces, limit, is_automatic=not max_gap), pieces)
         if attempt == ROUNDS or not wild.any():
@@ -67,7 +68,7 @@ def _automatic_limit(steps: Floats, offsets: Ints) -> Floats:
     return GAP * np.fmax(ordinary, 0) * np.maximum(FEW_STEPS / count, 1) ** 2
 
 
-def _gaps(groups: Chains, limit: Floats, is_automatic: bool) -> Ints:
+def _gaps(groups: Chains, limit: Floats, time: Floats, is_automatic: bool) -> Ints:
     """The points that follow a gap."""
     points, offsets = groups.points, groups.offsets
     steps = _steps(points, offsets)
@@ -84,6 +85,7 @@ def _gaps(groups: Chains, limit: Floats, is_automatic: bool) -> Ints:
     is_within, sides = (sides > first) & (sides <= last), np.clip(sides, first, last)
     is_gap = steps[at] > GAP * np.sort(steps[sides] * is_within, axis=1)[:, 1].max(axis=0)
     is_gap &= steps[at] > PRIORS.leap * np.maximum(travel[at], travel[sides].max(axis=(0, 1)))
+    is_gap &= ~is_on_time(groups, time)[at - 1]
 
     # A clean survey has no points along a straight, however long.
     group = runs.run_at(at, offsets)

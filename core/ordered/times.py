@@ -18,6 +18,7 @@ from ..model.scribbles import is_scribble
 from ..model.turns import Turns
 
 LOGGED = 10.0  # seconds between fixes, up to which they come from a logger and not from a surveyor's hand
+REST = 120.0  # seconds; a signal is seldom lost for longer, and trips seldom follow each other sooner
 GOOD_RECEIVER, POOR_RECEIVER = 1.5, 3.0  # metres: the usual slow errors of consumer receivers, along one axis
 FASTEST = 100.0  # metres a second, on land
 WORST_ERROR = 60.0  # metres; that of a fix among towers, or from a receiver that has lost most satellites
@@ -99,6 +100,14 @@ def as_clocked(tracks: Chains, time: Floats) -> Chains:
     is_travel = is_long & (lapse > 2 * tick) & (AROUND * step > pace * lapse)  # or most of that time was a rest
     is_kept = (is_travel | np.roll(is_travel, 1)) & ~(is_leap | np.roll(is_leap, 1))
     return replace(tracks, role=np.maximum(tracks.role, is_kept * np.int8(Role.KEEP)))
+
+
+def is_on_time(tracks: Chains, time: Floats) -> Bools:
+    """For each step, whether it is travelled in about the time of one beside it: the log's rate may have changed."""
+    step, lapse = (np.abs(runs.steps(own, tracks.offsets)) for own in (tracks.points, time))
+    is_travel = (step < runs.spread(_speeds(tracks, time)[1], tracks.offsets) * lapse) & (lapse < REST)
+    beside = np.where(is_travel, lapse, 0)
+    return is_travel & (lapse < PRIORS.leap * np.maximum(np.roll(beside, 1), np.roll(beside, -1)))
 
 
 def _speeds(tracks: Chains, time: Floats) -> tuple[Floats, Floats]:

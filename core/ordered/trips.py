@@ -7,13 +7,12 @@ import numpy as np
 from ..base import runs
 from ..base.arrays import TINY, Floats, Ints, turn_angle
 from ..base.chains import Chains
-from .times import FASTEST, WORST_ERROR
+from .times import FASTEST, REST, WORST_ERROR
 
 HOP = 3.0  # in the usual steps, or lapses
 NEARBY = 6  # steps on each side that show the spacing
 HEADING = 3  # steps on each side that show the direction of travel
 ASIDE = np.radians(30)  # a step that turns more does not carry the way on
-REST = 120.0  # seconds; a signal is seldom lost for longer, and trips seldom follow each other sooner
 
 
 def trip_starts(walks: Chains, time: Floats | None) -> Ints:

@@ -267,3 +267,14 @@ def test_a_stretch_of_sawtooth_is_no_spell_of_scatter():
         truth = np.column_stack([5 * index + rng.uniform(-1, 1, 300), teeth])
         fitted = points_to_lines(truth + rng.normal(0, 0.02, truth.shape))
         assert np.mean(scenes.distances(truth[131:170], list(fitted.geometry)) < 0.1) > 0.9
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+@pytest.mark.parametrize("sparse", [2, 5])
+def test_a_log_whose_rate_drops_keeps_its_sparse_end(sparse, direction):
+    for rng in map(np.random.default_rng, SEEDS):
+        time = np.r_[0:200, 199 + 30 * np.arange(1, sparse + 1)]
+        fixes = scenes.points_at(scenes.smooth_curve(rng, 9000), 25.0 * time) + rng.normal(0, 1, (len(time), 2))
+        fitted = points_to_lines(fixes[::direction], time=direction * time[::direction])
+        assert len(fitted.geometry) == 1
+        assert scenes.distances(fixes[200:], list(fitted.geometry)).max() < 5
