@@ -219,6 +219,17 @@ def test_a_long_edge_of_a_drawn_street_does_not_follow_a_crescent(vertices):
     assert scenes.distances(scenes.samples([street], 5), list(merged([street, crescent]).geometry)).max() < 5
 
 
+def test_a_small_roundabout_keeps_its_ring():
+    is_whole = []
+    for rng in map(np.random.default_rng, range(20)):
+        tracks = []
+        for enters, exits in zip(rng.integers(0, 4, 24), rng.integers(1, 4, 24)):
+            arc = scenes.unit(np.pi / 2 * np.linspace(enters, enters + exits, 30))
+            tracks.append(logged(rng, np.r_[250 * arc[:1], 15 * arc, 250 * arc[-1:]], 7))
+        is_whole.append(scenes.distances(15 * scenes.unit(np.arange(44) / 7), list(merged(tracks).geometry)).max() < 8)
+    assert sum(is_whole) >= 15
+
+
 def test_opposed_carriageways_get_no_rung_and_leave_no_scrap_where_the_passes_turn():
     counts = []
     for rng in map(np.random.default_rng, range(40)):

@@ -87,6 +87,7 @@ def _stretches(network: Network, reach: Floats) -> tuple[Network, Ints, Floats, 
     on_long = network.most_at_ends(passes * (network.lengths > 8 * SIGHT))
     is_shared = passes > ONWARD * on_long  # most went there and back
     is_short = network.lengths < np.clip(EXCURSION * longest * ~is_shared, least, 8 * SIGHT)
+    is_short &= ~is_through | is_minor | (passes <= MAJORITY) | (network.lengths <= SIGHT)  # as of a roundabout
     is_mostly = runs.sums(is_weak, offsets, np.intp) > BESIDE * runs.sizes_of(offsets)
     is_weak |= is_mostly[walk] & (weight < MAJORITY * passes[walk])  # a stray may return from the end of a busy line
     is_weak |= (is_short & (network.degree.max(axis=1) > 2))[walk]
