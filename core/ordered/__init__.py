@@ -72,7 +72,9 @@ def cut_into_walks(
         reason[groups.source[is_idle]] = Reason.STOP
         groups = groups.keeping(~is_idle)
     groups = without_duplicates(groups, reason)
-    is_wild, is_first = cut_at_gaps(groups, options.max_gap, untimed if clock is None or clock.is_guessed else clock.time)
+    is_wild, is_first = cut_at_gaps(
+        groups, options.max_gap, untimed if clock is None or clock.is_guessed else clock.time
+    )
     reason[groups.source[is_wild]] = Reason.WILD
     groups = groups.keeping(~is_wild)
     is_first = is_first[~is_wild]

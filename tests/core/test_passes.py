@@ -230,6 +230,16 @@ def test_a_small_roundabout_keeps_its_ring():
     assert sum(is_whole) >= 15
 
 
+@pytest.mark.parametrize("degrees", [8, 20])
+def test_a_shallow_fork_gets_no_rung(degrees):
+    is_right = []
+    for rng in map(np.random.default_rng, SEEDS):
+        ways = networks.turned(rng, [[[-300, 0], [0, 0], 600 * scenes.unit(np.radians(own))] for own in (0, degrees)])
+        lines = list(merged([logged(rng, ways[k % 2][:: rng.choice([1, -1])]) for k in range(8)]).geometry)
+        is_right.append(len(lines) == 3 and scenes.separation(lines, ways).max() < 6)
+    assert sum(is_right) >= 9
+
+
 def test_opposed_carriageways_get_no_rung_and_leave_no_scrap_where_the_passes_turn():
     counts = []
     for rng in map(np.random.default_rng, range(40)):

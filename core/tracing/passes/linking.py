@@ -13,6 +13,7 @@ from ..bridges import bridge
 from ..graph import Network
 from ..junctions import merge_junctions
 from ..nodes import Nodes
+from .forks import tapered
 from .matching import ALIGNED, SHORTEST, SIGHT, STEP
 from .pruning import MAJORITY, ONWARD, Support, is_needed, pruned, without_short_cuts
 from .sampling import Samples
@@ -50,7 +51,7 @@ def link(lines: Paths, passes: Floats, node: Ints, samples: Samples, farthest: F
     network = pruned(network, farthest, support, progress)
     # A loose end joins what lies just ahead or behind: one track has ended there, and another begun or gone by.
     network = pruned(merge_junctions(bridge(network, None, SHORTEST)), farthest, support, progress)
-    return _unfolded(_parted(network), farthest)
+    return tapered(_unfolded(_parted(network), farthest))
 
 
 def _unfolded(network: Network, farthest: Floats) -> Network:
