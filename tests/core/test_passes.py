@@ -240,6 +240,16 @@ def test_a_shallow_fork_gets_no_rung(degrees):
     assert sum(is_right) >= 9
 
 
+def test_the_strays_of_busy_streets_make_no_network_of_their_own():
+    ways = [[0, 900], [300 - 300j, 300 + 300j], [600 - 300j, 600 + 300j], [0, 300, 300 + 300j], [900, 600, 600 - 300j]]
+    ways, ghosts = [np.column_stack([np.real(way), np.imag(way)]) for way in ways], []
+    for rng in map(np.random.default_rng, range(8)):
+        tracks = [drive(rng, way, 20, 3) for way in ways * 40]
+        tracks = [own + (rng.random() < 0.15) * 25 * scenes.drift(rng, len(own), 0.97) for own in tracks]
+        ghosts.append(np.mean(scenes.distances(scenes.samples(list(merged(tracks).geometry), 3), ways) > 15))
+    assert np.mean(ghosts) < 0.15
+
+
 def test_opposed_carriageways_get_no_rung_and_leave_no_scrap_where_the_passes_turn():
     counts = []
     for rng in map(np.random.default_rng, range(40)):

@@ -15,7 +15,7 @@ from ..junctions import merge_junctions
 from ..nodes import Nodes
 from .forks import tapered
 from .matching import ALIGNED, SHORTEST, SIGHT, STEP
-from .pruning import MAJORITY, ONWARD, Support, is_needed, pruned, without_short_cuts
+from .pruning import DETOUR, MAJORITY, ONWARD, Support, is_needed, pruned, without_short_cuts
 from .sampling import Samples
 
 SLENDER = 50.0  # a ring's length over its breadth
@@ -42,7 +42,7 @@ def link(lines: Paths, passes: Floats, node: Ints, samples: Samples, farthest: F
     stretches = np.column_stack([stop[:-1], stop[1:]])[np.diff(lines.path[stop]) == 0]
     edges, length = np.r_[stretches, ends[order]], np.r_[np.diff(station[stretches])[:, 0], length[order]]
     is_link = np.arange(len(edges)) >= len(stretches)
-    is_link &= is_needed(edges, length, is_link, progress)
+    is_link &= is_needed(edges, length, DETOUR * is_link, progress)
     edges = np.r_[np.column_stack([np.arange(len(passes)), lines.shifted(1)]), edges[is_link]]
     is_fix = np.diff(np.floor(samples.fix), prepend=-1) > 0
     counts = is_fix, np.sign(samples.haste - 2)

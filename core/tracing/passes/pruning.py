@@ -37,17 +37,19 @@ def without_short_cuts(network: Network, support: Support, progress: Progress) -
     if not is_blind.any():
         return network
     order, keep = np.lexsort([network.lengths, is_blind]), np.empty(len(network), bool)
-    way = network.lengths * (1 + is_blind)
-    keep[order] = is_needed(network.path[network.ends][order], way[order], is_blind[order], progress)
+    detour = 2 * DETOUR * is_blind
+    keep[order] = is_needed(network.path[network.ends][order], network.lengths[order], detour[order], progress)
     return network.rewired(keep[network.walk])
 
 
 def pruned(network: Network, reach: Floats, support: Support, progress: Progress) -> Network:
     """Without the weak stretches that lead nowhere, or where other ways lead too. `reach` is that of a stray pass."""
     while len(network):
-        parts, walk, passes, is_weak = _stretches(network, np.clip(reach, SIGHT, 6 * SIGHT))
+        parts, walk, passes, is_weak, is_beside = _stretches(network, np.clip(reach, SIGHT, 6 * SIGHT))
         order, keep = np.lexsort([parts.lengths, -passes, is_weak]), np.empty(len(parts), bool)
-        keep[order] = is_needed(parts.path[parts.ends][order], parts.lengths[order], is_weak[order], progress)
+        # Strays beside a busy line would each be the only short way to the next, so they yield to a longer one.
+        detour = DETOUR * is_weak * (1 + is_beside)
+        keep[order] = is_needed(parts.path[parts.ends][order], parts.lengths[order], detour[order], progress)
         is_stub, forks = is_weak & (parts.degree.min(axis=1) == 1), parts.degree.max(axis=1) > 2
         keep &= ~(is_stub & ~forks) & ~but_last(parts, is_stub & forks, parts.lengths * passes)
         usual = runs.quantiles(network.nodes.weight[network.path], network.offsets)
@@ -58,8 +60,11 @@ def pruned(network: Network, reach: Floats, support: Support, progress: Progress
     return network
 
 
-def _stretches(network: Network, reach: Floats) -> tuple[Network, Ints, Floats, Bools]:
-    """The walks, cut where they come within reach of far busier ones; each part's walk and passes; the weak parts."""
+def _stretches(network: Network, reach: Floats) -> tuple[Network, Ints, Floats, Bools, Bools]:
+    """The walks, cut where they come within reach of far busier ones; each part's walk and passes.
+
+    And whether each part is weak, and whether it runs beside a far busier one.
+    """
     walk, offsets = network.walk, network.offsets
     weight, group = network.nodes.weight[network.path], network.paths.group
     passes, is_through = runs.quantiles(weight, offsets), network.degree.min(axis=1) > 2
@@ -95,7 +100,9 @@ def _stretches(network: Network, reach: Floats) -> tuple[Network, Ints, Floats, 
     stretches = runs.offsets_of_labels(2 * walk[network.steps] + is_weak[network.steps])
     start, sizes = network.steps[stretches[:-1]], runs.sizes_of(stretches) + 1
     parts = Network(network.nodes, network.path[runs.ranges(start, sizes)], runs.offsets_of(sizes))
-    return parts, walk[start], runs.quantiles(weight[network.steps], stretches), is_weak[start]
+    is_beside = np.bincount(own, is_near & is_aligned & (odds >= 1), len(walk)) > 0
+    is_beside = runs.sums(is_beside[network.steps], stretches, np.intp) > BESIDE * (sizes - 1)
+    return parts, walk[start], runs.quantiles(weight[network.steps], stretches), is_weak[start], is_beside
 
 
 def _is_wild(parts: Network, passes: Floats, reach: Floats, support: Support) -> Bools:
@@ -110,8 +117,8 @@ def _is_wild(parts: Network, passes: Floats, reach: Floats, support: Support) ->
     return is_minor & (fixes < FEW * passes) & ((leaps > 0) & is_astray | is_apart)
 
 
-def is_needed(edges: Ints, length: Floats, is_doubted: Bools, progress: Progress) -> Bools:
-    """The greedy spanner: a doubted edge stays only if those before it offer no way that is nearly as short."""
+def is_needed(edges: Ints, length: Floats, detour: Floats, progress: Progress) -> Bools:
+    """The greedy spanner: an edge goes if those before it offer a way about `detour` times as long. 0 keeps it."""
     ways: dict[int, list[tuple[int, float]]] = defaultdict(list)
 
     def connects(start: int, goal: int, limit: float) -> bool:
@@ -127,8 +134,8 @@ def is_needed(edges: Ints, length: Floats, is_doubted: Bools, progress: Progress
         return bool(heap)
 
     keep = []
-    for (start, end), step, doubted in zip(edges.tolist(), length.tolist(), is_doubted.tolist()):
-        keep.append(not (doubted and connects(start, end, DETOUR * step + 4 * SIGHT)))
+    for (start, end), step, times in zip(edges.tolist(), length.tolist(), detour.tolist()):
+        keep.append(not (times and connects(start, end, times * step + 4 * SIGHT)))
         if keep[-1]:
             ways[start].append((end, step))
             ways[end].append((start, step))
