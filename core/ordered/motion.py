@@ -10,6 +10,7 @@ from ..base import runs
 from ..base.arrays import TINY, Bools, Floats, Ints, Points
 from ..base.chains import Chains
 from ..geometry.paths import moving_mean
+from ..model.drawn import is_simplified
 from ..model.evidence import shows_noise
 from ..model.noise import rough_noise
 from ..model.priors import PRIORS
@@ -53,10 +54,12 @@ def with_ticks(tracks: Chains, time: Floats) -> Floats:
     own, at = tracks.take(np.flatnonzero(is_asked)), np.flatnonzero(runs.spread(is_asked, tracks.offsets))
     step, time = np.where(step > 0, step, np.nan)[at], time.copy()
     change = runs.quantiles(np.diff(np.log(step), append=np.nan), own.offsets)
-    is_log = shows_noise(own.points, own.offsets) & (rough_noise(Turns(own.points, own.offsets)) > PRIORS.worst_survey)
+    turns = Turns(own.points, own.offsets)
+    is_log = shows_noise(own.points, own.offsets) & (rough_noise(turns) > PRIORS.worst_survey)
     is_log |= (change > EVEN[0]) & (change < EVEN[1])
     if not is_log.all():
         is_log |= runs.sums(find_idle(own, time[at]), own.offsets, np.intp) > FEWEST / 2
+    is_log &= ~is_simplified(turns)
     lapse = np.where(is_log, np.maximum(runs.quantiles(step, own.offsets) / CRUISE, 1), np.nan)
     time[at] = at * runs.spread(lapse, own.offsets)
     return time

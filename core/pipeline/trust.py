@@ -12,7 +12,7 @@ from ..base.chains import FREE, Chains
 from ..base.options import Role
 from ..base.results import Account
 from ..model.curve import Shots
-from ..model.drawn import is_noise_free, is_rounded
+from ..model.drawn import is_noise_free, is_rounded, is_simplified
 from ..model.noise import is_lone, is_outlier, rough_noise
 from ..model.priors import PRIORS
 from ..model.scribbles import is_scribble, lasting_noise
@@ -45,10 +45,12 @@ class Trust:
         if given.any():
             given = given / runs.quantiles(chains.accuracy, offsets)
         turns = Turns(chains.points, offsets, chains.is_ring)
-        self.may_be_noisy = (chains.noise > 0) | (chains.bias > 0) | np.isnan(chains.noise) & ~is_noise_free(turns)
+        has_noise = (chains.noise > 0) | (chains.bias > 0)
+        is_rough = has_noise | np.isnan(chains.noise) & ~is_noise_free(turns)
+        self.may_be_noisy = has_noise | is_rough & ~is_simplified(turns)
 
         def roughness(turns: Turns, accuracy: Floats) -> Floats:
-            return np.where(self.may_be_noisy, rough_noise(turns, accuracy), PRIORS.finest)
+            return np.where(is_rough, rough_noise(turns, accuracy), PRIORS.finest)
 
         rough = roughness(turns, chains.accuracy)
         may_go = (chains.role == Role.NONE) & runs.spread(chains.noise != 0, offsets)

@@ -278,3 +278,19 @@ def test_a_log_whose_rate_drops_keeps_its_sparse_end(sparse, direction):
         fitted = points_to_lines(fixes[::direction], time=direction * time[::direction])
         assert len(fitted.geometry) == 1
         assert scenes.distances(fixes[200:], list(fitted.geometry)).max() < 5
+
+
+def simplified(line, tolerance):
+    along = (line - line[0]) @ [1, 1j]
+    aside = np.abs((along / along[-1]).imag * along[-1])
+    if aside.max() <= tolerance:
+        return line[[0, -1]]
+    return np.r_[simplified(line[: aside.argmax() + 1], tolerance)[:-1], simplified(line[aside.argmax() :], tolerance)]
+
+
+def test_a_simplified_ride_comes_back_as_it_is():
+    for rng in map(np.random.default_rng, SEEDS):
+        heading = np.cumsum(rng.normal(0, 0.02, 4000) * np.exp(0.6 * scenes.drift(rng, 4000, 0.97)[:, 0]))
+        line = simplified(scenes.walk(np.full(4000, 6), heading) + scenes.drift(rng, 4001, 0.98), 0.5)
+        fitted = points_to_lines(line, options=FitOptions(ordering=Ordering.AS_STORED))
+        assert scenes.distances(line, list(fitted.geometry)).max() < 0.01
