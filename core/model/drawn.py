@@ -16,6 +16,7 @@ ONE_DEVIATION = np.array([[0.16], [0.5], [0.84]])  # the quantiles of a Gaussian
 SWERVES = 8  # fewer may be the bays of a facade
 PARALLEL = 1e-3  # of a swerve: what a change of CRS may leave of it
 NEAR_CHORD = 0.18  # the share of Gaussian offsets that are under a third of their median
+WINDING = 0.3, 2 / 3  # the share of turns that undo the last: less on a surveyed arc, and more in simplified noise
 JOINING = 0.5  # cost of a shot that a fit passes through; about what smoothness alone saves on drawn rivers
 
 
@@ -92,17 +93,14 @@ def is_noise_free(turns: Turns) -> Bools:
 
 
 def is_simplified(turns: Turns) -> Bools:
-    """Douglas-Peucker leaves uneven steps, and no vertex near the chord of its neighbours, where noise puts many.
-
-    What it leaves of wide noise still turns left and right in turn.
-    """
-    sizes = runs.sizes_of(turns.offsets)
+    """For each chain, whether hardly a shot lies near the chord of its neighbours, where noise would put many."""
+    sizes, swings = runs.sizes_of(turns.offsets), turns.count(turns.offset * turns.next(turns.offset) < 0)
     most = np.minimum(NEAR_CHORD * sizes / 2, NEAR_CHORD * sizes - np.sqrt(sizes))
-    is_found = (most > 0) & (turns.count(turns.offset * turns.next(turns.offset) < 0) < 2 / 3 * sizes)
-    if is_found.any():
-        is_near = 3 * np.abs(turns.offset) < runs.spread(runs.quantiles(turns.offset, turns.offsets), turns.offsets)
-        is_found &= turns.count(is_near & turns.is_inner) < most
-    return is_found & ~has_pace(turns.step, turns.offsets) if is_found.any() else is_found
+    is_found = (most > 0) & (swings > WINDING[0] * sizes) & (swings < WINDING[1] * sizes)
+    if not is_found.any():
+        return is_found
+    is_near = 3 * np.abs(turns.offset) <= runs.spread(runs.quantiles(turns.offset, turns.offsets), turns.offsets)
+    return is_found & (turns.count(is_near & turns.is_inner) < most)
 
 
 def is_rounded(turns: Turns) -> Bools:

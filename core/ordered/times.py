@@ -12,6 +12,7 @@ from ..base.arrays import Bools, Floats, Ints
 from ..base.chains import Chains
 from ..base.options import Role
 from ..geometry.neighbours import evenly_chosen
+from ..model.drawn import is_simplified
 from ..model.noise import rough_noise
 from ..model.priors import PRIORS
 from ..model.scribbles import is_scribble
@@ -135,7 +136,7 @@ def as_ridden(chains: Chains, time: Floats) -> Chains:
     swings = turns.count(turns.angle * turns.next(turns.angle) < 0)
     is_ride &= swings < SWINGS * (chains.sizes - 3) - np.sqrt(chains.sizes)  # two standard deviations
     is_reached = np.fmax(speed, np.roll(speed, 1)) < runs.spread(top * is_ride, offsets)
-    is_rough = is_ride & np.isnan(chains.noise) & (rough_noise(turns) > GOOD_RECEIVER)
+    is_rough = is_ride & np.isnan(chains.noise) & (rough_noise(turns) > GOOD_RECEIVER) & ~is_simplified(turns)
     role = np.maximum(chains.role, is_reached * np.int8(Role.KEEP))
     return replace(chains, noise=np.where(is_rough, GOOD_RECEIVER, chains.noise), role=role)
 
@@ -161,6 +162,7 @@ def as_logged(chains: Chains, time: Floats) -> Chains:
     is_rounded = turns.count(turns.is_straight) > chains.sizes / AROUND
     # A receiver that reports centimetres is believed.
     is_coarse = is_asked & (rough > FILTERED / 100) & (runs.quantiles(chains.accuracy, chains.offsets) > FILTERED / 2)
+    is_coarse &= ~is_simplified(turns)
     is_hidden = is_coarse & ((rough > 2 * fine) | is_rounded) & (fine < FILTERED) & (coarse.sizes > AROUND)
     noise = np.where(is_hidden, np.minimum(rough, FILTERED), chains.noise)
     # Where the signal was lost, nothing says how the way bent: it goes straight from one sound fix to the next.

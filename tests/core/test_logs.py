@@ -288,9 +288,11 @@ def simplified(line, tolerance):
     return np.r_[simplified(line[: aside.argmax() + 1], tolerance)[:-1], simplified(line[aside.argmax() :], tolerance)]
 
 
-def test_a_simplified_ride_comes_back_as_it_is():
+@pytest.mark.parametrize("is_timed", [False, True])
+def test_a_simplified_ride_comes_back_as_it_is(is_timed):
     for rng in map(np.random.default_rng, SEEDS):
         heading = np.cumsum(rng.normal(0, 0.02, 4000) * np.exp(0.6 * scenes.drift(rng, 4000, 0.97)[:, 0]))
         line = simplified(scenes.walk(np.full(4000, 6), heading) + scenes.drift(rng, 4001, 0.98), 0.5)
-        fitted = points_to_lines(line, options=FitOptions(ordering=Ordering.AS_STORED))
+        time = scenes.chainage(line) / 6 if is_timed else None
+        fitted = points_to_lines(line, time=time, options=FitOptions(ordering=Ordering.AS_STORED))
         assert scenes.distances(line, list(fitted.geometry)).max() < 0.01
