@@ -92,7 +92,7 @@ def _stretches(network: Network, reach: Floats) -> tuple[Network, Ints, Floats, 
     on_long = network.most_at_ends(passes * (network.lengths > 8 * SIGHT))
     is_shared = passes > ONWARD * on_long  # most went there and back
     is_short = network.lengths < np.clip(EXCURSION * longest * ~is_shared, least, 8 * SIGHT)
-    is_short &= ~is_through | is_minor | (passes <= MAJORITY) | (network.lengths <= SIGHT)  # as of a roundabout
+    is_short &= is_minor | ~_may_be_arc(network, passes)
     is_mostly = runs.sums(is_weak, offsets, np.intp) > BESIDE * runs.sizes_of(offsets)
     is_weak |= is_mostly[walk] & (weight < MAJORITY * passes[walk])  # a stray may return from the end of a busy line
     is_weak |= (is_short & (network.degree.max(axis=1) > 2))[walk]
@@ -103,6 +103,14 @@ def _stretches(network: Network, reach: Floats) -> tuple[Network, Ints, Floats, 
     is_beside = np.bincount(own, is_near & is_aligned & (odds >= 1), len(walk)) > 0
     is_beside = runs.sums(is_beside[network.steps], stretches, np.intp) > BESIDE * (sizes - 1)
     return parts, walk[start], runs.quantiles(weight[network.steps], stretches), is_weak[start], is_beside
+
+
+def _may_be_arc(network: Network, passes: Floats) -> Bools:
+    """Of a small roundabout: several passes take it, and it is the only walk between two junctions."""
+    first, second = np.sort(network.path[network.ends], axis=1).T
+    _, pair, count = np.unique(first + 1j * second, return_inverse=True, return_counts=True)
+    is_only = (count[pair] == 1) & (first != second) & (network.degree.min(axis=1) > 2)
+    return is_only & (passes > MAJORITY) & (network.lengths > SIGHT)
 
 
 def _is_wild(parts: Network, passes: Floats, reach: Floats, support: Support) -> Bools:
