@@ -32,6 +32,7 @@ class Courses(NamedTuple):
     fix: Floats  # of each place, as a fractional index of the fixes
     accuracy: Floats  # of each place, relative to the usual
     jitter: Floats  # of each pass, in metres
+    is_paced: Bools  # of each pass; or else it is drawn or simplified, and a long edge says that the way is straight
 
 
 def courses_of(passes: Chains, group: Ints) -> Courses:
@@ -83,7 +84,9 @@ def courses_of(passes: Chains, group: Ints) -> Courses:
     end, inner = np.r_[offsets[:-1], offsets[1:] - 1], np.r_[offsets[:-1] + 1, offsets[1:] - 2]
     place[end] += (place[end] - place[inner]) * (np.minimum(count[end], count[inner]) - 1) / (count[end] + count[inner])
     fix[end] = np.r_[passes.offsets[:-1], passes.offsets[1:] - 1]
-    return Courses(Paths(place, offsets, runs.spread(group, offsets)), fix, accuracy, jitter)
+    paths = Paths(place, offsets, runs.spread(group, offsets))
+    usual, long = runs.quantiles(np.where(paths.steps > 0, paths.steps, np.nan), offsets, np.c_[[0.5, 0.9]])
+    return Courses(paths, fix, accuracy, jitter, long < PRIORS.leap * usual)
 
 
 def _unrest(place: Points, offsets: Ints, jitter: Floats) -> Floats:

@@ -250,6 +250,14 @@ def test_the_strays_of_busy_streets_make_no_network_of_their_own():
     assert np.mean(ghosts) < 0.15
 
 
+@pytest.mark.parametrize("function", [points_to_lines, average_tracks])
+def test_a_long_edge_of_simplified_passes_stays_straight(function):
+    road = scenes.walk(np.array([60, 40, 90, 800, 50, 70, 40]), 0.3 * np.arange(7))
+    for rng in map(np.random.default_rng, SEEDS):
+        fitted = merged([road + rng.normal(0, 1, road.shape) for _ in range(3)], function=function)
+        assert scenes.separation(list(fitted.geometry), [road]).max() < 4
+
+
 def test_opposed_carriageways_get_no_rung_and_leave_no_scrap_where_the_passes_turn():
     counts = []
     for rng in map(np.random.default_rng, range(40)):

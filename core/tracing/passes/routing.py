@@ -8,7 +8,6 @@ from ...base import runs
 from ...base.arrays import Floats, Ints
 from ...geometry.neighbours import Index, least_of_each
 from ...geometry.paths import Paths, between
-from ...model.priors import PRIORS
 from ...ordered.courses import Courses
 from ...ordered.times import AROUND, GOOD_RECEIVER
 from .matching import ALONG
@@ -22,9 +21,7 @@ ROUND = 3.0  # in chords, the longest way between the ends of one
 def routed(courses: Courses, scale: Floats) -> Courses:
     """With the shape of the denser pass in each such chord. `scale` is in metres, for each group."""
     paths = courses.paths
-    # A long edge of a drawn or thinned line says that the way is straight. Only a clock leaves bends out.
-    short, long = runs.quantiles(paths.steps, paths.offsets, np.c_[[0.25, 0.75]])
-    is_paced = ((long < PRIORS.leap * short) & (runs.sizes_of(paths.offsets) > AROUND))[paths.path]
+    is_paced = (courses.is_paced & (runs.sizes_of(paths.offsets) > AROUND))[paths.path]
     is_paced &= scale[paths.group] >= GOOD_RECEIVER / 2
     chord: Ints = np.flatnonzero((SAG * paths.steps / 2 > scale[paths.group]) & is_paced)
     if not len(chord):
@@ -40,7 +37,7 @@ def routed(courses: Courses, scale: Floats) -> Courses:
     place = np.insert(paths.place, chord[row] + 1, paths.place[guide] + start + share * (end - start))
     at = np.insert(np.arange(len(paths.place), dtype=float), chord[row] + 1, chord[row] + share)
     paths = Paths(place, np.searchsorted(at, paths.offsets), paths.group[at.astype(np.intp)])
-    return Courses(paths, between(courses.fix, at), between(courses.accuracy, at), courses.jitter)
+    return courses._replace(paths=paths, fix=between(courses.fix, at), accuracy=between(courses.accuracy, at))
 
 
 def _guides(paths: Paths, chord: Ints, scale: Floats) -> tuple[Ints, Ints, Ints]:

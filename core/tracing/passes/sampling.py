@@ -47,7 +47,7 @@ def sample(courses: Courses, step: Floats, scale: Floats, lane: Floats) -> Sampl
     # Between two turns to one side, the road bends at least as much as the gentler of them says.
     bend = 2 * turn / (paths.steps + paths.steps[back] + TINY)
     bend = np.where(bend * bend[ahead] > 0, np.sign(bend) * np.minimum(np.abs(bend), np.abs(bend[ahead])), 0)
-    bulge = 0.5j * np.clip(bend * paths.steps, -1, 1) * chord
+    bulge = 0.5j * np.clip(bend * paths.steps, -1, 1) * chord * courses.is_paced[paths.path]
     even = replace(even, place=even.place - bulge[start] * share * (1 - share))
     # Where a pass goes straight on at both ends of a chord, so does the road between them.
     doubt = SAG * np.minimum(2 * (np.abs(turn) + np.abs(turn[ahead])), 1) * paths.steps
