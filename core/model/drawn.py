@@ -96,11 +96,13 @@ def is_simplified(turns: Turns) -> Bools:
     """For each chain, whether hardly a shot lies near the chord of its neighbours, where noise would put many."""
     sizes, swings = runs.sizes_of(turns.offsets), turns.count(turns.offset * turns.next(turns.offset) < 0)
     most = np.minimum(NEAR_CHORD * sizes / 2, NEAR_CHORD * sizes - np.sqrt(sizes))
-    is_found = (most > 0) & (swings > WINDING[0] * sizes) & (swings < WINDING[1] * sizes)
+    is_found = (most > 0) & (swings < WINDING[1] * sizes)
     if not is_found.any():
         return is_found
     is_near = 3 * np.abs(turns.offset) <= runs.spread(runs.quantiles(turns.offset, turns.offsets), turns.offsets)
-    return is_found & (turns.count(is_near & turns.is_inner) < most)
+    is_found &= turns.count(is_near & turns.is_inner) < most
+    may_be_arc = is_found & (swings < WINDING[0] * sizes)
+    return is_found & ~(may_be_arc & has_pace(turns.step, turns.offsets)) if may_be_arc.any() else is_found
 
 
 def is_rounded(turns: Turns) -> Bools:

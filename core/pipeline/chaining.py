@@ -25,6 +25,7 @@ from ..ordered import (
     cut_into_walks,
     find_stations,
     guessed_times,
+    has_order,
     in_time_order,
     is_logged,
     may_retrace,
@@ -77,10 +78,10 @@ def _chained(
     if options.ordering in (Ordering.AUTOMATIC, Ordering.BY_POSITION) and len(groups):
         each, parent = groups.cut(tracks)
         is_jumbled = needs_tracing(each, progress) | ((each.sizes == 1) & is_named[parent])
-        if clock is not None:
-            is_jumbled &= ~is_logged(each, clock.time[each.source])
-        is_loose |= 2 * np.bincount(parent, is_jumbled * each.sizes) > groups.sizes
-        toured, is_toured, is_loose = tour_single_files(groups, is_loose, ~is_named | is_loose, progress)
+        is_free = np.ones(len(each), bool) if clock is None else ~has_order(each, clock.time[each.source])
+        is_loose |= 2 * np.bincount(parent, is_jumbled * is_free * each.sizes) > groups.sizes
+        is_asked = is_loose | ~is_named & (np.bincount(parent, is_free) > 0)
+        toured, is_toured, is_loose = tour_single_files(groups, is_loose, is_asked, progress)
         groups = groups.with_points(toured, groups.offsets) if is_toured.any() else groups
         is_named &= ~is_toured
 

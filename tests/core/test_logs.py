@@ -296,3 +296,11 @@ def test_a_simplified_ride_comes_back_as_it_is(is_timed):
         time = scenes.chainage(line) / 6 if is_timed else None
         fitted = points_to_lines(line, time=time, options=FitOptions(ordering=Ordering.AS_STORED))
         assert scenes.distances(line, list(fitted.geometry)).max() < 0.01
+
+
+def test_a_tracker_that_reports_every_minute_keeps_its_order_round_a_small_town():
+    for rng in map(np.random.default_rng, SEEDS):
+        fixes = ORIGIN + 120 * rng.permutation(np.argwhere(np.ones((9, 9))))[:30] + rng.normal(0, 3, (30, 2))
+        fitted = points_to_lines(fixes, time=60 * np.arange(30))
+        assert scenes.distances(fixes, list(fitted.geometry)).max() < 30
+        assert fitted.lines.length.sum() > 0.7 * scenes.length([fixes])
