@@ -22,7 +22,6 @@ from .values import ANGLE, NotANumberError, Values, as_numbers
 
 # Numbers within the range of degrees are degrees if, as metres, they would be no survey:
 LEAST_EXTENT, LEAST_STEP = 1, 0.005  # all within a metre, or 5 mm apart
-MOST_EXTENT = 5  # degrees, or 550 km: anything wider is likelier a dense drawing in metres
 
 
 @dataclass(frozen=True)
@@ -107,7 +106,7 @@ def _look_like_degrees(xy: Floats) -> bool:
     if (np.abs(xy) > 180).any():
         return False
     xy = xy[np.abs(xy).sum(axis=1) > 0]  # a receiver without a fix writes zeros, and an empty point is NaN
-    if len(xy) < 2 or np.abs(xy).max() <= LEAST_EXTENT or np.ptp(xy, axis=0).max() > MOST_EXTENT:
+    if len(xy) < 2 or np.abs(xy).max() <= LEAST_EXTENT:
         return False
     steps = np.hypot(*np.diff(xy, axis=0).T)
     steps = steps[steps > 0]

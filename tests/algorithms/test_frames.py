@@ -179,13 +179,6 @@ def test_metres_labelled_as_degrees_are_refused():
         run("pointstolines", point_layer(road()[0] + scenes.ORIGIN, DEGREES))
 
 
-def test_a_dense_drawing_without_a_crs_is_not_taken_as_degrees():
-    log = Log()
-    result = run("fitline", point_layer(np.linspace([10, 10], [50, 10], 10_000), None), log)
-    assert column(result["OUTPUT"], "length_m") == pytest.approx([40])
-    assert "taken as metres" in log.text
-
-
 def test_a_layer_without_a_crs_is_taken_as_metres():
     log = Log()
     result = run("pointstolines", point_layer([[0, 0], [3, 4]], None), log)
