@@ -97,6 +97,7 @@ def is_simplified(turns: Turns) -> Bools:
     sizes, swings = runs.sizes_of(turns.offsets), turns.count(turns.offset * turns.next(turns.offset) < 0)
     most = np.minimum(NEAR_CHORD * sizes / 2, NEAR_CHORD * sizes - np.sqrt(sizes))
     is_found = (most > 0) & (swings < WINDING[1] * sizes)
+    is_found &= 2 * turns.count(np.abs(turns.angle) > PRIORS.sharpest_curve) < sizes  # or a scribble was simplified
     if not is_found.any():
         return is_found
     is_near = 3 * np.abs(turns.offset) <= runs.spread(runs.quantiles(turns.offset, turns.offsets), turns.offsets)

@@ -66,6 +66,7 @@ WORD = re.compile(r"[^\s,;*]+")
 ASIDE = re.compile(r'(?:[(\[{]|(?<!\d)"|"(?=\w)).*?(?:[)\]}"]|$)')  # a mark that ends a number means inches
 LEADING_SIZE = re.compile(r"^\s*(?:[\d./-]+[\"'])+")  # 3/4" IP, 12"OAK
 SIZE = re.compile(r"\d*\.?\d+(?:[\"']+|IN|FT|[MC]?M)?")
+SLIPS = 0.1  # of the shots may lack their string number; with more, `FENCE 6` beside `FENCE` gives a height
 BLOCK = 20_000  # texts between two checks for cancellation
 
 Entry = tuple[str, int]  # a figure's name and its commands
@@ -248,22 +249,24 @@ class _Reader:
                 else:
                     followed.add((name, "", commands.get(number, 0)))
         repeats: Counter[str] = Counter()
+        bare, joint = shots.copy(), " " * is_numeric  # or `10 1` would be `101`
         for (name, _), count in numbered.items():
             repeats[name] += count - 1
+            bare[name] -= count
 
         def is_string(name: str, number: str) -> bool:
             """Whether shots carry the number on. In `RCP 18 B`, `RCP`, `RCP 18 E`, the one between does not."""
             is_begun, is_ended = ((name, number, own) in followed for own in (Command.BEGIN, Command.END))
             is_carried = (name, number, 0) in followed or (is_ended and (name, "", Command.BEGIN) in followed)
-            is_bare = name in commands or (name, "", 0) in followed  # `FENCE` beside `FENCE 6`
+            is_bare = name in commands or (name, "", Command.BEGIN) in followed or bare[name] > SLIPS * shots[name]
             is_usual = 2 * repeats[name] >= shots[name] and (is_begun or not is_bare)
-            return name + number in known or is_usual or (is_begun and is_carried)
+            return name + joint + number in known or is_usual or (is_begun and is_carried)
 
         strings = {pair for pair in numbered if is_string(*pair)}
         for words, _ in _checked(phrases if sizes or strings else [], progress):
             for place in reversed(range(len(words))):
                 if place and (words[place - 1], words[place]) in strings:
-                    words[place - 1 : place + 1] = [words[place - 1] + words[place]]
+                    words[place - 1 : place + 1] = [words[place - 1] + joint + words[place]]
                 elif words[place] in sizes and (not place or commands.keys() & words[place + 1 : place + 2]):
                     del words[place]
 

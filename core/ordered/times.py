@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Ints
+from ..base.arrays import Bools, Floats, Ints, squared
 from ..base.chains import Chains
 from ..base.options import Role
 from ..geometry.neighbours import evenly_chosen
@@ -109,11 +109,13 @@ def as_clocked(tracks: Chains, time: Floats) -> Chains:
 
 
 def is_on_time(tracks: Chains, time: Floats) -> Bools:
-    """For each step, whether it is travelled in about the time of one beside it: the log's rate may have changed."""
-    step, lapse = (np.abs(runs.steps(own, tracks.offsets)) for own in (tracks.points, time))
-    is_travel = (step < runs.spread(_speeds(tracks, time)[1], tracks.offsets) * lapse) & (lapse < REST)
-    beside = np.where(is_travel, lapse, 0)
-    return is_travel & (lapse < PRIORS.leap * np.maximum(np.roll(beside, 1), np.roll(beside, -1)))
+    """For each step, whether it and one beside it are travel onward at one pace: the log's rate may have changed."""
+    step, lapse = runs.steps(tracks.points, tracks.offsets), np.abs(runs.steps(time, tracks.offsets))
+    is_travel = (np.abs(step) < runs.spread(_speeds(tracks, time)[1], tracks.offsets) * lapse) & (lapse < REST)
+    ahead = np.roll(step, -1)
+    goes_on = PRIORS.leap * (step * ahead.conj()).real > np.maximum(squared(step), squared(ahead))
+    goes_on &= is_travel & np.roll(is_travel, -1)
+    return goes_on | np.roll(goes_on, 1)
 
 
 def _speeds(tracks: Chains, time: Floats) -> tuple[Floats, Floats]:

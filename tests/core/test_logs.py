@@ -274,7 +274,7 @@ def test_a_stretch_of_sawtooth_is_no_spell_of_scatter():
 def test_a_log_whose_rate_drops_keeps_its_sparse_end(sparse, direction):
     for rng in map(np.random.default_rng, SEEDS):
         time = np.r_[0:200, 199 + 30 * np.arange(1, sparse + 1)]
-        fixes = scenes.points_at(scenes.smooth_curve(rng, 9000), 25.0 * time) + rng.normal(0, 1, (len(time), 2))
+        fixes = ORIGIN + 2000 * scenes.unit(time / 80) + rng.normal(0, 1, (len(time), 2))
         fitted = points_to_lines(fixes[::direction], time=direction * time[::direction])
         assert len(fitted.geometry) == 1
         assert scenes.distances(fixes[200:], list(fitted.geometry)).max() < 5
@@ -304,3 +304,13 @@ def test_a_tracker_that_reports_every_minute_keeps_its_order_round_a_small_town(
         fitted = points_to_lines(fixes, time=60 * np.arange(30))
         assert scenes.distances(fixes, list(fitted.geometry)).max() < 30
         assert fitted.lines.length.sum() > 0.7 * scenes.length([fixes])
+
+
+@pytest.mark.parametrize("at", [150, 300])
+def test_a_wild_fix_between_two_silent_minutes_is_no_change_of_rate(at):
+    for rng in map(np.random.default_rng, SEEDS):
+        road, time = scenes.smooth_curve(rng, 3010), np.arange(301.0) + 120 * (np.arange(301) >= at)
+        fixes = scenes.points_at(road, 10.0 * np.arange(301)) + rng.normal(0, 1, (301, 2))
+        fixes = np.insert(fixes, at, fixes[at] + 500 * scenes.unit(rng.uniform(0, 7)), axis=0)
+        lines = list(points_to_lines(fixes, time=np.insert(time, at, at + 60)).geometry)
+        assert scenes.distances(scenes.samples(lines, 5), [road]).max() < 30

@@ -29,9 +29,9 @@ def known_heights(heights: Floats, unit: float = 1) -> Floats:
         known = np.flatnonzero(np.isfinite(heights) & (heights != marker)) if len(at) else at
         others = np.unique(heights[known])
         if len(others) > 2:
-            before, after = np.r_[np.nan, heights[known], np.nan][np.searchsorted(known, at) + np.c_[[0, 1]]]
+            before, after = np.pad(heights[known], 1, "reflect")[np.searchsorted(known, at) + np.c_[[0, 1]]]
             is_far = np.abs(before - marker) > FAR / unit + 2 * np.abs(after - before)
-            is_far &= np.abs(after - before) < FAR / unit
+            is_far &= (np.abs(after - before) < FAR / unit) & (np.diff(others).min() <= 1 / unit)  # no contours
             is_far |= np.abs(others - marker).min() > max(FAR / unit, 2 * np.diff(others).max())
             heights[at[is_far]] = np.nan
     return heights

@@ -21,9 +21,9 @@ ROUND = 3.0  # in chords, the longest way between the ends of one
 def routed(courses: Courses, scale: Floats) -> Courses:
     """With the shape of the denser pass in each such chord. `scale` is in metres, for each group."""
     paths = courses.paths
-    is_paced = (courses.is_paced & (runs.sizes_of(paths.offsets) > AROUND))[paths.path]
-    is_paced &= scale[paths.group] >= GOOD_RECEIVER / 2
-    chord: Ints = np.flatnonzero((SAG * paths.steps / 2 > scale[paths.group]) & is_paced)
+    # Among drawn lines, a long edge says that the way is straight.
+    is_logged = (runs.sizes_of(paths.offsets) > AROUND)[paths.path] & (scale[paths.group] >= GOOD_RECEIVER / 2)
+    chord: Ints = np.flatnonzero((SAG * paths.steps / 2 > scale[paths.group]) & is_logged)
     if not len(chord):
         return courses
     chord, joins, leaves = _guides(paths, chord, scale)
