@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import Bools
+from ..base.arrays import Bools, Ints
 from ..base.chains import FREE, Chains
 from ..base.options import FitOptions, Role
 from ..base.parallel import blocks_of, map_threads
@@ -16,7 +16,7 @@ from ..base.results import Account, Reason, Verdicts
 from ..geometry.fitted import FittedLines
 from ..polyline.fit import Fit
 from ..polyline.junctions import join_at_junctions
-from ..polyline.locate import vertex_of_points
+from ..polyline.locate import locate_points, vertex_of_points
 from ..polyline.model import Model, Track
 from .estimate import fit_apart
 from .tables import tabulate
@@ -55,6 +55,7 @@ def fit_models(chains: Chains, options: FitOptions, progress: Progress = SILENT)
     if (chains.junctions != FREE).any():
         fit = replace(fit, model=join_at_junctions(fit, verdicts.account, chains.is_traced))
     if options.tolerance is not None:
+        verdicts.reason[_beyond_tolerance(chains, fit, verdicts.is_outlier, options.tolerance)] = Reason.OFF_LINE
         fit = _generalized(chains, fit, verdicts.is_outlier, options, progress.part(done, 2 * done))
     if options.arcs:
         from ..alignment import fit_alignments
@@ -68,6 +69,16 @@ def fit_models(chains: Chains, options: FitOptions, progress: Progress = SILENT)
             reason, np.where(np.repeat(fit.noise > 0, chains.sizes), Account.POLYLINE, verdicts.account)
         )
     return fit, verdicts
+
+
+def _beyond_tolerance(chains: Chains, fit: Fit, is_outlier: Bools, tolerance: float) -> Ints:
+    """The points in spells of wide scatter that only a zigzag could keep within the tolerance."""
+    track = _with_every_point(chains, fit, is_outlier)[0]
+    is_fine = runs.spread(LEAST_TOLERANCE * fit.noise <= tolerance, track.offsets)
+    at = track.index[is_fine & (tolerance**2 * track.weights < LEAST_TOLERANCE**2)]
+    vertex, near = vertex_of_points(fit.track, fit.model, chains.offsets)[at], np.full(len(at), tolerance)
+    left = locate_points(chains.points[at], vertex, fit.model.elements, near, chains.is_ring).left
+    return at[(np.abs(left) > tolerance) & (chains.role[at] == Role.NONE)]
 
 
 def _generalized(chains: Chains, fit: Fit, is_outlier: Bools, options: FitOptions, progress: Progress) -> Fit:

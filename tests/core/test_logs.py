@@ -314,3 +314,11 @@ def test_a_wild_fix_between_two_silent_minutes_is_no_change_of_rate(at):
         fixes = np.insert(fixes, at, fixes[at] + 500 * scenes.unit(rng.uniform(0, 7)), axis=0)
         lines = list(points_to_lines(fixes, time=np.insert(time, at, at + 60)).geometry)
         assert scenes.distances(scenes.samples(lines, 5), [road]).max() < 30
+
+
+def test_a_simplified_scribble_is_still_smoothed():
+    for rng in map(np.random.default_rng, SEEDS):
+        road = scenes.curved_road(rng, 3)[0]
+        fixes = scenes.survey(rng, road, 1, 1).points
+        line = simplified(fixes + 4 * scenes.drift(rng, len(fixes), 0.7), 3)
+        assert points_to_lines(line).lines.length.sum() < 0.6 * scenes.length([line])

@@ -115,3 +115,15 @@ def test_the_boxes_that_overlap_are_those_of_a_plain_search(counts):
         if others is None:
             meets, found = np.triu(meets, 1), np.sort(found, axis=0)
         assert sorted(found.T.tolist()) == np.argwhere(meets).tolist()
+
+
+def test_a_spell_of_wide_scatter_gets_no_zigzag():
+    excess = []
+    for rng in map(np.random.default_rng, range(8)):
+        road = scenes.curved_road(rng, 8)[0]
+        points = scenes.survey(rng, road, 2, 0.5).points
+        points[200:280] += rng.normal(0, 5, (80, 2))
+        fitted = generalized(points, 5)
+        assert scenes.distances(points[fitted.points.status == Status.USED], list(fitted.geometry), 0.1).max() < 5.01
+        excess.append(fitted.lines.length.sum() - scenes.length([road]))
+    assert np.mean(excess) < 60
