@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..base import runs
-from ..base.arrays import TINY, Floats, Ints, Points, segment_distance, unit
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, segment_distance, unit
 from ..base.chains import Chains
 from ..base.options import Role
 from ..base.results import NONE, Reason
@@ -38,8 +38,20 @@ def without_leaps(tracks: Chains, time: Floats, is_guessed: bool, reason: Ints) 
     accuracies, the unrest of its velocity stands for them. By guessed times, a leap may be a pause.
     """
     ticks = with_ticks(tracks, time) if is_guessed else time
-    if np.isnan(ticks).all():
+    logs = np.flatnonzero(runs.sums(np.isfinite(ticks), tracks.offsets, np.intp))
+    if not len(logs):
         return tracks
+    at, verdict = tracks.members(logs), np.full(len(time), Reason.USED, np.int8)
+    points, accuracy = tracks.points.copy(), np.array(tracks.accuracy)
+    points[at], accuracy[at], verdict[at] = _judged(tracks.take(logs), ticks[at], np.isfinite(time[at]), is_guessed)
+    is_wrong = verdict != Reason.USED
+    reason[tracks.source[is_wrong]] = verdict[is_wrong]
+    tracks = replace(tracks, points=points, source=np.where(is_wrong, NONE, tracks.source), accuracy=accuracy)
+    return tracks.keeping(~is_wrong | (verdict == Reason.DISPLACED))
+
+
+def _judged(tracks: Chains, ticks: Floats, is_timed: Bools, is_guessed: bool) -> tuple[Points, Floats, Ints]:
+    """The place, accuracy and reason of each fix."""
     motion = motion_of(tracks, ticks, is_guessed)
     shift, leap = displacements(tracks, motion, _lasting(motion, is_guessed), is_guessed)
     points, verdict = tracks.points - shift, np.full(len(shift), Reason.USED, np.int8)
@@ -51,17 +63,13 @@ def without_leaps(tracks: Chains, time: Floats, is_guessed: bool, reason: Ints) 
     closing, cause = _closing_in(tracks.offsets, motion, verdict, is_guessed)
     verdict[closing] = cause
     verdict[(shift != 0) & (verdict == Reason.USED)] = Reason.DISPLACED
-    is_wrong = (verdict != Reason.USED) & (tracks.role == Role.NONE)
-    reason[tracks.source[is_wrong]] = verdict[is_wrong]
-    stays = ~is_wrong | (verdict == Reason.DISPLACED)
+    verdict[tracks.role != Role.NONE] = Reason.USED
+    is_moved = verdict == Reason.DISPLACED
+    stays = is_moved | (verdict == Reason.USED)
     has_accuracy = runs.maxima(tracks.accuracy, tracks.offsets) > runs.minima(tracks.accuracy, tracks.offsets)
-    is_telling = stays & np.roll(stays, -1) & np.isfinite(time) & ~runs.spread(has_accuracy, tracks.offsets)
-    return replace(
-        tracks,
-        points=np.where(is_wrong, points, tracks.points),
-        source=np.where(is_wrong, NONE, tracks.source),
-        accuracy=tracks.accuracy * unrest_of(motion, tracks.offsets, is_telling),
-    ).keeping(stays)
+    is_telling = stays & np.roll(stays, -1) & is_timed & ~runs.spread(has_accuracy, tracks.offsets)
+    accuracy = tracks.accuracy * unrest_of(motion, tracks.offsets, is_telling)
+    return np.where(is_moved, points, tracks.points), accuracy, verdict
 
 
 def _lasting(motion: Motion, is_guessed: bool) -> Ints:
