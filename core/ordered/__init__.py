@@ -10,6 +10,7 @@ from ..base.chains import Chains
 from ..base.options import FitOptions, Role
 from ..base.results import Reason
 from .closing import close_rings
+from .drawings import is_noded
 from .ends import open_and_close
 from .gaps import cut_at_gaps
 from .interruptions import find_restarts
@@ -45,6 +46,7 @@ __all__ = [
     "has_order",
     "in_time_order",
     "is_logged",
+    "is_noded",
     "may_retrace",
     "open_and_close",
     "station_means",

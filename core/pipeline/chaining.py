@@ -28,6 +28,7 @@ from ..ordered import (
     has_order,
     in_time_order,
     is_logged,
+    is_noded,
     may_retrace,
     station_means,
     tour_single_files,
@@ -87,10 +88,12 @@ def _chained(
 
     tracks = np.union1d(groups.offsets, tracks[:-1][is_named[runs.run_at(tracks[:-1], groups.offsets)]])
     each, group = groups.cut(tracks)
+    is_drawn = is_noded(each, group)
     walks, group = _only(each, group, ~is_loose[group])
     clock = clock or _guessed(walks, size)
     walks, parent = cut_into_walks(walks, options, reason, is_resumed, clock)
-    group, may_merge = group[parent], ~is_toured & (not is_stored and options.noise != 0)
+    group, may_merge = group[parent], ~is_toured & ~is_drawn & (not is_stored and options.noise != 0)
+    is_named &= ~is_drawn
     merged = _merged(walks, group, is_named, may_merge, clock, options, progress.part(0, TRACING_SHARE / 2))
     walks, group = _only(walks, group, ~np.isin(group, np.concatenate([group[:0], *(own.group for own in merged)])))
     walks = replace(walks, is_traced=is_toured[group])

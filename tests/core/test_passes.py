@@ -258,6 +258,15 @@ def test_a_long_edge_of_simplified_passes_stays_straight(function):
         assert scenes.separation(list(fitted.geometry), [road]).max() < 4
 
 
+def test_the_lines_of_a_street_map_are_no_passes_of_each_other():
+    nodes = np.stack(np.meshgrid(70.0 * np.arange(6), [0, 5, 11, 60, 66]), axis=2)
+    nodes += ORIGIN + np.random.default_rng(0).normal(0, 1, nodes.shape)
+    streets = [row[k : k + 2] for row in [*nodes, *nodes.swapaxes(0, 1)] for k in range(len(row) - 1)]
+    fitted = merged(streets)
+    assert len(fitted.geometry) == len(streets)
+    assert scenes.separation(list(fitted.geometry), streets).max() < 0.01
+
+
 def test_opposed_carriageways_get_no_rung_and_leave_no_scrap_where_the_passes_turn():
     counts = []
     for rng in map(np.random.default_rng, range(40)):
