@@ -83,8 +83,8 @@ def merge_junctions(network: Network) -> Network:
     return Network.of_edges(network.nodes._replace(place=places), path[network.steps], path[network.steps + 1])
 
 
-def centre_junctions(network: Network) -> Network:
-    """Each junction moves to where its arms meet, past the stray nodes by which the forest may have joined them."""
+def centre_junctions(network: Network, widths: float = LONGEST_OVERLAP) -> Network:
+    """Each junction moves by up to so many `widths` to where its arms meet, past the stray nodes that joined them."""
     end = np.flatnonzero(network.degree.ravel() > 2)
     if not len(end):
         return network
@@ -92,7 +92,7 @@ def centre_junctions(network: Network) -> Network:
     node, label = np.unique(network.path[network.ends].ravel()[end], return_inverse=True)
     place, miss = _meeting(arms, end, label, nodes.place[node])
     moves = (miss < 1) & (np.bincount(label, ~is_long[end // 2]) == 0)
-    moves &= np.abs(place - nodes.place[node]) < LONGEST_OVERLAP * nodes.width[node]
+    moves &= np.abs(place - nodes.place[node]) < widths * nodes.width[node]
     centre, _, slack = (column.ravel()[end, None] for column in arms)
     # (ends, nodes) the junction and the first few nodes of each arm. Some lie beside it, or behind the new place.
     entry, label = network.inward(np.arange(len(ARM) // 2 + 1))[end // 2, end % 2], label[:, None]

@@ -267,6 +267,15 @@ def test_the_lines_of_a_street_map_are_no_passes_of_each_other():
     assert scenes.separation(list(fitted.geometry), streets).max() < 0.01
 
 
+def test_a_junction_lies_where_its_arms_point_though_most_passes_round_the_corner():
+    turn = gaussian_filter1d(scenes.samples([np.array([[-300.0, 0], [0, 0], [0, 300]])], 1), 10, axis=0, mode="nearest")
+    straight, misses = np.array([[-300.0, 0], [300, 0]]), []
+    for rng in map(np.random.default_rng, range(20)):
+        lines = merged([logged(rng, way) for way in [turn] * 8 + [straight] * 3]).geometry
+        misses.append(min(np.hypot(*line[end]) for line in lines for end in (0, -1)))
+    assert np.mean(misses) < 4
+
+
 def test_opposed_carriageways_get_no_rung_and_leave_no_scrap_where_the_passes_turn():
     counts = []
     for rng in map(np.random.default_rng, range(40)):

@@ -11,7 +11,7 @@ from ...base.results import NONE
 from ...geometry.paths import Paths, ring_areas
 from ..bridges import bridge
 from ..graph import Network
-from ..junctions import merge_junctions
+from ..junctions import SHORT, centre_junctions, merge_junctions
 from ..nodes import Nodes
 from .forks import tapered
 from .matching import ALIGNED, SHORTEST, SIGHT, STEP
@@ -51,7 +51,7 @@ def link(lines: Paths, passes: Floats, node: Ints, samples: Samples, farthest: F
     network = pruned(network, farthest, support, progress)
     # A loose end joins what lies just ahead or behind: one track has ended there, and another begun or gone by.
     network = pruned(merge_junctions(bridge(network, None, SHORTEST)), farthest, support, progress)
-    return tapered(_unfolded(_parted(network), farthest))
+    return tapered(centre_junctions(_unfolded(_parted(network), farthest), SHORT))
 
 
 def _unfolded(network: Network, farthest: Floats) -> Network:
