@@ -16,6 +16,7 @@ from .gaps import cut_at_gaps
 from .interruptions import find_restarts
 from .leaps import without_leaps
 from .motion import SETTLING
+from .repeats import without_duplicates, without_stale
 from .screens import may_retrace
 from .stations import find_stations, station_means
 from .stops import find_idle
@@ -65,6 +66,7 @@ def cut_into_walks(
     `is_resumed` marks, by their source too, those that were taken right after a point of another group, and the
     clock goes by source as well. All three have a spare last entry, for the points whose source is NONE.
     """
+    groups = groups if options.noise == 0 else without_stale(groups, reason)
     given, untimed = groups.source, np.broadcast_to(np.nan, len(reason))
     if options.noise != 0:
         time = untimed if clock is None else clock.time
@@ -114,16 +116,3 @@ def close_walks(walks: Chains, group: Ints, options: FitOptions, reason: Ints) -
 def _long_enough(chains: Chains, group: Ints) -> tuple[Chains, Ints]:
     long_enough = np.flatnonzero(chains.sizes >= 2)
     return (chains, group) if len(long_enough) == len(chains) else (chains.take(long_enough), group[long_enough])
-
-
-def without_duplicates(chains: Chains, reason: Ints) -> Chains:
-    """Of equal points in a row, the first that is held stays, or else the first."""
-    repeats = np.zeros(len(chains.points) + 1, bool)
-    np.equal(chains.points[1:], chains.points[:-1], out=repeats[1:-1])
-    repeats[chains.offsets] = False
-    if not repeats.any():
-        return chains
-    stays = np.zeros(len(chains.points), bool)
-    stays[runs.argmaxima(chains.role, runs.offsets_at(~repeats[:-1]))] = True
-    reason[chains.source[~stays]] = Reason.DUPLICATE
-    return chains.keeping(stays)

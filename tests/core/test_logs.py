@@ -7,6 +7,7 @@ import scenes
 from logs import (
     ROAD,
     SPOILS,
+    is_one_line_along,
     timed,
     walked,
 )
@@ -322,3 +323,13 @@ def test_a_simplified_scribble_is_still_smoothed():
         fixes = scenes.survey(rng, road, 1, 1).points
         line = simplified(fixes + 4 * scenes.drift(rng, len(fixes), 0.7), 3)
         assert points_to_lines(line).lines.length.sum() < 0.6 * scenes.length([line])
+
+
+@pytest.mark.parametrize("rows", [(2, 2), (3, 3), (10, 10), (1, 4)])
+def test_a_logger_that_repeats_its_last_fix_loses_nothing(rows):
+    for rng in map(np.random.default_rng, range(5)):
+        road = scenes.smooth_curve(rng, 4000)
+        count = rng.integers(*rows, 200, endpoint=True)
+        stations = (np.cumsum(count) - count) * 4000 / count[:-1].sum()
+        fixes = scenes.points_at(road, stations) + rng.normal(0, 1, (200, 2))
+        assert is_one_line_along(timed(fixes.repeat(count, axis=0)), road, 20)
