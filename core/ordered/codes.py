@@ -66,7 +66,7 @@ WORD = re.compile(r"[^\s,;*]+")
 ASIDE = re.compile(r'(?:[(\[{]|(?<!\d)"|"(?=\w)).*?(?:[)\]}"]|$)')  # a mark that ends a number means inches
 LEADING_SIZE = re.compile(r"^\s*(?:[\d./-]+[\"'])+")  # 3/4" IP, 12"OAK
 SIZE = re.compile(r"\d*\.?\d+(?:[\"']+|IN|FT|[MC]?M)?")
-SLIPS = 0.1  # of the shots may lack their string number; with more, `FENCE 6` beside `FENCE` gives a height
+SLIPS = 0.1  # of the shots may lack one of several string numbers; otherwise `FENCE 6` beside `FENCE` gives a height
 BLOCK = 20_000  # texts between two checks for cancellation
 
 Entry = tuple[str, int]  # a figure's name and its commands
@@ -258,7 +258,8 @@ class _Reader:
             """Whether shots carry the number on. In `RCP 18 B`, `RCP`, `RCP 18 E`, the one between does not."""
             is_begun, is_ended = ((name, number, own) in followed for own in (Command.BEGIN, Command.END))
             is_carried = (name, number, 0) in followed or (is_ended and (name, "", Command.BEGIN) in followed)
-            is_bare = name in commands or (name, "", Command.BEGIN) in followed or bare[name] > SLIPS * shots[name]
+            is_only = numbered[name, number] + bare[name] == shots[name]
+            is_bare = name in commands or bare[name] > SLIPS * shots[name] * (not is_only)
             is_usual = 2 * repeats[name] >= shots[name] and (is_begun or not is_bare)
             return name + joint + number in known or is_usual or (is_begun and is_carried)
 

@@ -8,7 +8,7 @@ from ..base import runs
 from ..base.arrays import Bools, Ints
 from ..base.chains import Chains
 
-FEW = 15  # vertices; longer logs of rounded fixes can meet exactly by chance
+FEW = 6  # vertices; logs have more, and rounded ones meet exactly by chance
 LINES_PER_JUNCTION = 4  # at most; street maps have about one
 
 
@@ -25,4 +25,5 @@ def is_noded(tracks: Chains, group: Ints) -> Bools:
     place = np.unique(tracks.points[at], return_inverse=True)[1]
     _, first, node = np.unique(runs.keys(own[at], 1.0 * place), return_index=True, return_inverse=True)
     is_junction = (np.bincount(node, 2 - is_end[at]) > 2) & (np.bincount(node, is_end[at]) > 0)
-    return is_short & (LINES_PER_JUNCTION * np.bincount(own[at[first]], is_junction) > count)
+    junctions = np.bincount(own[at[first]], is_junction) - 2  # the passes of one path may share both ends
+    return is_short & (LINES_PER_JUNCTION * junctions > count)

@@ -63,6 +63,10 @@ def _judged(tracks: Chains, ticks: Floats, is_timed: Bools, is_guessed: bool) ->
     closing, cause = _closing_in(tracks.offsets, motion, verdict, is_guessed)
     verdict[closing] = cause
     verdict[(shift != 0) & (verdict == Reason.USED)] = Reason.DISPLACED
+    # The fit would find most lone ones too, but not beside a stop, nor where passes are merged.
+    is_far = motion.is_leap & (np.abs(motion.step) > WORST_ERROR)
+    lone = np.flatnonzero(is_far[1:] & is_far[:-1]) + 1
+    verdict[lone[is_undone(motion, lone) & (verdict[lone] == Reason.USED)]] = Reason.TOO_FAST
     verdict[tracks.role != Role.NONE] = Reason.USED
     is_moved = verdict == Reason.DISPLACED
     stays = is_moved | (verdict == Reason.USED)

@@ -52,23 +52,18 @@ def in_time_order(tracks: Chains, time: Floats) -> Ints | slice:
     return np.where((runs.sums(np.abs(after) - np.abs(before), tracks.offsets) < 0)[track], timed, stored)
 
 
-def is_logged(tracks: Chains, time: Floats, longest: float = LOGGED) -> Bools:
-    """For each track, whether its times are those of one receiver that logs every `longest` seconds or sooner."""
+def is_logged(tracks: Chains, time: Floats) -> Bools:
+    """For each track, whether its times are those of one receiver that logs every few seconds."""
     lapse, step = runs.steps(time, tracks.offsets), np.abs(runs.steps(tracks.points, tracks.offsets))
     ticks = runs.sums(lapse > 0, tracks.offsets, np.intp)
     usual = runs.quantiles(np.where(lapse > 0, lapse, np.nan), tracks.offsets) * ticks / np.maximum(tracks.sizes - 1, 1)
-    return (usual <= longest) & (runs.quantiles(step, tracks.offsets, 0.75) < FASTEST * usual)
+    return (usual <= LOGGED) & (runs.quantiles(step, tracks.offsets) < FASTEST * usual)
 
 
 def keeps_time(tracks: Chains, time: Floats) -> Bools:
     """For each track, whether nine of its lapses in ten are the usual one."""
     usual, long = runs.quantiles(runs.steps(time, tracks.offsets), tracks.offsets, np.c_[[0.5, 0.9]])
     return long <= (1 + EVEN[1]) * usual
-
-
-def has_order(tracks: Chains, time: Floats) -> Bools:
-    """For each track, whether its clock vouches for its order: a logger's, or that of a tracker which keeps time."""
-    return is_logged(tracks, time) | is_logged(tracks, time, REST) & keeps_time(tracks, time)
 
 
 def guessed_times(tracks: Chains) -> Floats | None:
@@ -112,8 +107,10 @@ def is_on_time(tracks: Chains, time: Floats) -> Bools:
     """For each step, whether it and one beside it are travel onward at one pace: the log's rate may have changed."""
     step, lapse = runs.steps(tracks.points, tracks.offsets), np.abs(runs.steps(time, tracks.offsets))
     is_travel = (np.abs(step) < runs.spread(_speeds(tracks, time)[1], tracks.offsets) * lapse) & (lapse < REST)
-    ahead = np.roll(step, -1)
-    goes_on = PRIORS.leap * (step * ahead.conj()).real > np.maximum(squared(step), squared(ahead))
+    product = step * np.roll(step, -1).conj()
+    goes_on = (product.real > 0) & (
+        PRIORS.leap * np.abs(product) > np.maximum(squared(step), np.roll(squared(step), -1))
+    )
     goes_on &= is_travel & np.roll(is_travel, -1)
     return goes_on | np.roll(goes_on, 1)
 

@@ -25,7 +25,6 @@ from ..ordered import (
     cut_into_walks,
     find_stations,
     guessed_times,
-    has_order,
     in_time_order,
     is_logged,
     is_noded,
@@ -79,7 +78,7 @@ def _chained(
     if options.ordering in (Ordering.AUTOMATIC, Ordering.BY_POSITION) and len(groups):
         each, parent = groups.cut(tracks)
         is_jumbled = needs_tracing(each, progress) | ((each.sizes == 1) & is_named[parent])
-        is_free = np.ones(len(each), bool) if clock is None else ~has_order(each, clock.time[each.source])
+        is_free = np.ones(len(each), bool) if clock is None else ~is_logged(each, clock.time[each.source])
         is_loose |= 2 * np.bincount(parent, is_jumbled * is_free * each.sizes) > groups.sizes
         is_asked = is_loose | ~is_named & (np.bincount(parent, is_free) > 0)
         toured, is_toured, is_loose = tour_single_files(groups, is_loose, is_asked, progress)

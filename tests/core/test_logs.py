@@ -299,10 +299,10 @@ def test_a_simplified_ride_comes_back_as_it_is(is_timed):
         assert scenes.distances(line, list(fitted.geometry)).max() < 0.01
 
 
-def test_a_tracker_that_reports_every_minute_keeps_its_order_round_a_small_town():
+def test_a_short_log_keeps_its_order_round_a_small_town():
     for rng in map(np.random.default_rng, SEEDS):
         fixes = ORIGIN + 120 * rng.permutation(np.argwhere(np.ones((9, 9))))[:30] + rng.normal(0, 3, (30, 2))
-        fitted = points_to_lines(fixes, time=60 * np.arange(30))
+        fitted = points_to_lines(fixes, time=10 * np.arange(30))
         assert scenes.distances(fixes, list(fitted.geometry)).max() < 30
         assert fitted.lines.length.sum() > 0.7 * scenes.length([fixes])
 
@@ -333,3 +333,12 @@ def test_a_logger_that_repeats_its_last_fix_loses_nothing(rows):
         stations = (np.cumsum(count) - count) * 4000 / count[:-1].sum()
         fixes = scenes.points_at(road, stations) + rng.normal(0, 1, (200, 2))
         assert is_one_line_along(timed(fixes.repeat(count, axis=0)), road, 20)
+
+
+@pytest.mark.parametrize("every", [5, 20])
+def test_network_fixes_among_those_of_satellites_leave_no_spike(every):
+    for rng in map(np.random.default_rng, range(5)):
+        road = scenes.curved_road(rng, 3)[0]
+        fixes = scenes.survey(rng, np.r_[road, road[-2::-1]], 5, 1).points
+        fixes[every:-1:every] += rng.normal(0, 300, fixes[every:-1:every].shape)
+        assert is_one_line_along(timed(fixes), road, 15)

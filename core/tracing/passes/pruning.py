@@ -122,6 +122,7 @@ def _is_wild(parts: Network, passes: Floats, reach: Floats, support: Support) ->
     # A fast way from one line to another is a clear road, unless it makes a detour from busier ones.
     is_detour = parts.lengths > DETOUR * np.abs(np.diff(parts.places[parts.ends]))[:, 0]
     is_astray = (parts.degree.min(axis=1) == 1) | is_detour & (MAJORITY * passes <= parts.most_at_ends(passes))
+    is_minor |= (parts.degree.max(axis=1) > 2) & (parts.lengths < reach[group])  # or it is a short branch
     return is_minor & (fixes < FEW * passes) & ((leaps > 0) & is_astray | is_apart)
 
 
