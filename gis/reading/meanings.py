@@ -18,6 +18,7 @@ from ..framework import Log, tr
 from . import receivers
 from .formulas import Formula, compile_formula, field_index
 from .headers import find_fields, first_filled, first_values
+from .numbering import NUMBER, as_numbered, number_field
 from .ordering import distinct, sort_keys
 from .rows import Rows, numbers_of, read_rows
 from .shapes import Shapes
@@ -64,7 +65,7 @@ def read_meanings(source: Source, spec: ReadSpec, log: Log, progress: Progress) 
     is_placed[rows.shapes.row] = True
     if not is_placed.all():  # a row of units or a footer has no say in what a column holds
         values = {name: np.ma.masked_array(own.data, own.mask | ~is_placed) for name, own in values.items()}
-    for name in sorted(values.keys() - {ORDER, receivers.TIME, receivers.ACCURACY}):
+    for name in sorted(values.keys() - {ORDER, NUMBER, receivers.TIME, receivers.ACCURACY}):
         _warn_of_lost_letters(log, name, values[name])
 
     group = names = track = order = accuracy = held = clock = None
@@ -98,6 +99,12 @@ def read_meanings(source: Source, spec: ReadSpec, log: Log, progress: Progress) 
         held = _held(log, values[HOLD], rows.ids)
 
     is_walked = order is not None
+    if NUMBER in values and is_points and not (clock or path_values):
+        order = as_numbered(values[NUMBER], rows.shapes, [own for own in (group, track) if own is not None], progress)
+        if order is not None:
+            log.log(
+                tr("The field {} gives the order, as the stored one leaps about.").format(formulas[NUMBER].parameter)
+            )
     if path_values and track is None and spec.makes_groups:
         path = _gpx_paths(path_values, progress)
         if spec.ordering == Ordering.BY_POSITION:
@@ -131,6 +138,8 @@ def _formulas(source: Source, spec: ReadSpec, log: Log) -> dict[str, Formula]:
             log.log(tr("The field {} serves as {}.").format(source.fields[index].name(), parameter.name))
     if spec.lines_are_passes:  # the tools that take passes take logs
         formulas.update(receivers.receiver_fields(source.fields))
+        if ORDER not in formulas and spec.ordering == Ordering.AUTOMATIC:
+            formulas.update(number_field(source))
     return formulas
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scenes
 from qgis.core import QgsProcessingException
 from qgis_helpers import TEMPORARY, Log, column, paths, point_layer, run
 
@@ -130,3 +131,20 @@ def test_two_kerbs_with_one_code_and_other_shots_between_are_two_lines(is_sorted
     lines = run("pointstolines", layer, GROUP_EXPRESSION="code", ORDER_EXPRESSION=order)["OUTPUT"]
     assert column(lines, "code") == ["KERB", "KERB", "WALL"]
     assert column(lines, "length_m") == pytest.approx([35, 35, 20], rel=0.01)
+
+
+@pytest.mark.parametrize("named", [int, "P{}".format])
+@pytest.mark.parametrize("groups", [1, 2])
+def test_a_table_that_is_sorted_as_text_takes_the_order_of_its_numbers(named, groups):
+    rng, number = np.random.default_rng(0), np.arange(150 * groups)
+    roads = [scenes.curved_road(rng, 3)[0] + [0, 2000 * k] for k in range(groups)]
+    points = np.concatenate([scenes.points_at(own, np.linspace(0, scenes.length([own]), 150)) for own in roads])
+    stored = np.argsort(number.astype(str))
+    layer = point_layer(points[stored], Point=list(map(named, stored.tolist())), road=stored // 150)
+    lines = paths(run("pointstolines", layer, GROUP_EXPRESSION="road")["OUTPUT"])
+    assert len(lines) == groups
+    assert scenes.separation(lines, roads).max() < 1
+
+
+def test_numbers_that_lengthen_the_way_are_passed_over():
+    assert np.allclose(paths(run("pointstolines", point_layer(CORNERS, id=SHUFFLE))["OUTPUT"])[0], CORNERS)
