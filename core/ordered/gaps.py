@@ -20,6 +20,7 @@ NEARBY = 6  # steps on each side that show the spacing where it differs from the
 LONGEST_EXCURSION = 30  # points
 LONGEST_FALSE_START = 5  # points before or after the track proper, as when a receiver first locks on
 HAND_SHOT = 100  # points; in a clean survey with fewer, a long step is a long side
+BACK = np.radians(135)  # a long step that turns more leads back, to shoot the rest of a line from its other end
 BRIDGE = 3  # points on each side of a long step, of which some may be blunders
 ROUNDS = 4  # of removing wild fixes, which can hide each other
 
@@ -90,9 +91,9 @@ def _gaps(groups: Chains, limit: Floats, time: Floats, is_automatic: bool) -> In
     # A clean survey has no points along a straight, however long.
     group = runs.run_at(at, offsets)
     around = points[np.clip(at + np.arange(-2, 2)[:, None], first, last)]
-    is_tangent = np.abs(turn_angle(around[:2], around[1:3], around[2:])).max(axis=0) < IN_LINE
-    is_tangent &= (at - 2 >= first) & (at < last)
-    is_side = (last - first < HAND_SHOT) & (steps[at] < runs.sums(steps * ~is_long, offsets)[group])
+    turn = np.abs(turn_angle(around[:2], around[1:3], around[2:])).max(axis=0)
+    is_tangent = (turn < IN_LINE) & (at - 2 >= first) & (at < last)
+    is_side = (last - first < HAND_SHOT) & (steps[at] < runs.sums(steps * ~is_long, offsets)[group]) & (turn < BACK)
     # An outline returns right to its start, as no receiver does, unless both ends are wild. It has no needles.
     is_needle = GAP * np.abs(around[2:] - around[:2]).min(axis=0) < steps[at]
     is_open = (np.abs(points[first] - points[last]) > PRIORS.worst_survey) | is_long[first + 1] & is_long[last]

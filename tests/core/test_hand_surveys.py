@@ -243,3 +243,11 @@ def test_arcs_invent_no_corner_between_the_shots_of_a_survey():
         lines = points_to_lines(shots, options=FitOptions(arcs=True)).geometry.stroked(0.01)[0]
         misses.append(farthest(lines[0], shots))
     assert np.mean(np.array(misses) > 3) <= 0.1
+
+
+def test_a_line_that_is_shot_from_both_ends_gets_no_chord():
+    for rng in map(np.random.default_rng, range(10)):
+        road = scenes.walk(np.full(8, 100), np.cumsum(rng.normal(0, 0.2, 8)))
+        shots = scenes.survey(rng, road, 10, 0.005).points
+        lines = list(points_to_lines(np.r_[shots[:40], shots[:39:-1]]).geometry)
+        assert scenes.distances(scenes.samples(lines, 1), [road]).max() < 2
