@@ -18,6 +18,7 @@ from ..model.scribbles import lasting_noise
 from .times import POOR_RECEIVER
 
 JITTERS = 5.0  # a step of so many times the noise shows the direction of travel
+POOLED = 7.0  # steps are pooled to so many; with fewer, wide scatter grows branches, and more cuts bends
 SHARES = np.c_[[0.5, 0.75]]
 SIGNIFICANT = 2.5  # standard deviations
 WINDOW = 7  # fixes
@@ -69,7 +70,7 @@ def courses_of(passes: Chains, group: Ints) -> Courses:
         goes[offsets[:-1]] = goes[offsets[1:] - 1] = False
         goes[1:] &= ~goes[:-1]
         is_left = (np.arange(len(place)) - offsets[path]) % 2 == parity
-        is_close = step <= JITTERS * jitter[path[1:]] * np.maximum(unrest[1:], unrest[:-1])
+        is_close = step <= POOLED * jitter[path[1:]] * np.maximum(unrest[1:], unrest[:-1])
         is_close &= (path[1:] == path[:-1]) & ~goes[1:] & ~goes[:-1]
         left = np.flatnonzero(is_left[:-1] & is_close & (runs.sizes_of(offsets) > 2)[path[1:]])
         goes[left + 1] = True
