@@ -27,6 +27,7 @@ def without_stale(tracks: Chains, reason: Ints) -> Chains:
     """One row for each fix. A logger that writes more often repeats its last, and each new one would seem to leap.
 
     Where the position stands for long, or hardly moves on, rows stay at the rate of the fixes, to show a stop.
+    One that is reached in travel and left by a long step was frozen, as in a tunnel, and only its first row is a fix.
     """
     repeats = _repeats(tracks)
     if not repeats.any():
@@ -34,7 +35,10 @@ def without_stale(tracks: Chains, reason: Ints) -> Chains:
     places = runs.offsets_at(~repeats)
     rows, by_track = runs.sizes_of(places), np.searchsorted(places, tracks.offsets)
     usual = runs.spread(runs.quantiles(1.0 * rows, by_track), by_track).astype(np.intp)
-    stands = (rows >= FEWEST * usual) | (np.abs(runs.steps(tracks.points[places[:-1]], by_track)) < STILL)
+    onward = np.abs(runs.steps(tracks.points[places[:-1]], by_track))
+    is_far = onward > runs.spread(FEWEST / 2 * runs.quantiles(onward, by_track), by_track)
+    is_frozen = is_far & ~np.roll(is_far | (onward == 0), 1)
+    stands = (rows >= FEWEST * usual) & ~is_frozen | (onward < STILL)
     stays = runs.ranges(0 * rows, rows) % runs.spread(np.where(stands, usual, rows), places) == 0
     stays |= tracks.role != Role.NONE
     reason[tracks.source[~stays]] = Reason.DUPLICATE

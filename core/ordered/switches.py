@@ -15,6 +15,7 @@ from .stops import SLOW
 from .times import AROUND, POOR_RECEIVER, WORST_ERROR
 
 CLEAN = SURPRISE / 2  # for each of two jumps, as they bear each other out
+FAR = 2 * WORST_ERROR  # metres; two fixes of one place are no farther apart
 
 
 class Jumps(NamedTuple):
@@ -40,7 +41,7 @@ def displacements(tracks: Chains, motion: Motion, leap: Ints, is_guessed: bool) 
     # A switch that is never undone is the log's only leap, and the way carries on beside itself.
     is_lone = np.isin(at, leap) & (np.searchsorted(leap, last) - np.searchsorted(leap, first) == 1) & (not is_guessed)
     is_lone &= is_aside & (clarity > SURPRISE) & (swerve < 0.5)
-    is_lone &= (np.abs(by) < 2 * WORST_ERROR) & (np.minimum(at - first, last - at) > AROUND)
+    is_lone &= (np.abs(by) < FAR) & (np.minimum(at - first, last - at) > AROUND)
     for own in np.flatnonzero(is_lone).tolist():
         parts = slice(first[own], at[own] + 1), slice(at[own] + 1, last[own] + 1)
         poorer = int(np.argmin([np.sum(tracks.accuracy[part] ** -2.0) for part in parts]))
@@ -67,7 +68,11 @@ def _switches(points: Points, motion: Motion, jumps: Jumps, is_guessed: bool) ->
     at, first, last, by, clarity, is_aside, swerve = jumps
     is_odd, is_free, pairs = is_aside | motion.is_leap[at] & (not is_guessed), np.ones(len(at), bool), []
     # Without a clock, they may be hops between trips, or between the rows of a field.
-    is_free &= (np.abs(by) < 2 * WORST_ERROR) & (swerve < 1) | (not is_guessed)
+    is_free &= (np.abs(by) < FAR) & (swerve < 1) | (not is_guessed)
+    # The way back from a mast and the next way out to one cancel too, and would move the good fixes between them.
+    far = np.flatnonzero(np.abs(by) > FAR)
+    is_mast = (np.abs(points[at[far[1:]]] - points[at[far[:-1]] + 1]) < FAR) & (np.diff(first[far]) == 0)
+    is_free[far[np.flatnonzero(is_mast) + np.c_[[0, 1]]]] = False
     for own in np.argsort(-clarity).tolist():
         other, size = np.arange(max(own - RIVALS, 0), min(own + RIVALS, len(at))), abs(by[own])
         other = other[(first[other] == first[own]) & (np.abs(np.log2(np.abs(by[other]) / size)) < 1)]
@@ -79,7 +84,7 @@ def _switches(points: Points, motion: Motion, jumps: Jumps, is_guessed: bool) ->
         # Among many jumps of a size, some cancel by chance.
         fits &= (is_aside[other] | is_odd[own]) & (2 * clarity[other] > SURPRISE**2 * len(other) / clarity[own])
         if is_free[own] and fits.any():
-            pair = np.sort([own, other[np.where(fits, miss, np.inf).argmin()]])
+            pair = np.sort([own, other[np.where(fits, span, np.inf).argmin()]])  # later switches would fit as well
             run = slice(*at[pair] + 1)
             # Another receiver still travels, while the fixes from a mast stay, or jump about.
             jitter, speed = motion.jitter[at[pair]].min(), np.nanmedian(np.abs(motion.step[run]) / motion.lapse[run])
