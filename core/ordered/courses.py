@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from ..base import runs
-from ..base.arrays import Bools, Floats, Ints, Points, unit
+from ..base.arrays import TINY, Bools, Floats, Ints, Points, unit
 from ..base.chains import Chains
 from ..base.options import Role
 from ..geometry.neighbours import Index
@@ -18,7 +18,6 @@ from ..model.scribbles import lasting_noise
 from .times import POOR_RECEIVER
 
 JITTERS = 5.0  # a step of so many times the noise shows the direction of travel
-POOLED = 7.0  # steps are pooled to so many; with fewer, wide scatter grows branches, and more cuts bends
 SHARES = np.c_[[0.5, 0.75]]
 SIGNIFICANT = 2.5  # standard deviations
 WINDOW = 7  # fixes
@@ -39,18 +38,18 @@ class Courses(NamedTuple):
 def courses_of(passes: Chains, group: Ints) -> Courses:
     """Fixes closer together than their noise are pooled, pair by pair, and single spikes are passed over."""
     paths = Paths(passes.points, passes.offsets, runs.spread(group, passes.offsets))
-    back, ahead = paths.place[paths.shifted(-1)], paths.place[paths.shifted(1)]
-    # The second differences of white noise, across the way, are √6 times as large. Multipath has heavy tails.
-    bend = back + ahead - 2 * paths.place
-    across = (bend * unit(paths.place[paths.shifted(2)] - paths.place[paths.shifted(-2)]).conj()).imag
+    across = _bends(paths, 1)
     jitter, wide = runs.quantiles(across, passes.offsets, SHARES) / (np.sqrt(6) * ndtri((1 + SHARES) / 2))
-    wide = np.minimum(wide, PRIORS.worst_noise)
+    wide = np.minimum(wide, PRIORS.worst_noise)  # multipath has heavy tails
     is_scribble = JITTERS * wide > 2 * runs.quantiles(paths.steps, paths.offsets)
     # Noise turns left and right in turn, far more often than a way does by chance. Few or wide turns are a zigzag.
     swings = runs.sums(-np.sign(across * across[paths.shifted(-1)]), passes.offsets)
     alternates = swings > SIGNIFICANT * np.sqrt(passes.sizes)
     is_credible = (jitter < PRIORS.worst_noise) & (passes.sizes > 3 * WINDOW)
     jitter = np.where(is_scribble, wide, jitter * alternates) * is_credible
+    # Where the error lasts from fix to fix, single steps understate it, at most as those of a random walk do.
+    twice, once = (runs.quantiles(own, passes.offsets) + TINY for own in (_bends(paths, 2), across))
+    reach = JITTERS * jitter * np.clip(twice / once, 1, np.sqrt(2))
     is_kept = passes.role != Role.NONE
     is_sound = ~_is_wild(paths, jitter[paths.path]) & ~_has_leapt(paths, is_kept) | is_kept
     sound = np.flatnonzero(is_sound)
@@ -70,7 +69,7 @@ def courses_of(passes: Chains, group: Ints) -> Courses:
         goes[offsets[:-1]] = goes[offsets[1:] - 1] = False
         goes[1:] &= ~goes[:-1]
         is_left = (np.arange(len(place)) - offsets[path]) % 2 == parity
-        is_close = step <= POOLED * jitter[path[1:]] * np.maximum(unrest[1:], unrest[:-1])
+        is_close = step <= reach[path[1:]] * np.maximum(unrest[1:], unrest[:-1])
         is_close &= (path[1:] == path[:-1]) & ~goes[1:] & ~goes[:-1]
         left = np.flatnonzero(is_left[:-1] & is_close & (runs.sizes_of(offsets) > 2)[path[1:]])
         goes[left + 1] = True
@@ -88,6 +87,12 @@ def courses_of(passes: Chains, group: Ints) -> Courses:
     paths = Paths(place, offsets, runs.spread(group, offsets))
     usual, long = runs.quantiles(np.where(paths.steps > 0, paths.steps, np.nan), offsets, np.c_[[0.5, 0.9]])
     return Courses(paths, fix, accuracy, jitter, long < PRIORS.leap * usual)
+
+
+def _bends(paths: Paths, lag: int) -> Floats:
+    """The second differences across the way. Those of white noise are √6 times as large as it is."""
+    bend = paths.place[paths.shifted(-lag)] + paths.place[paths.shifted(lag)] - 2 * paths.place
+    return (bend * unit(paths.place[paths.shifted(2 * lag)] - paths.place[paths.shifted(-2 * lag)]).conj()).imag
 
 
 def _unrest(place: Points, offsets: Ints, jitter: Floats) -> Floats:
