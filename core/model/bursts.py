@@ -41,6 +41,8 @@ def find_bursts(walk: Walk, offsets: Ints, is_gone: Bools) -> Bools:
     into, out, past = np.abs(angle_between(np.array([arriving, leap, arriving]), np.array([leap, leaving, leaving])))
     least = SHARP * -2 * np.log(PRIORS.pause_rate) / walk.pause[kept[first]]  # the more pauses, the more must be added
     is_found &= ((into + out - past).sum(axis=0) > least) & (walk.noise_turn(kept[first]) > PRIORS.flattest_corner)
+    # A station that was shot twice is confirmed, but two shots of a burst may meet by chance.
+    is_found &= np.diff(np.cumsum(walk.may_go)[kept[before]], axis=0)[0] > 0
     start = kept[first[is_found] - 1] + 1
     is_burst[runs.ranges(start, kept[ahead[is_found]] - start)] = True
-    return is_burst & walk.may_go
+    return is_burst

@@ -32,7 +32,7 @@ class Suspects:
         is_stray = ~spells.is_shape
         self.is_gone = spells.marked(is_stray)
         # To shorten the leap to a burst, the way may have left out good shots beside it.
-        self.is_burst = find_bursts(self.walk, offsets, spells.marked(is_stray & ~spells.is_walked))
+        self.is_burst = find_bursts(self.walk, offsets, spells.marked(is_stray & ~spells.is_walked)) & may_go
         self.is_burst |= spells.marked(is_stray & spells.is_far)
         self.is_suspect = self.is_gone | self.is_burst
         # The steps to a run of suspects may be the long sides of a drawing.

@@ -115,6 +115,16 @@ def test_a_burst_leaves_no_trace_even_at_a_corner(count):
     assert np.mean([farthest(lines, [survey.truth]) > 10 for survey, (lines, _) in zip(surveys, results)]) <= 0.03
 
 
+def test_a_burst_goes_whole_although_two_of_its_shots_meet():
+    rng = np.random.default_rng(6)
+    surveys = [scenes.survey(rng, scenes.angular_road(rng, 2)) for _ in range(40)]
+    for survey in surveys:
+        survey.points[10:16] += 1.5 * (survey.points[16] - survey.points[10])[::-1] * [-1, 1]
+        survey.points[14] = survey.points[13] + 0.01
+    results = fit_each([survey.points for survey in surveys])
+    assert np.mean([farthest(lines, [survey.truth]) > 10 for survey, (lines, _) in zip(surveys, results)]) <= 0.05
+
+
 def test_crowded_blunders_make_no_burst_of_the_good_shots_between_them():
     rng = np.random.default_rng(9)
     surveys = [scenes.survey(rng, scenes.angular_road(rng), blunders=0.13) for _ in range(200)]

@@ -346,9 +346,9 @@ def test_network_fixes_among_those_of_satellites_leave_no_spike(every):
 
 def test_a_position_that_freezes_in_tunnels_moves_no_other_fix():
     for rng in map(np.random.default_rng, range(5)):
-        east = np.arange(0, 12000, 8)
-        fixes = np.c_[east, 200 * np.sin(east / 250)] + rng.normal(0, 0.1, (len(east), 2))
-        for start in range(100, len(fixes) - 100, 100):
+        road = scenes.walk([1200, 400] * 4, np.radians([0, 90, 180, 90] * 2))
+        fixes = scenes.points_at(road, np.arange(0, 6400, 8)) + rng.normal(0, 0.1, (800, 2))
+        for start in range(60, 800, 200):
             fixes[start : start + 20] = fixes[start]
         assert scenes.distances(fixes, list(timed(fixes).geometry)).max() < 2
 
