@@ -26,7 +26,7 @@ from .motion import (
     with_ticks,
 )
 from .switches import CLEAN, displacements
-from .times import AROUND, TURNING, WORST_ERROR
+from .times import AROUND, FEWEST, REST, TURNING, WORST_ERROR
 
 TRAVEL = 4.0  # metres of leap that a metre of steady travel is worth
 
@@ -43,11 +43,21 @@ def without_leaps(tracks: Chains, time: Floats, is_guessed: bool, reason: Ints) 
         return tracks
     at, verdict = tracks.members(logs), np.full(len(time), Reason.USED, np.int8)
     points, accuracy = tracks.points.copy(), np.array(tracks.accuracy)
-    points[at], accuracy[at], verdict[at] = _judged(tracks.take(logs), ticks[at], np.isfinite(time[at]), is_guessed)
+    outings = tracks.take(logs) if is_guessed else _outings(tracks.take(logs), ticks[at])
+    points[at], accuracy[at], verdict[at] = _judged(outings, ticks[at], np.isfinite(time[at]), is_guessed)
     is_wrong = verdict != Reason.USED
     reason[tracks.source[is_wrong]] = verdict[is_wrong]
     tracks = replace(tracks, points=points, source=np.where(is_wrong, NONE, tracks.source), accuracy=accuracy)
     return tracks.keeping(~is_wrong | (verdict == Reason.DISPLACED))
+
+
+def _outings(logs: Chains, time: Floats) -> Chains:
+    """Cut where the receiver was off, as it starts cold again. Each part has enough fixes to show its travel."""
+    lapse = runs.steps(time, logs.offsets)
+    usual = runs.spread(runs.quantiles(lapse, logs.offsets), logs.offsets)
+    bounds = np.union1d(logs.offsets, 1 + np.flatnonzero(lapse > np.maximum(REST, FEWEST * usual)))
+    starts = bounds[:-1][np.diff(bounds) >= FEWEST]
+    return logs.cut(np.union1d(logs.offsets, starts[starts - runs.bounds_at(starts, logs.offsets)[0] >= FEWEST]))[0]
 
 
 def _judged(tracks: Chains, ticks: Floats, is_timed: Bools, is_guessed: bool) -> tuple[Points, Floats, Ints]:

@@ -371,3 +371,13 @@ def test_travel_between_two_spells_at_one_mast_stays_where_it_is(scatter):
             count = rng.integers(10, 25)
             fixes[start : start + count] = mast + rng.normal(0, scatter, (count, 2))
         assert scenes.distances(np.concatenate(list(timed(fixes).geometry)), [road]).max() < 30
+
+
+def test_a_receiver_that_was_off_starts_cold_again():
+    for rng in map(np.random.default_rng, range(5)):
+        fixes = scenes.survey(rng, ROAD, 2, 0.5).points
+        later, cold = SPOILS["a cold start"][0](rng, fixes[200:])
+        time = np.r_[:200, 2000 : 2000 + len(later)]
+        fitted = points_to_lines(np.r_[fixes[:200], later], time=time)
+        assert (fitted.points.reason[200:][cold] == Reason.COLD_START).all()
+        assert is_one_line_along(fitted, ROAD, 5)
