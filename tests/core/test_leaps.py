@@ -201,3 +201,51 @@ def test_a_blunder_in_the_second_shot_is_no_cold_start():
         shots = scenes.survey(rng, ORIGIN + 5 * (ROAD - ORIGIN), 20, 5).points
         shots[1] += 180 * scenes.unit(rng.uniform(0, 7))
         assert Reason.COLD_START not in points_to_lines(shots, time=2 * np.arange(len(shots))).points.reason
+
+
+@pytest.mark.parametrize("every", [5, 20])
+def test_network_fixes_among_those_of_satellites_leave_no_spike(every):
+    for rng in map(np.random.default_rng, range(5)):
+        road = scenes.curved_road(rng, 3)[0]
+        fixes = scenes.survey(rng, np.r_[road, road[-2::-1]], 5, 1).points
+        fixes[every:-1:every] += rng.normal(0, 300, fixes[every:-1:every].shape)
+        assert is_one_line_along(timed(fixes), road, 15)
+
+
+def test_a_position_that_freezes_in_tunnels_moves_no_other_fix():
+    for rng in map(np.random.default_rng, range(5)):
+        road = scenes.walk([1200, 400] * 4, np.radians([0, 90, 180, 90] * 2))
+        fixes = scenes.points_at(road, np.arange(0, 6400, 8)) + rng.normal(0, 0.1, (800, 2))
+        for start in range(60, 800, 200):
+            fixes[start : start + 20] = fixes[start]
+        assert scenes.distances(fixes, list(timed(fixes).geometry)).max() < 2
+
+
+def test_a_log_that_keeps_switching_to_one_other_receiver_moves_only_its_runs():
+    for rng in map(np.random.default_rng, range(5)):
+        fixes = scenes.survey(rng, scenes.smooth_curve(rng, 5000), 5, 0.1).points
+        is_other = np.arange(len(fixes)) % 150 // 30 == 2
+        fixes[is_other] += 80 * scenes.unit(rng.uniform(0, 7))
+        assert np.array_equal(timed(fixes).points.reason == Reason.DISPLACED, is_other)
+
+
+@pytest.mark.parametrize("scatter", [0, 20])
+def test_travel_between_two_spells_at_one_mast_stays_where_it_is(scatter):
+    for rng in map(np.random.default_rng, range(5)):
+        road = scenes.smooth_curve(rng, 5000)
+        fixes = scenes.survey(rng, road, 5, 0.1).points
+        mast = fixes[500] + 6000 * scenes.unit(rng.uniform(0, 7))
+        for start in range(100, 900, 70):
+            count = rng.integers(10, 25)
+            fixes[start : start + count] = mast + rng.normal(0, scatter, (count, 2))
+        assert scenes.distances(np.concatenate(list(timed(fixes).geometry)), [road]).max() < 30
+
+
+def test_a_receiver_that_was_off_starts_cold_again():
+    for rng in map(np.random.default_rng, range(5)):
+        fixes = scenes.survey(rng, ROAD, 2, 0.5).points
+        later, cold = cold_start(rng, fixes[200:])
+        time = np.r_[:200, 2000 : 2000 + len(later)]
+        fitted = points_to_lines(np.r_[fixes[:200], later], time=time)
+        assert (fitted.points.reason[200:][cold] == Reason.COLD_START).all()
+        assert is_one_line_along(fitted, ROAD, 5)
